@@ -1,0 +1,1 @@
+"""Mathematics with no code in mind: fields, moduli and linear maps."""

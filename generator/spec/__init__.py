@@ -1,0 +1,25 @@
+"""Reads, checks and resolves a spec into frozen dataclasses. Bad input raises `InputError`."""
+
+from .catalogue import load, shipped
+from .families.field import FieldParams
+from .families.linear_map import LinearMapParams
+from .families.mceliece import McElieceParams
+from .model import BUILT, TARGETS, Output, Params, Spec, Tuning
+from .writer import attachments, parameters, to_toml
+
+__all__ = [
+    "BUILT",
+    "TARGETS",
+    "FieldParams",
+    "LinearMapParams",
+    "McElieceParams",
+    "Output",
+    "Params",
+    "Spec",
+    "Tuning",
+    "attachments",
+    "load",
+    "parameters",
+    "shipped",
+    "to_toml",
+]

@@ -1,0 +1,63 @@
+"""Finds a spec by its path, or by its name among the shipped sets."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from .. import resources
+from ..errors import InputError
+from .messages import closest, shorten
+from .model import Spec
+from .output import Flags
+from .reader import read_spec
+
+
+def load(
+    name_or_path: str,
+    *,
+    targets: Sequence[str] = (),
+    prefix: str | None = None,
+    no_asm: bool = False,
+) -> Spec:
+    """The spec in a file or of a shipped set. The flags override its `[output]` table."""
+    return read_spec(_locate(name_or_path), Flags(targets, prefix, no_asm))
+
+
+def shipped() -> list[Spec]:
+    """Every shipped set, by family and then by name, with gf2_8 before gf2_12."""
+    return [read_spec(path, Flags()) for path in _shipped_files().values()]
+
+
+def _shipped_files() -> dict[str, Path]:
+    def position(path: Path) -> tuple[str, str]:
+        return path.parent.name, re.sub(r"\d+", lambda number: number[0].zfill(12), path.stem)
+
+    paths = sorted(resources.folder("specs").rglob("*.toml"), key=position)
+    return {path.stem.lower(): path for path in paths}
+
+
+def _locate(name_or_path: str) -> Path:
+    """A file wins over a shipped set of that name. A folder does not: it is often the output."""
+    if not name_or_path.strip():
+        raise InputError("the spec's name is empty. Give a file or a name from `fieldsmith list`.")
+    path = Path(name_or_path)
+    is_folder = os.path.isdir(path)
+    if os.path.exists(path) and not is_folder:
+        return path
+    files = _shipped_files()
+    if name_or_path.lower() in files:
+        return files[name_or_path.lower()]
+
+    if is_folder:
+        raise InputError(f"{path}: this is a folder. Name a spec, such as {path / 'spec.toml'}.")
+    if os.path.isfile(f"{path}.toml"):
+        fix = f"Did you mean {path}.toml?"
+    elif match := closest(path.stem, files):
+        fix = f'Did you mean "{match}"? `fieldsmith list` shows the sets.'
+    else:
+        fix = "Check the path, or see `fieldsmith list`."
+    shown = name_or_path if len(name_or_path) < 300 else shorten(name_or_path)
+    raise InputError(f"{shown}: no such file or shipped set. {fix}")

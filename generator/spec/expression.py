@@ -1,0 +1,168 @@
+"""A parser for the formulas in specs. Nothing in them is ever run as code.
+
+    sum     = product {("+" | "-") product}
+    product = signed {["*"] signed}
+    signed  = {"+" | "-"} atom ["^" signed]
+    atom    = number | letter | "(" sum ")"
+
+The parser computes as it reads, in a ring that the caller gives; exponents are always integers.
+A ring refuses a result that is too large before it computes it.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Protocol, TypeVar
+
+from .messages import show
+
+MAX_DEPTH = 32
+MAX_INTEGER_BITS = 16384
+
+T = TypeVar("T")
+
+_TOKEN = re.compile(r"0x[0-9a-f][0-9a-f_]*|[0-9][0-9_]*|[a-z][a-z0-9_]*|\*\*|\S")
+_SUPERSCRIPT_DIGITS = "\u2070\u00b9\u00b2\u00b3\u2074\u2075\u2076\u2077\u2078\u2079"
+_PLAIN_DIGITS = str.maketrans(_SUPERSCRIPT_DIGITS, "0123456789")
+_PLAIN_SIGNS = str.maketrans("\u2212\u2013\u00d7\u00b7\u22c5{}", "--***()")
+_END = ""
+
+
+class ExpressionError(Exception):
+    """A formula is malformed or past a limit. The caller adds the file and the key."""
+
+
+class Ring(Protocol[T]):
+    """Gives a formula its meaning."""
+
+    def number(self, value: int) -> T: ...
+    def variable(self, name: str) -> T: ...
+    def add(self, a: T, b: T) -> T: ...
+    def negate(self, a: T) -> T: ...
+    def multiply(self, a: T, b: T) -> T: ...
+    def power(self, a: T, exponent: int) -> T: ...
+
+
+class Integers:
+    """The integers of up to MAX_INTEGER_BITS bits."""
+
+    def number(self, value: int) -> int:
+        self.check_bits(value.bit_length())
+        return value
+
+    def variable(self, name: str) -> int:
+        raise ExpressionError(f"{show(name)} stands where a number should")
+
+    def add(self, a: int, b: int) -> int:
+        return self.number(a + b)
+
+    def negate(self, a: int) -> int:
+        return -a
+
+    def multiply(self, a: int, b: int) -> int:
+        return self.number(a * b)
+
+    def power(self, a: int, exponent: int) -> int:
+        self.check_bits((a.bit_length() - 1) * exponent)
+        return self.number(a**exponent)
+
+    @staticmethod
+    def check_bits(bits: int) -> None:
+        if bits > MAX_INTEGER_BITS:
+            raise ExpressionError(f"a number in it is past the limit of {MAX_INTEGER_BITS} bits")
+
+
+def evaluate(text: str, ring: Ring[T]) -> T:
+    """The value of a formula."""
+    parser = _Parser(_tokens(text))
+    value = parser.sum(ring, depth=0)
+    parser.expect(_END)
+    return value
+
+
+def _tokens(text: str) -> list[str]:
+    text = re.sub(f"[{_SUPERSCRIPT_DIGITS}]+", r"^\g<0>", text.lower())
+    text = text.translate(_PLAIN_DIGITS).translate(_PLAIN_SIGNS)
+    return ["^" if token == "**" else token for token in _TOKEN.findall(text)]
+
+
+def _is_number(token: str) -> bool:
+    return token.isascii() and token[:1].isdigit()
+
+
+def _number(token: str) -> int:
+    digits = token.replace("_", "")
+    if digits.startswith("0x"):
+        return Integers().number(int(digits, 16))
+    if len(digits) > 4000:
+        raise ExpressionError("a number in it is past the limit of 4000 digits")
+    return int(digits)
+
+
+def _describe(token: str) -> str:
+    return "the end" if token == _END else show(token)
+
+
+class _Parser:
+    def __init__(self, tokens: list[str]) -> None:
+        self._tokens = [*tokens, _END]
+        self._position = 0
+
+    @property
+    def _next(self) -> str:
+        return self._tokens[self._position]
+
+    def _take(self) -> str:
+        self._position += 1
+        return self._tokens[self._position - 1]
+
+    def expect(self, token: str) -> None:
+        if self._next != token:
+            raise self._unexpected(f"an operator or {_describe(token)}")
+        self._take()
+
+    def _unexpected(self, wanted: str) -> ExpressionError:
+        place = f" after {show(self._tokens[self._position - 1])}" if self._position else ""
+        return ExpressionError(f"expected {wanted}{place}, but found {_describe(self._next)}")
+
+    def sum(self, ring: Ring[T], depth: int) -> T:
+        value = self._product(ring, depth)
+        while self._next in ("+", "-"):
+            value = ring.add(value, self._product(ring, depth))  # the sign is part of the term
+        return value
+
+    def _product(self, ring: Ring[T], depth: int) -> T:
+        value = self._signed(ring, depth)
+        # A number never multiplies without a star: "x 3" is more likely a slip for "x^3".
+        while self._next in ("*", "(") or self._next[:1].isalpha():
+            if self._next == "*":
+                self._take()
+            value = ring.multiply(value, self._signed(ring, depth))
+        return value
+
+    def _signed(self, ring: Ring[T], depth: int) -> T:
+        if depth > MAX_DEPTH:
+            raise ExpressionError(f"it is nested past the limit of {MAX_DEPTH} levels")
+        negative = False
+        while self._next in ("+", "-"):
+            negative ^= self._take() == "-"
+        value = self._atom(ring, depth)
+        if self._next == "^":
+            self._take()
+            exponent = self._signed(Integers(), depth + 1)
+            if exponent < 0:
+                raise ExpressionError("an exponent in it is negative")
+            value = ring.power(value, exponent)
+        return ring.negate(value) if negative else value
+
+    def _atom(self, ring: Ring[T], depth: int) -> T:
+        if _is_number(self._next):
+            return ring.number(_number(self._take()))
+        if self._next[:1].isalpha():
+            return ring.variable(self._take())
+        if self._next != "(":
+            raise self._unexpected("a term")
+        self._take()
+        value = self.sum(ring, depth + 1)
+        self.expect(")")
+        return value

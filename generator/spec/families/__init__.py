@@ -1,0 +1,30 @@
+"""The registry of families. A new family is one module with `KEYS` and `read`, and a line here."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from ..model import Params
+from ..table import Table
+from . import field, linear_map, mceliece
+
+
+class Family(Protocol):
+    """What a family's module provides."""
+
+    @property
+    def KEYS(self) -> tuple[str, ...]:
+        """Its top-level keys and tables."""
+
+    def read(self, table: Table) -> Params:
+        """Check those keys and fill in the defaults."""
+
+
+FAMILIES: dict[str, Family] = {
+    "field": field,
+    "linear-map": linear_map,
+    "mceliece": mceliece,
+}
+
+_RESERVED = ("cfs", "gemss", "gui", "rainbow", "3ic", "cstar", "multi-hfe")
+NOT_BUILT = tuple(name for name in _RESERVED if name not in FAMILIES)

@@ -1,0 +1,129 @@
+"""The `field` family: a finite field, and optionally an additive FFT over it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import flint
+
+from ...algebra import gf2x
+from ...algebra.binary_field import BinaryField
+from ..expression import ExpressionError, Integers, evaluate
+from ..messages import show
+from ..model import Params, TuningKeys
+from ..modulus import MAX_DEGREE, read_field
+from ..table import Table
+
+KEYS = ("characteristic", "characteristic_bits", "degree", "modulus", "roots", "fft")
+
+TUNING = {
+    "product": ("schoolbook", "karatsuba"),
+    "reduction": ("shift", "fold", "barrett", "montgomery"),
+    # Also as gamma_<k>, for one k.
+    "gamma": ("squaring", "network", "rows", "nibbles", "bitsliced", "tables"),
+}
+
+MAX_PRIME_BITS = 4096
+MAX_ENCODED_BYTES = 16 * 1024
+MAX_FFT_DEGREE = 20
+
+
+@dataclass(frozen=True)
+class FieldParams(Params):
+    field: BinaryField
+    fft_coefficients: int | None = None
+
+    @property
+    def encoded_bytes(self) -> int:
+        return (self.field.degree + 7) // 8
+
+    def keys(self) -> dict[str, Any]:
+        keys: dict[str, Any] = {
+            "characteristic": 2,
+            "degree": self.field.degree,
+            "modulus": gf2x.to_text(self.field.modulus),
+        }
+        if self.fft_coefficients is not None:
+            keys["fft"] = {"coefficients": self.fft_coefficients}
+        return keys
+
+    def manifest_keys(self) -> dict[str, Any]:
+        keys = self.keys()
+        return keys | {"characteristic": str(keys["characteristic"])}
+
+    def tuning_keys(self) -> TuningKeys:
+        each_k = range(self.field.degree.bit_length())  # those with 2^k <= degree
+        return TUNING | {f"gamma_{k}": TUNING["gamma"] for k in each_k}
+
+
+def read(table: Table) -> FieldParams:
+    characteristic = _read_characteristic(table)
+    degree = table.integer("degree", 1, MAX_DEGREE) if "degree" in table else 1
+    if characteristic != 2:
+        _check_encoded_size(table, characteristic, degree)
+        raise table.error(
+            "characteristic", "odd characteristic is not in this version. Only 2 is supported."
+        )
+    if "roots" in table:
+        raise table.error("roots", "root finding is not in this version. Remove [roots].")
+    coefficients = _read_fft(table, degree)
+    return FieldParams(read_field(table, "degree", degree), coefficients)
+
+
+def _read_characteristic(table: Table) -> int:
+    if "characteristic_bits" in table:
+        if "characteristic" in table:
+            raise table.error("characteristic_bits", "excludes characteristic. Keep one.")
+        table.integer("characteristic_bits", 2, MAX_PRIME_BITS)
+        raise table.error(
+            "characteristic_bits",
+            "choosing a prime is not in this version. Only characteristic = 2 is supported.",
+        )
+
+    key = "characteristic"
+    wanted = f'Give a prime of at most {MAX_PRIME_BITS} bits, such as 2 or "2^255 - 19".'
+    value = table.value(key, "2")
+    if isinstance(value, str):
+        try:
+            value = evaluate(value, Integers())
+        except ExpressionError as error:
+            raise table.error(key, f"cannot read {show(value)}: {error}. {wanted}") from None
+    if isinstance(value, bool) or not isinstance(value, int):
+        raise table.error(key, f"{show(value)} is not an integer. {wanted}")
+    if value.bit_length() > MAX_PRIME_BITS:
+        raise table.error(key, f"{show(value)} is too large. {wanted}")
+    if value > 2 and value.bit_count() == 1:
+        degree = value.bit_length() - 1
+        raise table.error(
+            key,
+            f"{show(value)} is not a prime. "
+            f"For GF(2^{degree}), write characteristic = 2 and degree = {degree}.",
+        )
+    if value < 2 or not flint.fmpz(value).is_probable_prime():
+        raise table.error(key, f"{show(value)} is not a prime. {wanted}")
+    return value
+
+
+def _check_encoded_size(table: Table, prime: int, degree: int) -> None:
+    coefficient_bytes = ((prime - 1).bit_length() + 7) // 8
+    if degree * coefficient_bytes > MAX_ENCODED_BYTES:
+        raise table.error(
+            "degree",
+            f"an element would take {degree * coefficient_bytes} bytes, past the limit of "
+            f"{MAX_ENCODED_BYTES}. Give at most {MAX_ENCODED_BYTES // coefficient_bytes}.",
+        )
+
+
+def _read_fft(table: Table, degree: int) -> int | None:
+    if "fft" not in table:
+        return None
+    fft = table.table("fft")
+    fft.allow_only(["coefficients"])
+    if degree > MAX_FFT_DEGREE:
+        raise table.error(
+            "fft",
+            f"needs a degree of at most {MAX_FFT_DEGREE}, not {degree}. "
+            "Lower the degree or remove [fft].",
+        )
+    return fft.integer("coefficients", 1, 1 << degree, "the size of the field")

@@ -1,0 +1,65 @@
+"""Reads the `modulus` key of any family that works in a binary field."""
+
+from __future__ import annotations
+
+from ..algebra import gf2x
+from ..algebra.binary_field import BinaryField
+from ..algebra.moduli import default_modulus
+from .expression import ExpressionError, evaluate
+from .messages import shorten, show
+from .polynomials import BinaryPolynomials
+from .table import Table
+
+MAX_DEGREE = 4096
+
+_EXAMPLE = "x^8 + x^4 + x^3 + x + 1"
+# An error must come quickly, which bounds the searches that only serve its message.
+_MAX_SUGGESTED_DEGREE = 1024
+_MAX_NAMED_FACTOR_DEGREE = 512
+
+
+def read_field(table: Table, degree_key: str, degree: int) -> BinaryField:
+    """GF(2^degree), with the spec's modulus or the default one."""
+    if "modulus" not in table:
+        return BinaryField(default_modulus(degree))
+    text = table.text("modulus", _EXAMPLE)
+    try:
+        modulus = evaluate(text, BinaryPolynomials(MAX_DEGREE))
+    except ExpressionError as error:
+        raise table.error(
+            "modulus", f'cannot read {show(text)}: {error}. Write it like "{_EXAMPLE}".'
+        ) from None
+
+    shown = shorten(gf2x.to_text(modulus))
+    found = gf2x.degree(modulus)
+    if found < 1:
+        raise table.error(
+            "modulus", f'{show(text)} is a constant. Write a polynomial, like "{_EXAMPLE}".'
+        )
+    if found != degree:
+        raise table.error(
+            "modulus",
+            f"{shown} has degree {found}, but {degree_key} is {degree}. "
+            f"Set {degree_key} = {found}, or give a modulus of degree {degree}.",
+        )
+    if not gf2x.is_irreducible(modulus):
+        raise table.error(
+            "modulus",
+            f"{shown} is reducible over GF(2), so it gives no field: {_factor_text(modulus)}. "
+            f"Correct it, or leave it out to get {_default_text(degree)}.",
+        )
+    # x and x + 1 give GF(2) with the same encoding; later stages may count on a constant term.
+    return BinaryField(modulus | 1)
+
+
+def _factor_text(modulus: int) -> str:
+    degree = gf2x.least_factor_degree(modulus, _MAX_NAMED_FACTOR_DEGREE)
+    if degree is None:
+        return f"it has several factors, each of degree above {_MAX_NAMED_FACTOR_DEGREE}"
+    return f"it has a factor of degree {degree}"
+
+
+def _default_text(degree: int) -> str:
+    if degree > _MAX_SUGGESTED_DEGREE:
+        return "the default"
+    return f"the default, {gf2x.to_text(default_modulus(degree))}"

@@ -1,0 +1,80 @@
+"""Reads the `[output]` table and lays the command line's flags over it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from ..errors import InputError
+from .messages import show, suggest
+from .model import BUILT, TARGETS, Output
+from .names import prefix_problem, usable_like
+from .table import Table
+
+KEYS = ("target", "targets", "prefix", "no_asm")
+
+_Complaint = Callable[[str], InputError]
+
+
+@dataclass(frozen=True)
+class Flags:
+    """--target, --prefix and --no-asm. The defaults override nothing."""
+
+    targets: Sequence[str] = ()
+    prefix: str | None = None
+    no_asm: bool = False
+
+
+def read_output(table: Table, name: str, flags: Flags) -> Output:
+    """The output options of the set called `name`."""
+    table.allow_only(KEYS, {"asm": "Write no_asm = true for C only."})
+
+    def about_flag(flag: str) -> _Complaint:
+        return lambda message: InputError(f"{table.path}: {flag}: {message}")
+
+    targets = _read_targets(table)
+    if flags.targets:
+        targets = _checked_targets(flags.targets, about_flag("--target"))
+
+    prefix = name
+    if "prefix" in table:
+        prefix = _checked_prefix(table.text("prefix", name), partial(table.error, "prefix"))
+    if flags.prefix is not None:
+        prefix = _checked_prefix(flags.prefix, about_flag("--prefix"))
+
+    no_asm = table.flag("no_asm") or flags.no_asm
+    return Output(targets, prefix, asm=not no_asm)
+
+
+def _read_targets(table: Table) -> tuple[str, ...]:
+    keys = [key for key in ("target", "targets") if key in table]
+    if not keys:
+        return ()
+    if len(keys) == 2:
+        raise table.error("targets", "means the same as target. Keep one of the two.")
+    value = table.value(keys[0], '"avx2"')
+    names = value if isinstance(value, list) else [value]
+    return _checked_targets(names, partial(table.error, keys[0]))
+
+
+def _checked_targets(names: Sequence[object], complain: _Complaint) -> tuple[str, ...]:
+    if not names:
+        return ()
+    wanted = {"portable"}
+    for written in names:
+        if not isinstance(written, str):
+            raise complain(f'{show(written)} is not a name. Write "avx2" or ["avx2", "vpclmul"].')
+        target = written.strip().lower()
+        if target not in TARGETS:
+            raise complain(f"unknown target {show(written)}. {suggest(target, BUILT)}")
+        if target not in BUILT:
+            raise complain(f"{target} is not in this version. Use one of: {', '.join(BUILT)}.")
+        wanted.add(target)
+    return tuple(target for target in TARGETS if target in wanted)
+
+
+def _checked_prefix(prefix: str, complain: _Complaint) -> str:
+    if problem := prefix_problem(prefix):
+        raise complain(f'{problem}. Use a prefix such as "{usable_like(prefix)}".')
+    return prefix

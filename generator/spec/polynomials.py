@@ -1,0 +1,125 @@
+"""The polynomial rings in which moduli are read, with limits on degree and work."""
+
+from __future__ import annotations
+
+from ..algebra import gf2x
+from ..algebra.binary_field import BinaryField
+from .expression import ExpressionError
+from .messages import show
+
+MAX_STEPS = 1_000_000
+
+Terms = dict[int, int]
+"""Exponent to non-zero coefficient."""
+
+
+class _Limits:
+    def __init__(self, max_degree: int) -> None:
+        self._max_degree = max_degree
+        self._steps = 0
+
+    def check_degree(self, degree: int) -> None:
+        if degree > self._max_degree:
+            raise ExpressionError(f"its degree is past the limit of {self._max_degree}")
+
+    def spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > MAX_STEPS:
+            raise ExpressionError(f"multiplying it out is past the limit of {MAX_STEPS} steps")
+
+
+class BinaryPolynomials:
+    """GF(2)[x], where the variable may also be called z. Coefficients count modulo 2."""
+
+    def __init__(self, max_degree: int) -> None:
+        self._limits = _Limits(max_degree)
+        self._name: str | None = None
+
+    def number(self, value: int) -> int:
+        return value % 2
+
+    def variable(self, name: str) -> int:
+        if name not in ("x", "z"):
+            raise ExpressionError(f"{show(name)} is not the variable, which is x or z")
+        if self._name not in (None, name):
+            raise ExpressionError("it mixes the variables x and z")
+        self._name = name
+        return gf2x.X
+
+    def add(self, a: int, b: int) -> int:
+        return a ^ b
+
+    def negate(self, a: int) -> int:
+        return a
+
+    def multiply(self, a: int, b: int) -> int:
+        self._limits.check_degree(gf2x.degree(a) + gf2x.degree(b))
+        self._limits.spend(min(a.bit_count(), b.bit_count()))
+        return gf2x.mul(a, b)
+
+    def power(self, a: int, exponent: int) -> int:
+        if a <= 1:
+            return a if exponent else 1
+        self._limits.check_degree(gf2x.degree(a) * exponent)
+        result = 1
+        for bit in f"{exponent:b}":
+            result = gf2x.square(result)
+            if bit == "1":
+                result = self.multiply(result, a)
+        return result
+
+
+class ExtensionPolynomials:
+    """GF(2^m)[y], where z (or x) is the field's element that its modulus is written in."""
+
+    def __init__(self, field: BinaryField, max_degree: int) -> None:
+        self._field = field
+        self._limits = _Limits(max_degree)
+
+    def number(self, value: int) -> Terms:
+        if value > 1:
+            # 2 could mean 1 + 1, or the element with that encoding.
+            raise ExpressionError(
+                f"the coefficient {show(value)} is ambiguous; write it as a polynomial in z"
+            )
+        return {0: 1} if value else {}
+
+    def variable(self, name: str) -> Terms:
+        if name == "y":
+            return {1: 1}
+        if name in ("z", "x"):
+            return {0: gf2x.X}
+        raise ExpressionError(f"{show(name)} is not a variable; use y, and z in coefficients")
+
+    def add(self, a: Terms, b: Terms) -> Terms:
+        total = dict(a)
+        for exponent, coefficient in b.items():
+            _add_term(total, exponent, coefficient)
+        return total
+
+    def negate(self, a: Terms) -> Terms:
+        return a
+
+    def multiply(self, a: Terms, b: Terms) -> Terms:
+        self._limits.check_degree(max(a, default=0) + max(b, default=0))
+        self._limits.spend(len(a) * len(b) + 1)
+        product: Terms = {}
+        for i, left in a.items():
+            for j, right in b.items():
+                _add_term(product, i + j, self._field.mul(left, right))
+        return product
+
+    def power(self, a: Terms, exponent: int) -> Terms:
+        self._limits.check_degree(max(a, default=0) * exponent)
+        result = {0: 1}
+        for bit in f"{exponent:b}":
+            result = self.multiply(result, result)
+            if bit == "1":
+                result = self.multiply(result, a)
+        return result
+
+
+def _add_term(terms: Terms, exponent: int, coefficient: int) -> None:
+    total = terms.pop(exponent, 0) ^ coefficient
+    if total:
+        terms[exponent] = total
