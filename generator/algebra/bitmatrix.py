@@ -21,17 +21,3 @@ def transpose(rows: Sequence[int], columns: int) -> list[int]:
         for j in ones(row):
             result[j] |= 1 << i
     return result
-
-
-def inverse(rows: Sequence[int]) -> list[int] | None:
-    """The inverse of a square matrix by Gauss-Jordan elimination, or None if it is singular."""
-    size = len(rows)
-    work = [row | 1 << (size + i) for i, row in enumerate(rows)]
-    for j in range(size):
-        found = next((i for i in range(j, size) if work[i] >> j & 1), None)
-        if found is None:
-            return None
-        pivot, work[found] = work[found], work[j]
-        work = [row ^ pivot if row >> j & 1 else row for row in work]
-        work[j] = pivot
-    return [row >> size for row in work]
