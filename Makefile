@@ -1,0 +1,55 @@
+# The front door of a checkout. Every target first sets up what it needs; see scripts/.
+
+BIN := .venv/bin
+COMMANDS := help test check-all lint bench
+SPECS := $(sort $(shell find specs -name '*.toml' 2>/dev/null))
+SETS := $(sort $(basename $(notdir $(SPECS))))
+
+# The output's own Makefile is a separate build, and takes no flags or job slots from this one.
+unexport MAKEFLAGS MFLAGS MAKELEVEL
+MAKEFLAGS += --no-builtin-rules
+
+.PHONY: $(COMMANDS) $(SETS) setup setup-test
+
+help:
+	@echo 'make SET        generate specs/**/SET.toml into out/SET/, compile it, run its self-test'
+	@echo 'make test       lint, then the tests (PYTEST_ARGS="-k name" picks some)'
+	@echo 'make check-all  the same with the slow tests: every set and target'
+	@echo 'make lint       ruff, mypy and the import contract'
+	@echo 'make bench      time the output against other libraries'
+	@echo '                ONLY=suite or set, OPS=operations, FROM=a generated folder'
+	@echo
+	@echo 'Sets:'
+	@echo $(SETS) | fold -s -w 86 | sed 's/^/  /'
+
+$(SETS): setup
+	$(BIN)/fieldsmith build $(firstword $(filter %/$@.toml,$(SPECS))) -o out/$@
+
+test: lint
+	$(BIN)/pytest -n 2 $(PYTEST_ARGS)
+
+check-all: lint
+	$(BIN)/pytest -n 2 -m "slow or not slow" $(PYTEST_ARGS)
+
+lint: setup-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+bench: setup
+	@$(BIN)/python -m bench $(ONLY) $(addprefix --operation ,$(OPS)) $(if $(FROM),--from "$(FROM)")
+
+# System packages come in one step for all the goals, so a user without root is told one command.
+JOBS := $(if $(filter $(SETS),$(MAKECMDGOALS)),build) \
+        $(if $(filter test check-all,$(MAKECMDGOALS)),test) $(filter bench,$(MAKECMDGOALS))
+
+setup:
+	@sh scripts/system-packages.sh $(JOBS)
+	@sh scripts/python-env.sh build
+
+setup-test: setup
+	@sh scripts/python-env.sh test
+
+.DEFAULT:
+	@python3 scripts/unknown_target.py '$@' $(COMMANDS) $(SETS)
