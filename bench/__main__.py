@@ -1,0 +1,111 @@
+"""The command behind `make bench`: choose the cases, time them, report."""
+
+import argparse
+import platform
+import sys
+from pathlib import Path
+
+from . import library, report
+from .case import Case
+from .library import Library
+from .measure import measure
+from .results import Measurement
+from .shell import ROOT, BenchError, UsageError, say
+from .suites import SUITES
+
+
+def parse(argv: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="python -m bench", description="Time generated libraries against their peers."
+    )
+    parser.add_argument("only", nargs="*", metavar="NAME", help="suites or sets (default: all)")
+    parser.add_argument(
+        "--operation", action="append", default=[], help="time only this one; repeatable"
+    )
+    parser.add_argument(
+        "--from",
+        dest="folder",
+        type=Path,
+        help="time this generated folder as it stands; NAME defaults to its set",
+    )
+    parser.add_argument(
+        "--json", type=Path, default=ROOT / "build" / "bench.json", help="where the results go"
+    )
+    return parser.parse_args(argv)
+
+
+def choose(names: list[str], operations: list[str]) -> list[tuple[str, Case]]:
+    """The cases that were asked for, each with its suite."""
+    cases = [(suite, case) for suite, members in SUITES.items() for case in members]
+    refuse_unknown("suite or set", names, [*SUITES, *(case.name for _, case in cases)])
+    if names:
+        cases = [(suite, case) for suite, case in cases if suite in names or case.name in names]
+    refuse_unknown("operation", operations, [op for _, case in cases for op in case.goals])
+    return [pair for pair in cases if not operations or pair[1].goals.keys() & operations]
+
+
+def refuse_unknown(kind: str, asked: list[str], known: list[str]) -> None:
+    for name in asked:
+        if name not in known:
+            choices = ", ".join(dict.fromkeys(known))
+            raise UsageError(f"no benchmark for the {kind} '{name}'; choose from {choices}")
+
+
+def time_case(case: Case, ours: Library, asked: list[str]) -> Measurement | None:
+    wanted = [operation for operation in case.goals if not asked or operation in asked]
+    present = [operation for operation in wanted if ours.declares(operation)]
+    if absent := [operation for operation in wanted if operation not in present]:
+        say(f"{case.name}: left out, as the header does not declare them: {', '.join(absent)}")
+    return measure(case, ours, present) if present else None
+
+
+def bench(arguments: argparse.Namespace) -> int:
+    given = library.read(arguments.folder) if arguments.folder else None
+    cases = choose(arguments.only or ([given.name] if given else []), arguments.operation)
+    if given and len(cases) > 1:
+        raise UsageError(f"{arguments.folder} holds one set, but {len(cases)} were asked for")
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        raise UsageError("the peers need x86-64 Linux; `fieldsmith bench SPEC` times ours alone")
+    if given:
+        given.compile()
+
+    status = 0
+    suites: dict[str, list[Measurement]] = {}
+    for suite, case in cases:
+        try:
+            result = time_case(case, given or library.generate(case.name), arguments.operation)
+        except BenchError as error:  # One broken set should not cost the others' figures.
+            say(f"error: {case.name}: {error}")
+            status = max(status, error.status)
+            continue
+        if result:
+            suites.setdefault(suite, []).append(result)
+    if suites:
+        show(suites, arguments.json)
+    return status
+
+
+def show(suites: dict[str, list[Measurement]], json_path: Path) -> None:
+    print(f"\nCPU: {report.cpu_model()}")
+    print("Time-stamp ticks for one operation. The ratio is the fastest peer's time over ours.")
+    for measurements in suites.values():
+        print(f"\n{report.table(measurements)}")
+    report.write_json(json_path, [m for measurements in suites.values() for m in measurements])
+    print(f"\nWritten to {json_path}")
+
+
+def main(argv: list[str] | None = None) -> int:
+    try:
+        return bench(parse(argv))
+    except BenchError as error:
+        say(f"error: {error}")
+        return error.status
+    except OSError as error:
+        say(f"error: {error}")
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())

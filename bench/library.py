@@ -1,0 +1,56 @@
+"""Our side of a comparison: a generated folder, built the way its users build it."""
+
+import json
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from .shell import ROOT, UsageError, run, say
+
+
+@dataclass(frozen=True)
+class Library:
+    folder: Path
+    name: str
+    prefix: str
+    sizes: dict[str, int]
+
+    @property
+    def header(self) -> Path:
+        return self.folder / f"{self.name}.h"
+
+    @property
+    def archive(self) -> Path:
+        return self.folder / "build" / f"lib{self.name}.a"
+
+    def declares(self, operation: str) -> bool:
+        """Whether the header has this function. A mention in a comment does not count."""
+        code = re.sub(r"/\*.*?\*/|//[^\n]*", "", self.header.read_text(), flags=re.DOTALL)
+        return re.search(rf"\b{self.prefix}_{operation}\s*\(", code) is not None
+
+    def compile(self) -> None:
+        """Bring build/ up to date with the sources, edits by hand included."""
+        run("make", "-C", self.folder)
+
+
+def read(folder: Path) -> Library:
+    path = folder / "manifest.json"
+    try:
+        manifest = json.loads(path.read_text())
+        return Library(folder.resolve(), manifest["name"], manifest["prefix"], manifest["sizes"])
+    except (OSError, ValueError, KeyError, TypeError):
+        raise UsageError(
+            f"{path} is missing or is no manifest; give a folder that `fieldsmith gen` wrote"
+        ) from None
+
+
+def generate(name: str) -> Library:
+    """Do what `make <name>` does."""
+    spec = min((ROOT / "specs").rglob(f"{name}.toml"), default=None)
+    if spec is None:
+        raise UsageError(f"there is no {name}.toml under specs/")
+    say(f"{name}: generating")
+    folder = ROOT / "out" / name
+    run(Path(sys.executable).with_name("fieldsmith"), "build", spec, "-o", folder)
+    return read(folder)

@@ -1,0 +1,38 @@
+"""Links our library and its peers into one harness program, and runs it.
+
+A harness sees our header, PREFIX, a SIZE_* macro for each size in the manifest, and a HAVE_* macro
+for each operation to time. harness/timing.h describes what it prints.
+"""
+
+import tempfile
+from pathlib import Path
+
+from .case import Case
+from .library import Library
+from .results import Measurement, summarise
+from .shell import run, say
+
+HARNESSES = Path(__file__).with_name("harness")
+COMPILERS = {".c": "cc", ".cpp": "g++"}
+
+
+def measure(case: Case, library: Library, operations: list[str]) -> Measurement:
+    peers = case.peers()
+    source = HARNESSES / case.source
+    defines = {
+        "PREFIX": library.prefix,
+        **{f"SIZE_{name.upper()}": str(size) for name, size in library.sizes.items()},
+        **{f"HAVE_{operation.upper()}": "1" for operation in operations},
+        **case.defines,
+    }
+    say(f"{case.name}: timing {', '.join(operations)}")
+    with tempfile.TemporaryDirectory(prefix="fieldsmith-bench-") as scratch:
+        program = Path(scratch) / f"time-{case.name}"
+        run(
+            *(COMPILERS[source.suffix], "-O2", "-march=native", "-o", program),
+            *(f"-D{name}={value}" for name, value in defines.items()),
+            *("-D_GNU_SOURCE", "-include", library.header, source, library.archive),
+            *(flag for peer in peers for flag in peer.flags),
+        )
+        output = run(program)
+    return summarise(case.name, output, case.goals, {peer.name: peer.version for peer in peers})

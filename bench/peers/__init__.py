@@ -1,0 +1,1 @@
+"""Other people's libraries, one module each, fetched from package registries on first use."""

@@ -1,0 +1,59 @@
+"""From a harness's raw rounds to ratios.
+
+A busy machine slows both sides of a round alike. So the ratio is taken within each round, and the
+median of those is reported: it is steadier than the ratio of two medians.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import median
+
+OURS = "ours"
+
+
+@dataclass(frozen=True)
+class Row:
+    operation: str
+    ticks: dict[str, float]
+    """The median for each side, ours included."""
+    fastest_peer: str
+    ratio: float
+    goal: float
+
+    @property
+    def met(self) -> bool:
+        return self.ratio >= self.goal
+
+
+@dataclass(frozen=True)
+class Measurement:
+    name: str
+    target: str
+    peer_versions: dict[str, str]
+    rows: list[Row]
+
+
+def compare(operation: str, rounds: dict[str, list[float]], goal: float) -> Row:
+    ratios = {
+        side: median(theirs / ours for theirs, ours in zip(ticks, rounds[OURS], strict=True))
+        for side, ticks in rounds.items()
+        if side != OURS
+    }
+    fastest = min(ratios, key=ratios.__getitem__)
+    medians = {side: median(ticks) for side, ticks in rounds.items()}
+    return Row(operation, medians, fastest, ratios[fastest], goal)
+
+
+def summarise(
+    name: str, output: str, goals: dict[str, float], peer_versions: dict[str, str]
+) -> Measurement:
+    target = "unknown"
+    samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for line in output.splitlines():
+        match line.split():
+            case ["target", in_use]:
+                target = in_use
+            case ["round", operation, side, ticks]:
+                samples[operation][side].append(float(ticks))
+    rows = [compare(operation, rounds, goals[operation]) for operation, rounds in samples.items()]
+    return Measurement(name, target, peer_versions, rows)
