@@ -22,9 +22,9 @@ Progress = Callable[[float], None]
 _QUICK_STEPS = 200
 _QUICK_GATES = 300  # Past this, so short a walk finds too little to pay for its tables.
 
-_WORK = 240_000_000  # For a thorough walk, in visits to a signal.
+_WORK = 320_000_000  # For a thorough walk, in visits to a signal.
 _FIELD_SIZES = (8, 4, 2, 1)  # The candidates kept at each stage. The stages share the work evenly.
-_LARGE = 200_000  # Entries, from which a matrix gets few starting networks.
+_LARGE = 50_000  # Entries, from which a matrix gets few starting networks.
 
 
 def quick(rows: Sequence[int], columns: int, baseline: Network) -> Network:
