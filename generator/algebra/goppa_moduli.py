@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import Any
 
 import flint
 
@@ -53,12 +54,12 @@ def is_irreducible_over(field: BinaryField, coefficients: Sequence[int]) -> bool
         binary = sum(bit << i for i, bit in enumerate(coefficients))
         return math.gcd(gf2x.degree(binary), field.degree) == 1 and gf2x.is_irreducible(binary)
 
-    def bits(a: int) -> list[int]:
-        return [(a >> i) & 1 for i in range(a.bit_length())]
+    def to_flint(a: int) -> flint.fmpz_poly:
+        return flint.fmpz_poly([(a >> i) & 1 for i in range(a.bit_length())])
 
-    modulus = flint.fmpz_mod_poly_ctx(2)(bits(field.modulus))
-    context = flint.fq_default_ctx(modulus=modulus)
-    polynomial = flint.fq_default_poly_ctx(context)([context(bits(c)) for c in coefficients])
+    context = flint.fq_default_ctx(modulus=flint.fmpz_mod_poly_ctx(2)(to_flint(field.modulus)))
+    elements: Any = [context(to_flint(c)) for c in coefficients]  # FLINT's stubs omit lists
+    polynomial = flint.fq_default_poly_ctx(context)(elements)
     return bool(polynomial.is_irreducible())
 
 

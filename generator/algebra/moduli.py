@@ -8,9 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 
 from . import gf2x
 from .factor_sieve import FactorSieve
+from .frobenius_filter import LANES, keep_frobenius_fixed
 
 
 @cache
@@ -49,21 +51,19 @@ def trinomials(n: int) -> Iterator[int]:
 
 def pentanomials(n: int) -> Iterator[int]:
     """The irreducible x^n + x^a + x^b + x^c + 1, by rising (a, b, c)."""
+    candidates = _sieved_pentanomials(n)
+    while batch := list(islice(candidates, LANES)):
+        yield from filter(gf2x.is_irreducible, keep_frobenius_fixed(batch))
+
+
+def _sieved_pentanomials(n: int) -> Iterator[int]:
     sieve = FactorSieve(n)
-    for middle in _falling_triples(n):
-        is_square = all(exponent % 2 == 0 for exponent in (n, *middle))
-        if is_square or sieve.finds_factor(middle):
-            continue
-        candidate = gf2x.from_exponents((n, *middle, 0))
-        if gf2x.is_irreducible(candidate):
-            yield candidate
-
-
-def _falling_triples(n: int) -> Iterator[tuple[int, int, int]]:
     for a in range(3, n):
         for b in range(2, a):
             for c in range(1, b):
-                yield a, b, c
+                is_square = all(exponent % 2 == 0 for exponent in (n, a, b, c))
+                if not is_square and not sieve.finds_factor((a, b, c)):
+                    yield gf2x.from_exponents((n, a, b, c, 0))
 
 
 def _has_even_factor_count(n: int, k: int) -> bool:

@@ -43,7 +43,7 @@ def read_text(path: Path, max_bytes: int) -> str:
     except ValueError:
         raise InputError(f"{str(path)!r} is not a possible file name.") from None
     if len(data) > max_bytes:
-        raise InputError(f"{path}: too large. The limit is {max_bytes // 1024} KiB.")
+        raise InputError(f"{path}: too large. The limit is {max_bytes} bytes.")
 
     text = _decode(data)
     if text is None or _CONTROL_CHARACTER.search(text):

@@ -20,12 +20,15 @@ TUNING = {
 }
 
 MAX_SIDE = 1024
-MAX_MATRIX_BYTES = 16 * 1024 * 1024
+MAX_MATRIX_BYTES = 32 * 1024 * 1024
 MATRIX_FILE = "matrix.txt"
 
 _DROP_SEPARATORS = str.maketrans("", "", " \t\f,;|[]\"'")
 _NOT_A_BIT = re.compile("[^01]")
-_FILLED_LINE = re.compile(r"^[^\n#]+", re.MULTILINE)
+# A line up to its comment. A spreadsheet's #N/A or #REF! is a bad entry, not a comment.
+_FILLED_LINE = re.compile(r"^(?:[^\n#]+|#(?=N/A|[A-Z/0]{3,8}[!?]))++", re.MULTILINE)
+# Spreadsheets and numpy.savetxt write 1.0 or 1.000e+00.
+_WHOLE_FLOAT = re.compile(r"(?<![\w.])([01])(?:\.0*(?:[eE][+-]?0+)?|[eE][+-]?0+)(?![\w.])")
 _EMPTY_CELL = re.compile(r"[01][ \t\"']*[,;][ \t\"']*[,;][ \t\"',;]*[01]")
 
 
@@ -62,7 +65,7 @@ def _parse_matrix(path: Path, text: str) -> LinearMapParams:
     """One row a line. Separators, blank lines and comments after `#` do not count."""
     rows: list[str] = []
     for line in _FILLED_LINE.finditer(text):
-        bits = line[0].translate(_DROP_SEPARATORS)
+        bits = _WHOLE_FLOAT.sub(r"\1", line[0]).translate(_DROP_SEPARATORS)
         if not bits:
             continue
         if problem := _row_problem(line[0], bits, rows):
