@@ -5,7 +5,6 @@ import math
 
 import flint
 import pytest
-
 from fieldsmith.algebra import gf2x, goppa_moduli
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus, sparse_moduli, trinomials

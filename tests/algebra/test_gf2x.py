@@ -4,7 +4,6 @@ import random
 
 import flint
 import pytest
-
 from fieldsmith.algebra import gf2x
 from fieldsmith.algebra.binary_field import BinaryField
 

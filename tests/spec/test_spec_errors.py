@@ -1,7 +1,6 @@
 """Bad specs: each is refused with a short message that names the file, the key and the fix."""
 
 import pytest
-
 from fieldsmith import spec
 from fieldsmith.errors import InputError
 

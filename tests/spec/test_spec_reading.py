@@ -4,7 +4,6 @@ import json
 from dataclasses import replace
 
 import pytest
-
 from fieldsmith import spec
 from fieldsmith.spec.expression import Integers, evaluate
 
