@@ -1,0 +1,1 @@
+"""Commands that show and check what the generator did."""

@@ -1,0 +1,85 @@
+"""Says how a set was derived: the choices with their prices, and what each kernel became."""
+
+import difflib
+import textwrap
+from collections.abc import Iterator
+
+from ..emit.head import facts, table
+from ..emit.link import Unit
+from ..errors import InputError
+from ..generate import Generated
+from ..passes.cost import estimate, operation_counts
+from ..plan import Choice
+
+
+def _wrapped(text: str, indent: str = "") -> list[str]:
+    return textwrap.wrap(text, 100, initial_indent=indent, subsequent_indent=indent + "    ") or [
+        ""
+    ]
+
+
+def _choice(choice: Choice) -> str:
+    prices = ", ".join(f"{name} {cycles:.0f}" for name, cycles in choice.costs.items())
+    reason = "set in [tuning]" if choice.forced else "the cheapest"
+    return f"{choice.key} = {choice.chosen} ({reason}). Estimated cycles: {prices}."
+
+
+def _summary(unit: Unit) -> str:
+    counts = operation_counts(unit.kernel)
+    operations = sum(n for op, n in counts.items() if op not in ("load", "load_splat", "store"))
+    allocation = unit.compiled.allocation
+    spills = allocation.spills if allocation else "-"
+    cycles = estimate(unit.source, unit.target).throughput
+    return f"{operations:>11} {spills:>7} {cycles:>10.0f}"
+
+
+def explain_set(generated: Generated) -> Iterator[str]:
+    library = generated.library
+    family = library.family
+    yield from _wrapped(f"{library.spec.name}: {family.title()}")
+    yield from _wrapped(f"Security: {family.security()}")
+    if library.spec.source:
+        yield from _wrapped(f"Source: {library.spec.source}")
+    if sizes := family.sizes():
+        yield "Bytes: " + ", ".join(f"{what} {size}" for what, size in sizes.items())
+    yield ""
+    for line in family.derivation():
+        yield from _wrapped(line)
+    for target, part in library.parts.items():
+        yield from ("", f"Target {target}")
+        for line in (
+            *map(_choice, generated.choosers[target].choices.values()),
+            *part.variant.notes,
+        ):
+            yield from _wrapped(line, "  ")
+        yield f"  {'kernel':<28} {'operations':>11} {'spills':>7} {'cycles':>10}"
+        yield from (f"  {name:<28} {_summary(unit)}" for name, unit in part.units.items())
+    yield from ("", "Operations leave out loads, stores and callees. Cycles are the cost model's")
+    yield "estimate with callees and without spills; `fieldsmith bench` measures."
+
+
+def explain_kernel(generated: Generated, name: str) -> Iterator[str]:
+    parts = generated.library.parts
+    known = sorted({kernel for part in parts.values() for kernel in part.units})
+    if name not in known:
+        near = "".join(f" Did you mean {n}?" for n in difflib.get_close_matches(name, known, 1))
+        raise InputError(
+            f"{generated.library.spec.origin}: this set has no kernel named {name!r}.{near}\n"
+            f"Its kernels are: {', '.join(known)}."
+        )
+    for target, part in parts.items():
+        unit = part.units.get(name)
+        if unit is None:
+            continue
+        yield from _wrapped(f"{name} on {target}: {unit.kernel.computes}")
+        if unit.target.name != target:
+            yield from (f"The same as on {unit.target.name}.", "")
+            continue
+        cost = estimate(unit.source, unit.target)
+        rows = facts(unit, assembly=True)
+        rows.append(
+            ("Estimate", f"{cost.throughput:.0f} cycles, or {cost.latency:.0f} in a chain.")
+        )
+        if unit.callees:
+            rows.append(("Calls", ", ".join(unit.callees) + "."))
+        yield from (*table(rows), "")

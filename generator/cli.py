@@ -1,0 +1,154 @@
+"""The `fieldsmith` command. Exit status: 0 done, 1 a check failed, 2 bad input or usage."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from . import __version__, toolchain
+from . import spec as specs
+from .audit.explain import explain_kernel, explain_set
+from .emit.folder import check_destination, install
+from .errors import CheckError, InputError
+from .families import family_of
+from .generate import generate
+from .progress import showing_progress
+from .timing import report_timings
+
+
+def _load(args: argparse.Namespace) -> specs.Spec:
+    return specs.load(args.spec, targets=args.target, prefix=args.prefix, no_asm=args.no_asm)
+
+
+def _list(args: argparse.Namespace) -> None:
+    families = [family_of(spec) for spec in specs.shipped()]
+    if args.json:
+        sets = [
+            {
+                "name": f.spec.name,
+                "family": f.spec.family,
+                "sizes": f.sizes(),
+                "security": f.security(),
+            }
+            for f in families
+        ]
+        print(json.dumps(sets, indent=1))
+        return
+    rows = [("name", "family", "bytes", "security")]
+    for f in families:
+        sizes = ", ".join(f"{what.replace('_', ' ')} {size}" for what, size in f.sizes().items())
+        rows.append((f.spec.name, f.spec.family, sizes or "-", f.security()))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def _gen(args: argparse.Namespace) -> None:
+    spec = _load(args)
+    folder = Path(args.output or Path("out", spec.name))
+    check_destination(folder, {})
+    compiling = args.command == "build"
+    if compiling:
+        toolchain.require_tools()
+    with showing_progress(spec.name) as progress:
+        library = generate(spec, progress).library
+        files = library.files()
+        report = toolchain.build(folder, files, progress) if compiling else ""
+        if not compiling:
+            install(folder, files)
+    print(f"{spec.name}: {len(files)} files in {folder}, for {', '.join(library.parts)}")
+    print(report, end="")
+
+
+def _explain(args: argparse.Namespace) -> None:
+    spec = _load(args)
+    with showing_progress(spec.name) as progress:
+        generated = generate(spec, progress)
+        lines = list(
+            explain_kernel(generated, args.kernel) if args.kernel else explain_set(generated)
+        )
+    print("\n".join(lines))
+
+
+def _bench(args: argparse.Namespace) -> None:
+    spec = _load(args)
+    toolchain.require_tools()
+    with showing_progress(spec.name) as progress:
+        lines = report_timings(spec, args.compare, progress)
+    print("\n".join(lines))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="fieldsmith", description="Generates fast, constant-time finite-field code."
+    )
+    parser.add_argument("--version", action="version", version=f"fieldsmith {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(
+        name: str, run: Callable[[argparse.Namespace], None], about: str
+    ) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        sub.set_defaults(run=run)
+        if run is _list:
+            return sub
+        sub.add_argument("spec", metavar="SPEC", help="a TOML file, or a shipped set's name")
+        sub.add_argument(
+            "--target",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help=f"one of {', '.join(specs.BUILT)}; repeatable (default: each that pays)",
+        )
+        sub.add_argument(
+            "--prefix", metavar="NAME", help="of every symbol (default: the set's name)"
+        )
+        sub.add_argument("--no-asm", action="store_true", help="C only")
+        return sub
+
+    command("list", _list, "list the shipped sets").add_argument(
+        "--json", action="store_true", help="print JSON"
+    )
+    for name, about in (("gen", "write the sources"), ("build", "gen, compile and self-test")):
+        command(name, _gen, about).add_argument(
+            "-o", "--output", metavar="DIR", help="the folder to write (default: out/<set>)"
+        )
+    command("explain", _explain, "show the derivation and the choices made").add_argument(
+        "kernel", nargs="?", metavar="KERNEL", help="show one kernel"
+    )
+    command("bench", _bench, "time every operation on this machine").add_argument(
+        "--compare",
+        nargs="?",
+        action="append",
+        const="",
+        default=[],
+        metavar="KEY=VALUE",
+        help="also time with this [tuning] setting, such as reduction=montgomery; repeatable. "
+        "With no setting, time the family's usual rivals",
+    )
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    try:
+        args.run(args)
+        sys.stdout.flush()
+    except (InputError, CheckError) as error:
+        print(f"fieldsmith: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        print(
+            f"fieldsmith: {error.filename or 'writing'}: {error.strerror}.\n"
+            "Check the path, its permissions and the free space. Earlier output is unchanged.",
+            file=sys.stderr,
+        )
+        return 2
+    except KeyboardInterrupt:
+        print("fieldsmith: interrupted. Earlier output is unchanged.", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""Turns compiled kernels and templates into the files of an output folder."""

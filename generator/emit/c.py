@@ -1,0 +1,162 @@
+"""Prints a scheduled kernel as C.
+
+Variables are reused as their values die, so that even an unoptimised build has a small frame.
+"""
+
+import heapq
+from collections.abc import Iterator
+
+from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Type
+from ..passes.liveness import Liveness
+from .head import head
+from .link import Unit
+from .render import render
+
+_C_TYPE = {"index": "uint64_t", "w64": "uint64_t", "v128": "__m128i", "v256": "__m256i"}
+_LETTER = {"index": "i", "w64": "w", "v128": "x", "v256": "y"}
+
+
+def prototype(symbol: str, kernel: Kernel) -> str:
+    params = []
+    for param in kernel.params:
+        if isinstance(param, Buffer):
+            params.append(f"{'const ' * (param.role == 'in')}void *{param.name}_")
+        else:
+            params.append(f"{'size_t' if param.type == INDEX else 'uint64_t'} {param.name}_")
+    returns = "void" if kernel.result is None else "int"
+    return f"{returns} {symbol}({', '.join(params) or 'void'})"
+
+
+class CKernel:
+    def __init__(self, unit: Unit) -> None:
+        self.unit, self.kernel = unit, unit.kernel
+        self.types = self.kernel.types()
+        self.names = {param.id: f"(uint64_t){param.name}_" for param in self.kernel.params}
+        self.constants: list[str] = []
+        self.counts: dict[Type, int] = {}
+        self._free: dict[Type, list[int]] = {}
+        self._number: dict[int, int] = {}
+        self._live = Liveness(self.kernel)
+        self._deaths: dict[int, list[int]] = {}
+        self._now = 0
+        self._steps = {""}
+        self._used: set[int] = set()
+        self.body = list(self._block(self.kernel.body, "    "))
+
+    def text(self) -> str:
+        unit, kernel = self.unit, self.kernel
+        variables = [
+            (_C_TYPE[kind.name], [f"{_LETTER[kind.name]}{i}" for i in range(count)])
+            for kind, count in self.counts.items()
+        ]
+        return render(
+            "kernel.c.j2",
+            head=head(unit, assembly=False),
+            unit=unit,
+            prototype=prototype(unit.symbol, kernel),
+            callees=[prototype(callee.symbol, callee.kernel) for callee in unit.callees.values()],
+            buffers=[p for p in kernel.params if isinstance(p, Buffer) and p.id in self._used],
+            unused=[p for p in kernel.params if not self._live.uses[p.id]],
+            scratch=[buffer for buffer in kernel.locals if buffer.role == "scratch"],
+            constants=self.constants,
+            variables=variables,
+            body=self.body,
+            result=None if kernel.result is None else self.names[kernel.result],
+        )
+
+    def frame_bytes(self, optimised: bool) -> int:
+        """A bound with room to spare. Unoptimised, each call has its own temporaries."""
+        scratch = sum(b.size or 0 for b in self.kernel.locals if b.role == "scratch")
+        variables = sum(kind.size * count for kind, count in self.counts.items())
+        if optimised:
+            return scratch + 4 * variables + 512
+        calls = sum(line.count("_mm") for line in self.body) * 3 * self.unit.target.widest.size
+        calls += sum(line.count("OPAQUE") + line.count("STORE(") for line in self.body) * 16
+        return scratch + 4 * variables + calls + 512
+
+    def _define(self, value: int, until: int = 0) -> str:
+        kind = self.types[value]
+        free = self._free.setdefault(kind, [])
+        if not free:
+            free.append(self.counts.get(kind, 0))
+            self.counts[kind] = free[0] + 1
+        self._number[value] = heapq.heappop(free)
+        last = max([until, self._now + 1, *self._live.uses[value][-1:]])
+        self._deaths.setdefault(last, []).append(value)
+        self.names[value] = f"{_LETTER[kind.name]}{self._number[value]}"
+        return self.names[value]
+
+    def _release(self) -> None:
+        for value in self._deaths.pop(self._now, ()):
+            heapq.heappush(self._free[self.types[value]], self._number[value])
+
+    def _operand(self, operand: Address | int) -> str:
+        if isinstance(operand, int):
+            return self.names[operand]
+        self._used.add(operand.buffer.id)
+        base = self.unit.tables.get(operand.buffer.name, f"{operand.buffer.name}_p")
+        if operand.via is None:
+            return f"{base} + {operand.offset}" if operand.offset else base
+        offset = (
+            f" {'-' if operand.offset < 0 else '+'} {abs(operand.offset)}" if operand.offset else ""
+        )
+        return f"{base} + (size_t)({self.names[operand.via]}{offset})"
+
+    def _constant(self, node: Node) -> None:
+        value = node.imm[0]
+        if not node.type.is_vector:
+            self.names[node.id] = f"UINT64_C({value if value < 2**20 else hex(value)})"
+            return
+        name = self.names[node.id] = f"c{len(self.constants)}"
+        words = (value >> at & 2**64 - 1 for at in range(0, node.type.bits, 64))
+        parts = ", ".join(f"(long long){word:#x}ull" for word in words)
+        self.constants.append(f"static const {_C_TYPE[node.type.name]} {name} = {{{parts}}};")
+
+    def _block(self, block: Block, indent: str) -> Iterator[str]:
+        for statement in block:
+            self._now += 1
+            if statement.step not in self._steps:
+                self._steps.add(statement.step)
+                yield f"{indent}/* {statement.step} */"
+            if isinstance(statement, Loop):
+                yield from self._loop(statement, indent)
+            elif isinstance(statement, Call):
+                args = ", ".join(map(self._operand, statement.args))
+                yield f"{indent}{self.unit.callees[statement.callee.name].symbol}({args});"
+            elif statement.op == "const":
+                self._constant(statement)
+            else:
+                yield indent + self._node(statement)
+            self._release()
+
+    def _node(self, node: Node) -> str:
+        form = self.unit.target.form(node, self.types[node.args[0]] if node.args else None)
+        assert form is not None
+        text = form.c.format(
+            *(self.names[arg] for arg in node.args),
+            a=node.address and self._operand(node.address),
+            n=node.imm[-1] if node.imm else None,
+        )
+        if node.op == "store":
+            return text + ";"
+        self._release()
+        return f"{self._define(node.id)} = {text};"
+
+    def _loop(self, loop: Loop, indent: str) -> Iterator[str]:
+        end = self._live.loops[loop.counter].end
+        for carry in loop.carries:
+            yield f"{indent}{self._define(carry.id, end)} = {self.names[carry.first]};"
+        i = self._define(loop.counter, end)
+        self._release()
+        yield f"{indent}for ({i} = 0; {i} < {self.names[loop.stop]}; {i} += {loop.stride}) {{"
+        yield from self._block(loop.body, indent + "    ")
+        self._now += 1
+        changed = [carry for carry in loop.carries if carry.next != carry.id]
+        ids = {carry.id for carry in changed}
+        following = {carry.id: self.names[carry.next] for carry in changed}
+        for number, carry in enumerate(c for c in changed if c.next in ids):
+            following[carry.id] = f"old{number}"
+            yield f"{indent}    {_C_TYPE[carry.type.name]} old{number} = {self.names[carry.next]};"
+        for carry in changed:
+            yield f"{indent}    {self.names[carry.id]} = {following[carry.id]};"
+        yield indent + "}"

@@ -1,0 +1,176 @@
+"""Puts a whole set together: kernels, tables, drivers, dispatch, header, Makefile and manifest."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import PurePosixPath
+
+from .. import __version__, resources
+from ..ir.text import to_text
+from ..passes.cost import operation_counts
+from ..plan import Family, Function, Variant
+from ..spec import Spec, attachments, parameters, to_toml
+from ..targets import TARGETS
+from .c import CKernel, prototype
+from .link import Linker, Unit
+from .nasm import AssemblyKernel
+from .render import render
+
+MANIFEST = "manifest.json"
+MANIFEST_FORMAT = 1
+STACK_LIMIT = 96 * 1024
+_RUNTIME = ("runtime", "words", "cpu", "wipe")
+_C_LIBRARY_STACK = 4096  # the dynamic linker saves every register on a first call
+
+
+@dataclass(frozen=True)
+class Part:
+    """One target's variant, and its kernels by name."""
+
+    variant: Variant
+    units: dict[str, Unit]
+
+
+class Library:
+    """`spec` is the resolved one: every target and choice is filled in."""
+
+    def __init__(
+        self, spec: Spec, family: Family, linker: Linker, parts: Mapping[str, Part]
+    ) -> None:
+        self.spec, self.family, self.linker, self.parts = spec, family, linker, parts
+        self.prefix = spec.output.prefix
+        self.c = {unit.symbol: CKernel(unit) for unit in linker.units}
+        self.assembly = {
+            unit.symbol: AssemblyKernel(unit, unit.compiled.allocation)
+            for unit in linker.units
+            if unit.compiled.allocation and spec.output.asm
+        }
+
+    def files(self) -> dict[str, bytes]:
+        texts = {"spec.toml": to_toml(self.spec)}
+        entries = []
+        for unit in self.linker.units:
+            stem = f"{unit.target.name}/{unit.kernel.name}"
+            self.family.progress(f"printing {stem}")
+            texts[f"ir/{stem}.ir"] = to_text(unit.kernel)
+            for suffix, printed in (("asm", self.assembly), ("c", self.c)):
+                if unit.symbol in printed:
+                    texts[f"src/{stem}.{suffix}"] = printed[unit.symbol].text()
+                    entries.append(_entry(unit, f"src/{stem}.{suffix}"))
+        for path, text in self._around_kernels().items():
+            if path in texts:
+                raise ValueError(f"a kernel and a driver are both named {path}")
+            texts[path] = text
+        sources = sorted(path for path in texts if re.fullmatch(r"src/.*\.(c|h|asm)", path))
+        texts["Makefile"] = render("Makefile.j2", **self._context(), sources=sources)
+        files = {path: text.encode() for path, text in texts.items()} | attachments(self.spec)
+        files[MANIFEST] = self._manifest(files, entries)
+        return files
+
+    def stack_bytes(self, optimised: bool, with_drivers: bool = True) -> int:
+        """A bound on the deepest chain of calls, whichever mix of C and assembly is built."""
+
+        @cache
+        def depth(symbol: str) -> int:
+            frame = self.c[symbol].frame_bytes(optimised)
+            if symbol in self.assembly:
+                frame = max(frame, self.assembly[symbol].frame_bytes())
+            callees = self.c[symbol].unit.callees.values()
+            return frame + max((depth(callee.symbol) for callee in callees), default=0)
+
+        deepest = max(
+            part.variant.driver_stack * with_drivers + depth(unit.symbol)
+            for part in self.parts.values()
+            for unit in part.units.values()
+        )
+        return -(-(deepest + _C_LIBRARY_STACK) // 1024) * 1024
+
+    def _signature(self, function: Function, symbol: str) -> str:
+        text = f"{function.returns} \0({', '.join(function.params)})"
+        return re.sub(r"\bP_", self.prefix + "_", text).replace("\0", symbol)
+
+    def _context(self) -> dict[str, object]:
+        def entry(function: Function, target: str) -> str:
+            part = self.parts[target]
+            if function.name in part.units and function.name not in part.variant.wrapped:
+                return part.units[function.name].symbol
+            return f"{self.prefix}_{function.name}_driver_{target}"
+
+        return {
+            "name": self.spec.name,
+            "p": self.prefix,
+            "P": self.prefix.upper(),
+            "spec": self.spec,
+            "family": self.family,
+            "functions": {function.name: function for function in self.family.functions()},
+            "targets": [TARGETS[name] for name in self.parts],
+            "signature": self._signature,
+            "arguments": lambda f: ", ".join(re.findall(r"\w+", d)[-1] for d in f.params),
+            "entry": entry,
+        }
+
+    def _around_kernels(self) -> dict[str, str]:
+        context, folder = self._context(), self.family.templates
+        # The wipe covers the kernels' frames and a little more, under a driver's own variables.
+        stack = self.stack_bytes(optimised=False) + _C_LIBRARY_STACK
+        wipes = [self.stack_bytes(optimised, with_drivers=False) for optimised in (False, True)]
+        texts = {
+            f"{self.spec.name}.h": render(f"{folder}/header.h.j2", **context, stack_bytes=stack),
+            "src/config.h": render("config.h.j2", **context, wipes=wipes),
+            "src/api.c": render("api.c.j2", **context),
+            "test/selftest.c": render(f"{folder}/selftest.c.j2", **context),
+            "test/bench.c": render(f"{folder}/bench.c.j2", **context),
+        }
+        wanted = {*_RUNTIME, *(n for part in self.parts.values() for n in part.variant.runtime)}
+        for file in sorted(resources.folder("runtime").glob("*.[ch]")):
+            if file.stem in wanted:
+                texts[f"src/runtime/{file.name}"] = file.read_text(encoding="utf-8")
+        for name, part in self.parts.items():
+            own = context | {
+                "target": TARGETS[name],
+                "k": {kernel: unit.symbol for kernel, unit in part.units.items()},
+                "prototypes": [prototype(u.symbol, u.kernel) for u in part.units.values()],
+                "tables": [(s, t) for t, (s, at) in self.linker.tables.items() if at.name == name],
+                **part.variant.context,
+            }
+            for template in (
+                "kernels.h.j2",
+                *part.variant.drivers,
+                *["tables.c.j2"] * bool(own["tables"]),
+            ):
+                texts[f"src/{name}/{PurePosixPath(template).stem}"] = render(template, **own)
+        return texts
+
+    def _manifest(self, files: dict[str, bytes], kernels: list[dict[str, object]]) -> bytes:
+        manifest = {
+            "format": MANIFEST_FORMAT,
+            "name": self.spec.name,
+            "prefix": self.prefix,
+            "family": self.spec.family,
+            "interface": self.family.interface,
+            "generator": __version__,
+            "security": self.family.security(),
+            "targets": list(self.parts),
+            "parameters": parameters(self.spec),
+            "sizes": self.family.sizes(),
+            "files": {path: hashlib.sha256(files[path]).hexdigest() for path in sorted(files)},
+            "kernels": kernels,
+        }
+        return json.dumps(manifest, indent=1).encode() + b"\n"
+
+
+def _entry(unit: Unit, path: str) -> dict[str, object]:
+    allocation = unit.compiled.allocation
+    return {
+        "name": unit.kernel.name,
+        "target": unit.target.name,
+        "file": path,
+        "symbol": unit.symbol,
+        "operations": operation_counts(unit.kernel),
+        "spills": allocation.spills if allocation and path.endswith(".asm") else 0,
+        "constant_time": not unit.leaks,
+        "declassified": unit.leaks,
+    }

@@ -1,0 +1,79 @@
+"""Compiles a target's kernels with all that they call, and gives each its symbol.
+
+A kernel or table that an earlier target already has, to the letter, is not emitted again.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..ir import Kernel, Table
+from ..ir.text import to_text
+from ..passes import Compiled, fit, prepare
+from ..progress import Progress
+from ..targets import Target
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One compiled kernel, with the symbols of everything it refers to."""
+
+    symbol: str
+    target: Target
+    source: Kernel
+    compiled: Compiled
+    callees: dict[str, "Unit"]
+    tables: dict[str, str]
+
+    @property
+    def kernel(self) -> Kernel:
+        return self.compiled.kernel
+
+    @property
+    def leaks(self) -> list[str]:
+        """Why its time or addresses may depend on data. Empty if they cannot."""
+        inherited = (leak for callee in self.callees.values() for leak in callee.leaks)
+        return list(dict.fromkeys((*self.kernel.leaks, *inherited)))
+
+
+@dataclass
+class Linker:
+    prefix: str
+    progress: Progress
+    units: list[Unit] = field(default_factory=list)
+    tables: dict[Table, tuple[str, Target]] = field(default_factory=dict)
+    _by_content: dict[object, Unit] = field(default_factory=dict)
+
+    def add(self, kernels: Sequence[Kernel], target: Target) -> dict[str, Unit]:
+        """The units that serve a target, by kernel name."""
+        named: dict[str, Unit] = {}
+        for kernel in kernels:
+            self._unit(kernel, target, named)
+        return named
+
+    def _table(self, table: Table, target: Target) -> str:
+        if table not in self.tables:
+            symbol = f"{self.prefix}_table_{table.name}_{target.name}"
+            if (symbol, target) in self.tables.values():
+                raise ValueError(f"two different tables are named {table.name}")
+            self.tables[table] = symbol, target
+        return self.tables[table][0]
+
+    def _unit(self, kernel: Kernel, target: Target, named: dict[str, Unit]) -> Unit:
+        if kernel.name in named:
+            other = named[kernel.name].source
+            if other is not kernel and to_text(other) != to_text(kernel):
+                raise ValueError(f"two different kernels are named {kernel.name}")
+            return named[kernel.name]
+        self.progress(f"compiling kernel {kernel.name} for {target.name}")
+        prepared = prepare(kernel, target)
+        callees = {c.name: self._unit(c, target, named) for c in prepared.callees}
+        tables = {b.name: self._table(b.table, target) for b in prepared.locals if b.table}
+        symbols = *(callee.symbol for callee in callees.values()), *tables.values()
+        content = target.machine, to_text(kernel), to_text(prepared), symbols
+        if content not in self._by_content:
+            symbol = f"{self.prefix}_{kernel.name}_{target.name}"
+            unit = Unit(symbol, target, kernel, fit(prepared, target), callees, tables)
+            self._by_content[content] = unit
+            self.units.append(unit)
+        named[kernel.name] = self._by_content[content]
+        return named[kernel.name]

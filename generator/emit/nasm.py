@@ -1,0 +1,241 @@
+"""Prints an allocated kernel as NASM, for the System V convention in ELF objects.
+
+The frame holds, from the stack pointer up: vector slots, scratch, word slots, then index slots.
+All but the index slots may hold secrets, and are wiped before the kernel returns.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..ir import INDEX, V256, Type
+from ..passes.machine import (
+    Allocation,
+    Compute,
+    Constant,
+    Deferred,
+    Instruction,
+    Invoke,
+    LoopEnd,
+    LoopStart,
+    Memory,
+    Move,
+    Operand,
+    Register,
+    Slot,
+    TableStart,
+)
+from .head import head
+from .link import Unit
+from .render import render
+
+_PAGE = 4096
+_UNROLLED_WIPES = 32
+
+
+@dataclass(frozen=True)
+class _Named:
+    """A register that prints at its value's width, or at the width of a format such as {0:128}."""
+
+    name: str
+    bits: int
+
+    def __format__(self, spec: str) -> str:
+        name, bits = self.name, int(spec or self.bits)
+        if name[0] == "v":
+            return ("ymm" if bits == 256 else "xmm") + name[1:]
+        if name[1].isdigit():
+            return name + {64: "", 32: "d", 16: "w", 8: "b"}[bits]
+        low_byte = name[1] + "l" if name[2] == "x" else name[1:] + "l"
+        return {64: name, 32: "e" + name[1:], 16: name[1:], 8: low_byte}[bits]
+
+
+class _Text(str):
+    """An operand that reads the same at any width."""
+
+    def __format__(self, spec: str) -> str:
+        return str(self)
+
+
+def _round_up(size: int, unit: int) -> int:
+    return -(-size // unit) * unit
+
+
+def _plus(offset: int) -> str:
+    return f" {'-' if offset < 0 else '+'} {abs(offset)}" if offset else ""
+
+
+def _number(value: int) -> str:
+    signed = (value + 2**63) % 2**64 - 2**63
+    return str(signed) if -(2**31) <= signed < 2**20 else hex(value)
+
+
+class AssemblyKernel:
+    def __init__(self, unit: Unit, allocation: Allocation) -> None:
+        assert unit.target.machine is not None
+        self.unit, self.machine = unit, unit.target.machine
+        self.types = unit.kernel.types()
+        self.wide = V256 in self.types.values()
+        self.vector_size = 32 if self.wide else 16
+        self.pool: dict[Constant, str] = {}
+        self._labels: dict[int, int] = {}
+        self._steps = {""}
+        self._touched: set[str] = set()
+        self._lay_out(allocation.slots)
+        body = [line for instruction in allocation.code for line in self._lines(instruction)]
+        self.saved = [name for name in self.machine.callee_saved if name in self._touched]
+        self.framed = bool(self.size or unit.callees)
+        self.lines = [*self._prologue(), *body, *self._epilogue()]
+
+    def _lay_out(self, slots: dict[str, int]) -> None:
+        at = _round_up(slots.get("vector", 0) * self.vector_size, 32)
+        self.scratch = {}
+        for buffer in self.unit.kernel.locals:
+            if buffer.role == "scratch":
+                self.scratch[buffer.id] = at
+                at += _round_up(buffer.size or 0, 32)
+        self.series = {"vector": 0, "word": at}
+        self.secret_size = self.series["index"] = at + _round_up(8 * slots.get("word", 0), 32)
+        self.size = self.secret_size + 8 * slots.get("index", 0)
+
+    def frame_bytes(self) -> int:
+        return self.size + 8 * len(self.saved) + 48
+
+    def text(self) -> str:
+        pool = [
+            (label, [f"{c.value >> at & 2**64 - 1:#018x}" for at in range(0, c.type.bits, 64)])
+            for c, label in sorted(self.pool.items(), key=lambda item: -item[0].type.bits)
+        ]
+        unit = self.unit
+        externs = [*(callee.symbol for callee in unit.callees.values()), *unit.tables.values()]
+        return render(
+            "kernel.asm.j2",
+            head=head(unit, assembly=True),
+            symbol=unit.symbol,
+            externs=externs,
+            lines=self.lines,
+            pool=pool,
+        )
+
+    def _prologue(self) -> Iterator[str]:
+        yield from (f"push {name}" for name in self.saved)
+        if self.framed:
+            yield from ("push rbp", "mov rbp, rsp", "and rsp, -32")
+            size = _round_up(self.size, 32)
+            for _ in range(size // _PAGE):  # touch each page, so that a guard page is never skipped
+                yield from (f"sub rsp, {_PAGE}", "test [rsp], esp")
+            if size % _PAGE:
+                yield f"sub rsp, {size % _PAGE}"
+
+    def _epilogue(self) -> Iterator[str]:
+        if self.secret_size:
+            step, zero = self.vector_size, "ymm0" if self.wide else "xmm0"
+            yield from ("; wipe the frame", "vpxor xmm0, xmm0, xmm0")
+            if self.secret_size <= _UNROLLED_WIPES * step:
+                yield from (
+                    f"vmovdqa [rsp{_plus(at)}], {zero}" for at in range(0, self.secret_size, step)
+                )
+            else:
+                yield from (f"mov ecx, {self.secret_size}", ".wipe:")
+                yield from (
+                    f"vmovdqa [rsp + rcx - {step}], {zero}",
+                    f"sub ecx, {step}",
+                    "jnz .wipe",
+                )
+        if self.framed:
+            yield "leave"
+        yield from (f"pop {name}" for name in reversed(self.saved))
+        if self.wide:
+            yield "vzeroupper"
+        yield "ret"
+
+    def _operand(self, operand: Operand, kind: Type) -> _Named | _Text:
+        match operand:
+            case Register(name):
+                self._touched.add(name)
+                return _Named(name, kind.bits)
+            case Slot(series, number):
+                size = self.vector_size if series == "vector" else 8
+                return _Text(f"[rsp{_plus(self.series[series] + size * number)}]")
+            case Constant() if operand.type.is_vector:
+                return _Text(f"[{self.pool.setdefault(operand, f'constant{len(self.pool)}')}]")
+            case Constant():
+                return _Text(_number(operand.value))
+            case TableStart(buffer):
+                return _Text(f"[{self.unit.tables[buffer.name]}]")
+            case Memory(address, base, via):
+                buffer = address.buffer
+                start = "rsp" if buffer.role == "scratch" else self.unit.tables.get(buffer.name)
+                parts = [start if base is None else self._operand(base, INDEX)]
+                parts += [] if via is None else [self._operand(via, INDEX)]
+                offset = address.offset + self.scratch.get(buffer.id, 0)
+                return _Text(f"[{' + '.join(map(format, parts))}{_plus(offset)}]")
+
+    def _step(self, step: str) -> Iterator[str]:
+        if step not in self._steps:
+            self._steps.add(step)
+            yield f"; {step}"
+
+    def _lines(self, instruction: Instruction) -> Iterator[str]:
+        match instruction:
+            case Deferred(node):
+                yield from self._step(node.step)
+            case Move():
+                yield self._move(instruction)
+            case Compute(node, form, to, operands, at):
+                yield from self._step(node.step)
+                yield form.asm.format(
+                    *(self._operand(operand, self.types[node.args[0]]) for operand in operands),
+                    d=to and self._operand(to, node.type),
+                    a=at and self._operand(at, INDEX),
+                    n=node.imm[-1] if node.imm else None,
+                )
+            case LoopStart(loop, counter, stop):
+                yield from self._step(loop.step)
+                number = self._labels[loop.counter] = len(self._labels)
+                name = self._operand(counter, INDEX)
+                yield f"xor {name:32}, {name:32}"
+                if not isinstance(stop, Constant) or not stop.value:
+                    yield from (f"cmp {name}, {self._operand(stop, INDEX)}", f"jae .done{number}")
+                yield f".loop{number}:"
+            case LoopEnd(LoopStart(loop, counter, stop)):
+                name, number = self._operand(counter, INDEX), self._labels[loop.counter]
+                yield from (
+                    f"add {name}, {loop.stride}",
+                    f"cmp {name}, {self._operand(stop, INDEX)}",
+                )
+                yield f"jb .loop{number}"
+                if not isinstance(stop, Constant) or not stop.value:
+                    yield f".done{number}:"
+            case Invoke(call, operands):
+                yield from self._step(call.step)
+                for register, operand in zip(self.machine.arguments, operands, strict=False):
+                    yield from self._argument(register, operand)
+                yield f"call {self.unit.callees[call.callee.name].symbol}"
+
+    def _move(self, move: Move) -> str:
+        to, source = self._operand(move.to, move.type), move.source
+        if source == Constant(move.type, 0):
+            return (
+                f"vpxor {to:128}, {to:128}, {to:128}"
+                if move.type.is_vector
+                else f"xor {to:32}, {to:32}"
+            )
+        text = self._operand(source, move.type)
+        if move.form is not None:
+            return move.form.asm.format(d=to, a=text)
+        if isinstance(source, TableStart):
+            return f"lea {to}, {text}"
+        return f"{'vmovdqa' if move.type.is_vector else 'mov'} {to}, {text}"
+
+    def _argument(self, register: str, operand: Operand) -> Iterator[str]:
+        if not isinstance(operand, Memory):
+            yield f"mov {register}, {self._operand(operand, INDEX)}"
+            return
+        if operand.base is None:
+            yield f"lea {register}, {self._operand(Memory(operand.address, None, None), INDEX)}"
+        else:
+            yield f"mov {register}, {self._operand(operand.base, INDEX)}"
+            if operand.address.offset:
+                yield f"add {register}, {operand.address.offset}"
+        if operand.via is not None:
+            yield f"add {register}, {self._operand(operand.via, INDEX)}"

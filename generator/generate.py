@@ -1,0 +1,39 @@
+"""From a spec to a library: the family builds kernels for each target, and the passes fit them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from .emit.library import Library, Part
+from .emit.link import Linker
+from .families import family_of
+from .plan import Chooser
+from .progress import Progress
+from .spec import Spec
+from .targets import TARGETS
+
+
+class Generated(NamedTuple):
+    library: Library
+    choosers: dict[str, Chooser]
+
+
+def generate(spec: Spec, progress: Progress | None = None) -> Generated:
+    progress = progress or Progress()
+    family = family_of(spec, progress)
+    linker = Linker(spec.output.prefix, progress)
+    choosers, parts = {}, {}
+    for name in spec.output.targets or family.paying_targets():
+        progress(f"deriving kernels for {name}")
+        choosers[name] = Chooser(spec, TARGETS[name])
+        variant = family.variant(TARGETS[name], choosers[name])
+        parts[name] = Part(variant, linker.add(variant.kernels, TARGETS[name]))
+    chosen = {
+        name: {key: choice.chosen for key, choice in chooser.choices.items()}
+        for name, chooser in choosers.items()
+    }
+    resolved = replace(
+        spec,
+        output=replace(spec.output, targets=tuple(parts)),
+        tuning=spec.tuning.resolved(chosen),
+    )
+    return Generated(Library(resolved, family, linker, parts), choosers)

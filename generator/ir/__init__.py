@@ -1,0 +1,50 @@
+"""The one intermediate representation: programs, a builder, a text form and an interpreter."""
+
+from .builder import Builder, Carried
+from .program import (
+    INDEX,
+    V128,
+    V256,
+    W64,
+    Address,
+    Block,
+    Buffer,
+    Call,
+    Carry,
+    Kernel,
+    Loop,
+    Node,
+    Scalar,
+    Statement,
+    Table,
+    Type,
+    walk,
+    word_type,
+)
+from .values import Index, Pointer, Value
+
+__all__ = [
+    "INDEX",
+    "V128",
+    "V256",
+    "W64",
+    "Address",
+    "Block",
+    "Buffer",
+    "Builder",
+    "Call",
+    "Carried",
+    "Carry",
+    "Index",
+    "Kernel",
+    "Loop",
+    "Node",
+    "Pointer",
+    "Scalar",
+    "Statement",
+    "Table",
+    "Type",
+    "Value",
+    "walk",
+    "word_type",
+]

@@ -1,0 +1,135 @@
+"""The meaning of every operation, on Python integers. No target has a say here.
+
+| Operation | Immediates | Result |
+|---|---|---|
+| const | value | |
+| load, store | | `address.size` bytes; a short load extends with zeros, a short store cuts off |
+| load_splat | | `address.size` bytes, repeated |
+| xor, and, or, andnot | | andnot(a, b) is b and not a |
+| select | | mask ? b : a for (a, b, mask); each byte of the mask is 0 or 255 |
+| add, sub, mul | lane | modulo 2^lane |
+| eq, gt, min, max | lane | signed; eq and gt give all ones or zero |
+| shl, shr, sar, rotl | lane, count | |
+| shlv, shrv | lane | each lane by its own count, which is below `lane` |
+| shuffle | each byte's source | bytes of the second operand follow the first's; -1 is zero |
+| lookup | | byte i of (table, picks) is byte picks[i] & 15 of its 16, or zero if picks[i] > 127 |
+| clmul | half of a, half of b | in each 128 bits, the carry-less product of two 64-bit halves |
+| resize | | the operand cut off, or extended with zeros |
+| high, join | | the upper 128 bits; two 128-bit halves, the low one first |
+| splat | lane | the lowest lane, repeated |
+| signs | | the top bit of each byte, packed into a word |
+| popcount | | of a word |
+| declassify | | a data word as an index: the only way from data to an address or a trip count |
+"""
+
+from collections.abc import Callable, Sequence
+
+from .program import Node, Type
+
+COMMUTATIVE = frozenset({"xor", "and", "or", "add", "mul", "eq", "min", "max"})
+LOADS = frozenset({"load", "load_splat"})
+
+
+def _signed(value: int, lane: int) -> int:
+    return value - ((value >> (lane - 1)) << lane)
+
+
+def _count(value: int, lane: int) -> int:
+    if value >= lane:
+        raise ValueError(f"a shift by {value} in a lane of {lane} bits")
+    return value
+
+
+def carryless(a: int, b: int) -> int:
+    product = 0
+    while b:
+        lowest = b & -b
+        product ^= a * lowest
+        b ^= lowest
+    return product
+
+
+# (a, b or count, lane) to one lane of the result, before it is cut to the lane's width.
+LANEWISE: dict[str, Callable[[int, int, int], int]] = {
+    "add": lambda a, b, lane: a + b,
+    "sub": lambda a, b, lane: a - b,
+    "mul": lambda a, b, lane: a * b,
+    "eq": lambda a, b, lane: -(a == b),
+    "gt": lambda a, b, lane: -(_signed(a, lane) > _signed(b, lane)),
+    "min": lambda a, b, lane: min(_signed(a, lane), _signed(b, lane)),
+    "max": lambda a, b, lane: max(_signed(a, lane), _signed(b, lane)),
+    "shl": lambda a, n, lane: a << n,
+    "shr": lambda a, n, lane: a >> n,
+    "sar": lambda a, n, lane: _signed(a, lane) >> n,
+    "rotl": lambda a, n, lane: a << n | a >> (lane - n),
+    "shlv": lambda a, n, lane: a << _count(n, lane),
+    "shrv": lambda a, n, lane: a >> _count(n, lane),
+}
+
+
+def _lanewise(node: Node, args: Sequence[int]) -> int:
+    function, lane = LANEWISE[node.op], node.imm[0]
+    ones = (1 << lane) - 1
+    result = 0
+    for at in range(0, node.type.bits, lane):
+        second = args[1] >> at & ones if len(args) > 1 else node.imm[1]
+        result |= (function(args[0] >> at & ones, second, lane) & ones) << at
+    return result
+
+
+def _bytes(value: int, kind: Type) -> bytes:
+    return value.to_bytes(kind.size, "little")
+
+
+def _select(node: Node, args: Sequence[int]) -> int:
+    a, b, mask = args
+    if mask != (mask & node.type.repeat(1, 8)) * 255:
+        raise ValueError("a select whose mask has a mixed byte")
+    return a & ~mask | b & mask
+
+
+def _shuffle(node: Node, args: Sequence[int]) -> int:
+    source = b"".join(_bytes(arg, node.type) for arg in args) + b"\0"
+    return int.from_bytes(bytes(source[i] for i in node.imm), "little")
+
+
+def _lookup(node: Node, args: Sequence[int]) -> int:
+    table, picks = (_bytes(arg, node.type) for arg in args)
+    found = (0 if pick > 127 else table[i & ~15 | pick & 15] for i, pick in enumerate(picks))
+    return int.from_bytes(bytes(found), "little")
+
+
+def _clmul(node: Node, args: Sequence[int]) -> int:
+    result = 0
+    for at in range(0, node.type.bits, 128):
+        a, b = (
+            arg >> (at + 64 * half) & 2**64 - 1 for arg, half in zip(args, node.imm, strict=True)
+        )
+        result |= carryless(a, b) << at
+    return result
+
+
+_MEANING: dict[str, Callable[[Node, Sequence[int]], int]] = {
+    "const": lambda node, args: node.imm[0],
+    "xor": lambda node, args: args[0] ^ args[1],
+    "and": lambda node, args: args[0] & args[1],
+    "or": lambda node, args: args[0] | args[1],
+    "andnot": lambda node, args: ~args[0] & args[1],
+    "select": _select,
+    "shuffle": _shuffle,
+    "lookup": _lookup,
+    "clmul": _clmul,
+    "resize": lambda node, args: args[0] & node.type.ones,
+    "high": lambda node, args: args[0] >> 128,
+    "join": lambda node, args: args[0] | args[1] << 128,
+    "splat": lambda node, args: node.type.repeat(args[0], node.imm[0]),
+    "signs": lambda node, args: sum((args[0] >> (8 * i + 7) & 1) << i for i in range(32)),
+    "popcount": lambda node, args: args[0].bit_count(),
+    "declassify": lambda node, args: args[0],
+    **dict.fromkeys(LANEWISE, _lanewise),
+}
+
+
+def evaluate(node: Node, args: Sequence[int]) -> int:
+    """The value of any node that does not touch memory."""
+    return _MEANING[node.op](node, args)

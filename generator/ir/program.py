@@ -1,0 +1,221 @@
+"""What a kernel is: SSA nodes in flat blocks, with counted loops and calls around them.
+
+Values are numbered. An *index* value comes from constants, counts and loop counters, and only
+index values form addresses and trip counts. Every other value is *data*, and may be secret.
+Memory is bytes, read and written little-endian on every machine.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+
+class Type(NamedTuple):
+    """The width of a value. Operations that work lane by lane name their own lane width."""
+
+    name: str
+    bits: int
+
+    @property
+    def size(self) -> int:
+        return self.bits // 8
+
+    @property
+    def ones(self) -> int:
+        return (1 << self.bits) - 1
+
+    @property
+    def is_vector(self) -> bool:
+        return self.bits > 64
+
+    def repeat(self, value: int, lane: int) -> int:
+        """The constant that has `value` in each lane."""
+        lane_ones = (1 << lane) - 1
+        return (value & lane_ones) * (self.ones // lane_ones)
+
+
+INDEX = Type("index", 64)
+W64 = Type("w64", 64)
+V128 = Type("v128", 128)
+V256 = Type("v256", 256)
+
+
+def word_type(bits: int) -> Type:
+    return {64: W64, 128: V128, 256: V256}[bits]
+
+
+class Table(NamedTuple):
+    """Constant bytes, emitted once however many kernels read them."""
+
+    name: str
+    data: bytes
+    doc: str
+
+
+Role = Literal["in", "out", "inout", "scratch", "table"]
+
+
+class Buffer(NamedTuple):
+    """Memory that a kernel may address.
+
+    Buffers are disjoint, except that those of one `group` may be the very same address.
+    Scratch lies on the stack and is wiped on return. `size` is None if a count decides it.
+    """
+
+    id: int
+    name: str
+    role: Role
+    size: int | None
+    group: str
+    table: Table | None = None
+
+
+class Scalar(NamedTuple):
+    """An argument passed by value: a public count (INDEX) or a secret word (W64)."""
+
+    id: int
+    name: str
+    type: Type
+
+
+class Address(NamedTuple):
+    """`size` bytes at buffer + offset + the value `via`. In a call, size 0 leaves the end open."""
+
+    buffer: Buffer
+    offset: int
+    via: int | None
+    size: int
+
+    def may_overlap(self, other: Address) -> bool:
+        if self.buffer.group != other.buffer.group:
+            return False
+        if self.via != other.via or not self.size or not other.size:
+            return True
+        return self.offset < other.offset + other.size and other.offset < self.offset + self.size
+
+
+class Node(NamedTuple):
+    """One operation; `operations.py` defines them. A store has the type of what it stores."""
+
+    id: int
+    op: str
+    type: Type
+    args: tuple[int, ...] = ()
+    imm: tuple[int, ...] = ()
+    address: Address | None = None
+    step: str = ""
+
+    @property
+    def reads(self) -> tuple[int, ...]:
+        if self.address is None or self.address.via is None:
+            return self.args
+        return (*self.args, self.address.via)
+
+
+class Carry(NamedTuple):
+    """A loop variable. `id` is `first`, then each trip's `next`, and keeps the last afterwards."""
+
+    id: int
+    type: Type
+    first: int
+    next: int
+
+
+class Loop(NamedTuple):
+    """Runs `body` for counter = 0, stride, 2 stride, ... while counter < the value `stop`."""
+
+    counter: int
+    stop: int
+    stride: int
+    carries: tuple[Carry, ...]
+    body: Block
+    step: str = ""
+
+    @property
+    def reads(self) -> tuple[int, ...]:
+        return (self.stop, *(carry.first for carry in self.carries))
+
+
+class Call(NamedTuple):
+    """Runs another kernel, with an address for each buffer and a value for each scalar."""
+
+    callee: Kernel
+    args: tuple[Address | int, ...]
+    step: str = ""
+
+    @property
+    def reads(self) -> tuple[int, ...]:
+        used = (arg.via if isinstance(arg, Address) else arg for arg in self.args)
+        return tuple(value for value in used if value is not None)
+
+    @property
+    def written(self) -> tuple[Address, ...]:
+        return tuple(
+            arg
+            for arg, param in zip(self.args, self.callee.params, strict=True)
+            if isinstance(arg, Address) and isinstance(param, Buffer) and param.role != "in"
+        )
+
+
+Statement = Node | Loop | Call
+Block = tuple[Statement, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Kernel:
+    """One function of the output. `result`, if any, is a W64 that C sees as an int.
+
+    `notes` are (heading, text) pairs for the head of its file; `leaks` are the reasons given
+    for each `declassify`.
+    """
+
+    name: str
+    computes: str
+    params: tuple[Buffer | Scalar, ...]
+    locals: tuple[Buffer, ...]
+    body: Block
+    result: int | None = None
+    notes: tuple[tuple[str, str], ...] = ()
+    leaks: tuple[str, ...] = ()
+
+    @property
+    def callees(self) -> tuple[Kernel, ...]:
+        calls = (s.callee for s in walk(self.body) if isinstance(s, Call))
+        return tuple(dict.fromkeys(calls))
+
+    def types(self) -> dict[int, Type]:
+        """The type of every value. A buffer's address counts as an index."""
+        types = {p.id: p.type if isinstance(p, Scalar) else INDEX for p in self.params}
+        types.update((buffer.id, INDEX) for buffer in self.locals)
+        for statement in walk(self.body):
+            if isinstance(statement, Node):
+                types[statement.id] = statement.type
+            elif isinstance(statement, Loop):
+                types[statement.counter] = INDEX
+                types.update((carry.id, carry.type) for carry in statement.carries)
+        return types
+
+    def constants(self) -> dict[int, int]:
+        nodes = (s for s in walk(self.body) if isinstance(s, Node))
+        return {node.id: node.imm[0] for node in nodes if node.op == "const"}
+
+
+def walk(block: Block) -> Iterator[Statement]:
+    """Every statement in order, a loop before its body."""
+    for statement in block:
+        yield statement
+        if isinstance(statement, Loop):
+            yield from walk(statement.body)
+
+
+def written_by(block: Block) -> list[Address]:
+    """Every address that a block may write."""
+    written: list[Address] = []
+    for statement in walk(block):
+        if isinstance(statement, Call):
+            written += statement.written
+        elif isinstance(statement, Node) and statement.op == "store" and statement.address:
+            written.append(statement.address)
+    return written

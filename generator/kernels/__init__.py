@@ -1,0 +1,1 @@
+"""Algorithms, written once as Python that builds IR."""

@@ -1,0 +1,231 @@
+"""Replays an allocation against its kernel, sharing no logic with the allocator.
+
+Each register, slot and memory cell holds a set of value names. Every instruction must find the
+names that its node asks for, in the kernel's order. A loop is replayed until the facts that hold
+on entry also hold after a trip, so they hold on every trip.
+"""
+
+from collections.abc import Iterator
+
+from ..ir import Address, Block, Buffer, Call, Kernel, Loop, Node, Type
+from ..ir.operations import COMMUTATIVE, LOADS
+from ..targets import Target
+from .machine import (
+    Allocation,
+    Compute,
+    Constant,
+    Deferred,
+    Instruction,
+    Invoke,
+    LoopEnd,
+    LoopStart,
+    Memory,
+    Move,
+    Operand,
+    Register,
+    Slot,
+    TableStart,
+)
+
+# A memory cell is an address and the text of the load that reads it.
+Place = Register | Slot | tuple[Address, Type, str]
+State = dict[Place, frozenset[int]]
+_NOTHING: frozenset[int] = frozenset()
+
+
+class AllocationError(Exception):
+    """The instructions do not compute the kernel."""
+
+
+def check_allocation(kernel: Kernel, allocation: Allocation, target: Target) -> None:
+    machine = target.machine
+    assert machine is not None
+    replay = _Replay(kernel, allocation.code, target)
+    arguments = zip(machine.arguments, kernel.params, strict=False)
+    replay.state = {Register(name): frozenset({param.id}) for name, param in arguments}
+    replay.block(kernel.body)
+    replay.moves()
+    replay.require(replay.cursor == len(allocation.code), "instructions after the kernel's end")
+    if kernel.result is not None:
+        replay.expect(Register(machine.result), kernel.result)
+
+
+class _Replay:
+    def __init__(self, kernel: Kernel, code: tuple[Instruction, ...], target: Target) -> None:
+        self.name, self.code, self.target = kernel.name, code, target
+        self.types = kernel.types()
+        self.cursor = 0
+        self.state: State = {}
+        self.cells: dict[str, set[tuple[Address, Type, str]]] = {}
+        self.constants: dict[Constant, frozenset[int]] = {}
+        for value, number in kernel.constants().items():
+            constant = Constant(self.types[value], number)
+            self.constants[constant] = self.constants.get(constant, _NOTHING) | {value}
+
+    def require(self, condition: bool, fault: str) -> None:
+        if not condition:
+            raise AllocationError(f"{self.name}, instruction {self.cursor}: {fault}")
+
+    def load_text(self, address: Address, kind: Type, op: str = "load") -> str:
+        form = self.target.form(Node(0, op, kind, address=address), None)
+        return form.asm if form else ""
+
+    def names(self, operand: Operand, kind: Type, load: str = "") -> frozenset[int]:
+        if isinstance(operand, Constant):
+            return self.constants.get(operand, _NOTHING)
+        if isinstance(operand, TableStart):
+            return frozenset({operand.buffer.id})
+        if isinstance(operand, Memory):
+            self.address(operand, operand.address)
+            if not load:
+                self.require(operand.address.size == kind.size, "a short operand in memory")
+            key = operand.address, kind, load or self.load_text(operand.address, kind)
+            return self.state.get(key, _NOTHING)
+        return self.state.get(operand, _NOTHING)
+
+    def expect(self, operand: Operand | None, value: int) -> None:
+        if operand is None or value not in self.names(operand, self.types[value]):
+            self.require(False, f"{operand} does not hold value {value}")
+
+    def address(self, memory: Memory, address: Address, in_call: bool = False) -> None:
+        self.require(memory.address == address, "another address")
+        role = address.buffer.role
+        if role == "scratch" or (role == "table" and (address.via is None or in_call)):
+            self.require(memory.base is None, "a base that is not needed")
+        else:
+            self.expect(memory.base, address.buffer.id)
+        if address.via is None:
+            self.require(memory.via is None, "an index that is not needed")
+        else:
+            self.expect(memory.via, address.via)
+
+    def remember(self, address: Address, kind: Type, load: str, value: int) -> None:
+        key = address, kind, load
+        self.state[key] = self.state.get(key, _NOTHING) | {value}
+        self.cells.setdefault(address.buffer.group, set()).add(key)
+
+    def overwrite(self, address: Address) -> None:
+        cells = self.cells.get(address.buffer.group, set())
+        for key in [key for key in cells if key[0].may_overlap(address)]:
+            self.state.pop(key, None)
+            cells.remove(key)
+
+    def moves(self) -> None:
+        while self.cursor < len(self.code) and isinstance(move := self.code[self.cursor], Move):
+            names = self.names(move.source, move.type, move.form.asm if move.form else "")
+            self.state[move.to] = frozenset(v for v in names if self.types[v] == move.type)
+            self.cursor += 1
+
+    def fetch(self) -> Instruction:
+        self.moves()
+        self.require(self.cursor < len(self.code), "the instructions end early")
+        self.cursor += 1
+        return self.code[self.cursor - 1]
+
+    def block(self, block: Block) -> None:
+        for statement in block:
+            match statement, self.fetch():
+                case Loop() as loop, LoopStart() as start if start.loop is loop:
+                    self.loop(loop, start)
+                case Call() as call, Invoke() as invoke if invoke.call is call:
+                    self.call(call, invoke)
+                case Node() as node, Compute() as compute if compute.node is node:
+                    self.compute(node, compute)
+                case Node() as node, Deferred() if node.op in LOADS and node.address:
+                    load = self.load_text(node.address, node.type, node.op)
+                    self.remember(node.address, node.type, load, node.id)
+                case Node(op="const"), Deferred():
+                    pass
+                case _:
+                    self.require(False, "not the kernel's next statement")
+
+    def compute(self, node: Node, compute: Compute) -> None:
+        form, operands = compute.form, compute.operands
+        self.require(form == self.target.form(node, self.types[node.args[0]]), "another operation")
+        for i, operand in enumerate(operands):
+            allowed = i == form.fold or isinstance(operand, Register)
+            self.require(allowed, "an operand that must be a register")
+        args = node.args
+        if node.op in COMMUTATIVE and args[0] not in self.names(operands[0], node.type):
+            args = args[::-1]
+        for operand, value in zip(operands, args, strict=True):
+            self.expect(operand, value)
+        self.require(not form.tied or compute.to == operands[0], "an untied destination")
+        if node.address is not None and compute.at is not None:
+            self.address(compute.at, node.address)
+            self.overwrite(node.address)
+            if node.address.size == node.type.size:
+                load = self.load_text(node.address, node.type)
+                self.remember(node.address, node.type, load, args[0])
+        elif node.address is None and compute.to is not None:
+            self.state[compute.to] = frozenset({node.id})
+        else:
+            self.require(False, "no destination")
+
+    def call(self, call: Call, invoke: Invoke) -> None:
+        self.state = {p: names for p, names in self.state.items() if not isinstance(p, Register)}
+        for arg, operand, param in zip(call.args, invoke.operands, call.callee.params, strict=True):
+            if isinstance(arg, int):
+                self.expect(operand, arg)
+            else:
+                self.require(
+                    isinstance(param, Buffer) and isinstance(operand, Memory), "no address"
+                )
+                assert isinstance(operand, Memory)
+                self.address(operand, arg, in_call=True)
+        for address in call.written:
+            self.overwrite(address)
+
+    def loop(self, loop: Loop, start: LoopStart) -> None:
+        outer = frozenset(self.types) - frozenset(_defined_in(loop))
+        carried = list(zip(loop.carries, start.places, strict=True))
+        self.require(len({start.counter, *start.places}) == 1 + len(carried), "a shared place")
+
+        def at_trip_start() -> State:
+            """What is known of outer values, and the loop's own in their places."""
+            state = {
+                place: names & outer
+                for place, names in self.state.items()
+                if not isinstance(place, tuple) or place[0].via is None or place[0].via in outer
+            }
+            state[start.counter] = frozenset({loop.counter})
+            state.update((place, frozenset({carry.id})) for carry, place in carried)
+            return {place: names for place, names in state.items() if names}
+
+        for carry, place in carried:
+            self.expect(place, carry.first)
+        assumed, top = at_trip_start(), self.cursor
+        while True:
+            self.resume(assumed)
+            self.cursor = top
+            self.expect(start.stop, loop.stop)
+            self.block(loop.body)
+            end = self.fetch()
+            self.require(isinstance(end, LoopEnd) and end.start is start, "the loop does not end")
+            self.expect(start.counter, loop.counter)
+            for carry, place in carried:
+                self.expect(place, carry.next)
+            found = at_trip_start()
+            kept = {
+                p: both for p, names in assumed.items() if (both := names & found.get(p, _NOTHING))
+            }
+            if kept == assumed:
+                break
+            assumed = kept
+        self.resume(assumed)
+
+    def resume(self, state: State) -> None:
+        self.state, self.cells = dict(state), {}
+        for place in state:
+            if isinstance(place, tuple):
+                self.cells.setdefault(place[0].buffer.group, set()).add(place)
+
+
+def _defined_in(loop: Loop) -> Iterator[int]:
+    yield loop.counter
+    yield from (carry.id for carry in loop.carries)
+    for statement in loop.body:
+        if isinstance(statement, Loop):
+            yield from _defined_in(statement)
+        elif isinstance(statement, Node):
+            yield statement.id

@@ -1,0 +1,124 @@
+"""The cost model: cycles from a target's tables, never from a clock.
+
+A straight run of code takes as long as its busiest unit, or as its longest chain of dependent
+operations if nothing else can overlap it. A loop with a trip count unknown until run time is
+priced for one trip.
+"""
+
+from collections import Counter
+from typing import NamedTuple
+
+from ..ir import INDEX, Block, Call, Kernel, Loop
+from ..targets import Target
+from .lower import lower
+from .machine import Allocation, Compute, Constant, LoopEnd, LoopStart, Memory, Move, Register, Slot
+from .simplify import simplify
+
+_CALL_CYCLES = 4
+_VECTOR_UNITS = ("alu", "blend", "shift", "shuffle", "cross", "clmul")
+
+
+class Cost(NamedTuple):
+    throughput: float  # cycles for each of many independent calls
+    latency: float  # cycles when each call waits for the last
+
+
+def _busiest(work: Counter[str], target: Target) -> float:
+    """Units other than "alu" are subsets of its pipes."""
+    work["alu"] = sum(work[unit] for unit in _VECTOR_UNITS)
+    return max(count / target.rates[unit] for unit, count in work.items() if unit in target.rates)
+
+
+def _trips(loop: Loop, constants: dict[int, int]) -> int:
+    return -(-constants.get(loop.stop, 1) // loop.stride)
+
+
+def estimate(kernel: Kernel, target: Target) -> Cost:
+    """Prices a kernel as a builder made it, with its callees and without spills."""
+    return _Estimator(target).kernel(kernel)
+
+
+class _Estimator:
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self.known: dict[Kernel, Cost] = {}
+
+    def kernel(self, kernel: Kernel) -> Cost:
+        if kernel not in self.known:
+            lowered = simplify(lower(kernel, self.target))
+            self.known[kernel] = self.block(lowered.body, lowered)
+        return self.known[kernel]
+
+    def block(self, block: Block, kernel: Kernel) -> Cost:
+        types, constants = kernel.types(), kernel.constants()
+        work: Counter[str] = Counter()
+        ready: dict[int, int] = {}
+        throughput = latency = 0.0
+        for statement in block:
+            if isinstance(statement, Loop):
+                body, trips = self.block(statement.body, kernel), _trips(statement, constants)
+                throughput += trips * (body.throughput + 0.5)
+                latency += trips * (body.latency if statement.carries else body.throughput + 0.5)
+            elif isinstance(statement, Call):
+                callee = self.kernel(statement.callee)
+                throughput += callee.throughput + _CALL_CYCLES
+                latency += callee.latency + _CALL_CYCLES
+            elif form := self.target.form(
+                statement, types[statement.args[0]] if statement.args else None
+            ):
+                work.update((form.unit, "issue"))
+                start = max((ready.get(value, 0) for value in statement.args), default=0)
+                ready[statement.id] = start + form.latency
+        own = _busiest(work, self.target)
+        return Cost(throughput + own, latency + max(own, max(ready.values(), default=0)))
+
+
+def allocated_cycles(allocation: Allocation, target: Target) -> float:
+    """Prices the instructions themselves, spills and their wiping included, without callees."""
+    constants = allocation.kernel.constants()
+    work: Counter[str] = Counter(store=sum(allocation.slots.values()))
+    weights = [1]
+    for instruction in allocation.code:
+        units = []
+        if isinstance(instruction, LoopStart):
+            trips = _trips(instruction.loop, constants)
+            weights.append(weights[-1] * (trips if instruction.loop.stop in constants else 8))
+        elif isinstance(instruction, LoopEnd):
+            weights.pop()
+        elif isinstance(instruction, Move):
+            units = ["issue"]
+            if isinstance(instruction.to, Slot):
+                units.append("store")
+            elif not isinstance(instruction.source, Register):
+                units.append("load")
+        elif isinstance(instruction, Compute):
+            units = ["issue", instruction.form.unit]
+            for operand in instruction.operands:
+                vector_constant = isinstance(operand, Constant) and operand.type.is_vector
+                if vector_constant or isinstance(operand, Memory | Slot):
+                    units.append("load")
+        for unit in units:
+            work[unit] += weights[-1]
+    # Units never overlap perfectly, so fewer instructions win among equal bottlenecks.
+    return _busiest(work, target) + (work["issue"] + work["store"]) / target.rates["issue"] / 4
+
+
+def operation_counts(kernel: Kernel, with_callees: bool = False) -> dict[str, int]:
+    """Operations on data in one call. A loop whose length is an argument counts one trip."""
+    constants = kernel.constants()
+
+    def count(block: Block) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for statement in block:
+            if isinstance(statement, Loop):
+                trips = _trips(statement, constants)
+                counts.update({op: n * trips for op, n in count(statement.body).items()})
+            elif isinstance(statement, Call):
+                counts.update(
+                    operation_counts(statement.callee, True) if with_callees else ["call"]
+                )
+            elif statement.op != "const" and statement.type != INDEX:
+                counts[statement.op] += 1
+        return counts
+
+    return dict(sorted(count(kernel.body).items()))

@@ -1,0 +1,124 @@
+"""When each value is needed, on a clock that ticks once for each statement and each loop end.
+
+A value that can be read again from memory keeps the parts of that address alive with it.
+A value used inside a loop and made outside it is needed until the loop ends.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from ..ir import INDEX, Address, Block, Call, Kernel, Loop, Node, walk
+
+
+def address_parts(address: Address) -> tuple[int | None, int | None]:
+    """The values that must be at hand to form an address: its base and its index."""
+    role = address.buffer.role
+    implicit = role == "scratch" or (role == "table" and address.via is None)
+    return None if implicit else address.buffer.id, address.via
+
+
+@dataclass
+class LoopFacts:
+    start: int
+    end: int = 0
+    invariants: Counter[int] = field(default_factory=Counter)  # value: uses in the body
+    made: list[int] = field(default_factory=list)  # values that the body computes
+
+
+class Liveness:
+    def __init__(self, kernel: Kernel) -> None:
+        self.uses: defaultdict[int, list[int]] = defaultdict(list)
+        self.born: dict[int, int] = {}
+        self.loops: dict[int, LoopFacts] = {}  # by counter
+        self.homing_stores: set[int] = set()  # stores that give their value a home
+        self.eager_loads: set[int] = set()  # loads that do not
+        self._now = 0
+        self._open: list[LoopFacts] = []
+        self._depth: defaultdict[int, int] = defaultdict(int)
+        self._parts: dict[int, tuple[int | None, ...]] = {}
+        nodes = [s for s in walk(kernel.body) if isinstance(s, Node)]
+        self._sharers = Counter(node.address.via for node in nodes if node.address)
+        self._readers = Counter(arg for node in nodes for arg in node.args)
+        self._block(kernel.body)
+        self._now += 1
+        self._use(kernel.result)
+
+    def _use(self, value: int | None) -> None:
+        if value is None:
+            return
+        self.uses[value].append(self._now)
+        for facts in self._open[self._depth[value] :]:
+            facts.invariants[value] += 1
+        for part in self._parts.get(value, ()):
+            self._use(part)
+
+    def _define(self, value: int) -> None:
+        self.born[value], self._depth[value] = self._now, len(self._open)
+        for facts in self._open:
+            facts.made.append(value)
+
+    def _block(self, block: Block) -> None:
+        for statement in block:
+            self._now += 1
+            for value in statement.reads:
+                self._use(value)
+            if isinstance(statement, Loop):
+                self._loop(statement)
+            elif isinstance(statement, Call):
+                for arg in statement.args:
+                    if isinstance(arg, Address) and arg.buffer.role not in ("scratch", "table"):
+                        self._use(arg.buffer.id)
+            else:
+                self._node(statement)
+
+    def _node(self, node: Node) -> None:
+        if node.op != "store":
+            self._define(node.id)
+        if node.address is None:
+            return
+        parts = address_parts(node.address)
+        self._use(parts[0])
+        # An index register is not worth keeping for one address alone.
+        lone = node.address.via is not None and self._sharers[node.address.via] == 1
+        if node.op != "store":
+            if node.type == INDEX or (lone and self._readers[node.id] > 1):
+                self.eager_loads.add(node.id)
+            else:
+                self._parts[node.id] = parts
+            return
+        value = node.args[0]
+        local = value in self.born and self._depth[value] == len(self._open)
+        if local and not lone and node.address.size == node.type.size and value not in self._parts:
+            self._parts[value] = parts
+            self.homing_stores.add(node.id)
+
+    def _loop(self, loop: Loop) -> None:
+        facts = self.loops[loop.counter] = LoopFacts(self._now)
+        self._open.append(facts)
+        for value in (loop.counter, *(carry.id for carry in loop.carries)):
+            self._define(value)
+        self._block(loop.body)
+        self._now += 1
+        facts.end = self._now
+        for value in (loop.counter, loop.stop, *(carry.next for carry in loop.carries)):
+            self._use(value)
+        self._open.pop()
+        for value in facts.invariants:
+            self.uses[value].append(self._now)
+        for carry in loop.carries:
+            self._depth[carry.id] = len(self._open)
+            self._parts.pop(carry.id, None)
+
+    def pressure(self, facts: LoopFacts, counted: set[int]) -> int:
+        """The most of the `counted` values that are alive at once in a loop's body."""
+        changes: Counter[int] = Counter()
+        for value in facts.made:
+            uses = [time for time in self.uses[value] if time <= facts.end]
+            if value in counted and uses:
+                changes[self.born[value]] += 1
+                changes[uses[-1]] -= 1
+        alive = most = 0
+        for time in sorted(changes):
+            alive += changes[time]
+            most = max(most, alive)
+        return most

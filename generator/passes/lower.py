@@ -1,0 +1,198 @@
+"""Rewrites each operation that a target lacks into simpler ones, until it has them all.
+
+Narrow lanes become masked 64-bit arithmetic, so `portable` runs the same algorithms as the rest.
+"""
+
+from collections.abc import Callable, Sequence
+
+from ..ir import V128, V256, W64, Address, Index, Kernel, Node, Pointer, Type, Value
+from ..targets import Target
+from .lower_shuffle import lower_shuffle
+from .rebuild import Rebuilder
+from .split import split_vectors
+
+
+def lower(kernel: Kernel, target: Target) -> Kernel:
+    if not target.widest.is_vector:
+        kernel = split_vectors(kernel)
+    return _Lowering(kernel, target).run()
+
+
+def _tops(kind: Type, lane: int) -> int:
+    return kind.repeat(1 << lane - 1, lane)
+
+
+def _add(a: Value, b: Value, lane: int) -> Value:
+    tops = _tops(a.type, lane)
+    return (a & ~tops) + (b & ~tops) ^ (a ^ b) & tops
+
+
+def _sub(a: Value, b: Value, lane: int) -> Value:
+    tops = _tops(a.type, lane)
+    return (a | tops) - (b & ~tops) ^ ~(a ^ b) & tops
+
+
+def _mul(a: Value, b: Value, lane: int) -> Value:
+    ones = (1 << lane) - 1
+    if a.type.is_vector and lane == 64:
+        raise NotImplementedError("no rule multiplies 64-bit lanes of a vector")
+    wide = 2 * lane if a.type.is_vector else 64
+    products = (
+        (a.shr(at, wide).mul(b.shr(at, wide), wide) & a.type.repeat(ones, wide)).shl(at, wide)
+        for at in range(0, wide, lane)
+    )
+    return a.builder.xor_all(products)
+
+
+def _eq(a: Value, b: Value, lane: int) -> Value:
+    differ = a ^ b
+    return differ.sub(1, lane).without(differ).sar(lane - 1, lane)
+
+
+def _gt(a: Value, b: Value, lane: int) -> Value:
+    difference = b.sub(a, lane)
+    return (difference ^ (a ^ b) & (difference ^ b)).sar(lane - 1, lane)
+
+
+def _by_stages(shift: Callable[[Value, int, int], Value]) -> Callable[[Value, Value, int], Value]:
+    def rule(a: Value, counts: Value, lane: int) -> Value:
+        for bit in range(lane.bit_length() - 1):
+            mask = counts.shl(lane - 1 - bit, lane).sar(lane - 1, lane)
+            a = mask.select(shift(a, 1 << bit, lane), a)
+        return a
+
+    return rule
+
+
+def _sar(a: Value, count: int, lane: int) -> Value:
+    if a.type.is_vector and count == lane - 1:
+        return a.builder.const(a.type, 0).gt(a, lane)
+    tops = a & _tops(a.type, lane)
+    fill = (tops << 1) - (tops >> count)  # the sign bit and `count` more
+    return fill if count == lane - 1 else a.shr(count, lane) | fill
+
+
+_BINARY: dict[str, Callable[[Value, Value, int], Value]] = {
+    "add": _add,
+    "sub": _sub,
+    "mul": _mul,
+    "eq": _eq,
+    "gt": _gt,
+    "min": lambda a, b, lane: a.gt(b, lane).select(b, a),
+    "max": lambda a, b, lane: a.gt(b, lane).select(a, b),
+    "shlv": _by_stages(Value.shl),
+    "shrv": _by_stages(Value.shr),
+}
+_SHIFT: dict[str, Callable[[Value, int, int], Value]] = {
+    "shl": lambda a, n, lane: a << n & a.type.repeat(-1 << n, lane),
+    "shr": lambda a, n, lane: a >> n & a.type.repeat((1 << lane - n) - 1, lane),
+    "sar": _sar,
+    "rotl": lambda a, n, lane: a.shl(n, lane) | a.shr(lane - n, lane),
+}
+
+
+def _splat(a: Value, to: Type, lane: int) -> Value:
+    if lane == 128:
+        half = a.resize(V128)
+        return half.join(half) if to == V256 else half
+    if to.is_vector:
+        return a.resize(V128).splat(to, lane)
+    word = a.resize(W64) & (1 << lane) - 1
+    while lane < 64:
+        word, lane = word | word << lane, 2 * lane
+    return word
+
+
+def _signs(a: Value) -> Value:
+    bits = a >> 7 & W64.repeat(1, 8)
+    for count in (7, 14, 28):
+        bits |= bits >> count
+    return bits & 0xFF
+
+
+def _popcount(a: Value) -> Value:
+    for width in (1, 2, 4, 8, 16, 32):
+        mask = W64.repeat((1 << width) - 1, 2 * width)
+        a = (a & mask) + (a >> width & mask)
+    return a
+
+
+def _largest_piece(size: int) -> int:
+    return 1 << (size - 1).bit_length() - 1
+
+
+def _load(at: Pointer, kind: Type, size: int) -> Value:
+    if kind.is_vector and size <= kind.size // 2:
+        return at.load(V128 if kind == V256 else W64, size).resize(kind)
+    first = _largest_piece(size)
+    part = V128 if kind == V256 else kind
+    low, high = at.load(part, first), (at + first).load(part, size - first)
+    if kind == V256:
+        return low.join(high)
+    return low.shuffle([0, 2], 64, high) if kind == V128 else low | high << 8 * first
+
+
+def _store(at: Pointer, value: Value, size: int) -> None:
+    kind = value.type
+    if kind.is_vector and size <= kind.size // 2:
+        at.store(value.resize(V128 if kind == V256 else W64), size)
+        return
+    first = _largest_piece(size)
+    at.store(value, first)
+    if kind.is_vector:
+        rest = value.high() if kind == V256 else value.shuffle([1, 1], 64)
+    else:
+        rest = value >> 8 * first
+    (at + first).store(rest, size - first)
+
+
+class _Lowering(Rebuilder):
+    def __init__(self, source: Kernel, target: Target) -> None:
+        super().__init__(source)
+        self.target = target
+
+    def emit(
+        self,
+        op: str,
+        kind: Type,
+        args: Sequence[Value] = (),
+        imm: tuple[int, ...] = (),
+        address: Address | None = None,
+    ) -> Value:
+        operand = args[0].type if args else None
+        if op == "const" or self.target.form(Node(0, op, kind, (), imm, address), operand):
+            return super().emit(op, kind, args, imm, address)
+        if address is not None:
+            return self._access(op, kind, args, address)
+        a = args[0]
+        if op in _BINARY:
+            return _BINARY[op](a, args[1], imm[0])
+        if op in _SHIFT:
+            return _SHIFT[op](a, imm[1], imm[0])
+        match op:
+            case "select":
+                return a ^ (a ^ args[1]) & args[2]
+            case "shuffle":
+                return lower_shuffle(args, imm, self.target)
+            case "clmul":
+                low = a.resize(V128).clmul(args[1].resize(V128), imm[0], imm[1])
+                return low.join(a.high().clmul(args[1].high(), imm[0], imm[1]))
+            case "resize" if V256 in (kind, a.type):
+                return a.resize(V128).resize(kind)
+            case "splat":
+                return _splat(a, kind, imm[0])
+            case "signs":
+                return _signs(a)
+            case "popcount":
+                return _popcount(a)
+        raise NotImplementedError(f"{self.target.name} has no {op} on {kind.name}, and no rule")
+
+    def _access(self, op: str, kind: Type, args: Sequence[Value], address: Address) -> Value:
+        terms = () if address.via is None else ((address.via, 1),)
+        at = Pointer(address.buffer, Index(self, terms, address.offset))
+        if op == "store":
+            _store(at, args[0], address.size)
+            return args[0]
+        if op == "load_splat":
+            return at.load(W64, address.size).splat(kind, 8 * address.size)
+        return _load(at, kind, address.size)

@@ -1,0 +1,60 @@
+"""Takes apart a byte shuffle that is no single instruction."""
+
+from collections.abc import Iterator, Sequence
+
+from ..ir import Node, Value
+from ..targets import Target
+
+
+def lower_shuffle(args: Sequence[Value], picks: tuple[int, ...], target: Target) -> Value:
+    a, kind = args[0], args[0].type
+    size = kind.size
+
+    def is_instruction(pattern: Sequence[int]) -> bool:
+        return target.form(Node(0, "shuffle", kind, imm=tuple(pattern)), kind) is not None
+
+    if len(args) == 2:
+        sides = [[p % size if p // size == side else -1 for p in picks] for side in (0, 1)]
+        blend = [i + size * (p >= size) for i, p in enumerate(picks)]
+        moved = []
+        for arg, side in zip(args, sides, strict=True):
+            # Where a blend follows, the bytes that it drops are free to be anything.
+            options = _completions(side) if min(picks) >= 0 and is_instruction(blend) else ()
+            full = next((o for o in options if o == list(range(size)) or is_instruction(o)), side)
+            moved.append(arg.shuffle(full, 8))
+        if min(picks) >= 0 and is_instruction(blend):
+            return moved[0].shuffle(blend, 8, moved[1])
+        return moved[0] ^ moved[1]
+    if not kind.is_vector or all(p in (i, -1) for i, p in enumerate(picks)):
+        return _by_shifts(a, picks)
+    near = [p if p // 16 == i // 16 else -1 for i, p in enumerate(picks)]
+    if tuple(near) == picks:
+        control = bytes(p % 16 if p >= 0 else 0x80 for p in picks)
+        return a.lookup(a.builder.const(kind, int.from_bytes(control, "little")))
+    sources = [{p // 16 for p in picks[at : at + 16] if p >= 0} for at in (0, 16)]
+    if max(map(len, sources)) == 1:
+        halves = a.shuffle([min(source, default=0) for source in sources], 128)
+        return halves.shuffle([i & 16 | p & 15 if p >= 0 else -1 for i, p in enumerate(picks)], 8)
+    far = [p if n < 0 else -1 for p, n in zip(picks, near, strict=True)]
+    return a.shuffle(near, 8) ^ a.shuffle(far, 8)
+
+
+def _completions(picks: list[int]) -> Iterator[list[int]]:
+    """The pattern with its zero bytes kept in place, or copied from a neighbouring lane."""
+    yield [i if p < 0 else p for i, p in enumerate(picks)]
+    for distance in (4, 8, 2):
+        yield [picks[i ^ distance] if p < 0 else p for i, p in enumerate(picks)]
+
+
+def _by_shifts(a: Value, picks: tuple[int, ...]) -> Value:
+    """One shift and one mask for each distance that some byte moves."""
+    masks: dict[int, int] = {}
+    for i, pick in enumerate(picks):
+        if pick >= 0:
+            masks[8 * (i - pick)] = masks.get(8 * (i - pick), 0) | 0xFF << 8 * i
+    terms = []
+    for distance, mask in masks.items():
+        moved = a << distance if distance >= 0 else a >> -distance
+        kept = a.type.ones << distance & a.type.ones if distance >= 0 else a.type.ones >> -distance
+        terms.append(moved if mask == kept else moved & mask)
+    return a.builder.xor_all(terms, a.type)

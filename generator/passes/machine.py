@@ -1,0 +1,106 @@
+"""An allocated kernel: a flat list of instructions on registers, stack slots and memory."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..ir import Address, Buffer, Call, Kernel, Loop, Node, Type
+from ..targets import Form
+
+
+@dataclass(frozen=True, slots=True)
+class Register:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """A place in the frame. Vectors, data words and index values each have their own series."""
+
+    series: str
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
+class Constant:
+    type: Type
+    value: int
+
+
+@dataclass(frozen=True, slots=True)
+class TableStart:
+    """The address of a table, needed in a register when an index is added to it."""
+
+    buffer: Buffer
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """An address with the places of its parts. Scratch and unindexed tables need no base."""
+
+    address: Address
+    base: Register | Slot | None
+    via: Register | Slot | Constant | None
+
+
+Operand = Register | Slot | Constant | TableStart | Memory
+
+
+class Move(NamedTuple):
+    """A copy, spill or reload. One from Memory repeats the load `form`."""
+
+    to: Register | Slot
+    source: Operand
+    type: Type
+    form: Form | None = None
+
+
+class Compute(NamedTuple):
+    """The operands may be the node's in reverse, if it commutes. A store has only `at`."""
+
+    node: Node
+    form: Form
+    to: Register | None
+    operands: tuple[Operand, ...]
+    at: Memory | None = None
+
+
+class Deferred(NamedTuple):
+    """Where a load or constant stands in the IR. It emits nothing; its users fetch it."""
+
+    node: Node
+
+
+class LoopStart(NamedTuple):
+    """Zeroes the counter. `places` says where each carried value stands on every trip."""
+
+    loop: Loop
+    counter: Register
+    stop: Register | Slot | Constant
+    places: tuple[Register | Slot, ...]
+
+
+class LoopEnd(NamedTuple):
+    start: LoopStart
+
+
+class Invoke(NamedTuple):
+    """Fills the argument registers from the frame and calls. No register survives."""
+
+    call: Call
+    operands: tuple[Operand, ...]
+
+
+Instruction = Move | Compute | Deferred | LoopStart | LoopEnd | Invoke
+
+
+@dataclass(frozen=True)
+class Allocation:
+    kernel: Kernel
+    code: tuple[Instruction, ...]
+    slots: dict[str, int]
+
+    @property
+    def spills(self) -> int:
+        """Instructions that store a data value to the frame."""
+        moves = (i for i in self.code if isinstance(i, Move))
+        return sum(isinstance(move.to, Slot) and move.to.series != "index" for move in moves)

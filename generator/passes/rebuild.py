@@ -1,0 +1,82 @@
+"""Replays a kernel into a builder. A pass is a builder that emits something better."""
+
+from collections.abc import Sequence
+
+from ..ir import (
+    Address,
+    Block,
+    Buffer,
+    Builder,
+    Call,
+    Carried,
+    Index,
+    Kernel,
+    Loop,
+    Node,
+    Pointer,
+    Scalar,
+    Value,
+)
+
+
+class Rebuilder(Builder):
+    """Copies `source`. Override `emit` to change operations, or `translate` to split values."""
+
+    def __init__(self, source: Kernel) -> None:
+        super().__init__(source.name, source.computes)
+        self.source = source
+        self.notes, self.leaks = list(source.notes), list(source.leaks)
+        self.params, self.locals = list(source.params), list(source.locals)
+        declared: list[Buffer | Scalar] = [*source.params, *source.locals]
+        self.next_id = 1 + max((item.id for item in declared), default=0)
+        self.parts: dict[int, list[Value]] = {
+            p.id: [Value(self, p.id, p.type)] for p in source.params if isinstance(p, Scalar)
+        }
+
+    def run(self) -> Kernel:
+        self._replay(self.source.body)
+        self.current_step = ""
+        result = self.source.result
+        return self.finish(None if result is None else self.parts[result][0])
+
+    def translate(self, node: Node, args: Sequence[list[Value]]) -> list[Value]:
+        """The values that stand for a node, lowest part first."""
+        address = node.address
+        if address is not None and address.via is not None:
+            address = address._replace(via=self.parts[address.via][0].id)
+        return [self.emit(node.op, node.type, [arg[0] for arg in args], node.imm, address)]
+
+    def pointer_to(self, address: Address) -> Pointer:
+        """An address of the source, as a pointer here."""
+        pointer = self.pointer(address.buffer) + address.offset
+        return pointer if address.via is None else pointer + Index.of(self.parts[address.via][0])
+
+    def _replay(self, block: Block) -> None:
+        parts = self.parts
+        for statement in block:
+            self.current_step = statement.step
+            if isinstance(statement, Loop):
+                self._replay_loop(statement)
+            elif isinstance(statement, Call):
+                args = (
+                    parts[a][0] if isinstance(a, int) else self.pointer_to(a)
+                    for a in statement.args
+                )
+                self.call(statement.callee, *args)
+            else:
+                parts[statement.id] = self.translate(statement, [parts[a] for a in statement.args])
+
+    def _replay_loop(self, loop: Loop) -> None:
+        carried = Carried([part for carry in loop.carries for part in self.parts[carry.first]])
+
+        def bind() -> None:
+            values = iter(carried.values)
+            for carry in loop.carries:
+                self.parts[carry.id] = [next(values) for _ in self.parts[carry.first]]
+
+        for counter in self.loop(Index.of(self.parts[loop.stop][0]), carried, loop.stride):
+            self.parts[loop.counter] = [counter.value()]
+            bind()
+            self._replay(loop.body)
+            carried.values = [part for carry in loop.carries for part in self.parts[carry.next]]
+        bind()

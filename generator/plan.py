@@ -1,0 +1,130 @@
+"""What a family tells the rest of the generator about a set."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .errors import InputError
+from .ir import Kernel
+from .progress import Progress
+from .spec import Spec
+from .targets import Target
+
+
+class Function(NamedTuple):
+    """A public C function. In `returns` and `params`, P_ stands for the prefix."""
+
+    name: str
+    returns: str
+    params: tuple[str, ...]  # declarations, such as "const P_elem *a"
+    doc: str
+
+
+class Choice(NamedTuple):
+    key: str
+    chosen: str
+    costs: Mapping[str, float]  # estimated cycles
+    forced: bool
+
+
+class Chooser:
+    """Takes one target's decisions: what [tuning] says, else the cheapest. Keeps the record."""
+
+    def __init__(self, spec: Spec, target: Target) -> None:
+        self._spec, self._target = spec, target
+        self.choices: dict[str, Choice] = {}
+
+    def forced(self, key: str, general_key: str | None = None) -> str | None:
+        """What [tuning] gives for `key`, or else for the key that covers it and its like."""
+        value = self._spec.tuning.get(self._target.name, key)
+        if value is None and general_key:
+            value = self._spec.tuning.get(self._target.name, general_key)
+        return None if value is None else str(value)
+
+    def choose(
+        self,
+        key: str,
+        costs: Mapping[str, float],
+        general_key: str | None = None,
+        only_if_forced: Collection[str] = (),
+    ) -> str:
+        """`costs` has every method that is possible for this set. Ties go to the first."""
+        forced = self.forced(key, general_key)
+        if forced is not None and forced not in costs:
+            raise InputError(
+                f'{self._spec.origin}: tuning.{key} = "{forced}" is not possible for this set on '
+                f"{self._target.name}.\nRemove it, or use one of: {', '.join(costs)}."
+            )
+        allowed = [name for name in costs if name not in only_if_forced]
+        chosen = forced or min(allowed, key=lambda name: costs[name])
+        self.choices[key] = Choice(key, chosen, dict(costs), forced is not None)
+        return chosen
+
+
+@dataclass
+class Variant:
+    """A set's code for one target.
+
+    A public function is the kernel of its name, unless there is none or it is in `wrapped`; then
+    a driver defines it.
+    `kernels` need not list what they call. Each driver is a template, rendered with `context`
+    into the target's folder. `driver_stack` is the most stack that the drivers' variables take.
+    `runtime` names the optional files of runtime/ that they need, such as "sponge".
+    """
+
+    kernels: Sequence[Kernel]
+    drivers: Sequence[str] = ()
+    context: Mapping[str, object] = field(default_factory=dict)
+    driver_stack: int = 0
+    runtime: Sequence[str] = ()
+    wrapped: Collection[str] = ()
+    notes: Sequence[str] = ()  # for `explain`
+
+
+class Family(ABC):
+    """One set of a family. Making one is cheap; the work is in `variant`.
+
+    `templates` is a folder with header.h.j2, selftest.c.j2 and bench.c.j2, which extend the
+    skeletons of the same names and see this object as `family`.
+    """
+
+    interface: str
+    templates: str
+
+    def __init__(self, spec: Spec, progress: Progress) -> None:
+        self.spec, self.progress = spec, progress
+
+    @abstractmethod
+    def title(self) -> str:
+        """One line that says what the set is."""
+
+    @abstractmethod
+    def security(self) -> str:
+        """One line for `list`, `explain` and the header."""
+
+    @abstractmethod
+    def sizes(self) -> dict[str, int]:
+        """In bytes, for the manifest; each also becomes the macro P_<NAME>_BYTES."""
+
+    @abstractmethod
+    def paying_targets(self) -> Sequence[str]:
+        """The targets of the output when the spec names none, portable first."""
+
+    @abstractmethod
+    def functions(self) -> Sequence[Function]: ...
+
+    @abstractmethod
+    def variant(self, target: Target, chooser: Chooser) -> Variant: ...
+
+    def derivation(self) -> Sequence[str]:
+        """Lines for `explain` that hold on every target."""
+        return ()
+
+    def rivals(self) -> Sequence[str]:
+        """Settings of [tuning], as key=value, that `bench --compare` sets against the default."""
+        return ()
+
+    def reference_timings(self) -> Sequence[str]:
+        """Published figures that `bench` prints under its own."""
+        return ()

@@ -1,0 +1,62 @@
+"""What a target tells the passes and the printers: its instructions, registers and costs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..ir import Node, Type
+
+
+class Form(NamedTuple):
+    """How one operation is written, in C and as one instruction.
+
+    In both texts {0}, {1}, ... are the operands, {a} the address and {n} the last immediate. In
+    `asm`, {d} is the destination, and a format such as {0:128} names a register at that width.
+    """
+
+    c: str
+    asm: str = ""
+    unit: str = "alu"  # a key of Target.rates
+    latency: int = 1
+    fold: int | None = None  # the operand that may stay in memory
+    immediate: bool = False  # the last operand may be a 32-bit constant
+    tied: bool = False  # the destination is also the first operand
+
+
+# Operation, result type, type of the first operand, and lane width or bytes accessed.
+Key = tuple[str, Type, Type | None, int | None]
+
+
+@dataclass(frozen=True)
+class Machine:
+    """The registers that the allocator may use, in the order in which it prefers them."""
+
+    general: tuple[str, ...]
+    vector: tuple[str, ...]
+    arguments: tuple[str, ...]
+    result: str
+    callee_saved: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    name: str
+    widest: Type  # the widest value that one register holds
+    forms: Mapping[Key, Form]
+    rates: Mapping[str, float]  # operations a cycle for each unit; "issue" limits their sum
+    special: Callable[[Node], Form | None] = lambda node: None  # forms that depend on immediates
+    machine: Machine | None = None  # None: C only
+    features: tuple[str, ...] = ()  # as C compilers name them
+
+    def form(self, node: Node, operand: Type | None) -> Form | None:
+        """The instruction for a node whose first operand has that type, if there is one."""
+        if node.op in ("shuffle", "clmul"):
+            return self.special(node)
+        if node.address is not None:
+            return self.forms.get((node.op, node.type, None, node.address.size))
+        return self.forms.get((node.op, node.type, operand, node.imm[0] if node.imm else None))
+
+    def has(self, op: str, kind: Type, lane: int | None = None) -> bool:
+        """Whether an operation is one instruction here. Any other is lowered, at a price."""
+        imm = (0, 0) if op == "clmul" else () if lane is None else (lane,)
+        return self.form(Node(0, op, kind, imm=imm), kind) is not None

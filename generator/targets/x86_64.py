@@ -1,0 +1,56 @@
+"""The general registers of x86-64 with BMI1 and BMI2, and the System V calling convention."""
+
+from ..ir import INDEX, W64
+from .model import Form, Key, Machine
+from .portable import PORTABLE
+
+# rsp and rbp hold the frame.
+SYSTEM_V = Machine(
+    general=(
+        *("rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11"),
+        *("rbx", "r12", "r13", "r14", "r15"),
+    ),
+    vector=tuple(f"v{i}" for i in range(16)),
+    arguments=("rdi", "rsi", "rdx", "rcx", "r8", "r9"),
+    result="rax",
+    callee_saved=("rbx", "r12", "r13", "r14", "r15"),
+)
+
+_TWO_ADDRESS = {"xor": "xor", "and": "and", "or": "or", "add": "add", "sub": "sub", "mul": "imul"}
+_THREE_ADDRESS = {
+    "andnot": ("andn {d}, {0}, {1}", 1),
+    "shlv": ("shlx {d}, {0}, {1}", 0),
+    "shrv": ("shrx {d}, {0}, {1}", 0),
+    "rotl": ("rorx {d}, {0}, 64 - {n}", 0),
+    "resize": ("mov {d}, {0}", 0),
+    "declassify": ("mov {d}, {0}", 0),
+}
+_LOADS = {
+    1: "movzx {d:32}, byte {a}",
+    2: "movzx {d:32}, word {a}",
+    4: "mov {d:32}, {a}",
+    8: "mov {d}, {a}",
+}
+
+
+def _with_instruction(key: Key, form: Form) -> Form:
+    op, size = key[0], key[3] or 0
+    if op == "load":
+        return form._replace(asm=_LOADS[size])
+    if op == "store":
+        return form._replace(asm=f"mov {{a}}, {{0:{8 * size}}}")
+    form = form._replace(unit="multiply" if op == "mul" else "integer")
+    if op in _TWO_ADDRESS:
+        asm = _TWO_ADDRESS[op] + " {d}, {1}"
+        return form._replace(asm=asm, fold=1, immediate=True, tied=True)
+    if op in _THREE_ADDRESS:
+        asm, fold = _THREE_ADDRESS[op]
+        return form._replace(asm=asm, fold=fold)
+    return form._replace(asm=op + " {d}, {n}", tied=True)
+
+
+SCALAR_FORMS = {key: _with_instruction(key, form) for key, form in PORTABLE.forms.items()}
+for _kind in (W64, INDEX):
+    SCALAR_FORMS["popcount", _kind, _kind, None] = Form(
+        "(uint64_t)_mm_popcnt_u64({0})", "popcnt {d}, {0}", "integer", fold=0
+    )

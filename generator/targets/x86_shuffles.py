@@ -1,0 +1,116 @@
+"""Finds the AVX2 instruction for a byte pattern, by trying each instruction on labelled bytes."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from ..ir import Node
+from .model import Form
+
+Bytes = tuple[int, ...]
+_ZERO = -1
+
+
+class _Instruction(NamedTuple):
+    mnemonic: str
+    intrinsic: str
+    imm: int | None
+    unit: str
+
+
+def _lanes(value: Bytes, size: int) -> list[Bytes]:
+    return [value[i : i + size] for i in range(0, len(value), size)]
+
+
+def _join(parts: list[Bytes]) -> Bytes:
+    return tuple(byte for part in parts for byte in part)
+
+
+def _pick_four(parts: list[Bytes], imm: int) -> list[Bytes]:
+    return [parts[i & ~3 | imm >> 2 * (i & 3) & 3] for i in range(len(parts))]
+
+
+def _one_source(a: Bytes) -> Iterator[tuple[Bytes, _Instruction]]:
+    """Each instruction with what it makes of `a`. The cheapest come first."""
+    for imm in range(256):
+        yield (
+            _join(_pick_four(_lanes(a, 4), imm)),
+            _Instruction("vpshufd", "shuffle_epi32", imm, "shuffle"),
+        )
+    for size, letter, suffix in (
+        (16, "dq", "si"),
+        (8, "q", "epi64"),
+        (4, "d", "epi32"),
+        (2, "w", "epi16"),
+    ):
+        for n in range(1, size):
+            fill, imm = (_ZERO,) * n, n if size == 16 else 8 * n
+            name = f"si{8 * len(a)}" if size == 16 else suffix
+            left = _join([fill + lane[:-n] for lane in _lanes(a, size)])
+            right = _join([lane[n:] + fill for lane in _lanes(a, size)])
+            yield left, _Instruction(f"vpsll{letter}", f"slli_{name}", imm, "shift")
+            yield right, _Instruction(f"vpsrl{letter}", f"srli_{name}", imm, "shift")
+
+
+def _two_sources(a: Bytes, b: Bytes) -> Iterator[tuple[Bytes, _Instruction]]:
+    halves = list(zip(_lanes(a, 16), _lanes(b, 16), strict=True))
+    for size, mnemonic, name in ((4, "vpblendd", "blend_epi32"), (2, "vpblendw", "blend_epi16")):
+        pairs = list(zip(_lanes(a, size), _lanes(b, size), strict=True))
+        for imm in range(1 << min(8, len(pairs))):
+            blend = _join([pair[imm >> i % 8 & 1] for i, pair in enumerate(pairs)])
+            yield blend, _Instruction(mnemonic, name, imm, "alu")
+    for size, letters in ((8, "qdq"), (4, "dq"), (2, "wd"), (1, "bw")):
+        for start, side, name in ((0, "l", "lo"), (8, "h", "hi")):
+            parts = [
+                x[i : i + size] for xs in halves for i in range(start, start + 8, size) for x in xs
+            ]
+            yield (
+                _join(parts),
+                _Instruction(
+                    f"vpunpck{side}{letters}", f"unpack{name}_epi{8 * size}", None, "shuffle"
+                ),
+            )
+    for n in range(1, 16):
+        yield (
+            _join([(y + x)[n : n + 16] for x, y in halves]),
+            _Instruction("vpalignr", "alignr_epi8", n, "shuffle"),
+        )
+    if len(a) == 32:
+        choices = dict(enumerate(_lanes(a + b, 16))) | {8: (_ZERO,) * 16}
+        for low in choices:
+            for high in choices:
+                result = choices[low] + choices[high]
+                yield (
+                    result,
+                    _Instruction("vperm2i128", "permute2x128_si256", low | high << 4, "cross"),
+                )
+
+
+def _form(size: int, operands: tuple[int, ...], instruction: _Instruction) -> Form:
+    mnemonic, name, imm, unit = instruction
+    args = ", ".join([f"{{{i}}}" for i in operands] + ([] if imm is None else [hex(imm)]))
+    prefix = "_mm256" if size == 32 else "_mm"
+    fold = None if unit == "shift" or len(set(operands)) < len(operands) else operands[-1]
+    latency = 6 if mnemonic == "vpermq" else 3 if unit == "cross" else 1
+    return Form(f"{prefix}_{name}({args})", f"{mnemonic} {{d}}, {args}", unit, latency, fold)
+
+
+@cache
+def _patterns(size: int) -> dict[Bytes, Form]:
+    sources = tuple(range(size)), tuple(range(size, 2 * size))
+    found: dict[Bytes, Form] = {}
+    for result, how in _one_source(sources[0]):
+        found.setdefault(result, _form(size, (0,), how))
+    for order in ((0, 0), (0, 1), (1, 0)):
+        for result, how in _two_sources(sources[order[0]], sources[order[1]]):
+            found.setdefault(result, _form(size, order, how))
+    for imm in range(256 if size == 32 else 0):
+        result = _join(_pick_four(_lanes(sources[0], 8), imm))
+        found.setdefault(
+            result, _form(size, (0,), _Instruction("vpermq", "permute4x64_epi64", imm, "cross"))
+        )
+    return found
+
+
+def shuffle_form(node: Node) -> Form | None:
+    return _patterns(node.type.size).get(node.imm) if node.type.is_vector else None

@@ -1,0 +1,52 @@
+"""`fieldsmith bench`: a set's timings, beside those of other [tuning] settings if asked."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from . import toolchain
+from .errors import InputError
+from .families import family_of
+from .generate import generate
+from .progress import Progress
+from .spec import Spec, Tuning
+
+
+def _retuned(spec: Spec, setting: str) -> Spec:
+    """The spec with one key=value for all targets, and every other choice left to the model."""
+    key, _, value = (part.strip().lower() for part in setting.partition("="))
+    allowed = spec.params.tuning_keys()
+    values = {str(choice): choice for choice in allowed.get(key, ())}
+    if value not in values:
+        fix = (
+            f"Use one of: {', '.join(values)}."
+            if values
+            else f"Keys: {', '.join(allowed) or 'none'}."
+        )
+        raise InputError(f"--compare {setting}: {spec.name} has no such [tuning] setting.\n{fix}")
+    return replace(spec, tuning=Tuning.resolved({}, {key: values[value]}))
+
+
+def report_timings(spec: Spec, settings: Sequence[str], progress: Progress) -> list[str]:
+    """An empty setting stands for the family's usual rivals."""
+    rivals = [
+        s for setting in settings for s in ([setting] if setting else family_of(spec).rivals())
+    ]
+    specs = {"": spec} | {setting: _retuned(spec, setting) for setting in rivals}
+    files = {name: generate(one, progress).library.files() for name, one in specs.items()}
+    results = {name: toolchain.measure(sources, progress) for name, sources in files.items()}
+    target, own = results.pop("")
+    rows = [["operation", "ns", "ticks", *(f"with {setting}" for setting in results)]]
+    for operation, (nanoseconds, ticks) in own.items():
+        rows.append([operation, nanoseconds, ticks if float(ticks) else "-"])
+        for _, theirs in results.values():
+            time = theirs[operation][0] if operation in theirs else None
+            rows[-1].append(f"{time} ns, {float(time) / float(nanoseconds):.2f}x" if time else "-")
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
+    ]
+    return [
+        f"{spec.name} on {target}: medians, with a hot cache",
+        *lines,
+        *family_of(spec).reference_timings(),
+    ]

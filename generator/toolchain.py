@@ -1,0 +1,91 @@
+"""Compiles an output folder with its own Makefile, and runs what that builds."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from .emit.folder import check_destination, install, is_current, staging, write_files
+from .errors import CheckError, InputError
+from .progress import Progress
+
+_NOTICE = "notice: "
+
+
+def require_tools() -> None:
+    compiler = (shlex.split(os.environ.get("CC", "")) or ["cc"])[0]
+    for tool, fix in (("make", "Install it"), (compiler, "Install gcc or clang, or set CC")):
+        if shutil.which(tool) is None:
+            raise InputError(
+                f"{tool}: not found, and compiling needs it.\n"
+                f"{fix}. `fieldsmith gen` writes the sources without it."
+            )
+
+
+def _run(command: list[str], folder: Path, failure: str, progress: Progress, activity: str) -> str:
+    # An outer make's flags and job server are not meant for this one.
+    environment = {
+        k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL")
+    }
+    with subprocess.Popen(
+        command,
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    ) as process:
+        while True:
+            try:
+                output, _ = process.communicate(timeout=0.5)
+                break
+            except subprocess.TimeoutExpired:
+                progress(activity)
+    if process.returncode:
+        last = "\n".join(output.splitlines()[-20:])
+        raise CheckError(f"{failure} (status {process.returncode}):\n{last}")
+    return output
+
+
+def _make(folder: Path, goal: str, progress: Progress) -> None:
+    command = ["make", "-s", f"-j{os.cpu_count() or 1}", goal]
+    output = _run(command, folder, "compiling failed", progress, "compiling")
+    progress.clear()
+    for line in output.splitlines():
+        if line.startswith(_NOTICE):
+            print(line, file=sys.stderr)
+
+
+def _build_and_test(folder: Path, progress: Progress) -> str:
+    _make(folder, "all", progress)
+    return _run(["build/selftest"], folder, "the self-test failed", progress, "self-testing")
+
+
+def build(folder: Path, files: Mapping[str, bytes], progress: Progress) -> str:
+    """Gives the self-test's report. New sources replace the old only once they have passed."""
+    check_destination(folder, files)
+    if is_current(folder, files):
+        return _build_and_test(folder, progress)
+    with staging(folder) as stage:
+        write_files(stage, files)
+        report = _build_and_test(stage, progress)
+        install(folder, files, built=stage)
+    return report
+
+
+def measure(files: Mapping[str, bytes], progress: Progress) -> tuple[str, dict[str, list[str]]]:
+    """Builds the timing program aside. Gives the target it ran, and each operation's figures."""
+    with tempfile.TemporaryDirectory(prefix="fieldsmith-") as name:
+        folder = Path(name)
+        write_files(folder, files)
+        _build_and_test(folder, progress)
+        _make(folder, "build/bench", progress)
+        output = _run(["build/bench"], folder, "timing failed", progress, "timing")
+    target, *rows = (line.split("\t") for line in output.splitlines())
+    return target[0], {row[0]: row[1:] for row in rows}

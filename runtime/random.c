@@ -1,0 +1,43 @@
+/* Randomness: the caller's source, or the operating system's. */
+#define _CRT_RAND_S
+#define _DEFAULT_SOURCE
+#include "runtime.h"
+
+#if !defined(NO_SYSTEM_RANDOM) && defined(_WIN32)
+#include <stdlib.h>
+
+static int system_random(uint8_t *out, size_t len)
+{
+    for (unsigned word; len--; *out++ = (uint8_t)word)
+        if (rand_s(&word))
+            return -1;
+    return 0;
+}
+#elif !defined(NO_SYSTEM_RANDOM) && (defined(__unix__) || defined(__APPLE__))
+#include <unistd.h>
+#if defined(__APPLE__) || defined(__linux__)
+#include <sys/random.h>
+#endif
+
+static int system_random(uint8_t *out, size_t len)
+{
+    for (size_t piece; len; out += piece, len -= piece) {
+        piece = len < 256 ? len : 256; /* the most that one call gives */
+        if (getentropy(out, piece))
+            return -1;
+    }
+    return 0;
+}
+#else
+static int system_random(uint8_t *out, size_t len)
+{
+    (void)out;
+    (void)len;
+    return -1;
+}
+#endif
+
+int draw_random(int (*rng)(void *, uint8_t *, size_t), void *ctx, uint8_t *out, size_t len)
+{
+    return rng ? rng(ctx, out, len) : system_random(out, len);
+}

@@ -1,0 +1,57 @@
+"""Every pass, and the compiled code, against the interpreter on random kernels."""
+
+import pytest
+from fieldsmith.ir.interpreter import run
+from fieldsmith.passes import prepare
+from fieldsmith.passes.allocate import allocate
+from fieldsmith.passes.check_allocation import check_allocation
+from fieldsmith.passes.lower import lower
+from fieldsmith.passes.schedule import ORDERS, schedule
+from fieldsmith.passes.simplify import simplify
+from fieldsmith.targets import AVX2, TARGETS
+
+from support.building import MODES
+from support.kernels import compile_kernels
+from support.random_kernels import arguments, random_kernel
+
+
+def outcome(function, seed):
+    results = []
+    for count in (0, 3):
+        args = arguments(seed, count)
+        results.append((function(*args), args[0]))
+    return results
+
+
+def interpreted(kernel, seed):
+    return outcome(lambda *args: run(kernel, *args), seed)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_each_pass_keeps_the_function(seed):
+    kernel = random_kernel(seed, 40)
+    expected = interpreted(kernel, seed)
+    assert interpreted(simplify(kernel), seed) == expected
+    for target in TARGETS.values():
+        assert interpreted(lower(kernel, target), seed) == expected, target.name
+    for order in ORDERS:
+        assert interpreted(schedule(prepare(kernel, AVX2), AVX2, order), seed) == expected, order
+
+
+@pytest.mark.parametrize("seed", range(100, 125))
+def test_the_checker_accepts_every_order(seed):
+    prepared = prepare(random_kernel(seed), AVX2)
+    for order in ORDERS:
+        kernel = schedule(prepared, AVX2, order)
+        allocation = allocate(kernel, AVX2)
+        check_allocation(kernel, allocation, AVX2)
+        assert allocation.code
+
+
+@pytest.mark.parametrize(("target", "asm"), MODES)
+def test_compiled_kernels_agree_with_the_interpreter(tmp_path, target, asm):
+    first = 200 + 10 * MODES.index((target, asm))
+    kernels = {seed: random_kernel(seed, 40) for seed in range(first, first + 5)}
+    compiled = compile_kernels(tmp_path, list(kernels.values()), target, asm, "-O0")
+    for seed, kernel in kernels.items():
+        assert outcome(getattr(compiled, kernel.name), seed) == interpreted(kernel, seed), seed

@@ -1,0 +1,1 @@
+"""What the tests share: building sets and kernels, and calling them through ctypes."""

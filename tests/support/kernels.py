@@ -1,0 +1,80 @@
+"""Compiles bare kernels, to run them beside the interpreter."""
+
+import ctypes
+from types import SimpleNamespace
+
+from fieldsmith.emit.folder import write_files
+from fieldsmith.emit.library import Library, Part
+from fieldsmith.emit.link import Linker
+from fieldsmith.ir import Buffer
+from fieldsmith.plan import Family, Function, Variant
+from fieldsmith.progress import Progress
+from fieldsmith.spec import LinearMapParams, Output, Spec
+from fieldsmith.targets import TARGETS
+
+from .building import STRICT, make, require
+
+
+class _Bare(Family):
+    interface, templates = "none", "linear_map"
+
+    def __init__(self, spec, kernels):
+        super().__init__(spec, Progress())
+        self.kernels = kernels
+
+    def title(self):
+        return "bare kernels"
+
+    security = title
+
+    def sizes(self):
+        return {}
+
+    def packed_rows(self):
+        return b"\1"
+
+    def paying_targets(self):
+        return self.spec.output.targets
+
+    def functions(self):
+        def declaration(param):
+            return f"{'void *' if isinstance(param, Buffer) else 'uint64_t '}{param.name}_"
+
+        return [
+            Function(
+                k.name,
+                "void" if k.result is None else "int",
+                tuple(map(declaration, k.params)),
+                "-",
+            )
+            for k in self.kernels
+        ]
+
+    def variant(self, target, chooser):
+        return Variant(self.kernels)
+
+
+def compile_kernels(folder, kernels, target, asm, cflags="-O1"):
+    """Gives an object with a function for each kernel, called like `interpreter.run`."""
+    require(target)
+    names = tuple(dict.fromkeys(["portable", target]))
+    spec = Spec("bare", "linear-map", LinearMapParams((1,), 1), Output(names, "bare", asm))
+    family, linker = _Bare(spec, kernels), Linker("bare", Progress())
+    parts = {n: Part(Variant(kernels), linker.add(kernels, TARGETS[n])) for n in names}
+    write_files(folder, Library(spec, family, linker, parts).files())
+    make(folder, "build/libbare.so", f"CFLAGS={cflags} {STRICT}")
+    library = ctypes.CDLL(str(folder / "build/libbare.so"))
+
+    def bind(kernel):
+        def convert(arg):
+            if isinstance(arg, bytearray):
+                return (ctypes.c_char * len(arg)).from_buffer(arg)
+            return ctypes.c_uint64(arg) if isinstance(arg, int) else arg
+
+        def call(*args):
+            result = getattr(library, f"bare_{kernel.name}")(*map(convert, args))
+            return None if kernel.result is None else result
+
+        return call
+
+    return SimpleNamespace(**{kernel.name: bind(kernel) for kernel in kernels})

@@ -1,0 +1,147 @@
+"""Seeded random kernels that use every operation, nested loops, calls and overlapping memory."""
+
+import random
+
+from fieldsmith.ir import V128, V256, W64, Builder, Carried, Table
+
+SIZE = 512
+TYPES = (W64, V128, V256)
+
+
+def arguments(seed, count=3):
+    rng = random.Random(seed)
+    return [bytearray(rng.randbytes(SIZE)), rng.randbytes(SIZE), count, rng.getrandbits(64)]
+
+
+def random_kernel(seed, length=60, name=None):
+    return _Maker(seed, name or f"random{seed}").kernel(length)
+
+
+class _Maker:
+    def __init__(self, seed, name):
+        self.rng, self.name = random.Random(seed), name
+        self.k = Builder(name, "noise")
+        self.state, self.source = self.k.inout("state", SIZE), self.k.input("source", SIZE)
+        self.count, word = self.k.count("count"), self.k.word("word")
+        self.pool, self.counters, self.callees = [word], [], 0
+        self.reach = self.rng.choice([4, 20, 60])  # how far back operands lie: the pressure
+
+    def kernel(self, length):
+        k = self.k
+        self.length = length
+        self.scratch = k.scratch("scratch", SIZE)
+        self.table = k.table(Table(self.name, self.rng.randbytes(SIZE), "Noise."))
+        for at in k.loop(SIZE, stride=32):
+            (self.scratch + at).store((self.source + at).load(V256))
+        self.block(length)
+        for at in k.loop(SIZE, stride=32):
+            (self.state + at).store((self.state + at).load(V256) ^ (self.scratch + at).load(V256))
+        return k.finish(self.value(W64))
+
+    def place(self, writable):
+        rng = self.rng
+        pointer = rng.choice(
+            [self.state, self.scratch] + [self.source, self.table] * (not writable)
+        )
+        for counter in self.counters:
+            if rng.random() < 0.5:
+                pointer += counter * rng.choice([1, 8, 24])
+        return pointer + rng.choice([32 * rng.randrange(5), rng.randrange(200)])
+
+    def value(self, kind):
+        candidates = [value for value in self.pool if value.type == kind][-self.reach :]
+        if not candidates or self.rng.random() < 0.15:
+            return self.fresh(kind)
+        return self.rng.choice(candidates)
+
+    def fresh(self, kind):
+        rng, choice = self.rng, self.rng.random()
+        if choice < 0.2:
+            return self.k.const(kind, rng.choice([0, -1, 5, -7, rng.getrandbits(256)]))
+        if choice < 0.35:
+            return self.place(False).load_splat(kind, min(kind.size, rng.choice([1, 2, 4, 8, 16])))
+        self.pool.append(self.place(False).load(kind, rng.randint(0, kind.size) * (choice < 0.5)))
+        return self.pool[-1]
+
+    def block(self, length):
+        rng, start = self.rng, len(self.pool)
+        for _ in range(length):
+            choice = rng.random()
+            if choice < 0.05 and len(self.counters) < 2:
+                self.loop(length // 2)
+            elif choice < 0.06 and self.length > 10:
+                self.call()
+            elif choice < 0.2:
+                value = self.value(rng.choice(TYPES))
+                self.place(True).store(value, rng.randint(0, value.type.size) * (choice < 0.1))
+            else:
+                self.pool.append(self.operation(rng.choice(TYPES)))
+        for value in self.pool[start:]:  # most results reach memory, so little is dead
+            if rng.random() < 0.7:
+                place = self.place(True)
+                place.store(place.load(value.type) + value)
+
+    def loop(self, length):
+        rng = self.rng
+        kinds = [rng.choice(TYPES) for _ in range(rng.choice([0, 2, 5, 30]))]
+        carried = Carried([self.value(kind) for kind in kinds])
+        outer = list(self.pool)
+        for counter in self.k.loop(rng.choice([self.count, 2, 3]), carried):
+            self.counters.append(counter)
+            self.pool += [*carried.values, counter.data()]
+            self.block(length)
+            variables = carried.values
+            carried.values = [
+                rng.choice([self.value(kind), *(v for v in variables[:4] if v.type == kind)])
+                for kind in kinds
+            ]
+            self.counters.pop()
+        self.pool = outer + carried.values
+
+    def call(self):
+        self.callees += 1
+        callee = random_kernel(self.rng.getrandbits(32), 8, f"{self.name}_{self.callees}")
+        count = self.rng.choice([self.count, 2, *self.counters])
+        self.k.call(
+            callee, self.scratch, self.rng.choice([self.state, self.table]), count, self.value(W64)
+        )
+
+    def picks(self, kind, lane, sources):
+        rng, count = self.rng, kind.bits // lane
+        span = rng.choice([count, max(1, min(count, 128 // lane))])
+        zeros = rng.random() < 0.3
+
+        def pick(i):
+            near = i // span * span + rng.choice([i % span, rng.randrange(span)])
+            return -1 if zeros and rng.random() < 0.3 else near + count * rng.randrange(sources)
+
+        return [pick(i) for i in range(count)]
+
+    def operation(self, kind):
+        rng = self.rng
+        a, b, lane = self.value(kind), self.value(kind), rng.choice([8, 16, 32, 64])
+        other = self.value(rng.choice(TYPES))
+        wide = min(kind.bits, rng.choice([lane, 128]))
+        options = [
+            lambda: a ^ b,
+            lambda: a & b,
+            lambda: a | b,
+            lambda: a.without(b),
+            lambda: a.gt(b, lane).select(a, self.value(kind)),
+            lambda: getattr(a, rng.choice(["add", "sub", "eq", "gt", "min", "max"]))(b, lane),
+            lambda: a.mul(b, min(lane, 32) if kind.is_vector else lane),
+            lambda: getattr(a, rng.choice(["shl", "shr", "sar", "rotl"]))(
+                rng.randrange(lane), lane
+            ),
+            lambda: getattr(a, rng.choice(["shl", "shr"]))(b & kind.repeat(lane - 1, lane), lane),
+            lambda: a.shuffle(self.picks(kind, wide, 1), wide),
+            lambda: a.shuffle(self.picks(kind, wide, 2), wide, b),
+            lambda: other.resize(kind),
+            lambda: other.splat(kind, min(wide, other.type.bits)),
+        ]
+        if kind == W64:
+            options += [other.signs, a.popcount]
+        else:
+            options += [lambda: a.lookup(b), lambda: a.clmul(b, rng.randrange(2), rng.randrange(2))]
+            options += [self.value(V256).high, lambda: self.value(V128).join(self.value(V128))]
+        return rng.choice(options)()
