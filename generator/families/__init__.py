@@ -3,10 +3,14 @@
 from ..plan import Family
 from ..progress import Progress
 from ..spec import Spec
+from .field import FieldFamily
 from .linear_map import LinearMap
+from .mceliece import McEliece
 
 FAMILIES: dict[str, type[Family]] = {
+    "field": FieldFamily,
     "linear-map": LinearMap,
+    "mceliece": McEliece,
 }
 
 

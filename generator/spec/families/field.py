@@ -17,11 +17,18 @@ from ..table import Table
 
 KEYS = ("characteristic", "characteristic_bits", "degree", "modulus", "roots", "fft")
 
+_PRODUCTS = ("schoolbook", "karatsuba")
+_GAMMAS = ("squaring", "network", "rows", "nibbles", "bitsliced", "tables")
+
 TUNING = {
-    "product": ("schoolbook", "karatsuba"),
+    "product": _PRODUCTS,
+    "lanes_product": _PRODUCTS,
     "reduction": ("shift", "fold", "barrett", "montgomery"),
-    # Also as gamma_<k>, for one k.
-    "gamma": ("squaring", "network", "rows", "nibbles", "bitsliced", "tables"),
+    "registers": ("narrow", "broad"),
+    # Also as gamma_<k>, for one k. It stands for the next two as well, unless they are given.
+    "gamma": _GAMMAS,
+    "inversion": _GAMMAS,
+    "square_root": _GAMMAS,
 }
 
 MAX_PRIME_BITS = 4096
@@ -53,8 +60,13 @@ class FieldParams(Params):
         return keys | {"characteristic": str(keys["characteristic"])}
 
     def tuning_keys(self) -> TuningKeys:
-        each_k = range(self.field.degree.bit_length())  # those with 2^k <= degree
-        return TUNING | {f"gamma_{k}": TUNING["gamma"] for k in each_k}
+        return binary_tuning_keys(self.field.degree)
+
+
+def binary_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
+    """The choices in the arithmetic of GF(2^degree), for any family that uses it."""
+    each_k = range(degree.bit_length())  # those with 2^k <= degree
+    return TUNING | {f"gamma_{k}": _GAMMAS for k in each_k}
 
 
 def read(table: Table) -> FieldParams:

@@ -1,0 +1,48 @@
+"""A part of the field interface: the arithmetic itself, or an optional table such as [fft]."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from ...kernels.field import Operations
+from ...plan import Chooser, Function, Variant
+from ...progress import Progress
+from ...spec import FieldParams
+
+
+class Feature(ABC):
+    """`templates` is a folder of fragments, which see this object as `feature`.
+
+    | Fragment | Goes |
+    |---|---|
+    | macros.h.j2 | among the header's macros; optional |
+    | selftest_part.c.j2 | at file scope; defines `static void check_<name>(void)` |
+    | bench_part.c.j2 | at file scope; defines `static void time_<name>(void)` |
+
+    Both C fragments may use `elem`, `ENCODED` and `random_element(elem *)`.
+    """
+
+    name: str
+    templates: str
+
+    def __init__(self, params: FieldParams, progress: Progress) -> None:
+        self.params, self.progress = params, progress
+
+    def is_wanted(self) -> bool:
+        """Whether the spec asks for it."""
+        return True
+
+    @abstractmethod
+    def functions(self) -> Sequence[Function]: ...
+
+    @abstractmethod
+    def variant(self, operations: Operations, chooser: Chooser) -> Variant:
+        """Its code for `operations.field.target`. The features' contexts are merged."""
+
+    def derivation(self) -> Sequence[str]:
+        return ()
+
+    def rivals(self) -> Sequence[str]:
+        return ()
+
+    def reference_timings(self) -> Sequence[str]:
+        return ()

@@ -1,0 +1,39 @@
+"""Ranks moduli of one degree by the price of a multiplication, for `explain`."""
+
+from itertools import islice
+
+from ...algebra import gf2x
+from ...algebra.binary_field import BinaryField
+from ...algebra.moduli import default_modulus, pentanomials, trinomials
+from ...kernels.binary.field import product_price
+from ...targets import TARGETS
+
+_SEARCHED_DEGREE = 1024  # past it, finding even one more modulus takes seconds
+_TRINOMIALS, _PENTANOMIALS, _SHOWN = 8, 4, 5
+
+
+def cheapest_moduli(field: BinaryField) -> list[str]:
+    n, target = field.degree, TARGETS["avx2"]
+    candidates = [field.modulus, default_modulus(n)]
+    among = "this modulus and the default"
+    if 1 < n <= _SEARCHED_DEGREE:
+        candidates += [*islice(trinomials(n), _TRINOMIALS), *islice(pentanomials(n), _PENTANOMIALS)]
+        among = f"this one, the first {_TRINOMIALS} trinomials and {_PENTANOMIALS} pentanomials"
+    ranked = []
+    for modulus in dict.fromkeys(candidates):
+        methods = ("shift", "fold") if modulus.bit_count() <= 5 else ("shift", "fold", "barrett")
+        prices = [(product_price(BinaryField(modulus), target, m), m) for m in methods]
+        possible = [(price, method) for price, method in prices if price is not None]
+        if possible:
+            ranked.append((*min(possible), modulus))
+    lines = [
+        f"The cheapest moduli of degree {n} among {among}, with the estimated cycles of a "
+        f"multiplication on {target.name}. Another modulus changes every encoding."
+    ]
+    for place, (price, method, modulus) in enumerate(sorted(ranked)):
+        if modulus == field.modulus:
+            name = gf2x.to_text(modulus) if modulus.bit_count() <= 5 else "a dense modulus"
+            lines.append(f"  {name}: {price:.1f} by {method} (this set)")
+        elif place < _SHOWN:
+            lines.append(f"  {gf2x.to_text(modulus)}: {price:.1f} by {method}")
+    return lines

@@ -1,0 +1,186 @@
+"""Polynomials over GF(2) in registers, which know the coefficients that cannot be 1.
+
+That knowledge drops every shift, mask and product that could only give zero, so a reduction can
+be written as its formula and still come out as short as one fitted to the modulus by hand.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...algebra import gf2x
+from ...ir import V128, V256, Builder, Pointer, Type, Value
+
+# Carry-less products by the word at which they start. Neighbours overlap by half of each 128 bits.
+Pieces = dict[int, Value]
+
+
+def ones(bits: int) -> int:
+    return (1 << bits) - 1
+
+
+class Shape(NamedTuple):
+    """A register of type `kind` holds `bits` coefficients of each of `width` polynomials."""
+
+    kind: Type
+    bits: int
+
+    @property
+    def width(self) -> int:
+        return self.kind.bits // self.bits
+
+    @property
+    def words(self) -> int:
+        return self.bits // 64
+
+    def registers(self, bits: int) -> int:
+        return -(-bits // self.bits)
+
+    def const(self, k: Builder, value: int) -> Value:
+        return k.const(self.kind, self.kind.repeat(value, self.bits))
+
+    def load(self, at: Pointer, size: int) -> list[Value]:
+        """`size` bytes of one polynomial."""
+        step = self.kind.size
+        return [(at + i).load(self.kind, min(step, size - i)) for i in range(0, size, step)]
+
+    def store(self, at: Pointer, values: Sequence[Value], size: int) -> None:
+        """Cuts `values` off at `size` bytes, or pads them with zeros."""
+        step, zero = self.kind.size, at.offset.builder.const(self.kind, 0)
+        for i, start in enumerate(range(0, size, step)):
+            (at + start).store(values[i] if i < len(values) else zero, min(step, size - start))
+
+
+NARROW, BROAD, PAIRED = Shape(V128, 128), Shape(V256, 256), Shape(V256, 128)
+
+
+def plus(a: Value | None, b: Value | None) -> Value | None:
+    """None is zero."""
+    return b if a is None else a if b is None else a ^ b
+
+
+def add_piece(pieces: Pieces, word: int, value: Value) -> None:
+    pieces[word] = pieces[word] ^ value if word in pieces else value
+
+
+def _funnel(low: Value | None, high: Value | None, start: int, size: int) -> Value | None:
+    """In each `size` bytes: those from `start` on of `low` followed by `high`."""
+    first = high if low is None else low
+    if first is None:
+        return None
+    total = first.type.size
+    bases = -1 if low is None else 0, -1 if high is None else 0 if low is None else total
+    picks = []
+    for i in range(total):
+        side, byte = divmod(i % size + start, size)
+        picks.append(-1 if bases[side] < 0 else bases[side] + i - i % size + byte)
+    return first.shuffle(picks, 8, None if low is None else high)
+
+
+@dataclass(frozen=True)
+class Polynomial:
+    """Bit i of `support` is clear if the coefficient of x^i is certainly 0."""
+
+    k: Builder
+    shape: Shape
+    registers: Sequence[Value | None]
+    support: int
+
+    @staticmethod
+    def constant(k: Builder, shape: Shape, value: int) -> Polynomial:
+        starts = range(0, value.bit_length(), shape.bits)
+        return Polynomial(k, shape, [shape.const(k, value >> at) for at in starts], value)
+
+    @staticmethod
+    def of_pieces(k: Builder, shape: Shape, pieces: Mapping[int, Value], bits: int) -> Polynomial:
+        """The sum of the pieces, which is known to have at most `bits` coefficients."""
+
+        def even(word: int) -> Value | None:
+            return plus(
+                pieces.get(word), _funnel(pieces.get(word - 1), pieces.get(word + 1), 8, 16)
+            )
+
+        registers = []
+        for word in range(0, -(-bits // 64), shape.words):
+            between = _funnel(even(word - 2), even(word + 2), 16, 32) if shape == BROAD else None
+            registers.append(plus(even(word), between))
+        return Polynomial(k, shape, registers, ones(bits))
+
+    @property
+    def bits(self) -> int:
+        return self.support.bit_length()
+
+    def values(self, bits: int) -> list[Value]:
+        """The registers for that many coefficients."""
+        found = (self.window(at) for at in range(0, bits, self.shape.bits))
+        return [self.shape.const(self.k, 0) if value is None else value for value in found]
+
+    def _support_from(self, at: int) -> int:
+        return (self.support >> at if at >= 0 else self.support << -at) & ones(self.shape.bits)
+
+    def window(self, at: int) -> Value | None:
+        """A register of the coefficients from x^at on, where `at` may be negative."""
+        support, bits = self._support_from(at), self.shape.bits
+        if not support:
+            return None
+        if at % bits == 0:
+            return self.registers[at // bits]
+        if at % 128 == 0:
+            return _funnel(self.window(at - 128), self.window(at + 128), 16, 32)
+        by_bytes = at % 8 == 0 and (at % 64 == 0 or self._straddles(at, 64) == (True, True))
+        unit = 128 if by_bytes else 64
+        offset = at % unit
+        from_low, from_high = self._straddles(at, unit)
+        low = self.window(at - offset) if from_low else None
+        high = self.window(at - offset + unit) if from_high else None
+        if by_bytes:
+            return _funnel(low, high, offset // 8, 16)
+        return plus(
+            None if low is None else low >> offset, None if high is None else high << 64 - offset
+        )
+
+    def _straddles(self, at: int, unit: int) -> tuple[bool, bool]:
+        """Whether a window takes anything from the aligned units below it, and from those above."""
+        support, lower = self._support_from(at), V256.repeat(ones(unit - at % unit), unit)
+        return bool(support & lower), bool(support & ~lower)
+
+    def __xor__(self, other: Polynomial) -> Polynomial:
+        support = self.support | other.support
+        starts = range(0, support.bit_length(), self.shape.bits)
+        sums = [plus(self.window(at), other.window(at)) for at in starts]
+        return Polynomial(self.k, self.shape, sums, support)
+
+    def __rshift__(self, count: int) -> Polynomial:
+        support = self.support >> count if count >= 0 else self.support << -count
+        starts = range(0, support.bit_length(), self.shape.bits)
+        return Polynomial(self.k, self.shape, [self.window(count + at) for at in starts], support)
+
+    def __lshift__(self, count: int) -> Polynomial:
+        return self >> -count
+
+    def below(self, bits: int) -> Polynomial:
+        """The remainder by x^bits."""
+        registers = [self.window(at) for at in range(0, bits, self.shape.bits)]
+        kept = bits % self.shape.bits
+        if kept and registers[-1] is not None and self._support_from(bits - kept) >> kept:
+            registers[-1] &= self.shape.const(self.k, ones(kept))
+        return Polynomial(self.k, self.shape, registers, self.support & ones(bits))
+
+    def times_words(self, constant: int) -> Polynomial:
+        """The product by a constant, with one carry-less product for each pair of nonzero words."""
+        pieces: Pieces = {}
+        low_words = V256.repeat(ones(64), 128)
+        for at in range(0, constant.bit_length(), 64):
+            word = constant >> at & ones(64)
+            factor = self.k.const(self.shape.kind, self.shape.kind.repeat(word, 64))
+            for start in range(0, self.bits if word else 0, self.shape.bits):
+                register = self.window(start)
+                for half in (0, 1):
+                    if register is not None and self._support_from(start) >> 64 * half & low_words:
+                        add_piece(
+                            pieces, (at + start) // 64 + half, register.clmul(factor, half, 0)
+                        )
+        bits = self.bits + gf2x.degree(constant) if pieces else 0
+        return Polynomial.of_pieces(self.k, self.shape, pieces, bits)

@@ -1,0 +1,140 @@
+"""Remainders by the modulus N = x^n + tail, for polynomials c of degree below 2n - 1.
+
+| Method | Does | Suits |
+|---|---|---|
+| shift | Barrett's formula, with a shift for each term of its two constants | few terms |
+| fold | replaces x^n by the tail, with carry-less products, until nothing is left above | a low tail |
+| barrett | q = (c / x^n)(x^2n / N) / x^n is the exact quotient; then c + q N | any modulus |
+| montgomery | adds the multiple of N that clears the low words, and drops them | any but x |
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from ...algebra import gf2x
+from ...algebra.binary_field import BinaryField
+from .polynomial import Polynomial, ones
+
+METHODS = ("shift", "fold", "barrett", "montgomery")
+
+# Up to this degree a stored element is always its plain coefficients.
+PLAIN_DEGREE = 20
+
+_MOST_WORD_SHIFTS = 2048
+_MOST_WORD_PRODUCTS = 512
+
+# A polynomial times a constant, neither with more words than an element.
+Scale = Callable[[Polynomial, int], Polynomial]
+
+
+def nonzero_words(constant: int) -> int:
+    return sum(bool(constant >> at & ones(64)) for at in range(0, constant.bit_length(), 64))
+
+
+@dataclass(frozen=True)
+class Reduction:
+    field: BinaryField
+    method: str
+
+    @property
+    def words(self) -> int:
+        return -(-self.field.degree // 64)
+
+    @property
+    def tail(self) -> int:
+        return self.field.modulus ^ self.field.order
+
+    @cached_property
+    def reciprocal(self) -> int:
+        return gf2x.divmod(1 << 2 * self.field.degree, self.field.modulus)[0]
+
+    @property
+    def radix_bits(self) -> int:
+        """An element a is stored as a x^radix_bits."""
+        scaled = self.method == "montgomery" and self.field.degree > PLAIN_DEGREE
+        return 64 * self.words if scaled else 0
+
+    def stored(self, value: int) -> int:
+        return self.field.reduce(value << self.radix_bits)
+
+    def is_possible(self) -> bool:
+        """Whether the method applies, in straight-line code of a reasonable length."""
+        n = self.field.degree
+        if self.method == "shift":
+            terms = self.tail.bit_count() + self.reciprocal.bit_count()
+            return terms * self.words <= _MOST_WORD_SHIFTS
+        if self.method == "fold":
+            lengths = range(n - 1, 0, gf2x.degree(self.tail) - n)
+            products = sum(-(-bits // 64) for bits in lengths) * nonzero_words(self.tail)
+            return products <= _MOST_WORD_PRODUCTS
+        return self.method == "barrett" or self.field.modulus != gf2x.X
+
+    def describe(self) -> str:
+        return {
+            "shift": "reduction by a shift for each term of the modulus and of its reciprocal",
+            "fold": "reduction by carry-less products with the modulus's lower terms",
+            "barrett": "Barrett's reduction",
+            "montgomery": f"Montgomery's reduction by x^{64 * self.words}",
+        }[self.method]
+
+    def apply(self, c: Polynomial, scale: Scale) -> Polynomial:
+        """c / x^radix_bits modulo N."""
+        if self.method == "shift":
+            return self._shift(c)
+        if self.method == "fold":
+            return self._fold(c)
+        if self.method == "barrett":
+            return self._barrett(c, scale)
+        c = self._montgomery(c, scale)
+        if self.radix_bits:
+            return c
+        with c.k.step("cancel the radix"):
+            return self._montgomery(scale(c, self.field.reduce(1 << 128 * self.words)), scale)
+
+    def _shift(self, c: Polynomial) -> Polynomial:
+        n = self.field.degree
+        with c.k.step("quotient"):
+            quotient = c >> n
+            for exponent in gf2x.exponents(self.reciprocal)[1:]:
+                quotient ^= c >> 2 * n - exponent
+        with c.k.step("remainder"):
+            for exponent in reversed(self.field.low_exponents):
+                c ^= quotient << exponent
+            return c.below(n)
+
+    def _fold(self, c: Polynomial) -> Polynomial:
+        n, slack = self.field.degree, -self.field.degree % 64
+        with c.k.step("fold"):
+            # Whole words need no shifts, but leave some bits for a later pass.
+            aligned = self.tail << slack
+            if c.bits > n + slack and nonzero_words(aligned) <= nonzero_words(self.tail):
+                c = c.below(n + slack) ^ (c >> n + slack).times_words(aligned)
+            while c.bits > n:
+                c = c.below(n) ^ (c >> n).times_words(self.tail)
+            return c
+
+    def _barrett(self, c: Polynomial, scale: Scale) -> Polynomial:
+        n = self.field.degree
+        with c.k.step("quotient"):
+            high = c >> n
+            quotient = high ^ scale(high, self.reciprocal ^ 1 << n) >> n
+        with c.k.step("remainder"):
+            return (c ^ scale(quotient, self.tail)).below(n)
+
+    @cached_property
+    def _inverse(self) -> int:
+        """1 / N modulo the radix. Each of Newton's steps doubles the correct bits."""
+        inverse, bits = 1, 64 * self.words
+        for _ in range(bits.bit_length()):
+            inverse = gf2x.mul(gf2x.square(inverse), self.field.modulus) & ones(bits)
+        return inverse
+
+    def _montgomery(self, c: Polynomial, scale: Scale) -> Polynomial:
+        n, bits = self.field.degree, 64 * self.words
+        with c.k.step("the multiple that clears the low words"):
+            quotient = scale(c.below(bits), self._inverse).below(bits)
+        with c.k.step("divide by the radix"):
+            if n < bits:
+                return (c ^ scale(quotient, self.field.modulus)) >> bits
+            return (c ^ scale(quotient, self.tail)) >> bits ^ quotient
