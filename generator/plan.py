@@ -81,6 +81,19 @@ class Variant:
     wrapped: Collection[str] = ()
     notes: Sequence[str] = ()  # for `explain`
 
+    @staticmethod
+    def joined(parts: "Sequence[Variant]") -> "Variant":
+        """Independent operations as one variant: none of their drivers calls another's."""
+        return Variant(
+            [kernel for part in parts for kernel in part.kernels],
+            [driver for part in parts for driver in part.drivers],
+            {key: value for part in parts for key, value in part.context.items()},
+            max(part.driver_stack for part in parts),
+            [name for part in parts for name in part.runtime],
+            [name for part in parts for name in part.wrapped],
+            [note for part in parts for note in part.notes],
+        )
+
 
 class Family(ABC):
     """One set of a family. Making one is cheap; the work is in `variant`.

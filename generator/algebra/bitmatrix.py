@@ -21,3 +21,21 @@ def transpose(rows: Sequence[int], columns: int) -> list[int]:
         for j in ones(row):
             result[j] |= 1 << i
     return result
+
+
+def inverse(rows: Sequence[int]) -> list[int]:
+    """The inverse of a square matrix that has one, by Gauss-Jordan elimination."""
+    size = len(rows)
+    work = [row | 1 << size + i for i, row in enumerate(rows)]
+    for column in range(size):
+        pivot = next(i for i in range(column, size) if work[i] >> column & 1)
+        work[column], work[pivot] = work[pivot], work[column]
+        for i in range(size):
+            if i != column and work[i] >> column & 1:
+                work[i] ^= work[column]
+    return [row >> size for row in work]
+
+
+def apply(rows: Sequence[int], vector: int) -> int:
+    """The matrix times a column vector."""
+    return sum(((row & vector).bit_count() & 1) << i for i, row in enumerate(rows))

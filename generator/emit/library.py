@@ -110,6 +110,7 @@ class Library:
             "signature": self._signature,
             "arguments": lambda f: ", ".join(re.findall(r"\w+", d)[-1] for d in f.params),
             "entry": entry,
+            "parts": self.parts,
         }
 
     def _around_kernels(self) -> dict[str, str]:

@@ -163,6 +163,19 @@ class Builder:
         outer.append(Loop(counter, limit.id, stride, carries, tuple(self._block), step))
         self._block, carried.values = outer, variables
 
+    def pieces(self, size: int, word: Type) -> Iterator[tuple[Index, int]]:
+        """Offsets and lengths that cover `size` bytes: a loop over whole words, then the rest."""
+        whole = size - size % word.size
+        for at in self.loop(whole, stride=word.size):
+            yield at, word.size
+        if size > whole:
+            yield self.index(whole), size - whole
+
+    def clear(self, at: Pointer, size: int, word: Type) -> None:
+        """Stores `size` zero bytes."""
+        for offset, length in self.pieces(size, word):
+            (at + offset).store(self.const(word, 0), length)
+
     def call(self, callee: Kernel, *args: Pointer | Index | Value | int) -> None:
         """A call clobbers every register, so give the callee some hundreds of operations."""
         passed: list[Address | int] = []

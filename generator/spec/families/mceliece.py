@@ -16,7 +16,10 @@ from ..table import Table
 
 KEYS = ("m", "n", "t", "semi_systematic", "plaintext_confirmation", "modulus", "goppa_modulus")
 
-TUNING: TuningKeys = {}
+TUNING: TuningKeys = {
+    "recheck": ("length", "syndrome"),
+    "berlekamp_massey": ("separate", "paired"),
+}
 
 MIN_M, MAX_M = 8, 14
 MAX_EXPECTED_TRIES = 2**20

@@ -1,0 +1,54 @@
+"""Classic McEliece, for any (m, n, t)."""
+
+from collections.abc import Sequence
+
+from ...kernels.mceliece.code import Code
+from ...plan import Chooser, Family, Function, Variant
+from ...spec import McElieceParams
+from ...targets import Target
+from . import decapsulation
+
+# Each has FUNCTIONS, and variant(params, code, target, chooser).
+_OPERATIONS = (decapsulation,)
+
+
+class McEliece(Family):
+    interface = "kem"
+    templates = "mceliece"
+
+    @property
+    def params(self) -> McElieceParams:
+        assert isinstance(self.spec.params, McElieceParams)
+        return self.spec.params
+
+    def title(self) -> str:
+        p = self.params
+        keys = "semi-systematic" if p.semi_systematic else "systematic"
+        confirmation = "with" if p.plaintext_confirmation else "without"
+        return (
+            f"the Classic McEliece KEM of round 4 for (m, n, t) = ({p.m}, {p.n}, {p.t}), with "
+            f"{keys} keys and {confirmation} plaintext confirmation"
+        )
+
+    def security(self) -> str:
+        return "unbroken"
+
+    def sizes(self) -> dict[str, int]:
+        p = self.params
+        return {
+            "public_key": p.public_key_bytes,
+            "secret_key": p.secret_key_bytes,
+            "ciphertext": p.ciphertext_bytes,
+            "shared_secret": p.shared_secret_bytes,
+        }
+
+    def paying_targets(self) -> Sequence[str]:
+        return "portable", "avx2"
+
+    def functions(self) -> Sequence[Function]:
+        return [function for operation in _OPERATIONS for function in operation.FUNCTIONS]
+
+    def variant(self, target: Target, chooser: Chooser) -> Variant:
+        p = self.params
+        code = Code(p.field, p.n, p.t, target.widest)
+        return Variant.joined([each.variant(p, code, target, chooser) for each in _OPERATIONS])

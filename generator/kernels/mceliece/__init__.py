@@ -1,0 +1,1 @@
+"""Kernels for binary Goppa codes: decoding, key generation and encapsulation."""
