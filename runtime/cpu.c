@@ -14,7 +14,7 @@ unsigned cpu_features(void)
     unsigned a, b, c, d, features;
     if (!__get_cpuid(1, &a, &b, &c, &d))
         return 0;
-    features = flag(c, 1, CPU_PCLMUL) | flag(c, 23, CPU_POPCNT);
+    features = CPU_SSE2 | flag(c, 9, CPU_SSSE3) | flag(c, 1, CPU_PCLMUL) | flag(c, 23, CPU_POPCNT);
 
     /* A CPU may have AVX while the system does not save its registers: ask XCR0, if OSXSAVE lets us. */
     if (!flag(c, 27, 1) || !flag(c, 28, 1))

@@ -30,7 +30,9 @@ enum {
     CPU_POPCNT = 1 << 3,
     CPU_PCLMUL = 1 << 4,
     CPU_VPCLMULQDQ = 1 << 5,
-    CPU_ADX = 1 << 6
+    CPU_ADX = 1 << 6,
+    CPU_SSE2 = 1 << 7,
+    CPU_SSSE3 = 1 << 8
 };
 
 /* The features that both the CPU and the operating system support. */

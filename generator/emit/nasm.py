@@ -129,15 +129,16 @@ class AssemblyKernel:
     def _epilogue(self) -> Iterator[str]:
         if self.secret_size:
             step, zero = self.vector_size, "ymm0" if self.wide else "xmm0"
-            yield from ("; wipe the frame", "vpxor xmm0, xmm0, xmm0")
+            yield from ("; wipe the frame", self.machine.vector_zero.format(d=_Named("v0", 128)))
             if self.secret_size <= _UNROLLED_WIPES * step:
                 yield from (
-                    f"vmovdqa [rsp{_plus(at)}], {zero}" for at in range(0, self.secret_size, step)
+                    f"{self.machine.vector_move} [rsp{_plus(at)}], {zero}"
+                    for at in range(0, self.secret_size, step)
                 )
             else:
                 yield from (f"mov ecx, {self.secret_size}", ".wipe:")
                 yield from (
-                    f"vmovdqa [rsp + rcx - {step}], {zero}",
+                    f"{self.machine.vector_move} [rsp + rcx - {step}], {zero}",
                     f"sub ecx, {step}",
                     "jnz .wipe",
                 )
@@ -216,7 +217,7 @@ class AssemblyKernel:
         to, source = self._operand(move.to, move.type), move.source
         if source == Constant(move.type, 0):
             return (
-                f"vpxor {to:128}, {to:128}, {to:128}"
+                self.machine.vector_zero.format(d=to)
                 if move.type.is_vector
                 else f"xor {to:32}, {to:32}"
             )
@@ -225,7 +226,7 @@ class AssemblyKernel:
             return move.form.asm.format(d=to, a=text)
         if isinstance(source, TableStart):
             return f"lea {to}, {text}"
-        return f"{'vmovdqa' if move.type.is_vector else 'mov'} {to}, {text}"
+        return f"{self.machine.vector_move if move.type.is_vector else 'mov'} {to}, {text}"
 
     def _argument(self, register: str, operand: Operand) -> Iterator[str]:
         if not isinstance(operand, Memory):

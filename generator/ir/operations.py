@@ -9,6 +9,14 @@
 | select | | mask ? b : a for (a, b, mask); each byte of the mask is 0 or 255 |
 | add, sub, mul | lane | modulo 2^lane |
 | eq, gt, min, max | lane | signed; eq and gt give all ones or zero |
+| umin | lane | unsigned |
+| mulhi, umulhi | lane | the upper half of the signed or unsigned product; lanes below 64 bits |
+| mulround | 16 | the signed product over 2^15, to the nearest, halves rounded up |
+| mulwide, umulwide | 64 | the signed or unsigned product of the lanes' low 32 bits |
+| madd | 32 | the sum of the two products of the lanes' signed halves |
+| madd | 16 | the same, but the halves of a are unsigned, and the sum must fit as signed |
+| pack | 16 or 32 | in each 128 bits, the lanes of a and then of b at half the width. They must \
+fit: 8 bits as unsigned, 16 bits as signed |
 | shl, shr, sar, rotl | lane, count | |
 | shlv, shrv | lane | each lane by its own count, which is below `lane` |
 | shuffle | each byte's source | bytes of the second operand follow the first's; -1 is zero |
@@ -26,7 +34,8 @@ from collections.abc import Callable, Sequence
 
 from .program import Node, Type
 
-COMMUTATIVE = frozenset({"xor", "and", "or", "add", "mul", "eq", "min", "max"})
+PRODUCTS = frozenset({"mul", "mulhi", "umulhi", "mulround", "mulwide", "umulwide"})
+COMMUTATIVE = PRODUCTS | {"xor", "and", "or", "add", "eq", "min", "max", "umin"}
 LOADS = frozenset({"load", "load_splat"})
 
 
@@ -38,6 +47,18 @@ def _count(value: int, lane: int) -> int:
     if value >= lane:
         raise ValueError(f"a shift by {value} in a lane of {lane} bits")
     return value
+
+
+def _madd(a: int, b: int, lane: int) -> int:
+    half = lane // 2
+    xs, ys = divmod(a, 1 << half), divmod(b, 1 << half)
+    total = sum(
+        (_signed(x, half) if lane == 32 else x) * _signed(y, half)
+        for x, y in zip(xs, ys, strict=True)
+    )
+    if lane == 16 and not -(2**15) <= total < 2**15:
+        raise ValueError(f"a multiply-add that gives {total} in 16 bits")
+    return total
 
 
 def carryless(a: int, b: int) -> int:
@@ -58,6 +79,13 @@ LANEWISE: dict[str, Callable[[int, int, int], int]] = {
     "gt": lambda a, b, lane: -(_signed(a, lane) > _signed(b, lane)),
     "min": lambda a, b, lane: min(_signed(a, lane), _signed(b, lane)),
     "max": lambda a, b, lane: max(_signed(a, lane), _signed(b, lane)),
+    "umin": lambda a, b, lane: min(a, b),
+    "mulhi": lambda a, b, lane: _signed(a, lane) * _signed(b, lane) >> lane,
+    "umulhi": lambda a, b, lane: a * b >> lane,
+    "mulround": lambda a, b, lane: _signed(a, 16) * _signed(b, 16) + 2**14 >> 15,
+    "mulwide": lambda a, b, lane: _signed(a % 2**32, 32) * _signed(b % 2**32, 32),
+    "umulwide": lambda a, b, lane: a % 2**32 * (b % 2**32),
+    "madd": _madd,
     "shl": lambda a, n, lane: a << n,
     "shr": lambda a, n, lane: a >> n,
     "sar": lambda a, n, lane: _signed(a, lane) >> n,
@@ -99,6 +127,24 @@ def _lookup(node: Node, args: Sequence[int]) -> int:
     return int.from_bytes(bytes(found), "little")
 
 
+def pack_picks(kind: Type, lane: int) -> list[int]:
+    """The shuffle of half lanes that `pack` amounts to."""
+    count, group = 2 * kind.bits // lane, min(2 * kind.bits, 256) // lane
+    starts = range(0, count, group)
+    return [s + side + i for s in starts for side in (0, count) for i in range(0, group, 2)]
+
+
+def _pack(node: Node, args: Sequence[int]) -> int:
+    lane, bits = node.imm[0], node.type.bits
+    half, both = lane // 2, args[0] | args[1] << bits
+    lanes = [_signed(both >> at & (1 << lane) - 1, lane) for at in range(0, 2 * bits, lane)]
+    least = 0 if lane == 16 else -(2**15)
+    if not all(least <= value < least + (1 << half) for value in lanes):
+        raise ValueError(f"a pack of a value that does not fit {half} bits")
+    picks = pack_picks(node.type, lane)
+    return sum(lanes[pick // 2] % (1 << half) << half * i for i, pick in enumerate(picks))
+
+
 def _clmul(node: Node, args: Sequence[int]) -> int:
     result = 0
     for at in range(0, node.type.bits, 128):
@@ -118,6 +164,7 @@ _MEANING: dict[str, Callable[[Node, Sequence[int]], int]] = {
     "select": _select,
     "shuffle": _shuffle,
     "lookup": _lookup,
+    "pack": _pack,
     "clmul": _clmul,
     "resize": lambda node, args: args[0] & node.type.ones,
     "high": lambda node, args: args[0] >> 128,

@@ -86,6 +86,26 @@ class Value:
     def max(self, other: Value | int, lane: int) -> Value:
         return self._binary("max", other, lane)
 
+    def umin(self, other: Value | int, lane: int) -> Value:
+        return self._binary("umin", other, lane)
+
+    def mulhi(self, other: Value | int, lane: int = 16, signed: bool = True) -> Value:
+        return self._binary("mulhi" if signed else "umulhi", other, lane)
+
+    def mulround(self, other: Value | int) -> Value:
+        return self._binary("mulround", other, 16)
+
+    def mulwide(self, other: Value | int, signed: bool = True) -> Value:
+        return self._binary("mulwide" if signed else "umulwide", other, 64)
+
+    def madd(self, other: Value | int, lane: int) -> Value:
+        """`lane` is that of the sums."""
+        return self._binary("madd", other, lane)
+
+    def pack(self, other: Value, lane: int) -> Value:
+        """`lane` is that of the operands."""
+        return self._binary("pack", other, lane)
+
     def shl(self, count: Value | int, lane: int = 64) -> Value:
         return self._shift("shl", count, lane)
 

@@ -104,10 +104,13 @@ class _Allocator(RegisterBook):
             self.at.cell[value] = Cell(address, self.form(node._replace(op="load", args=())), True)
         self.retire(sorted(self.locked))
 
-    def should_fold(self, value: int) -> bool:
+    def should_fold(self, value: int, form: Form) -> bool:
         """Whether to leave an operand in memory: yes, unless it deserves a register."""
         cell = self.at.cell.get(value)
-        if value in self.at.register or (value not in self.at.slot and cell and not cell.whole):
+        only_at_home = cell and value not in self.at.slot and value not in self.fixed
+        if value in self.at.register or (
+            cell and only_at_home and (form.aligned or not cell.whole)
+        ):
             return False
         vector = self.types[value].is_vector
         if value in self.fixed and not vector:
@@ -141,7 +144,7 @@ class _Allocator(RegisterBook):
             arg = args[i]
             if form.immediate and i == 1 and _is_small(self.fixed.get(arg)):
                 operands[i] = self.fixed[arg]
-            elif (i == form.fold and self.should_fold(arg)) or (
+            elif (i == form.fold and self.should_fold(arg, form)) or (
                 form.tied and i == 0 and args.count(arg) == 1
             ):
                 operands[i] = self.source(arg)

@@ -145,6 +145,7 @@ class _Replay:
         for i, operand in enumerate(operands):
             allowed = i == form.fold or isinstance(operand, Register)
             self.require(allowed, "an operand that must be a register")
+            self.require(not (form.aligned and isinstance(operand, Memory)), "an unaligned operand")
         args = node.args
         if node.op in COMMUTATIVE and args[0] not in self.names(operands[0], node.type):
             args = args[::-1]

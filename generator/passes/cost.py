@@ -15,7 +15,7 @@ from .machine import Allocation, Compute, Constant, LoopEnd, LoopStart, Memory, 
 from .simplify import simplify
 
 _CALL_CYCLES = 4
-_VECTOR_UNITS = ("alu", "blend", "shift", "shuffle", "cross", "clmul")
+_VECTOR_UNITS = ("alu", "product", "shift", "shuffle", "cross", "clmul")
 
 
 class Cost(NamedTuple):

@@ -3,98 +3,29 @@
 Narrow lanes become masked 64-bit arithmetic, so `portable` runs the same algorithms as the rest.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ..ir import V128, V256, W64, Address, Index, Kernel, Node, Pointer, Type, Value
 from ..targets import Target
+from .lower_lanes import BINARY, SHIFT
 from .lower_shuffle import lower_shuffle
-from .rebuild import Rebuilder
-from .split import split_vectors
+from .split import WordFallbacks, split_vectors
 
 
 def lower(kernel: Kernel, target: Target) -> Kernel:
-    if not target.widest.is_vector:
-        kernel = split_vectors(kernel)
+    if any(kind.bits > target.widest.bits for kind in kernel.types().values()):
+        kernel = split_vectors(kernel, target.widest)
     return _Lowering(kernel, target).run()
-
-
-def _tops(kind: Type, lane: int) -> int:
-    return kind.repeat(1 << lane - 1, lane)
-
-
-def _add(a: Value, b: Value, lane: int) -> Value:
-    tops = _tops(a.type, lane)
-    return (a & ~tops) + (b & ~tops) ^ (a ^ b) & tops
-
-
-def _sub(a: Value, b: Value, lane: int) -> Value:
-    tops = _tops(a.type, lane)
-    return (a | tops) - (b & ~tops) ^ ~(a ^ b) & tops
-
-
-def _mul(a: Value, b: Value, lane: int) -> Value:
-    ones = (1 << lane) - 1
-    if a.type.is_vector and lane == 64:
-        raise NotImplementedError("no rule multiplies 64-bit lanes of a vector")
-    wide = 2 * lane if a.type.is_vector else 64
-    products = (
-        (a.shr(at, wide).mul(b.shr(at, wide), wide) & a.type.repeat(ones, wide)).shl(at, wide)
-        for at in range(0, wide, lane)
-    )
-    return a.builder.xor_all(products)
-
-
-def _eq(a: Value, b: Value, lane: int) -> Value:
-    differ = a ^ b
-    return differ.sub(1, lane).without(differ).sar(lane - 1, lane)
-
-
-def _gt(a: Value, b: Value, lane: int) -> Value:
-    difference = b.sub(a, lane)
-    return (difference ^ (a ^ b) & (difference ^ b)).sar(lane - 1, lane)
-
-
-def _by_stages(shift: Callable[[Value, int, int], Value]) -> Callable[[Value, Value, int], Value]:
-    def rule(a: Value, counts: Value, lane: int) -> Value:
-        for bit in range(lane.bit_length() - 1):
-            mask = counts.shl(lane - 1 - bit, lane).sar(lane - 1, lane)
-            a = mask.select(shift(a, 1 << bit, lane), a)
-        return a
-
-    return rule
-
-
-def _sar(a: Value, count: int, lane: int) -> Value:
-    if a.type.is_vector and count == lane - 1:
-        return a.builder.const(a.type, 0).gt(a, lane)
-    tops = a & _tops(a.type, lane)
-    fill = (tops << 1) - (tops >> count)  # the sign bit and `count` more
-    return fill if count == lane - 1 else a.shr(count, lane) | fill
-
-
-_BINARY: dict[str, Callable[[Value, Value, int], Value]] = {
-    "add": _add,
-    "sub": _sub,
-    "mul": _mul,
-    "eq": _eq,
-    "gt": _gt,
-    "min": lambda a, b, lane: a.gt(b, lane).select(b, a),
-    "max": lambda a, b, lane: a.gt(b, lane).select(a, b),
-    "shlv": _by_stages(Value.shl),
-    "shrv": _by_stages(Value.shr),
-}
-_SHIFT: dict[str, Callable[[Value, int, int], Value]] = {
-    "shl": lambda a, n, lane: a << n & a.type.repeat(-1 << n, lane),
-    "shr": lambda a, n, lane: a >> n & a.type.repeat((1 << lane - n) - 1, lane),
-    "sar": _sar,
-    "rotl": lambda a, n, lane: a.shl(n, lane) | a.shr(lane - n, lane),
-}
 
 
 def _splat(a: Value, to: Type, lane: int) -> Value:
     if lane == 128:
         half = a.resize(V128)
         return half.join(half) if to == V256 else half
+    if a.type == to == V128:
+        while lane < 32:
+            a, lane = a.shuffle([i // 2 for i in range(128 // lane)], lane), 2 * lane
+        return a.shuffle([0] * (128 // lane), lane)
     if to.is_vector:
         return a.resize(V128).splat(to, lane)
     word = a.resize(W64) & (1 << lane) - 1
@@ -146,7 +77,7 @@ def _store(at: Pointer, value: Value, size: int) -> None:
     (at + first).store(rest, size - first)
 
 
-class _Lowering(Rebuilder):
+class _Lowering(WordFallbacks):
     def __init__(self, source: Kernel, target: Target) -> None:
         super().__init__(source)
         self.target = target
@@ -165,15 +96,25 @@ class _Lowering(Rebuilder):
         if address is not None:
             return self._access(op, kind, args, address)
         a = args[0]
-        if op in _BINARY:
-            return _BINARY[op](a, args[1], imm[0])
-        if op in _SHIFT:
-            return _SHIFT[op](a, imm[1], imm[0])
+        if op in BINARY:
+            return BINARY[op](a, args[1], imm[0])
+        if op in SHIFT:
+            return SHIFT[op](a, imm[1], imm[0])
         match op:
             case "select":
                 return a ^ (a ^ args[1]) & args[2]
             case "shuffle":
                 return lower_shuffle(args, imm, self.target)
+            case "andnot":
+                return ~a & args[1]
+            case "lookup":
+                return self.tree_lookup([a], args[1])
+            case "clmul" if kind == V128:
+                x, y = (
+                    v.shuffle([half, 1], 64).resize(W64) for v, half in zip(args, imm, strict=True)
+                )
+                low, high = (word.resize(V128) for word in self.word_clmul(x, y))
+                return low.shuffle([0, 2], 64, high)
             case "clmul":
                 low = a.resize(V128).clmul(args[1].resize(V128), imm[0], imm[1])
                 return low.join(a.high().clmul(args[1].high(), imm[0], imm[1]))
@@ -194,5 +135,7 @@ class _Lowering(Rebuilder):
             _store(at, args[0], address.size)
             return args[0]
         if op == "load_splat":
-            return at.load(W64, address.size).splat(kind, 8 * address.size)
+            return at.load(V128 if kind.is_vector else W64, address.size).splat(
+                kind, 8 * address.size
+            )
         return _load(at, kind, address.size)

@@ -14,6 +14,9 @@ def lower_shuffle(args: Sequence[Value], picks: tuple[int, ...], target: Target)
         return target.form(Node(0, "shuffle", kind, imm=tuple(pattern)), kind) is not None
 
     if len(args) == 2:
+        swapped = [-1 if p < 0 else p ^ size for p in picks]
+        if is_instruction(swapped):
+            return args[1].shuffle(swapped, 8, a)
         sides = [[p % size if p // size == side else -1 for p in picks] for side in (0, 1)]
         blend = [i + size * (p >= size) for i, p in enumerate(picks)]
         moved = []
@@ -27,6 +30,8 @@ def lower_shuffle(args: Sequence[Value], picks: tuple[int, ...], target: Target)
         return moved[0] ^ moved[1]
     if not kind.is_vector or all(p in (i, -1) for i, p in enumerate(picks)):
         return _by_shifts(a, picks)
+    if not target.has("lookup", kind):
+        return _by_byte_shifts(a, picks)
     near = [p if p // 16 == i // 16 else -1 for i, p in enumerate(picks)]
     if tuple(near) == picks:
         control = bytes(p % 16 if p >= 0 else 0x80 for p in picks)
@@ -46,14 +51,33 @@ def _completions(picks: list[int]) -> Iterator[list[int]]:
         yield [picks[i ^ distance] if p < 0 else p for i, p in enumerate(picks)]
 
 
-def _by_shifts(a: Value, picks: tuple[int, ...]) -> Value:
-    """One shift and one mask for each distance that some byte moves."""
+def _masks(picks: tuple[int, ...]) -> dict[int, int]:
+    """For each distance in bits that some byte moves up, the bytes that arrive so."""
     masks: dict[int, int] = {}
     for i, pick in enumerate(picks):
         if pick >= 0:
             masks[8 * (i - pick)] = masks.get(8 * (i - pick), 0) | 0xFF << 8 * i
+    return masks
+
+
+def _by_byte_shifts(a: Value, picks: tuple[int, ...]) -> Value:
+    """For a vector: whole doublewords by one shuffle, and anything else distance by distance."""
+    size = a.type.size
+    kept = sum(0xFF << 8 * i for i, pick in enumerate(picks) if pick >= 0)
+    doublewords = [max(*picks[at : at + 4], 0) // 4 for at in range(0, size, 4)]
+    if all(p in (-1, 4 * doublewords[i // 4] + i % 4) for i, p in enumerate(picks)):
+        return a.shuffle(doublewords, 32) & kept
     terms = []
-    for distance, mask in masks.items():
+    for distance, mask in _masks(picks).items():
+        sources = (i - distance // 8 for i in range(size))
+        terms.append(a.shuffle([s if 0 <= s < size else -1 for s in sources], 8) & mask)
+    return a.builder.xor_all(terms)
+
+
+def _by_shifts(a: Value, picks: tuple[int, ...]) -> Value:
+    """One shift and one mask for each distance."""
+    terms = []
+    for distance, mask in _masks(picks).items():
         moved = a << distance if distance >= 0 else a >> -distance
         kept = a.type.ones << distance & a.type.ones if distance >= 0 else a.type.ones >> -distance
         terms.append(moved if mask == kept else moved & mask)

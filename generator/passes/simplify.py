@@ -22,7 +22,7 @@ from ..ir import (
     Value,
     walk,
 )
-from ..ir.operations import COMMUTATIVE, evaluate
+from ..ir.operations import COMMUTATIVE, PRODUCTS, evaluate
 from .rebuild import Rebuilder
 
 _ZERO_IF_FIRST_IS = frozenset({"shl", "shr", "sar", "rotl", "shlv", "shrv", "lookup"})
@@ -147,7 +147,7 @@ class _Folder(Rebuilder):
                 return self.const(kind, 0)
             case "and" if known[1] == kind.ones:
                 return first
-            case "and" | "mul" | "clmul" if 0 in known:
+            case _ if 0 in known and (op in PRODUCTS or op in ("and", "clmul", "madd")):
                 return self.const(kind, 0)
             case "andnot" if known[0] is not None:
                 return last & ~known[0]

@@ -1,14 +1,15 @@
-"""Splits vectors into 64-bit words, for a target that has no vector registers."""
+"""Splits values that are wider than a target's registers into parts that are not."""
 
 from collections.abc import Sequence
 from functools import cache
 
-from ..ir import W64, Builder, Kernel, Node, Pointer, Value
+from ..ir import W64, Builder, Kernel, Node, Pointer, Type, Value
+from ..ir.operations import pack_picks
 from .rebuild import Rebuilder
 
 
-def split_vectors(kernel: Kernel) -> Kernel:
-    return _Splitter(kernel).run()
+def split_vectors(kernel: Kernel, part: Type) -> Kernel:
+    return _Splitter(kernel, part).run()
 
 
 def _clmul32(k: Builder, a: Value, b: Value) -> Value:
@@ -35,71 +36,104 @@ def _word_clmul() -> Kernel:
     return k.finish()
 
 
-class _Splitter(Rebuilder):
+class WordFallbacks(Rebuilder):
+    """The two operations on 128 bits that plain registers must do the long way."""
+
     _product: Pointer | None = None
 
-    def translate(self, node: Node, args: Sequence[list[Value]]) -> list[Value]:
-        if not node.type.is_vector and all(len(arg) == 1 for arg in args):
-            return super().translate(node, args)
-        count = node.type.bits // 64
-        if node.address is not None:
-            return self._access(node, args, self.pointer_to(node.address), node.address.size)
-        match node.op:
-            case "const":
-                return [self.const(W64, node.imm[0] >> 64 * i) for i in range(count)]
-            case "resize":
-                return (args[0] + [self.const(W64, 0)] * count)[:count]
-            case "high":
-                return args[0][2:]
-            case "join":
-                return args[0] + args[1]
-            case "splat" if node.imm[0] == 128:
-                return (args[0][:2] * count)[:count]
-            case "splat":
-                return [args[0][0].splat(W64, node.imm[0])] * count
-            case "signs":
-                return [self.xor_all(word.signs() << 8 * i for i, word in enumerate(args[0]))]
-            case "shuffle":
-                words = [word for arg in args for word in arg]
-                return [self._gather(words, node.imm[8 * i : 8 * i + 8]) for i in range(count)]
-            case "lookup":
-                tables = [args[0][i & ~1 : (i & ~1) + 2] for i in range(count)]
-                return [self._lookup(*pair) for pair in zip(tables, args[1], strict=True)]
-            case "clmul":
-                pairs = zip(args[0][node.imm[0] :: 2], args[1][node.imm[1] :: 2], strict=True)
-                return [word for a, b in pairs for word in self._clmul(a, b)]
-        return [self.emit(node.op, W64, words, node.imm) for words in zip(*args, strict=True)]
-
-    def _access(
-        self, node: Node, args: Sequence[list[Value]], at: Pointer, size: int
-    ) -> list[Value]:
-        count = node.type.bits // 64
-        pieces = [(at + start, min(8, size - start)) for start in range(0, size, 8)]
-        if node.op == "store":
-            for (pointer, length), word in zip(pieces, args[0], strict=False):
-                pointer.store(word, length)
-            return []
-        if node.op == "load_splat":
-            return ([pointer.load_splat(W64, length) for pointer, length in pieces] * count)[:count]
-        words = [pointer.load(W64, length) for pointer, length in pieces]
-        return words + [self.const(W64, 0)] * (count - len(words))
-
-    def _gather(self, words: list[Value], picks: tuple[int, ...]) -> Value:
-        sources = sorted({pick // 8 for pick in picks if pick >= 0})
-        terms = (
-            words[s].shuffle([p % 8 if p // 8 == s else -1 for p in picks], 8) for s in sources
-        )
-        return self.xor_all(terms, W64)
-
-    def _lookup(self, table: list[Value], picks: Value) -> Value:
+    def tree_lookup(self, table: list[Value], picks: Value) -> Value:
         """A tree of masked choices, one level for each bit of the pick."""
-        options = [(word >> 8 * i).splat(W64, 8) for word in table for i in range(8)]
+        size = picks.type.size
+        if picks.type.is_vector:
+            moved = (w.shuffle([*range(i, size), *[-1] * i], 8) for w in table for i in range(size))
+        else:
+            moved = (word >> 8 * i for word in table for i in range(size))
+        options = [word.splat(picks.type, 8) for word in moved]
         for bit in range(4):
             mask = (picks << 7 - bit).sar(7, 8)
             options = [mask.select(b, a) for a, b in zip(options[::2], options[1::2], strict=True)]
         return options[0].without(picks.sar(7, 8))
 
-    def _clmul(self, a: Value, b: Value) -> list[Value]:
+    def word_clmul(self, a: Value, b: Value) -> list[Value]:
         self._product = self._product or self.scratch("word_product", 16)
         self.call(_word_clmul(), self._product, a, b)
         return self._product.load_words(W64, 2)
+
+
+class _Splitter(WordFallbacks):
+    def __init__(self, source: Kernel, part: Type) -> None:
+        super().__init__(source)
+        self.part = part
+
+    def translate(self, node: Node, args: Sequence[list[Value]]) -> list[Value]:
+        part = self.part
+        if node.type.bits <= part.bits and all(len(arg) == 1 for arg in args):
+            return super().translate(node, args)
+        count = node.type.bits // part.bits
+        if node.address is not None:
+            return self._access(node, args, self.pointer_to(node.address), node.address.size)
+        match node.op:
+            case "const":
+                return [self.const(part, node.imm[0] >> part.bits * i) for i in range(count)]
+            case "resize" if not count:
+                return [args[0][0].resize(node.type)]
+            case "resize":
+                return ([v.resize(part) for v in args[0]] + [self.const(part, 0)] * count)[:count]
+            case "high":
+                return args[0][count:]
+            case "join":
+                return args[0] + args[1]
+            case "splat" if not count:
+                return [args[0][0].splat(node.type, node.imm[0])]
+            case "splat" if node.imm[0] == 128:
+                return (args[0][: 128 // part.bits] * count)[:count]
+            case "splat":
+                return [args[0][0].splat(part, node.imm[0])] * count
+            case "signs":
+                return [self.xor_all(v.signs() << part.size * i for i, v in enumerate(args[0]))]
+            case "shuffle":
+                return self._shuffle([v for arg in args for v in arg], node.imm)
+            case "pack" if part == W64:
+                size, picks = node.imm[0] // 16, pack_picks(node.type, node.imm[0])
+                return self._shuffle(
+                    args[0] + args[1], [p * size + i for p in picks for i in range(size)]
+                )
+            case "lookup" if part == W64:
+                tables = [args[0][i & ~1 : (i & ~1) + 2] for i in range(count)]
+                return [self.tree_lookup(*pair) for pair in zip(tables, args[1], strict=True)]
+            case "clmul" if part == W64:
+                pairs = zip(args[0][node.imm[0] :: 2], args[1][node.imm[1] :: 2], strict=True)
+                return [word for a, b in pairs for word in self.word_clmul(a, b)]
+        return [self.emit(node.op, part, words, node.imm) for words in zip(*args, strict=True)]
+
+    def _access(
+        self, node: Node, args: Sequence[list[Value]], at: Pointer, size: int
+    ) -> list[Value]:
+        part = self.part
+        count = node.type.bits // part.bits
+        pieces = [(at + start, min(part.size, size - start)) for start in range(0, size, part.size)]
+        if node.op == "store":
+            for (pointer, length), word in zip(pieces, args[0], strict=False):
+                pointer.store(word, length)
+            return []
+        if node.op == "load_splat":
+            return ([pointer.load_splat(part, length) for pointer, length in pieces] * count)[
+                :count
+            ]
+        words = [pointer.load(part, length) for pointer, length in pieces]
+        return words + [self.const(part, 0)] * (count - len(words))
+
+    def _shuffle(self, words: list[Value], pattern: Sequence[int]) -> list[Value]:
+        size, result = self.part.size, []
+        for at in range(0, len(pattern), size):
+            picks = pattern[at : at + size]
+            sources = sorted({pick // size for pick in picks if pick >= 0})
+            terms = []
+            for pair in (sources[i : i + 2] for i in range(0, len(sources), 2)):
+                own = [
+                    pair.index(p // size) * size + p % size if p // size in pair else -1
+                    for p in picks
+                ]
+                terms.append(words[pair[0]].shuffle(own, 8, words[pair[1]] if pair[1:] else None))
+            result.append(self.xor_all(terms, self.part))
+        return result

@@ -10,7 +10,7 @@ from typing import Any
 TARGETS = ("portable", "sse2", "ssse3", "avx2", "vpclmul", "neon")
 """Every target name, in canonical order."""
 
-BUILT = ("portable", "avx2", "vpclmul")
+BUILT = ("portable", "sse2", "ssse3", "avx2", "vpclmul")
 """The targets that this version generates."""
 
 Choice = str | int

@@ -3,7 +3,8 @@
 from .avx2 import AVX2, VPCLMUL
 from .model import Form, Machine, Target
 from .portable import PORTABLE
+from .sse import SSE2, SSSE3
 
-TARGETS = {target.name: target for target in (PORTABLE, AVX2, VPCLMUL)}
+TARGETS = {target.name: target for target in (PORTABLE, SSE2, SSSE3, AVX2, VPCLMUL)}
 
-__all__ = ["AVX2", "PORTABLE", "TARGETS", "VPCLMUL", "Form", "Machine", "Target"]
+__all__ = ["AVX2", "PORTABLE", "SSE2", "SSSE3", "TARGETS", "VPCLMUL", "Form", "Machine", "Target"]

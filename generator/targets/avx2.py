@@ -1,6 +1,7 @@
 """AVX2 with BMI2 and PCLMULQDQ, and the same with 256-bit VPCLMULQDQ and ADX.
 
-Rates and latencies are those of AMD Zen 3. Bitwise operations are written with C operators, not
+Rates and latencies are those of AMD Zen 3, where blends share the pipes of the vector products.
+Bitwise operations are written with C operators, not
 intrinsics, because an unoptimised build gives each intrinsic stack space of its own.
 """
 
@@ -18,13 +19,26 @@ _LETTER = {8: "b", 16: "w", 32: "d", 64: "q"}
 _LANEWISE = {
     "add": ("vpadd", "add", (8, 16, 32, 64), "alu", 1),
     "sub": ("vpsub", "sub", (8, 16, 32, 64), "alu", 1),
-    "mul": ("vpmull", "mullo", (16, 32), "shift", 3),
+    "mul": ("vpmull", "mullo", (16, 32), "product", 3),
     "eq": ("vpcmpeq", "cmpeq", (8, 16, 32, 64), "alu", 1),
     "gt": ("vpcmpgt", "cmpgt", (8, 16, 32, 64), "alu", 1),
     "min": ("vpmins", "min", (8, 16, 32), "alu", 1),
     "max": ("vpmaxs", "max", (8, 16, 32), "alu", 1),
+    "umin": ("vpminu", "min", (8, 16, 32), "alu", 1),
     "shlv": ("vpsllv", "sllv", (32, 64), "shift", 1),
     "shrv": ("vpsrlv", "srlv", (32, 64), "shift", 1),
+}
+# Operation and lane width: mnemonic, intrinsic, unit.
+_ONE_WIDTH = {
+    ("mulhi", 16): ("vpmulhw", "mulhi_epi16", "product"),
+    ("umulhi", 16): ("vpmulhuw", "mulhi_epu16", "product"),
+    ("mulround", 16): ("vpmulhrsw", "mulhrs_epi16", "product"),
+    ("mulwide", 64): ("vpmuldq", "mul_epi32", "product"),
+    ("umulwide", 64): ("vpmuludq", "mul_epu32", "product"),
+    ("madd", 16): ("vpmaddubsw", "maddubs_epi16", "product"),
+    ("madd", 32): ("vpmaddwd", "madd_epi16", "product"),
+    ("pack", 16): ("vpackuswb", "packus_epi16", "shuffle"),
+    ("pack", 32): ("vpackssdw", "packs_epi32", "shuffle"),
 }
 _SHIFTS = {"shl": ("sll", (16, 32, 64)), "shr": ("srl", (16, 32, 64)), "sar": ("sra", (16, 32))}
 
@@ -41,7 +55,7 @@ def _arithmetic(kind: Type) -> dict[Key, Form]:
         ("or", kind, kind, None): Form("{0} | {1}", "vpor {d}, {0}, {1}", fold=1),
         ("andnot", kind, kind, None): Form("~{0} & {1}", "vpandn {d}, {0}, {1}", fold=1),
         ("select", kind, kind, None): Form(
-            mm + "_blendv_epi8({0}, {1}, {2})", "vpblendvb {d}, {0}, {1}, {2}", "blend", fold=1
+            mm + "_blendv_epi8({0}, {1}, {2})", "vpblendvb {d}, {0}, {1}, {2}", "product", fold=1
         ),
         ("lookup", kind, kind, None): Form(
             mm + "_shuffle_epi8({0}, {1})", "vpshufb {d}, {0}, {1}", "shuffle", fold=1
@@ -52,10 +66,13 @@ def _arithmetic(kind: Type) -> dict[Key, Form]:
     }
     for op, (mnemonic, name, lanes, unit, latency) in _LANEWISE.items():
         for lane in lanes:
-            c, asm = f"{mm}_{name}_epi{lane}", mnemonic + _LETTER[lane]
+            c, asm = f"{mm}_{name}_ep{'u' if op == 'umin' else 'i'}{lane}", mnemonic + _LETTER[lane]
             forms[op, kind, kind, lane] = Form(
                 c + "({0}, {1})", asm + " {d}, {0}, {1}", unit, latency, fold=1
             )
+    for (op, lane), (asm, name, unit) in _ONE_WIDTH.items():
+        c, latency = f"{mm}_{name}({{0}}, {{1}})", 1 if op == "pack" else 3
+        forms[op, kind, kind, lane] = Form(c, asm + " {d}, {0}, {1}", unit, latency, fold=1)
     for op, (name, lanes) in _SHIFTS.items():
         for lane in lanes:
             c, asm = f"{mm}_{name}i_epi{lane}", f"vp{name}{_LETTER[lane]}"
@@ -140,7 +157,7 @@ AVX2 = Target(
     },
     rates={
         **{"issue": 5, "integer": 4, "multiply": 1, "load": 2, "store": 1},
-        **{"alu": 4, "blend": 2, "shift": 2, "shuffle": 2, "cross": 1, "clmul": 0.5},
+        **{"alu": 4, "product": 2, "shift": 2, "shuffle": 2, "cross": 1, "clmul": 0.5},
     },
     special=partial(_special, V128),
     machine=SYSTEM_V,

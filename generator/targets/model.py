@@ -21,6 +21,7 @@ class Form(NamedTuple):
     fold: int | None = None  # the operand that may stay in memory
     immediate: bool = False  # the last operand may be a 32-bit constant
     tied: bool = False  # the destination is also the first operand
+    aligned: bool = False  # the operand in memory must be aligned: a slot or a constant
 
 
 # Operation, result type, type of the first operand, and lane width or bytes accessed.
@@ -36,6 +37,8 @@ class Machine:
     arguments: tuple[str, ...]
     result: str
     callee_saved: tuple[str, ...]
+    vector_move: str = "vmovdqa"  # between registers and aligned memory
+    vector_zero: str = "vpxor {d:128}, {d:128}, {d:128}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""The general registers of x86-64 with BMI1 and BMI2, and the System V calling convention."""
+"""The general registers of x86-64, with and without BMI, and the System V calling convention."""
 
 from ..ir import INDEX, W64
 from .model import Form, Key, Machine
@@ -54,3 +54,10 @@ for _kind in (W64, INDEX):
     SCALAR_FORMS["popcount", _kind, _kind, None] = Form(
         "(uint64_t)_mm_popcnt_u64({0})", "popcnt {d}, {0}", "integer", fold=0
     )
+
+# What every x86-64 has. A shift by a register needs cl there, so it is lowered instead.
+BASELINE_FORMS = {
+    key: form._replace(asm="rol {d}, {n}", fold=None, tied=True) if key[0] == "rotl" else form
+    for key, form in SCALAR_FORMS.items()
+    if key[0] not in ("andnot", "shlv", "shrv", "popcount")
+}

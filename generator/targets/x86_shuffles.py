@@ -1,6 +1,6 @@
 """Finds the AVX2 instruction for a byte pattern, by trying each instruction on labelled bytes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -37,6 +37,14 @@ def _one_source(a: Bytes) -> Iterator[tuple[Bytes, _Instruction]]:
             _join(_pick_four(_lanes(a, 4), imm)),
             _Instruction("vpshufd", "shuffle_epi32", imm, "shuffle"),
         )
+    for imm in range(256):
+        words = _lanes(a, 2)
+        picked = _pick_four(words, imm)
+        for side, name in enumerate(("lo", "hi")):
+            result = _join(
+                [(picked if i >> 2 & 1 == side else words)[i] for i in range(len(words))]
+            )
+            yield result, _Instruction(f"vpshuf{name[0]}w", f"shuffle{name}_epi16", imm, "shuffle")
     for size, letter, suffix in (
         (16, "dq", "si"),
         (8, "q", "epi64"),
@@ -96,21 +104,33 @@ def _form(size: int, operands: tuple[int, ...], instruction: _Instruction) -> Fo
 
 
 @cache
-def _patterns(size: int) -> dict[Bytes, Form]:
+def _patterns(size: int, allowed: Callable[[Form], Form | None]) -> dict[Bytes, Form]:
     sources = tuple(range(size)), tuple(range(size, 2 * size))
-    found: dict[Bytes, Form] = {}
-    for result, how in _one_source(sources[0]):
-        found.setdefault(result, _form(size, (0,), how))
-    for order in ((0, 0), (0, 1), (1, 0)):
-        for result, how in _two_sources(sources[order[0]], sources[order[1]]):
-            found.setdefault(result, _form(size, order, how))
-    for imm in range(256 if size == 32 else 0):
-        result = _join(_pick_four(_lanes(sources[0], 8), imm))
-        found.setdefault(
-            result, _form(size, (0,), _Instruction("vpermq", "permute4x64_epi64", imm, "cross"))
+    candidates = [(result, (0,), how) for result, how in _one_source(sources[0])]
+    two = [
+        (result, order, how)
+        for order in ((0, 0), (0, 1), (1, 0))
+        for result, how in _two_sources(sources[order[0]], sources[order[1]])
+    ]
+    across = [
+        (
+            _join(_pick_four(_lanes(sources[0], 8), imm)),
+            (0,),
+            _Instruction("vpermq", "permute4x64_epi64", imm, "cross"),
         )
+        for imm in range(256 if size == 32 else 0)
+    ]
+    found: dict[Bytes, Form] = {}
+    for result, operands, how in (*candidates, *two, *across):
+        if result not in found and (form := allowed(_form(size, operands, how))):
+            found[result] = form
     return found
 
 
-def shuffle_form(node: Node) -> Form | None:
-    return _patterns(node.type.size).get(node.imm) if node.type.is_vector else None
+def _as_it_is(form: Form) -> Form:
+    return form
+
+
+def shuffle_form(node: Node, allowed: Callable[[Form], Form | None] = _as_it_is) -> Form | None:
+    """`allowed` turns an AVX2 instruction into the target's own, or refuses it."""
+    return _patterns(node.type.size, allowed).get(node.imm) if node.type.is_vector else None

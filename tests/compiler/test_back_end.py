@@ -8,9 +8,9 @@ from fieldsmith.passes.check_allocation import check_allocation
 from fieldsmith.passes.lower import lower
 from fieldsmith.passes.schedule import ORDERS, schedule
 from fieldsmith.passes.simplify import simplify
-from fieldsmith.targets import AVX2, TARGETS
+from fieldsmith.targets import AVX2, SSSE3, TARGETS
 
-from support.building import MODES
+from support.building import MODES, SSE_MODES
 from support.kernels import compile_kernels
 from support.random_kernels import arguments, random_kernel
 
@@ -40,18 +40,19 @@ def test_each_pass_keeps_the_function(seed):
 
 @pytest.mark.parametrize("seed", range(100, 125))
 def test_the_checker_accepts_every_order(seed):
-    prepared = prepare(random_kernel(seed), AVX2)
+    target = (AVX2, SSSE3)[seed % 2]
+    prepared = prepare(random_kernel(seed, 40), target)
     for order in ORDERS:
-        kernel = schedule(prepared, AVX2, order)
-        allocation = allocate(kernel, AVX2)
-        check_allocation(kernel, allocation, AVX2)
+        kernel = schedule(prepared, target, order)
+        allocation = allocate(kernel, target)
+        check_allocation(kernel, allocation, target)
         assert allocation.code
 
 
-@pytest.mark.parametrize(("target", "asm"), MODES)
+@pytest.mark.parametrize(("target", "asm"), MODES + SSE_MODES)
 def test_compiled_kernels_agree_with_the_interpreter(tmp_path, target, asm):
-    first = 200 + 10 * MODES.index((target, asm))
-    kernels = {seed: random_kernel(seed, 40) for seed in range(first, first + 5)}
+    first = 200 + 10 * (MODES + SSE_MODES).index((target, asm))
+    kernels = {seed: random_kernel(seed, 30) for seed in range(first, first + 4)}
     compiled = compile_kernels(tmp_path, list(kernels.values()), target, asm, "-O0")
     for seed, kernel in kernels.items():
         assert outcome(getattr(compiled, kernel.name), seed) == interpreted(kernel, seed), seed

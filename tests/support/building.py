@@ -15,6 +15,8 @@ SHARED = ROOT.parent / "shared"
 
 _NEEDS = {
     "portable": set(),
+    "sse2": {"sse2"},
+    "ssse3": {"ssse3"},
     "avx2": {"avx2", "bmi2", "pclmulqdq"},
     "vpclmul": {"avx2", "bmi2", "pclmulqdq", "vpclmulqdq", "adx"},
 }
@@ -26,6 +28,8 @@ MODES = [
     ("vpclmul", True),
     ("vpclmul", False),
 ]
+# These two are in an output only if they pay or are asked for.
+SSE_MODES = [("sse2", True), ("sse2", False), ("ssse3", True), ("ssse3", False)]
 STRICT = "-Wall -Wextra -Wpedantic -Werror"
 
 

@@ -129,7 +129,14 @@ class _Maker:
             lambda: a.without(b),
             lambda: a.gt(b, lane).select(a, self.value(kind)),
             lambda: getattr(a, rng.choice(["add", "sub", "eq", "gt", "min", "max"]))(b, lane),
-            lambda: a.mul(b, min(lane, 32) if kind.is_vector else lane),
+            lambda: a.mul(b, lane),
+            lambda: a.umin(b, lane),
+            lambda: a.mulhi(b, min(lane, 32), rng.random() < 0.5),
+            lambda: a.mulround(b),
+            lambda: a.mulwide(b, rng.random() < 0.5),
+            lambda: rng.choice([a.madd(b, 32), (a & kind.repeat(127, 8)).madd(b, 16)]),
+            lambda: a.shr(8, 16).pack(b & kind.repeat(255, 16), 16),
+            lambda: a.sar(16, 32).pack(b.sar(17, 32), 32),
             lambda: getattr(a, rng.choice(["shl", "shr", "sar", "rotl"]))(
                 rng.randrange(lane), lane
             ),
