@@ -1,0 +1,24 @@
+"""The kernels that make the secret permutation and its control bits, for key generation."""
+
+from ...kernels.mceliece import control_bits
+from ...kernels.mceliece.code import Code
+from ...kernels.mceliece.ordering import ordering_kernel
+from ...kernels.sorting import Network
+from ...plan import Variant
+from ...targets import Target
+
+
+def variant(code: Code, target: Target) -> Variant:
+    """`field_ordering(pi, numbers, work)` and `control_bits(out, pi, work)`.
+
+    Both leave secrets in their work space, which has `permutation_work` bytes.
+    """
+    word = target.widest
+    narrow, wide = (
+        Network(f"sort{lane}", word, lane, code.m, target.has("min", word, lane))
+        for lane in (32, 64)
+    )
+    return Variant(
+        [ordering_kernel(wide), control_bits.control_bits_kernel(narrow)],
+        context={"permutation_work": max(wide.size, control_bits.work_bytes(narrow))},
+    )

@@ -1,0 +1,177 @@
+"""A bitonic sorting network whose comparators work on whole words.
+
+Stage s merges sorted runs into runs of 2^s: it compares across digit s - 1 of the rank, mirrored,
+then across each lower digit. Low digits are compared most often, so they choose the word, and only
+the highest choose the lane. Then all but a few layers need no shuffle. A pass over memory takes
+several layers at once, on as many words as the registers hold.
+
+Stopping after stage s sorts many runs side by side, at no cost in lanes.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ...ir import Builder, Carried, Index, Kernel, Pointer, Type, Value
+from .comparators import Comparators, bitonic_merge, odd_even_sort, order
+
+
+@dataclass(frozen=True)
+class Network:
+    """Sorts 2^digits numbers of `lane` bits. `native` says that min and max are instructions."""
+
+    name: str
+    word: Type
+    lane: int
+    digits: int
+    native: bool
+    depth: int = 3  # layers in one pass
+
+    @property
+    def lanes(self) -> int:
+        return self.word.bits // self.lane
+
+    @property
+    def lane_digits(self) -> int:
+        return self.lanes.bit_length() - 1
+
+    @property
+    def word_digits(self) -> int:
+        return self.digits - self.lane_digits
+
+    @property
+    def size(self) -> int:
+        return self.lane // 8 << self.digits
+
+    @property
+    def usable_bits(self) -> int:
+        """With all bits in use, numbers compare as signed."""
+        return self.lane if self.native else self.lane - 1
+
+    def order(self, a: Value, b: Value) -> tuple[Value, Value]:
+        return order(a, b, self.lane, self.native)
+
+    def ranks(self, k: Builder, carried: Carried | None = None) -> Iterator[tuple[Index, Index]]:
+        """Loops over the ranks of a whole sort, rising. Gives each with its offset in bytes."""
+        for lane in k.loop(self.lanes, carried):
+            for word in k.loop(1 << self.word_digits, carried):
+                rank = lane * (1 << self.word_digits) + word
+                yield rank, word * self.word.size + lane * (self.lane // 8)
+
+    def _compare(self, places: Sequence[Pointer], comparators: Comparators) -> None:
+        words = [place.load(self.word) for place in places]
+        for i, j in comparators:
+            words[i], words[j] = self.order(words[i], words[j])
+        for place, word in zip(places, words, strict=True):
+            place.store(word)
+
+    def _first_stages(self, k: Builder, data: Pointer, stages: int) -> None:
+        places, size = range(1 << stages), self.word.size
+        with k.step(f"sort runs of {len(places)}"):
+            for at in k.loop(self.size, stride=len(places) * size):
+                self._compare([data + at + i * size for i in places], odd_even_sort(places))
+
+    def _pass(self, k: Builder, data: Pointer, low: int, high: int, mirrored: bool) -> None:
+        """The layers across digits high - 1 down to low."""
+        size, count = self.word.size, 1 << high - low
+        stride = size << low
+        for block in k.loop(self.size, stride=count * stride):
+            for at in k.loop(stride, stride=size):
+                lower = data + block + at
+                upper = data + block + (stride - size - at) if mirrored else lower
+                places = [(upper if 2 * i >= count else lower) + i * stride for i in range(count)]
+                self._compare(places, bitonic_merge(range(count), mirrored))
+
+    @cached_property
+    def _merge_kernel(self) -> Kernel:
+        k = Builder(
+            f"{self.name}_merge",
+            "finishes a stage of the sort: it sorts each bitonic run of 2^digits words.",
+            layout=f"`digits` is a multiple of {self.depth}, or {self.word_digits}.",
+        )
+        data, digits = k.inout("data", self.size), k.count("digits")
+        for low in reversed(range(0, self.word_digits, self.depth)):
+            high = min(low + self.depth, self.word_digits)
+            with k.step(f"digits {high - 1} to {low}"):
+                for _ in k.loop(_at_least(digits, high)):
+                    self._pass(k, data, low, high, mirrored=False)
+        return k.finish()
+
+    def _word_stage(self, k: Builder, data: Pointer, stage: int) -> None:
+        low = (stage - 1) // self.depth * self.depth
+        with k.step(f"merge into runs of {1 << stage}"):
+            self._pass(k, data, low, stage, mirrored=True)
+            k.call(self._merge_kernel, data, low)
+
+    def _lane_stage(self, k: Builder, data: Pointer, low: int, top: int) -> None:
+        """The stage whose ranks reach from the words into the lane digits low to top."""
+
+        def flip(value: Value, digits: int) -> Value:
+            return value.shuffle([i ^ digits for i in range(self.lanes)], self.lane)
+
+        def by_digit(digit: int, if_clear: Value, if_set: Value) -> Value:
+            picks = [i + self.lanes * (i >> digit & 1) for i in range(self.lanes)]
+            return if_clear.shuffle(picks, self.lane, if_set)
+
+        mirror, size = (2 << top) - (1 << low), self.word.size
+        with k.step(f"merge across lane digits {top} to {low}"):
+            for at in k.loop(self.size // 2, stride=size):
+                places = data + at, data + (self.size - size - at)
+                a, b = (place.load(self.word) for place in places)
+                least, most = self.order(a, flip(b, mirror))
+                pair = [by_digit(top, least, most), flip(by_digit(top, most, least), mirror)]
+                for digit in reversed(range(low, top)):
+                    pair = [by_digit(digit, *self.order(x, flip(x, 1 << digit))) for x in pair]
+                for place, value in zip(places, pair, strict=True):
+                    place.store(value)
+            k.call(self._merge_kernel, data, self.word_digits)
+
+    @cached_property
+    def kernel(self) -> Kernel:
+        k = Builder(
+            self.name,
+            f"sorts {1 << self.digits} numbers of {self.usable_bits} bits.",
+            layout=f"The low {self.word_digits} digits of a rank choose the word, and the others "
+            f"the lane of {self.lane} bits.",
+            method=f"Batcher's bitonic network, {self.depth} layers a pass.",
+        )
+        data = k.inout("data", self.size)
+        self._first_stages(k, data, self.depth)
+        for stage in range(self.depth + 1, self.word_digits + 1):
+            self._word_stage(k, data, stage)
+        for top in range(self.lane_digits):
+            self._lane_stage(k, data, 0, top)
+        return k.finish()
+
+    @cached_property
+    def runs_kernel(self) -> Kernel:
+        k = Builder(
+            f"{self.name}_runs",
+            f"sorts each run of 2^stages among {1 << self.digits} numbers of "
+            f"{self.usable_bits} bits.",
+            layout=f"A run lies in consecutive words, in one lane of {self.lane} bits. Past "
+            f"{self.word_digits} stages, its further digits are the highest digits of the lane.",
+            method=f"Batcher's bitonic network, {self.depth} layers a pass.",
+        )
+        data, stages = k.inout("data", self.size), k.count("stages")
+        for first in range(1, self.depth + 1):
+            test = _at_least if first == self.depth else _exactly
+            for _ in k.loop(test(stages, first)):
+                self._first_stages(k, data, first)
+        for stage in range(self.depth + 1, self.word_digits + 1):
+            for _ in k.loop(_at_least(stages, stage)):
+                self._word_stage(k, data, stage)
+        for low in range(self.lane_digits):
+            for _ in k.loop(_exactly(stages, self.digits - low)):
+                for top in range(low, self.lane_digits):
+                    self._lane_stage(k, data, low, top)
+        return k.finish()
+
+
+def _at_least(digits: Index, bound: int) -> Index:
+    """1 or 0, for numbers below 64."""
+    return digits + (64 - bound) >> 6
+
+
+def _exactly(digits: Index, number: int) -> Index:
+    return _at_least(digits, number) - _at_least(digits, number + 1)
