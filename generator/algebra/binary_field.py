@@ -24,6 +24,10 @@ class BinaryField:
     modulus: int
 
     @property
+    def characteristic(self) -> int:
+        return 2
+
+    @property
     def degree(self) -> int:
         return gf2x.degree(self.modulus)
 

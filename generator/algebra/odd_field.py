@@ -1,0 +1,190 @@
+"""GF(p^n) for an odd prime p, in a polynomial basis.
+
+An element is the integer whose base-p digit i is the coefficient of x^i. This arithmetic derives
+constants and matrices during generation. It is not constant-time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import count
+from typing import Any
+
+import flint
+
+Polynomial = Any
+"""FLINT's nmod_poly or fmpz_mod_poly, which have the same methods."""
+
+
+@lru_cache(maxsize=16)
+def _ring(p: int) -> Any:
+    return flint.fmpz_mod_poly_ctx(p)
+
+
+def polynomial(p: int, coefficients: Iterable[int]) -> Polynomial:
+    """Over GF(p), from its coefficients, lowest first."""
+    reduced = [c % p for c in coefficients]
+    return flint.nmod_poly(reduced, p) if p < 1 << 63 else _ring(p)(reduced)
+
+
+def is_irreducible(p: int, coefficients: Sequence[int]) -> bool:
+    return bool(_ring(p)([c % p for c in coefficients]).is_irreducible())
+
+
+def centred(value: int, p: int) -> int:
+    """The residue of least magnitude."""
+    return (value + p // 2) % p - p // 2
+
+
+def to_text(coefficients: Sequence[int]) -> str:
+    """Such as `x^18 + 28` or `x^4 - 2*x^2 + 3`, from the coefficients, lowest first."""
+    text = ""
+    for exponent, c in reversed(list(enumerate(coefficients))):
+        if c:
+            power = "" if exponent == 0 else "x" if exponent == 1 else f"x^{exponent}"
+            number = "" if abs(c) == 1 and power else str(abs(c))
+            sign = (" - " if c < 0 else " + ") if text else "-" * (c < 0)
+            text += sign + "*".join(filter(None, (number, power)))
+    return text or "0"
+
+
+@dataclass(frozen=True)
+class OddField:
+    """GF(p)[x] / (modulus). The caller makes sure that p is prime and the modulus irreducible."""
+
+    characteristic: int
+    modulus: tuple[int, ...]
+    """Lowest coefficient first, each from 0 to p - 1. The last is 1."""
+
+    @property
+    def degree(self) -> int:
+        return len(self.modulus) - 1
+
+    @cached_property
+    def order(self) -> int:
+        """The number of elements."""
+        return int(self.characteristic**self.degree)
+
+    @cached_property
+    def tail(self) -> tuple[tuple[int, int], ...]:
+        """x^degree is the sum of c x^e over these (e, c), lowest first, with |c| < p / 2."""
+        p = self.characteristic
+        return tuple((e, centred(-c, p)) for e, c in enumerate(self.modulus[:-1]) if c)
+
+    @property
+    def coefficient_bytes(self) -> int:
+        return (self.characteristic.bit_length() + 7) // 8
+
+    # The forms of an element.
+
+    def coefficients(self, a: int) -> list[int]:
+        """All `degree` of them, lowest first."""
+        digits = []
+        for _ in range(self.degree):
+            a, digit = divmod(a, self.characteristic)
+            digits.append(digit)
+        return digits
+
+    def element(self, coefficients: Iterable[int]) -> int:
+        """What a polynomial of any degree stands for."""
+        return self.from_polynomial(polynomial(self.characteristic, coefficients))
+
+    def encode(self, a: int) -> bytes:
+        return b"".join(c.to_bytes(self.coefficient_bytes, "little") for c in self.coefficients(a))
+
+    @cached_property
+    def modulus_polynomial(self) -> Polynomial:
+        return polynomial(self.characteristic, self.modulus)
+
+    def to_polynomial(self, a: int) -> Polynomial:
+        return polynomial(self.characteristic, self.coefficients(a))
+
+    def from_polynomial(self, f: Polynomial) -> int:
+        value = 0
+        for c in reversed((f % self.modulus_polynomial).coeffs()):
+            value = value * self.characteristic + int(c)
+        return value
+
+    # Arithmetic.
+
+    def add(self, a: int, b: int) -> int:
+        return self.from_polynomial(self.to_polynomial(a) + self.to_polynomial(b))
+
+    def sub(self, a: int, b: int) -> int:
+        return self.from_polynomial(self.to_polynomial(a) - self.to_polynomial(b))
+
+    def mul(self, a: int, b: int) -> int:
+        return self.from_polynomial(self.to_polynomial(a) * self.to_polynomial(b))
+
+    def sqr(self, a: int) -> int:
+        return self.mul(a, a)
+
+    def pow(self, a: int, exponent: int) -> int:
+        """a^exponent, with 0^0 = 1. A negative exponent inverts first."""
+        if exponent < 0:
+            a, exponent = self.inv(a), -exponent
+        if a < self.characteristic:
+            return pow(a, exponent, self.characteristic)
+        power = self.to_polynomial(a).pow_mod(exponent, self.modulus_polynomial)
+        return self.from_polynomial(power)
+
+    def inv(self, a: int) -> int:
+        """0 gives 0."""
+        return a and self.from_polynomial(self.to_polynomial(a).xgcd(self.modulus_polynomial)[1])
+
+    def norm(self, a: int) -> int:
+        """The product of the conjugates of a, which lies in GF(p)."""
+        return a and int(self.modulus_polynomial.resultant(self.to_polynomial(a)))
+
+    def is_square(self, a: int) -> bool:
+        """True for 0 too. An element is a square exactly when its norm is."""
+        return bool(flint.fmpz(self.norm(a)).jacobi(self.characteristic) >= 0)
+
+    def non_square(self) -> int:
+        """The least one. In an even degree, every element of GF(p) is a square."""
+        start = 2 if self.degree % 2 else self.characteristic
+        return next(a for a in count(start) if not self.is_square(a))
+
+    def frobenius_image(self, times: int) -> Polynomial:
+        """x^(p^times). The map a -> a^(p^times) substitutes it for x."""
+        modulus = self.modulus_polynomial
+        image = polynomial(self.characteristic, (0, 1)) % modulus
+        if times % self.degree:
+            image = first = image.pow_mod(self.characteristic, modulus)
+            for bit in f"{times % self.degree:b}"[1:]:
+                image = image.compose_mod(image, modulus)
+                if bit == "1":
+                    image = image.compose_mod(first, modulus)
+        return image
+
+    def frobenius_columns(self, times: int) -> list[list[int]]:
+        """The matrix of a -> a^(p^times): entry i is the coefficients of the image of x^i."""
+        image, power = self.frobenius_image(times), polynomial(self.characteristic, (1,))
+        columns = []
+        for _ in range(self.degree):
+            column = [int(c) for c in power.coeffs()]
+            columns.append(column + [0] * (self.degree - len(column)))
+            power = power * image % self.modulus_polynomial
+        return columns
+
+    # Text.
+
+    @property
+    def name(self) -> str:
+        """Without the modulus, and without the digits of a long prime."""
+        p = self.characteristic
+        base = str(p) if p < 1 << 64 else "p"
+        return f"GF({base})" if self.degree == 1 else f"GF({base}^{self.degree})"
+
+    def __str__(self) -> str:
+        """A line at most: a long prime or modulus is only described."""
+        p, text = self.characteristic, self.name
+        if self.degree > 1:
+            modulus = to_text([centred(c, p) for c in self.modulus])
+            if len(modulus) <= 60:
+                text += f" = {OddField(p, (0, 1)).name}[x] / ({modulus})"
+            else:
+                text += f", with a modulus of {len(self.tail) + 1} terms"
+        return text if p < 1 << 64 else f"{text}, for a prime p of {p.bit_length()} bits"
