@@ -69,6 +69,59 @@ class BinaryPolynomials:
         return result
 
 
+class OddPolynomials:
+    """GF(p)[x], where the variable may also be called t or z. Coefficients count modulo p."""
+
+    def __init__(self, p: int, max_degree: int) -> None:
+        self._p = p
+        self._limits = _Limits(max_degree)
+        self._step = (1 + p.bit_length() // 512) ** 2  # the price of a product of coefficients
+        self._name: str | None = None
+
+    def number(self, value: int) -> Terms:
+        return self.add({}, {0: value})
+
+    def variable(self, name: str) -> Terms:
+        if name not in ("x", "t", "z"):
+            raise ExpressionError(f"{show(name)} is not the variable, which is x, t or z")
+        if self._name not in (None, name):
+            raise ExpressionError(f"it mixes the variables {self._name} and {name}")
+        self._name = name
+        return {1: 1}
+
+    def add(self, a: Terms, b: Terms) -> Terms:
+        total = dict(a)
+        for exponent, coefficient in b.items():
+            self._add_term(total, exponent, coefficient)
+        return total
+
+    def negate(self, a: Terms) -> Terms:
+        return {exponent: self._p - coefficient for exponent, coefficient in a.items()}
+
+    def multiply(self, a: Terms, b: Terms) -> Terms:
+        self._limits.check_degree(max(a, default=0) + max(b, default=0))
+        self._limits.spend(len(a) * len(b) * self._step + 1)
+        product: Terms = {}
+        for i, left in a.items():
+            for j, right in b.items():
+                self._add_term(product, i + j, left * right)
+        return product
+
+    def power(self, a: Terms, exponent: int) -> Terms:
+        self._limits.check_degree(max(a, default=0) * exponent)
+        result = {0: 1}
+        for bit in f"{exponent:b}":
+            result = self.multiply(result, result)
+            if bit == "1":
+                result = self.multiply(result, a)
+        return result
+
+    def _add_term(self, terms: Terms, exponent: int, coefficient: int) -> None:
+        total = (terms.pop(exponent, 0) + coefficient) % self._p
+        if total:
+            terms[exponent] = total
+
+
 class ExtensionPolynomials:
     """GF(2^m)[y], where z (or x) is the field's element that its modulus is written in."""
 

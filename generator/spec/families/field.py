@@ -9,10 +9,12 @@ import flint
 
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
+from ...algebra.odd_field import OddField, to_text
 from ..expression import ExpressionError, Integers, evaluate
 from ..messages import show
 from ..model import Params, TuningKeys
 from ..modulus import MAX_DEGREE, read_field
+from ..odd_modulus import read_odd_field
 from ..table import Table
 
 KEYS = ("characteristic", "characteristic_bits", "degree", "modulus", "roots", "fft")
@@ -31,25 +33,33 @@ TUNING = {
     "square_root": _GAMMAS,
 }
 
+MAX_SMALL_PRIME = 2**15  # below it, a coefficient fits a signed lane of 16 bits
 MAX_PRIME_BITS = 4096
 MAX_ENCODED_BYTES = 16 * 1024
 MAX_FFT_DEGREE = 20
+MAX_FFT_COEFFICIENTS = 8192  # the twists are tables of this length
 
 
 @dataclass(frozen=True)
 class FieldParams(Params):
-    field: BinaryField
+    field: BinaryField | OddField
     fft_coefficients: int | None = None
 
     @property
     def encoded_bytes(self) -> int:
+        if isinstance(self.field, OddField):
+            return self.field.degree * self.field.coefficient_bytes
         return (self.field.degree + 7) // 8
 
     def keys(self) -> dict[str, Any]:
+        field, p = self.field, self.field.characteristic
+        text = (
+            to_text(field.modulus) if isinstance(field, OddField) else gf2x.to_text(field.modulus)
+        )
         keys: dict[str, Any] = {
-            "characteristic": 2,
+            "characteristic": p if p < 2**63 else str(p),  # TOML's integers have 64 bits
             "degree": self.field.degree,
-            "modulus": gf2x.to_text(self.field.modulus),
+            "modulus": text,
         }
         if self.fft_coefficients is not None:
             keys["fft"] = {"coefficients": self.fft_coefficients}
@@ -60,6 +70,8 @@ class FieldParams(Params):
         return keys | {"characteristic": str(keys["characteristic"])}
 
     def tuning_keys(self) -> TuningKeys:
+        if isinstance(self.field, OddField):
+            return {}
         return binary_tuning_keys(self.field.degree)
 
 
@@ -72,15 +84,26 @@ def binary_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
 def read(table: Table) -> FieldParams:
     characteristic = _read_characteristic(table)
     degree = table.integer("degree", 1, MAX_DEGREE) if "degree" in table else 1
-    if characteristic != 2:
-        _check_encoded_size(table, characteristic, degree)
-        raise table.error(
-            "characteristic", "odd characteristic is not in this version. Only 2 is supported."
-        )
     if "roots" in table:
         raise table.error("roots", "root finding is not in this version. Remove [roots].")
+    if characteristic != 2:
+        return FieldParams(_read_odd(table, characteristic, degree))
     coefficients = _read_fft(table, degree)
     return FieldParams(read_field(table, "degree", degree), coefficients)
+
+
+def _read_odd(table: Table, prime: int, degree: int) -> OddField:
+    _check_encoded_size(table, prime, degree)
+    if "fft" in table:
+        raise table.error("fft", "the additive FFT needs characteristic = 2. Remove [fft].")
+    if prime >= MAX_SMALL_PRIME:
+        raise table.error(
+            "characteristic",
+            f"a large odd characteristic is not in this version. Give less than {MAX_SMALL_PRIME}.",
+        )
+    if prime < MAX_SMALL_PRIME:
+        raise table.error("characteristic", "a small odd characteristic is not in this version.")
+    return read_odd_field(table, prime, "degree", degree)
 
 
 def _read_characteristic(table: Table) -> int:
@@ -138,4 +161,6 @@ def _read_fft(table: Table, degree: int) -> int | None:
             f"needs a degree of at most {MAX_FFT_DEGREE}, not {degree}. "
             "Lower the degree or remove [fft].",
         )
+    if 1 << degree > MAX_FFT_COEFFICIENTS:
+        return fft.integer("coefficients", 1, MAX_FFT_COEFFICIENTS)
     return fft.integer("coefficients", 1, 1 << degree, "the size of the field")

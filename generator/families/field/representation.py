@@ -1,0 +1,123 @@
+"""What the family must know of each kind of field, before and apart from any target."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from ...algebra import gf2x
+from ...algebra.binary_field import BinaryField
+from ...algebra.odd_field import OddField
+from ...kernels.binary import PackedField, element_size
+from ...kernels.binary.packed import wide_size
+from ...kernels.field import Field
+from ...plan import Chooser
+from ...targets import Target
+from .moduli import cheapest_moduli
+
+
+class Representation(ABC):
+    """`templates` is a folder of fragments, which see this object as `family.representation`.
+
+    | Fragment | Is |
+    |---|---|
+    | about.h.j2 | the header's words on the encoding |
+    | errors.h.j2 | further error codes; optional |
+    | canonical.c.j2 | the bytes of `characteristic`, and `make_canonical` for random bytes |
+    | checks.c.j2 | `check_product`, `check_square_root` and `check_extremes` for the self-test |
+    """
+
+    templates: str
+
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @abstractmethod
+    def element_size(self) -> int:
+        """Of a P_elem: a multiple of 8, and the same on every target."""
+
+    @abstractmethod
+    def wide_size(self) -> int:
+        """Of a P_wide, likewise."""
+
+    @abstractmethod
+    def paying_targets(self) -> Sequence[str]: ...
+
+    @abstractmethod
+    def on_target(self, target: Target, chooser: Chooser) -> Field: ...
+
+    @abstractmethod
+    def known_answer(self) -> dict[str, bytes]:
+        """Encodings for the self-test, by the generator's own arithmetic: a, b, product, ..."""
+
+    def derivation(self) -> Sequence[str]:
+        return ()
+
+    def rivals(self) -> Sequence[str]:
+        return ()
+
+
+class Binary(Representation):
+    templates = "field/binary"
+
+    def __init__(self, field: BinaryField) -> None:
+        self.field = field
+
+    def title(self) -> str:
+        field, terms = self.field, self.field.modulus.bit_count()
+        return (
+            str(field) if terms <= 9 else f"GF(2^{field.degree}), with a modulus of {terms} terms"
+        )
+
+    def element_size(self) -> int:
+        return element_size(self.field.degree)
+
+    def wide_size(self) -> int:
+        return wide_size(self.field.degree)
+
+    def paying_targets(self) -> Sequence[str]:
+        return "portable", "avx2", "vpclmul"
+
+    def on_target(self, target: Target, chooser: Chooser) -> Field:
+        return PackedField(self.field, target, chooser)
+
+    def derivation(self) -> Sequence[str]:
+        field = self.field
+        tail = gf2x.to_text(field.modulus ^ field.order)
+        return [f"The reduction follows from x^{field.degree} = {tail}.", *cheapest_moduli(field)]
+
+    def rivals(self) -> Sequence[str]:
+        return () if self.field.modulus == gf2x.X else ("reduction=montgomery",)
+
+    def known_answer(self) -> dict[str, bytes]:
+        field = self.field
+        a, b = (pow(base, 3 * field.degree + 1, field.order + 1) % field.order for base in (3, 5))
+        values = {"a": a, "b": b, "product": field.mul(a, b), "tail": field.modulus ^ field.order}
+        return {name: v.to_bytes((field.degree + 7) // 8, "little") for name, v in values.items()}
+
+
+class Odd(Representation):
+    """What every odd characteristic shares."""
+
+    templates = "field/odd"
+
+    def __init__(self, field: OddField) -> None:
+        self.field = field
+
+    def title(self) -> str:
+        return str(self.field)
+
+    def known_answer(self) -> dict[str, bytes]:
+        """`middle` has the coefficients of greatest magnitude, if they are kept signed."""
+        field = self.field
+        p, n = field.characteristic, field.degree
+        a, b = (
+            field.element((base + i) ** 7 * (p * base // 11 + i) + 1 for i in range(n))
+            for base in (3, 5)
+        )
+        top, middle = field.order - 1, field.order // 2
+        values = {
+            **{"a": a, "b": b, "product": field.mul(a, b), "non_square": field.non_square()},
+            **{"top": top, "top_squared": field.sqr(top)},
+            **{"middle": middle, "middle_squared": field.sqr(middle)},
+            "largest_word": (2**64 - 1) % p,
+        }
+        return {name: field.encode(value) for name, value in values.items()}
