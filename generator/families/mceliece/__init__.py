@@ -6,10 +6,10 @@ from ...kernels.mceliece.code import Code
 from ...plan import Chooser, Family, Function, Variant
 from ...spec import McElieceParams
 from ...targets import Target
-from . import decapsulation
+from . import decapsulation, key_generation
 
 # Each has FUNCTIONS, and variant(params, code, target, chooser).
-_OPERATIONS = (decapsulation,)
+_OPERATIONS = (key_generation, decapsulation)
 
 
 class McEliece(Family):

@@ -19,6 +19,7 @@ KEYS = ("m", "n", "t", "semi_systematic", "plaintext_confirmation", "modulus", "
 TUNING: TuningKeys = {
     "recheck": ("length", "syndrome"),
     "berlekamp_massey": ("separate", "paired"),
+    "elimination": ("masks", "tables"),
 }
 
 MIN_M, MAX_M = 8, 14

@@ -1,0 +1,86 @@
+"""Which kernels key generation needs, and how much work space.
+
+Its driver also calls Keccak and Berlekamp-Massey, which decapsulation brings to every set.
+"""
+
+from ...kernels.bitsliced import Bitsliced
+from ...kernels.elimination import ByMasks, ByTables, Elimination, Product, tiles
+from ...kernels.elimination.movable import move_pivots_kernel
+from ...kernels.mceliece import goppa, parity_check
+from ...kernels.mceliece.berlekamp_massey import state_bytes
+from ...kernels.mceliece.code import Code
+from ...passes.cost import estimate
+from ...plan import Chooser, Function, Variant
+from ...spec import McElieceParams
+from ...targets import Target
+from . import permutation
+
+FUNCTIONS = (
+    Function(
+        "keypair",
+        "int",
+        ("uint8_t *pk", "uint8_t *sk", "P_rng rng", "void *ctx"),
+        "A new key pair from 32 random bytes, drawn in one call. It allocates. Its time shows how "
+        "many attempts were discarded, which says nothing about the key. On P_ERROR_MEMORY or "
+        "P_ERROR_RANDOM, pk and sk are untouched.",
+    ),
+)
+
+_DRIVER_STACK = 512  # pointers and counters; all else is in the work space
+
+
+def _product(params: McElieceParams, slabs: int, target: Target, chooser: Chooser) -> Product:
+    word = target.widest
+    methods: dict[str, Product] = {"masks": ByMasks(word)}
+    if target.has("lookup", word):
+        methods["tables"] = ByTables(word)
+    columns = 2 * -(-params.n // (2 * tiles.SIDE))
+    costs = {
+        name: estimate(method.kernel("product", slabs, slabs, columns), target).throughput
+        for name, method in methods.items()
+    }
+    return methods[chooser.choose("elimination", costs)]
+
+
+def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser) -> Variant:
+    word, border = target.widest, parity_check.border(params.r)
+    # A small field narrows the FFT's words, but the matrix can always use the widest.
+    sliced = code.sliced if code.sliced.word == word else Bitsliced(code.field, word, "wide")
+    slabs = (border + params.r) // tiles.SIDE
+    product = _product(params, slabs, target, chooser)
+    elimination = Elimination(product, slabs, spare=int(params.semi_systematic))
+    strip = elimination.strip_columns(params.k)
+    own = Variant(
+        [
+            goppa.sequence_kernel(code, params.goppa_modulus),
+            goppa.polynomial_kernel(code),
+            parity_check.rows_kernel(sliced, params.t),
+            tiles.from_rows_kernel(word),
+            *([parity_check.border_kernel(sliced, params.t)] if border else []),
+            elimination.reduce_kernel,
+            *([move_pivots_kernel(elimination)] if params.semi_systematic else []),
+            elimination.replay_kernel,
+            tiles.to_rows_kernel(word),
+        ],
+        drivers=["mceliece/keypair.c.j2"],
+        context={
+            "keypair": {
+                "lanes": word.bits,
+                "border": border,
+                "slabs": slabs,
+                "square_columns": elimination.square_columns,
+                "strip_columns": strip,
+                "records": elimination.record_bytes,
+                "picks": elimination.picks_bytes(strip),
+                "state": state_bytes(code),
+                "goppa_work": goppa.work_bytes(code),
+            }
+        },
+        driver_stack=_DRIVER_STACK,
+        runtime=["random", "sponge", "work"],
+        notes=[
+            f"keypair finds its pivots in {slabs} panels of {tiles.SIDE} columns, then takes the "
+            f"other columns through the same row operations, {strip} at a time."
+        ],
+    )
+    return Variant.joined([own, permutation.variant(code, target)])

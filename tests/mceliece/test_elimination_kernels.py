@@ -1,0 +1,159 @@
+"""Bit-matrix products and elimination, compiled, against Gauss-Jordan on Python integers."""
+
+import random
+
+import pytest
+from fieldsmith.ir import V128, V256, W64
+from fieldsmith.ir.interpreter import run
+from fieldsmith.kernels.elimination import ByMasks, ByTables, Elimination, tiles
+from fieldsmith.kernels.elimination.movable import move_pivots_kernel
+
+from support.kernels import compile_kernels
+
+SLABS = 3
+SIZE = 32 * SLABS
+GOOD = b"\xff" * 8
+
+
+def to_tiles(rows, columns):
+    return bytearray(
+        sum((rows[slab + band + i] >> tile + j & 1) << i for i in range(8))
+        for slab in range(0, len(rows), 32)
+        for tile in range(0, columns, 32)
+        for band in range(0, 32, 8)
+        for j in range(32)
+    )
+
+
+def times(a, b):
+    product = [0] * len(a)
+    for i, row in enumerate(a):
+        for j, other in enumerate(b):
+            product[i] ^= other * (row >> j & 1)
+    return product
+
+
+def pivot_columns(rows):
+    basis = {}
+    for row in rows:
+        while row & -row in basis:
+            row ^= basis[row & -row]
+        if row:
+            basis[row & -row] = row
+    return sorted(bit.bit_length() - 1 for bit in basis)
+
+
+def random_rows(rng, count, columns):
+    return [rng.getrandbits(columns) for _ in range(count)]
+
+
+def invertible(rng):
+    while len(pivot_columns(rows := random_rows(rng, SIZE, SIZE))) < SIZE:
+        pass
+    return rows
+
+
+@pytest.mark.parametrize("word", [W64, V128, V256], ids=lambda word: word.name)
+def test_rows_become_tiles_and_rows_again(word):
+    rows = random_rows(random.Random(1), 64, word.bits)
+    packed = b"".join(row.to_bytes(word.size, "little") for row in rows)
+    matrix, back = bytearray(len(packed)), bytearray(len(packed))
+    run(tiles.from_rows_kernel(word), matrix, packed, 2, 4 * word.bits)
+    run(tiles.to_rows_kernel(word), back, matrix, 2, 4 * word.bits)
+    assert matrix == to_tiles(rows, word.bits)
+    assert back == packed
+
+
+@pytest.mark.parametrize(
+    "product", [ByMasks(W64), ByMasks(V256), ByTables(V128), ByTables(V256)], ids=str
+)
+def test_product(product):
+    rng = random.Random(2)
+    c, a, b = random_rows(rng, 64, 128), random_rows(rng, 64, 96), random_rows(rng, 96, 128)
+    result, picks = to_tiles(c, 128), bytearray(512 * product.parts)
+    run(product.kernel("product", 2, 3, 4), result, to_tiles(a, 96), to_tiles(b, 128), picks)
+    assert result == to_tiles([x ^ y for x, y in zip(c, times(a, b), strict=True)], 128)
+
+
+class Solver:
+    def __init__(self, folder, product, target):
+        self.shape = shape = Elimination(product, SLABS, spare=1)
+        kernels = [shape.reduce_kernel, shape.replay_kernel, move_pivots_kernel(shape)]
+        self.kernels = compile_kernels(folder, kernels, target, asm=target != "portable")
+        self.records, self.picks = bytearray(shape.record_bytes), bytearray(shape.picks_bytes(64))
+
+    def start(self, rows):
+        self.square, self.verdict = to_tiles(rows, self.shape.square_columns), bytearray(GOOD)
+
+    def reduce(self, first, count):
+        self.kernels.reduce_square(
+            self.square, self.records, self.verdict, self.picks, first, count
+        )
+        assert self.verdict in (GOOD, bytes(8))
+        return self.verdict == GOOD
+
+    def divides_by(self, square):
+        x = random_rows(random.Random(3), SIZE, 64)
+        strip = to_tiles(times(square, x), 64)
+        self.kernels.replay_pivots(strip, self.picks, self.records, 33, 256)
+        return strip == to_tiles(x, 64)
+
+
+@pytest.fixture(
+    scope="module",
+    params=[(ByMasks(W64), "portable"), (ByTables(V256), "avx2")],
+    ids=lambda param: param[1],
+)
+def solver(request, tmp_path_factory):
+    return Solver(tmp_path_factory.mktemp("elimination"), *request.param)
+
+
+def test_invertible_squares(solver):
+    rng = random.Random(4)
+    identity = [1 << i for i in range(SIZE)]
+    farthest_pivots = [identity[::-1], identity[1:] + identity[:1]]
+    triangle = [2 * row - 1 for row in identity]
+    shuffled = rng.sample(identity, SIZE)
+    for square in (identity, *farthest_pivots, triangle, shuffled, invertible(rng)):
+        solver.start(square)
+        assert solver.reduce(0, SLABS)
+        assert solver.divides_by(square)
+
+
+@pytest.mark.parametrize("column", [0, 7, 31, 32, 63, SIZE - 1])
+def test_one_dependent_column_is_noticed(solver, column):
+    rng = random.Random(column)
+    echelon = [1 << i if i != column else 0 for i in range(SIZE)]
+    echelon[:column] = [row | rng.getrandbits(1) << column for row in echelon[:column]]
+    solver.start(times(invertible(rng), echelon))
+    assert not solver.reduce(0, SLABS)
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [range(32), range(32, 64), range(1, 33), range(1, 64, 2), [*range(31), 63], range(33, 64), []],
+    ids=str,
+)
+def test_movable_pivots(solver, chosen):
+    rng, first = random.Random(5), SIZE - 32
+    pivots = [*range(first), *(first + i for i in chosen)]
+    echelon = [(rng.getrandbits(SIZE + 32) | 1) << p & (1 << SIZE + 32) - 1 for p in pivots]
+    rows = times(invertible(rng), echelon)
+    assert pivot_columns(rows) == pivots
+    order = list(range(SIZE + 32))
+    for i, pivot in enumerate(pivots):
+        order[i], order[pivot] = order[pivot], order[i]
+
+    def labels_of(columns):
+        return bytearray(b"".join((257 * c).to_bytes(2, "little") for c in columns[first:]))
+
+    labels, mask = labels_of(range(SIZE + 32)), bytearray(8)
+    solver.start(rows)
+    assert solver.reduce(0, SLABS - 1)
+    solver.kernels.move_pivots(solver.square, labels, mask)
+    assert int.from_bytes(mask, "little") == sum(1 << i for i in chosen)
+    assert solver.reduce(SLABS - 1, 1) == (len(chosen) == 32)
+    if len(chosen) == 32:
+        assert labels == labels_of(order)
+        moved = [sum((row >> c & 1) << i for i, c in enumerate(order[:SIZE])) for row in rows]
+        assert solver.divides_by(moved)
