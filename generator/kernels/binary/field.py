@@ -29,7 +29,7 @@ def _arithmetic(target: Target, shape: Shape, method: str, how: Reduction) -> Pa
 def _cost(f: Packed, squaring: bool = False) -> Cost:
     k = Builder("trial", "a product, for its price")
     r, a, b = binary(k, None)
-    f.store(r, f.sqr(f.load(a)) if squaring else f.mul(f.load(a), f.load(b)))
+    f.store(r, f.sqr(f.load(a)) if squaring else f.reduce(f.multiply_at(a, b)))
     return estimate(k.finish(), f.target)
 
 

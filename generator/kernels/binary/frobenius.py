@@ -2,20 +2,21 @@
 
 Such a map is e squarings, or one matrix. A large matrix is not stored whole: the map sends a(x) to
 a(t), so the input is cut into blocks of m bits, each block goes through the same first m rows, and
-Horner's rule in t^m joins the results.
+the results are multiplied by powers of t^m and added.
 """
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 from ...algebra.chains import Step, cheapest_chain
 from ...algebra.frobenius import image_of_x, images
-from ...ir import W64, Builder, Kernel, Pointer
+from ...ir import V256, W64, Builder, Kernel, Pointer, Table
 from ...passes.cost import Cost
 from ..field.inversion import itoh_tsujii, square_repeatedly
 from ..field.operations import Operations
 from ..field.protocol import Choose, Field
 from ..field.signatures import unary
-from .matrices import Tabled, Unrolled, methods
+from .matrices import Bitsliced, ByteTables, Method, Network, Tabled, Unrolled, VectorRows, WordRows
+from .nibbles import BLOCKS, Nibbles
 from .packed import Packed
 
 _CALL_CYCLES = 12  # with the operand's trip through memory
@@ -26,11 +27,23 @@ _BYTES_A_CYCLE = 32  # from the second-level cache
 _LEAKY = ("tables",)
 
 
+def _methods(f: Packed) -> dict[str, Method]:
+    """Those that apply to the field, by their names in [tuning]."""
+    kinds: dict[str, type[Method]] = {
+        "network": Network,
+        "rows": VectorRows if f.target.widest == V256 else WordRows,
+        "nibbles": Nibbles,
+        "bitsliced": Bitsliced,
+        "tables": ByteTables,
+    }
+    return {name: kind(f) for name, kind in kinds.items() if f.degree <= kind.most_degree}
+
+
 class Frobenius:
     def __init__(self, field: Field, f: Packed, chooser: Choose, mul: Cost, sqr: Cost) -> None:
         self.field, self.f, self.chooser, self.mul, self.sqr = field, f, chooser, mul, sqr
         self.algebra, self.degree = f.reduction.field, f.degree
-        self.methods = methods(f)
+        self.methods = _methods(f)
         self._kernels: dict[tuple[int, str], Kernel] = {}
 
     @cached_property
@@ -48,7 +61,7 @@ class Frobenius:
             joins = -(-units // per_block) - 1
             size = per_block * method.unit_bytes
             fetch = size / _BYTES_A_CYCLE / 2 if size > _CACHED_BYTES else 0
-            return method.cycles(units) + joins * (self.mul.throughput + _CALL_CYCLES) + fetch
+            return method.cycles(units) + joins * (self.mul.latency + 2 * _CALL_CYCLES) + fetch
 
         most = max(1, min(units, method.most_bytes // method.unit_bytes))
         return min((cycles(per_block), per_block) for per_block in range(1, most + 1))
@@ -64,6 +77,9 @@ class Frobenius:
         method = self.methods[name]
         if isinstance(method, Unrolled):
             return method.cycles(self._images(times, self.degree)) + _CALL_CYCLES
+        if isinstance(method, Nibbles):
+            joins = (method.blocks - 1) * self.mul.throughput
+            return method.cycles() + joins + 2 * _CALL_CYCLES
         return self._cuts[name][0] + _CALL_CYCLES
 
     def _prices(self, times: int) -> dict[str, float]:
@@ -86,6 +102,8 @@ class Frobenius:
         r, a = unary(k, f.size)
         if isinstance(method, Tabled):
             self._by_table(k, r, a, times, name, method)
+        elif isinstance(method, Nibbles):
+            self._by_nibbles(k, r, a, times, method)
         elif isinstance(method, Unrolled):
             f.store(r, method.apply(k, self._images(times, self.degree), a))
         elif f.words <= 16 and f.target.widest.is_vector:
@@ -120,6 +138,24 @@ class Frobenius:
                 block = method.apply(k, table, a + ((joins - 1) * bits // 8 - at), per_block)
                 f.store(total, f.add(block, f.load(total)))
         f.store(r, f.load(total))
+
+    def _by_nibbles(self, k: Builder, r: Pointer, a: Pointer, times: int, method: Nibbles) -> None:
+        f, bits, blocks = self.f, 8 * method.block_bytes, method.blocks
+        doc = f"The images of the first {bits} bits under a -> a^(2^{times}), as nibbles."
+        table = k.table(Table(f"nibbles_{times}", method.entries(self._images(times, bits)), doc))
+        parts = k.scratch("parts", BLOCKS * f.size)
+        method.apply(k, table, a, parts)
+        if blocks > 1:
+            step = self.algebra.pow(image_of_x(self.algebra, times), bits)
+            powers = (f.reduction.stored(self.algebra.pow(step, i)) for i in range(1, blocks))
+            data = b"".join(power.to_bytes(f.size, "little") for power in powers)
+            doc = f"What x^({bits} i) becomes under a -> a^(2^{times}), for 0 < i < {blocks}."
+            factors = k.table(Table(f"factors_{times}", data, doc))
+            with k.step("move each block's image to its place"):
+                rest = parts + f.size
+                k.call(self._operations.mul_many, rest, rest, factors, blocks - 1)
+        with k.step("sum"):
+            f.store(r, reduce(f.add, (f.load(parts + i * f.size) for i in range(blocks))))
 
     def cheapest(self, times: int) -> Kernel:
         prices = self._prices(times)

@@ -4,6 +4,7 @@ A matrix is given by its *images*: images[i] is what bit i of the input adds to 
 method reads its input from memory, and prices itself without being built.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
@@ -20,8 +21,9 @@ def _image(images: Sequence[int], i: int) -> int:
     return images[i] if i < len(images) else 0
 
 
-class Method(ABC):
+class Method:
     summary: str
+    most_degree: float = math.inf
 
     def __init__(self, f: Packed) -> None:
         self.f, self.target = f, f.target
@@ -42,7 +44,7 @@ class Method(ABC):
         return values
 
 
-class Tabled(Method):
+class Tabled(Method, ABC):
     """Works through a table, `unit` bits of the input at a time."""
 
     unit: int
@@ -147,50 +149,11 @@ class VectorRows(Tabled):
                 state.values = [bits, *totals]
             sums.values = state.values[1:]
         chunks = []
-        for at in range(0, self.sums, self.turns):
-            turned = enumerate(sums.values[at : at + self.turns])
+        for first in range(0, self.sums, self.turns):
+            turned = enumerate(sums.values[first : first + self.turns])
             both = k.xor_all(s.shuffle([j ^ turn for j in range(8)], 32) for turn, s in turned)
             chunks.append(both.resize(V128) ^ both.high())
         return self._element(chunks)
-
-
-class Nibbles(Tabled):
-    summary = (
-        "each 4 bits of the input become a register of their 16 sums, "
-        "from which a byte shuffle picks one for each bit of the output"
-    )
-    unit = 8
-
-    @property
-    def registers(self) -> int:
-        return -(-self.f.degree // 32)
-
-    @property
-    def unit_bytes(self) -> int:
-        return 2 * 32 * self.registers
-
-    def cycles(self, units: int) -> float:
-        lookup = 2 if self.target.has("lookup", V256) else 70
-        operations = units * 2 * ((self.registers + 1) * (lookup + 1) + 2)
-        return self._cycles(operations, 256) + 2 * self.registers + 20
-
-    def entries(self, images: Sequence[int]) -> bytes:
-        width = 32 * self.registers
-        return b"".join(bytes(transpose(images[at : at + 4], width)) for at in (0, 4))
-
-    def apply(self, k: Builder, table: Pointer, a: Pointer, units: Index | int) -> Element:
-        def constant(values: Sequence[int]) -> Value:
-            return k.const(V256, int.from_bytes(bytes(values) * 2, "little"))
-
-        parity = constant([255 * (i.bit_count() & 1) for i in range(16)])
-        sums = Carried([k.const(V256, 0)] * self.registers)
-        for i in k.loop(k.index(units) * 2, sums):
-            nibble = (a + (i >> 1)).load(W64, 1) >> ((i & 1) * 4).data()
-            subsets = parity.lookup(nibble.splat(V256, 8) & constant(range(16)))
-            picks = (table + i * 32 * self.registers).load_words(V256, self.registers)
-            sums.values = [s ^ subsets.lookup(p) for s, p in zip(sums.values, picks, strict=True)]
-        halves = [s.signs() for s in sums.values] + [k.const(W64, 0)]
-        return self._element([x | y << 32 for x, y in zip(halves[::2], halves[1::2], strict=False)])
 
 
 class ByteTables(Tabled):
@@ -220,10 +183,8 @@ class ByteTables(Tabled):
         return total.values
 
 
-class Unrolled(Method):
+class Unrolled(Method, ABC):
     """Straight-line code that follows the entries of the whole matrix."""
-
-    most_degree: int
 
     @abstractmethod
     def cycles(self, images: Sequence[int]) -> float: ...
@@ -274,20 +235,3 @@ class Bitsliced(Unrolled):
         word, n = a.load(W64), len(images)
         outputs = apply_matrix(transpose(images, n), [word >> i for i in range(n)])
         return self._element([k.xor_all((bit & 1) << i for i, bit in enumerate(outputs))])
-
-
-def methods(f: Packed) -> dict[str, Method]:
-    """Those that apply to the field, by their names in [tuning]."""
-    rows = VectorRows if f.target.widest == V256 else WordRows
-    found: dict[str, Method] = {
-        "network": Network(f),
-        "rows": rows(f),
-        "nibbles": Nibbles(f),
-        "bitsliced": Bitsliced(f),
-        "tables": ByteTables(f),
-    }
-    return {
-        name: method
-        for name, method in found.items()
-        if not isinstance(method, Unrolled) or f.degree <= method.most_degree
-    }

@@ -40,7 +40,7 @@ class Packed(Arithmetic):
         self.degree, self.words = reduction.field.degree, reduction.words
         self.kind, self.width, self.size = shape.kind, shape.width, element_size(self.degree)
         self.product = Product(shape, self.words, product)
-        self.offsets = range(2 * self.words - 1)
+        self.offsets = range(0, 2 * self.words - 1, shape.words // 2)
 
     def count(self, form: Form) -> int:
         if form == Form.ELEMENT:
@@ -127,6 +127,13 @@ class Packed(Arithmetic):
         with k.step(f"{self.product.method} product"):
             return self.wide(k, self.product.multiply(a, b))
 
+    def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
+        if self.shape != BROAD:
+            return super().multiply_at(a, b)
+        k, factor = a.offset.builder, self.prepare(self.load(a))
+        with k.step(f"{self.product.method} product"):
+            return self.wide(k, self.product.multiply_from(factor, b))
+
     def square(self, a: Element) -> Wide:
         k = a[0].builder
         with k.step("square"):
@@ -153,7 +160,7 @@ class Packed(Arithmetic):
 
 
 class PackedByCalls(Packed):
-    """Products and reductions are kernels of their own. A Wide is a polynomial in whole registers."""
+    """Products and reductions are kernels of their own. A Wide is a whole polynomial."""
 
     def __init__(self, target: Target, shape: Shape, product: str, reduction: Reduction) -> None:
         super().__init__(target, shape, product, reduction)
@@ -168,11 +175,15 @@ class PackedByCalls(Packed):
     def multiply(self, a: Prepared, b: Prepared) -> Wide:
         k, size = a[0].builder, self.size
         x, y = _scratch(k, "first_factor", size), _scratch(k, "second_factor", size)
-        result = _scratch(k, "unreduced", 2 * size)
         self.store(x, a)
         self.store(y, b)
+        return self.multiply_at(x, y)
+
+    def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
+        k, size = a.offset.builder, self.size
+        result = _scratch(k, "unreduced", 2 * size)
         block = min(8, inline_words(self.target))
-        k.call(long_product(self.shape, self.words, self.product.method, block), result, x, y)
+        k.call(long_product(self.shape, self.words, self.product.method, block), result, a, b)
         return self.shape.load(result, 2 * size)
 
     @cached_property

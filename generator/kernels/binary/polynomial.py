@@ -79,6 +79,15 @@ def _funnel(low: Value | None, high: Value | None, start: int, size: int) -> Val
     return first.shuffle(picks, 8, None if low is None else high)
 
 
+def even_pieces(pieces: Mapping[int, Value]) -> Pieces:
+    """The same sum, with each piece that starts at an odd word shared among its neighbours."""
+    sums = {
+        word: plus(pieces.get(word), _funnel(pieces.get(word - 1), pieces.get(word + 1), 8, 16))
+        for word in range(0, max(pieces, default=0) + 2, 2)
+    }
+    return {word: value for word, value in sums.items() if value is not None}
+
+
 @dataclass(frozen=True)
 class Polynomial:
     """Bit i of `support` is clear if the coefficient of x^i is certainly 0."""
@@ -96,16 +105,12 @@ class Polynomial:
     @staticmethod
     def of_pieces(k: Builder, shape: Shape, pieces: Mapping[int, Value], bits: int) -> Polynomial:
         """The sum of the pieces, which is known to have at most `bits` coefficients."""
-
-        def even(word: int) -> Value | None:
-            return plus(
-                pieces.get(word), _funnel(pieces.get(word - 1), pieces.get(word + 1), 8, 16)
-            )
-
-        registers = []
+        even, registers = even_pieces(pieces), []
         for word in range(0, -(-bits // 64), shape.words):
-            between = _funnel(even(word - 2), even(word + 2), 16, 32) if shape == BROAD else None
-            registers.append(plus(even(word), between))
+            sides = even.get(word - 2), even.get(word + 2)
+            registers.append(
+                plus(even.get(word), _funnel(*sides, 16, 32) if shape == BROAD else None)
+            )
         return Polynomial(k, shape, registers, ones(bits))
 
     @property
@@ -137,9 +142,9 @@ class Polynomial:
         high = self.window(at - offset + unit) if from_high else None
         if by_bytes:
             return _funnel(low, high, offset // 8, 16)
-        return plus(
-            None if low is None else low >> offset, None if high is None else high << 64 - offset
-        )
+        if high is not None:
+            high = high + high if offset == 63 else high << 64 - offset  # more units can add
+        return plus(None if low is None else low >> offset, high)
 
     def _straddles(self, at: int, unit: int) -> tuple[bool, bool]:
         """Whether a window takes anything from the aligned units below it, and from those above."""

@@ -9,10 +9,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from ...ir import Value
-from .polynomial import BROAD, Pieces, Shape, add_piece, ones
+from ...ir import V256, Pointer, Value
+from .polynomial import BROAD, Pieces, Shape, add_piece, even_pieces, ones
 
 METHODS = ("karatsuba", "schoolbook")
+
+# Where a factor has word 0 or 1 of a point, or their _SUM: in which value, and which half of it.
+_Words = Callable[[int, int], tuple[Value, int]]
+_SUM = 2
 
 
 def _halves(points: Sequence[int]) -> tuple[list[int], list[int], list[int]]:
@@ -86,58 +90,103 @@ class Product:
     def prepared_count(self) -> int:
         return len(self.points) + (len(self._summed) + 1) // 2
 
-    def prepare(self, digits: Sequence[Value]) -> list[Value]:
-        """The points, then the sums of their words, two in each value."""
-        known = {1 << i: digit for i, digit in enumerate(digits)}
+    def _evaluator(self, digit: Callable[[int], Value]) -> Callable[[int], Value]:
+        """Computes each point when it is first needed, from two others if it can."""
+        known: dict[int, Value] = {}
 
         def point(name: int) -> Value:
-            if name not in known:
+            if name not in known and name.bit_count() == 1:
+                known[name] = digit(name.bit_length() - 1)
+            elif name not in known:
                 part = next((p for p in known if p & name == p and p ^ name in known), name & -name)
                 known[name] = point(part) ^ point(name ^ part)
             return known[name]
 
-        points, summed = [point(name) for name in self.points], self._summed
+        return point
+
+    def prepare(self, digits: Sequence[Value]) -> list[Value]:
+        """The points, then the sums of their words, two in each value."""
+        point, summed = self._evaluator(digits.__getitem__), self._summed
         pairs = (summed[i : i + 2] for i in range(0, len(summed), 2))
-        return points + [_word_sums(known[pair[0]], known[pair[-1]]) for pair in pairs]
+        return [*map(point, self.points), *(_word_sums(point(p[0]), point(p[-1])) for p in pairs)]
+
+    def _words_of(self, prepared: Sequence[Value]) -> _Words:
+        def word(name: int, which: int) -> tuple[Value, int]:
+            if which != _SUM:
+                return prepared[self.points.index(name)], which
+            place = self._summed.index(name)
+            return prepared[len(self.points) + place // 2], place % 2
+
+        return word
 
     def multiply(self, a: Sequence[Value], b: Sequence[Value]) -> Pieces:
         """Of prepared factors."""
+
+        def half(side: int) -> _Words:
+            def word(name: int, which: int) -> tuple[Value, int]:
+                value, place = self._words_of(b)(name, which)
+                return value.shuffle([side, side], 128), place
+
+            return word
+
+        parts = [half(0), half(1)] if self.shape == BROAD else [self._words_of(b)]
+        return self._combine(self._words_of(a), parts)
+
+    def multiply_from(self, a: Sequence[Value], b: Pointer) -> Pieces:
+        """Of a prepared factor and one in memory, padded to units of 128 bits."""
+        size = 16 * -(-self.words // 2)
         if self.shape != BROAD:
-            return self._lanewise(a, b, self.words)
-        # Each half of b's registers in turn meets both halves of a's, so the two products that
-        # one instruction gives lie side by side.
-        pieces = self._lanewise(a, [value.shuffle([0, 0], 128) for value in b], self.words)
-        upper = self._lanewise(a, [value.shuffle([1, 1], 128) for value in b], self.words - 2)
-        for word, value in upper.items():
-            add_piece(pieces, word + 2, value)
-        return {word: value for word, value in pieces.items() if word < 2 * self.words - 1}
+            return self.multiply(a, self.prepare(self.shape.load(b, size)))
 
-    def _lanewise(self, a: Sequence[Value], b: Sequence[Value], b_words: int) -> Pieces:
-        stride = self.shape.words
-        if self.method == "schoolbook":
-            pieces: Pieces = {}
-            for i in range(self.words):
-                for j in range(b_words):
-                    if i % stride < 2 and j % stride < 2:
-                        add_piece(pieces, i + j, a[i // stride].clmul(b[j // stride], i % 2, j % 2))
-            return pieces
-        place = {name: i for i, name in enumerate(self.points)}
-        sum_place = {name: 2 * len(place) + i for i, name in enumerate(self._summed)}
-        empty = 1 << self.digits - 1 if b_words <= (self.digits - 1) * stride else 0
+        def half(side: int) -> _Words:
+            def splat(digit: int, start: int) -> Value:
+                at, k = 32 * digit + 16 * side + start, b.offset.builder
+                return (b + at).load_splat(V256, 16 - start) if at < size else k.const(V256, 0)
 
-        def word_product(word: int) -> Value:
-            return a[word // 2].clmul(b[word // 2], word % 2, word % 2)
+            point = self._evaluator(lambda digit: splat(digit, 0))
+            total = self._evaluator(lambda digit: splat(digit, 0) ^ splat(digit, 8))
+            return lambda name, which: (total(name), 0) if which == _SUM else (point(name), which)
+
+        return self._combine(self._words_of(a), [half(0), half(1)])
+
+    def _combine(self, a: _Words, parts: Sequence[_Words]) -> Pieces:
+        """b comes as one part for each 128 bits of a digit.
+
+        In broad registers each part meets both halves of a digit of a, so the two products that
+        one instruction gives lie side by side.
+        """
+        stride, last = self.shape.words, 1 << self.digits - 1
+
+        @cache
+        def product(name: int, which: int, part: int, b_name: int, b_which: int) -> Value:
+            (x, x_half), (y, y_half) = a(name, which), parts[part](b_name, b_which)
+            return x.clmul(y, x_half, y_half)
 
         def leaf(name: int) -> Pieces:
-            if name == empty:
-                return {}
-            low = word_product(2 * place[name])
-            if name == self._short:
-                return {0: low}
-            high = word_product(2 * place.get(name & ~self._short, place[name]) + 1)
-            return {0: low, 1: word_product(sum_place[name]) ^ low ^ high, 2: high}
+            pieces: Pieces = {}
+            upper = name & ~self._short if name & ~self._short in self.points else name
+            for part in range(len(parts)):
+                if name == last and (self.digits - 1) * stride + 2 * part >= self.words:
+                    continue
+                low = product(name, 0, part, name, 0)
+                add_piece(pieces, 2 * part, low)
+                if name != self._short:
+                    pieces[2 * part + 2] = high = product(upper, 1, part, upper, 1)
+                    pieces[2 * part + 1] = product(name, _SUM, part, name, _SUM) ^ low ^ high
+            # Five pieces for each point would overflow the registers.
+            return even_pieces(pieces) if self.shape == BROAD else pieces
 
-        pieces = _interpolate([1 << i for i in range(self.digits)], stride, leaf)
+        pieces: Pieces = {}
+        if self.method == "karatsuba":
+            pieces = _interpolate([1 << i for i in range(self.digits)], stride, leaf)
+        else:
+            for i in (i for i in range(self.words) if i % stride < 2):
+                for j in range(self.words):
+                    term = product(
+                        1 << i // stride, i % 2, j % stride // 2, 1 << j // stride, j % 2
+                    )
+                    add_piece(pieces, i + j, term)
+            pieces = even_pieces(pieces) if self.shape == BROAD else pieces
         return {word: value for word, value in pieces.items() if word < 2 * self.words - 1}
 
 

@@ -3,9 +3,9 @@
 | Method | Does | Suits |
 |---|---|---|
 | shift | Barrett's formula, with a shift for each term of its two constants | few terms |
-| fold | replaces x^n by the tail, with carry-less products, until nothing is left above | a low tail |
+| fold | replaces x^n by the tail, with carry-less products, until none is left | a low tail |
 | barrett | q = (c / x^n)(x^2n / N) / x^n is the exact quotient; then c + q N | any modulus |
-| montgomery | adds the multiple of N that clears the low words, and drops them | any but x |
+| montgomery | adds the multiple of N that clears the low words, and drops them | any modulus |
 """
 
 from collections.abc import Callable
@@ -68,7 +68,7 @@ class Reduction:
             lengths = range(n - 1, 0, gf2x.degree(self.tail) - n)
             products = sum(-(-bits // 64) for bits in lengths) * nonzero_words(self.tail)
             return products <= _MOST_WORD_PRODUCTS
-        return self.method == "barrett" or self.field.modulus != gf2x.X
+        return True
 
     def describe(self) -> str:
         return {

@@ -94,7 +94,10 @@ class Operations:
 
     @cached_property
     def mul(self) -> Kernel:
-        return self._of_two("mul", "r = a * b", self.f.mul, method=self.field.method)
+        k = self._builder("mul", "r = a * b", method=self.field.method)
+        r, a, b = binary(k, self.size)
+        self.f.store(r, self.f.reduce(self.f.multiply_at(a, b)))
+        return k.finish()
 
     @cached_property
     def sqr(self) -> Kernel:
@@ -110,10 +113,10 @@ class Operations:
 
     @cached_property
     def mul_wide(self) -> Kernel:
-        k, f = self._builder("mul_wide", "r = a * b, not reduced"), self.f
+        k = self._builder("mul_wide", "r = a * b, not reduced")
         r = k.output("r", self.field.wide_size)
-        a, b = (f.prepare(f.load(k.input(name, self.size))) for name in "ab")
-        self.field.store_wide(r, f.multiply(a, b))
+        a, b = (k.input(name, self.size) for name in "ab")
+        self.field.store_wide(r, self.f.multiply_at(a, b))
         return k.finish()
 
     @cached_property
@@ -216,7 +219,7 @@ class Operations:
             return k.finish()
         whole, rest = self._split(count)
         for at in k.loop(whole, stride=lanes.width * self.size):
-            lanes.store(r + at, lanes.mul(lanes.load(a + at), lanes.load(b + at)))
+            lanes.store(r + at, lanes.reduce(lanes.multiply_at(a + at, b + at)))
         if lanes.width > 1:
             with k.step("elements left over"):
                 for at in k.loop(rest, stride=self.size):

@@ -6,7 +6,7 @@ memory as it is. It comes in three forms:
 | Form | Is | Made by |
 |---|---|---|
 | Element | a reduced element | `load`, `constant`, `reduce` |
-| Prepared | a factor with the work done that needs no partner, such as Karatsuba's sums | `prepare` |
+| Prepared | a factor with its own share of a product done, such as Karatsuba's sums | `prepare` |
 | Wide | an unreduced sum of products | `multiply`, `square`, `widen`, `accumulate` |
 
 So a sum of products prepares each factor once, multiplies, accumulates and reduces once:
@@ -42,8 +42,6 @@ class Form(Enum):
 
 class Choose(Protocol):
     """The part of `plan.Chooser` that a representation needs."""
-
-    def forced(self, key: str, general_key: str | None = None) -> str | None: ...
 
     def choose(
         self,
@@ -160,6 +158,10 @@ class Arithmetic(ABC):
 
     def mul(self, a: Element, b: Element) -> Element:
         return self.reduce(self.multiply(self.prepare(a), self.prepare(b)))
+
+    def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
+        """Of plain factors in memory, where loads may do some of the preparing."""
+        return self.multiply(self.prepare(self.load(a)), self.prepare(self.load(b)))
 
     def sqr(self, a: Element) -> Element:
         return self.reduce(self.square(a))
