@@ -31,7 +31,8 @@ def subset_sums(generators: Sequence[int]) -> list[int]:
 
 def derive(field: BinaryField, basis: Sequence[int], length: int) -> tuple[list[Level], list[int]]:
     """The levels, outermost first, and the basis that is left for the leaves."""
-    levels, rest = [], list(basis)
+    levels: list[Level] = []
+    rest = list(basis)
     while length > LEAF_LENGTH << len(levels):
         twist = rest.pop()
         inverse = field.inv(twist)

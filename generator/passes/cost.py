@@ -1,14 +1,16 @@
 """The cost model: cycles from a target's tables, never from a clock.
 
 A straight run of code takes as long as its busiest unit, or as its longest chain of dependent
-operations if nothing else can overlap it. A loop with a trip count unknown until run time is
+operations if nothing else can overlap it. A loop whose length only the outermost caller knows is
 priced for one trip.
 """
 
 from collections import Counter
+from contextlib import suppress
 from typing import NamedTuple
 
-from ..ir import INDEX, Block, Call, Kernel, Loop
+from ..ir import INDEX, Block, Call, Kernel, Loop, Type
+from ..ir.operations import evaluate
 from ..targets import Target
 from .lower import lower
 from .machine import Allocation, Compute, Constant, LoopEnd, LoopStart, Memory, Move, Register, Slot
@@ -39,36 +41,54 @@ def estimate(kernel: Kernel, target: Target) -> Cost:
 
 
 class _Estimator:
+    """Follows index values, with each counter at its middle, to learn the trips of loops."""
+
     def __init__(self, target: Target) -> None:
         self.target = target
-        self.known: dict[Kernel, Cost] = {}
+        self.lowered: dict[Kernel, tuple[Kernel, dict[int, Type]]] = {}
+        self.known: dict[tuple[Kernel, tuple[int | None, ...]], Cost] = {}
 
-    def kernel(self, kernel: Kernel) -> Cost:
-        if kernel not in self.known:
+    def kernel(self, kernel: Kernel, args: tuple[int | None, ...] = ()) -> Cost:
+        if kernel not in self.lowered:
             lowered = simplify(lower(kernel, self.target))
-            self.known[kernel] = self.block(lowered.body, lowered)
-        return self.known[kernel]
+            self.lowered[kernel] = lowered, lowered.types()
+        if (kernel, args) not in self.known:
+            lowered, types = self.lowered[kernel]
+            counts = {p.id: n for p, n in zip(kernel.params, args, strict=False) if n is not None}
+            self.known[kernel, args] = self.block(lowered.body, types, counts)
+        return self.known[kernel, args]
 
-    def block(self, block: Block, kernel: Kernel) -> Cost:
-        types, constants = kernel.types(), kernel.constants()
+    def block(self, block: Block, types: dict[int, Type], counts: dict[int, int]) -> Cost:
         work: Counter[str] = Counter()
         ready: dict[int, int] = {}
         throughput = latency = 0.0
         for statement in block:
             if isinstance(statement, Loop):
-                body, trips = self.block(statement.body, kernel), _trips(statement, constants)
+                trips = _trips(statement, counts)
+                if statement.stop in counts:
+                    counts[statement.counter] = trips // 2 * statement.stride
+                body = self.block(statement.body, types, counts)
                 throughput += trips * (body.throughput + 0.5)
                 latency += trips * (body.latency if statement.carries else body.throughput + 0.5)
             elif isinstance(statement, Call):
-                callee = self.kernel(statement.callee)
+                known = tuple(counts.get(a) if isinstance(a, int) else None for a in statement.args)
+                callee = self.kernel(statement.callee, known)
                 throughput += callee.throughput + _CALL_CYCLES
                 latency += callee.latency + _CALL_CYCLES
-            elif form := self.target.form(
-                statement, types[statement.args[0]] if statement.args else None
-            ):
-                work.update((form.unit, "issue"))
-                start = max((ready.get(value, 0) for value in statement.args), default=0)
-                ready[statement.id] = start + form.latency
+            else:
+                args = statement.args
+                if (
+                    statement.type == INDEX
+                    and not statement.address
+                    and all(a in counts for a in args)
+                ):
+                    with suppress(ValueError):  # a shift that the middle trip never reaches
+                        counts[statement.id] = evaluate(statement, [counts[a] for a in args])
+                if form := self.target.form(statement, types[args[0]] if args else None):
+                    work.update((form.unit, "issue"))
+                    ready[statement.id] = (
+                        max((ready.get(a, 0) for a in args), default=0) + form.latency
+                    )
         own = _busiest(work, self.target)
         return Cost(throughput + own, latency + max(own, max(ready.values(), default=0)))
 

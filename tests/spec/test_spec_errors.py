@@ -155,7 +155,7 @@ def test_bad_matrix(tmp_path, text, expected):
 def test_flags_are_checked_like_keys(tmp_path):
     path = tmp_path / "demo.toml"
     path.write_text(FIELD)
-    assert "--target: sse2 is not in this version" in refusal(path, targets=["sse2"])
+    assert "--target: neon is not in this version" in refusal(path, targets=["neon"])
     assert '--prefix: "for" is a C keyword' in refusal(path, prefix="for")
     assert '--prefix: "" is not a C identifier' in refusal(path, prefix="")
 

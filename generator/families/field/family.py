@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from ...kernels.binary import PackedField, element_size
-from ...kernels.binary.packed import wide_size
+from ...algebra.binary_field import BinaryField
 from ...kernels.field import Operations
 from ...plan import Chooser, Family, Function, Variant
 from ...spec import FieldParams
 from ...targets import Target
 from .arithmetic import Arithmetic
 from .feature import Feature
+from .fft import Fft
+from .representation import Binary, Representation
 
 FEATURES: list[type[Feature]] = [
     Arithmetic,
+    Fft,
 ]
 
 
@@ -31,12 +33,15 @@ class FieldFamily(Family):
         every = (feature(self.params, self.progress) for feature in FEATURES)
         return [feature for feature in every if feature.is_wanted()]
 
-    def title(self) -> str:
+    @cached_property
+    def representation(self) -> Representation:
         field = self.params.field
-        terms = field.modulus.bit_count()
-        return (
-            str(field) if terms <= 9 else f"GF(2^{field.degree}), with a modulus of {terms} terms"
-        )
+        if isinstance(field, BinaryField):
+            return Binary(field)
+        raise NotImplementedError("the spec reader refuses this characteristic")
+
+    def title(self) -> str:
+        return self.representation.title()
 
     def uses_tables(self) -> bool:
         """Whether [tuning] asks, on any target, for tables that are indexed by data."""
@@ -51,22 +56,22 @@ class FieldFamily(Family):
 
     def sizes(self) -> dict[str, int]:
         return {
-            "element": element_size(self.params.field.degree),
+            "element": self.representation.element_size(),
             "encoded": self.params.encoded_bytes,
         }
 
     def wide_size(self) -> int:
-        return wide_size(self.params.field.degree)
+        return self.representation.wide_size()
 
     def paying_targets(self) -> Sequence[str]:
-        return "portable", "avx2", "vpclmul"
+        return self.representation.paying_targets()
 
     def functions(self) -> Sequence[Function]:
         return [function for feature in self.features for function in feature.functions()]
 
     def variant(self, target: Target, chooser: Chooser) -> Variant:
         self.progress(f"choosing the arithmetic for {target.name}")
-        operations = Operations(PackedField(self.params.field, target, chooser))
+        operations = Operations(self.representation.on_target(target, chooser))
         parts = [feature.variant(operations, chooser) for feature in self.features]
         return Variant(
             [kernel for part in parts for kernel in part.kernels],
@@ -79,10 +84,12 @@ class FieldFamily(Family):
         )
 
     def derivation(self) -> Sequence[str]:
-        return [line for feature in self.features for line in feature.derivation()]
+        lines = [line for feature in self.features for line in feature.derivation()]
+        return [*self.representation.derivation(), *lines]
 
     def rivals(self) -> Sequence[str]:
-        return [setting for feature in self.features for setting in feature.rivals()]
+        settings = [setting for feature in self.features for setting in feature.rivals()]
+        return [*self.representation.rivals(), *settings]
 
     def reference_timings(self) -> Sequence[str]:
         return [line for feature in self.features for line in feature.reference_timings()]

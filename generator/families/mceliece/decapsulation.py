@@ -55,7 +55,6 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
     work = 3 * sizes["values"] + 2 * sizes["state"] + sizes["sigma"] + hashed + _SMALL_VARIABLES
     on_stack = work <= _MOST_ON_STACK
     least_batch = int(estimate(across, target).throughput / costs[method]) + 1
-    adds, products = code.fft.operations_per_point()
     return Variant(
         [
             syndrome.weights_kernel(code),
@@ -86,8 +85,7 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
         driver_stack=work * on_stack + 512,
         runtime=["sponge", "work"],
         notes=[
-            f"Finding the roots takes {adds:.2f} additions and {products:.2f} multiplications in "
-            "the field for each point. McBits has 6.01 and 2.09 for n = 4096 and t = 41.",
+            code.fft.report(),
             f"dec_many runs Berlekamp-Massey across ciphertexts from {least_batch} of them up.",
         ],
     )

@@ -26,9 +26,19 @@ class AdditiveFFT:
         self.coefficient_bytes = shape.coefficient_blocks * self.sliced.size
         self.value_bytes = shape.blocks * self.sliced.size
 
-    def operations_per_point(self) -> tuple[float, float]:
+    @cached_property
+    def _operations(self) -> str:
         shape = self.shape
-        return additive_fft.operations_per_point(shape.digits, shape.length, shape.levels)
+        adds, products = additive_fft.operations_per_point(shape.digits, shape.length, shape.levels)
+        return (
+            f"{adds:.2f} additions and {products:.2f} multiplications in the field for each point"
+        )
+
+    def report(self) -> str:
+        return (
+            f"The FFT of {self.shape.length} coefficients takes {self._operations}. "
+            "McBits has 6.01 and 2.09 for 42 coefficients and 4096 points."
+        )
 
     def planes(self, k: Builder, *arrays: Pointer) -> Iterator[list[Pointer]]:
         """A loop over the planes of some arrays of blocks."""
@@ -54,7 +64,6 @@ class AdditiveFFT:
     @cached_property
     def kernel(self) -> Kernel:
         shape = self.shape
-        adds, products = self.operations_per_point()
         k = Builder(
             self.name,
             f"the values at {1 << shape.digits} points of a polynomial of {shape.length} "
@@ -62,8 +71,8 @@ class AdditiveFFT:
             layout=f"{self.sliced.layout} The binary digits of a coefficient's place are digits "
             f"{shape.coefficient_layout} of its index, and unused places hold zero. Digit p of a "
             f"value's place stands for element p of {list(shape.basis)}.",
-            method=f"Gao-Mateer for {len(shape.levels)} levels, then subset sums. For each point, "
-            f"{adds:.2f} additions and {products:.2f} multiplications in the field.",
+            method=f"Gao-Mateer for {len(shape.levels)} levels, then subset sums: "
+            f"{self._operations}.",
         )
         values = k.output("values", self.value_bytes)
         coefficients = k.inout("coefficients", self.coefficient_bytes)
@@ -185,8 +194,8 @@ class AdditiveFFT:
                 if position < lane_bits:
                     for at in k.loop(self.value_bytes, stride=2 * size):
                         for plane in range(0, size, sliced.word.size):
-                            pair = self.load_plane(values + at + plane, 2)
-                            self.store_plane(values + at + plane, exchange(*pair, position))
+                            a, b = self.load_plane(values + at + plane, 2)
+                            self.store_plane(values + at + plane, exchange(a, b, position))
 
     def _long_level(self, k: Builder, values: Pointer, sums: Pointer, s: int, span: int) -> None:
         sliced, basis = self.sliced, self.shape.levels[s].basis

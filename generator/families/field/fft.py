@@ -1,0 +1,53 @@
+"""[fft]: a polynomial's values at every element of a small binary field, and the transpose."""
+
+from collections.abc import Sequence
+
+from ...algebra.binary_field import BinaryField
+from ...kernels.fft.elements import ElementTransforms
+from ...kernels.field import Operations
+from ...plan import Chooser, Function, Variant
+from .feature import Feature
+
+
+class Fft(Feature):
+    name = "fft"
+    templates = "fft"
+
+    def is_wanted(self) -> bool:
+        return self.params.fft_coefficients is not None
+
+    def functions(self) -> Sequence[Function]:
+        return (
+            Function(
+                "evaluate_all",
+                "int",
+                ("P_elem *values", "const P_elem *coefficients"),
+                "values[i] = f(the element whose encoding is i), for i < P_FFT_POINTS. f has "
+                "P_FFT_COEFFICIENTS coefficients, lowest first. It allocates.",
+            ),
+            Function(
+                "power_sums",
+                "int",
+                ("P_elem *sums", "const P_elem *values"),
+                "sums[j] = the sum over i < P_FFT_POINTS of values[i] * i^j, for "
+                "j < P_FFT_COEFFICIENTS, with i read as an encoding and 0^0 = 1. It allocates.",
+            ),
+        )
+
+    def variant(self, operations: Operations, chooser: Chooser) -> Variant:
+        field, length = self.params.field, self.params.fft_coefficients
+        assert isinstance(field, BinaryField) and length is not None
+        transforms = ElementTransforms(field, length, operations.field.target.widest)
+        sizes = {
+            "work": transforms.work_bytes,
+            "terms": transforms.term_blocks * transforms.sliced.lanes,
+            "repeats": transforms.repeats,
+        }
+        return Variant(
+            [transforms.evaluate, transforms.power_sums],
+            drivers=["fft/fft_driver.c.j2"],
+            context={"fft": sizes},
+            driver_stack=256,
+            runtime=["work"],
+            notes=[transforms.fft.report()],
+        )
