@@ -2,6 +2,7 @@
 
 from .catalogue import load, shipped
 from .families.field import FieldParams
+from .families.gemss import GemssParams
 from .families.linear_map import LinearMapParams
 from .families.mceliece import McElieceParams
 from .model import BUILT, TARGETS, Output, Params, Spec, Tuning
@@ -11,6 +12,7 @@ __all__ = [
     "BUILT",
     "TARGETS",
     "FieldParams",
+    "GemssParams",
     "LinearMapParams",
     "McElieceParams",
     "Output",
