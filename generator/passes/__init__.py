@@ -37,7 +37,8 @@ def fit(kernel: Kernel, target: Target) -> Compiled:
     if sum(1 for _ in walk(kernel.body)) > _LARGE:
         orders = orders[:2]
     tried = {order: allocate(schedule(kernel, target, order), target) for order in orders}
-    order = min(orders, key=lambda order: allocated_cycles(tried[order], target))
+    # Among equal prices, interleaved chains keep the CPU's queues from filling with waiting work.
+    order = min(orders, key=lambda o: (allocated_cycles(tried[o], target), o != "latency first"))
     best = tried[order]
     check_allocation(best.kernel, best, target)
     return Compiled(best.kernel, order, best)

@@ -19,6 +19,8 @@ from .simplify import simplify
 _CALL_CYCLES = 4
 _VECTOR_UNITS = ("alu", "product", "shift", "shuffle", "cross", "clmul")
 
+_SLOTS = {"clmul": 4}  # on Zen 3 it displaces about that many simple operations
+
 
 class Cost(NamedTuple):
     throughput: float  # cycles for each of many independent calls
@@ -27,7 +29,7 @@ class Cost(NamedTuple):
 
 def _busiest(work: Counter[str], target: Target) -> float:
     """Units other than "alu" are subsets of its pipes."""
-    work["alu"] = sum(work[unit] for unit in _VECTOR_UNITS)
+    work["alu"] = sum(work[unit] * _SLOTS.get(unit, 1) for unit in _VECTOR_UNITS)
     return max(count / target.rates[unit] for unit, count in work.items() if unit in target.rates)
 
 

@@ -1,11 +1,11 @@
-"""Ranks moduli of one degree by the price of a multiplication, for `explain`."""
+"""Ranks moduli of one degree by the price of their arithmetic, for `explain`."""
 
 from itertools import islice
 
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.moduli import default_modulus, pentanomials, trinomials
-from ...kernels.binary.field import product_price
+from ...kernels.binary.field import reduction_price
 from ...targets import TARGETS
 
 _SEARCHED_DEGREE = 1024  # past it, finding even one more modulus takes seconds
@@ -22,13 +22,13 @@ def cheapest_moduli(field: BinaryField) -> list[str]:
     ranked = []
     for modulus in dict.fromkeys(candidates):
         methods = ("shift", "fold") if modulus.bit_count() <= 5 else ("shift", "fold", "barrett")
-        prices = [(product_price(BinaryField(modulus), target, m), m) for m in methods]
+        prices = [(reduction_price(BinaryField(modulus), target, m), m) for m in methods]
         possible = [(price, method) for price, method in prices if price is not None]
         if possible:
             ranked.append((*min(possible), modulus))
     lines = [
         f"The cheapest moduli of degree {n} among {among}, with the estimated cycles of a "
-        f"multiplication on {target.name}. Another modulus changes every encoding."
+        f"multiplication and a squaring on {target.name}. Another modulus changes every encoding."
     ]
     for place, (price, method, modulus) in enumerate(sorted(ranked)):
         if modulus == field.modulus:

@@ -85,7 +85,7 @@ class Binary(Representation):
         return [f"The reduction follows from x^{field.degree} = {tail}.", *cheapest_moduli(field)]
 
     def rivals(self) -> Sequence[str]:
-        return () if self.field.modulus == gf2x.X else ("reduction=montgomery",)
+        return ("reduction=montgomery",)
 
     def known_answer(self) -> dict[str, bytes]:
         field = self.field

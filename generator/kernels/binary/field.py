@@ -6,11 +6,11 @@ from ...algebra.binary_field import BinaryField
 from ...ir import V128, V256, W64, Builder, Kernel, Pointer, Value
 from ...passes.cost import Cost, estimate
 from ...targets import Target
-from ..field.protocol import Choose, Element, Field, Wide
+from ..field.protocol import Choose, Element, Field, Form, Wide
 from ..field.signatures import binary
 from . import product, reduction
 from .frobenius import Frobenius
-from .packed import Packed, PackedByCalls, inline_words, wide_size
+from .packed import Methods, Packed, PackedByCalls, inline_words, wide_size
 from .polynomial import BROAD, NARROW, PAIRED, Shape
 from .reduction import Reduction
 
@@ -20,9 +20,9 @@ _LATENCY_WEIGHT = 0.25  # most calls overlap their neighbours, but not all
 
 
 @cache
-def _arithmetic(target: Target, shape: Shape, method: str, how: Reduction) -> Packed:
-    kind = Packed if how.words <= inline_words(target) else PackedByCalls
-    return kind(target, shape, method, how)
+def _arithmetic(target: Target, shape: Shape, methods: Methods) -> Packed:
+    kind = Packed if methods.reduction.words <= inline_words(target) else PackedByCalls
+    return kind(target, shape, methods)
 
 
 @cache
@@ -33,30 +33,52 @@ def _cost(f: Packed, squaring: bool = False) -> Cost:
     return estimate(k.finish(), f.target)
 
 
-def _price(f: Packed) -> float:
-    cost = _cost(f)
+def _price(f: Packed, squaring: bool = False) -> float:
+    cost = _cost(f, squaring)
     return cost.throughput + _LATENCY_WEIGHT * (cost.latency - cost.throughput)
 
 
-def product_price(field: BinaryField, target: Target, method: str) -> float | None:
-    """The cycles of a product with one of the reductions, or None if that is not possible."""
-    how = Reduction(field, method)
-    return _price(_arithmetic(target, NARROW, "karatsuba", how)) if how.is_possible() else None
+def _term_price(f: Packed) -> float:
+    """Of adding the product of prepared factors to a sum."""
+    k = Builder("trial", "a term of a sum of products, for its price")
+    r, a, b = binary(k, None)
+    term = f.multiply(f.restore(a, Form.PREPARED), f.restore(b, Form.PREPARED))
+    f.save(r, f.accumulate(f.restore(r, Form.WIDE), term))
+    return estimate(k.finish(), f.target).throughput
 
 
-def _choose(field: BinaryField, target: Target, chooser: Choose) -> Packed:
-    """One choice at a time, each priced as a whole multiplication."""
-    prices = {name: product_price(field, target, name) for name in reduction.METHODS}
+def reduction_price(field: BinaryField, target: Target, method: str) -> float | None:
+    """The cycles of a multiplication and a squaring, or None if the reduction is not possible."""
+    methods = Methods("karatsuba", "karatsuba", Reduction(field, method))
+    if not methods.reduction.is_possible():
+        return None
+    f = _arithmetic(target, NARROW, methods)
+    return _price(f) + _price(f, squaring=True)
+
+
+def _choose(field: BinaryField, target: Target, chooser: Choose) -> tuple[Packed, Packed]:
+    """The arithmetic on one element and on many, one choice at a time."""
+    prices = {name: reduction_price(field, target, name) for name in reduction.METHODS}
     possible = {name: price for name, price in prices.items() if price is not None}
     how = Reduction(field, chooser.choose("reduction", possible))
-    shapes = list(_SHAPES) if target.widest == V256 and how.words > 2 else ["narrow"]
-    prices_of = {
-        shape: {m: _price(_arithmetic(target, _SHAPES[shape], m, how)) for m in product.METHODS}
-        for shape in shapes
-    }
-    # Each shape is priced at its best, so that forcing the product changes nothing else.
-    shape = chooser.choose("registers", {name: min(prices_of[name].values()) for name in shapes})
-    return _arithmetic(target, _SHAPES[shape], chooser.choose("product", prices_of[shape]), how)
+
+    def trial(shape: Shape, direct: str, prepared: str = "karatsuba") -> Packed:
+        return _arithmetic(target, shape, Methods(direct, prepared, how))
+
+    names = list(_SHAPES) if target.widest == V256 and how.words > 2 else ["narrow"]
+    direct = {s: {m: _price(trial(_SHAPES[s], m)) for m in product.METHODS} for s in names}
+    name = chooser.choose("registers", {s: min(direct[s].values()) for s in names})
+    shape, method = _SHAPES[name], chooser.choose("product", direct[name])
+    if how.words > inline_words(target):
+        return trial(shape, method), trial(shape, method)
+    lanes, many = shape, method
+    if target.has("clmul", V256):
+        lanes = PAIRED
+        costs = {m: _cost(trial(lanes, m)).throughput for m in product.METHODS}
+        many = chooser.choose("many_product", costs, "product")
+    costs = {m: _term_price(trial(lanes, many, m)) for m in product.METHODS}
+    prepared = chooser.choose("dot_product", costs, "product")
+    return trial(shape, method, prepared), trial(lanes, many, prepared)
 
 
 class PackedField(Field):
@@ -69,17 +91,8 @@ class PackedField(Field):
         self.algebra, self.target = field, target
         self.characteristic, self.degree = 2, field.degree
         self.encoded_size, self.wide_size = -(-field.degree // 8), wide_size(field.degree)
-        self.single = self.lanes = f = _choose(field, target, chooser)
-        if target.has("clmul", V256) and not isinstance(f, PackedByCalls):
-            method = chooser.choose(
-                "lanes_product",
-                {
-                    m: _cost(_arithmetic(target, PAIRED, m, f.reduction)).throughput
-                    for m in product.METHODS
-                },
-                general_key="product",
-            )
-            self.lanes = _arithmetic(target, PAIRED, method, f.reduction)
+        self.single, self.lanes = _choose(field, target, chooser)
+        f = self.single
         self.inline = target.has("clmul", V128) and _cost(f).throughput <= _INLINE_CYCLES
         self.description = str(field)
         radix = f.reduction.radix_bits
@@ -87,7 +100,7 @@ class PackedField(Field):
             f"An element a is {f.size} bytes. Bit i is the coefficient of x^i in "
             f"{f'a x^{radix}' if radix else 'a'}, fully reduced."
         )
-        self.method = f"{f.product.method.capitalize()} product, then {f.reduction.describe()}."
+        self.method = f.describe_product()
         self._frobenius = Frobenius(self, f, chooser, _cost(f), _cost(f, squaring=True))
 
     def from_coefficients(self, a: Element) -> Element:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, reduce
+from typing import NamedTuple
 
 from ...ir import V128, Builder, Kernel, Pointer, Value
 from ...targets import Target
@@ -32,15 +33,27 @@ def _scratch(k: Builder, name: str, size: int) -> Pointer:
     return k.pointer(found[0]) if found else k.scratch(name, size)
 
 
+class Methods(NamedTuple):
+    """Karatsuba's sums may pay only if they are made once and used often."""
+
+    direct: str  # of a product on its own
+    prepared: str
+    reduction: Reduction
+
+
 class Packed(Arithmetic):
     """Everything in registers. A Wide is the pieces of a product, not yet added up."""
 
-    def __init__(self, target: Target, shape: Shape, product: str, reduction: Reduction) -> None:
-        self.target, self.shape, self.reduction = target, shape, reduction
-        self.degree, self.words = reduction.field.degree, reduction.words
+    def __init__(self, target: Target, shape: Shape, methods: Methods) -> None:
+        self.target, self.shape, self.reduction = target, shape, methods.reduction
+        self.degree, self.words = self.reduction.field.degree, self.reduction.words
         self.kind, self.width, self.size = shape.kind, shape.width, element_size(self.degree)
-        self.product = Product(shape, self.words, product)
+        self.direct = Product(shape, self.words, methods.direct)
+        self.product = Product(shape, self.words, methods.prepared)
         self.offsets = range(0, 2 * self.words - 1, shape.words // 2)
+
+    def describe_product(self) -> str:
+        return f"{self.direct.method.capitalize()} product, then {self.reduction.describe()}."
 
     def count(self, form: Form) -> int:
         if form == Form.ELEMENT:
@@ -128,11 +141,12 @@ class Packed(Arithmetic):
             return self.wide(k, self.product.multiply(a, b))
 
     def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
-        if self.shape != BROAD:
-            return super().multiply_at(a, b)
-        k, factor = a.offset.builder, self.prepare(self.load(a))
-        with k.step(f"{self.product.method} product"):
-            return self.wide(k, self.product.multiply_from(factor, b))
+        k, direct = a.offset.builder, self.direct
+        with k.step(f"{direct.method} product"):
+            factor = direct.prepare(self.load(a))
+            if self.shape == BROAD:
+                return self.wide(k, direct.multiply_from(factor, b))
+            return self.wide(k, direct.multiply(factor, direct.prepare(self.load(b))))
 
     def square(self, a: Element) -> Wide:
         k = a[0].builder
@@ -162,8 +176,8 @@ class Packed(Arithmetic):
 class PackedByCalls(Packed):
     """Products and reductions are kernels of their own. A Wide is a whole polynomial."""
 
-    def __init__(self, target: Target, shape: Shape, product: str, reduction: Reduction) -> None:
-        super().__init__(target, shape, product, reduction)
+    def __init__(self, target: Target, shape: Shape, methods: Methods) -> None:
+        super().__init__(target, shape, methods)
         self.offsets = range(0, self.size // 4, shape.words)
 
     def count(self, form: Form) -> int:
@@ -183,7 +197,7 @@ class PackedByCalls(Packed):
         k, size = a.offset.builder, self.size
         result = _scratch(k, "unreduced", 2 * size)
         block = min(8, inline_words(self.target))
-        k.call(long_product(self.shape, self.words, self.product.method, block), result, a, b)
+        k.call(long_product(self.shape, self.words, self.direct.method, block), result, a, b)
         return self.shape.load(result, 2 * size)
 
     @cached_property

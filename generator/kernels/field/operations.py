@@ -201,15 +201,18 @@ class Operations:
                         k.call(self.field.gamma(i), r, r)
         return k.finish()
 
-    def _split(self, count: Index) -> tuple[Index, Index]:
-        """The bytes of an array that fill all lanes, and the bytes after them."""
-        rest = count & self.field.lanes.width - 1
+    def _split(self, count: Index, group: int) -> tuple[Index, Index]:
+        """The bytes of an array that fill whole groups, and the bytes after them."""
+        rest = count & group - 1
         return (count - rest) * self.size, rest * self.size
 
     @cached_property
     def mul_many(self) -> Kernel:
         lanes = self.field.lanes
-        method = f"{self.field.method} {lanes.width} at a time."
+        # A short product is one long chain of operations, so two are interleaved.
+        short = self.field.inline and lanes.count(Form.ELEMENT) == 1
+        group = lanes.width * (2 if short else 1)
+        method = f"{group} at a time."
         k = self._builder("mul_many", "r[i] = a[i] * b[i] for i < count", method=method)
         r, a, b = binary(k, None)
         count = k.count("count")
@@ -217,10 +220,13 @@ class Operations:
             for at in k.loop(count * self.size, stride=self.size):
                 k.call(self.mul, r + at, a + at, b + at)
             return k.finish()
-        whole, rest = self._split(count)
-        for at in k.loop(whole, stride=lanes.width * self.size):
-            lanes.store(r + at, lanes.reduce(lanes.multiply_at(a + at, b + at)))
-        if lanes.width > 1:
+        whole, rest = self._split(count, group)
+        for at in k.loop(whole, stride=group * self.size):
+            places = [at + i * self.size for i in range(0, group, lanes.width)]
+            products = [lanes.reduce(lanes.multiply_at(a + i, b + i)) for i in places]
+            for place, product in zip(places, products, strict=True):
+                lanes.store(r + place, product)
+        if group > 1:
             with k.step("elements left over"):
                 for at in k.loop(rest, stride=self.size):
                     k.call(self.mul, r + whole + at, a + whole + at, b + whole + at)
@@ -234,7 +240,7 @@ class Operations:
         method = f"Unreduced products are summed, {lanes.width} at a time, and reduced once."
         k = self._builder("dot", "r = the sum of a[i] * b[i] for i < count", method=method)
         r, a, b = binary(k, None)
-        whole, rest = self._split(k.count("count"))
+        whole, rest = self._split(k.count("count"), lanes.width)
         total = Carried(lanes.zero(k, Form.WIDE))
 
         def take(x: Element, y: Element) -> None:

@@ -24,7 +24,8 @@ _GAMMAS = ("squaring", "network", "rows", "nibbles", "bitsliced", "tables")
 
 TUNING = {
     "product": _PRODUCTS,
-    "lanes_product": _PRODUCTS,
+    "many_product": _PRODUCTS,
+    "dot_product": _PRODUCTS,
     "reduction": ("shift", "fold", "barrett", "montgomery"),
     "registers": ("narrow", "broad"),
     # Also as gamma_<k>, for one k. It stands for the next two as well, unless they are given.
