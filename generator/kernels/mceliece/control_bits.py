@@ -83,8 +83,8 @@ def control_bits_kernel(network: Network) -> Kernel:
     box, spare, switches = state + size, state + 2 * size, state + 3 * size
     starts = k.table(_starts(network))
     with k.step("the inverse of pi"):
-        for place, offset in network.ranks(k):
-            image = (pi + 2 * place).load(W64, 2)
+        for place in k.loop(1 << m):
+            image, offset = (pi + 2 * place).load(W64, 2), network.offset(place)
             (state + offset).store(image, LANE // 8)
             (box + offset).store(image << HALF | place.data(), LANE // 8)
         k.call(network.runs_kernel, box, m)

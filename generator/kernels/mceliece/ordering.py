@@ -23,9 +23,9 @@ def ordering_kernel(network: Network) -> Kernel:
     k.call(network.kernel, work)
     with k.step("read the indices and compare neighbours"):
         state = Carried([k.const(W64, 1 << 32), k.const(W64, 0)])
-        for rank, offset in network.ranks(k, state):
+        for rank in k.loop(q, state):
             previous, borrows = state.values
-            entry = (work + offset).load(W64)
+            entry = (work + network.offset(rank)).load(W64)
             (pi + 2 * rank).store(entry, 2)
             number = entry >> _INDEX_BITS
             state.values = [number, borrows | (number ^ previous) - 1]

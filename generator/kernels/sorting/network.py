@@ -8,11 +8,11 @@ several layers at once, on as many words as the registers hold.
 Stopping after stage s sorts many runs side by side, at no cost in lanes.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...ir import Builder, Carried, Index, Kernel, Pointer, Type, Value
+from ...ir import Builder, Index, Kernel, Pointer, Type, Value
 from .comparators import Comparators, bitonic_merge, odd_even_sort, order
 
 
@@ -51,12 +51,10 @@ class Network:
     def order(self, a: Value, b: Value) -> tuple[Value, Value]:
         return order(a, b, self.lane, self.native)
 
-    def ranks(self, k: Builder, carried: Carried | None = None) -> Iterator[tuple[Index, Index]]:
-        """Loops over the ranks of a whole sort, rising. Gives each with its offset in bytes."""
-        for lane in k.loop(self.lanes, carried):
-            for word in k.loop(1 << self.word_digits, carried):
-                rank = lane * (1 << self.word_digits) + word
-                yield rank, word * self.word.size + lane * (self.lane // 8)
+    def offset(self, rank: Index) -> Index:
+        """Where a whole sort leaves a rank, in bytes."""
+        word, lane = rank & (1 << self.word_digits) - 1, rank >> self.word_digits
+        return word * self.word.size + lane * (self.lane // 8)
 
     def _compare(self, places: Sequence[Pointer], comparators: Comparators) -> None:
         words = [place.load(self.word) for place in places]

@@ -1,0 +1,75 @@
+"""A compiled KEM behind Python calls, and one build of it for all tests and workers."""
+
+import ctypes
+import fcntl
+import hashlib
+import os
+
+from .building import Built, compile_as, generate_into, require
+
+RNG = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
+_MARGIN = b"\xa5" * 33  # odd, so that no output is aligned
+
+
+def as_rng(draw):
+    """A P_rng from a function that gives bytes for a length, or None to fail."""
+
+    def fill(_context, out, length):
+        drawn = draw(length)
+        if drawn is None:
+            return 1
+        ctypes.memmove(out, drawn, length)
+        return 0
+
+    return RNG(fill)
+
+
+class Kem:
+    """Each call gives the status and then the outputs. `draw` is None for the system's source."""
+
+    def __init__(self, built):
+        self.built, self.sizes = built, built.sizes
+
+    @staticmethod
+    def _call(function, sizes, *args):
+        edge = len(_MARGIN)
+        buffers = [ctypes.create_string_buffer(_MARGIN + b"\x5a" * n + _MARGIN) for n in sizes]
+        status = function(*(ctypes.byref(buffer, edge) for buffer in buffers), *args)
+        written = [buffer.raw[:-1] for buffer in buffers]
+        assert all(each[:edge] == each[-edge:] == _MARGIN for each in written), "an overrun"
+        return status, *(each[edge:-edge] for each in written)
+
+    def keypair(self, draw):
+        sizes = self.sizes["public_key"], self.sizes["secret_key"]
+        return self._call(self.built.keypair, sizes, draw and as_rng(draw), None)
+
+    def enc(self, pk, draw):
+        sizes = self.sizes["ciphertext"], self.sizes["shared_secret"]
+        return self._call(self.built.enc, sizes, pk, draw and as_rng(draw), None)
+
+    def dec(self, ct, sk):
+        return self._call(self.built.dec, [self.sizes["shared_secret"]], ct, sk)
+
+    def dec_many(self, cts, sk):
+        size, count = self.sizes["shared_secret"], len(cts)
+        args = b"".join(cts), ctypes.c_size_t(count), sk
+        status, joined = self._call(self.built.dec_many, [size * count], *args)
+        return status, [joined[at : at + size] for at in range(0, len(joined), size)]
+
+
+def build_kem(tmp_path_factory, spec, target, asm):
+    """Generates `spec` once for each target, and compiles it once for each mode, in a test run."""
+    require(target)
+    base = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        base = base.parent
+    folder = base / f"kem-{hashlib.sha256(spec.encode()).hexdigest()[:12]}-{target}"
+    library = folder / f"asm{int(asm)}.so"
+    with open(f"{folder}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "manifest.json").exists():
+            generate_into(folder, spec, targets=[target])
+        if not library.exists():
+            name = compile_as(folder, target, asm).manifest["name"]
+            library.write_bytes((folder / "build" / f"lib{name}.so").read_bytes())
+    return Kem(Built(folder, ctypes.CDLL(str(library))))
