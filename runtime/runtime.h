@@ -51,9 +51,13 @@ static inline void wipe(void *memory, size_t size)
 #endif
 }
 
-/* Zeroes the dead frames below the caller's, where a compiler may have spilled secrets. */
-#define wipe_stack PREFIXED(wipe_stack)
-INTERNAL void wipe_stack(void);
+/* Zeroes dead frames below the caller's, where a compiler may have spilled secrets, and gives
+ * `status` back. A driver ends with wipe_stack, and the public function then wipes the driver's own
+ * frame. So a driver with large variables leaves the secrets to a NOINLINE function. */
+#define wipe_below PREFIXED(wipe_below)
+INTERNAL int wipe_below(size_t size, int status);
+#define wipe_stack() ((void)wipe_below(KERNEL_STACK_BYTES, 0))
+#define DRIVER_FRAME_BYTES 2048
 
 /* Gives `size` bytes aligned to 64, or NULL. work_free wipes them. */
 #define work_alloc PREFIXED(work_alloc)

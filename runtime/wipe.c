@@ -1,8 +1,9 @@
 /* Wiping the dead stack. */
 #include "runtime.h"
 
-NOINLINE void wipe_stack(void)
+NOINLINE int wipe_below(size_t size, int status)
 {
-    uint8_t dead[KERNEL_STACK_BYTES];
-    wipe(dead, sizeof dead);
+    uint8_t dead[MOST_STACK_WIPED];
+    wipe(dead + (sizeof dead - size), size);
+    return status;
 }

@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from pathlib import PurePosixPath
 
 from .. import __version__, resources
@@ -18,12 +17,11 @@ from .c import CKernel, prototype
 from .link import Linker, Unit
 from .nasm import AssemblyKernel
 from .render import render
+from .stack import Stack
 
 MANIFEST = "manifest.json"
 MANIFEST_FORMAT = 1
-STACK_LIMIT = 96 * 1024
 _RUNTIME = ("runtime", "words", "cpu", "wipe")
-_C_LIBRARY_STACK = 4096  # the dynamic linker saves every register on a first call
 
 
 @dataclass(frozen=True)
@@ -48,6 +46,8 @@ class Library:
             for unit in linker.units
             if unit.compiled.allocation and spec.output.asm
         }
+        units = {name: list(part.units.values()) for name, part in parts.items()}
+        self.stack = Stack(units, self.c, self.assembly)
 
     def files(self) -> dict[str, bytes]:
         texts = {"spec.toml": to_toml(self.spec)}
@@ -70,24 +70,6 @@ class Library:
         files[MANIFEST] = self._manifest(files, entries)
         return files
 
-    def stack_bytes(self, optimised: bool, with_drivers: bool = True) -> int:
-        """A bound on the deepest chain of calls, whichever mix of C and assembly is built."""
-
-        @cache
-        def depth(symbol: str) -> int:
-            frame = self.c[symbol].frame_bytes(optimised)
-            if symbol in self.assembly:
-                frame = max(frame, self.assembly[symbol].frame_bytes())
-            callees = self.c[symbol].unit.callees.values()
-            return frame + max((depth(callee.symbol) for callee in callees), default=0)
-
-        deepest = max(
-            part.variant.driver_stack * with_drivers + depth(unit.symbol)
-            for part in self.parts.values()
-            for unit in part.units.values()
-        )
-        return -(-(deepest + _C_LIBRARY_STACK) // 1024) * 1024
-
     def _signature(self, function: Function, symbol: str) -> str:
         text = f"{function.returns} \0({', '.join(function.params)})"
         return re.sub(r"\bP_", self.prefix + "_", text).replace("\0", symbol)
@@ -99,28 +81,31 @@ class Library:
                 return part.units[function.name].symbol
             return f"{self.prefix}_{function.name}_driver_{target}"
 
+        functions = self.family.functions()
         return {
             "name": self.spec.name,
             "p": self.prefix,
             "P": self.prefix.upper(),
             "spec": self.spec,
             "family": self.family,
-            "functions": {function.name: function for function in self.family.functions()},
+            "functions": {function.name: function for function in functions},
             "targets": [TARGETS[name] for name in self.parts],
             "signature": self._signature,
             "arguments": lambda f: ", ".join(re.findall(r"\w+", d)[-1] for d in f.params),
             "entry": entry,
+            "drivers": {entry(f, name) for f in functions for name in self.parts} - set(self.c),
+            "stack": self.stack,
             "parts": self.parts,
         }
 
     def _around_kernels(self) -> dict[str, str]:
         context, folder = self._context(), self.family.templates
-        # The wipe covers the kernels' frames and a little more, under a driver's own variables.
-        stack = self.stack_bytes(optimised=False) + _C_LIBRARY_STACK
-        wipes = [self.stack_bytes(optimised, with_drivers=False) for optimised in (False, True)]
+        drivers = {name: part.variant.driver_stack for name, part in self.parts.items()}
         texts = {
-            f"{self.spec.name}.h": render(f"{folder}/header.h.j2", **context, stack_bytes=stack),
-            "src/config.h": render("config.h.j2", **context, wipes=wipes),
+            f"{self.spec.name}.h": render(
+                f"{folder}/header.h.j2", **context, stack_bytes=self.stack.bound(drivers)
+            ),
+            "src/config.h": render("config.h.j2", **context),
             "src/api.c": render("api.c.j2", **context),
             "test/selftest.c": render(f"{folder}/selftest.c.j2", **context),
             "test/bench.c": render(f"{folder}/bench.c.j2", **context),
