@@ -1,15 +1,17 @@
 """Classic McEliece, for any (m, n, t)."""
 
+import hashlib
 from collections.abc import Sequence
 
+from ...algebra.decoding_cost import attack_bits
 from ...kernels.mceliece.code import Code
 from ...plan import Chooser, Family, Function, Variant
 from ...spec import McElieceParams
 from ...targets import Target
-from . import decapsulation, key_generation
+from . import decapsulation, encapsulation, key_generation
 
 # Each has FUNCTIONS, and variant(params, code, target, chooser).
-_OPERATIONS = (key_generation, decapsulation)
+_OPERATIONS = (key_generation, encapsulation, decapsulation)
 
 
 class McEliece(Family):
@@ -31,7 +33,22 @@ class McEliece(Family):
         )
 
     def security(self) -> str:
-        return "unbroken"
+        p = self.params
+        bits = int(attack_bits(p.n, p.k, p.t))
+        cost = f"an attack costs roughly 2^{bits} bit operations"
+        return cost if bits >= 128 else f"WARNING, below 128 bits, for research only: {cost}"
+
+    def reference_timings(self) -> Sequence[str]:
+        p = self.params
+        return (
+            "McBits decodes, without the hash, in 60493 Ivy Bridge cycles for (n, t) = (4096, 41) and",
+            f"26544 for (2048, 32), each in a batch. This set has ({p.n}, {p.t}).",
+        )
+
+    def rejection_answer(self) -> bytes:
+        """For the self-test: the shared secret of a zero ciphertext when s is zero."""
+        p = self.params
+        return hashlib.shake_256(bytes(1 + p.error_bytes + p.ciphertext_bytes)).digest(32)
 
     def sizes(self) -> dict[str, int]:
         p = self.params
