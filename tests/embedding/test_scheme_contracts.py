@@ -1,0 +1,106 @@
+"""What every KEM and signature scheme promises an embedder: see contract.c for each check."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.building import STRICT, generate_into, make, require
+
+HERE = Path(__file__).parent
+SMALL_MCELIECE = """
+family = "mceliece"
+m = 10
+n = 1001
+t = 13
+semi_systematic = true
+plaintext_confirmation = true
+"""
+SPECS = {"small_mceliece": SMALL_MCELIECE}
+
+
+def slow(*case):
+    return pytest.param(*case, marks=pytest.mark.slow)
+
+
+@pytest.fixture(scope="module")
+def contract(tmp_path_factory):
+    folders = {}
+
+    def build(name, target, asm, cc, cflags):
+        require(target)
+        if name not in folders:
+            folder = tmp_path_factory.mktemp(name)
+            folders[name] = generate_into(folder, SPECS.get(name, name), prefix="s")
+        folder = folders[name]
+        (header,) = folder.glob("*.h")
+        library = f"build/lib{header.stem}.a"
+        hooks = f"CPPFLAGS=-DFIELDSMITH_VALGRIND -include {HERE / 'allocator.h'}"
+        settings = (
+            f"MAX_TARGET={target}",
+            f"ASM={int(asm)}",
+            f"CC={cc}",
+            f"CFLAGS={cflags} {STRICT}",
+        )
+        make(folder, library, hooks, *settings)
+        batch = 259 if "s_dec_many" in header.read_text() else 0
+        defines = f'-DHEADER="{header}"', f"-DBATCH={batch}"
+        command = [cc, *cflags.split(), *defines, HERE / "contract.c", library, "-pthread"]
+        subprocess.run([*command, "-Wl,-z,now", "-o", "contract"], cwd=folder, check=True)
+
+        def run(check, *before):
+            return subprocess.run(
+                [*before, folder / "contract", check], capture_output=True, text=True
+            )
+
+        return run
+
+    return build
+
+
+def assert_passed(result, target):
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert f"ran on {target}" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "asm", "cc", "cflags"),
+    [
+        ("small_mceliece", "avx2", True, "cc", "-O2"),
+        ("small_mceliece", "portable", False, "clang", "-O0"),
+        slow("small_mceliece", "avx2", False, "clang", "-O3"),
+        slow("small_mceliece", "avx2", False, "gcc", "-O3 -flto -ffat-lto-objects"),
+        slow("mceliece348864", "avx2", True, "cc", "-O2"),
+        slow("mceliece6960119pcf", "avx2", False, "clang", "-O0"),
+        slow("mceliece8192128f", "avx2", False, "gcc", "-O0"),
+        slow("mceliece8192128f", "portable", False, "gcc", "-Os"),
+    ],
+)
+def test_stack_failures_and_placement(contract, name, target, asm, cc, cflags):
+    run = contract(name, target, asm, cc, cflags)
+    for check in ("stack", "failures", "placement"):
+        assert_passed(run(check), target)
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "asm", "cc", "cflags"),
+    [
+        ("small_mceliece", "avx2", True, "cc", "-O2"),
+        slow("small_mceliece", "portable", False, "clang", "-O3"),
+        slow("small_mceliece", "avx2", False, "clang", "-O2"),
+        slow("small_mceliece", "avx2", False, "gcc", "-Os"),
+        slow("mceliece348864f", "avx2", True, "cc", "-O2"),
+    ],
+)
+def test_no_branch_or_address_depends_on_a_secret(contract, name, target, asm, cc, cflags):
+    run = contract(name, target, asm, cc, cflags)
+    valgrind = "valgrind", "-q", "--error-exitcode=9"
+    assert_passed(run("once", *valgrind), target)
+    assert run("leak", *valgrind).returncode == 9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("target", ["portable", "avx2"])
+def test_sanitisers_find_nothing(contract, target):
+    flags = "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+    assert_passed(contract("small_mceliece", target, False, "gcc", flags)("placement"), target)
