@@ -75,11 +75,17 @@ def test_product(product):
     assert result == to_tiles([x ^ y for x, y in zip(c, times(a, b), strict=True)], 128)
 
 
+def kernels_of(shape):
+    square = [shape.reduce_kernel, move_pivots_kernel(shape), shape.invert_kernel]
+    return [*square, shape.replay_kernel, shape.multiply_kernel]
+
+
 class Solver:
     def __init__(self, folder, product, target):
         self.shape = shape = Elimination(product, SLABS, spare=1)
-        kernels = [shape.reduce_kernel, shape.replay_kernel, move_pivots_kernel(shape)]
-        self.kernels = compile_kernels(folder, kernels, target, asm=target != "portable")
+        fallback = kernels_of(Elimination(ByMasks(W64), SLABS, spare=1))
+        asm = target != "portable"
+        self.kernels = compile_kernels(folder, kernels_of(shape), target, asm, "-O0", fallback)
         self.records, self.picks = bytearray(shape.record_bytes), bytearray(shape.picks_bytes(64))
 
     def start(self, rows):
@@ -95,8 +101,11 @@ class Solver:
     def divides_by(self, square):
         x = random_rows(random.Random(3), SIZE, 64)
         strip = to_tiles(times(square, x), 64)
+        product = bytearray(b"\xa5" * len(strip))
+        self.kernels.invert_square(self.square, self.picks, bytearray(self.records))
+        self.kernels.square_times_strip(product, self.picks, self.square, strip, 33, 256)
         self.kernels.replay_pivots(strip, self.picks, self.records, 33, 256)
-        return strip == to_tiles(x, 64)
+        return strip == product == to_tiles(x, 64)
 
 
 @pytest.fixture(

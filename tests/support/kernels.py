@@ -54,13 +54,17 @@ class _Bare(Family):
         return Variant(self.kernels)
 
 
-def compile_kernels(folder, kernels, target, asm, cflags="-O1"):
-    """Gives an object with a function for each kernel, called like `interpreter.run`."""
+def compile_kernels(folder, kernels, target, asm, cflags="-O1", portable=None):
+    """Gives an object with a function for each kernel, called like `interpreter.run`.
+
+    `portable` has kernels of the same names for that target, if these are slow to lower for it.
+    """
     require(target)
     names = tuple(dict.fromkeys(["portable", target]))
     spec = Spec("bare", "linear-map", LinearMapParams((1,), 1), Output(names, "bare", asm))
     family, linker = _Bare(spec, kernels), Linker("bare", Progress())
-    parts = {n: Part(Variant(kernels), linker.add(kernels, TARGETS[n])) for n in names}
+    lists = {n: portable if portable and n != target else kernels for n in names}
+    parts = {n: Part(Variant(own), linker.add(own, TARGETS[n])) for n, own in lists.items()}
     write_files(folder, Library(spec, family, linker, parts).files())
     make(folder, "build/libbare.so", f"CFLAGS={cflags} {STRICT}")
     library = ctypes.CDLL(str(folder / "build/libbare.so"))

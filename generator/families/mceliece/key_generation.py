@@ -29,17 +29,28 @@ FUNCTIONS = (
 _DRIVER_STACK = 512  # pointers and counters; all else is in the work space
 
 
-def _product(params: McElieceParams, slabs: int, target: Target, chooser: Chooser) -> Product:
+def _choose(
+    params: McElieceParams, slabs: int, target: Target, chooser: Chooser
+) -> tuple[Product, str]:
+    """How to multiply bit matrices, and how to treat the columns outside the square."""
     word = target.widest
-    methods: dict[str, Product] = {"masks": ByMasks(word)}
+    products: dict[str, Product] = {"masks": ByMasks(word)}
     if target.has("lookup", word):
-        methods["tables"] = ByTables(word)
-    columns = 2 * -(-params.n // (2 * tiles.SIDE))
-    costs = {
-        name: estimate(method.kernel("product", slabs, slabs, columns), target).throughput
-        for name, method in methods.items()
+        products["tables"] = ByTables(word)
+
+    def cycles(product: Product, rows: int, columns: int) -> float:
+        kernel = product.kernel("product", rows, slabs, 2 * -(-columns // (2 * tiles.SIDE)))
+        return estimate(kernel, target).throughput
+
+    costs = {name: cycles(product, slabs, params.k) for name, product in products.items()}
+    name = chooser.choose("bit_products", costs)
+    product, selected = products[name], (slabs + 1) / 2  # a selection reads half of the slabs
+    extra = {
+        "replay": cycles(product, 1, params.k) * selected,
+        "inverse": cycles(product, slabs, params.r) + cycles(product, 1, params.r) * selected / 3,
     }
-    return methods[chooser.choose("elimination", costs)]
+    ways = {way: costs[name] + more for way, more in extra.items()}
+    return product, chooser.choose("public_key", ways)
 
 
 def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser) -> Variant:
@@ -47,7 +58,7 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
     # A small field narrows the FFT's words, but the matrix can always use the widest.
     sliced = code.sliced if code.sliced.word == word else Bitsliced(code.field, word, "wide")
     slabs = (border + params.r) // tiles.SIDE
-    product = _product(params, slabs, target, chooser)
+    product, way = _choose(params, slabs, target, chooser)
     elimination = Elimination(product, slabs, spare=int(params.semi_systematic))
     strip = elimination.strip_columns(params.k)
     own = Variant(
@@ -59,7 +70,8 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
             *([parity_check.border_kernel(sliced, params.t)] if border else []),
             elimination.reduce_kernel,
             *([move_pivots_kernel(elimination)] if params.semi_systematic else []),
-            elimination.replay_kernel,
+            *([elimination.replay_kernel] if way == "replay" else []),
+            *([elimination.invert_kernel, elimination.multiply_kernel] if way == "inverse" else []),
             tiles.to_rows_kernel(word),
         ],
         drivers=["mceliece/keypair.c.j2"],
@@ -67,7 +79,7 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
             "keypair": {
                 "lanes": word.bits,
                 "border": border,
-                "slabs": slabs,
+                "way": way,
                 "square_columns": elimination.square_columns,
                 "strip_columns": strip,
                 "records": elimination.record_bytes,
@@ -79,8 +91,8 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
         driver_stack=_DRIVER_STACK,
         runtime=["random", "sponge", "work"],
         notes=[
-            f"keypair finds its pivots in {slabs} panels of {tiles.SIDE} columns, then takes the "
-            f"other columns through the same row operations, {strip} at a time."
+            f"keypair finds its pivots in {slabs} panels of {tiles.SIDE} columns, then makes "
+            f"the public key in strips of {strip} columns."
         ],
     )
     return Variant.joined([own, permutation.variant(code, target)])

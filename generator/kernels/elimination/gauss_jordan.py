@@ -1,18 +1,26 @@
-"""Solves A X = B in two stages: reduce the square A and keep a record, then replay it on B.
+"""Solves A X = B in two stages: reduce the square A and keep a record, then turn to B.
 
 So a singular A costs nothing for B, and B can go through in strips that stay in the cache.
+A narrow B is best served by replaying the record on it. For a wide one it pays to replay the record
+once, to get the inverse of A, since a plain product has no pivots to select.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...ir import Builder, Kernel, Type
+from ...ir import Builder, Index, Kernel, Pointer, Type
 from .panel import panel_kernel, record_bytes, selection_offset
-from .products import Product
-from .tiles import LAYOUT, SIDE, TILE_BYTES
+from .products import Product, Shape
+from .tiles import LAYOUT, SIDE, TILE_BYTES, Matrix, identity
 
 _FIRST_CACHE_SHARE = 16 * 1024  # for the picks of one slab
 _SECOND_CACHE_SHARE = 256 * 1024  # for a strip
+
+
+def _even_tiles(columns: Index) -> Index:
+    """The bytes of a slab that hold at least that many columns."""
+    return (columns + 2 * SIDE - 1 >> SIDE.bit_length()) * 2 * TILE_BYTES
 
 
 @dataclass(frozen=True)
@@ -55,29 +63,37 @@ class Elimination:
         """The work space for the square, and for strips of that many columns."""
         return max(columns, self.square_columns) // SIDE * TILE_BYTES * self.product.parts
 
+    def _record(self, records: Pointer, panel: Index) -> Pointer:
+        return records + panel * record_bytes(self.slabs)
+
     @cached_property
-    def apply_kernel(self) -> Kernel:
-        product, slabs = self.product, self.slabs
+    def _select_kernel(self) -> Kernel:
         k = Builder(
-            "apply_pivots",
-            "one panel's row operations, on `size` bytes (an even number of tiles) of each slab.",
-            layout=LAYOUT,
-            method=product.method,
+            "select_pivots",
+            "top += E * the slabs from the top down, on `size` bytes of each.",
+            layout=f"{LAYOUT} `panel` is the number of the top slab.",
+            method=self.product.method,
         )
-        matrix, picks = k.inout("matrix", None), k.output("picks", None)
-        record, panel = k.input("record", record_bytes(slabs)), k.count("panel")
-        size, stride = k.count("size"), k.count("stride")
-        tables, top = k.scratch("tables", product.table_bytes), matrix + panel * stride
-        with k.step("top += E * the slabs from the top down"):
-            for below in k.loop(slabs - panel):
-                slab = panel + below
-                product.prepare(k, tables, record + selection_offset(slabs) + slab * TILE_BYTES)
-                product.multiply_add(k, top, tables, product.direct(matrix + slab * stride), size)
-        with k.step("matrix += Q * top"):
-            product.split_slab(k, picks, top, size)
-            for slab in k.loop(slabs):
-                product.prepare(k, tables, record + slab * TILE_BYTES)
-                product.multiply_add(k, matrix + slab * stride, tables, product.stored(picks), size)
+        start, record = k.inout("matrix", None), k.input("record", record_bytes(self.slabs))
+        panel, size, stride = k.count("panel"), k.count("size"), k.count("stride")
+        top = Matrix(start + panel * stride, stride)
+        e = Matrix(record + selection_offset(self.slabs) + panel * TILE_BYTES, 0)
+        self.product.add(k, top, e, top, Shape(1, self.slabs - panel, size), None)
+        return k.finish()
+
+    @cached_property
+    def _clear_kernel(self) -> Kernel:
+        k = Builder(
+            "clear_panel",
+            "matrix += Q * top, on `size` bytes of each slab.",
+            layout=f"{LAYOUT} `panel` is the number of the top slab.",
+            method=self.product.method,
+        )
+        start, record = k.inout("matrix", None), k.input("record", record_bytes(self.slabs))
+        panel, size, stride = k.count("panel"), k.count("size"), k.count("stride")
+        matrix, q = Matrix(start, stride), Matrix(record, TILE_BYTES)
+        top, picks = Matrix(matrix.tile(panel), stride), k.output("picks", None)
+        self.product.add(k, matrix, q, top, Shape(self.slabs, 1, size), picks)
         return k.finish()
 
     @cached_property
@@ -95,11 +111,12 @@ class Elimination:
         find, tiles = panel_kernel(self.word, slabs, stride), (slabs + self.spare + 1) // 2 * 2
         for i in k.loop(count):
             panel = first + i
-            record = records + panel * record_bytes(slabs)
+            record = self._record(records, panel)
             k.call(find, record, record + selection_offset(slabs), verdict, square, panel)
             start = (panel + 1 >> 1) * 2 * TILE_BYTES
             size = tiles * TILE_BYTES - start
-            k.call(self.apply_kernel, square + start, picks, record, panel, size, stride)
+            k.call(self._select_kernel, square + start, record, panel, size, stride)
+            k.call(self._clear_kernel, square + start, record, panel, size, stride, picks)
         return k.finish()
 
     @cached_property
@@ -112,9 +129,74 @@ class Elimination:
         )
         strip, picks = k.inout("strip", None), k.output("picks", None)
         records = k.input("records", self.record_bytes)
-        pairs = k.count("columns") + 2 * SIDE - 1 >> SIDE.bit_length()
-        stride = k.count("stride")
+        size, stride = _even_tiles(k.count("columns")), k.count("stride")
         for panel in k.loop(self.slabs):
-            record = records + panel * record_bytes(self.slabs)
-            k.call(self.apply_kernel, strip, picks, record, panel, pairs * 2 * TILE_BYTES, stride)
+            record = self._record(records, panel)
+            k.call(self._select_kernel, strip, record, panel, size, stride)
+            k.call(self._clear_kernel, strip, record, panel, size, stride, picks)
+        return k.finish()
+
+    @cached_property
+    def invert_kernel(self) -> Kernel:
+        slabs, stride, word = self.slabs, self.square_stride, self.word
+        k = Builder(
+            "invert_square",
+            "the inverse of the square that gave the records, which are spoilt.",
+            layout=LAYOUT,
+            method="A selection moves ahead of the earlier panels if it is also applied to their "
+            "Q. With all of them first, they make 1 + E of the identity, at no cost: a row that "
+            "is selected has not yet had one added to itself.",
+        )
+        inverse = Matrix(k.output("inverse", slabs * stride), stride)
+        picks, records = k.output("picks", None), k.inout("records", self.record_bytes)
+        size, count = (slabs + 1) // 2 * 2 * TILE_BYTES, TILE_BYTES // word.size
+
+        def copies_of_q(panel: Index) -> Iterator[tuple[Pointer, Pointer]]:
+            for slab in k.loop(slabs):
+                yield self._record(records, panel) + slab * TILE_BYTES, inverse.tile(slab, panel)
+
+        with k.step("apply each selection to the earlier Q, side by side"):
+            for panel in k.loop(slabs):
+                record, earlier = self._record(records, panel), _even_tiles(panel * SIDE)
+                k.call(self._select_kernel, inverse.start, record, panel, earlier, stride)
+                for recorded, copy in copies_of_q(panel):
+                    copy.store_words(recorded.load_words(word, count))
+            for panel in k.loop(slabs):
+                for recorded, copy in copies_of_q(panel):
+                    recorded.store_words(copy.load_words(word, count))
+        with k.step("1 + E"):
+            k.clear(inverse.start, slabs * stride, word)
+            for panel in k.loop(slabs):
+                e = self._record(records, panel) + selection_offset(slabs) + panel * TILE_BYTES
+                diagonal = inverse.tile(panel, panel)
+                for at in k.loop((slabs - panel) * TILE_BYTES, stride=word.size):
+                    (diagonal + at).store((e + at).load(word))
+                for offset, ones in identity(k, word):
+                    (diagonal + offset).store((diagonal + offset).load(word) ^ ones)
+        with k.step("clear each panel"):
+            for panel in k.loop(slabs):
+                record = self._record(records, panel)
+                k.call(self._clear_kernel, inverse.start, record, panel, size, stride, picks)
+        return k.finish()
+
+    @cached_property
+    def multiply_kernel(self) -> Kernel:
+        slabs, word = self.slabs, self.word
+        k = Builder(
+            "square_times_strip",
+            "out = square * strip, on at least `columns` columns.",
+            layout=f"{LAYOUT} `stride` is that of both strips.",
+            method=self.product.method,
+        )
+        out, picks = k.output("out", None), k.output("picks", None)
+        square = Matrix(k.input("square", slabs * self.square_stride), self.square_stride)
+        strip, size, stride = (
+            k.input("strip", None),
+            _even_tiles(k.count("columns")),
+            k.count("stride"),
+        )
+        for at in k.loop(slabs * stride, stride=TILE_BYTES):
+            (out + at).store_words([k.const(word, 0)] * (TILE_BYTES // word.size))
+        shape = Shape(slabs, slabs, size)
+        self.product.add(k, Matrix(out, stride), square, Matrix(strip, stride), shape, picks)
         return k.finish()

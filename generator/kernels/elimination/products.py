@@ -1,4 +1,4 @@
-"""slab += tile * slab, the step of which every larger product is made.
+"""Products of bit matrices, all made of one step: slab += tile * slab.
 
 Each byte of the result gains, from each byte of the right factor's column, a linear function of
 that byte. The function comes from the tile alone and is prepared once, as *tables*; the byte is
@@ -6,17 +6,23 @@ split into *picks*. A term joins one table with one word of picks, and no addres
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from ...ir import Builder, Carried, Index, Kernel, Pointer, Type, Value
-from .tiles import BANDS, LAYOUT, SIDE, TILE_BYTES, place
+from .tiles import BANDS, LAYOUT, SIDE, TILE_BYTES, Matrix, place
 
 # With the 4 bands, 8 sums stay in registers, and 6 loads serve 8 terms.
 _WORDS_TOGETHER = 2
 
 Picks = Callable[[Index], Sequence[Value]]
+
+
+class Shape(NamedTuple):
+    slabs: Index | int  # of the result
+    depth: Index | int  # slabs of the right factor
+    size: Index | int  # bytes that take part in each slab of both: an even number of tiles
 
 
 @dataclass(frozen=True)
@@ -31,11 +37,11 @@ class Product(ABC):
     def table_bytes(self) -> int: ...
 
     @abstractmethod
-    def prepare(self, k: Builder, tables: Pointer, tile: Pointer) -> None:
+    def _prepare(self, k: Builder, tables: Pointer, tile: Pointer) -> None:
         """The tables of a left factor."""
 
     @abstractmethod
-    def split(self, value: Value) -> list[Value]:
+    def _split(self, value: Value) -> list[Value]:
         """The picks of a word of the right factor."""
 
     @abstractmethod
@@ -49,49 +55,59 @@ class Product(ABC):
     def _sources(self, k: Builder, sums: Carried) -> Iterable[Index]:
         """The right factor's bands, as a loop or unrolled."""
 
-    def split_slab(self, k: Builder, picks: Pointer, slab: Pointer, size: Index) -> None:
-        """For a right factor that is used many times. `picks` takes `parts` times `size` bytes."""
-        for at in k.loop(size, stride=TILE_BYTES):
-            for offset in range(0, TILE_BYTES, self.word.size):
-                parts = self.split((slab + at + offset).load(self.word))
-                (picks + (at + offset) * self.parts).store_words(parts)
-
-    def stored(self, picks: Pointer) -> Picks:
-        """A right factor from `split_slab`."""
-        return lambda at: (picks + at * self.parts).load_words(self.word, self.parts)
-
-    def direct(self, slab: Pointer) -> Picks:
-        """A right factor that is split as it is read. It may be the slab that is added to."""
-        return lambda at: self.split((slab + at).load(self.word))
-
-    def multiply_add(
-        self, k: Builder, slab: Pointer, tables: Pointer, right: Picks, size: Index
+    def add(
+        self, k: Builder, c: Matrix, a: Matrix, b: Matrix, shape: Shape, picks: Pointer | None
     ) -> None:
-        """Over `size` bytes, an even number of tiles."""
-        columns = _WORDS_TOGETHER * self.word.size
-        for tile in k.loop(size, stride=max(place(columns), TILE_BYTES)):
-            for column in k.loop(SIDE, stride=columns):
-                words = [tile + column + place(c) for c in range(0, columns, self.word.size)]
-                self._words(k, slab, tables, right, words)
+        """c += a * b, inline, at most once in a kernel. A slab of c may be the first slab of b.
 
-    def kernel(self, name: str, rows: int, depth: int, columns: int) -> Kernel:
-        """A whole product. The sizes count tiles, and `columns` is even."""
+        `picks` has room for `parts` slabs, and each slab of b is split into it once. Without it,
+        b is split as it is read, which is right only for a single slab of c.
+        """
+        tables, size = k.scratch("tables", self.table_bytes), k.index(shape.size)
+        for j in k.loop(shape.depth):
+            right = self._right_factor(k, b.tile(j), size, picks)
+            for i in k.loop(shape.slabs):
+                with k.step("tables of a tile"):
+                    self._prepare(k, tables, a.tile(i, j))
+                with k.step("slab += tile * slab"):
+                    slab = c.tile(i)
+                    for words in self._columns(k, size):
+                        self._words(k, slab, tables, right, words)
+
+    def kernel(self, name: str, slabs: int, depth: int, columns: int) -> Kernel:
+        """A product of whole matrices. The sizes count tiles, and `columns` is even."""
         k = Builder(
             name,
-            f"c += a * b, for {rows} by {depth} tiles in a and {depth} by {columns} in b.",
+            f"c += a * b, for {slabs} by {depth} tiles in a and {depth} by {columns} in b.",
             layout=f"{LAYOUT} `picks` is left holding a part of b.",
             method=self.method,
         )
         size = columns * TILE_BYTES
-        c, a = k.inout("c", rows * size), k.input("a", rows * depth * TILE_BYTES)
-        b, picks = k.input("b", depth * size), k.output("picks", self.parts * size)
-        tables = k.scratch("tables", self.table_bytes)
-        for j in k.loop(depth):
-            self.split_slab(k, picks, b + j * size, k.index(size))
-            for i in k.loop(rows):
-                self.prepare(k, tables, a + (i * depth + j) * TILE_BYTES)
-                self.multiply_add(k, c + i * size, tables, self.stored(picks), k.index(size))
+        c = Matrix(k.inout("c", slabs * size), size)
+        a = Matrix(k.input("a", slabs * depth * TILE_BYTES), depth * TILE_BYTES)
+        b = Matrix(k.input("b", depth * size), size)
+        picks = k.output("picks", self.parts * size)
+        self.add(k, c, a, b, Shape(slabs, depth, size), picks if slabs > 1 else None)
         return k.finish()
+
+    def _right_factor(self, k: Builder, slab: Pointer, size: Index, picks: Pointer | None) -> Picks:
+        def split(at: Index) -> list[Value]:
+            return self._split((slab + at).load(self.word))
+
+        if picks is None:
+            return split
+        with k.step("picks of a slab"):
+            for first in k.loop(size, stride=_WORDS_TOGETHER * self.word.size):
+                for at in (first + i * self.word.size for i in range(_WORDS_TOGETHER)):
+                    (picks + at * self.parts).store_words(split(at))
+        return lambda at: (picks + at * self.parts).load_words(self.word, self.parts)
+
+    def _columns(self, k: Builder, size: Index) -> Iterator[list[Index]]:
+        """Loops over the first band of a slab, a few words at a time."""
+        columns = _WORDS_TOGETHER * self.word.size
+        for tile in k.loop(size, stride=max(place(columns), TILE_BYTES)):
+            for column in k.loop(SIDE, stride=columns):
+                yield [tile + column + place(c) for c in range(0, columns, self.word.size)]
 
     def _words(
         self, k: Builder, slab: Pointer, tables: Pointer, right: Picks, words: Sequence[Index]
@@ -120,7 +136,7 @@ class ByTables(Product):
     def table_bytes(self) -> int:
         return 4 * TILE_BYTES
 
-    def prepare(self, k: Builder, tables: Pointer, tile: Pointer) -> None:
+    def _prepare(self, k: Builder, tables: Pointer, tile: Pointer) -> None:
         size = self.word.size
         for at in range(0, TILE_BYTES, size):
             columns = (tile + at).load(self.word)
@@ -141,7 +157,7 @@ class ByTables(Product):
         chosen = ((i & 16, i >> shift & 3) for i in range(pairs.type.size))
         return pairs.shuffle([at + 4 * pair + bits - 1 if bits else -1 for at, bits in chosen], 8)
 
-    def split(self, value: Value) -> list[Value]:
+    def _split(self, value: Value) -> list[Value]:
         nibbles = self.word.repeat(15, 8)
         return [value & nibbles, value >> 4 & nibbles]
 
@@ -165,11 +181,11 @@ class ByMasks(Product):
     def table_bytes(self) -> int:
         return TILE_BYTES * self.word.size
 
-    def prepare(self, k: Builder, tables: Pointer, tile: Pointer) -> None:
+    def _prepare(self, k: Builder, tables: Pointer, tile: Pointer) -> None:
         for at in k.loop(TILE_BYTES):
             (tables + at * self.word.size).store((tile + at).load_splat(self.word, 1))
 
-    def split(self, value: Value) -> list[Value]:
+    def _split(self, value: Value) -> list[Value]:
         return [(value << 7 - bit).sar(7, 8) for bit in range(8)]
 
     def _table(self, tables: Pointer, band: int, source: Index, part: int) -> Value:

@@ -6,8 +6,9 @@ of 32 rows from left to right. Slabs follow each other at a fixed distance, the 
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from ...ir import Builder, Kernel, Pointer, Type, Value
+from ...ir import Builder, Index, Kernel, Pointer, Type, Value
 from ..bitsliced.lanes import rearrange
 
 SIDE = 32
@@ -18,6 +19,14 @@ LAYOUT = (
     f"A matrix is a grid of {SIDE} by {SIDE} tiles, row by row. Bit i of byte {SIDE} b + j of a "
     "tile is its row 8 b + i in column j."
 )
+
+
+class Matrix(NamedTuple):
+    start: Pointer
+    stride: Index | int
+
+    def tile(self, slab: Index | int, column: Index | int = 0) -> Pointer:
+        return self.start + slab * self.stride + column * TILE_BYTES
 
 
 def place(column: int) -> int:

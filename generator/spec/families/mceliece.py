@@ -19,7 +19,8 @@ KEYS = ("m", "n", "t", "semi_systematic", "plaintext_confirmation", "modulus", "
 TUNING: TuningKeys = {
     "recheck": ("length", "syndrome"),
     "berlekamp_massey": ("separate", "paired"),
-    "elimination": ("masks", "tables"),
+    "bit_products": ("masks", "tables"),
+    "public_key": ("replay", "inverse"),
 }
 
 MIN_M, MAX_M = 8, 14
