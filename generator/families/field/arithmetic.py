@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-from ...algebra import gf2x
 from ...kernels.field import Operations
 from ...plan import Chooser, Function, Variant
 from .feature import Feature
-from .moduli import cheapest_moduli
 
 _R, _A, _B = "P_elem *r", "const P_elem *a", "const P_elem *b"
 
@@ -88,18 +86,3 @@ class Arithmetic(Feature):
 
     def variant(self, operations: Operations, chooser: Chooser) -> Variant:
         return Variant([getattr(operations, function.name) for function in _FUNCTIONS])
-
-    def derivation(self) -> Sequence[str]:
-        field = self.params.field
-        tail = gf2x.to_text(field.modulus ^ field.order)
-        return [f"The reduction follows from x^{field.degree} = {tail}.", *cheapest_moduli(field)]
-
-    def rivals(self) -> Sequence[str]:
-        return () if self.params.field.modulus == gf2x.X else ("reduction=montgomery",)
-
-    def known_answer(self) -> dict[str, bytes]:
-        """For the self-test: two elements and their product, by the generator's own integers."""
-        field = self.params.field
-        a, b = (pow(base, 3 * field.degree + 1, field.order + 1) % field.order for base in (3, 5))
-        values = {"a": a, "b": b, "product": field.mul(a, b), "tail": field.modulus ^ field.order}
-        return {name: v.to_bytes(self.params.encoded_bytes, "little") for name, v in values.items()}
