@@ -94,16 +94,14 @@ BAD_SPECS = [
     (FIELD + "[fft]", "fft.coefficients: missing"),
     (FIELD + "[fft]\ncoefficients = 257", "from 1 to 256"),
     (BINARY + "degree = 21\n[fft]\ncoefficients = 2", "fft: needs a degree of at most 20"),
-    (FIELD + "[roots]\ndegree = 5", "roots: root finding is not in this version"),
+    (FIELD + "[roots]\ndegree = 1025", "roots.degree: 1025 is out of range"),
     (FIELD + '[output]\ntarget = "avx"', 'output.target: unknown target "avx". Did you mean "avx2'),
-    (FIELD + '[output]\ntarget = ["neon"]', "neon is not in this version"),
     (FIELD + "[output]\ntarget = [2]", "2 is not a name"),
     (FIELD + '[output]\nprefix = "2x"', "output.prefix: "),
     (FIELD + "[output]\nno_asm = 1", "output.no_asm: 1 is not a boolean"),
     (FIELD + '[tuning]\nproduct = "karatsba"', 'Did you mean "karatsuba"?'),
     (FIELD + '[tuning]\ngamma_4 = "rows"', "tuning.gamma_4: unknown key"),
     (FIELD + '[tuning.avx2]\nprodct = "x"', "tuning.avx2.prodct: unknown key"),
-    (FIELD + "[tuning.neon]", "tuning.neon: this target is not in this version"),
     # McEliece.
     (mceliece(15, 100, 2), "m: 15 is out of range. Give an integer from 8 to 14"),
     (mceliece(12, 4097, 64), "to 4096"),
@@ -155,7 +153,7 @@ def test_bad_matrix(tmp_path, text, expected):
 def test_flags_are_checked_like_keys(tmp_path):
     path = tmp_path / "demo.toml"
     path.write_text(FIELD)
-    assert "--target: neon is not in this version" in refusal(path, targets=["neon"])
+    assert "--target: unknown target" in refusal(path, targets=["avx512"])
     assert '--prefix: "for" is a C keyword' in refusal(path, prefix="for")
     assert '--prefix: "" is not a C identifier' in refusal(path, prefix="")
 

@@ -12,10 +12,12 @@ from .arithmetic import Arithmetic
 from .feature import Feature
 from .fft import Fft
 from .representation import Binary, Representation
+from .roots import Roots
 
 FEATURES: list[type[Feature]] = [
     Arithmetic,
     Fft,
+    Roots,
 ]
 
 

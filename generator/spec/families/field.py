@@ -15,6 +15,8 @@ from ..messages import show
 from ..model import Params, TuningKeys
 from ..modulus import MAX_DEGREE, read_field
 from ..odd_modulus import read_odd_field
+from ..roots import TUNING as ROOTS_TUNING
+from ..roots import read_roots
 from ..table import Table
 
 KEYS = ("characteristic", "characteristic_bits", "degree", "modulus", "roots", "fft")
@@ -45,6 +47,7 @@ MAX_FFT_COEFFICIENTS = 8192  # the twists are tables of this length
 class FieldParams(Params):
     field: BinaryField | OddField
     fft_coefficients: int | None = None
+    roots_degree: int | None = None
 
     @property
     def encoded_bytes(self) -> int:
@@ -62,6 +65,8 @@ class FieldParams(Params):
             "degree": self.field.degree,
             "modulus": text,
         }
+        if self.roots_degree is not None:
+            keys["roots"] = {"degree": self.roots_degree}
         if self.fft_coefficients is not None:
             keys["fft"] = {"coefficients": self.fft_coefficients}
         return keys
@@ -71,6 +76,9 @@ class FieldParams(Params):
         return keys | {"characteristic": str(keys["characteristic"])}
 
     def tuning_keys(self) -> TuningKeys:
+        return {**self._arithmetic_keys(), **(ROOTS_TUNING if self.roots_degree else {})}
+
+    def _arithmetic_keys(self) -> TuningKeys:
         if isinstance(self.field, OddField):
             return {}
         return binary_tuning_keys(self.field.degree)
@@ -85,12 +93,11 @@ def binary_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
 def read(table: Table) -> FieldParams:
     characteristic = _read_characteristic(table)
     degree = table.integer("degree", 1, MAX_DEGREE) if "degree" in table else 1
-    if "roots" in table:
-        raise table.error("roots", "root finding is not in this version. Remove [roots].")
+    roots = read_roots(table)
     if characteristic != 2:
-        return FieldParams(_read_odd(table, characteristic, degree))
+        return FieldParams(_read_odd(table, characteristic, degree), roots_degree=roots)
     coefficients = _read_fft(table, degree)
-    return FieldParams(read_field(table, "degree", degree), coefficients)
+    return FieldParams(read_field(table, "degree", degree), coefficients, roots)
 
 
 def _read_odd(table: Table, prime: int, degree: int) -> OddField:

@@ -1,0 +1,69 @@
+"""[roots]: the function P_roots, on the root finder that other families use too."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...kernels.field import Operations
+from ...plan import Chooser, Function, Variant
+from ..roots import Problem, RootFinder
+from .feature import Feature
+
+_MOST_ON_STACK = 24 * 1024
+_QUICK = 2 * 10**8  # in the units of `is_quick`: a few hundredths of a second on `portable`
+
+_ROOTS = Function(
+    "roots",
+    "int",
+    ("P_elem *roots", "const P_elem *f"),
+    "f has P_ROOTS_DEGREE + 1 coefficients, lowest first; the top ones may be 0. Writes the "
+    "distinct roots, rising by their encodings as little-endian integers, and returns how many. "
+    "`roots` needs room for P_ROOTS_DEGREE elements, and may be f. The zero polynomial gives "
+    "P_ERROR_ZERO_POLYNOMIAL, and a failed allocation P_ERROR_MEMORY.\n\n"
+    "With up to three roots, the time depends on their number alone, and not even on the degree "
+    "of f. More roots are split into groups by public tests, such as whether a trace of a "
+    "multiple of the root is 0. The time then reveals how many roots pass each test: about one "
+    "bit of each root for each test that it takes part in.",
+)
+
+
+class Roots(Feature):
+    name = "roots"
+    templates = "roots"
+
+    def is_wanted(self) -> bool:
+        return self.params.roots_degree is not None
+
+    @property
+    def degree(self) -> int:
+        assert self.params.roots_degree is not None
+        return self.params.roots_degree
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether the self-test and the benchmark can afford many calls."""
+        return self.degree**2 * max(8, self.params.encoded_bytes) ** 3 <= _QUICK
+
+    def functions(self) -> Sequence[Function]:
+        return (_ROOTS,)
+
+    def variant(self, operations: Operations, chooser: Chooser) -> Variant:
+        self.progress(f"planning root finding for {operations.field.target.name}")
+        finder = RootFinder(operations, chooser, Problem(self.degree))
+        core, on_stack = finder.variant, finder.work_bytes <= _MOST_ON_STACK
+        return replace(
+            core,
+            drivers=[*core.drivers, "roots/find_roots.c.j2"],
+            context={**core.context, "roots_on_stack": on_stack},
+            driver_stack=core.driver_stack + 256 + on_stack * finder.work_bytes,
+            runtime=() if on_stack else ("work",),
+        )
+
+    def derivation(self) -> Sequence[str]:
+        return (
+            "The distinct roots of F are those of gcd(F, X^(q^n) - X), where q is the "
+            "characteristic. Gamma_k(a) = a^(q^(2^k)) modulo F gives the power and the traces. Up "
+            "to three roots come from formulas; more are split first.",
+        )
+
+    def rivals(self) -> Sequence[str]:
+        return ("roots_gamma=powering",)

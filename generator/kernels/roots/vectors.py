@@ -1,0 +1,126 @@
+"""Steps that take one pass over the coefficients of a polynomial."""
+
+from typing import Literal
+
+from ...ir import W64, Carried, Kernel
+from ..field import Field, Operations
+from ..field.signatures import binary
+from .common import blocks, builder
+
+
+def scale(field: Field) -> Kernel:
+    k, f = builder(field, "scale", "r = c a, for an element c and a vector a"), field.lanes
+    r = k.output("r", None)
+    a, c = k.input("a", None, r), f.prepare(f.load_splat(k.input("c", f.size)))
+    for at in blocks(k, f, k.count("count")):
+        f.store(r + at, f.reduce(f.multiply(c, f.prepare(f.load(a + at)))))
+    return k.finish()
+
+
+def termwise(field: Field, name: Literal["add", "sub"]) -> Kernel:
+    f = field.lanes
+    rule, sign = (f.add, "+") if name == "add" else (f.sub, "-")
+    k = builder(field, name, f"r = a {sign} b, for vectors")
+    r, a, b = binary(k, None)
+    for at in blocks(k, f, k.count("count")):
+        f.store(r + at, rule(f.load(a + at), f.load(b + at)))
+    return k.finish()
+
+
+def times_x(field: Field) -> Kernel:
+    k, f = builder(field, "times_x", "a = X a modulo a monic polynomial"), field.lanes
+    a, modulus, degree = k.inout("a", None), k.input("modulus", None), k.count("degree")
+    top = f.prepare(f.neg(f.load_splat(a + (degree - 1) * f.size)))
+    below = Carried(f.zero(k))
+    for at in blocks(k, f, degree, below):
+        block = f.load(a + at)
+        picks = range(f.width - 1, 2 * f.width - 1)
+        moved = f.mix(below.values, block, picks) if f.width > 1 else below.values
+        f.store(a + at, f.add(moved, f.reduce(f.multiply(top, f.prepare(f.load(modulus + at))))))
+        below.values = block
+    return k.finish()
+
+
+def squares(field: Field) -> Kernel:
+    """In characteristic 2, the square of a polynomial has the squares of its coefficients."""
+    computes = "dense[i] = spread[2i] = a[i]^2, and spread[2i + 1] = 0"
+    k, f = builder(field, "squares", computes), field.lanes
+    spread, dense, a = k.output("spread", None), k.output("dense", None), k.input("a", None)
+    picks = [-1 if i % 2 else i // 2 for i in range(2 * f.width)]
+    for at in blocks(k, f, k.count("count")):
+        square = f.sqr(f.load(a + at))
+        f.store(dense + at, square)
+        for start in (0, f.width):
+            part = f.mix(square, square, picks[start : start + f.width])
+            f.store(spread + at * 2 + start * f.size, part)
+    return k.finish()
+
+
+def conjugates(field: Field, level: int, chains: int) -> Kernel:
+    """gamma_level of each element: by squaring `chains` blocks in turns, or for 0 one by one."""
+    k, f = builder(field, f"gamma_{level}", f"r[i] = a[i]^(p^{1 << level})"), field.lanes
+    r, a, length = k.output("r", None), k.input("a", None), k.count("count") * f.size
+    if not chains:
+        for at in k.loop(length, stride=f.size):
+            k.call(field.gamma(level), r + at, a + at)
+        return k.finish()
+    step = f.width * f.size
+    for at in k.loop(length, stride=chains * step):
+        loaded = [f.load(a + at + i * step) for i in range(chains)]
+        each = len(loaded[0])
+        state = Carried([value for block in loaded for value in block])
+        starts = range(0, chains * each, each)
+        for _ in k.loop(1 << level, state):
+            state.values = [value for i in starts for value in f.sqr(state.values[i : i + each])]
+        for i, start in enumerate(starts):
+            f.store(r + at + i * step, state.values[start : start + each])
+    return k.finish()
+
+
+def lift(field: Field, degree: int) -> Kernel:
+    """Zero leading coefficients would make the work depend on the degree, so they move down."""
+    k = builder(
+        field,
+        "lift",
+        f"r = X^s a, of degree exactly {degree} unless a is 0",
+        result="Bit 0: r has the root 0 and a has not. Bit 1: a is 0.",
+    )
+    f, size = field.single, field.size
+    r, a = k.output("r", (degree + 1) * size), k.input("a", (degree + 1) * size)
+    with k.step("count the leading zeros"):
+        state = Carried([k.const(W64, -1), k.const(W64, 0)])
+        for at in k.loop((degree + 1) * size, state, stride=size):
+            coefficient = f.load(a + (degree * size - at))
+            f.store(r + (degree * size - at), coefficient)
+            all_zero = state.values[0] & f.is_zero(coefficient).resize(W64)
+            state.values = [all_zero, state.values[1] - all_zero]
+        all_zero, zeros = state.values
+    with k.step("move up by each bit of their number"):
+        for bit in range(degree.bit_length()):
+            mask, distance = f.mask(-(zeros >> bit & 1)), size << bit
+            for at in k.loop((degree + 1) * size - distance, stride=size):
+                to = r + (degree * size - at)
+                f.store(to, f.select(mask, f.load(to + -distance), f.load(to)))
+            for at in k.loop(distance, stride=size):
+                f.store(r + at, f.select(mask, f.zero(k), f.load(r + at)))
+    new_root = ((-zeros) >> 63).without(f.is_zero(f.load(a)).resize(W64))
+    return k.finish(new_root | all_zero & 2)
+
+
+def sample(operations: Operations) -> Kernel:
+    """Splitting needs elements that no polynomial can have in mind, but none that are secret."""
+    field = operations.field
+    k, f = builder(field, "sample", "r = a pseudo-random element, fixed by seed"), field.single
+    r, seed = k.output("r", f.size), k.count("seed")
+    x = k.scratch("x", f.size)
+    f.store(x, f.constant(k, field.characteristic if field.degree > 1 else 0))
+    f.store(r, f.zero(k))
+    for i in k.loop(field.degree):
+        with k.step("SplitMix64"):
+            word = (seed * field.degree + i + 1).data() * 0x9E3779B97F4A7C15
+            word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9
+            word = (word ^ word >> 27) * 0x94D049BB133111EB
+        with k.step("Horner's rule"):
+            k.call(operations.mul, r, r, x)
+            f.store(r, f.add(f.load(r), field.from_word(word ^ word >> 31)))
+    return k.finish()
