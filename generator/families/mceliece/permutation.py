@@ -14,10 +14,10 @@ def variant(code: Code, target: Target) -> Variant:
     Both leave secrets in their work space, which has `permutation_work` bytes.
     """
     word = target.widest
-    narrow, wide = (
-        Network(f"sort{lane}", word, lane, code.m, target.has("min", word, lane))
-        for lane in (32, 64)
-    )
+    native = target.has("min", word, 32)
+    # With comparators of two instructions, stores set the pace, so fewer passes are worth spills.
+    narrow = Network("sort32", word, 32, code.m, native, depth=4 if native else 3)
+    wide = Network("sort64", word, 64, code.m, target.has("min", word, 64))
     return Variant(
         [ordering_kernel(wide), control_bits.control_bits_kernel(narrow)],
         context={"permutation_work": max(wide.size, control_bits.work_bytes(narrow))},

@@ -1,22 +1,28 @@
 """The syndrome (I | T) e, from the public key as it is stored.
 
-The key is read once, in order, and that takes most of the time. A row's last word is read so that
-it ends with the row; it overlaps the word before it, and e has zeros there. Eight rows' sums are
-folded into one word before their parities are taken.
+Reading the key takes most of the time. It is cut into eight bands that are read side by side, a row
+of each at a time: a CPU prefetches eight long streams much better than eight neighbouring rows. The
+eight sums are folded into one word before their parities are taken.
+
+A row's last word is read so that it ends with the row. It overlaps the word before it, and meets
+zeros there.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 from ...ir import W64, Builder, Carried, Index, Kernel, Pointer, Type, Value
 from ..bitsliced.lanes import exchange
 
-_ROWS = 8
+_BANDS = 8
 
 
 def _parities(sums: Sequence[Value]) -> Value:
     """Bit i of the low byte is the parity of sums[i], for eight words."""
     word = sums[0].type
-    lane = word.bits // _ROWS
+    lane = word.bits // _BANDS
     parts = dict(enumerate(sums))
     for digit in (1, 2, 0):  # the cheapest exchange first, where there are most of them
         step, position = 1 << digit, lane.bit_length() - 1 + digit
@@ -38,57 +44,97 @@ def spare_bytes(word: Type) -> int:
     return word.size + 8
 
 
-def encode_kernel(word: Type, n: int, r: int) -> Kernel:
-    size, row_bytes, padding = word.size, -(-(n - r) // 8), -(n - r) % 8
-    whole = (row_bytes - 1) // size  # the words before the last
-    last_at, last_bytes = max(0, row_bytes - size), min(size, row_bytes)
-    k = Builder(
-        "encode",
-        f"out = (I | T) e, {r} bits. It returns 1 if a row of T has a padding bit set, else 0.",
-        layout=f"T has {r} rows of {row_bytes} bytes. e has {n} bits, and zeros after them.",
-    )
-    out, e = k.output("out", -(-r // 8)), k.input("e", -(-n // 8) + spare_bytes(word))
-    key, tail = k.input("key", r * row_bytes), k.scratch("tail", (whole + 1) * size)
+@dataclass(frozen=True)
+class _Row:
+    """How a row of T is cut into words."""
 
-    def from_bit_r(at: Index | int) -> Value:
-        source = e + r // 8 + at
-        low = source.load(word) >> r % 8
-        return low | (source + 8).load(word) << 64 - r % 8 if r % 8 else low
+    word: Type
+    columns: int
 
-    with k.step("the part of e that meets T"):
-        for at in k.loop(whole * size, stride=size):
-            (tail + at).store(from_bit_r(at))
-        (tail + whole * size).store(from_bit_r(last_at) & -1 << 8 * (whole * size - last_at))
+    @property
+    def size(self) -> int:
+        return -(-self.columns // 8)
 
-    def row_sums(rows: Sequence[Pointer], seen: Value) -> tuple[list[Value], Value]:
-        """Each row's products with e, and the union of `seen` with the rows' last words."""
-        ends = [(row + last_at).load(word, last_bytes) for row in rows]
-        for end in ends if padding else ():
-            seen |= end
-        sums = Carried([end & (tail + whole * size).load(word) for end in ends])
-        for at in k.loop(whole * size, sums, size):
-            part = (tail + at).load(word)
+    @property
+    def body(self) -> int:
+        """The bytes in whole words before the last."""
+        return (self.size - 1) // self.word.size * self.word.size
+
+    @property
+    def last_size(self) -> int:
+        return min(self.word.size, self.size)
+
+    def cut(self, k: Builder, factor: Pointer, e: Pointer, first_bit: int) -> None:
+        """Copies the bits of e from `first_bit` up, cut like a row."""
+        word, shift, last_at = self.word, first_bit % 8, self.size - self.last_size
+
+        def shifted(at: Index | int) -> Value:
+            source = e + first_bit // 8 + at
+            low = source.load(word) >> shift
+            return low | (source + 8).load(word) << 64 - shift if shift else low
+
+        for at in k.loop(self.body, stride=word.size):
+            (factor + at).store(shifted(at))
+        (factor + self.body).store(shifted(last_at) & -1 << 8 * (self.body - last_at))
+
+    def products(
+        self, k: Builder, rows: Sequence[Pointer], factor: Pointer, seen: Carried
+    ) -> Value:
+        """Bit i is the scalar product with rows[i]. `seen` collects the rows' last words."""
+        word = self.word
+        ends = [(row + (self.size - self.last_size)).load(word, self.last_size) for row in rows]
+        if self.columns % 8:
+            seen.values = [reduce(or_, ends, seen.values[0])]
+        sums = Carried([end & (factor + self.body).load(word) for end in ends])
+        for at in k.loop(self.body, sums, word.size):
+            part = (factor + at).load(word)
             sums.values = [
                 total ^ (row + at).load(word) & part
                 for total, row in zip(sums.values, rows, strict=True)
             ]
-        return sums.values, seen
+        return _parities(sums.values + [k.const(word, 0)] * (_BANDS - len(rows)))
 
-    def group(i: Index, count: int, seen: Value) -> Value:
-        rows = [key + (i * _ROWS + j) * row_bytes for j in range(count)]
-        sums, seen = row_sums(rows, seen)
-        bits = _parities(sums + [k.const(word, 0)] * (_ROWS - count)) ^ (e + i).load(W64, 1)
-        (out + i).store(bits if count == _ROWS else bits & (1 << count) - 1, 1)
-        return seen
+    def has_padding_set(self, last_words: Value) -> Value:
+        picks = [self.last_size - 1] + [-1] * (self.word.size - 1)
+        last_byte = last_words.shuffle(picks, 8).resize(W64)
+        return ~(last_byte >> (self.columns - 1) % 8 + 1).eq(0) & 1
 
-    with k.step("rows, eight at a time"):
-        seen = Carried([k.const(word, 0)])
-        for i in k.loop(r // _ROWS, seen):
-            seen.values = [group(i, _ROWS, seen.values[0])]
-        ends = seen.values[0]
-        if r % _ROWS:
-            ends = group(k.index(r // _ROWS), r % _ROWS, ends)
-    if not padding:
-        return k.finish(k.const(W64, 0))
-    last_byte = ends.shuffle([last_bytes - 1] + [-1] * (size - 1), 8).resize(W64)
-    return k.finish(~(last_byte >> 8 - padding).eq(0) & 1)
+
+def encode_kernel(word: Type, n: int, r: int) -> Kernel:
+    row, size = _Row(word, n - r), word.size
+    height, left_over = divmod(r, _BANDS)
+    k = Builder(
+        "encode",
+        f"out = (I | T) e, {r} bits. It returns 1 if a row of T has a padding bit set, else 0.",
+        layout=f"T has {r} rows of {row.size} bytes. e has {n} bits, and zeros after them.",
+        method=f"{_BANDS} bands of {height} rows, side by side.",
+    )
+    out, e = k.output("out", -(-r // 8)), k.input("e", -(-n // 8) + spare_bytes(word))
+    key, factor = k.input("key", r * row.size), k.scratch("factor", row.body + size)
+    padded = -(-height // size) * size
+    by_row, by_band = k.scratch("by_row", padded), k.scratch("by_band", padded + 2 * W64.size)
+    seen = Carried([k.const(word, 0)])
+    with k.step("the part of e that meets T"):
+        row.cut(k, factor, e, r)
+    with k.step("a row of each band"):
+        (by_row + (padded - size)).store(k.const(word, 0))
+        for i in k.loop(height, seen):
+            rows = [key + (band * height + i) * row.size for band in range(_BANDS)]
+            (by_row + i).store(row.products(k, rows, factor, seen), 1)
+    with k.step("the bits in the order of the rows"):
+        k.clear(by_band, padded + 2 * W64.size, W64)
+        for i in k.loop(padded // size):
+            results = (by_row + i * size).load(word)
+            for band in range(_BANDS):
+                byte, bit = divmod(band * height, 8)
+                place = by_band + byte + i * (size // 8)
+                place.store(place.load(W64) | (results << 7 - band).signs() << bit)
+    with k.step("the identity matrix"):
+        for at, length in k.pieces(height, W64):
+            (out + at).store((by_band + at).load(W64) ^ (e + at).load(W64), length)
+    if left_over:
+        with k.step("the rows below the bands"):
+            rows = [key + i * row.size for i in range(r - left_over, r)]
+            bits = row.products(k, rows, factor, seen) ^ (e + height).load(W64, 1)
+            (out + height).store(bits & (1 << left_over) - 1, 1)
+    return k.finish(row.has_padding_set(seen.values[0]))
