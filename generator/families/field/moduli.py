@@ -4,7 +4,7 @@ from itertools import islice
 
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
-from ...algebra.moduli import default_modulus, pentanomials, trinomials
+from ...algebra.moduli import pentanomials, trinomials
 from ...kernels.binary.field import reduction_price
 from ...targets import TARGETS
 
@@ -14,11 +14,11 @@ _TRINOMIALS, _PENTANOMIALS, _SHOWN = 8, 4, 5
 
 def cheapest_moduli(field: BinaryField) -> list[str]:
     n, target = field.degree, TARGETS["avx2"]
-    candidates = [field.modulus, default_modulus(n)]
-    among = "this modulus and the default"
-    if 1 < n <= _SEARCHED_DEGREE:
-        candidates += [*islice(trinomials(n), _TRINOMIALS), *islice(pentanomials(n), _PENTANOMIALS)]
-        among = f"this one, the first {_TRINOMIALS} trinomials and {_PENTANOMIALS} pentanomials"
+    if not 1 < n <= _SEARCHED_DEGREE:
+        return [f"Other moduli are ranked for degrees 2 to {_SEARCHED_DEGREE} only."]
+    sparse = *islice(trinomials(n), _TRINOMIALS), *islice(pentanomials(n), _PENTANOMIALS)
+    candidates = field.modulus, *sparse
+    among = f"this one and the first {_TRINOMIALS} trinomials and {_PENTANOMIALS} pentanomials"
     ranked = []
     for modulus in dict.fromkeys(candidates):
         methods = ("shift", "fold") if modulus.bit_count() <= 5 else ("shift", "fold", "barrett")

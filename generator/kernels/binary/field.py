@@ -10,7 +10,7 @@ from ..field.protocol import Choose, Element, Field, Form, Wide
 from ..field.signatures import binary
 from . import product, reduction
 from .frobenius import Frobenius
-from .packed import Methods, Packed, PackedByCalls, inline_words, wide_size
+from .packed import Methods, Packed, PackedByCalls, fits_inline, wide_size
 from .polynomial import BROAD, NARROW, PAIRED, Shape
 from .reduction import Reduction
 
@@ -21,7 +21,7 @@ _LATENCY_WEIGHT = 0.25  # most calls overlap their neighbours, but not all
 
 @cache
 def _arithmetic(target: Target, shape: Shape, methods: Methods) -> Packed:
-    kind = Packed if methods.reduction.words <= inline_words(target) else PackedByCalls
+    kind = Packed if fits_inline(target, methods.reduction) else PackedByCalls
     return kind(target, shape, methods)
 
 
@@ -69,7 +69,7 @@ def _choose(field: BinaryField, target: Target, chooser: Choose) -> tuple[Packed
     direct = {s: {m: _price(trial(_SHAPES[s], m)) for m in product.METHODS} for s in names}
     name = chooser.choose("registers", {s: min(direct[s].values()) for s in names})
     shape, method = _SHAPES[name], chooser.choose("product", direct[name])
-    if how.words > inline_words(target):
+    if not fits_inline(target, how):
         return trial(shape, method), trial(shape, method)
     lanes, many = shape, method
     if target.has("clmul", V256):

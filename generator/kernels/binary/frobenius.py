@@ -143,7 +143,7 @@ class Frobenius:
         f, bits, blocks = self.f, 8 * method.block_bytes, method.blocks
         doc = f"The images of the first {bits} bits under a -> a^(2^{times}), as nibbles."
         table = k.table(Table(f"nibbles_{times}", method.entries(self._images(times, bits)), doc))
-        parts = k.scratch("parts", BLOCKS * f.size)
+        parts = k.scratch("parts", BLOCKS * f.size + 16)
         method.apply(k, table, a, parts)
         if blocks > 1:
             step = self.algebra.pow(image_of_x(self.algebra, times), bits)

@@ -86,11 +86,13 @@ class Nibbles(Method):
         return [pairs + pair * stride for pair in range(4)]
 
     def apply(self, k: Builder, table: Pointer, a: Pointer, parts: Pointer) -> None:
-        """Writes the image of each block to `parts`, as elements."""
+        """Writes the image of each block to `parts`, as elements, and up to 16 bytes more."""
         size, spread = self.f.size, [i & 16 | i >> 2 & 3 for i in range(32)]
         with k.step("slice the blocks"):
             pairs = self._slice(k, a)
-        for tile in range(self._tiles):
+        # From the top, because the last tile may run 16 bytes into the next block's first.
+        for done in k.loop(self._tiles):
+            tile = self._tiles - 1 - done
             sums = Carried([k.const(V256, 0)] * 8)
             with k.step("pick sums of slices"):
                 for at in k.loop(4 * self.block_bytes, sums, stride=4):
@@ -104,4 +106,4 @@ class Nibbles(Method):
                         sums.values = [total ^ subsets.lookup(pick) for total, pick in picks]
             with k.step("undo the slicing"):
                 for block, image in enumerate(_transposed(sums.values)[: self.blocks]):
-                    (parts + block * size + 32 * tile).store(image, min(32, size - 32 * tile))
+                    (parts + block * size + 32 * tile).store(image, min(32, size))

@@ -12,6 +12,8 @@ from .polynomial import BROAD, PAIRED, Pieces, Polynomial, Shape, ones
 from .product import Product, square
 from .reduction import Reduction, nonzero_words
 
+_INLINE_REDUCTION = 170  # in the units of `Reduction.length`
+
 
 def element_size(degree: int) -> int:
     """One word, or whole units of 128 bits."""
@@ -25,6 +27,10 @@ def wide_size(degree: int) -> int:
 def inline_words(target: Target) -> int:
     """The longest factors that are multiplied in straight-line code."""
     return 16 if target.has("clmul", V128) else 4
+
+
+def fits_inline(target: Target, reduction: Reduction) -> bool:
+    return reduction.words <= inline_words(target) and reduction.length <= _INLINE_REDUCTION
 
 
 def _scratch(k: Builder, name: str, size: int) -> Pointer:

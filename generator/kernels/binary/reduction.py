@@ -21,8 +21,7 @@ METHODS = ("shift", "fold", "barrett", "montgomery")
 # Up to this degree a stored element is always its plain coefficients.
 PLAIN_DEGREE = 20
 
-_MOST_WORD_SHIFTS = 2048
-_MOST_WORD_PRODUCTS = 512
+_MOST_LENGTH = 600  # a pentanomial of degree 4096 fits; much more would overflow the stack
 
 # A polynomial times a constant, neither with more words than an element.
 Scale = Callable[[Polynomial, int], Polynomial]
@@ -58,17 +57,20 @@ class Reduction:
     def stored(self, value: int) -> int:
         return self.field.reduce(value << self.radix_bits)
 
-    def is_possible(self) -> bool:
-        """Whether the method applies, in straight-line code of a reasonable length."""
-        n = self.field.degree
+    @cached_property
+    def length(self) -> int:
+        """Roughly, the shifts or carry-less products of words that its own code holds."""
         if self.method == "shift":
-            terms = self.tail.bit_count() + self.reciprocal.bit_count()
-            return terms * self.words <= _MOST_WORD_SHIFTS
+            return (self.tail.bit_count() + self.reciprocal.bit_count()) * self.words
         if self.method == "fold":
-            lengths = range(n - 1, 0, gf2x.degree(self.tail) - n)
-            products = sum(-(-bits // 64) for bits in lengths) * nonzero_words(self.tail)
-            return products <= _MOST_WORD_PRODUCTS
-        return True
+            lengths = range(self.field.degree - 1, 0, gf2x.degree(self.tail) - self.field.degree)
+            return sum(-(-bits // 64) for bits in lengths) * nonzero_words(self.tail)
+        first = self._inverse if self.method == "montgomery" else self.reciprocal ^ self.field.order
+        return (nonzero_words(first) + nonzero_words(self.tail)) * self.words
+
+    def is_possible(self) -> bool:
+        """Barrett's and Montgomery's always are, because their products can be calls."""
+        return self.method in ("barrett", "montgomery") or self.length <= _MOST_LENGTH
 
     def describe(self) -> str:
         return {

@@ -240,17 +240,26 @@ class Operations:
         method = f"Unreduced products are summed, {lanes.width} at a time, and reduced once."
         k = self._builder("dot", "r = the sum of a[i] * b[i] for i < count", method=method)
         r, a, b = binary(k, None)
-        whole, rest = self._split(k.count("count"), lanes.width)
-        total = Carried(lanes.zero(k, Form.WIDE))
+        count, total = k.count("count"), Carried(lanes.zero(k, Form.WIDE))
 
         def take(x: Element, y: Element) -> None:
             term = lanes.multiply(lanes.prepare(x), lanes.prepare(y))
             total.values = lanes.accumulate(total.values, term)
 
-        for at in k.loop(whole, total, stride=lanes.width * self.size):
-            take(lanes.load(a + at), lanes.load(b + at))
-        if lanes.width > 1:
-            for at in k.loop(rest, total, stride=self.size):
+        if lanes.width == 2 and not self.field.inline:
+            # One copy of a long product: a last element alone fills both lanes, and one is cleared.
+            for i in k.loop(count, total, stride=2):
+                paired = (i + 1 - count) >> 63
+                places = i * self.size, (i + paired) * self.size
+                x, y = (lanes.load_lanes([array + at for at in places]) for array in (a, b))
+                both = [lanes.mask(k.const(W64, -1))], [lanes.mask(-paired.data())]
+                (kept,) = lanes.mix(*both, [0, 2])
+                take([value & kept for value in x], y)
+        else:
+            whole, rest = self._split(count, lanes.width)
+            for at in k.loop(whole, total, stride=lanes.width * self.size):
+                take(lanes.load(a + at), lanes.load(b + at))
+            for at in k.loop(rest if lanes.width > 1 else 0, total, stride=self.size):
                 take(lanes.load_lanes([a + whole + at]), lanes.load_lanes([b + whole + at]))
         lanes.store_lane(r, lanes.sum_lanes(lanes.reduce(total.values)))
         return k.finish()
