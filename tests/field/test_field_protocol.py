@@ -89,7 +89,7 @@ def test_products(degree, product, registers):
 @pytest.mark.parametrize(
     ("degree", "method"),
     [(d, m) for d in (5, 33) for m in ("squaring", "network", "rows", "nibbles", "tables")]
-    + [(33, "bitsliced"), (131, "network"), (131, "rows"), (131, "nibbles"), (131, "tables")],
+    + [(33, "bitsliced"), (97, "network"), (131, "rows"), (131, "nibbles"), (131, "tables")],
 )
 def test_gamma_methods(degree, method, target):
     f = Interpreted(default_modulus(degree), target, gamma=method, reduction="montgomery")

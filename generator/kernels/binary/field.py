@@ -21,7 +21,7 @@ _LATENCY_WEIGHT = 0.25  # most calls overlap their neighbours, but not all
 
 @cache
 def _arithmetic(target: Target, shape: Shape, methods: Methods) -> Packed:
-    kind = Packed if fits_inline(target, methods.reduction) else PackedByCalls
+    kind = Packed if fits_inline(target, methods.reduction, methods.direct) else PackedByCalls
     return kind(target, shape, methods)
 
 
@@ -69,14 +69,15 @@ def _choose(field: BinaryField, target: Target, chooser: Choose) -> tuple[Packed
     direct = {s: {m: _price(trial(_SHAPES[s], m)) for m in product.METHODS} for s in names}
     name = chooser.choose("registers", {s: min(direct[s].values()) for s in names})
     shape, method = _SHAPES[name], chooser.choose("product", direct[name])
-    if not fits_inline(target, how):
+    if not fits_inline(target, how, method):
         return trial(shape, method), trial(shape, method)
     lanes, many = shape, method
+    inline = [m for m in product.METHODS if fits_inline(target, how, m)]
     if target.has("clmul", V256):
         lanes = PAIRED
-        costs = {m: _cost(trial(lanes, m)).throughput for m in product.METHODS}
+        costs = {m: _cost(trial(lanes, m)).throughput for m in inline}
         many = chooser.choose("many_product", costs, "product")
-    costs = {m: _term_price(trial(lanes, many, m)) for m in product.METHODS}
+    costs = {m: _term_price(trial(lanes, many, m)) for m in inline}
     prepared = chooser.choose("dot_product", costs, "product")
     return trial(shape, method, prepared), trial(lanes, many, prepared)
 

@@ -195,7 +195,7 @@ class Unrolled(Method, ABC):
 
 class Network(Unrolled):
     summary = "a shift and a mask for each diagonal of the matrix that is not zero"
-    most_degree = 256
+    most_degree = 128
 
     @staticmethod
     def _diagonals(images: Sequence[int]) -> dict[int, int]:

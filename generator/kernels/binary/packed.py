@@ -12,6 +12,7 @@ from .polynomial import BROAD, PAIRED, Pieces, Polynomial, Shape, ones
 from .product import Product, square
 from .reduction import Reduction, nonzero_words
 
+_INLINE_SCHOOLBOOK = 10  # words
 _INLINE_REDUCTION = 170  # in the units of `Reduction.length`
 
 
@@ -29,7 +30,9 @@ def inline_words(target: Target) -> int:
     return 16 if target.has("clmul", V128) else 4
 
 
-def fits_inline(target: Target, reduction: Reduction) -> bool:
+def fits_inline(target: Target, reduction: Reduction, product: str) -> bool:
+    if product == "schoolbook" and reduction.words > _INLINE_SCHOOLBOOK:
+        return False
     return reduction.words <= inline_words(target) and reduction.length <= _INLINE_REDUCTION
 
 
