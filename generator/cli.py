@@ -100,7 +100,7 @@ def _parser() -> argparse.ArgumentParser:
             action="append",
             default=[],
             metavar="NAME",
-            help=f"one of {', '.join(specs.BUILT)}; repeatable (default: each that pays)",
+            help=f"one of {', '.join(specs.TARGETS)}; repeatable (default: each that pays)",
         )
         sub.add_argument(
             "--prefix", metavar="NAME", help="of every symbol (default: the set's name)"

@@ -25,6 +25,18 @@ unsigned cpu_features(void)
     return features | flag(b, 3, CPU_BMI) | flag(b, 5, CPU_AVX2) | flag(b, 8, CPU_BMI2) |
            flag(b, 19, CPU_ADX) | flag(c, 10, CPU_VPCLMULQDQ);
 }
+#elif defined(__aarch64__) && (defined(__ARM_FEATURE_AES) || defined(__ARM_FEATURE_CRYPTO))
+unsigned cpu_features(void)
+{
+    return CPU_PMULL;
+}
+#elif defined(__aarch64__) && defined(__linux__) && __STDC_HOSTED__
+#include <sys/auxv.h>
+
+unsigned cpu_features(void)
+{
+    return getauxval(AT_HWCAP) >> 4 & 1 ? CPU_PMULL : 0; /* HWCAP_PMULL */
+}
 #else
 unsigned cpu_features(void)
 {

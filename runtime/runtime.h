@@ -32,7 +32,8 @@ enum {
     CPU_VPCLMULQDQ = 1 << 5,
     CPU_ADX = 1 << 6,
     CPU_SSE2 = 1 << 7,
-    CPU_SSSE3 = 1 << 8
+    CPU_SSSE3 = 1 << 8,
+    CPU_PMULL = 1 << 9
 };
 
 /* The features that both the CPU and the operating system support. */

@@ -47,6 +47,10 @@ survey_job() {
             has valgrind || need valgrind
             has qemu-x86_64 || need qemu-user
             has_header sodium.h || need libsodium-dev
+            for machine in aarch64:arm64 s390x:s390x i686:i386; do
+                has "${machine%:*}-linux-gnu-gcc" ||
+                    want "gcc-${machine%:*}-linux-gnu" "libc6-dev-${machine#*:}-cross"
+            done
             ;;
         bench)
             survey_job build

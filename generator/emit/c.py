@@ -4,6 +4,7 @@ Variables are reused as their values die, so that even an unoptimised build has 
 """
 
 import heapq
+import re
 from collections.abc import Iterator
 
 from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Type
@@ -12,7 +13,7 @@ from .head import head
 from .link import Unit
 from .render import render
 
-_C_TYPE = {"index": "uint64_t", "w64": "uint64_t", "v128": "__m128i", "v256": "__m256i"}
+_CALL = re.compile(r"\b[a-z_]\w*\(")
 _LETTER = {"index": "i", "w64": "w", "v128": "x", "v256": "y"}
 
 
@@ -46,7 +47,7 @@ class CKernel:
     def text(self) -> str:
         unit, kernel = self.unit, self.kernel
         variables = [
-            (_C_TYPE[kind.name], [f"{_LETTER[kind.name]}{i}" for i in range(count)])
+            (self._c_type(kind), [f"{_LETTER[kind.name]}{i}" for i in range(count)])
             for kind, count in self.counts.items()
         ]
         return render(
@@ -70,9 +71,15 @@ class CKernel:
         variables = sum(kind.size * count for kind, count in self.counts.items())
         if optimised:
             return scratch + 4 * variables + 512
-        calls = sum(line.count("_mm") for line in self.body) * 3 * self.unit.target.widest.size
+        calls = (
+            sum(len(_CALL.findall(line)) for line in self.body) * 3 * self.unit.target.widest.size
+        )
         calls += sum(line.count("OPAQUE") + line.count("STORE(") for line in self.body) * 16
         return scratch + 4 * variables + calls + 512
+
+    def _c_type(self, kind: Type) -> str:
+        dialect = self.unit.target.dialect
+        return dialect.types[kind] if dialect and kind.is_vector else "uint64_t"
 
     def _define(self, value: int, until: int = 0) -> str:
         kind = self.types[value]
@@ -110,7 +117,7 @@ class CKernel:
         name = self.names[node.id] = f"c{len(self.constants)}"
         words = (value >> at & 2**64 - 1 for at in range(0, node.type.bits, 64))
         parts = ", ".join(f"(long long){word:#x}ull" for word in words)
-        self.constants.append(f"static const {_C_TYPE[node.type.name]} {name} = {{{parts}}};")
+        self.constants.append(f"static const {self._c_type(node.type)} {name} = {{{parts}}};")
 
     def _block(self, block: Block, indent: str) -> Iterator[str]:
         for statement in block:
@@ -156,7 +163,7 @@ class CKernel:
         following = {carry.id: self.names[carry.next] for carry in changed}
         for number, carry in enumerate(c for c in changed if c.next in ids):
             following[carry.id] = f"old{number}"
-            yield f"{indent}    {_C_TYPE[carry.type.name]} old{number} = {self.names[carry.next]};"
+            yield f"{indent}    {self._c_type(carry.type)} old{number} = {self.names[carry.next]};"
         for carry in changed:
             yield f"{indent}    {self.names[carry.id]} = {following[carry.id]};"
         yield indent + "}"

@@ -69,7 +69,8 @@ class Linker:
         callees = {c.name: self._unit(c, target, named) for c in prepared.callees}
         tables = {b.name: self._table(b.table, target) for b in prepared.locals if b.table}
         symbols = *(callee.symbol for callee in callees.values()), *tables.values()
-        content = target.machine, to_text(kernel), to_text(prepared), symbols
+        architecture = target.dialect and target.dialect.condition
+        content = architecture, target.machine, to_text(kernel), to_text(prepared), symbols
         if content not in self._by_content:
             symbol = f"{self.prefix}_{kernel.name}_{target.name}"
             unit = Unit(symbol, target, kernel, fit(prepared, target), callees, tables)

@@ -35,6 +35,8 @@ def _splat(a: Value, to: Type, lane: int) -> Value:
 
 
 def _signs(a: Value) -> Value:
+    if a.type.is_vector:
+        return a.resize(W64).signs() | a.shuffle([1, 1], 64).resize(W64).signs() << 8
     bits = a >> 7 & W64.repeat(1, 8)
     for count in (7, 14, 28):
         bits |= bits >> count

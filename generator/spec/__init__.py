@@ -5,11 +5,10 @@ from .families.field import FieldParams
 from .families.gemss import GemssParams
 from .families.linear_map import LinearMapParams
 from .families.mceliece import McElieceParams
-from .model import BUILT, TARGETS, Output, Params, Spec, Tuning
+from .model import TARGETS, Output, Params, Spec, Tuning
 from .writer import attachments, parameters, to_toml
 
 __all__ = [
-    "BUILT",
     "TARGETS",
     "FieldParams",
     "GemssParams",

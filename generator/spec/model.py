@@ -10,9 +10,6 @@ from typing import Any
 TARGETS = ("portable", "sse2", "ssse3", "avx2", "vpclmul", "neon")
 """Every target name, in canonical order."""
 
-BUILT = ("portable", "sse2", "ssse3", "avx2", "vpclmul")
-"""The targets that this version generates."""
-
 Choice = str | int
 Choices = tuple[tuple[str, Choice], ...]
 TuningKeys = Mapping[str, Sequence[str] | range]

@@ -8,7 +8,7 @@ from functools import partial
 
 from ..errors import InputError
 from .messages import show, suggest
-from .model import BUILT, TARGETS, Output
+from .model import TARGETS, Output
 from .names import prefix_problem, usable_like
 from .table import Table
 
@@ -67,9 +67,7 @@ def _checked_targets(names: Sequence[object], complain: _Complaint) -> tuple[str
             raise complain(f'{show(written)} is not a name. Write "avx2" or ["avx2", "vpclmul"].')
         target = written.strip().lower()
         if target not in TARGETS:
-            raise complain(f"unknown target {show(written)}. {suggest(target, BUILT)}")
-        if target not in BUILT:
-            raise complain(f"{target} is not in this version. Use one of: {', '.join(BUILT)}.")
+            raise complain(f"unknown target {show(written)}. {suggest(target, TARGETS)}")
         wanted.add(target)
     return tuple(target for target in TARGETS if target in wanted)
 

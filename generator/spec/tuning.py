@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from .model import BUILT, TARGETS, Choice, Tuning, TuningKeys
+from .model import TARGETS, Choice, Tuning, TuningKeys
 from .table import Table
 
 
 def read_tuning(table: Table, allowed: TuningKeys) -> Tuning:
     """The overrides. A table for a target that the output leaves out has no effect."""
-    for target in TARGETS:
-        if target in table and target not in BUILT:
-            raise table.error(target, "this target is not in this version. Remove its table.")
     if not allowed:
         _refuse_choices(table)
         return Tuning()
 
-    table.allow_only([*allowed, *BUILT])
+    table.allow_only([*allowed, *TARGETS])
     per_target = {}
-    for target in BUILT:
+    for target in TARGETS:
         own = table.table(target)
         own.allow_only(list(allowed))
         per_target[target] = _read_choices(own, allowed)
@@ -26,7 +23,7 @@ def read_tuning(table: Table, allowed: TuningKeys) -> Tuning:
 
 def _refuse_choices(table: Table) -> None:
     for key in table:
-        if key not in BUILT or list(table.table(key)):
+        if key not in TARGETS or list(table.table(key)):
             raise table.error(key, "this family has nothing to tune. Remove [tuning].")
 
 

@@ -2,9 +2,21 @@
 
 from .avx2 import AVX2, VPCLMUL
 from .model import Form, Machine, Target
+from .neon import NEON
 from .portable import PORTABLE
 from .sse import SSE2, SSSE3
 
-TARGETS = {target.name: target for target in (PORTABLE, SSE2, SSSE3, AVX2, VPCLMUL)}
+TARGETS = {target.name: target for target in (PORTABLE, SSE2, SSSE3, AVX2, VPCLMUL, NEON)}
 
-__all__ = ["AVX2", "PORTABLE", "SSE2", "SSSE3", "TARGETS", "VPCLMUL", "Form", "Machine", "Target"]
+__all__ = [
+    "AVX2",
+    "NEON",
+    "PORTABLE",
+    "SSE2",
+    "SSSE3",
+    "TARGETS",
+    "VPCLMUL",
+    "Form",
+    "Machine",
+    "Target",
+]

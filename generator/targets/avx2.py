@@ -10,7 +10,7 @@ from functools import partial
 
 from ..ir import V128, V256, W64, Node, Type
 from .model import Form, Key, Target
-from .x86_64 import SCALAR_FORMS, SYSTEM_V
+from .x86_64 import INTRINSICS, SCALAR_FORMS, SYSTEM_V
 from .x86_shuffles import shuffle_form
 
 _LETTER = {8: "b", 16: "w", 32: "d", 64: "q"}
@@ -162,6 +162,7 @@ AVX2 = Target(
     special=partial(_special, V128),
     machine=SYSTEM_V,
     features=("avx2", "bmi", "bmi2", "popcnt", "pclmul"),
+    dialect=INTRINSICS,
 )
 
 VPCLMUL = replace(

@@ -41,6 +41,15 @@ class Machine:
     vector_zero: str = "vpxor {d:128}, {d:128}, {d:128}"
 
 
+class Dialect(NamedTuple):
+    """The C of one architecture's vectors."""
+
+    condition: str  # for the preprocessor: whether this is the architecture
+    header: str
+    types: Mapping[Type, str]
+    attribute: bool = False  # a function must name the features that it uses
+
+
 @dataclass(frozen=True, eq=False)
 class Target:
     name: str
@@ -50,6 +59,7 @@ class Target:
     special: Callable[[Node], Form | None] = lambda node: None  # forms that depend on immediates
     machine: Machine | None = None  # None: C only
     features: tuple[str, ...] = ()  # as C compilers name them
+    dialect: Dialect | None = None  # None: plain C
 
     def form(self, node: Node, operand: Type | None) -> Form | None:
         """The instruction for a node whose first operand has that type, if there is one."""

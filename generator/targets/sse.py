@@ -10,7 +10,7 @@ from functools import partial
 from ..ir import V128, V256, Node
 from .avx2 import AVX2
 from .model import Form, Target
-from .x86_64 import BASELINE_FORMS, SYSTEM_V
+from .x86_64 import BASELINE_FORMS, INTRINSICS, SYSTEM_V
 from .x86_shuffles import shuffle_form
 
 _SSE2 = frozenset(
@@ -53,6 +53,7 @@ def _target(name: str, mnemonics: frozenset[str]) -> Target:
         special=special,
         machine=replace(SYSTEM_V, vector_move="movdqa", vector_zero="pxor {d}, {d}"),
         features=(name,),
+        dialect=INTRINSICS._replace(header="emmintrin.h" if name == "sse2" else "tmmintrin.h"),
     )
 
 

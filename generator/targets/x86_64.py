@@ -1,8 +1,12 @@
 """The general registers of x86-64, with and without BMI, and the System V calling convention."""
 
-from ..ir import INDEX, W64
-from .model import Form, Key, Machine
+from ..ir import INDEX, V128, V256, W64
+from .model import Dialect, Form, Key, Machine
 from .portable import PORTABLE
+
+INTRINSICS = Dialect(
+    "defined(__x86_64__)", "immintrin.h", {V128: "__m128i", V256: "__m256i"}, attribute=True
+)
 
 # rsp and rbp hold the frame.
 SYSTEM_V = Machine(

@@ -35,7 +35,7 @@ BAD_SPECS = [
     ("", "family: missing"),
     ('famly = "field"', 'famly: unknown key. Did you mean "family"?'),
     ('family = "feild"', 'Did you mean "field"?'),
-    ('family = "gemss"', "family: gemss is not in this version"),
+    ('family = "gemss"', "n: missing"),
     ("family = 3", "family: 3 is not a string"),
     ("family = field", "in quotes"),
     (FIELD + "degree = 9", "Give each key and each table once"),

@@ -54,18 +54,23 @@ class _Bare(Family):
         return Variant(self.kernels)
 
 
-def compile_kernels(folder, kernels, target, asm, cflags="-O1", portable=None):
-    """Gives an object with a function for each kernel, called like `interpreter.run`.
+def write_kernels(folder, kernels, target, asm, portable=None):
+    """Writes the set `bare`, whose public functions are the kernels.
 
     `portable` has kernels of the same names for that target, if these are slow to lower for it.
     """
-    require(target)
     names = tuple(dict.fromkeys(["portable", target]))
     spec = Spec("bare", "linear-map", LinearMapParams((1,), 1), Output(names, "bare", asm))
     family, linker = _Bare(spec, kernels), Linker("bare", Progress())
     lists = {n: portable if portable and n != target else kernels for n in names}
     parts = {n: Part(Variant(own), linker.add(own, TARGETS[n])) for n, own in lists.items()}
     write_files(folder, Library(spec, family, linker, parts).files())
+
+
+def compile_kernels(folder, kernels, target, asm, cflags="-O1", portable=None):
+    """Gives an object with a function for each kernel, called like `interpreter.run`."""
+    require(target)
+    write_kernels(folder, kernels, target, asm, portable)
     make(folder, "build/libbare.so", f"CFLAGS={cflags} {STRICT}")
     library = ctypes.CDLL(str(folder / "build/libbare.so"))
 
