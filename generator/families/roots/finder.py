@@ -54,8 +54,11 @@ class RootFinder:
         self.degree, self.p, self.n = problem.degree, self.field.characteristic, self.field.degree
         self.prices = Prices(operations, self.degree)
         self.support = range(self.degree) if problem.support is None else sorted(problem.support)
-        possible = self.p == 2 and self.degree > 2
-        sparse = SparseModulus(operations, self.degree, self.support) if possible else None
+        sparse = None
+        if self.p == 2 and self.degree > 2:
+            # A polynomial that is not monic is lifted, and the root that this adds must stay 0.
+            is_monic = problem.support is not None
+            sparse = SparseModulus(operations, self.degree, self.support, is_monic)
         self.plan = plan = _choose_plan(list(plans(self.prices, sparse)), chooser)
         self.ring, self.sparse = plan.ring, plan.ring.sparse
         self.matrices = self.prices.matrices[self.ring.product]
@@ -99,7 +102,7 @@ class RootFinder:
 
     def stride(self, k: int) -> int:
         """Row i of level k is X^(i stride). It is capped where it no longer matters."""
-        return int(min(self.p ** min(self.plan.ways << k, 16), 1 << 16))
+        return int(min(self.plan.ways * self.p ** min(1 << k, 16), 1 << 16))
 
     @cached_property
     def kernels(self) -> list[Kernel]:

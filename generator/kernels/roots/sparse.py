@@ -30,9 +30,11 @@ def _under(exponents: Collection[int]) -> set[int]:
 
 
 class SparseModulus:
-    def __init__(self, operations: Operations, degree: int, support: Collection[int]) -> None:
+    def __init__(
+        self, operations: Operations, degree: int, support: Collection[int], may_translate: bool
+    ) -> None:
         self.operations, self.field, self.degree = operations, operations.field, degree
-        self.translates = degree % 2 == 1 and degree - 1 in support
+        self.translates = may_translate and degree % 2 == 1 and degree - 1 in support
         self._moved = _under({*support, degree})
         kept = self._moved - {degree, degree - 1} if self.translates else support
         self.support = sorted({0, *kept})
