@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
-from ...algebra import additive_fft, bitmatrix
+from ...algebra import additive_fft
 from ...algebra.additive_fft import subset_sums
 from ...ir import Builder, Kernel, Pointer, Table, Value
-from ...passes.minimise_xor import apply_matrix
 from ..bitsliced import Bitsliced, Block
-from ..bitsliced.lanes import exchange, gather, lane_mask, rearrange, spread
+from ..bitsliced.lanes import exchange, gather, rearrange, spread
+from .generators import start_leaves
 from .shape import Shape
 
 # Past this, a level's twiddles are summed from two small tables, CHUNK blocks at a time.
@@ -129,28 +129,15 @@ class AdditiveFFT:
         return result
 
     def _leaves(self, k: Builder, values: Pointer, coefficients: Pointer) -> None:
-        shape, sliced, field = self.shape, self.sliced, self.sliced.field
+        shape, sliced = self.shape, self.sliced
         size, outer = sliced.size, len(shape.word_coordinates)
-        kept = [*shape.traded, *shape.word_coordinates]
-        generators = k.scratch("generators", max(1, len(kept)) * size)
-
-        def generator(position: int, terms: Block) -> Block:
-            y = shape.leaf_basis[position]
-            images = [field.mul(c, 1 << i) for c in (y, field.sqr(y)) for i in range(field.degree)]
-            return apply_matrix(bitmatrix.transpose(images[: len(terms)], field.degree), terms)
-
+        generators = k.scratch("generators", (len(shape.traded) + outer + 1) * size)
         for leaf in k.loop(shape.leaf_blocks):
             own, source = values + (leaf * size << outer), coefficients + leaf * size
             with k.step("leaves"):
                 base, *higher = (self._leaf_coefficient(k, source, degree) for degree in range(3))
                 terms = higher[0] + higher[1] * (shape.length > 2 << len(shape.levels))
-            with k.step("generators: products by constants, as XOR networks"):
-                for position in range(shape.traded.start):
-                    mask = lane_mask(sliced.word, position, 1)
-                    base = sliced.add(base, [word & mask for word in generator(position, terms)])
-                own.store_words(base)
-                for i, position in enumerate(kept):
-                    (generators + i * size).store_words(generator(position, terms))
+            start_leaves(k, shape, own, generators, base, terms)
             with k.step("subset sums"):
                 for i in range(outer):
                     step = generators + (len(shape.traded) + i) * size
