@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import count
+from math import gcd
 from typing import Any
 
 import flint
@@ -127,6 +128,8 @@ class OddField:
             a, exponent = self.inv(a), -exponent
         if a < self.characteristic:
             return pow(a, exponent, self.characteristic)
+        if a == self.characteristic:
+            return self.from_polynomial(self._power_of_x(exponent))
         power = self.to_polynomial(a).pow_mod(exponent, self.modulus_polynomial)
         return self.from_polynomial(power)
 
@@ -147,26 +150,48 @@ class OddField:
         start = 2 if self.degree % 2 else self.characteristic
         return next(a for a in count(start) if not self.is_square(a))
 
+    @cached_property
+    def inner(self) -> OddField:
+        """The field of the least g for which the modulus is g(x^s). Its x is x^s here."""
+        stretch = gcd(self.degree, *(exponent for exponent, _ in self.tail))
+        return OddField(self.characteristic, self.modulus[::stretch]) if stretch > 1 else self
+
+    def _power_of_x(self, exponent: int) -> Polynomial:
+        inner, stretch = self.inner, self.degree // self.inner.degree
+        quotient, rest = divmod(exponent, stretch)
+        x = polynomial(self.characteristic, (0, 1))
+        power = x.pow_mod(quotient % (inner.order - 1), inner.modulus_polynomial)
+        coefficients = [0] * self.degree
+        for i, c in enumerate((power % inner.modulus_polynomial).coeffs()):
+            coefficients[rest + i * stretch] = int(c)
+        return polynomial(self.characteristic, coefficients)
+
     def frobenius_image(self, times: int) -> Polynomial:
         """x^(p^times). The map a -> a^(p^times) substitutes it for x."""
-        modulus = self.modulus_polynomial
-        image = polynomial(self.characteristic, (0, 1)) % modulus
-        if times % self.degree:
-            image = first = image.pow_mod(self.characteristic, modulus)
-            for bit in f"{times % self.degree:b}"[1:]:
-                image = image.compose_mod(image, modulus)
-                if bit == "1":
-                    image = image.compose_mod(first, modulus)
-        return image
+        return _frobenius_image(self, times % self.degree)
 
-    def frobenius_columns(self, times: int) -> list[list[int]]:
+    def frobenius_columns(self, times: int, count: int | None = None) -> list[list[int]]:
         """The matrix of a -> a^(p^times): entry i is the coefficients of the image of x^i."""
         image, power = self.frobenius_image(times), polynomial(self.characteristic, (1,))
         columns = []
-        for _ in range(self.degree):
+        for _ in range(count or self.degree):
             column = [int(c) for c in power.coeffs()]
             columns.append(column + [0] * (self.degree - len(column)))
             power = power * image % self.modulus_polynomial
+        return columns
+
+    def frobenius_terms(self, times: int) -> list[list[tuple[int, int]]]:
+        """The same as (exponent, coefficient) pairs, of which there are at most inner.degree."""
+        inner, stretch = self.inner, self.degree // self.inner.degree
+        quotient, step = divmod(self.characteristic**times, stretch)
+        factor = inner.to_polynomial(inner.pow(inner.element((0, 1)), quotient % (inner.order - 1)))
+        power, rest, columns = inner.to_polynomial(1), 0, []
+        for _ in range(self.degree):
+            columns.append(
+                [(rest + i * stretch, int(c)) for i, c in enumerate(power.coeffs()) if c]
+            )
+            carry, rest = divmod(rest + step, stretch)
+            power = (power * factor).left_shift(carry) % inner.modulus_polynomial
         return columns
 
     # Text.
@@ -188,3 +213,12 @@ class OddField:
             else:
                 text += f", with a modulus of {len(self.tail) + 1} terms"
         return text if p < 1 << 64 else f"{text}, for a prime p of {p.bit_length()} bits"
+
+
+@lru_cache(maxsize=256)
+def _frobenius_image(field: OddField, times: int) -> Polynomial:
+    p, modulus = field.characteristic, field.modulus_polynomial
+    if times < 2:
+        return polynomial(p, (0, 1)).pow_mod(p**times, modulus) % modulus
+    step = times // 2 if times % 2 == 0 else 1
+    return _frobenius_image(field, times - step).compose_mod(_frobenius_image(field, step), modulus)

@@ -7,15 +7,18 @@ from ...algebra.binary_field import BinaryField
 from ...kernels.field import Operations
 from ...plan import Chooser, Family, Function, Variant
 from ...spec import FieldParams
+from ...spec.families.field import MAX_SMALL_PRIME
 from ...targets import Target
 from .arithmetic import Arithmetic
 from .feature import Feature
 from .fft import Fft
 from .representation import Binary, Representation
 from .roots import Roots
+from .small_prime import RootAndInverse, SmallPrime
 
 FEATURES: list[type[Feature]] = [
     Arithmetic,
+    RootAndInverse,
     Fft,
     Roots,
 ]
@@ -40,6 +43,8 @@ class FieldFamily(Family):
         field = self.params.field
         if isinstance(field, BinaryField):
             return Binary(field)
+        if field.characteristic < MAX_SMALL_PRIME:
+            return SmallPrime(field)
         raise NotImplementedError("the spec reader refuses this characteristic")
 
     def title(self) -> str:

@@ -14,7 +14,7 @@ from .signatures import binary, unary
 _WINDOW = 4  # bits of an exponent that one product takes in; divides 8
 
 
-def _truth(bit: Value) -> Value:
+def truth(bit: Value) -> Value:
     """All ones if a C `unsigned` is not zero. The upper half of its register is undefined."""
     return (-(bit & 0xFFFFFFFF)).sar(63)
 
@@ -38,6 +38,8 @@ def _power_of_two(k: Builder, exponent: Index, modulus: int) -> Index:
 class Operations:
     def __init__(self, field: Field) -> None:
         self.field, self.f, self.size = field, field.single, field.size
+        # These fill the caches of the properties below.
+        vars(self).update({kernel.name: kernel for kernel in field.own_kernels()})
 
     def _builder(self, name: str, computes: str, **notes: str) -> Builder:
         computes = f"{computes}, in {self.field.description}."
@@ -130,7 +132,7 @@ class Operations:
     def select(self) -> Kernel:
         k, f = self._builder("select", "r = bit ? b : a"), self.f
         r, a, b = binary(k, self.size)
-        f.store(r, f.select(f.mask(_truth(k.word("bit"))), f.load(b), f.load(a)))
+        f.store(r, f.select(f.mask(truth(k.word("bit"))), f.load(b), f.load(a)))
         return k.finish()
 
     @cached_property
@@ -138,7 +140,7 @@ class Operations:
         k, f = self._builder("cswap", "swaps a and b unless bit is 0"), self.f
         a = k.inout("a", self.size)
         b = k.inout("b", self.size, a)
-        mask, x, y = f.mask(_truth(k.word("bit"))), f.load(a), f.load(b)
+        mask, x, y = f.mask(truth(k.word("bit"))), f.load(a), f.load(b)
         f.store(a, f.select(mask, y, x))
         f.store(b, f.select(mask, x, y))
         return k.finish()

@@ -204,6 +204,10 @@ class Field(ABC):
     def size(self) -> int:
         return self.single.size
 
+    def own_kernels(self) -> Sequence[Kernel]:
+        """Public operations, by their names, that replace those which `Operations` would build."""
+        return ()
+
     @abstractmethod
     def decode(self, at: Pointer) -> tuple[Element, Value]:
         """Reads an encoding for `single`. The W64 is all ones if it is not canonical, else zero."""

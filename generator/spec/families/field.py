@@ -80,7 +80,8 @@ class FieldParams(Params):
 
     def _arithmetic_keys(self) -> TuningKeys:
         if isinstance(self.field, OddField):
-            return {}
+            small = self.field.characteristic < MAX_SMALL_PRIME
+            return small_prime_tuning_keys(self.field.degree) if small else {}
         return binary_tuning_keys(self.field.degree)
 
 
@@ -88,6 +89,13 @@ def binary_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
     """The choices in the arithmetic of GF(2^degree), for any family that uses it."""
     each_k = range(degree.bit_length())  # those with 2^k <= degree
     return TUNING | {f"gamma_{k}": _GAMMAS for k in each_k}
+
+
+def small_prime_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
+    """The same for GF(p^degree), with p odd and below MAX_SMALL_PRIME."""
+    keys = "gamma", *(f"gamma_{k}" for k in range(degree.bit_length()))
+    products = {"product": ("shifted", "shuffled", "karatsuba")}
+    return products | dict.fromkeys(keys, ("network", "gather", "rows"))
 
 
 def read(table: Table) -> FieldParams:
@@ -109,8 +117,6 @@ def _read_odd(table: Table, prime: int, degree: int) -> OddField:
             "characteristic",
             f"a large odd characteristic is not in this version. Give less than {MAX_SMALL_PRIME}.",
         )
-    if prime < MAX_SMALL_PRIME:
-        raise table.error("characteristic", "a small odd characteristic is not in this version.")
     return read_odd_field(table, prime, "degree", degree)
 
 

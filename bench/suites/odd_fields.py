@@ -1,0 +1,23 @@
+"""Fields of small odd characteristic against FLINT's fq_nmod."""
+
+from ..case import Case
+from ..peers import flint
+
+
+def odd_field(name: str, p: int, modulus: dict[int, int], **goals: float) -> Case:
+    """`modulus` maps each exponent to its coefficient."""
+    terms = ",".join(f"{{{exponent},{c % p}}}" for exponent, c in modulus.items())
+    return Case(
+        name=name,
+        goals=goals,
+        source="odd_fields.c",
+        defines={"PRIME": str(p), "DEGREE": str(max(modulus)), "MODULUS": terms},
+        peers=lambda: [flint.peer()],
+    )
+
+
+# A goal of 1 only puts an operation in the table.
+CASES = [
+    odd_field(f"gf31_{n}", 31, {n: 1, 0: -3}, mul=25 if n == 18 else 1, sqr=1, inv=1)
+    for n in (9, 15, 18, 30, 54)
+]
