@@ -9,7 +9,9 @@ from pathlib import Path
 
 from . import __version__, toolchain
 from . import spec as specs
+from .audit.diff import diff
 from .audit.explain import explain_kernel, explain_set
+from .audit.verify import summary, verify
 from .emit.folder import check_destination, install
 from .errors import CheckError, InputError
 from .families import family_of
@@ -80,6 +82,34 @@ def _bench(args: argparse.Namespace) -> None:
     print("\n".join(lines))
 
 
+def _verify(args: argparse.Namespace) -> None:
+    with showing_progress(args.folder) as progress:
+        verdicts = verify(Path(args.folder), progress)
+    if args.json:
+        print(json.dumps([verdict._asdict() for verdict in verdicts], indent=1))
+    else:
+        print("\n".join(f"{v.status:<8} {v.path}: {v.reason}" for v in verdicts))
+        print(summary(verdicts))
+    refused = ("FAILED",) if args.accept_sampled else ("FAILED", "sampled")
+    if failures := [verdict for verdict in verdicts if verdict.status in refused]:
+        raise CheckError(
+            f"{args.folder}: {len(failures)} of its files did not verify. The first is "
+            f"{failures[0].path}: {failures[0].reason}.\n"
+            "Undo the edits, or generate the folder again from its spec.toml."
+        )
+
+
+def _diff(args: argparse.Namespace) -> None:
+    with showing_progress("diff") as progress:
+        changes = diff(Path(args.old), Path(args.new), progress)
+    if args.json:
+        print(json.dumps([change._asdict() for change in changes], indent=1))
+    else:
+        print("\n".join(map(str, changes)) or "no change")
+    if changes:
+        raise CheckError(f"{len(changes)} files differ.")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="fieldsmith", description="Generates fast, constant-time finite-field code."
@@ -92,7 +122,8 @@ def _parser() -> argparse.ArgumentParser:
     ) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         sub.set_defaults(run=run)
-        if run is _list:
+        if run in (_list, _verify, _diff):
+            sub.add_argument("--json", action="store_true", help="print JSON")
             return sub
         sub.add_argument("spec", metavar="SPEC", help="a TOML file, or a shipped set's name")
         sub.add_argument(
@@ -108,13 +139,21 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument("--no-asm", action="store_true", help="C only")
         return sub
 
-    command("list", _list, "list the shipped sets").add_argument(
-        "--json", action="store_true", help="print JSON"
-    )
+    command("list", _list, "list the shipped sets")
     for name, about in (("gen", "write the sources"), ("build", "gen, compile and self-test")):
         command(name, _gen, about).add_argument(
             "-o", "--output", metavar="DIR", help="the folder to write (default: out/<set>)"
         )
+    checker = command("verify", _verify, "check a folder's files against its spec")
+    checker.add_argument("folder", metavar="DIR")
+    checker.add_argument(
+        "--accept-sampled",
+        action="store_true",
+        help="pass an edited kernel that agrees with its IR on samples, though not shown equal",
+    )
+    comparer = command("diff", _diff, "say what changed between two folders, kernel by kernel")
+    for folder in ("old", "new"):
+        comparer.add_argument(folder, metavar="DIR")
     command("explain", _explain, "show the derivation and the choices made").add_argument(
         "kernel", nargs="?", metavar="KERNEL", help="show one kernel"
     )

@@ -7,7 +7,7 @@ import heapq
 import re
 from collections.abc import Iterator
 
-from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Type
+from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Scalar, Type
 from ..passes.liveness import Liveness
 from .head import head
 from .link import Unit
@@ -128,7 +128,11 @@ class CKernel:
             if isinstance(statement, Loop):
                 yield from self._loop(statement, indent)
             elif isinstance(statement, Call):
-                args = ", ".join(map(self._operand, statement.args))
+                counts = (
+                    isinstance(p, Scalar) and p.type == INDEX for p in statement.callee.params
+                )
+                pairs = zip(counts, map(self._operand, statement.args), strict=True)
+                args = ", ".join("(size_t)" * is_count + text for is_count, text in pairs)
                 yield f"{indent}{self.unit.callees[statement.callee.name].symbol}({args});"
             elif statement.op == "const":
                 self._constant(statement)

@@ -91,7 +91,7 @@ class AssemblyKernel:
         self.scratch = {}
         for buffer in self.unit.kernel.locals:
             if buffer.role == "scratch":
-                self.scratch[buffer.id] = at
+                self.scratch[buffer.name] = at
                 at += _round_up(buffer.size or 0, 32)
         self.series = {"vector": 0, "word": at}
         self.secret_size = self.series["index"] = at + _round_up(8 * slots.get("word", 0), 32)
@@ -112,6 +112,7 @@ class AssemblyKernel:
             head=head(unit, assembly=True),
             symbol=unit.symbol,
             externs=externs,
+            scratch=self.scratch,
             lines=self.lines,
             pool=pool,
         )
@@ -168,8 +169,8 @@ class AssemblyKernel:
                 start = "rsp" if buffer.role == "scratch" else self.unit.tables.get(buffer.name)
                 parts = [start if base is None else self._operand(base, INDEX)]
                 parts += [] if via is None else [self._operand(via, INDEX)]
-                offset = address.offset + self.scratch.get(buffer.id, 0)
-                return _Text(f"[{' + '.join(map(format, parts))}{_plus(offset)}]")
+                parts += [f"{buffer.name}_at"] if buffer.role == "scratch" else []
+                return _Text(f"[{' + '.join(map(format, parts))}{_plus(address.offset)}]")
 
     def _step(self, step: str) -> Iterator[str]:
         if step not in self._steps:

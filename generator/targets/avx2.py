@@ -9,9 +9,9 @@ from dataclasses import replace
 from functools import partial
 
 from ..ir import V128, V256, W64, Node, Type
-from .model import Form, Key, Target
+from .model import Form, Key, Target, clmul_nodes
 from .x86_64 import INTRINSICS, SCALAR_FORMS, SYSTEM_V
-from .x86_shuffles import shuffle_form
+from .x86_shuffles import shuffle_form, shuffle_nodes
 
 _LETTER = {8: "b", 16: "w", 32: "d", 64: "q"}
 
@@ -160,6 +160,7 @@ AVX2 = Target(
         **{"alu": 4, "product": 2, "shift": 2, "shuffle": 2, "cross": 1, "clmul": 0.5},
     },
     special=partial(_special, V128),
+    repertoire=lambda: [n for t in (V128, V256) for n in (*shuffle_nodes(t), *clmul_nodes(t))],
     machine=SYSTEM_V,
     features=("avx2", "bmi", "bmi2", "popcnt", "pclmul"),
     dialect=INTRINSICS,

@@ -1,6 +1,6 @@
 """What a target tells the passes and the printers: its instructions, registers and costs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -41,6 +41,10 @@ class Machine:
     vector_zero: str = "vpxor {d:128}, {d:128}, {d:128}"
 
 
+def clmul_nodes(kind: Type) -> list[Node]:
+    return [Node(0, "clmul", kind, imm=(a, b)) for a in (0, 1) for b in (0, 1)]
+
+
 class Dialect(NamedTuple):
     """The C of one architecture's vectors."""
 
@@ -57,6 +61,8 @@ class Target:
     forms: Mapping[Key, Form]
     rates: Mapping[str, float]  # operations a cycle for each unit; "issue" limits their sum
     special: Callable[[Node], Form | None] = lambda node: None  # forms that depend on immediates
+    # The operations that `special` has a form for, so that their text can be read back.
+    repertoire: Callable[[], Iterable[Node]] = tuple
     machine: Machine | None = None  # None: C only
     features: tuple[str, ...] = ()  # as C compilers name them
     dialect: Dialect | None = None  # None: plain C
@@ -68,6 +74,18 @@ class Target:
         if node.address is not None:
             return self.forms.get((node.op, node.type, None, node.address.size))
         return self.forms.get((node.op, node.type, operand, node.imm[0] if node.imm else None))
+
+    def instructions(self) -> list[tuple[Node, Type | None, Form]]:
+        """Every form, with a node that has no operands yet and the type of the first one.
+
+        The last immediate of a shift is left out. The only immediate of an access is its size.
+        """
+        listed = [
+            (Node(0, op, kind, imm=() if lane is None else (lane,)), operand, form)
+            for (op, kind, operand, lane), form in self.forms.items()
+        ]
+        special = ((node, self.special(node)) for node in self.repertoire())
+        return listed + [(node, node.type, form) for node, form in special if form]
 
     def has(self, op: str, kind: Type, lane: int | None = None) -> bool:
         """Whether an operation is one instruction here. Any other is lowered, at a price."""

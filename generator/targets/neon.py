@@ -7,7 +7,7 @@ because older compilers offer its intrinsic only when the whole file is built fo
 from functools import cache
 
 from ..ir import V128, W64, Node
-from .model import Dialect, Form, Key, Target
+from .model import Dialect, Form, Key, Target, clmul_nodes
 from .portable import PORTABLE
 
 _LANES = (8, 16, 32, 64)
@@ -130,6 +130,10 @@ NEON = Target(
         **{"alu": 2, "product": 1, "shift": 1, "shuffle": 2, "cross": 1, "clmul": 1},
     },
     special=_special,
+    repertoire=lambda: [
+        *clmul_nodes(V128),
+        *(Node(0, "shuffle", V128, imm=p) for p in _permutes()),
+    ],
     features=("pmull",),
     dialect=Dialect(
         "defined(__aarch64__) && defined(__AARCH64EL__)", "arm_neon.h", {V128: "uint64x2_t"}

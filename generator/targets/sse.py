@@ -11,7 +11,7 @@ from ..ir import V128, V256, Node
 from .avx2 import AVX2
 from .model import Form, Target
 from .x86_64 import BASELINE_FORMS, INTRINSICS, SYSTEM_V
-from .x86_shuffles import shuffle_form
+from .x86_shuffles import shuffle_form, shuffle_nodes
 
 _SSE2 = frozenset(
     """movd movq movdqu pmovmskb pxor pand por pandn paddb paddw paddd paddq psubb psubw psubd psubq
@@ -51,6 +51,7 @@ def _target(name: str, mnemonics: frozenset[str]) -> Target:
         forms={**BASELINE_FORMS, **vector},
         rates=AVX2.rates,
         special=special,
+        repertoire=partial(shuffle_nodes, V128, convert),
         machine=replace(SYSTEM_V, vector_move="movdqa", vector_zero="pxor {d}, {d}"),
         features=(name,),
         dialect=INTRINSICS._replace(header="emmintrin.h" if name == "sse2" else "tmmintrin.h"),

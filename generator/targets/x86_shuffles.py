@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from ..ir import Node
+from ..ir import Node, Type
 from .model import Form
 
 Bytes = tuple[int, ...]
@@ -134,3 +134,7 @@ def _as_it_is(form: Form) -> Form:
 def shuffle_form(node: Node, allowed: Callable[[Form], Form | None] = _as_it_is) -> Form | None:
     """`allowed` turns an AVX2 instruction into the target's own, or refuses it."""
     return _patterns(node.type.size, allowed).get(node.imm) if node.type.is_vector else None
+
+
+def shuffle_nodes(kind: Type, allowed: Callable[[Form], Form | None] = _as_it_is) -> list[Node]:
+    return [Node(0, "shuffle", kind, imm=picks) for picks in _patterns(kind.size, allowed)]

@@ -61,7 +61,17 @@ esac
 def checkout(tmp_path: Path) -> Checkout:
     """Everything is installed, and the user is not root and has no sudo."""
     checkout = Checkout(tmp_path)
-    system = ("clang", "nasm", "g++", "valgrind", "qemu-x86_64", "apt-get", "cargo", "dpkg-source")
+    system = (
+        "clang",
+        "nasm",
+        "g++",
+        "valgrind",
+        *(f"{machine}-linux-gnu-gcc" for machine in ("aarch64", "s390x", "i686")),
+        "qemu-x86_64",
+        "apt-get",
+        "cargo",
+        "dpkg-source",
+    )
     for name in (*system, "ruff", "mypy", "lint-imports", "pytest"):
         checkout.mock(name)
     checkout.mock("cc", 'read -r line; [ "$line" != "#include <$NO_HEADER>" ]')

@@ -111,7 +111,7 @@ BAD_SPECS = [
     (mceliece(8, 256, 3, "semi_systematic = true"), "Raise t to at least 4"),
     (mceliece(8, 63, 4, "semi_systematic = true"), "= 64, not 63"),
     (mceliece(8, 256, 4, 'modulus = "z^12 + z^3 + 1"'), "but m is 8"),
-    (mceliece(8, 256, 4, '[tuning]\nproduct = "karatsuba"'), "nothing to tune"),
+    (mceliece(8, 256, 4, '[tuning]\nrechek = "length"'), 'Did you mean "recheck"'),
     (goppa("y^4 + y + 1"), "goppa_modulus: y^4 + y + 1 is reducible over GF(2^8)"),
     (goppa("y^4 + z"), "is reducible"),
     (goppa("y^3 + y + 1"), "has degree 3 in y, but t is 4"),

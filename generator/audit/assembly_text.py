@@ -1,0 +1,124 @@
+"""Cuts a NASM kernel into its instructions and constants, and refuses anything else.
+
+Macros, includes, raw bytes and continued lines could all hide an instruction, so only the lines
+of our own skeleton may stand around the code.
+"""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from .lifting import UnreadableError
+
+_NUMBER = re.compile(r"-?(?:0x[0-9a-f]+|0|[1-9]\d*)")
+_OPENING = (
+    "%ifnidn __OUTPUT_FORMAT__, elf64",
+    '%error "this file is for x86-64 ELF; compile the C file of the same name instead"',
+    "%endif",
+    "default rel",
+)
+_CLOSING = (
+    "section .note.GNU-stack noalloc noexec nowrite progbits",
+    "section .note.gnu.property note alloc noexec nowrite align=8",
+    'dd 4, 16, 5, "GNU", 0xc0000002, 4, 3, 0',
+)
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    mnemonic: str
+    operands: list[str]
+
+
+class Listing(NamedTuple):
+    lines: list[Line]
+    scratch: dict[str, int]  # where each buffer starts in the frame
+    constants: dict[str, tuple[int, int]]  # value and size
+
+
+class Place(NamedTuple):
+    """A register has a name and a width. Memory has the names that it adds up, and a number."""
+
+    kind: Literal["register", "memory", "number"]
+    name: str = ""
+    bits: int = 0
+    terms: tuple[str, ...] = ()
+    number: int = 0
+
+
+def _registers() -> dict[str, Place]:
+    widths: dict[str, tuple[str, ...]] = {f"r{c}x": (f"e{c}x", f"{c}x", f"{c}l") for c in "abcd"}
+    widths |= {f"r{c}i": (f"e{c}i", f"{c}i", f"{c}il") for c in "sd"}
+    widths |= {f"r{n}": (f"r{n}d", f"r{n}w", f"r{n}b") for n in range(8, 16)}
+    found = {
+        text: Place("register", name, 64 >> i)
+        for name, narrower in widths.items()
+        for i, text in enumerate((name, *narrower))
+    }
+    for letter, bits in (("x", 128), ("y", 256)):
+        found |= {f"{letter}mm{n}": Place("register", f"v{n}", bits) for n in range(16)}
+    return found
+
+
+_REGISTERS = _registers()
+
+
+@lru_cache(maxsize=1 << 16)
+def operand(text: str) -> Place | None:
+    text = re.sub(r"^(byte |word |64 - )", "", text)
+    if _NUMBER.fullmatch(text):
+        return Place("number", number=int(text, 0))
+    if match := re.fullmatch(r"\[([a-zA-Z_]\w*(?: \+ [a-zA-Z_]\w*)*)(?: ([+-]) (\d+))?\]", text):
+        offset = int(match[2] + match[3]) if match[2] else 0
+        return Place("memory", terms=tuple(match[1].split(" + ")), number=offset)
+    return _REGISTERS.get(text)
+
+
+def _lines(text: str) -> list[Line]:
+    lines = []
+    for number, raw in enumerate(text.split("\n"), 1):
+        if (
+            raw.rstrip().endswith("\\")
+            or not raw.removesuffix("\r").replace("\t", " ").isprintable()
+        ):
+            raise UnreadableError(f"line {number}: a continued line or a control character")
+        quoted = '"' in raw.partition(";")[0]
+        code = " ".join((raw if quoted else raw.partition(";")[0]).replace(",", ", ").split())
+        if code:
+            mnemonic, _, rest = code.partition(" ")
+            lines.append(Line(number, code, mnemonic, rest.split(", ") if rest else []))
+    return lines
+
+
+def split_listing(text: str, symbol: str) -> Listing:
+    lines = _lines(text)
+    texts = [line.text for line in lines]
+    opening = [*_OPENING, f"global {symbol}:function hidden ({symbol}.end - {symbol})"]
+    if (
+        texts[:5] != opening
+        or tuple(texts[-3:]) != _CLOSING
+        or not {f"{symbol}:", ".end:"} <= set(texts)
+    ):
+        raise UnreadableError("the lines around the code are not those of a kernel")
+    start, end = texts.index(f"{symbol}:"), texts.index(".end:")
+    listing = Listing(lines[start + 1 : end], {}, {})
+    for line in lines[5 : start - 1]:
+        if match := re.fullmatch(r"(\w+)_at equ (0|[1-9]\d*)", line.text):
+            listing.scratch[match[1]] = int(match[2])
+        elif not re.fullmatch(r"extern \w+", line.text):
+            raise UnreadableError(f"line {line.number}: {line.text}")
+    pool = lines[end + 1 : -3]
+    if texts[start - 1] != "section .text align=64" or (
+        pool and pool[0].text != "section .rodata align=32"
+    ):
+        raise UnreadableError("the code or its constants are in an unusual section")
+    for line in pool[1:]:
+        match = re.fullmatch(r"(constant\d+): dq (0x[0-9a-f]{16}(?:, 0x[0-9a-f]{16})*)", line.text)
+        words = [int(word, 16) for word in match[2].split(", ")] if match else []
+        offset = sum(size for _, size in listing.constants.values())
+        if match is None or offset % (8 * len(words)):
+            raise UnreadableError(f"line {line.number}: {line.text}")
+        value = sum(word << 64 * i for i, word in enumerate(words))
+        listing.constants[match[1]] = value, 8 * len(words)
+    return listing

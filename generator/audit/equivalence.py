@@ -1,0 +1,248 @@
+"""Shows that two kernels compute the same, for all inputs, by comparing their terms.
+
+Each kernel becomes a graph of terms. Registers, the order of independent operations, spills, dead
+code, the order of commuting operands and the bracketing of XORs all vanish from it. The kernels
+match if they make the same stores, calls and loops on equal terms. Loop variables make the graph
+cyclic: they start out equal to their first values and are told apart until nothing changes, which
+leaves an invariant that holds by induction.
+
+It can fail to see that two kernels are equal. It cannot call unequal ones equal.
+"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..ir import Address, Block, Buffer, Call, Kernel, Loop, Node, Scalar, Type
+from ..ir.operations import COMMUTATIVE
+from ..ir.program import written_by
+
+_MOST_ROUNDS = 100
+
+
+class _Term(NamedTuple):
+    label: tuple[Hashable, ...]  # an operation first
+    args: tuple[int, ...]
+    bits: int  # the value is below 2^bits
+
+
+class _Write(NamedTuple):
+    address: Address  # with a term for its index
+    term: int
+    value: int | None  # None for what a call or a loop wrote
+
+
+@dataclass
+class _Terms:
+    """Terms by number, each made once. Operands have lower numbers, but for a variable's next."""
+
+    terms: list[_Term] = field(default_factory=list)
+    numbers: dict[_Term, int] = field(default_factory=dict)
+    following: dict[int, int] = field(default_factory=dict)
+
+    def make(self, label: tuple[Hashable, ...], args: Iterable[int] = (), bits: int = 0) -> int:
+        term = _Term(label, tuple(args), bits)
+        if term not in self.numbers:
+            self.numbers[term] = len(self.terms)
+            self.terms.append(term)
+        return self.numbers[term]
+
+    def constant(self, value: int) -> int:
+        return self.make(("const", value), (), value.bit_length())
+
+    def cut(self, number: int, bits: int) -> int:
+        """The low bits of a term. Those of a load are a shorter load."""
+        term = self.terms[number]
+        if term.bits <= bits:
+            return number
+        if term.label[0] == "const" and isinstance(term.label[1], int):
+            return self.constant(term.label[1] % (1 << bits))
+        if term.label[0] == "cut":
+            return self.cut(term.args[0], bits)
+        if term.label[0] == "load" and term.label[-1] == "untouched":
+            return self.make(term.label, term.args, bits)
+        return self.make(("cut",), [number], bits)
+
+
+class _Walker:
+    """Turns one kernel into terms, and lists its effects."""
+
+    def __init__(self, graph: _Terms, kernel: Kernel) -> None:
+        self.graph, self.kernel = graph, kernel
+        scalars = (param for param in kernel.params if isinstance(param, Scalar))
+        self.values = {param.id: graph.make(("argument", param.name), (), 64) for param in scalars}
+        self.log: dict[str, list[_Write]] = {}
+        self.effects: list[int] = []
+        self.scratch_stores: list[int] = []  # since the last call or loop; dead if nothing follows
+        self.barriers = 0
+        self.block(kernel.body)
+        if kernel.result is not None:
+            self.effects.append(
+                graph.make(("return",), [graph.cut(self.values[kernel.result], 32)])
+            )
+
+    def place(self, address: Address) -> Address:
+        return address._replace(via=None if address.via is None else self.values[address.via])
+
+    def where(self, address: Address) -> int:
+        via = () if address.via is None else (address.via,)
+        return self.graph.make(("address", address.buffer.name, address.offset), via)
+
+    def barrier(self, written: Iterable[Address]) -> int:
+        """Starts the next stretch of straight-line code, after something that wrote there."""
+        self.effects += self.scratch_stores
+        self.scratch_stores = []
+        self.barriers += 1
+        term = self.graph.make(("barrier", self.barriers))
+        for address in dict.fromkeys(written):
+            self.log.setdefault(address.buffer.group, []).append(_Write(address, term, None))
+        return term
+
+    def earlier(self, address: Address) -> list[_Write]:
+        """The writes that may show through at an address, latest first."""
+        found = []
+        for write in reversed(self.log.get(address.buffer.group, ())):
+            if write.address.may_overlap(address):
+                found.append(write)
+                if write.value is None or write.address == address:
+                    break
+        return found
+
+    def block(self, block: Block) -> None:
+        for statement in block:
+            if isinstance(statement, Loop):
+                self.loop(statement)
+            elif isinstance(statement, Call):
+                self.call(statement)
+            elif statement.address is not None:
+                self.access(statement, self.place(statement.address))
+            else:
+                self.values[statement.id] = self.operation(statement)
+
+    def call(self, call: Call) -> None:
+        args = [
+            self.values[a] if isinstance(a, int) else self.where(self.place(a)) for a in call.args
+        ]
+        when = self.barrier(address._replace(via=None) for address in call.written)
+        self.effects.append(self.graph.make(("call", call.callee.name), [when, *args]))
+
+    def loop(self, loop: Loop) -> None:
+        graph = self.graph
+        written = [
+            a if a.via is None else a._replace(via=None, size=0) for a in written_by(loop.body)
+        ]
+        start = self.barrier(written)
+        self.effects.append(graph.make(("loop", loop.stride), [start, self.values[loop.stop]]))
+        self.values[loop.counter] = graph.make(("counter",), [start], 64)
+        variables = {}
+        for carry in loop.carries:
+            label = "variable", id(self), carry.id
+            variables[carry.id] = graph.make(
+                label, [start, self.values[carry.first]], carry.type.bits
+            )
+        self.values.update(variables)
+        self.block(loop.body)
+        graph.following.update((variables[c.id], self.values[c.next]) for c in loop.carries)
+        self.effects.append(graph.make(("end",), [self.barrier(written)]))
+
+    def access(self, node: Node, address: Address) -> None:
+        graph, bits, before = self.graph, 8 * address.size, self.earlier(address)
+        history = graph.make(("set",), sorted({write.term for write in before}))
+        if node.op == "store":
+            value = graph.cut(self.values[node.args[0]], bits)
+            term = graph.make(("store", self.barriers, bits), [self.where(address), value, history])
+            self.log.setdefault(address.buffer.group, []).append(_Write(address, term, value))
+            is_scratch = address.buffer.role == "scratch"
+            (self.scratch_stores if is_scratch else self.effects).append(term)
+            return
+        latest = before[0] if before else None
+        if latest and latest.value is not None and _starts_with(latest.address, address):
+            value = graph.cut(latest.value, bits)
+        else:
+            label = "load", "written" if any(w.value is not None for w in before) else "untouched"
+            value = graph.make(label, [self.where(address), history], bits)
+        if node.op == "load_splat":
+            value = graph.make(("splat", bits), [value], node.type.bits)
+        self.values[node.id] = value
+
+    def operation(self, node: Node) -> int:
+        graph, kind = self.graph, node.type
+        args = [self.values[arg] for arg in node.args]
+        if node.op == "const":
+            return graph.constant(node.imm[0])
+        if node.op in ("resize", "declassify"):
+            return graph.cut(args[0], kind.bits)
+        if node.op == "splat":
+            return graph.make(("splat", *node.imm), [graph.cut(args[0], node.imm[0])], kind.bits)
+        picks = node.imm if node.op == "shuffle" else _as_shuffle(node)
+        if picks is None:
+            return graph.make((node.op, *node.imm), args, kind.bits)
+        sources = list(dict.fromkeys(args[pick // kind.size] for pick in picks if pick >= 0))
+        renumbered = (
+            sources.index(args[pick // kind.size]) * kind.size + pick % kind.size
+            if pick >= 0
+            else -1
+            for pick in picks
+        )
+        return graph.make(("shuffle", *renumbered), sources, kind.bits)
+
+
+def _starts_with(whole: Address, part: Address) -> bool:
+    return whole._replace(size=0) == part._replace(size=0) and part.size <= whole.size
+
+
+def _as_shuffle(node: Node) -> tuple[int, ...] | None:
+    """A shift by whole bytes is the same instruction as a shuffle, so it gets the same term."""
+    if node.op not in ("shl", "shr") or node.imm[1] % 8:
+        return None
+    lane, distance = node.imm[0] // 8, node.imm[1] // 8 * (1 if node.op == "shr" else -1)
+    return tuple(
+        i + distance if 0 <= i % lane + distance < lane else -1 for i in range(node.type.size)
+    )
+
+
+def _classes(graph: _Terms, previous: list[int] | None) -> list[int]:
+    """One round: a class for each term, given those that the variables' next values had."""
+    names: dict[Hashable, int] = {}
+    sums: dict[int, frozenset[int]] = {}  # the classes that are sums, as sets of other classes
+    classes: list[int] = []
+    for number, (label, args, bits) in enumerate(graph.terms):
+        operands = [classes[arg] for arg in args]
+        key: Hashable
+        if label[0] == "xor" or label == ("const", 0):
+            terms: frozenset[int] = frozenset()
+            for operand in operands:
+                terms ^= sums.get(operand, frozenset({operand}))
+            if len(terms) == 1:
+                classes.append(min(terms))
+                continue
+            sums[names.setdefault(terms, len(names))] = key = terms
+        elif label[0] == "variable":
+            following = previous[graph.following[number]] if previous else None
+            if previous is None or following == previous[args[1]] == previous[number]:
+                classes.append(operands[1])
+                continue
+            key = "variable", *operands, previous[number], following
+        elif label[0] == "set":
+            key = "set", frozenset(operands)
+        else:
+            key = label, bits, *(sorted(operands) if label[0] in COMMUTATIVE else operands)
+        classes.append(names.setdefault(key, len(names)))
+    return classes
+
+
+def _signature(kernel: Kernel) -> list[tuple[str, Type | str]]:
+    return [(p.name, p.group if isinstance(p, Buffer) else p.type) for p in kernel.params]
+
+
+def equivalent(a: Kernel, b: Kernel) -> bool:
+    """Callees and tables are compared by name."""
+    graph = _Terms()
+    walkers = _Walker(graph, a), _Walker(graph, b)
+    previous, classes = None, _classes(graph, None)
+    for _ in range(_MOST_ROUNDS):
+        if classes == previous or not graph.following:
+            effects = [{classes[term] for term in walker.effects} for walker in walkers]
+            return effects[0] == effects[1] and _signature(a) == _signature(b)
+        previous, classes = classes, _classes(graph, classes)
+    return False

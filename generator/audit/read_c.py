@@ -1,0 +1,234 @@
+"""Reads a C kernel back into IR. Only the statements that our printer writes are understood."""
+
+import re
+from collections import defaultdict
+from functools import cache
+
+from ..ir import INDEX, V128, V256, W64, Buffer, Kernel, Node, Pointer, Type, Value
+from ..targets import Form, Target
+from .lifting import Held, Lifter, Reading, Symbols, UnreadableError
+
+_TYPES = {"i": W64, "w": W64, "x": V128, "y": V256}
+_VALUE = r"\b[iwxyc]\d+\b|\bold\d+\b|UINT64_C\(\w+\)|\(uint64_t\)\w+_\b"
+_ADDRESS = (
+    rf"\b(\w+_p|\w+_table_\w+)\b(?: \+ (\d+)| \+ \(size_t\)\(({_VALUE})(?: ([+-]) (\d+))?\))?"
+)
+_OPERAND = re.compile(f"(?P<address>{_ADDRESS})|{_VALUE}")
+_ROLE = re.compile(r"(?<!\{)\{([0-9a])\}")
+_LOOP = re.compile(rf"for \((i\d+) = 0; \1 < ({_VALUE}); \1 \+= ([1-9]\d*)\) \{{")
+_CONSTANT = re.compile(
+    r"static const \w+ (c\d+) = \{((?:\(long long\)0x[0-9a-f]{1,16}ull(?:, )?)+)\};"
+)
+_DECLARATION = re.compile(r"(uint64_t [iw]|(?:__m128i|uint64x2_t) x|__m256i y)\d+(?:, [iwxy]\d+)*;")
+
+_Line = tuple[int, str]
+
+
+@cache
+def _expressions(target: Target) -> dict[str, list[tuple[Node, Type | None, Form]]]:
+    """By their text, with @ for each operand and # for a shift's count."""
+    found = defaultdict(list)
+    for node, first, form in target.instructions():
+        if INDEX not in (node.type, first) or node.op not in ("resize", "declassify"):
+            found[form.c.format("@", "@", "@", a="@", n="#")].append((node, first, form))
+    return found
+
+
+def _lines(text: str) -> list[_Line]:
+    if re.search(r"\\\s*\n|\?\?|[^\n\t -~]", text.replace("\r\n", "\n")):
+        raise UnreadableError("a continued line, a trigraph or a control character")
+    bare = re.sub(r"(?s)/\*.*?\*/|//[^\n]*", lambda match: " " + "\n" * match[0].count("\n"), text)
+    numbered = ((n, " ".join(line.split())) for n, line in enumerate(bare.split("\n"), 1))
+    return [(number, line) for number, line in numbered if line]
+
+
+def _parts(text: str) -> tuple[list[str], list[_Line], list[_Line]]:
+    """The lines that frame the code, the constants, and the statements."""
+    frame, constants, statements = [], [], []
+    inside = False
+    for number, line in _lines(text):
+        declaration = _DECLARATION.fullmatch(line)
+        if _CONSTANT.fullmatch(line):
+            constants.append((number, line))
+        elif declaration and len({name[0] for name in line.split()[1:]}) == 1:
+            continue
+        elif inside and not re.match(r"(const )?uint8_t |_Alignas|\(void\)|wipe\(|#", line):
+            statements.append((number, line))
+        else:
+            frame.append(f"{line} after the statements" if statements else line)
+            inside |= line == "{"
+    return frame, constants, statements
+
+
+def read_c(
+    text: str, model: Kernel, target: Target, symbols: Symbols, skeleton: str | None = None
+) -> Reading:
+    """`skeleton` is a file whose includes, prototypes and wiping this one must share."""
+    frame, constants, statements = _parts(text)
+    if skeleton is not None and frame != _parts(skeleton)[0]:
+        raise UnreadableError("the includes, prototypes or wiping are not those of this kernel")
+    reader = _Reader(model, target, symbols)
+    for _, line in constants:
+        words = [int(word, 16) for word in re.findall(r"0x([0-9a-f]+)", line)]
+        kind = V256 if "__m256i" in line else V128
+        reader.state[line.split()[3]] = reader.const(
+            kind, sum(w << 64 * i for i, w in enumerate(words))
+        )
+    return Reading(reader.run(statements), list(reader.leaking_lines))
+
+
+class _Reader(Lifter):
+    def __init__(self, model: Kernel, target: Target, symbols: Symbols) -> None:
+        super().__init__(model, symbols)
+        self.target = target
+        self.bases = {
+            f"{b.name}_p": self.pointer(b)
+            for b in (*model.params, *model.locals)
+            if isinstance(b, Buffer)
+        }
+        self.bases |= {
+            s: self.named[name] for s, name in symbols.tables.items() if name in self.named
+        }
+        scalars = (param for param in model.params if not isinstance(param, Buffer))
+        self.state.update((f"(uint64_t){param.name}_", self.argument(param)) for param in scalars)
+
+    def run(self, lines: list[_Line]) -> Kernel:
+        if not lines or lines.pop()[1] != "}":
+            raise UnreadableError("the function does not end")
+        returned = lines.pop()[1] if lines and self.model.result is not None else ""
+        self.block(lines)
+        if self.model.result is None:
+            return self.finish()
+        match = re.fullmatch(rf"return \(int\)\(int64_t\)({_VALUE});", returned)
+        if match is None:
+            raise self.unreadable("no result")
+        return self.finish(self.value(match[1]))
+
+    def block(self, lines: list[_Line]) -> None:
+        at = 0
+        while at < len(lines):
+            self.line, text = lines[at]
+            at += 1
+            if loop := _LOOP.fullmatch(text):
+                start, depth = at, 1
+                while depth and at < len(lines):
+                    depth += lines[at][1].endswith("{") - (lines[at][1] == "}")
+                    at += 1
+                self.counted(loop, lines[start : at - 1])
+            else:
+                self.statement(text)
+
+    def counted(self, loop: re.Match[str], body: list[_Line]) -> None:
+        self.counted_loop(
+            loop[1], lambda: self.value(loop[2]), int(loop[3]), lambda: self.block(body)
+        )
+
+    def value(self, text: str) -> Value:
+        if match := re.fullmatch(r"UINT64_C\((0|[1-9]\d*|0x[0-9a-f]+)\)", text):
+            return self.const(W64, int(match[1], 0))
+        held = self.state.get(text)
+        if not isinstance(held, Value):
+            raise self.unsafe(f"{text} has no value here")
+        return held
+
+    def operand(self, match: re.Match[str]) -> Value | Pointer:
+        if not match["address"]:
+            return self.value(match[0])
+        _, name, offset, via, sign, more = match.groups()
+        if name not in self.bases or re.match(r"0\d", offset or more or ""):
+            raise self.unsafe(f"{match[0]} is in no buffer")
+        pointer = self.bases[name] + int(offset or 0) + int(sign + more if sign else 0)
+        return pointer + self.public(self.value(via)) if via else pointer
+
+    def statement(self, text: str) -> None:
+        match = re.fullmatch(
+            r"(?:([iwxy]\d+|(?:uint64_t|__m128i|__m256i|uint64x2_t) old\d+) = )?(.*);", text
+        )
+        if match is None:
+            raise self.unreadable(text)
+        name, expression = (match[1] or " ").split(" ")[-1], match[2]
+        symbol = expression.partition("(")[0]
+        if not name and symbol in self.symbols.callees:
+            listed = expression.removeprefix(symbol)
+            args: list[Held] = [self.operand(found) for found in _OPERAND.finditer(listed)]
+            if (
+                _OPERAND.sub("@", listed).replace("(size_t)@", "@")
+                != f"({', '.join('@' * len(args))})"
+            ):
+                raise self.unreadable(text)
+            self.invoke(symbol, args)
+            return
+        operands = [self.operand(found) for found in _OPERAND.finditer(expression)]
+        shape, kind = _OPERAND.sub("@", expression), _TYPES.get(name[:1])
+        if (
+            shape == "@"
+            and name
+            and isinstance(operands[0], Value)
+            and kind in (None, operands[0].type)
+        ):
+            self.state[name] = operands[0]
+            return
+        count = re.search(r"(?:<<|>>|,) ([1-9]\d*)\)*(?:$| \|)", shape)
+        options = [(option, 0) for option in _expressions(self.target).get(shape, [])]
+        if count:
+            general = re.sub(rf"(<<|>>|,|-) {count[1]}\b", r"\1 #", shape)
+            options += [
+                (option, int(count[1])) for option in _expressions(self.target).get(general, [])
+            ]
+        if picks := re.findall(r"vcreate_u8\((0x[0-9a-f]{1,16})ull\)", shape):
+            options += self.table_shuffle(picks, shape)
+        for (node, first, form), n in options:
+            if self.apply(name, kind, node, first, form, operands, n):
+                return
+        raise self.unreadable(text)
+
+    def table_shuffle(
+        self, halves: list[str], shape: str
+    ) -> list[tuple[tuple[Node, Type, Form], int]]:
+        """A shuffle whose picks are spelt out in its text."""
+        data = b"".join(int(half, 16).to_bytes(8, "little") for half in halves)
+        node = Node(0, "shuffle", V128, imm=tuple(pick if pick < 16 else -1 for pick in data))
+        form = self.target.form(node, V128)
+        return [((node, V128, form), 0)] if form and form.c.format("@", "@") == shape else []
+
+    def apply(
+        self,
+        name: str,
+        kind: Type | None,
+        node: Node,
+        first: Type | None,
+        form: Form,
+        operands: list[Value | Pointer],
+        count: int,
+    ) -> bool:
+        """Emits the node, if the variables have its types and a repeated operand is the same."""
+        bound: dict[str, Value | Pointer] = {}
+        for role, operand in zip(_ROLE.findall(form.c), operands, strict=True):
+            earlier = bound.setdefault(role, operand)
+            if isinstance(operand, Pointer) != (role == "a"):
+                return False
+            if (
+                isinstance(earlier, Value)
+                and isinstance(operand, Value)
+                and earlier.id != operand.id
+            ):
+                if self.known(earlier) is None or self.known(earlier) != self.known(operand):
+                    return False
+        args = [value for role in "012" if isinstance(value := bound.get(role), Value)]
+        result = W64 if node.type == INDEX else node.type
+        wanted = W64 if first == INDEX else first or result
+        if any(arg.type != wanted for arg in args) or kind != (
+            None if node.op == "store" else result
+        ):
+            return False
+        if (node.type == INDEX and any(arg.id in self.secret for arg in args)) or count >= 64:
+            return False  # these forms have no barrier against the compiler
+        at = bound.get("a")
+        if not isinstance(at, Pointer):
+            self.state[name] = self.emit(node.op, result, args, node.imm + (count,) * bool(count))
+        elif node.op == "store":
+            self.write(at, args[0], node.imm[0])
+        else:
+            address = self.checked(at, node.imm[0]).address(node.imm[0])
+            self.state[name] = self.emit(node.op, result, address=address)
+        return True

@@ -1,0 +1,119 @@
+"""Reads the text form back. Callees are looked up by name; tables come without their bytes."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import cast
+
+from .program import (
+    INDEX,
+    V128,
+    V256,
+    W64,
+    Address,
+    Block,
+    Buffer,
+    Call,
+    Carry,
+    Kernel,
+    Loop,
+    Node,
+    Role,
+    Scalar,
+    Statement,
+    Table,
+)
+
+_TYPES = {kind.name: kind for kind in (INDEX, W64, V128, V256)}
+_BUFFER = re.compile(r"(in|out|inout|scratch|table) (\w+)\[(\d*)\](?: alias (\w+))?")
+_OPERAND = re.compile(r"(\w+)\[(?:(%\w+) \+ )?(-?\d+)(?: : (\d+))?\]|%\w+|-?\w+")
+
+
+def from_text(text: str, callee: Callable[[str], Kernel], tables: Mapping[str, bytes]) -> Kernel:
+    """Raises ValueError for text that `to_text` could not have written."""
+    try:
+        return _Reader(text, callee, tables).kernel()
+    except (KeyError, IndexError, StopIteration, RuntimeError) as error:
+        raise ValueError(f"this is not IR text ({error!r})") from None
+
+
+class _Reader:
+    def __init__(
+        self, text: str, callee: Callable[[str], Kernel], tables: Mapping[str, bytes]
+    ) -> None:
+        self.lines = [line.strip() for line in reversed(text.splitlines()) if line.strip()]
+        self.callee, self.tables = callee, tables
+        self.ids: dict[str, int] = {}
+        self.buffers: dict[str, Buffer] = {}
+
+    def value(self, name: str) -> int:
+        return self.ids.setdefault(name, len(self.ids))
+
+    def declaration(self, text: str) -> Buffer | Scalar:
+        if match := _BUFFER.fullmatch(text):
+            role, name, size, alias = match.groups()
+            table = Table(name, self.tables.get(name, b""), "") if role == "table" else None
+            length = int(size) if size else None
+            self.buffers[name] = Buffer(
+                self.value(name), name, cast(Role, role), length, alias or name, table
+            )
+            return self.buffers[name]
+        kind, name = text.split()
+        return Scalar(self.value(f"%{name}"), name, _TYPES[kind])
+
+    def kernel(self) -> Kernel:
+        name, _, listed = self.lines.pop().removeprefix("kernel ").removesuffix(")").partition("(")
+        params = tuple(self.declaration(text) for text in listed.split(", ") if text)
+        while self.lines and _BUFFER.fullmatch(self.lines[-1]):
+            self.declaration(self.lines.pop())
+        local = tuple(buffer for buffer in self.buffers.values() if buffer not in params)
+        body = self.block()
+        result = self.ids[self.lines.pop().removeprefix("return ")] if self.lines else None
+        return Kernel(name, "", params, local, body, result)
+
+    def operands(self, text: str) -> Iterator[Address | int | str]:
+        """Addresses, value ids, and the text of immediates."""
+        for match in _OPERAND.finditer(text):
+            buffer, via, offset, size = match.groups()
+            if buffer:
+                index = self.ids[via] if via else None
+                yield Address(self.buffers[buffer], int(offset), index, int(size or 0))
+            else:
+                yield self.ids[match[0]] if match[0][0] == "%" else match[0]
+
+    def block(self) -> Block:
+        statements = []
+        while self.lines and self.lines[-1].split()[0] not in ("next", "end", "return"):
+            statements.append(self.statement(self.lines.pop()))
+        return tuple(statements)
+
+    def statement(self, line: str) -> Statement:
+        if line.startswith("loop "):
+            return self.loop(line)
+        if line.startswith("call "):
+            name, _, args = line[5:].partition("(")
+            return Call(
+                self.callee(name), tuple(a for a in self.operands(args) if not isinstance(a, str))
+            )
+        target, _, text = line.rpartition(" = ")
+        op, kind, rest = f"{text} ".split(" ", 2)
+        operands = list(self.operands(rest))
+        return Node(
+            self.value(target or f"store {len(self.ids)}"),
+            op,
+            _TYPES[kind],
+            tuple(operand for operand in operands if isinstance(operand, int)),
+            tuple(int(operand, 0) for operand in operands if isinstance(operand, str)),
+            next((operand for operand in operands if isinstance(operand, Address)), None),
+        )
+
+    def loop(self, line: str) -> Loop:
+        _, name, _, stop, _, stride = line.split()
+        counter, starts = self.value(name), []
+        while " = carry " in self.lines[-1]:
+            variable, _, _, kind, first = self.lines.pop().split()
+            starts.append((self.value(variable), _TYPES[kind], self.ids[first]))
+        body = self.block()
+        carries = tuple(Carry(*start, self.ids[self.lines.pop().split()[2]]) for start in starts)
+        if self.lines.pop() != "end":
+            raise KeyError("end")
+        return Loop(counter, self.ids[stop], int(stride), carries, body)

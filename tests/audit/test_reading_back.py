@@ -1,0 +1,65 @@
+"""Printed kernels read back as their IR, and a mutant that is called equal really is."""
+
+import random
+
+import pytest
+from fieldsmith.audit.equivalence import equivalent
+from fieldsmith.audit.lifting import UnreadableError, UnsafeError
+from fieldsmith.audit.output import OutputFolder
+from fieldsmith.ir.interpreter import run
+
+from support.kernels import write_kernels
+from support.random_kernels import arguments, random_kernel
+
+
+def written(folder, seed, target):
+    kernel = random_kernel(seed, 30)
+    write_kernels(folder, [kernel], target, asm=True)
+    return kernel, OutputFolder(folder)
+
+
+def outcome(kernel, seed):
+    args = arguments(seed)
+    return run(kernel, *args), args[0]
+
+
+@pytest.mark.parametrize("seed", [400, 401])
+@pytest.mark.parametrize("target", ["sse2", "ssse3", "vpclmul", "neon"])
+def test_each_file_reads_back_as_its_kernel(tmp_path, target, seed):
+    kernel, output = written(tmp_path, seed, target)
+    files = [
+        f for path in output.files if (f := output.kernel_file(path)) and f.name == kernel.name
+    ]
+    assert len(files) == (2 if target == "neon" else 3)
+    for file in files:
+        reading = output.read(file)
+        assert outcome(reading.kernel, seed) == outcome(kernel, seed), file.path
+        assert equivalent(reading.kernel, output.model(file.target, file.name)), file.path
+        assert not reading.leaking_lines
+
+
+@pytest.mark.parametrize("suffix", ["asm", "c"])
+def test_a_mutant_that_behaves_otherwise_is_never_called_equal(tmp_path, suffix):
+    kernel, output = written(tmp_path, 402, "avx2")
+    file = output.kernel_file(f"src/avx2/{kernel.name}.{suffix}")
+    model, lines, rng = (
+        output.model("avx2", kernel.name),
+        output.text(file.path).split("\n"),
+        random.Random(1),
+    )
+    places = [i for i, line in enumerate(lines) if line.startswith("    ")][:-2]
+    caught = 0
+    for trial in range(60):
+        i, mutant = rng.choice(places), list(lines)
+        mutant[i : i + 2] = [lines[i + 1], lines[i]][: 1 + trial % 2]  # dropped, or put off
+        output.files[file.path] = "\n".join(mutant).encode()
+        try:
+            reading = output.read(file)
+        except (UnreadableError, UnsafeError):
+            caught += 1
+            continue
+        if equivalent(reading.kernel, model):
+            assert outcome(reading.kernel, trial) == outcome(kernel, trial), lines[i]
+        else:
+            caught += 1
+    assert caught >= 25

@@ -1,0 +1,150 @@
+"""`verify` and `diff` on folders that someone has edited, manifest included."""
+
+import hashlib
+import json
+import re
+import shutil
+
+import pytest
+from fieldsmith.audit.output import OutputFolder
+from fieldsmith.audit.verify import _Verifier
+from fieldsmith.cli import main
+from fieldsmith.progress import Progress
+
+FIELD = 'family = "field"\ncharacteristic = 2\ndegree = 71\n[output]\ntarget = "avx2"\n'
+MUL, SELECT = "src/avx2/mul.asm", "src/avx2/select.asm"
+
+
+def generate(folder, text):
+    folder.mkdir(exist_ok=True)
+    (folder / "f.toml").write_text(text)
+    assert main(["gen", str(folder / "f.toml"), "-o", str(folder / "out")]) == 0
+    return folder / "out"
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    return generate(tmp_path_factory.mktemp("original"), FIELD)
+
+
+@pytest.fixture
+def copy(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "copy")
+
+
+def edit(folder, path, pattern, replacement):
+    """Changes the first match, and covers the track in the manifest."""
+    text, count = re.subn(pattern, replacement, (folder / path).read_text(), count=1, flags=re.M)
+    assert count == 1
+    (folder / path).write_text(text)
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["files"][path] = hashlib.sha256(text.encode()).hexdigest()
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+
+
+def verdict(folder, original, path):
+    """For one kernel, without generating the whole set again."""
+    output = OutputFolder(folder)
+    return _Verifier(output, OutputFolder(original).files, Progress()).kernel(
+        output.kernel_file(path)
+    )
+
+
+def report(capsys, *words):
+    capsys.readouterr()
+    status = main([*map(str, words), "--json"])
+    return status, {entry["path"]: entry for entry in json.loads(capsys.readouterr().out)}
+
+
+def test_an_untouched_folder_verifies_and_its_products_are_proved(copy, capsys):
+    (copy / "NOTES").write_text("mine")
+    status, found = report(capsys, "verify", copy)
+    assert status == 0
+    proved = {path for path, entry in found.items() if entry["status"] == "proved"}
+    assert {MUL, "src/avx2/mul.c", "src/avx2/sqr.asm", "src/portable/to_bytes.c"} <= proved
+    assert found["NOTES"]["status"] == "ignored"
+    assert not any("not read back" in entry["reason"] for entry in found.values())
+
+
+def test_edits_outside_the_kernels_are_found(copy, capsys):
+    edit(copy, "src/runtime/wipe.c", r"^    wipe\(.*$", "")
+    edit(copy, "ir/avx2/add.ir", "xor", "or")
+    (copy / "src/avx2/extra.c").write_text("")
+    (copy / "f.h").unlink()
+    status, found = report(capsys, "verify", copy)
+    failed = {path for path, entry in found.items() if entry["status"] == "FAILED"}
+    assert (status, failed) == (
+        1,
+        {"src/runtime/wipe.c", "ir/avx2/add.ir", "src/avx2/extra.c", "f.h"},
+    )
+
+
+def test_every_dropped_instruction_of_a_product_is_caught(copy, original):
+    lines = (original / MUL).read_text().split("\n")
+    code = [i for i in range(lines.index(".end:")) if re.match(r"    [a-z]", lines[i])]
+    assert len(code) > 10
+    for i in code:
+        (copy / MUL).write_text("\n".join(lines[:i] + lines[i + 1 :]))
+        assert verdict(copy, original, MUL).status == "FAILED", lines[i]
+
+
+@pytest.mark.parametrize(
+    ("path", "pattern", "replacement", "reason"),
+    [
+        (MUL, "vpxor", "vpand", "does not compute|is not"),
+        (MUL, "(vpclmulqdq .*) 0x00", r"\1 0x01", "is not a"),
+        (
+            MUL,
+            "^    ret",
+            "    mov rax, [rsi]\n    mov rax, [rdx + rax]\n    ret",
+            "depends on a secret",
+        ),
+        (MUL, "^    ret", "    xor ebx, ebx\n    ret", "rbx is not preserved"),
+        (MUL, "^    ret", "    mov rax, [rsi + 4096]\n    ret", "outside a"),
+        (MUL, "^    ret", "    db 0x90\n    ret", "cannot be read"),
+        (MUL, "^default rel", "default rel\n%define vpxor vpand", "cannot be read"),
+        (SELECT, "^    ret", "    test ecx, ecx\n    jz .end\n    ret", "cannot be read"),
+        ("src/avx2/mul.c", r" \^ ", " & ", "does not compute|is not"),
+        ("src/portable/select.c", r"OPAQUE\((.*)\);", r"\1;", "cannot be read"),
+        ("src/portable/add.c", "^#include.*", r"\g<0>\n#define LOAD(a, n) 0", "cannot be read"),
+    ],
+)
+def test_a_harmful_edit_is_caught(copy, original, path, pattern, replacement, reason):
+    edit(copy, path, pattern, replacement)
+    found = verdict(copy, original, path)
+    assert found.status == "FAILED" and re.search(reason, found.reason), found
+
+
+def test_a_frame_that_is_not_wiped_is_caught(copy, original):
+    edit(copy, "src/avx2/pow.asm", r"(?s); wipe the frame.*?(?=    leave)", "\n")
+    assert "stays on the stack" in verdict(copy, original, "src/avx2/pow.asm").reason
+
+
+def test_edits_that_keep_the_function_verify_and_show_in_a_diff(copy, original, capsys):
+    edit(copy, MUL, r"vpxor (xmm\d+), (xmm\d+), (xmm\d+)", r"vpxor \1, \3, \2 ; commuted")
+    edit(copy, "src/avx2/add.asm", "^    ret", "    nop\n    ret")
+    edit(copy, "src/portable/add.c", r"(w\d) \^ (w\d)", r"\2 ^ \1")
+    status, found = report(capsys, "verify", copy)
+    assert (status, found[MUL]["status"]) == (0, "proved")
+    status, changes = report(capsys, "diff", original, copy)
+    assert status == 1 and changes[MUL]["change"] == "same function, another schedule"
+
+
+def test_diff_tells_another_method_from_another_function(original, tmp_path, capsys):
+    assert report(capsys, "diff", original, original) == (0, {})
+    other = generate(tmp_path / "method", FIELD + '[tuning]\nreduction = "barrett"')
+    status, changes = report(capsys, "diff", original, other)
+    assert (status, changes[MUL]["change"]) == (1, "same function, another schedule")
+    assert changes[MUL]["counts"] and "src/portable/add.c" not in changes
+
+    other = generate(tmp_path / "field", 'modulus = "x^71 + x^9 + 1"\n' + FIELD + "no_asm = true")
+    _, changes = report(capsys, "diff", original, other)
+    assert changes["src/avx2/mul.c"]["change"] == "another function"
+    assert changes[MUL]["change"] == "removed"
+
+
+def test_a_folder_that_is_no_output_is_bad_input(tmp_path, capsys):
+    assert main(["verify", str(tmp_path)]) == 2
+    (tmp_path / "manifest.json").write_text("[]")
+    assert main(["diff", str(tmp_path), str(tmp_path)]) == 2
+    assert "not a manifest" in capsys.readouterr().err
