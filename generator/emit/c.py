@@ -7,14 +7,19 @@ import heapq
 import re
 from collections.abc import Iterator
 
+<<<<<<< HEAD
 from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Scalar, Type
+=======
+from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Type
+from ..ir.operations import PAIRS
+>>>>>>> 14a7700 (Add full products and carry chains to the IR)
 from ..passes.liveness import Liveness
 from .head import head
 from .link import Unit
 from .render import render
 
 _CALL = re.compile(r"\b[a-z_]\w*\(")
-_LETTER = {"index": "i", "w64": "w", "v128": "x", "v256": "y"}
+_LETTER = {"index": "i", "w64": "w", "carry": "f", "v128": "x", "v256": "y"}
 
 
 def prototype(symbol: str, kernel: Kernel) -> str:
@@ -42,6 +47,7 @@ class CKernel:
         self._now = 0
         self._steps = {""}
         self._used: set[int] = set()
+        self._extra = "NULL"  # where the first operation of a pair wants its result
         self.body = list(self._block(self.kernel.body, "    "))
 
     def text(self) -> str:
@@ -136,6 +142,8 @@ class CKernel:
                 yield f"{indent}{self.unit.callees[statement.callee.name].symbol}({args});"
             elif statement.op == "const":
                 self._constant(statement)
+            elif statement.op in PAIRS:
+                self._extra = "&" + self._define(statement.id)
             else:
                 yield indent + self._node(statement)
             self._release()
@@ -147,8 +155,10 @@ class CKernel:
             *(self.names[arg] for arg in node.args),
             a=node.address and self._operand(node.address),
             n=node.imm[-1] if node.imm else None,
+            h=self._extra,
         )
-        if node.op == "store":
+        self._extra = "NULL"
+        if node.op == "store" or (node.op in PAIRS.values() and not self._live.uses[node.id]):
             return text + ";"
         self._release()
         return f"{self._define(node.id)} = {text};"

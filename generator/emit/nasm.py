@@ -183,11 +183,12 @@ class AssemblyKernel:
                 yield from self._step(node.step)
             case Move():
                 yield self._move(instruction)
-            case Compute(node, form, to, operands, at):
+            case Compute(node, form, to, operands, at, second):
                 yield from self._step(node.step)
                 yield form.asm.format(
                     *(self._operand(operand, self.types[node.args[0]]) for operand in operands),
                     d=to and self._operand(to, node.type),
+                    h=second and self._operand(second, node.type),
                     a=at and self._operand(at, INDEX),
                     n=node.imm[-1] if node.imm else None,
                 )
@@ -216,7 +217,7 @@ class AssemblyKernel:
 
     def _move(self, move: Move) -> str:
         to, source = self._operand(move.to, move.type), move.source
-        if source == Constant(move.type, 0):
+        if source == Constant(move.type, 0) and move.form is None:
             return (
                 self.machine.vector_zero.format(d=to)
                 if move.type.is_vector

@@ -2,6 +2,7 @@
 
 from .builder import Builder, Carried
 from .program import (
+    CARRY,
     INDEX,
     V128,
     V256,
@@ -24,6 +25,7 @@ from .program import (
 from .values import Index, Pointer, Value
 
 __all__ = [
+    "CARRY",
     "INDEX",
     "V128",
     "V256",

@@ -28,6 +28,8 @@ fit: 8 bits as unsigned, 16 bits as signed |
 | signs | | the top bit of each byte, packed into a word |
 | popcount | | of a word |
 | declassify | | a data word as an index: the only way from data to an address or a trip count |
+
+`carries.py` describes the operations of arithmetic across words.
 """
 
 from collections.abc import Callable, Sequence
@@ -37,6 +39,8 @@ from .program import Node, Type
 PRODUCTS = frozenset({"mul", "mulhi", "umulhi", "mulround", "mulwide", "umulwide"})
 COMMUTATIVE = PRODUCTS | {"xor", "and", "or", "add", "eq", "min", "max", "umin"}
 LOADS = frozenset({"load", "load_splat"})
+PAIRS = {"mul_high": "mul_low", "carry": "addc", "borrow": "subb"}
+CHAINED = frozenset({*PAIRS, *PAIRS.values(), "no_carry", "if_carry"})
 
 
 def _signed(value: int, lane: int) -> int:
@@ -173,6 +177,14 @@ _MEANING: dict[str, Callable[[Node, Sequence[int]], int]] = {
     "signs": lambda node, args: sum((args[0] >> (8 * i + 7) & 1) << i for i in range(32)),
     "popcount": lambda node, args: args[0].bit_count(),
     "declassify": lambda node, args: args[0],
+    "mul_high": lambda node, args: args[0] * args[1] >> 64,
+    "mul_low": lambda node, args: args[0] * args[1] % 2**64,
+    "carry": lambda node, args: sum(args) >> 64,
+    "addc": lambda node, args: sum(args) % 2**64,
+    "borrow": lambda node, args: int(args[0] < sum(args[1:])),
+    "subb": lambda node, args: (args[0] - sum(args[1:])) % 2**64,
+    "no_carry": lambda node, args: 0,
+    "if_carry": lambda node, args: args[args[2]],
     **dict.fromkeys(LANEWISE, _lanewise),
 }
 

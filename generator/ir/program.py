@@ -38,6 +38,7 @@ class Type(NamedTuple):
 
 INDEX = Type("index", 64)
 W64 = Type("w64", 64)
+CARRY = Type("carry", 64)  # 0 or 1, kept in a flag; see carries.py
 V128 = Type("v128", 128)
 V256 = Type("v256", 256)
 

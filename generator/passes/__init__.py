@@ -8,6 +8,7 @@ from .allocate import allocate
 from .check_allocation import check_allocation
 from .cost import allocated_cycles
 from .lower import lower
+from .lower_carries import has_chains
 from .machine import Allocation
 from .schedule import ORDERS, schedule
 from .simplify import simplify
@@ -31,7 +32,7 @@ def prepare(kernel: Kernel, target: Target) -> Kernel:
 
 def fit(kernel: Kernel, target: Target) -> Compiled:
     """Schedules a prepared kernel in each order, allocates each, and keeps the cheapest."""
-    orders = list(ORDERS)
+    orders = list(ORDERS)[: 1 if has_chains(kernel) else None]  # a chain stays as it was built
     if target.machine is None:
         return Compiled(schedule(kernel, target, orders[0]), orders[0], None)
     if sum(1 for _ in walk(kernel.body)) > _LARGE:

@@ -7,9 +7,10 @@ in the same places, and ends with the moves that put them back. Nothing here is 
 """
 
 from ..ir import INDEX, Address, Block, Call, Kernel, Loop, Node, walk
-from ..ir.operations import COMMUTATIVE, LOADS
+from ..ir.operations import CHAINED, COMMUTATIVE, LOADS
 from ..ir.program import written_by
 from ..targets import Form, Target
+from .allocate_carries import CarryBook
 from .liveness import LoopFacts, address_parts
 from .machine import (
     Allocation,
@@ -24,8 +25,9 @@ from .machine import (
     Operand,
     Register,
     Slot,
+    is_small,
 )
-from .registers import NEVER, Cell, Places, RegisterBook
+from .registers import NEVER, Cell, Places
 
 _SPARE = 3  # registers that no loop may pin: one instruction can need that many
 
@@ -46,17 +48,11 @@ def allocate(kernel: Kernel, target: Target) -> Allocation:
     return Allocation(kernel, tuple(allocator.code), allocator.slot_counts)
 
 
-def _is_small(operand: object) -> bool:
-    """Whether it is a constant that fits an instruction's signed 32 bits."""
-    return isinstance(operand, Constant) and (operand.value + 2**31) % 2**64 < 2**32
-
-
-class _Allocator(RegisterBook):
+class _Allocator(CarryBook):
     def __init__(self, kernel: Kernel, target: Target) -> None:
         assert target.machine is not None
         super().__init__(kernel, target.machine)
         self.target = target
-        self.wishes: dict[int, Register] = {}
         self.loop_ends = {facts.end for facts in self.live.loops.values()}
         nodes = (s for s in walk(kernel.body) if isinstance(s, Node))
         self.deferred = {n.id for n in nodes if n.op == "const" or n.op in LOADS}
@@ -77,6 +73,8 @@ class _Allocator(RegisterBook):
                 self.access(statement, statement.address)
             elif statement.op == "const":
                 self.code.append(Deferred(statement))
+            elif statement.op in CHAINED:
+                self.link(statement, self.form(statement))
             else:
                 self.compute(statement)
 
@@ -124,7 +122,7 @@ class _Allocator(RegisterBook):
         return self.next_use(victim) <= again or not self.is_saved(victim)
 
     def operand_order(self, node: Node, form: Form) -> tuple[int, ...]:
-        if node.op not in COMMUTATIVE or _is_small(self.fixed.get(node.args[1])):
+        if node.op not in COMMUTATIVE or is_small(self.fixed.get(node.args[1])):
             return node.args
 
         def claim(value: int) -> tuple[bool, bool, int]:
@@ -142,7 +140,7 @@ class _Allocator(RegisterBook):
         operands: dict[int, Operand] = {}
         for i in sorted(range(len(args)), key=lambda i: i == form.fold):
             arg = args[i]
-            if form.immediate and i == 1 and _is_small(self.fixed.get(arg)):
+            if form.immediate and i == 1 and is_small(self.fixed.get(arg)):
                 operands[i] = self.fixed[arg]
             elif (i == form.fold and self.should_fold(arg, form)) or (
                 form.tied and i == 0 and args.count(arg) == 1
@@ -227,7 +225,7 @@ class _Allocator(RegisterBook):
             value
             for value, _ in facts.invariants.most_common()
             if self.types[value].is_vector == vector
-            and (vector or not _is_small(self.fixed.get(value)))
+            and (vector or not is_small(self.fixed.get(value)))
         ]
         if not vector:  # addresses are worth more than any data
             wanted.sort(key=lambda value: self.types[value] != INDEX)

@@ -7,8 +7,8 @@ on entry also hold after a trip, so they hold on every trip.
 
 from collections.abc import Iterator
 
-from ..ir import Address, Block, Buffer, Call, Kernel, Loop, Node, Type
-from ..ir.operations import COMMUTATIVE, LOADS
+from ..ir import CARRY, Address, Block, Buffer, Call, Kernel, Loop, Node, Type
+from ..ir.operations import CHAINED, COMMUTATIVE, LOADS, PAIRS
 from ..targets import Target
 from .machine import (
     Allocation,
@@ -31,6 +31,9 @@ from .machine import (
 Place = Register | Slot | tuple[Address, Type, str]
 State = dict[Place, frozenset[int]]
 _NOTHING: frozenset[int] = frozenset()
+# The flags count as registers. The instructions that pass a carry read and write one of them.
+_CF, _OF = Register("carry flag"), Register("overflow flag")
+_FLAG_READ = {"adc": _CF, "sbb": _CF, "cmovc": _CF, "adcx": _CF, "adox": _OF}
 
 
 class AllocationError(Exception):
@@ -114,6 +117,8 @@ class _Replay:
         while self.cursor < len(self.code) and isinstance(move := self.code[self.cursor], Move):
             names = self.names(move.source, move.type, move.form.asm if move.form else "")
             self.state[move.to] = frozenset(v for v in names if self.types[v] == move.type)
+            if move.source == Constant(move.type, 0) and not (move.form or move.type.is_vector):
+                self.lose_flags()  # it is written as an xor
             self.cursor += 1
 
     def fetch(self) -> Instruction:
@@ -123,12 +128,20 @@ class _Replay:
         return self.code[self.cursor - 1]
 
     def block(self, block: Block) -> None:
-        for statement in block:
+        for i, statement in enumerate(block):
             match statement, self.fetch():
                 case Loop() as loop, LoopStart() as start if start.loop is loop:
                     self.loop(loop, start)
                 case Call() as call, Invoke() as invoke if invoke.call is call:
                     self.call(call, invoke)
+                case Node() as node, Deferred() if node.op in PAIRS:
+                    twin = block[i + 1]
+                    wanted = PAIRS[node.op], node.args, node.imm
+                    same = isinstance(twin, Node) and (twin.op, twin.args, twin.imm) == wanted
+                    self.require(same, "half of a pair")
+                case Node() as node, Compute() as link if link.node is node and node.op in CHAINED:
+                    before = (s for s in block[max(i - 1, 0) : i] if isinstance(s, Node))
+                    self.link(node, link, frozenset(s.id for s in before if s.op in PAIRS))
                 case Node() as node, Compute() as compute if compute.node is node:
                     self.compute(node, compute)
                 case Node() as node, Deferred() if node.op in LOADS and node.address:
@@ -160,8 +173,43 @@ class _Replay:
                 self.remember(node.address, node.type, load, args[0])
         elif node.address is None and compute.to is not None:
             self.state[compute.to] = frozenset({node.id})
+            self.lose_flags()
         else:
             self.require(False, "no destination")
+
+    def lose_flags(self) -> None:
+        self.state.pop(_CF, None)
+        self.state.pop(_OF, None)
+
+    def link(self, node: Node, link: Compute, extra: frozenset[int]) -> None:
+        """An instruction of a carry chain. `extra` names its carry or its high word."""
+        form, operands, to = link.form, link.operands, link.to
+        kind = self.types[node.args[0]] if node.args else None
+        self.require(form == self.target.form(node, kind), "another operation")
+        mnemonic = form.asm.split()[0]
+        if mnemonic == "test":
+            self.state[_CF] = self.state[_OF] = frozenset({node.id})
+            return
+        words = [arg for arg in node.args if self.types[arg] != CARRY]
+        if node.op == "addc" and words[0] not in self.names(operands[0], node.type):
+            words.reverse()
+        for operand, value in zip(operands, words, strict=True):
+            self.expect(operand, value)
+        self.require(form.immediate or not isinstance(operands[1], Constant), "an immediate")
+        if mnemonic in _FLAG_READ:
+            self.expect(_FLAG_READ[mnemonic], node.args[2])
+        assert to is not None and self.target.machine is not None
+        self.state[to] = frozenset({node.id})
+        if mnemonic == "mulx":
+            self.require(operands[0] == Register(self.target.machine.multiplier), "another factor")
+            assert link.second is not None
+            self.state[link.second] = extra
+            return
+        self.require(to == operands[0], "an untied destination")
+        if mnemonic in ("add", "adc", "sub", "sbb"):
+            self.lose_flags()
+        if mnemonic != "cmovc":
+            self.state[_OF if mnemonic == "adox" else _CF] = extra
 
     def call(self, call: Call, invoke: Invoke) -> None:
         self.state = {p: names for p, names in self.state.items() if not isinstance(p, Register)}
@@ -189,6 +237,7 @@ class _Replay:
                 for place, names in self.state.items()
                 if not isinstance(place, tuple) or place[0].via is None or place[0].via in outer
             }
+            state[_CF] = state[_OF] = _NOTHING
             state[start.counter] = frozenset({loop.counter})
             state.update((place, frozenset({carry.id})) for carry, place in carried)
             return {place: names for place, names in state.items() if names}

@@ -87,7 +87,7 @@ class _Estimator:
                     with suppress(ValueError):  # a shift that the middle trip never reaches
                         counts[statement.id] = evaluate(statement, [counts[a] for a in args])
                 if form := self.target.form(statement, types[args[0]] if args else None):
-                    work.update((form.unit, "issue"))
+                    work.update((form.unit, "issue") if form.c else ())  # none: half of a pair
                     ready[statement.id] = (
                         max((ready.get(a, 0) for a in args), default=0) + form.latency
                     )

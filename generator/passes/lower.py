@@ -7,12 +7,14 @@ from collections.abc import Sequence
 
 from ..ir import V128, V256, W64, Address, Index, Kernel, Node, Pointer, Type, Value
 from ..targets import Target
+from .lower_carries import lower_carries
 from .lower_lanes import BINARY, SHIFT
 from .lower_shuffle import lower_shuffle
 from .split import WordFallbacks, split_vectors
 
 
 def lower(kernel: Kernel, target: Target) -> Kernel:
+    kernel = lower_carries(kernel, target)
     if any(kind.bits > target.widest.bits for kind in kernel.types().values()):
         kernel = split_vectors(kernel, target.widest)
     return _Lowering(kernel, target).run()

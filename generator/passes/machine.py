@@ -26,6 +26,11 @@ class Constant:
     value: int
 
 
+def is_small(operand: object) -> bool:
+    """Whether it is a constant that fits an instruction's signed 32 bits."""
+    return isinstance(operand, Constant) and (operand.value + 2**31) % 2**64 < 2**32
+
+
 @dataclass(frozen=True, slots=True)
 class TableStart:
     """The address of a table, needed in a register when an index is added to it."""
@@ -62,10 +67,14 @@ class Compute(NamedTuple):
     to: Register | None
     operands: tuple[Operand, ...]
     at: Memory | None = None
+    second: Register | None = None  # takes the high word of a full product
 
 
 class Deferred(NamedTuple):
-    """Where a load or constant stands in the IR. It emits nothing; its users fetch it."""
+    """Where a load or constant stands in the IR. It emits nothing; its users fetch it.
+
+    The first operation of a pair emits nothing either: the second does the work of both.
+    """
 
     node: Node
 

@@ -22,7 +22,7 @@ from ..ir import (
     Value,
     walk,
 )
-from ..ir.operations import COMMUTATIVE, PRODUCTS, evaluate
+from ..ir.operations import CHAINED, COMMUTATIVE, PAIRS, PRODUCTS, evaluate
 from .rebuild import Rebuilder
 
 _ZERO_IF_FIRST_IS = frozenset({"shl", "shr", "sar", "rotl", "shlv", "shrv", "lookup"})
@@ -40,7 +40,7 @@ def _needed(kernel: Kernel) -> set[int]:
     pending = [] if kernel.result is None else [kernel.result]
 
     def visit(block: Block, counters: tuple[int, ...]) -> None:
-        for statement in block:
+        for i, statement in enumerate(block):
             if isinstance(statement, Loop):
                 counter = statement.counter
                 needs[counter] = (statement.stop,)
@@ -48,6 +48,10 @@ def _needed(kernel: Kernel) -> set[int]:
                 visit(statement.body, (*counters, counter))
             elif isinstance(statement, Call) or statement.op == "store":
                 pending.extend((*statement.reads, *counters))
+            elif statement.op in PAIRS:  # the next node is the instruction that makes it
+                needs[statement.id] = tuple(
+                    s.id for s in block[i + 1 : i + 2] if isinstance(s, Node)
+                )
             else:
                 needs[statement.id] = statement.reads
 
@@ -114,6 +118,8 @@ class _Folder(Rebuilder):
             return self.const(kind, imm[0])
         if address is not None:
             return self._access(op, kind, args, address)
+        if op in CHAINED:
+            return super().emit(op, kind, args, imm)
         known = [self._known.get(arg.id) for arg in args]
         if None not in known:
             return self.const(kind, evaluate(Node(0, op, kind, imm=imm), [k or 0 for k in known]))

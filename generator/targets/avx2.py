@@ -9,7 +9,12 @@ from dataclasses import replace
 from functools import partial
 
 from ..ir import V128, V256, W64, Node, Type
+<<<<<<< HEAD
 from .model import Form, Key, Target, clmul_nodes
+=======
+from .carries import ADX_FORMS, CARRY_FORMS
+from .model import Form, Key, Target
+>>>>>>> 14a7700 (Add full products and carry chains to the IR)
 from .x86_64 import INTRINSICS, SCALAR_FORMS, SYSTEM_V
 from .x86_shuffles import shuffle_form, shuffle_nodes
 
@@ -149,6 +154,7 @@ AVX2 = Target(
     widest=V256,
     forms={
         **SCALAR_FORMS,
+        **CARRY_FORMS,
         **_arithmetic(V128),
         **_arithmetic(V256),
         **_memory(V128),
@@ -169,6 +175,7 @@ AVX2 = Target(
 VPCLMUL = replace(
     AVX2,
     name="vpclmul",
+    forms={**AVX2.forms, **ADX_FORMS},
     special=partial(_special, V256),
     features=(*AVX2.features, "vpclmulqdq", "adx"),
 )

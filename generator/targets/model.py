@@ -37,6 +37,7 @@ class Machine:
     arguments: tuple[str, ...]
     result: str
     callee_saved: tuple[str, ...]
+    multiplier: str = "rdx"  # holds the first factor of a full product
     vector_move: str = "vmovdqa"  # between registers and aligned memory
     vector_zero: str = "vpxor {d:128}, {d:128}, {d:128}"
 

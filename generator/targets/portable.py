@@ -5,6 +5,7 @@ branch. So does a factor, which a compiler might know to be 0 or 1.
 """
 
 from ..ir import INDEX, W64, Type
+from .carries import C_CARRY_FORMS
 from .model import Form, Key, Target
 
 
@@ -39,6 +40,7 @@ PORTABLE = Target(
     forms={
         **_scalar_forms(W64),
         **_scalar_forms(INDEX),
+        **C_CARRY_FORMS,
         ("resize", W64, INDEX, None): Form("{0}"),
         ("declassify", INDEX, W64, None): Form("{0}"),
     },

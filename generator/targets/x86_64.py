@@ -1,6 +1,7 @@
 """The general registers of x86-64, with and without BMI, and the System V calling convention."""
 
 from ..ir import INDEX, V128, V256, W64
+from .carries import CARRY_FORMS
 from .model import Dialect, Form, Key, Machine
 from .portable import PORTABLE
 
@@ -53,7 +54,11 @@ def _with_instruction(key: Key, form: Form) -> Form:
     return form._replace(asm=op + " {d}, {n}", tied=True)
 
 
-SCALAR_FORMS = {key: _with_instruction(key, form) for key, form in PORTABLE.forms.items()}
+SCALAR_FORMS = {
+    key: _with_instruction(key, form)
+    for key, form in PORTABLE.forms.items()
+    if key not in CARRY_FORMS
+}
 for _kind in (W64, INDEX):
     SCALAR_FORMS["popcount", _kind, _kind, None] = Form(
         "(uint64_t)_mm_popcnt_u64({0})", "popcnt {d}, {0}", "integer", fold=0

@@ -2,7 +2,7 @@
 
 import random
 
-from fieldsmith.ir import V128, V256, W64, Builder, Carried, Table
+from fieldsmith.ir import V128, V256, W64, Builder, Carried, Table, carries
 
 SIZE = 512
 TYPES = (W64, V128, V256)
@@ -13,8 +13,11 @@ def arguments(seed, count=3):
     return [bytearray(rng.randbytes(SIZE)), rng.randbytes(SIZE), count, rng.getrandbits(64)]
 
 
-def random_kernel(seed, length=60, name=None):
-    return _Maker(seed, name or f"random{seed}").kernel(length)
+def random_kernel(seed, length=60, name=None, chains=()):
+    """`chains` names the kinds of carry chain to mix in: "single" and "double"."""
+    maker = _Maker(seed, name or f"random{seed}")
+    maker.chains = chains
+    return maker.kernel(length)
 
 
 class _Maker:
@@ -67,7 +70,9 @@ class _Maker:
         rng, start = self.rng, len(self.pool)
         for _ in range(length):
             choice = rng.random()
-            if choice < 0.05 and len(self.counters) < 2:
+            if self.chains and choice > 0.8:
+                self.chain(rng.choice(self.chains))
+            elif choice < 0.05 and len(self.counters) < 2:
                 self.loop(length // 2)
             elif choice < 0.06 and self.length > 10:
                 self.call()
@@ -97,6 +102,30 @@ class _Maker:
             ]
             self.counters.pop()
         self.pool = outer + carried.values
+
+    def chain(self, kind):
+        """Sums or differences, with products, stores and choices between the links."""
+        rng = self.rng
+        words = [self.value(W64) for _ in range(rng.choice([2, 6, 20]))]
+        words += [self.k.const(W64, rng.choice([0, -1, 1 << 40]))]
+        place = self.scratch + rng.randrange(200)
+        flags = {carries.NEXT: None}
+        if kind == "double":
+            flags = dict.fromkeys((carries.LEFT, carries.RIGHT), carries.no_carry(words[0]))
+        for _ in range(rng.choice([1, 4, 16])):
+            a, b, chain = rng.choice(words), rng.choice(words), rng.choice(list(flags))
+            if rng.random() < 0.4:
+                words += carries.full_product(a, b)[rng.randrange(2) :]
+            if kind == "single" and rng.random() < 0.4:
+                word, flags[chain] = carries.sub_borrow(a, b, flags[chain])
+            else:
+                word, flags[chain] = carries.add_carry(a, b, flags[chain], chain)
+            words += [word] * (rng.random() < 0.8)
+            if chain != carries.RIGHT and rng.random() < 0.3:
+                words.append(carries.if_carry(flags[chain], a, rng.choice(words)))
+            if rng.random() < 0.2:
+                place.store(rng.choice(words))
+        self.pool += words
 
     def call(self):
         self.callees += 1
