@@ -7,12 +7,7 @@ import heapq
 import re
 from collections.abc import Iterator
 
-<<<<<<< HEAD
 from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Scalar, Type
-=======
-from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Type
-from ..ir.operations import PAIRS
->>>>>>> 14a7700 (Add full products and carry chains to the IR)
 from ..passes.liveness import Liveness
 from .head import head
 from .link import Unit

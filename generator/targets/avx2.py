@@ -9,12 +9,8 @@ from dataclasses import replace
 from functools import partial
 
 from ..ir import V128, V256, W64, Node, Type
-<<<<<<< HEAD
-from .model import Form, Key, Target, clmul_nodes
-=======
 from .carries import ADX_FORMS, CARRY_FORMS
-from .model import Form, Key, Target
->>>>>>> 14a7700 (Add full products and carry chains to the IR)
+from .model import Form, Key, Target, clmul_nodes
 from .x86_64 import INTRINSICS, SCALAR_FORMS, SYSTEM_V
 from .x86_shuffles import shuffle_form, shuffle_nodes
 
