@@ -62,8 +62,9 @@ def time_case(case: Case, ours: Library, asked: list[str]) -> Measurement | None
 def bench(arguments: argparse.Namespace) -> int:
     given = library.read(arguments.folder) if arguments.folder else None
     cases = choose(arguments.only or ([given.name] if given else []), arguments.operation)
-    if given and len(cases) > 1:
-        raise UsageError(f"{arguments.folder} holds one set, but {len(cases)} were asked for")
+    sets = {case.name for _, case in cases}
+    if given and len(sets) > 1:
+        raise UsageError(f"{arguments.folder} holds one set, but {len(sets)} were asked for")
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise UsageError("the peers need x86-64 Linux; `fieldsmith bench SPEC` times ours alone")
     if given:

@@ -46,8 +46,9 @@ def read(folder: Path) -> Library:
 
 
 def generate(name: str) -> Library:
-    """Do what `make <name>` does."""
-    spec = min((ROOT / "specs").rglob(f"{name}.toml"), default=None)
+    """Do what `make <name>` does. Sets that are not shipped are in bench/specs/."""
+    folders = ROOT / "specs", ROOT / "bench" / "specs"
+    spec = min((path for folder in folders for path in folder.rglob(f"{name}.toml")), default=None)
     if spec is None:
         raise UsageError(f"there is no {name}.toml under specs/")
     say(f"{name}: generating")

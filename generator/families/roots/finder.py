@@ -22,7 +22,8 @@ _UNSOLVED = 0.019  # the share of random polynomials with more than three roots
 
 
 def _lines(size: int) -> int:
-    return -(-size // _LINE) * _LINE
+    """Whole cache lines, and at least one."""
+    return max(1, -(-size // _LINE)) * _LINE
 
 
 def _choose_plan(every: list[Plan], chooser: Chooser) -> Plan:
