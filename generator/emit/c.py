@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Scalar, Type
+from ..ir.operations import PAIRS
 from ..passes.liveness import Liveness
 from .head import head
 from .link import Unit
