@@ -52,6 +52,7 @@ def table(measurements: list[Measurement]) -> str:
         ).rstrip()
         for line in cells
     ]
+    lines += [f"{m.name}, ours (published): {'; '.join(m.notes)}" for m in measurements if m.notes]
     return "\n".join([*lines, "Peers: " + "; ".join(map(" ".join, versions.items()))])
 
 

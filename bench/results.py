@@ -31,6 +31,8 @@ class Measurement:
     target: str
     peer_versions: dict[str, str]
     rows: list[Row]
+    notes: tuple[str, ...] = ()
+    """Further figures from the harness, each with the published one in parentheses."""
 
 
 def compare(operation: str, rounds: dict[str, list[float]], goal: float) -> Row:
@@ -56,4 +58,5 @@ def summarise(
             case ["round", operation, side, ticks]:
                 samples[operation][side].append(float(ticks))
     rows = [compare(operation, rounds, goals[operation]) for operation, rounds in samples.items()]
-    return Measurement(name, target, peer_versions, rows)
+    notes = (line.removeprefix("note ") for line in output.splitlines() if line.startswith("note "))
+    return Measurement(name, target, peer_versions, rows, tuple(notes))

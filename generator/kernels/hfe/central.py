@@ -21,7 +21,9 @@ class Central:
     @cached_property
     def element(self) -> Kernel:
         n, size = self.shape.n, self.field.encoded_size
-        k = Builder("hfe_element", f"r = the element of the low {n} bits.", layout=self.field.layout)
+        k = Builder(
+            "hfe_element", f"r = the element of the low {n} bits.", layout=self.field.layout
+        )
         r, bits = k.output("r", self.field.size), k.input("bits", self.shape.entry)
         copy = k.scratch("copy", self.span)
         word = self.shape.word
@@ -67,7 +69,9 @@ class Central:
         with k.step("the linear terms"):
             for i in k.loop(s.powers):
                 b = key + self._linear_at(i)
-                total = add_rows(b.load_words(s.word, self.words), y, b + s.entry, s.vinegar, s.entry)
+                total = add_rows(
+                    b.load_words(s.word, self.words), y, b + s.entry, s.vinegar, s.entry
+                )
                 (sums + (i + 1) * self.span).store_words(total)
         for i in k.loop(s.powers + 1):
             k.call(self.element, out + i * size, sums + i * self.span)

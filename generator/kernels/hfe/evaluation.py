@@ -75,9 +75,9 @@ def whole_bytes_kernel(shape: Shape) -> Kernel:
     with k.step("rows in groups"):
         for first in k.loop(grouped, total, stride=_MOST_ROWS):
             starts = [entry(rows, first + i) for i in range(_MOST_ROWS)]
-            for i in range(_MOST_ROWS - 1):
-                column = entry(columns, first + i)
-                total.values = summed(total.values, [s + column for s in starts[: i + 1]], wide)
+            for row in range(_MOST_ROWS - 1):
+                column = entry(columns, first + row)
+                total.values = summed(total.values, [s + column for s in starts[: row + 1]], wide)
             inner, done = Carried(total.values), first + (_MOST_ROWS - 1)
             for j in k.loop(count - done, inner):
                 column = entry(columns, done + j)
@@ -87,7 +87,9 @@ def whole_bytes_kernel(shape: Shape) -> Kernel:
         for i in k.loop(count - grouped, total):
             start, inner = entry(rows, grouped + i), Carried(total.values)
             for j in k.loop(count - grouped - i, inner):
-                inner.values = summed(inner.values, [start + entry(columns, grouped + i + j)], exact)
+                inner.values = summed(
+                    inner.values, [start + entry(columns, grouped + i + j)], exact
+                )
             total.values = inner.values
     for value, (at, length) in zip(total.values, exact, strict=True):
         (out + at).store(value, length)
@@ -95,7 +97,7 @@ def whole_bytes_kernel(shape: Shape) -> Kernel:
 
 
 def _write_monomials(k: Builder, shape: Shape, x: Pointer, string: Pointer) -> None:
-    """1, then for each j the bits x_0 x_j to x_j x_j. Each run overwrites the excess of the last."""
+    """1, then for each j the bits x_0 x_j to x_j x_j. A run overwrites the excess of the last."""
     w, word = shape.variables, shape.word
     span = shape.span(w + 7)
     copies = k.scratch("copies", 9 * span)

@@ -16,7 +16,9 @@ def bit_mask(at: Pointer, i: Index, word: Type) -> Value:
 
 
 def add_masked(total: Sequence[Value], mask: Value, at: Pointer) -> list[Value]:
-    return [t ^ (mask & x) for t, x in zip(total, at.load_words(mask.type, len(total)), strict=True)]
+    return [
+        t ^ (mask & x) for t, x in zip(total, at.load_words(mask.type, len(total)), strict=True)
+    ]
 
 
 def add_rows(

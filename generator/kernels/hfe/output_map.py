@@ -1,9 +1,8 @@
 """Multiplies many secret elements by the secret matrix T, and keeps the public equations.
 
-| Method | Does | For each element |
-|---|---|---|
-| rows | adds each row of T under a mask | n masks |
-| nibbles | makes each byte of a register belong to another element, so that one shuffle looks up four rows for all of them | n m / 32 lookups, shared by a register's bytes |
+- *rows* adds each row of T under a mask: n masks for each element.
+- *nibbles* makes each byte of a register belong to another element, so that one shuffle looks up
+  a byte of four rows' sum for all of them: n m / 32 shuffles for 16 or 32 elements.
 """
 
 from collections.abc import Sequence

@@ -8,10 +8,10 @@ G_k = the sum of a_kl V_l for l < k, plus the linear part of b_k(y). All are lin
 The coefficient of x_i x_j is F(e_i + e_j) + F(e_i) + F(e_j) + F(0). The share of c is a masked sum
 of rows. That of Q takes I + 1 products and one reduction, in either of two ways:
 
-| Method | Q's share | Costs |
-|---|---|---|
-| interpolation | Q at the point e_i + e_j, plus Q at e_i and at e_j | two sums for each product |
-| direct | the sum of V_k(j) U_k(i), for U_k = G_k + the sum of a_lk V_l for l > k | more products for each variable, and the terms y_p(j) b_kp V_k(i) in the masked rows |
+- *interpolation* evaluates Q at the point e_i + e_j, and adds its values at e_i and at e_j. That
+  costs two sums before each product.
+- *direct* takes the sum of V_k(j) U_k(i), for U_k = G_k + the sum of a_lk V_l for l > k, and moves
+  the terms y_p(j) b_kp V_k(i) to the masked rows. That costs more products for each variable.
 """
 
 from functools import cached_property
@@ -159,7 +159,9 @@ class Coefficients:
     @cached_property
     def encode(self) -> Kernel:
         span = self.central.span
-        k = Builder("encode_many", f"out[j] = the encoding of a[j] for j < count, {span} bytes apart.")
+        k = Builder(
+            "encode_many", f"out[j] = the encoding of a[j] for j < count, {span} bytes apart."
+        )
         out, a = k.output("out", None), k.input("a", None)
         for j in k.loop(k.count("count")):
             self.field.encode(out + j * span, self.field.single.load(a + j * self.size))

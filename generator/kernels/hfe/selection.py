@@ -24,7 +24,9 @@ def trace_kernel(central: Central, operations: Operations, field: BinaryField) -
     k.call(central.element, product, a)
     k.call(operations.mul, product, product, x)
     k.call(operations.to_bytes, bits, product)
-    words = ((bits + at).load(W64, min(8, encoded - at)) & mask >> 8 * at for at in range(0, encoded, 8))
+    words = (
+        (bits + at).load(W64, min(8, encoded - at)) & mask >> 8 * at for at in range(0, encoded, 8)
+    )
     return k.finish(k.xor_all(words).popcount() & 1)
 
 

@@ -16,6 +16,7 @@ from .field import binary_tuning_keys
 _COMMON = ("n", "degree", "minus", "vinegar", "iterations", "security_bits", "modulus", "max_roots")
 
 TUNING: TuningKeys = {
+    "representation": ("packed", "tower"),
     "keygen": ("direct", "interpolation"),
     "output_map": ("rows", "nibbles"),
 }

@@ -1,0 +1,40 @@
+"""Chooses how a target holds GF(2^n): in packed words, or as a tower over GF(16)."""
+
+from ...algebra.binary_field import BinaryField
+from ...algebra.tower import tower_of
+from ...ir import V128, Builder
+from ...kernels.binary import PackedField
+from ...kernels.field import Field, Form
+from ...kernels.tower import TowerField
+from ...passes.cost import estimate
+from ...plan import Chooser
+from ...targets import Target
+
+_MOST_TOWER_DEGREE = 512  # a product is straight-line code
+
+
+def may_have_tower(field: BinaryField) -> bool:
+    return field.degree % 4 == 0 and field.degree <= _MOST_TOWER_DEGREE
+
+
+def _term_cycles(field: Field) -> float:
+    """Of adding a product of prepared factors to a sum, which is most of root finding."""
+    k, f = Builder("trial", "one term of a sum, for its price"), field.lanes
+    total, a, b = k.inout("total", None), k.input("a", None), k.input("b", None)
+    term = f.multiply(f.restore(a, Form.PREPARED), f.restore(b, Form.PREPARED))
+    f.save(total, f.accumulate(f.restore(total, Form.WIDE), term))
+    return estimate(k.finish(), field.target).throughput / f.width
+
+
+def choose_field(field: BinaryField, target: Target, chooser: Chooser) -> Field:
+    fields: dict[str, Field] = {"packed": PackedField(field, target, chooser)}
+    wanted = not target.has("clmul", V128) or chooser.forced("representation") == "tower"
+    if (
+        wanted
+        and target.has("lookup", V128)
+        and may_have_tower(field)
+        and (tower := tower_of(field))
+    ):
+        fields["tower"] = TowerField(tower, target)
+    costs = {name: _term_cycles(each) for name, each in fields.items()}
+    return fields[chooser.choose("representation", costs)]

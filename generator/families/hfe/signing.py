@@ -1,0 +1,62 @@
+"""Which kernels signing needs, around the root finder."""
+
+from ...kernels.field import Operations
+from ...kernels.hfe import selection
+from ...kernels.hfe.central import Central
+from ...kernels.hfe.matrices import mix_kernel
+from ...plan import Chooser, Function, Variant
+from ...spec import GemssParams
+from ..roots import Problem, RootFinder
+from .margins import MOST_ATTEMPTS
+
+_MESSAGE = "uint8_t *sig", "const uint8_t *msg", "size_t len"
+
+FUNCTIONS = (
+    Function(
+        "sign",
+        "int",
+        (*_MESSAGE, "const uint8_t *sk", "P_rng rng", "void *ctx"),
+        "Signs a message. It allocates, and the top of this file says what its time reveals. On "
+        "an error, sig is zero.",
+    ),
+    Function(
+        "expand_key",
+        "int",
+        ("uint8_t *expanded", "const uint8_t *sk"),
+        "Does the part of signing that depends on the key alone, into P_EXPANDED_KEY_BYTES bytes. "
+        "They are as secret as sk, and their layout may change between releases: store sk.",
+    ),
+    Function(
+        "sign_expanded",
+        "int",
+        (*_MESSAGE, "const uint8_t *expanded", "P_rng rng", "void *ctx"),
+        "Does what sign does, with the same calls of rng and the same result, but sooner. Threads "
+        "may share one expanded key.",
+    ),
+)
+
+_DRIVER_STACK = 4096  # the sponge, or two lists of roots
+
+
+def _support(powers: int) -> tuple[int, ...]:
+    """The exponents below the degree that have at most two bits."""
+    top = 1 << powers - 1
+    return tuple(e for e in range(top + 1) if e.bit_count() <= 2)
+
+
+def variant(p: GemssParams, central: Central, operations: Operations, chooser: Chooser) -> Variant:
+    s = central.shape
+    problem = Problem(p.degree, _support(s.powers), p.max_roots or None)
+    finder = RootFinder(operations, chooser, problem)
+    kernels = [
+        mix_kernel("mix_input", s.variables),
+        mix_kernel("mix_output", s.n),
+        central.quadratic,
+        central.specialise,
+        operations.to_bytes,
+        *([selection.choose_kernel(operations)] if p.max_roots != 1 else []),
+        *([] if p.max_roots else [selection.trace_kernel(central, operations, p.field)]),
+    ]
+    stack = _DRIVER_STACK + finder.variant.driver_stack
+    own = Variant(kernels, ["hfe/sign.c.j2"], {"most_attempts": MOST_ATTEMPTS}, stack)
+    return Variant.joined([finder.variant, own])

@@ -1,0 +1,28 @@
+"""Which kernels verification needs."""
+
+from ...kernels.field import Operations
+from ...kernels.hfe import evaluation
+from ...kernels.hfe.central import Central
+from ...plan import Chooser, Function, Variant
+from ...spec import GemssParams
+
+FUNCTIONS = (
+    Function(
+        "verify",
+        "int",
+        ("const uint8_t *sig", "const uint8_t *msg", "size_t len", "const uint8_t *pk"),
+        "0 for a valid signature, P_ERROR_ENCODING if a spare bit of its last byte is set, and "
+        "otherwise P_ERROR_SIGNATURE. Any bytes are safe as the signature and as the key. Its "
+        "time and addresses depend on both, and on the digest of the message. It does not "
+        "allocate.",
+    ),
+)
+
+_SMALL_VARIABLES = 2048  # the sponge and two vectors
+
+
+def variant(p: GemssParams, central: Central, operations: Operations, chooser: Chooser) -> Variant:
+    s = central.shape
+    kernels = [evaluation.whole_bytes_kernel(s), *([evaluation.loose_kernel(s)] if s.loose else [])]
+    stack = _SMALL_VARIABLES + p.iterations * p.level // 4
+    return Variant(kernels, ["hfe/verify.c.j2"], driver_stack=stack)
