@@ -10,14 +10,18 @@ from pathlib import Path
 from . import __version__, toolchain
 from . import spec as specs
 from .audit.diff import diff
-from .audit.explain import explain_kernel, explain_set
+from .audit.explain import explain_kernel, explain_set, last_unit
+from .audit.stages import STAGES, to_dot, to_svg
 from .audit.verify import summary, verify
 from .emit.folder import check_destination, install
 from .errors import CheckError, InputError
 from .families import family_of
 from .generate import generate
+from .ir.text import to_text
 from .progress import showing_progress
 from .timing import report_timings
+
+_VIEWS = {"ir": to_text, "dot": to_dot, "svg": to_svg}
 
 
 def _load(args: argparse.Namespace) -> specs.Spec:
@@ -48,13 +52,13 @@ def _list(args: argparse.Namespace) -> None:
 
 
 def _gen(args: argparse.Namespace) -> None:
-    spec = _load(args)
-    folder = Path(args.output or Path("out", spec.name))
-    check_destination(folder, {})
-    compiling = args.command == "build"
-    if compiling:
-        toolchain.require_tools()
-    with showing_progress(spec.name) as progress:
+    with showing_progress(args.spec) as progress:
+        spec = _load(args)
+        folder = Path(args.output or Path("out", spec.name))
+        check_destination(folder, {})
+        compiling = args.command == "build"
+        if compiling:
+            toolchain.require_tools()
         library = generate(spec, progress).library
         files = library.files()
         report = toolchain.build(folder, files, progress) if compiling else ""
@@ -65,19 +69,25 @@ def _gen(args: argparse.Namespace) -> None:
 
 
 def _explain(args: argparse.Namespace) -> None:
-    spec = _load(args)
-    with showing_progress(spec.name) as progress:
-        generated = generate(spec, progress)
-        lines = list(
-            explain_kernel(generated, args.kernel) if args.kernel else explain_set(generated)
-        )
+    if (args.show or args.after) and not args.kernel:
+        raise InputError("--show and --after need a KERNEL.\n`fieldsmith explain SPEC` lists them.")
+    with showing_progress(args.spec) as progress:
+        generated = generate(_load(args), progress)
+        progress("pricing the kernels")
+        if args.show or args.after:
+            kernel = STAGES[args.after or "schedule"](last_unit(generated, args.kernel))
+            lines = [_VIEWS[args.show or "ir"](kernel).rstrip()]
+        elif args.kernel:
+            lines = list(explain_kernel(generated, args.kernel))
+        else:
+            lines = list(explain_set(generated))
     print("\n".join(lines))
 
 
 def _bench(args: argparse.Namespace) -> None:
-    spec = _load(args)
-    toolchain.require_tools()
-    with showing_progress(spec.name) as progress:
+    with showing_progress(args.spec) as progress:
+        spec = _load(args)
+        toolchain.require_tools()
         lines = report_timings(spec, args.compare, progress)
     print("\n".join(lines))
 
@@ -154,9 +164,12 @@ def _parser() -> argparse.ArgumentParser:
     comparer = command("diff", _diff, "say what changed between two folders, kernel by kernel")
     for folder in ("old", "new"):
         comparer.add_argument(folder, metavar="DIR")
-    command("explain", _explain, "show the derivation and the choices made").add_argument(
-        "kernel", nargs="?", metavar="KERNEL", help="show one kernel"
+    explainer = command("explain", _explain, "show the derivation and the choices made")
+    explainer.add_argument("kernel", nargs="?", metavar="KERNEL", help="show one kernel")
+    explainer.add_argument(
+        "--show", choices=list(_VIEWS), help="print the kernel, for the last target"
     )
+    explainer.add_argument("--after", choices=list(STAGES), help="as it is after this pass")
     command("bench", _bench, "time every operation on this machine").add_argument(
         "--compare",
         nargs="?",

@@ -4,7 +4,6 @@ import os
 import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -31,7 +30,8 @@ def _run(command: list[str], folder: Path, failure: str, progress: Progress, act
     environment = {
         k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL")
     }
-    with subprocess.Popen(
+    progress(activity)
+    done = subprocess.run(
         command,
         cwd=folder,
         env=environment,
@@ -40,26 +40,18 @@ def _run(command: list[str], folder: Path, failure: str, progress: Progress, act
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
-    ) as process:
-        while True:
-            try:
-                output, _ = process.communicate(timeout=0.5)
-                break
-            except subprocess.TimeoutExpired:
-                progress(activity)
-    if process.returncode:
-        last = "\n".join(output.splitlines()[-20:])
-        raise CheckError(f"{failure} (status {process.returncode}):\n{last}")
-    return output
+        check=False,
+    )
+    if done.returncode:
+        last = "\n".join(done.stdout.splitlines()[-20:])
+        raise CheckError(f"{failure} (status {done.returncode}):\n{last}")
+    return done.stdout
 
 
 def _make(folder: Path, goal: str, progress: Progress) -> None:
     command = ["make", "-s", f"-j{os.cpu_count() or 1}", goal]
     output = _run(command, folder, "compiling failed", progress, "compiling")
-    progress.clear()
-    for line in output.splitlines():
-        if line.startswith(_NOTICE):
-            print(line, file=sys.stderr)
+    progress.notices += [line for line in output.splitlines() if line.startswith(_NOTICE)]
 
 
 def _build_and_test(folder: Path, progress: Progress) -> str:

@@ -58,7 +58,8 @@ def explain_set(generated: Generated) -> Iterator[str]:
     yield "estimate with callees and without spills; `fieldsmith bench` measures."
 
 
-def explain_kernel(generated: Generated, name: str) -> Iterator[str]:
+def _units(generated: Generated, name: str) -> dict[str, Unit]:
+    """The kernel of that name on each target that has one."""
     parts = generated.library.parts
     known = sorted({kernel for part in parts.values() for kernel in part.units})
     if name not in known:
@@ -67,10 +68,15 @@ def explain_kernel(generated: Generated, name: str) -> Iterator[str]:
             f"{generated.library.spec.origin}: this set has no kernel named {name!r}.{near}\n"
             f"Its kernels are: {', '.join(known)}."
         )
-    for target, part in parts.items():
-        unit = part.units.get(name)
-        if unit is None:
-            continue
+    return {target: part.units[name] for target, part in parts.items() if name in part.units}
+
+
+def last_unit(generated: Generated, name: str) -> Unit:
+    return list(_units(generated, name).values())[-1]
+
+
+def explain_kernel(generated: Generated, name: str) -> Iterator[str]:
+    for target, unit in _units(generated, name).items():
         yield from _wrapped(f"{name} on {target}: {unit.kernel.computes}")
         if unit.target.name != target:
             yield from (f"The same as on {unit.target.name}.", "")

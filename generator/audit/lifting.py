@@ -59,7 +59,7 @@ class Preserved:
 Held = Value | Pointer | Preserved
 
 
-def _same(a: Held | None, b: Held | None) -> bool:
+def same(a: Held | None, b: Held | None) -> bool:
     return a.id == b.id if isinstance(a, Value) and isinstance(b, Value) else a == b
 
 
@@ -194,15 +194,15 @@ class Lifter(Builder):
             body()
             for place, before in head.items():
                 after = self.state.get(place)
-                if place in firsts or not _same(before, after):
+                if place in firsts or not same(before, after):
                     found = self._variable(before, after)
                     settled &= variables.get(place) == found
                     variables[place] = found
             if settled:
                 unchanged = (
-                    _same(stop(), limit) or self.known(stop()) == self.known(limit) is not None
+                    same(stop(), limit) or self.known(stop()) == self.known(limit) is not None
                 )
-                if not (unchanged and _same(self.state.get(counter), count)):
+                if not (unchanged and same(self.state.get(counter), count)):
                     raise self.unsafe("the loop changes its counter or its bound")
                 carried.values = [self.read(place, first.type) for place, first in firsts.items()]
         self.depth -= 1

@@ -1,7 +1,7 @@
 """Reads a NASM kernel back into IR, by running it on symbols.
 
 Only the target's own instructions, counted loops and the frame's set-up are understood. It also
-checks what the IR does not say: saved registers, the stack's alignment, and the wiping of the frame.
+checks what the IR does not say: saved registers, the stack's alignment and the frame's wiping.
 """
 
 import re
@@ -51,13 +51,13 @@ class _Reader(Lifter):
         self.spills: set[int] = set()  # their lines
         self.stack = 0
         self.wide = False  # the upper halves of vector registers are in use
-        self.scratch = {
+        self.spans = {
             b.name: range(start, start + (b.size or 0))
             for b in model.locals
             if (start := listing.scratch.get(b.name)) is not None and b.role == "scratch"
         }
-        self.dirty = {at for span in self.scratch.values() for at in span[::8]}
-        if len(self.dirty) != sum(len(span[::8]) for span in self.scratch.values()):
+        self.dirty = {at for span in self.spans.values() for at in span[::8]}
+        if len(self.dirty) != sum(len(span[::8]) for span in self.spans.values()):
             raise self.unsafe("scratch buffers overlap")
 
     def run(self) -> Kernel:
@@ -201,7 +201,7 @@ class _Reader(Lifter):
         if not isinstance(base, Pointer) or len(names) > 1:
             raise self.unsafe("an address that is in no buffer")
         if base.buffer.role == "scratch":
-            span = self.scratch[base.buffer.name]
+            span = self.spans[base.buffer.name]
             if span.stop > (self.frame or 0):
                 raise self.unsafe("scratch outside the frame")
             self.dirty.update(span[::8])
@@ -211,7 +211,7 @@ class _Reader(Lifter):
         if at % size:
             raise self.unsafe("a slot that is not aligned")
         wiping = self.known(held) == 0 and not self.depth
-        for name, span in self.scratch.items():
+        for name, span in self.spans.items():
             if at < span.stop and span.start < at + size:
                 if not wiping:
                     raise self.unsafe(f"a slot overlaps {name}")

@@ -6,7 +6,7 @@ from functools import cache
 
 from ..ir import INDEX, V128, V256, W64, Buffer, Kernel, Node, Pointer, Type, Value
 from ..targets import Form, Target
-from .lifting import Held, Lifter, Reading, Symbols, UnreadableError
+from .lifting import Held, Lifter, Reading, Symbols, UnreadableError, same
 
 _TYPES = {"i": W64, "w": W64, "x": V128, "y": V256}
 _VALUE = r"\b[iwxyc]\d+\b|\bold\d+\b|UINT64_C\(\w+\)|\(uint64_t\)\w+_\b"
@@ -207,13 +207,10 @@ class _Reader(Lifter):
             earlier = bound.setdefault(role, operand)
             if isinstance(operand, Pointer) != (role == "a"):
                 return False
-            if (
-                isinstance(earlier, Value)
-                and isinstance(operand, Value)
-                and earlier.id != operand.id
+            if not (
+                same(earlier, operand) or self.known(earlier) == self.known(operand) is not None
             ):
-                if self.known(earlier) is None or self.known(earlier) != self.known(operand):
-                    return False
+                return False
         args = [value for role in "012" if isinstance(value := bound.get(role), Value)]
         result = W64 if node.type == INDEX else node.type
         wanted = W64 if first == INDEX else first or result

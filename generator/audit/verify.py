@@ -50,7 +50,7 @@ class _Verifier:
         self.proofs: dict[tuple[str, str], bool | None] = {}
         self.advice = ""
         if output.generator != __version__:
-            self.advice = f"; the folder is from fieldsmith {output.generator}, so verify it with that version"
+            self.advice = f"; verify it with fieldsmith {output.generator}, which wrote it"
 
     def run(self) -> Iterator[Verdict]:
         output, expected = self.output, self.expected

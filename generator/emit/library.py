@@ -65,7 +65,8 @@ class Library:
                 raise ValueError(f"a kernel and a driver are both named {path}")
             texts[path] = text
         sources = sorted(path for path in texts if re.fullmatch(r"src/.*\.(c|h|asm)", path))
-        texts["Makefile"] = render("Makefile.j2", **self._context(), sources=sources)
+        for name in ("Makefile", "CMakeLists.txt"):
+            texts[name] = render(f"{name}.j2", **self._context(), sources=sources)
         files = {path: text.encode() for path, text in texts.items()} | attachments(self.spec)
         files[MANIFEST] = self._manifest(files, entries)
         return files

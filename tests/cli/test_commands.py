@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 from fieldsmith.cli import main
@@ -142,3 +143,12 @@ def test_bench_times_beside_another_setting(command):
     assert status == 0 and "with search=paar" in text and "apply, blocks of 32 bytes" in text
     status, message = command("bench", "map.toml", "--compare", "search=best")
     assert status == 2 and "thorough" in message
+
+
+def test_explain_prints_the_ir_after_a_pass_and_draws_the_network(command):
+    assert "xor v256" in command("explain", "map.toml", "apply", "--after", "build")[1]
+    dot = command("explain", "map.toml", "apply", "--show", "dot")[1]
+    picture = ElementTree.fromstring(command("explain", "map.toml", "apply", "--show", "svg")[1])
+    labels = [element.text for element in picture if element.tag.endswith("text")]
+    assert labels.count("xor") == dot.count('"xor"') >= 4
+    assert command("explain", "map.toml", "--show", "ir")[0] == 2

@@ -90,3 +90,21 @@ def test_a_missing_nasm_gives_a_notice_and_the_c_kernels(tmp_path):
     assert "notice: nasm" in report
     assert "self-test passed" in report
     assert not list(tmp_path.glob("build/*/*.asm.o"))
+
+
+def test_a_cmake_project_in_cpp_takes_the_folder_with_its_assembly(folder, tmp_path):
+    if not shutil.which("cmake"):
+        pytest.skip("needs cmake")
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.16)\nproject(user CXX)\n"
+        f'add_subdirectory("{folder}" set)\nadd_executable(user user.cpp)\n'
+        "target_link_libraries(user one)\n"
+    )
+    (tmp_path / "user.cpp").write_text(
+        '#include "sample.h"\nint main() { one_elem a; one_from_uint(&a, 1); '
+        "one_inv(&a, &a); return !one_equal(&a, &a); }\n"
+    )
+    output("cmake", "-S", tmp_path, "-B", tmp_path / "build")
+    output("cmake", "--build", tmp_path / "build")
+    assert output(tmp_path / "build/user") == ""
+    assert "mul_asm.o" in output("ar", "t", tmp_path / "build/set/libone.a")

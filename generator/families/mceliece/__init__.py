@@ -41,7 +41,7 @@ class McEliece(Family):
     def reference_timings(self) -> Sequence[str]:
         p = self.params
         return (
-            "McBits decodes, without the hash, in 60493 Ivy Bridge cycles for (n, t) = (4096, 41) and",
+            "McBits decodes, unhashed, in 60493 Ivy Bridge cycles for (n, t) = (4096, 41) and",
             f"26544 for (2048, 32), each in a batch. This set has ({p.n}, {p.t}).",
         )
 
