@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from ...algebra import bitmatrix
 from ...algebra.binary_field import BinaryField
@@ -11,6 +11,8 @@ from ...passes.minimise_xor import apply_matrix
 
 Block = list[Value]
 Pairs = Sequence[tuple[Block, Block]]
+# Words that are computed at their first use, so that they are not spilled while they wait.
+_Lazy = list[Callable[[], Value]]
 
 # Two factors of this many words, a sum and a term fill 16 registers.
 _SCHOOLBOOK_WORDS = 7
@@ -22,7 +24,13 @@ def _add_at(total: list[Value | None], terms: Sequence[Value | None], shift: int
         total[i] = term if old is None else old if term is None else old ^ term
 
 
-def polynomial_product(pairs: Pairs) -> Block:
+def _later(blocks: Sequence[Block]) -> _Lazy:
+    """The sum of some blocks."""
+    k = blocks[0][0].builder
+    return [cache(partial(k.xor_all, words)) for words in zip(*blocks, strict=True)]
+
+
+def _product(pairs: Sequence[tuple[_Lazy, _Lazy]]) -> Block:
     """The sum of a * b over the pairs, not reduced. All factors have one length."""
     size = len(pairs[0][0])
     total: list[Value | None] = [None] * (2 * size - 1)
@@ -30,19 +38,22 @@ def polynomial_product(pairs: Pairs) -> Block:
         for a, b in pairs:
             for d in range(2 * size - 1):
                 for i in range(max(0, d - size + 1), min(size, d + 1)):
-                    _add_at(total, [a[i] & b[d - i]], d)
+                    _add_at(total, [a[i]() & b[d - i]()], d)
         return [word for word in total if word is not None]
 
     # Karatsuba with y = x^half: (1 + y)(low + y high) + y middle.
     half = -(-size // 2)
 
-    def folded(a: Block) -> Block:
-        return [a[i] ^ a[half + i] if half + i < size else a[i] for i in range(half)]
+    def folded(a: _Lazy) -> _Lazy:
+        def word(i: int) -> Value:
+            return a[i]() ^ a[half + i]() if half + i < size else a[i]()
 
-    _add_at(total, polynomial_product([(a[:half], b[:half]) for a, b in pairs]), 0)
-    _add_at(total, polynomial_product([(a[half:], b[half:]) for a, b in pairs]), half)
+        return [cache(partial(word, i)) for i in range(half)]
+
+    _add_at(total, _product([(a[:half], b[:half]) for a, b in pairs]), 0)
+    _add_at(total, _product([(a[half:], b[half:]) for a, b in pairs]), half)
     outer = total[: len(total) - half]
-    _add_at(total, polynomial_product([(folded(a), folded(b)) for a, b in pairs]), half)
+    _add_at(total, _product([(folded(a), folded(b)) for a, b in pairs]), half)
     _add_at(total, outer, half)
     return [word for word in total if word is not None]
 
@@ -119,9 +130,13 @@ class Bitsliced:
 
     def dot(self, pairs: Pairs) -> Block:
         """The sum of a * b over the pairs, reduced once."""
-        k = pairs[0][0][0].builder
+        return self.dot_of_sums([([a], [b]) for a, b in pairs])
+
+    def dot_of_sums(self, pairs: Sequence[tuple[Sequence[Block], Sequence[Block]]]) -> Block:
+        """The same for factors that are each the sum of some blocks."""
+        k = pairs[0][0][0][0].builder
         with k.step("product"):
-            product = polynomial_product(pairs)
+            product = _product([(_later(a), _later(b)) for a, b in pairs])
         with k.step("reduction"):
             return self.reduce(product)
 

@@ -76,11 +76,8 @@ class Splitting:
         for at in k.loop(k.count("count") * size, stride=size):
             a = [sliced.load(matrix + j * self._stride + at) for j in range(columns)]
             v = [sliced.load(vector + j * size) for j in range(columns)]
-            pairs = [
-                (sliced.add(a[j], v[j + 1]), sliced.add(a[j + 1], v[j]))
-                for j in range(0, columns - 1, 2)
-            ]
-            total = sliced.dot(pairs + [(a[-1], v[-1])] * (columns % 2))
+            pairs = [([a[j], v[j + 1]], [a[j + 1], v[j]]) for j in range(0, columns - 1, 2)]
+            total = sliced.dot_of_sums(pairs + [([a[-1]], [v[-1]])] * (columns % 2))
             (r + at).store_words(sliced.add(total, sliced.load(base + at)))
         return k.finish()
 
