@@ -7,30 +7,53 @@ code and of the stack. There they are a loop of plain products.
 
 from ...algebra import bitmatrix
 from ...algebra.additive_fft import subset_sums
-from ...ir import Builder, Pointer
+from ...ir import Builder, Pointer, Value
 from ...passes.minimise_xor import apply_matrix
 from ..bitsliced import Block
-from ..bitsliced.lanes import lane_mask
+from ..bitsliced.lanes import gather, lane_mask, spread
 from .shape import Shape
 
 _LARGEST_DEGREE_FOR_NETWORKS = 15
 
 
 def start_leaves(
-    k: Builder, shape: Shape, values: Pointer, generators: Pointer, base: Block, terms: Block
+    k: Builder, shape: Shape, values: Pointer, generators: Pointer, coefficients: Pointer
 ) -> None:
-    """Stores the first block of values, and the generators that the lanes have not used up.
+    """For a block of leaves, the first block of values and the generators that lanes do not use.
 
-    `base` is c0, and `terms` is c1 followed by c2, if any. `generators` has one block to spare.
+    `generators` has one block to spare.
     """
     small = shape.sliced.degree <= _LARGEST_DEGREE_FOR_NETWORKS
-    (_by_networks if small else _by_products)(k, shape, values, generators, base, terms)
+    (_by_networks if small else _by_products)(k, shape, values, generators, coefficients)
+
+
+def _top_degree(shape: Shape) -> int:
+    return 2 if shape.length > 2 << len(shape.levels) else 1
+
+
+def _coefficient(k: Builder, shape: Shape, plane: Pointer, degree: int) -> Value:
+    """One plane of a coefficient of the leaves, the same in all lanes that are coordinates."""
+    sliced, first = shape.sliced, degree << len(shape.levels)
+    if first >= shape.length:
+        return k.const(sliced.word, 0)
+    block, start = divmod(shape.place_of[first], sliced.lanes)
+    coordinates = sum(1 << p for p in range(shape.traded.start))
+    word = (plane + block * sliced.size).load(sliced.word)
+    (word,) = gather([word], 1, lambda lane: None if lane & coordinates else lane + start)
+    for position in range(shape.traded.start):
+        word = spread(word, position)
+    return word
 
 
 def _by_networks(
-    k: Builder, shape: Shape, values: Pointer, generators: Pointer, base: Block, terms: Block
+    k: Builder, shape: Shape, values: Pointer, generators: Pointer, coefficients: Pointer
 ) -> None:
     sliced, field = shape.sliced, shape.sliced.field
+    planes = [coefficients + at for at in range(0, sliced.size, sliced.word.size)]
+    with k.step("leaves"):
+        base = [_coefficient(k, shape, plane, 0) for plane in planes]
+        degrees = range(1, _top_degree(shape) + 1)
+        terms = [_coefficient(k, shape, plane, d) for d in degrees for plane in planes]
 
     def generator(position: int) -> Block:
         y = shape.leaf_basis[position]
@@ -47,9 +70,9 @@ def _by_networks(
 
 
 def _by_products(
-    k: Builder, shape: Shape, values: Pointer, generators: Pointer, base: Block, terms: Block
+    k: Builder, shape: Shape, values: Pointer, generators: Pointer, coefficients: Pointer
 ) -> None:
-    sliced, size, count = shape.sliced, shape.sliced.size, len(terms) // shape.sliced.degree
+    sliced, size, count = shape.sliced, shape.sliced.size, _top_degree(shape)
     kept = [*shape.traded, *shape.word_coordinates]
     in_lanes = subset_sums(shape.leaf_basis[: shape.traded.start])
     points = [shape.leaf_basis[position] for position in kept for _ in range(sliced.lanes)]
@@ -59,9 +82,11 @@ def _by_products(
     doc = "The leaves' basis, then its subset sums across the lanes; then the squares, if used."
     table = k.table(sliced.table(f"leaf_points{len(shape.levels)}_{count}", powers, doc))
     factors, span = k.scratch("leaf_terms", count * size), (len(kept) + 1) * size
+    with k.step("leaves"):
+        for at in k.loop(size, stride=sliced.word.size):
+            for degree, place in enumerate([values, factors, factors + size][: count + 1]):
+                (place + at).store(_coefficient(k, shape, coefficients + at, degree))
     with k.step("generators: products by constants from a table"):
-        values.store_words(base)
-        factors.store_words(terms)
         k.clear(generators, span, sliced.word)
         for power in k.loop(count):
             for at in k.loop(span, stride=size):

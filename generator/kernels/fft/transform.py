@@ -6,14 +6,15 @@ from functools import cache, cached_property
 from ...algebra import additive_fft
 from ...algebra.additive_fft import subset_sums
 from ...ir import Builder, Kernel, Pointer, Table, Value
-from ..bitsliced import Bitsliced, Block
-from ..bitsliced.lanes import exchange, gather, rearrange, spread
+from ..bitsliced import Bitsliced
+from ..bitsliced.lanes import exchange, gather, rearrange
 from .generators import start_leaves
 from .shape import Shape
 
 # Past this, a level's twiddles are summed from two small tables, CHUNK blocks at a time.
 _TABLE_BYTES = 16 * 1024
 _CHUNK = 16
+_UNROLLED_DOUBLINGS = 3  # of a leaf's subset sums; more become a loop, for the sake of the stack
 
 
 class AdditiveFFT:
@@ -112,38 +113,20 @@ class AdditiveFFT:
 
         return self.sliced.add(words, gather(words, len(words), source))
 
-    def _leaf_coefficient(self, k: Builder, coefficients: Pointer, degree: int) -> Block:
-        """One coefficient of a block of leaves, the same in all lanes that are coordinates."""
-        shape, sliced = self.shape, self.sliced
-        first = degree << len(shape.levels)
-        if first >= shape.length:
-            return sliced.constant(k, 0)
-        block, start = divmod(shape.place_of[first], sliced.lanes)
-        coordinates = sum(1 << p for p in range(shape.traded.start))
-        result = []
-        for word in sliced.load(coefficients + block * sliced.size):
-            (word,) = gather([word], 1, lambda lane: None if lane & coordinates else lane + start)
-            for position in range(shape.traded.start):
-                word = spread(word, position)
-            result.append(word)
-        return result
-
     def _leaves(self, k: Builder, values: Pointer, coefficients: Pointer) -> None:
         shape, sliced = self.shape, self.sliced
         size, outer = sliced.size, len(shape.word_coordinates)
         generators = k.scratch("generators", (len(shape.traded) + outer + 1) * size)
         for leaf in k.loop(shape.leaf_blocks):
             own, source = values + (leaf * size << outer), coefficients + leaf * size
-            with k.step("leaves"):
-                base, *higher = (self._leaf_coefficient(k, source, degree) for degree in range(3))
-                terms = higher[0] + higher[1] * (shape.length > 2 << len(shape.levels))
-            start_leaves(k, shape, own, generators, base, terms)
+            start_leaves(k, shape, own, generators, source)
             with k.step("subset sums"):
-                for i in range(outer):
+                for i in k.loop(outer) if outer > _UNROLLED_DOUBLINGS else range(outer):
                     step = generators + (len(shape.traded) + i) * size
-                    for at in k.loop(size << i, stride=size):
-                        total = sliced.add(sliced.load(own + at), sliced.load(step))
-                        (own + at + (size << i)).store_words(total)
+                    done = 1 << i if isinstance(i, int) else k.index(1) << i
+                    for j in k.loop(done):
+                        total = sliced.add(sliced.load(own + j * size), sliced.load(step))
+                        (own + (j + done) * size).store_words(total)
                 for at in k.loop(size << outer, stride=size):
                     for plane, steps in self.planes(k, own + at, generators):
                         start = plane.load(sliced.word)
