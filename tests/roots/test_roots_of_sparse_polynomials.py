@@ -1,0 +1,59 @@
+"""The root finder as other families build it in: a support, and a bound on the roots."""
+
+import ctypes
+from pathlib import Path
+
+import pytest
+from fieldsmith.families.field import roots as feature
+from fieldsmith.families.roots import Problem
+from roots_oracle import FASTEST, Oracle, field_spec
+from support.building import STRICT, Built, generate_into, make
+
+
+def hfe_support(degree):
+    return tuple(e for e in range(degree) if e.bit_count() <= 2)
+
+
+def build(folder, monkeypatch, n, problem, target, **tuning):
+    monkeypatch.setattr(feature, "Problem", lambda degree: problem)
+    generate_into(folder, field_spec(2, n, problem.degree, **tuning), targets=[target])
+    wrapper = Path(__file__).with_name("few_roots.c").read_text()
+    for driver in folder.glob("src/*/find_roots.c"):
+        driver.write_text(wrapper.replace("DRIVER", f"sample_roots_driver_{driver.parent.name}"))
+    make(folder, "build/libsample.so", f"CFLAGS=-O0 {STRICT}")
+    return Oracle(Built(folder, ctypes.CDLL(str(folder / "build/libsample.so"))))
+
+
+@pytest.mark.parametrize(
+    ("n", "degree", "most", "target", "gamma"),
+    [
+        (13, 33, None, FASTEST, "split"),
+        (10, 18, 3, "portable", "powering"),
+        (7, 20, 2, FASTEST, "matrix"),
+        pytest.param(70, 9, 1, FASTEST, "horner", marks=pytest.mark.slow),
+        pytest.param(175, 129, 3, FASTEST, "powering", marks=pytest.mark.slow),
+    ],
+)
+def test_hfe_polynomials(tmp_path, monkeypatch, n, degree, most, target, gamma):
+    support = hfe_support(degree)
+    problem = Problem(degree, support, most)
+    oracle = build(
+        tmp_path, monkeypatch, n, problem, target, roots_reduction="sparse", roots_gamma=gamma
+    )
+    seen = set()
+    for _ in range(300 if n < 64 else 40):
+        given = [oracle.element() for _ in range(degree + 1)]  # most of it must not be read
+        f = oracle.ring([given[e] if e in support else 0 for e in range(degree)] + [1])
+        expected = oracle.expected(f)
+        count, found = oracle.call(given)
+        assert count == len(expected)
+        if count <= (most or degree):
+            assert found[: most or count] == expected + [0] * ((most or count) - count)
+        seen.add(min(count, 4))
+    assert seen >= set(range(5 if n < 64 else 3))
+
+
+@pytest.mark.parametrize("arguments", [(5, (5,)), (5, (-1,)), (5, None, 0), (5, None, 4)])
+def test_a_problem_out_of_range_is_refused(arguments):
+    with pytest.raises(ValueError):
+        Problem(*arguments)

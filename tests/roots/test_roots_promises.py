@@ -1,0 +1,86 @@
+"""What the header and the manual promise about [roots], apart from the roots themselves."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from fieldsmith import spec as specs
+from fieldsmith.audit.explain import explain_set
+from fieldsmith.errors import InputError
+from fieldsmith.generate import generate
+from fieldsmith.spec.roots import TUNING
+from roots_oracle import field_spec
+from support.building import generate_into, make, require
+
+
+def generated(folder, text):
+    (folder / "sample.toml").write_text(text)
+    return generate(specs.load(str(folder / "sample.toml"), targets=["portable"]))
+
+
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
+@pytest.mark.parametrize(
+    ("p", "n", "target", "cc"),
+    [
+        (2, 27, "avx2", "cc"),
+        pytest.param(2, 66, "portable", "clang", marks=pytest.mark.slow),
+        pytest.param(31, 3, "avx2", "cc", marks=pytest.mark.slow),
+        pytest.param(3, 9, "portable", "cc", marks=pytest.mark.slow),
+    ],
+)
+def test_no_branch_on_secrets_and_a_wiped_work_space(tmp_path, p, n, target, cc):
+    require(target)
+    generate_into(tmp_path, field_spec(p, n, 100), targets=[target])
+    hooks = tmp_path / "hooks.h"
+    hooks.write_text(
+        "#include <stddef.h>\nvoid *contract_alloc(size_t);\nvoid contract_free(void *, size_t);\n"
+        "#define SAMPLE_ALLOC contract_alloc\n#define SAMPLE_FREE contract_free\n"
+    )
+    flags = f"CFLAGS=-O2 -gdwarf-4 -DFIELDSMITH_VALGRIND -include {hooks}"
+    make(tmp_path, "build/libsample.a", flags, f"CC={cc}")
+    source = Path(__file__).with_name("roots_contract.c")
+    subprocess.run([cc, "-I.", source, "build/libsample.a"], cwd=tmp_path, check=True)
+    run = ["valgrind", "-q", "--error-exitcode=1", "./a.out"]
+    result = subprocess.run(run, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_keys_of_tuning_are_pinned():
+    assert {key: " ".join(values) for key, values in TUNING.items()} == {
+        "roots_gamma": "powering horner split matrix",
+        "roots_matrices": "switch a b c",
+        "roots_levels": "best all all-but-1 all-but-2",
+        "roots_reduction": "table division sparse",
+        "roots_product": "plain paired",
+        "roots_power": "power-only traces",
+        "roots_split": "traces cantor-zassenhaus",
+        "roots_gcd": "fraction-free inverse",
+    }
+
+
+def test_explain_shows_the_forced_plan_and_the_resolved_spec_keeps_it(tmp_path):
+    first = generated(tmp_path, field_spec(2, 33, 7, roots_matrices="b", roots_levels="all-but-2"))
+    text = " ".join(" ".join(explain_set(first)).split())
+    assert "roots_matrices = b (set in [tuning])" in text
+    assert "roots_gamma = matrix" in text
+    assert "Gamma_3 by its matrix, made by method B" in text
+    assert "Gamma_4 by" not in text
+    files = first.library.files()
+    assert generated(tmp_path, files["spec.toml"].decode()).library.files() == files
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (field_spec(2, 8, 0), "roots.degree: 0 is out of range. Give an integer from 1 to 1024"),
+        (field_spec(2, 8, 5).replace("degree = 5", "degre = 5"), "roots.degre: unknown key"),
+        (field_spec(2, 1, 5, roots_gamma="matrix"), "roots_gamma .* use one of: powering"),
+        (field_spec(2, 8, 5, roots_split="cantor-zassenhaus"), "roots_split .* one of: traces"),
+        (field_spec(2, 8, 5, roots_gamma="horner", roots_matrices="b"), "roots_matrices .* switch"),
+    ],
+    ids=range(5),
+)
+def test_bad_input_names_the_key(tmp_path, text, message):
+    with pytest.raises(InputError, match=f"(?s){message}"):
+        generated(tmp_path, text)
