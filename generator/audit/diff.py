@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..ir import Buffer, Kernel
 from ..passes.cost import operation_counts
+from ..passes.simplify import drop_unused
 from ..progress import Progress
 from .equivalence import equivalent
 from .lifting import Reading, UnreadableError, UnsafeError
@@ -55,7 +56,11 @@ def _tables(folder: OutputFolder, file: KernelFile) -> list[bytes]:
 
 
 def _measures(reading: Reading) -> dict[str, int]:
-    counts = {op: n for op, n in operation_counts(reading.kernel).items() if op not in _BOOKKEEPING}
+    counts = {
+        op: n
+        for op, n in operation_counts(drop_unused(reading.kernel)).items()
+        if op not in _BOOKKEEPING
+    }
     return counts | {"spills": reading.spills, "stack": reading.stack}
 
 

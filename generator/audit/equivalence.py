@@ -14,10 +14,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..ir import Address, Block, Buffer, Call, Kernel, Loop, Node, Scalar, Type
-from ..ir.operations import COMMUTATIVE
+from ..ir.operations import CHAINED, COMMUTATIVE
 from ..ir.program import written_by
 
 _MOST_ROUNDS = 100
+_WITHOUT_CARRY = {"addc": "add", "subb": "sub", "mul_low": "mul"}
+_SYMMETRIC = COMMUTATIVE | {"addc", "carry", "mul_high"}
 
 
 class _Term(NamedTuple):
@@ -172,6 +174,8 @@ class _Walker:
             return graph.constant(node.imm[0])
         if node.op in ("resize", "declassify"):
             return graph.cut(args[0], kind.bits)
+        if node.op in CHAINED:
+            return self.link(node.op, args)
         if node.op == "splat":
             return graph.make(("splat", *node.imm), [graph.cut(args[0], node.imm[0])], kind.bits)
         picks = node.imm if node.op == "shuffle" else _as_shuffle(node)
@@ -185,6 +189,16 @@ class _Walker:
             for pick in picks
         )
         return graph.make(("shuffle", *renumbered), sources, kind.bits)
+
+    def link(self, op: str, args: list[int]) -> int:
+        """Which flag holds a carry does not matter, and a carry of zero is as good as none."""
+        zero = self.graph.constant(0)
+        if op == "no_carry":
+            return zero
+        if op != "if_carry" and args[2:] == [zero]:
+            args.pop()
+        label = (_WITHOUT_CARRY[op], 64) if op in _WITHOUT_CARRY and len(args) == 2 else (op,)
+        return self.graph.make(label, args, 64)
 
 
 def _starts_with(whole: Address, part: Address) -> bool:
@@ -226,7 +240,7 @@ def _classes(graph: _Terms, previous: list[int] | None) -> list[int]:
         elif label[0] == "set":
             key = "set", frozenset(operands)
         else:
-            key = label, bits, *(sorted(operands) if label[0] in COMMUTATIVE else operands)
+            key = label, bits, *(sorted(operands) if label[0] in _SYMMETRIC else operands)
         classes.append(names.setdefault(key, len(names)))
     return classes
 

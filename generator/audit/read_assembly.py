@@ -6,15 +6,29 @@ checks what the IR does not say: saved registers, the stack's alignment and the 
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
 
-from ..ir import INDEX, V128, V256, W64, Kernel, Node, Pointer, Type, Value
+from ..ir import CARRY, INDEX, V128, V256, W64, Kernel, Node, Pointer, Type, Value, word_type
+from ..ir.carries import add_carry, full_product, if_carry, no_carry, sub_borrow
+from ..ir.operations import CHAINED
 from ..targets import Form, Target
 from .assembly_text import Line, Listing, Place, operand, split_listing
 from .lifting import Held, Lifter, Preserved, Reading, Symbols
 
 _Candidate = tuple[Node, Type | None, Form, list[str]]
 _ROLE = re.compile(r"(?:byte |word |64 - )?\{(\w)(?::(\d+))?\}")
+_FLAGS = ("CF", "OF")
+_KEEP_FLAGS = ("v", "p", "mov", "lea", "shlx", "shrx", "rorx")  # how such mnemonics start
+# Mnemonic: the operation, the flag that it reads, and the flag that it sets.
+_SUMS: dict[str, tuple[Callable[[Value, Value, Value | None], tuple[Value, Value]], str, str]] = {
+    "add": (add_carry, "", "CF"),
+    "adc": (add_carry, "CF", "CF"),
+    "adcx": (add_carry, "CF", "CF"),
+    "adox": (add_carry, "OF", "OF"),
+    "sub": (sub_borrow, "", "CF"),
+    "sbb": (sub_borrow, "CF", "CF"),
+}
 _MOVES = ("mov", "movdqa", "vmovdqa")
 
 
@@ -23,7 +37,7 @@ def _instructions(target: Target) -> dict[tuple[str, str], list[_Candidate]]:
     """By mnemonic, and by the last operand if that is a fixed number."""
     found = defaultdict(list)
     for node, first, form in target.instructions():
-        if INDEX not in (node.type, first):
+        if INDEX not in (node.type, first) and node.op not in CHAINED:
             mnemonic, _, text = form.asm.partition(" ")
             roles = text.split(", ")
             found[mnemonic, "" if "{" in roles[-1] else roles.pop()].append(
@@ -78,11 +92,52 @@ class _Reader(Lifter):
         while at < len(lines):
             self.line, mnemonic = lines[at].number, lines[at].mnemonic
             if mnemonic == "cmp" or mnemonic.endswith(":"):
+                self.lose_flags()
                 at = self.loop_at(lines, at)
                 continue
-            if not self.frame_instruction(lines, at):
-                self.instruction(mnemonic, lines[at].operands)
+            if not self.chained(mnemonic, lines[at].operands):
+                if not self.frame_instruction(lines, at):
+                    self.instruction(mnemonic, lines[at].operands)
+                if not mnemonic.startswith(_KEEP_FLAGS) or mnemonic == "popcnt":
+                    self.lose_flags()
             at += 3 if lines[at].text == "push rbp" else 1
+
+    def lose_flags(self) -> None:
+        for flag in _FLAGS:
+            self.state.pop(flag, None)
+
+    def chained(self, mnemonic: str, texts: list[str]) -> bool:
+        """The instructions of carry chains, on whole words of data."""
+        if (mnemonic, texts) == ("test", ["esp", "esp"]):
+            self.state.update(dict.fromkeys(_FLAGS, no_carry(self.const(W64, 0))))
+            return True
+        if mnemonic not in (*_SUMS, "mulx", "cmovc") or len(texts) != 2 + (mnemonic == "mulx"):
+            return False
+        *results, source = (operand(text) for text in texts)
+        names = [place.name for place in results if place and place.bits == 64]
+        if len(names) < len(results) or source is None or source.bits not in (0, 64):
+            return False
+        if {"mulx": "bmi2", "adcx": "adx", "adox": "adx"}.get(mnemonic) not in (
+            None,
+            *self.target.features,
+        ):
+            return False
+        if mnemonic == "mulx":
+            low, high = full_product(self.read("rdx", W64), self.fetch(source, W64))
+            self.state[names[1]], self.state[names[0]] = low, high
+            return True
+        if isinstance(self.state.get(names[0]), Pointer):
+            return False
+        a, b = self.read(names[0], W64), self.fetch(source, W64)
+        if mnemonic == "cmovc":
+            self.state[names[0]] = if_carry(self.read("CF", CARRY), b, a)
+            return True
+        link, taken, given = _SUMS[mnemonic]
+        result, carry = link(a, b, self.read(taken, CARRY) if taken else None)
+        if len(mnemonic) == 3:  # all but adcx and adox write both flags
+            self.lose_flags()
+        self.state[names[0]], self.state[given] = result, carry
+        return True
 
     def loop_at(self, lines: list[Line], at: int) -> int:
         """Reads the loop that starts here, and gives the place after it."""
@@ -365,8 +420,8 @@ class _Reader(Lifter):
             self.put(bound["d"].name, self.emit(node.op, node.type, args, imm))
             return
         size, at = node.imm[0], bound["a"]
-        if node.op == "load" and size == node.type.size:
-            self.put(bound["d"].name, self.fetch(at, node.type))
+        if node.op == "load" and size in (8, 16, 32):
+            self.put(bound["d"].name, self.fetch(at, word_type(8 * size)).resize(node.type))
         elif not isinstance(pointer := self.locate(at, size), Pointer):
             raise self.unreadable("a slot that is moved by an unusual instruction")
         elif node.op == "store":

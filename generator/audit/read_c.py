@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from functools import cache
 
-from ..ir import INDEX, V128, V256, W64, Buffer, Kernel, Node, Pointer, Type, Value
+from ..ir import CARRY, INDEX, V128, V256, W64, Buffer, Kernel, Node, Pointer, Type, Value
+from ..ir.carries import add_carry, full_product, if_carry, no_carry, sub_borrow
+from ..ir.operations import CHAINED
 from ..targets import Form, Target
 from .lifting import Held, Lifter, Reading, Symbols, UnreadableError, same
 
-_TYPES = {"i": W64, "w": W64, "x": V128, "y": V256}
-_VALUE = r"\b[iwxyc]\d+\b|\bold\d+\b|UINT64_C\(\w+\)|\(uint64_t\)\w+_\b"
+_TYPES = {"i": W64, "w": W64, "f": CARRY, "x": V128, "y": V256}
+_VALUE = r"\b[iwfxyc]\d+\b|\bold\d+\b|UINT64_C\(\w+\)|\(uint64_t\)\w+_\b"
 _ADDRESS = (
     rf"\b(\w+_p|\w+_table_\w+)\b(?: \+ (\d+)| \+ \(size_t\)\(({_VALUE})(?: ([+-]) (\d+))?\))?"
 )
@@ -19,7 +21,15 @@ _LOOP = re.compile(rf"for \((i\d+) = 0; \1 < ({_VALUE}); \1 \+= ([1-9]\d*)\) \{{
 _CONSTANT = re.compile(
     r"static const \w+ (c\d+) = \{((?:\(long long\)0x[0-9a-f]{1,16}ull(?:, )?)+)\};"
 )
-_DECLARATION = re.compile(r"(uint64_t [iw]|(?:__m128i|uint64x2_t) x|__m256i y)\d+(?:, [iwxy]\d+)*;")
+_DECLARATION = re.compile(
+    r"(uint64_t [iwf]|(?:__m128i|uint64x2_t) x|__m256i y)\d+(?:, [iwfxy]\d+)*;"
+)
+
+_IF_CARRY = re.compile(rf"(w\d+) = ({_VALUE}) \^ \(\(\2 \^ ({_VALUE})\) & OPAQUE\(0 - (f\d+)\)\);")
+_LINK = re.compile(
+    rf"(?:(w\d+) = )?(FULL_PRODUCT|ADD_CARRY|SUB_BORROW)\(({_VALUE}), ({_VALUE})(?:, (0|f\d+))?, "
+    r"(?:&([wf]\d+)|NULL)\);"
+)
 
 _Line = tuple[int, str]
 
@@ -29,7 +39,8 @@ def _expressions(target: Target) -> dict[str, list[tuple[Node, Type | None, Form
     """By their text, with @ for each operand and # for a shift's count."""
     found = defaultdict(list)
     for node, first, form in target.instructions():
-        if INDEX not in (node.type, first) or node.op not in ("resize", "declassify"):
+        is_copy = INDEX in (node.type, first) and node.op in ("resize", "declassify")
+        if not is_copy and node.op not in CHAINED:
             found[form.c.format("@", "@", "@", a="@", n="#")].append((node, first, form))
     return found
 
@@ -115,8 +126,29 @@ class _Reader(Lifter):
                     depth += lines[at][1].endswith("{") - (lines[at][1] == "}")
                     at += 1
                 self.counted(loop, lines[start : at - 1])
-            else:
+            elif not self.chained(text):
                 self.statement(text)
+
+    def chained(self, text: str) -> bool:
+        """The statements of carry chains."""
+        if match := re.fullmatch(r"(f\d+) = 0;", text):
+            self.state[match[1]] = no_carry(self.const(W64, 0))
+        elif match := _IF_CARRY.fullmatch(text):
+            self.state[match[1]] = if_carry(*(self.value(match[i]) for i in (4, 3, 2)))
+        elif match := _LINK.fullmatch(text):
+            result, name, first, second, taken, extra = match.groups()
+            a, b = self.value(first), self.value(second)
+            if (name == "FULL_PRODUCT") != (taken is None) or (
+                extra and (extra[0] == "f") != bool(taken)
+            ):
+                return False
+            link = add_carry if name == "ADD_CARRY" else sub_borrow
+            carry = None if taken in (None, "0") else self.value(taken)
+            values = link(a, b, carry) if taken else full_product(a, b)
+            self.state.update(
+                (n, v) for n, v in zip((extra, result), values[::-1], strict=True) if n
+            )
+        return match is not None
 
     def counted(self, loop: re.Match[str], body: list[_Line]) -> None:
         self.counted_loop(
@@ -142,7 +174,7 @@ class _Reader(Lifter):
 
     def statement(self, text: str) -> None:
         match = re.fullmatch(
-            r"(?:([iwxy]\d+|(?:uint64_t|__m128i|__m256i|uint64x2_t) old\d+) = )?(.*);", text
+            r"(?:([iwfxy]\d+|(?:uint64_t|__m128i|__m256i|uint64x2_t) old\d+) = )?(.*);", text
         )
         if match is None:
             raise self.unreadable(text)

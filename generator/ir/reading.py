@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import cast
 
 from .program import (
+    CARRY,
     INDEX,
     V128,
     V256,
@@ -23,7 +24,7 @@ from .program import (
     Table,
 )
 
-_TYPES = {kind.name: kind for kind in (INDEX, W64, V128, V256)}
+_TYPES = {kind.name: kind for kind in (CARRY, INDEX, W64, V128, V256)}
 _BUFFER = re.compile(r"(in|out|inout|scratch|table) (\w+)\[(\d*)\](?: alias (\w+))?")
 _OPERAND = re.compile(r"(\w+)\[(?:(%\w+) \+ )?(-?\d+)(?: : (\d+))?\]|%\w+|-?\w+")
 

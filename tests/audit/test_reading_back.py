@@ -13,7 +13,8 @@ from support.random_kernels import arguments, random_kernel
 
 
 def written(folder, seed, target):
-    kernel = random_kernel(seed, 30)
+    chains = ("single", "double")[: 1 + (target == "vpclmul")] if seed % 2 else ()
+    kernel = random_kernel(seed, 30, chains=chains)
     write_kernels(folder, [kernel], target, asm=True)
     return kernel, OutputFolder(folder)
 
@@ -23,8 +24,8 @@ def outcome(kernel, seed):
     return run(kernel, *args), args[0]
 
 
-@pytest.mark.parametrize("seed", [400, 401])
-@pytest.mark.parametrize("target", ["sse2", "ssse3", "vpclmul", "neon"])
+@pytest.mark.parametrize("seed", [400, 401, 403])
+@pytest.mark.parametrize("target", ["sse2", "avx2", "vpclmul", "neon"])
 def test_each_file_reads_back_as_its_kernel(tmp_path, target, seed):
     kernel, output = written(tmp_path, seed, target)
     files = [
