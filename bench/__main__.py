@@ -5,7 +5,7 @@ import platform
 import sys
 from pathlib import Path
 
-from . import library, report
+from . import library, plot, report
 from .case import Case
 from .library import Library
 from .measure import measure
@@ -92,7 +92,9 @@ def show(suites: dict[str, list[Measurement]], json_path: Path) -> None:
     for measurements in suites.values():
         print(f"\n{report.table(measurements)}")
     report.write_json(json_path, [m for measurements in suites.values() for m in measurements])
-    print(f"\nWritten to {json_path}")
+    for suite, measurements in suites.items():
+        plot.write(json_path.with_name(f"{json_path.stem}-{suite}.svg"), suite, measurements)
+    print(f"\nWritten to {json_path}, with a plot of each suite beside it")
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -1,11 +1,13 @@
 """The suites, by the names that `make bench ONLY=...` takes. Each is one module of cases."""
 
-from . import fields, hfe, mceliece, odd_fields, roots
+from . import fields, hfe, large_primes, mceliece, odd_fields, roots
 
 SUITES = {
     "fields": fields.CASES,
     "mceliece": mceliece.CASES,
     "odd_fields": odd_fields.CASES,
+    "large_primes": large_primes.PRIMES,
+    "amns": large_primes.EXTENSIONS,
     "roots": roots.CASES,
     "gemss": hfe.GEMSS_CASES,
     "gui": hfe.GUI_CASES,

@@ -48,6 +48,12 @@ def _prefix(kind: Type) -> str:
     return "_mm256" if kind == V256 else "_mm"
 
 
+def _in_lanes(kind: Type, lane: int, operator: str) -> str:
+    """With the unsigned lane types that the headers of GCC and Clang both define."""
+    lanes = f"(__v{kind.bits // lane}{'s' if lane == 32 else 'd'}u)"
+    return f"(__m{kind.bits}i)({lanes}{{0}} {operator} {lanes}{{1}})"
+
+
 def _arithmetic(kind: Type) -> dict[Key, Form]:
     mm = _prefix(kind)
     forms: dict[Key, Form] = {
@@ -68,9 +74,10 @@ def _arithmetic(kind: Type) -> dict[Key, Form]:
     for op, (mnemonic, name, lanes, unit, latency) in _LANEWISE.items():
         for lane in lanes:
             c, asm = f"{mm}_{name}_ep{'u' if op == 'umin' else 'i'}{lane}", mnemonic + _LETTER[lane]
-            forms[op, kind, kind, lane] = Form(
-                c + "({0}, {1})", asm + " {d}, {0}, {1}", unit, latency, fold=1
-            )
+            c += "({0}, {1})"
+            if op in ("add", "sub") and lane >= 32:
+                c = _in_lanes(kind, lane, "+" if op == "add" else "-")
+            forms[op, kind, kind, lane] = Form(c, asm + " {d}, {0}, {1}", unit, latency, fold=1)
     for (op, lane), (asm, name, unit) in _ONE_WIDTH.items():
         c, latency = f"{mm}_{name}({{0}}, {{1}})", 1 if op == "pack" else 3
         forms[op, kind, kind, lane] = Form(c, asm + " {d}, {0}, {1}", unit, latency, fold=1)

@@ -12,6 +12,7 @@ from ...targets import Target
 from .arithmetic import Arithmetic
 from .feature import Feature
 from .fft import Fft
+from .large_prime import LargePrime
 from .representation import Binary, Representation
 from .roots import Roots
 from .small_prime import RootAndInverse, SmallPrime
@@ -45,7 +46,7 @@ class FieldFamily(Family):
             return Binary(field)
         if field.characteristic < MAX_SMALL_PRIME:
             return SmallPrime(field)
-        raise NotImplementedError("the spec reader refuses this characteristic")
+        return LargePrime(field, self.spec, self.progress)
 
     def title(self) -> str:
         return self.representation.title()

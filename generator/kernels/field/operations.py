@@ -197,7 +197,7 @@ class Operations:
         with k.step("a large k"):
             for _ in k.loop((levels - 1 - level) >> 63):
                 times = _power_of_two(k, level, degree)
-                self.f.store(r, self.f.load(a))
+                self.f.copy(r, a)
                 for i in range(levels):
                     for _ in k.loop(times >> i & 1):
                         k.call(self.field.gamma(i), r, r)

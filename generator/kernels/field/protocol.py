@@ -92,6 +92,9 @@ class Arithmetic(ABC):
         for lane in range(self.width):
             self.store_lane(at + lane * self.size, a, lane)
 
+    def copy(self, r: Pointer, a: Pointer) -> None:
+        self.store(r, self.load(a))
+
     # The saved layout.
 
     def saved_size(self, form: Form) -> int:

@@ -9,6 +9,7 @@ import flint
 
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
+from ...algebra.chosen_prime import MIN_BITS, chosen_prime
 from ...algebra.odd_field import OddField, to_text
 from ..expression import ExpressionError, Integers, evaluate
 from ..messages import show
@@ -22,6 +23,7 @@ from ..table import Table
 KEYS = ("characteristic", "characteristic_bits", "degree", "modulus", "roots", "fft")
 
 _PRODUCTS = ("schoolbook", "karatsuba")
+_REDUCTIONS = ("montgomery", "fold")  # for a large prime
 _GAMMAS = ("squaring", "network", "rows", "nibbles", "bitsliced", "tables")
 
 TUNING = {
@@ -81,7 +83,8 @@ class FieldParams(Params):
     def _arithmetic_keys(self) -> TuningKeys:
         if isinstance(self.field, OddField):
             small = self.field.characteristic < MAX_SMALL_PRIME
-            return small_prime_tuning_keys(self.field.degree) if small else {}
+            keys = small_prime_tuning_keys if small else large_prime_tuning_keys
+            return keys(self.field.degree)
         return binary_tuning_keys(self.field.degree)
 
 
@@ -98,9 +101,15 @@ def small_prime_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
     return products | dict.fromkeys(keys, ("network", "gather", "rows"))
 
 
+def large_prime_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
+    """The same from MAX_SMALL_PRIME on."""
+    products = {"product": (*_PRODUCTS, "dft")} if degree > 1 else {}
+    return {"representation": ("amns", "montgomery"), "reduction": _REDUCTIONS, **products}
+
+
 def read(table: Table) -> FieldParams:
-    characteristic = _read_characteristic(table)
     degree = table.integer("degree", 1, MAX_DEGREE) if "degree" in table else 1
+    characteristic = _read_characteristic(table, degree)
     roots = read_roots(table)
     if characteristic != 2:
         return FieldParams(_read_odd(table, characteristic, degree), roots_degree=roots)
@@ -112,23 +121,16 @@ def _read_odd(table: Table, prime: int, degree: int) -> OddField:
     _check_encoded_size(table, prime, degree)
     if "fft" in table:
         raise table.error("fft", "the additive FFT needs characteristic = 2. Remove [fft].")
-    if prime >= MAX_SMALL_PRIME:
-        raise table.error(
-            "characteristic",
-            f"a large odd characteristic is not in this version. Give less than {MAX_SMALL_PRIME}.",
-        )
     return read_odd_field(table, prime, "degree", degree)
 
 
-def _read_characteristic(table: Table) -> int:
+def _read_characteristic(table: Table, degree: int) -> int:
     if "characteristic_bits" in table:
         if "characteristic" in table:
             raise table.error("characteristic_bits", "excludes characteristic. Keep one.")
-        table.integer("characteristic_bits", 2, MAX_PRIME_BITS)
-        raise table.error(
-            "characteristic_bits",
-            "choosing a prime is not in this version. Only characteristic = 2 is supported.",
-        )
+        bits = table.integer("characteristic_bits", MIN_BITS, MAX_PRIME_BITS)
+        _check_encoded_size(table, 2**bits - 1, degree)
+        return chosen_prime(bits, degree)
 
     key = "characteristic"
     wanted = f'Give a prime of at most {MAX_PRIME_BITS} bits, such as 2 or "2^255 - 19".'

@@ -1,0 +1,163 @@
+"""Adapted modular number systems: n small digits d stand for the sum of d[i] gamma^i modulo p.
+
+Here gamma^n = -1, so digits multiply as polynomials modulo X^n + 1, and 2n must divide p - 1.
+The digit vectors that stand for 0 form a lattice of determinant p. Subtracting a combination of
+the rows of a short basis G keeps digits small. As p is odd, G has an inverse modulo 2^32, so the
+combination can also be chosen to make every digit a multiple of 2^32, as in Montgomery's method.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import count
+from math import gcd
+from typing import Any
+
+import flint
+
+Matrix = tuple[tuple[int, ...], ...]
+
+PHI = 2**32
+MAX_REDUCED_DIMENSION = 64  # past it, lattice reduction is slow and its vectors are long
+MAX_DIGIT_BITS = 29
+
+
+def _rounded(numerator: int, denominator: int) -> int:
+    return (2 * numerator + denominator) // (2 * denominator)
+
+
+def _matrix(rows: Sequence[Sequence[Any]]) -> Matrix:
+    return tuple(tuple(map(int, row)) for row in rows)
+
+
+def _rotations(digits: Sequence[int]) -> Matrix:
+    """Row i is the digits times X^i."""
+    n, doubled = len(digits), (*(-d for d in digits), *digits)
+    return tuple(doubled[n - i : 2 * n - i] for i in range(n))
+
+
+@dataclass(frozen=True, eq=False)
+class Amns:
+    prime: int
+    gamma: int
+    basis: Matrix
+    adjugate: Matrix
+    """p / G."""
+    origin: str
+
+    @property
+    def dimension(self) -> int:
+        return len(self.basis)
+
+    @cached_property
+    def _flint_basis(self) -> flint.fmpz_mat:
+        return flint.fmpz_mat([list(row) for row in self.basis])
+
+    def digits(self, value: int) -> list[int]:
+        """By Babai's rounding, so that no digit exceeds `radius`."""
+        value %= self.prime
+        quotient = flint.fmpz_mat([[_rounded(value * c, self.prime) for c in self.adjugate[0]]])
+        first, *rest = (-int(d) for d in (quotient * self._flint_basis).entries())
+        return [first + value, *rest]
+
+    @cached_property
+    def inverse(self) -> Matrix:
+        """1 / G modulo PHI."""
+        unit = pow(self.prime, -1, PHI)
+        return tuple(tuple(c % PHI * unit % PHI for c in row) for row in self.adjugate)
+
+    @cached_property
+    def reciprocal(self) -> Matrix:
+        """PHI / G, to the nearest integers."""
+        return tuple(tuple(_rounded(c * PHI, self.prime) for c in row) for row in self.adjugate)
+
+    @cached_property
+    def radius(self) -> int:
+        """The largest digit of a combination of the rows with factors from -1/2 to 1/2."""
+        return max(sum(map(abs, column)) for column in zip(*self.basis, strict=True)) // 2 + 1
+
+    @cached_property
+    def _rounding_error(self) -> int:
+        """The most that a column of `reciprocal` is off in all, in units of 2^-16."""
+        columns = zip(
+            zip(*self.adjugate, strict=True), zip(*self.reciprocal, strict=True), strict=True
+        )
+        worst = max(
+            sum(abs(c * PHI - w * self.prime) for c, w in zip(exact, near, strict=True))
+            for exact, near in columns
+        )
+        return (worst << 16) // self.prime + 1
+
+    def after_division(self, bound: int) -> int:
+        """From a bound on the digits, one on those of the quotient by PHI."""
+        return bound // PHI + 1 + self.radius
+
+    def after_rounding(self, bound: int) -> int:
+        """The same for subtracting the rows that `reciprocal` picks."""
+        return self.radius + (2 * self.radius * bound * self._rounding_error >> 48) + 1
+
+    def digit_bound(self, terms: int, divisions: int) -> int | None:
+        """A bound rho that sums keep, and so do sums of `terms` products divided that often.
+
+        None if a digit of a product could overflow 64 bits, or one of a quotient 32 bits.
+        """
+        rho = self.radius + 2
+        for _ in range(64):
+            product = terms * self.dimension * rho**2
+            quotient = self.after_division(product)
+            if quotient >= PHI // 2 or rho >> MAX_DIGIT_BITS:
+                return None
+            for _ in range(divisions - 1):
+                quotient = self.after_division(quotient)
+            needed = max(quotient, self.after_rounding(2 * rho))
+            if needed <= rho:
+                return rho if self._has_small_quotients(rho) else None
+            rho = needed + (needed >> 10)
+        return None
+
+    def _has_small_quotients(self, rho: int) -> bool:
+        """Whether `reciprocal` fits 32 bits, and so does the quotient of an element by G."""
+        columns = [[abs(w) + 1 for w in c] for c in zip(*self.reciprocal, strict=True)]
+        return all(max(c) < PHI // 2 and 2 * rho * sum(c) < PHI**2 // 2 for c in columns)
+
+
+@lru_cache(maxsize=64)
+def binomial_system(p: int) -> Amns | None:
+    """The system of M = a + b X, if p = a^n + b^n for a power of two n and a small b."""
+    for n in (1 << k for k in range(p.bit_length().bit_length() - 1, 0, -1)):
+        a = int(flint.fmpz(p).root(n))
+        b = int(flint.fmpz(p - a**n).root(n))
+        if a**n + b**n == p and a > 2 * b:
+            return Amns(
+                p,
+                -a * pow(b, -1, p) % p,
+                _rotations([a, b, *[0] * (n - 2)]),
+                _rotations([(-b) ** j * a ** (n - 1 - j) for j in range(n)]),
+                f"p = {a}^{n} + {b}^{n} is the resultant of X^{n} + 1 and M = {a} + {b} X, "
+                "and G is the rotations of M",
+            )
+    return None
+
+
+def allowed_dimensions(p: int) -> list[int]:
+    return [n for n in range(2, MAX_REDUCED_DIMENSION + 1) if (p - 1) % (2 * n) == 0]
+
+
+def least_digit_bits(p: int, n: int) -> int:
+    """Only totient(2n) powers of gamma are independent, so the digits are at least this long."""
+    return p.bit_length() // sum(gcd(i, 2 * n) == 1 for i in range(2 * n))
+
+
+@lru_cache(maxsize=64)
+def reduced_system(p: int, n: int) -> Amns:
+    """By LLL, for the first gamma of order 2n among the powers of 2, 3, 4, ..."""
+    powers = (pow(base, (p - 1) // (2 * n), p) for base in count(2))
+    proper = [d for d in range(1, 2 * n) if 2 * n % d == 0]
+    gamma = next(g for g in powers if all(pow(g, d, p) != 1 for d in proper))
+    rows = [[-pow(gamma, i, p), *(int(i == j) for j in range(1, n))] for i in range(1, n)]
+    basis = flint.fmpz_mat([[p, *[0] * (n - 1)], *rows]).lll()
+    inverse: Any = basis.inv()
+    origin = "G is a basis of the digit vectors that stand for 0, reduced by LLL"
+    return Amns(p, gamma, _matrix(basis.tolist()), _matrix((inverse * p).tolist()), origin)

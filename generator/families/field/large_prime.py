@@ -1,0 +1,193 @@
+"""Primes of 16 bits or more: lists the ways to multiply, and lets the cost model pick one.
+
+A way is a representation of GF(p), a method for polynomials over it, and a reduction. Prices come
+from counts of operations, since even the size of a P_elem depends on the choice.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+
+from ...algebra import amns
+from ...algebra.amns import Amns
+from ...algebra.odd_field import OddField
+from ...errors import InputError
+from ...kernels.amns.dft import Fft
+from ...kernels.amns.digits import Digits, term_cycles
+from ...kernels.field import Field
+from ...kernels.large_prime.extension import Extension, growth
+from ...kernels.large_prime.field import LargeField
+from ...kernels.large_prime.limbs import MAX_GROWTH, Limbs
+from ...kernels.large_prime.polynomials import Karatsuba, Product, Schoolbook, halvings
+from ...kernels.large_prime.reduction import Fold
+from ...plan import Chooser
+from ...progress import Progress
+from ...spec import Spec
+from ...targets import TARGETS, Target
+from .representation import Odd
+
+_NOT_A_SQUARE = -8  # P_ERROR_NOT_SQUARE
+_QUICK_DIMENSION = 32  # up to it, a lattice is reduced even if it cannot win
+_SYSTEMS = 2  # that are priced for one field, apart from those of a power of two
+_SMALL_ELEMENT, _SCRATCH = 4096, 40 * 1024  # what a product may take of the stack
+
+Way = tuple[dict[str, str], Extension]
+
+
+def _leaf_lengths(degree: int) -> list[int]:
+    return list(dict.fromkeys(-(-degree >> level) for level in range(degree.bit_length() + 1)))
+
+
+def _way(representation: str, reduction: str, extension: Extension) -> Way:
+    keys = {"representation": representation, "reduction": reduction}
+    return keys | (
+        {"product": extension.product.name} if extension.field.degree > 1 else {}
+    ), extension
+
+
+def _on(leaf: Product, longest: int, degree: int) -> Product:
+    return leaf if longest >= degree else Karatsuba(leaf, longest)
+
+
+def _limb_ways(field: OddField, target: Target) -> Iterator[Way]:
+    p, m, factor = field.characteristic, field.degree, growth(field, MAX_GROWTH)
+    for fold in (False, True)[: 1 + Fold(p, target).is_possible()]:
+        ring = Limbs(p, m, target, factor or 1, fold)
+        for longest in _leaf_lengths(m):
+            product = _on(Schoolbook(ring), longest, m)
+            yield _way("montgomery", ring.reduction.name, Extension(field, product, bool(factor)))
+
+
+def _digit_products(ring: Digits) -> Iterator[Product]:
+    """Karatsuba's sums double the digits at each level."""
+    m, n = ring.degree, ring.system.dimension
+    for longest in _leaf_lengths(m):
+        digit = ring.rho << halvings(m, longest)
+        if (digit < 2**31 and 2 * longest * n * digit**2 < 2**63) or longest == m:
+            yield _on(Schoolbook(ring), longest, m)
+        points = max(4, 1 << (2 * longest - 3).bit_length())
+        if longest > 1 and 2 * n % points == 0 and (fft := Fft(ring, points)).fits(longest, digit):
+            yield _on(fft, longest, m)
+
+
+def _digit_ways(field: OddField, system: Amns, target: Target) -> Iterator[Way]:
+    for factor in dict.fromkeys((growth(field, MAX_GROWTH), None)):
+        terms = field.degree * (factor or 1)
+        for divisions in (1, 2):
+            if rho := system.digit_bound(terms, divisions):
+                ring = Digits(system, field.degree, target, rho, terms, divisions)
+                for product in _digit_products(ring):
+                    yield _way("amns", "montgomery", Extension(field, product, bool(factor)))
+                return
+
+
+def _fits_stack(extension: Extension) -> bool:
+    return extension.size > _SMALL_ELEMENT or extension.scratch_size <= _SCRATCH
+
+
+class LargePrime(Odd):
+    def __init__(self, field: OddField, spec: Spec, progress: Progress) -> None:
+        super().__init__(field)
+        self._spec, self._progress = spec, progress
+        self._ways = cache(self._list_ways)
+        p = field.characteristic
+        allowed = amns.allowed_dimensions(p)
+        self._dimensions = [n for n in allowed if amns.least_digit_bits(p, n) < amns.MAX_DIGIT_BITS]
+
+    def _systems(self, largest: int) -> Iterator[Amns]:
+        """Those that leave room for a product. More digits may allow a longer FFT."""
+        p, m, found = self.field.characteristic, self.field.degree, 0
+        ready = amns.binomial_system(p)
+        if ready and ready.digit_bound(m, 2):
+            yield ready
+            return
+        for n in self._dimensions:
+            if n <= largest and (found < _SYSTEMS or (n.bit_count() == 1 and n <= m)):
+                self._progress(f"reducing a lattice of dimension {n}")
+                if (system := amns.reduced_system(p, n)).digit_bound(m, 2):
+                    found += 1
+                    yield system
+
+    def _list_ways(self, target: Target) -> list[Way]:
+        ways = list(_limb_ways(self.field, target))
+        chooser, largest = Chooser(self._spec, target), amns.MAX_REDUCED_DIMENSION
+        if chooser.forced("representation") != "amns" and chooser.forced("product") != "dft":
+            # No method takes fewer than 2m - 1 products and m divisions, of n^2 terms each.
+            terms = 3 * self.field.degree * term_cycles(target) * 64 / target.widest.bits
+            best = min(extension.price for _, extension in ways)
+            largest = max(_QUICK_DIMENSION, int((best / terms) ** 0.5))
+        for system in self._systems(largest):
+            ways += _digit_ways(self.field, system, target)
+        return ways
+
+    def _why_no_amns(self) -> str:
+        p = self.field.characteristic
+        allowed = ", ".join(map(str, amns.allowed_dimensions(p)))
+        rule = f"An AMNS needs a dimension n from 2 to {amns.MAX_REDUCED_DIMENSION} with 2n | p - 1"
+        if not allowed:
+            return f"{rule}, and there is none."
+        return (
+            f"{rule}. This prime allows only n = {allowed}, where the digits of a "
+            f"{p.bit_length()}-bit number are too large for their products to fit 64 bits."
+        )
+
+    def _choose(self, target: Target, chooser: Chooser) -> Extension:
+        ways = self._ways(target)
+        keys = list(ways[0][0])
+        if chooser.forced("representation") == "amns" and not any(
+            way["representation"] == "amns" for way, _ in ways
+        ):
+            raise InputError(
+                f'{self._spec.origin}: tuning.representation = "amns" is not possible. '
+                f"{self._why_no_amns()}\n"
+                'Use "montgomery", or let characteristic_bits choose a prime that suits AMNS.'
+            )
+        for key in keys:
+            later = {other: chooser.forced(other) for other in keys[keys.index(key) + 1 :]}
+            fitting = [w for w in ways if all(v in (None, w[0][o]) for o, v in later.items())]
+            costs: dict[str, float] = {}
+            for way, extension in sorted(fitting or ways, key=_rank):
+                costs.setdefault(way[key], extension.price)
+            chosen = chooser.choose(key, costs)
+            ways = [way for way in ways if way[0][key] == chosen]
+        return min(ways, key=_rank)[1]
+
+    @cached_property
+    def _chosen(self) -> dict[str, Extension]:
+        targets = (TARGETS[name] for name in self._spec.output.targets or self.paying_targets())
+        return {t.name: self._choose(t, Chooser(self._spec, t)) for t in targets}
+
+    def element_size(self) -> int:
+        return max(extension.size for extension in self._chosen.values())
+
+    def wide_size(self) -> int:
+        return self.element_size()
+
+    def paying_targets(self) -> Sequence[str]:
+        return "portable", "avx2", "vpclmul"
+
+    def on_target(self, target: Target, chooser: Chooser) -> Field:
+        return LargeField(self._choose(target, chooser), self.element_size(), _NOT_A_SQUARE)
+
+    def _has_amns(self) -> bool:
+        ways = (way for name in self._chosen for way, _ in self._ways(TARGETS[name]))
+        return any(way["representation"] == "amns" for way in ways)
+
+    def derivation(self) -> Sequence[str]:
+        lines = [f"p = {self.field.characteristic}."]
+        for name, extension in self._chosen.items():
+            ring = extension.ring
+            origin = f" In the AMNS, {ring.system.origin}." if isinstance(ring, Digits) else ""
+            lines.append(f"On {name}: {ring.layout}{origin} {extension.method}")
+        if not self._has_amns():
+            skipped = any(n > _QUICK_DIMENSION for n in self._dimensions)
+            lines.append(
+                "No AMNS was found that could be faster." if skipped else self._why_no_amns()
+            )
+        return lines
+
+    def rivals(self) -> Sequence[str]:
+        return ("representation=montgomery", "representation=amns") if self._has_amns() else ()
+
+
+def _rank(way: Way) -> tuple[bool, float]:
+    return not _fits_stack(way[1]), way[1].price

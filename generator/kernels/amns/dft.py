@@ -1,0 +1,177 @@
+"""Products of polynomials in Lagrange form: evaluate, multiply point by point, interpolate.
+
+X has order 2n, so for a power of two L that divides 2n, the L-th roots of unity are rotations of
+the digits. Nothing is reduced on the way. The second transform then gives exactly L times each
+coefficient, and shifts take the L out. A factor may have L / 2 + 1 coefficients: the top one of
+the product wraps round, and is worked out apart.
+"""
+
+from functools import cache, cached_property
+
+from ...ir import Builder, Index, Kernel, Pointer, Value
+from ..large_prime.memory import copy, offsets
+from ..large_prime.polynomials import Product
+from .butterflies import block_transform, longest_block
+from .digits import Digits
+
+_BATCH = 8  # points that are doubled in one go, so that no load waits for a recent store
+
+
+def _reversed_bits(count: int) -> list[int]:
+    return (
+        [0] if count == 1 else [2 * i + odd for odd in (0, 1) for i in _reversed_bits(count // 2)]
+    )
+
+
+class Fft(Product):
+    name = "dft"
+    ring: Digits
+
+    def __init__(self, ring: Digits, points: int) -> None:
+        super().__init__(ring)
+        self.points, self.vectors = points, ring.vectors
+        self.description = f"an FFT of {points} points"
+        self._first = longest_block(self.vectors, 32, points)
+        self._second = longest_block(self.vectors, 64, points // 2)
+        self._block = cache(block_transform)
+        self._forward = cache(self._evaluate)
+
+    def fits(self, length: int, digit: int) -> bool:
+        """Whether no word overflows, for factors with digits of at most this."""
+        before_shift = self.points // 2 * (length + 1) * self.vectors.dimension * digit**2
+        return length * digit < 2**31 and before_shift < 2**63
+
+    def price(self, length: int) -> float:
+        prices, levels = self.ring.prices, self.points.bit_length() - 1
+
+        def transform(block: int, each_sum: float) -> float:
+            """A level in memory stores each point twice."""
+            return each_sum * (2 * levels - 1.5 * (block.bit_length() - 1) + 1)
+
+        sums = 2 * transform(self._first, prices.factor_sum) + transform(
+            self._second, prices.wide_sum
+        )
+        return self.points * (prices.product - 12 + sums) + 100
+
+    def _spare_size(self) -> int:
+        v = self.vectors
+        return max(_BATCH * v.doubled_size(64), self._second * v.doubled_size(32))
+
+    def work_size(self, length: int) -> int:
+        arrays = 1 if 2 * length >= self.points else 2
+        return arrays * self.points * self.ring.wide_size + self._spare_size()
+
+    def _level(self, x: Pointer, spare: Pointer, half: int, lane: int, out: Pointer | None) -> None:
+        """Joins transforms of `half` points. With `out`, it is the last of the inverse."""
+        k, v = x.offset.builder, self.vectors
+        size, pitch, batch = v.size(lane), v.doubled_size(lane), min(half, _BATCH)
+        turn = v.dimension // half * lane // 8
+        for group in k.loop(self.points * size, stride=2 * half * size):
+            for first in k.loop(half, stride=batch):
+                start = Index.of((group + first * size).value())
+                for i in k.loop(batch):
+                    v.double(spare + i * pitch, x + start + (i + half) * size, lane, False)
+                for i in k.loop(batch):
+                    at = Index.of((start + i * size).value())
+                    turned = spare + Index.of((first * turn + i * (pitch + turn)).value())
+                    for part in range(0, size, v.kind.size):
+                        u, w = (x + at + part).load(v.kind), (turned + part).load(v.kind)
+                        low, high = self._shifted(u, w) if out else (u.add(w, lane), u.sub(w, lane))
+                        ((out or x) + at + part).store(low)
+                        ((out or x) + at + (half * size + part)).store(high)
+
+    def _shifted(self, u: Value, w: Value) -> tuple[Value, Value]:
+        """(u + w) / L and (u - w) / L. A bias makes the shifts unsigned."""
+        shift = self.points.bit_length() - 2
+        u, w = ((x ^ x.type.repeat(2**63, 64)) >> shift for x in (u, w))
+        mean = (u + w) >> 1
+        return mean - 2 ** (63 - shift), u - mean
+
+    def _order(self, k: Builder, blocks: int, i: Index) -> Index:
+        table = offsets(k, f"order_{blocks}", _reversed_bits(blocks), "Numbers with bits reversed.")
+        return (table + 4 * i).load_index(4)
+
+    def _evaluate(self, length: int) -> Kernel:
+        size, blocks = self.ring.size, self.points // self._first
+        k = Builder(
+            f"evaluate_{length}",
+            f"r = the values of a polynomial of {length} coefficients at {self.points} roots of 1.",
+            layout=f"Digits grow by a factor of {length} at most, and fit 32 bits.",
+        )
+        r, a = k.output("r", self.points * size), k.input("a", length * size)
+        spare, count = k.output("spare", self._spare_size()), -(-length // blocks)
+        if length % blocks:
+            padded = k.output("padded", count * blocks * size)
+            copy(padded, a, length * size, self.vectors.kind)
+            k.clear(padded + length * size, (count * blocks - length) * size, self.vectors.kind)
+            a = padded
+        else:
+            k.output("padded", 0)
+        block = self._block(self.vectors, 32, self._first, count, blocks)
+        for i in k.loop(blocks):
+            k.call(block, r + i * self._first * size, a + self._order(k, blocks, i) * size)
+        for level in range(blocks.bit_length() - 1):
+            self._level(r, spare, self._first << level, 32, None)
+        return k.finish()
+
+    @cached_property
+    def _pointwise(self) -> Kernel:
+        """The inverse transform is the same one, on the points taken backwards."""
+        v, size, count = self.vectors, self.ring.size, self._second
+        blocks, pitch = self.points // count, v.doubled_size(32)
+        computes = f"r[i] = a[j] * b[j] at j = -first - {blocks} i, for i < {count}; not reduced."
+        k = Builder("pointwise", computes, layout=f"Products modulo X^{v.dimension} + 1.")
+        r = k.output("r", count * self.ring.wide_size)
+        a, b = (k.input(name, self.points * size) for name in "ab")
+        spare, first = k.output("spare", count * pitch), k.count("first")
+
+        def place(i: Index) -> Index:
+            return ((self.points - first - i * blocks) & self.points - 1) * size
+
+        for i in k.loop(count):
+            v.double(spare + i * pitch, b + place(i), 32, negate_first=True)
+        for i in k.loop(count):
+            v.product(r + i * self.ring.wide_size, a + place(i), spare + i * pitch, add=False)
+        return k.finish()
+
+    @cached_property
+    def _interpolate(self) -> Kernel:
+        size, count = self.points * self.ring.wide_size, self._second
+        k = Builder(
+            "interpolate",
+            f"r = the coefficients, from the transforms of blocks of {count} values in x.",
+            layout=f"Digits of 64 bits, which reach {self.points // 2} times those of r.",
+        )
+        r = k.output("r", size)
+        x, spare = k.inout("x", size, r), k.output("spare", self._spare_size())
+        for level in range(count.bit_length() - 1, self.points.bit_length() - 1):
+            self._level(x, spare, 1 << level, 64, r if 2 << level == self.points else None)
+        return k.finish()
+
+    def _kernel(self, length: int) -> Kernel:
+        k, r, a, b, work = self._start("fft_product", length, f"By {self.description}.")
+        ring, points, wide = self.ring, self.points, self.ring.wide_size
+        blocks, roomy = points // self._second, 2 * length >= points
+        spare = work + (self.work_size(length) - self._spare_size())
+        values = r if roomy else work + points * wide
+        others = values + points * ring.size
+        with k.step("evaluate"):
+            k.call(self._forward(length), values, a, spare, work)
+            k.call(self._forward(length), others, b, spare, work)
+        with k.step("multiply, and start to interpolate"):
+            block = self._block(self.vectors, 64, self._second, self._second, 1)
+            for i in k.loop(blocks):
+                part = work + i * self._second * wide
+                k.call(self._pointwise, part, values, others, spare, self._order(k, blocks, i))
+                k.call(block, part, part)
+        with k.step("interpolate"):
+            k.call(self._interpolate, values, work, spare)
+            if not roomy:
+                copy(r, values, 2 * length * wide, self.vectors.kind)
+        if 2 * length > points:
+            with k.step("the coefficient that wrapped round"):
+                top, last = r + points * wide, (length - 1) * ring.size
+                k.call(ring.product, top, a + last, b + last)
+                ring.add_wide(r, [(-1, top)])
+                k.clear(top + wide, wide, self.vectors.kind)
+        return k.finish()

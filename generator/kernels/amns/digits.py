@@ -1,0 +1,216 @@
+"""GF(p) as n signed digits of at most rho, which every operation restores.
+
+| Operation | Subtracts Q G, where Q is | And then |
+|---|---|---|
+| division by 2^32, after a product | c / G modulo 2^32 | keeps the upper half of each digit |
+| rounding, after a sum | c / G to the nearest integers | |
+
+Digits that stand for 0 are Q G for a small Q, so a division leaves exactly zeros of them alone.
+That is the test for equality.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+
+from ...algebra.amns import PHI, Amns
+from ...ir import W64, Builder, Carried, Kernel, Pointer, Table, Value
+from ...passes.cost import estimate
+from ...targets import Target
+from ..large_prime import words
+from ..large_prime.coefficients import Coefficients, Prices
+from ..large_prime.memory import shared_scratch
+from ..large_prime.reduction import Montgomery
+from ..large_prime.words import InMemory
+from .vectors import Vectors, negated
+
+_CHUNK = 3  # bytes of a number that are converted as one factor
+
+
+@cache
+def term_cycles(target: Target) -> float:
+    """For one vector of products of digits, loaded and added."""
+    k, vectors = Builder("trial", "a product of digits, for its price"), Vectors(8, target.widest)
+    vectors.product(k.output("r", None), k.input("a", None), k.input("b", None), add=False)
+    return estimate(k.finish(), target).throughput * vectors.lanes / 128
+
+
+class Digits(Coefficients):
+    """A coefficient of a product sums at most `terms` products, divided `divisions` times."""
+
+    def __init__(
+        self, system: Amns, degree: int, target: Target, rho: int, terms: int, divisions: int
+    ) -> None:
+        super().__init__(system.prime, degree, target)
+        self.system, self.rho, self.divisions = system, rho, divisions
+        self.vectors = v = Vectors(n := system.dimension, target.widest)
+        self.size, self.wide_size, self.radix = v.size(32), v.size(64), PHI**divisions
+        self._chunk_count = -(-max(self.encoded_size, 8) // _CHUNK)
+        self.layout = (
+            f"A coefficient a is {n} signed 32-bit digits d, with |d[i]| <= {rho}. The sum of "
+            f"d[i] gamma^i is a 2^{32 * divisions} modulo p, where gamma^{n} = -1."
+        )
+        self.method = (
+            f"Digits multiply modulo X^{n} + 1. A coefficient sums at most {terms} such products, "
+            f"so its digits are at most {terms * n * rho**2} < 2^63. Dividing by 2^32 "
+            f"{'once' if divisions == 1 else 'twice'} brings them back to at most {rho}."
+        )
+        step, count = term_cycles(target), self.size // v.kind.size
+        division = step * (v.terms(system.inverse, 32) + v.terms(system.basis, 64) + n) + 10
+        self.prices = Prices(step * 2 * n * count + 16, divisions * division, count, 2 * count)
+
+    def stored(self, value: int) -> bytes:
+        digits = self.system.digits(value * self.radix)
+        data = b"".join(digit.to_bytes(4, "little", signed=True) for digit in digits)
+        return data.ljust(self.size, b"\0")
+
+    def _multiples(self, quotient: Iterator[Value], k: Builder, lane: int) -> Iterator[Value]:
+        """Q G."""
+        held = shared_scratch(k, "quotient", self.size)
+        self._write(held, quotient)
+        return self.vectors.times(held, 4, self.system.basis, lane, "basis")
+
+    def _write(self, r: Pointer, values: Iterator[Value]) -> None:
+        for i, value in enumerate(values):
+            (r + i * value.type.size).store(value)
+
+    def _divide(self, r: Pointer, c: Pointer, lane: int) -> None:
+        k, v = r.offset.builder, self.vectors
+        with k.step("divide by 2^32"):
+            quotient = v.times(c, lane // 8, self.system.inverse, 32, "basis_inverse")
+            multiples = self._multiples(quotient, k, 64)
+            if lane == 32:  # c is below 2^31 and cancels the low half, so rounding does as well
+                half = k.const(v.kind, v.kind.repeat(2**31, 64))
+                self._write(r, v.high_halves(half - x for x in multiples))
+                return
+            places = (c + at for at in range(0, self.wide_size, v.kind.size))
+            exact = (at.load(v.kind) - x for at, x in zip(places, multiples, strict=True))
+            *whole, last = v.high_halves(exact)
+            r.store_words([*whole, last & v.kind.ones >> 32 * (v.width - v.dimension)])
+
+    def reduce_wide(self, r: Pointer, a: Pointer) -> None:
+        self._divide(r, a, 64)
+        if self.divisions == 2:
+            self._divide(r, r, 32)
+
+    def _combined(self, a: Pointer, b: Pointer, sign: int) -> Iterator[Value]:
+        pairs = zip(self.vectors.load(a, 32), self.vectors.load(b, 32), strict=True)
+        return (x.add(y, 32) if sign > 0 else x.sub(y, 32) for x, y in pairs)
+
+    def _rounded(self, r: Pointer, values: Iterator[Value]) -> None:
+        k, v = r.offset.builder, self.vectors
+        self._write(r, values)
+        with k.step("subtract the nearest digits that stand for 0"):
+            scaled = v.times(r, 4, self.system.reciprocal, 64, "basis_reciprocal")
+            multiples = self._multiples(v.high_halves(x + 2**31 for x in scaled), k, 32)
+            pairs = zip(range(0, self.size, v.kind.size), multiples, strict=True)
+            self._write(r, ((r + at).load(v.kind).sub(x, 32) for at, x in pairs))
+
+    def add(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        self._rounded(r, self._combined(a, b, 1))
+
+    def sub(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        self._rounded(r, self._combined(a, b, -1))
+
+    def neg(self, r: Pointer, a: Pointer) -> None:
+        r.store_words([negated(x, 32) for x in self.vectors.load(a, 32)])
+
+    @cached_property
+    def _divide_digits(self) -> Kernel:
+        k = self.builder("divide", "a = a / 2^32, for digits below 2^31")
+        a = k.inout("a", self.size)
+        self._divide(a, a, 32)
+        return k.finish()
+
+    def difference(self, a: Pointer, b: Pointer) -> Value:
+        k = a.offset.builder
+        rest = shared_scratch(k, "difference", self.size)
+        self._write(rest, self._combined(a, b, -1))
+        k.call(self._divide_digits, rest)
+        seen = Carried([k.const(W64, 0)])
+        for at in k.loop(self.size, seen, stride=8):
+            seen.values = [seen.values[0] | (rest + at).load(W64)]
+        return seen.values[0]
+
+    def add_factors(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        self._write(r, self._combined(a, b, 1))
+
+    def multiply_wide(self, r: Pointer, a: Pointer, b: Pointer, add: bool) -> None:
+        k, v = r.offset.builder, self.vectors
+        doubled = shared_scratch(k, "doubled", v.doubled_size(32))
+        with k.step(f"product modulo X^{v.dimension} + 1"):
+            v.double(doubled, b, 32, negate_first=True)
+            v.product(r, a, doubled, add)
+
+    def multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        k = r.offset.builder
+        total = shared_scratch(k, "product", self.wide_size)
+        k.call(self.product, total, a, b)
+        k.call(self.reduce_all, r, total, 1)
+
+    def add_wide(self, r: Pointer, terms: Sequence[tuple[int, Pointer]]) -> None:
+        kind = self.vectors.kind
+        for at in range(0, self.wide_size, kind.size):
+            total = (r + at).load(kind)
+            for factor, place in terms:
+                term = (place + at).load(kind)
+                for bit in range(abs(factor).bit_length()):
+                    if abs(factor) >> bit & 1:
+                        total = total + (term << bit) if factor > 0 else total - (term << bit)
+            (r + at).store(total)
+
+    @cached_property
+    def _from_chunks(self) -> Kernel:
+        count = self._chunk_count
+        method = f"The sum of the digits of 2^({8 * _CHUNK} i) times a[i], divided by 2^32 twice."
+        k = self.builder("from_chunks", f"r = the number whose {count} chunks are a", method=method)
+        r, a = k.output("r", self.size), k.input("a", 4 * count)
+        scale = self.radix * PHI**2
+        rows = tuple(tuple(self.system.digits(scale << 8 * _CHUNK * i)) for i in range(count))
+        total = k.scratch("total", self.wide_size)
+        self._write(total, self.vectors.times(a, 4, rows, 64, "chunks"))
+        self._divide(r, total, 64)
+        k.call(self._divide_digits, r)
+        return k.finish()
+
+    def _chunks(self, k: Builder) -> Pointer:
+        chunks = shared_scratch(k, "chunks", 4 * self._chunk_count)
+        k.clear(chunks, 4 * self._chunk_count, W64)
+        return chunks
+
+    def decode(self, r: Pointer, source: Pointer) -> Value:
+        k, size = r.offset.builder, self.encoded_size
+        bad = Montgomery(self.prime, self.target).is_too_large(words.read_bytes(source, size))
+        chunks, (whole, rest) = self._chunks(k), divmod(size, _CHUNK)
+        for i in k.loop(whole):
+            (chunks + 4 * i).store((source + _CHUNK * i).load(W64, _CHUNK), 4)
+        if rest:
+            (chunks + 4 * whole).store((source + _CHUNK * whole).load(W64, rest), 4)
+        k.call(self._from_chunks, r, chunks)
+        return bad
+
+    def from_word(self, r: Pointer, word: Value) -> None:
+        chunks = self._chunks(word.builder)
+        for i, bit in enumerate(range(0, 64, 8 * _CHUNK)):
+            (chunks + 4 * i).store(word >> bit & 256**_CHUNK - 1, 4)
+        word.builder.call(self._from_chunks, r, chunks)
+
+    def encode(self, out: Pointer, a: Pointer) -> None:
+        """The sum of (d[i] + rho) gamma^i in limbs, from a start that cancels the rho."""
+        k, p, n = out.offset.builder, self.prime, self.system.dimension
+        reduction = Montgomery(p, self.target)
+        count, scale = reduction.count, reduction.radix * pow(self.radix, -1, p)
+        powers = [scale * pow(self.system.gamma, i, p) % p for i in range(n)]
+        data = b"".join(power.to_bytes(8 * count, "little") for power in powers)
+        table = k.table(Table("gamma_powers", data, "The powers of gamma, scaled, in limbs."))
+        total = InMemory(shared_scratch(k, "limbs", 8 * count), count)
+        start = -self.rho * sum(powers) % p
+        total.write(words.constant(k, "digit_offset", start, count, "Cancels rho in each digit."))
+        top = Carried([k.const(W64, 0)])
+        for i in k.loop(n, top):
+            digit = (a + 4 * i).load(W64, 4) + self.rho & PHI - 1
+            power = InMemory(table + 8 * count * i, count)
+            row = words.multiply_add(self.target, total, power, digit)
+            total.write(next(row) for _ in range(count))
+            top.values = [next(row) + top.values[0]]
+        number = reduction.reduce(k, [*total, *top.values], (2 * n * self.rho + 1) * p)
+        words.write_bytes(out, number, self.encoded_size)

@@ -1,0 +1,139 @@
+"""Digits in the lanes of vectors: 32 bits each in a coefficient, 64 in an unreduced product.
+
+Multiplying by a power of X rotates the digits and negates those that wrap round. So once the
+digits and their negatives stand back to back in memory, any such multiple is one unaligned load.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from ...algebra.amns import Matrix
+from ...ir import Carried, Index, Pointer, Table, Type, Value
+
+_TILE = 8  # vectors of a matrix product that are summed at once
+_UNROLLED_TERMS = 48
+
+
+def negated(x: Value, lane: int) -> Value:
+    return x.builder.const(x.type, 0).sub(x, lane)
+
+
+class Vectors:
+    """For `dimension` digits. The last vector of a coefficient is filled up with zeros."""
+
+    def __init__(self, dimension: int, kind: Type) -> None:
+        self.dimension, self.kind, self.lanes = dimension, kind, kind.bits // 32
+        self.width = -(-dimension // self.lanes) * self.lanes
+
+    def size(self, lane: int) -> int:
+        return self.width * lane // 8
+
+    def load(self, at: Pointer, lane: int) -> list[Value]:
+        return at.load_words(self.kind, self.size(lane) // self.kind.size)
+
+    def doubled_size(self, lane: int) -> int:
+        return 2 * self.size(lane) + self.kind.size
+
+    def double(self, at: Pointer, source: Pointer, lane: int, negate_first: bool) -> None:
+        """Writes the digits followed by their negatives, or the other way round."""
+        digits = self.load(source, lane)
+        halves = [digits, [negated(x, lane) for x in digits]]
+        for start, half in zip(
+            (0, self.dimension), halves[:: -1 if negate_first else 1], strict=True
+        ):
+            (at + start * lane // 8).store_words(half)
+
+    def high_halves(self, wide: Iterator[Value]) -> Iterator[Value]:
+        for low in wide:
+            yield low.shuffle(range(1, 2 * self.lanes, 2), 32, next(wide))
+
+    def _in_order(self, even: Value, odd: Value) -> list[Value]:
+        count = self.lanes // 2
+        if count == 1:
+            return [even, odd]
+        low, high = (
+            even.shuffle([i + side for i in range(first, count, 2) for side in (0, count)], 64, odd)
+            for first in (0, 1)
+        )
+        if count == 2:
+            return [low, high]
+        return [low.shuffle([half, half + 2], 128, high) for half in (0, 1)]
+
+    def product(self, r: Pointer, a: Pointer, doubled: Pointer, add: bool) -> None:
+        """r = a b modulo X^n + 1, or r += a b, from the digits of -b and b.
+
+        Digit j is the sum of a[i] doubled[n + j - i]. A multiplication reads every other lane of
+        32 bits, so one load serves the even digits of one row and the odd digits of the next.
+        """
+        k, n, span = r.offset.builder, self.dimension, 2 * self.lanes
+
+        def rows(sums: list[Value], firsts: Sequence[int], j: Index, i: Index, count: int) -> None:
+            factors, window = a + 4 * i, doubled + 4 * (j - i) + 4 * n
+            terms = [
+                (first - row, row, t) for t, first in enumerate(firsts) for row in range(count)
+            ]
+            for offset, row, t in sorted(terms, reverse=True):
+                factor = (factors + 4 * row).load_splat(self.kind, 4)
+                sums[t] += factor.mulwide((window + 4 * offset).load(self.kind))
+
+        def tile(j: Index, digits: int) -> None:
+            firsts = [start + odd for start in range(0, digits, self.lanes) for odd in (0, 1)]
+            sums = Carried([k.const(self.kind, 0)] * len(firsts))
+            for i in k.loop(n - n % span, sums, stride=span):
+                rows(sums.values, firsts, j, i, span)
+            rows(sums.values, firsts, j, k.index(n - n % span), n % span)
+            pairs = zip(sums.values[::2], sums.values[1::2], strict=True)
+            for t, value in enumerate(v for pair in pairs for v in self._in_order(*pair)):
+                place = r + 8 * j + t * self.kind.size
+                place.store(value + place.load(self.kind) if add else value)
+
+        whole = self.width - self.width % span
+        for j in k.loop(whole, stride=span):
+            tile(j, span)
+        if whole < self.width:
+            tile(k.index(whole), self.lanes)
+
+    def _packed(self, row: Sequence[int], lane: int) -> bytes:
+        """Only 32 bits of an entry count, in a lane of either width."""
+        data = b"".join((entry % 2**32).to_bytes(lane // 8, "little") for entry in row)
+        return data.ljust(self.size(lane), b"\0")
+
+    def times(
+        self, vector: Pointer, stride: int, matrix: Matrix, lane: int, name: str
+    ) -> Iterator[Value]:
+        """The signed 32-bit numbers at `vector` times a constant matrix, in lanes of that width.
+
+        The entries of a small or sparse matrix are constants, and its zeros cost nothing.
+        """
+        k, kind, size = vector.offset.builder, self.kind, self.size(lane)
+        rows = [self._packed(row, lane) for row in matrix]
+        starts = range(0, size, kind.size)
+        terms = self.terms(matrix, lane)
+
+        def add(total: Value, i: Index | int, entries: Value) -> Value:
+            factor = (vector + i * stride).load_splat(kind, 4)
+            return total.add(
+                factor.mul(entries, 32) if lane == 32 else factor.mulwide(entries), lane
+            )
+
+        for first in range(0, len(starts), _TILE):
+            tile = starts[first : first + _TILE]
+            sums = Carried([k.const(kind, 0)] * len(tile))
+            if terms <= max(_UNROLLED_TERMS, 3 * len(rows)):
+                for i, row in enumerate(rows):
+                    for t, at in enumerate(tile):
+                        if entries := int.from_bytes(row[at : at + kind.size], "little"):
+                            sums.values[t] = add(sums.values[t], i, k.const(kind, entries))
+            else:
+                table = k.table(Table(f"{name}_{lane}", b"".join(rows), "A matrix, by rows."))
+                unrolled = 4 if len(rows) % 4 == 0 else 1
+                for top in k.loop(len(rows), sums, stride=unrolled):
+                    for index in (top + i for i in range(unrolled)):
+                        places = (table + index * size + at for at in tile)
+                        pairs = zip(sums.values, places, strict=True)
+                        sums.values = [add(total, index, at.load(kind)) for total, at in pairs]
+            yield from sums.values
+
+    def terms(self, matrix: Matrix, lane: int) -> int:
+        """How many of its vectors are not zero."""
+        count = self.kind.bits // lane
+        return sum(any(row[at : at + count]) for row in matrix for at in range(0, len(row), count))

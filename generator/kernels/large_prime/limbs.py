@@ -1,0 +1,176 @@
+"""GF(p) in 64-bit limbs, always fully reduced.
+
+In an extension, products are summed in two's complement before they are reduced. If the top limb
+has bits to spare, those sums and Karatsuba's fit as they are. If not, an unreduced value has one
+more word, Montgomery's reduction one more round, and Karatsuba's sums are taken modulo p.
+"""
+
+from collections.abc import Sequence
+from functools import cache, reduce
+
+from ...ir import W64, Builder, Pointer, Table, Value
+from ...passes.cost import estimate
+from ...targets import Target
+from . import words
+from .coefficients import Coefficients, Prices
+from .memory import shared_scratch
+from .reduction import UNROLLED_WORDS, Fold, Montgomery, Reduction
+from .words import InMemory, Words
+
+MAX_GROWTH = 2**32
+_CALL_CYCLES = 8
+
+
+@cache
+def _word_product_cycles(target: Target) -> float:
+    k = Builder("trial", "one row of a product, for its price")
+    total, a = InMemory(k.inout("total", None), 8), InMemory(k.input("a", None), 8)
+    total.write(words.multiply_add(target, total, a, k.word("b")))
+    in_c = 2 if target.machine is None else 1  # a compiler keeps few carries in the flags
+    return in_c * estimate(k.finish(), target).throughput / 8
+
+
+class Limbs(Coefficients):
+    """A coefficient of a product is a sum of at most `growth` times `degree` products."""
+
+    def __init__(self, prime: int, degree: int, target: Target, growth: int, fold: bool) -> None:
+        super().__init__(prime, degree, target)
+        self.count = n = words.length(prime)
+        self._crowded = int(degree > 1 and 2 * (growth * degree + 1) * prime >> 64 * n > 0)
+        # Sums modulo p do not cancel in Karatsuba's middle term: it grows fourfold at each level.
+        terms = growth * degree * (4 * degree if self._crowded else 1)
+        self._offset = terms * prime**2
+        self.reduction: Reduction = (
+            Fold(prime, target) if fold else Montgomery(prime, target, self._crowded)
+        )
+        self.size, self.wide_size = 8 * n, 8 * (2 * n + self._crowded)
+        self.inline_products = n == 1
+        radix = self.reduction.radix.bit_length() - 1
+        self.layout = (
+            f"A coefficient a is the {n} words of {f'a 2^{radix} mod p' if radix else 'a'}, "
+            "lowest first and fully reduced."
+        )
+        self.method = f"Schoolbook product of words, then {self.reduction.description}."
+        step = _word_product_cycles(target)
+        self.prices = Prices(
+            product=step * (n * n + n) + _CALL_CYCLES * (n > 1),
+            reduction=step * (self.reduction.products + 3 * n),
+            factor_sum=step * n * (1 + self._crowded),
+            wide_sum=step * 1.6 * n,
+        )
+
+    def _words(self, at: Pointer) -> InMemory:
+        return InMemory(at, self.count)
+
+    def _wide(self, at: Pointer) -> InMemory:
+        return InMemory(at, self.wide_size // 8)
+
+    def stored(self, value: int) -> bytes:
+        return (value * self.reduction.radix % self.prime).to_bytes(self.size, "little")
+
+    def _enter(self, r: Pointer, number: Words) -> None:
+        k, radix = r.offset.builder, self.reduction.radix
+        self._words(r).write([*number, *[k.const(W64, 0)] * (self.count - len(number))])
+        if radix > 1:
+            k.call(self.mul, r, self.table(k, "radix", [radix], "The square of the radix."), r)
+
+    def decode(self, r: Pointer, source: Pointer) -> Value:
+        number = words.read_bytes(source, self.encoded_size)
+        bad = self.reduction.is_too_large(number)
+        self._enter(r, number)
+        return bad
+
+    def encode(self, out: Pointer, a: Pointer) -> None:
+        k = out.offset.builder
+        if self.reduction.radix > 1:
+            plain = shared_scratch(k, "plain", self.size)
+            one = Table("plain_one", (1).to_bytes(self.size, "little"), "The number 1.")
+            k.call(self.mul, plain, a, k.table(one))
+            a = plain
+        words.write_bytes(out, list(self._words(a)), self.encoded_size)
+
+    def from_word(self, r: Pointer, word: Value) -> None:
+        self._enter(r, [word])
+
+    def add(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        total = self.reduction.sum_below_prime(r.offset.builder, self._words(a), self._words(b))
+        self._words(r).write(total)
+
+    def _subtract(self, r: Pointer, a: Words, b: Words) -> None:
+        k, result = r.offset.builder, self._words(r)
+        *difference, negative = words.subtract(k, a, b, self.count + 1)
+        correction = [word & negative for word in self.reduction.modulus(k)]
+        result.write(words.add(k, difference, correction, self.count))
+
+    def sub(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        self._subtract(r, self._words(a), self._words(b))
+
+    def neg(self, r: Pointer, a: Pointer) -> None:
+        self._subtract(r, [], self._words(a))
+
+    def difference(self, a: Pointer, b: Pointer) -> Value:
+        pairs = zip(self._words(a), self._words(b), strict=True)
+        return reduce(Value.__or__, (x ^ y for x, y in pairs))
+
+    def _long_product(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        k, n, x = r.offset.builder, self.count, self._words(a)
+        self._words(r).write([k.const(W64, 0)] * n)
+        for at in k.loop(self.size, stride=8):
+            row = self._words(r + at)
+            row.write(words.multiply_add(self.target, row, x, (b + at).load(W64)))
+
+    def _product(self, a: Pointer, b: Pointer) -> Words:
+        k = a.offset.builder
+        with k.step("schoolbook product"):
+            if self.count > UNROLLED_WORDS:
+                total = shared_scratch(k, "product", 2 * self.size)
+                self._long_product(total, a, b)
+                return InMemory(total, 2 * self.count)
+            if a is b:
+                return words.square(self.target, self._words(a))
+            return words.multiply(self.target, self._words(a), self._words(b))
+
+    def multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        k, how = r.offset.builder, self.reduction
+        if a is not b and isinstance(how, Montgomery) and how.can_interleave():
+            self._words(r).write(how.product(k, self._words(a), self._words(b)))
+        else:
+            self._words(r).write(how.reduce(k, self._product(a, b), self.prime**2 - 1))
+
+    def add_factors(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        if self._crowded:
+            self.add(r, a, b)
+        else:
+            k = r.offset.builder
+            self._words(r).write(words.add(k, self._words(a), self._words(b), self.count))
+
+    def multiply_wide(self, r: Pointer, a: Pointer, b: Pointer, add: bool) -> None:
+        k, total = r.offset.builder, self._wide(r)
+        if add:
+            total.write(words.add(k, self._product(a, b), total, len(total)))
+            return
+        if self.count > UNROLLED_WORDS:
+            self._long_product(r, a, b)
+        else:
+            x, y, window = self._words(a), self._words(b), list[Value]()
+            for i in range(self.count):
+                done, *window = words.multiply_add(self.target, window, x, y[i])
+                total[i:].write([done])
+            total[self.count :].write(window)
+        total[2 * self.count :].write([k.const(W64, 0)] * self._crowded)
+
+    def add_wide(self, r: Pointer, terms: Sequence[tuple[int, Pointer]]) -> None:
+        k, total = r.offset.builder, self._wide(r)
+        for factor, place in terms:
+            term: Words = self._wide(place)
+            if abs(factor) > 1:
+                term = list(words.multiply_add(self.target, [], term, k.const(W64, abs(factor))))
+            total.write((words.add if factor > 0 else words.subtract)(k, total, term, len(total)))
+
+    def reduce_wide(self, r: Pointer, a: Pointer) -> None:
+        k, total = r.offset.builder, self._wide(a)
+        with k.step("make it positive"):
+            doc = "A multiple of p above any unreduced value."
+            offset = words.constant(k, "offset", self._offset, len(total), doc)
+            positive = list(words.add(k, total, offset, len(total)))
+        self._words(r).write(self.reduction.reduce(k, positive, 2 * self._offset))

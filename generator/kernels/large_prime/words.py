@@ -1,0 +1,164 @@
+"""Natural numbers as 64-bit words, lowest first.
+
+Each function gives its words as the carry chain makes them, so that a caller can store one before
+the next takes a register. Until the last has been taken, the caller may only load and store.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ...ir import W64, Builder, Index, Pointer, Table, Value
+from ...ir.carries import LEFT, RIGHT, add_carry, full_product, no_carry, sub_borrow
+from ...targets import Target
+
+Words = Sequence[Value]
+Sparse = Sequence[Value | None]  # None is a word that is known to be 0
+
+_CHUNK = 6  # the words of a product that wait in registers when only one chain is at hand
+
+
+def length(bound: int) -> int:
+    return -(-bound.bit_length() // 64)
+
+
+def _settled(at: Pointer) -> Pointer:
+    """With its index worked out now, which would overwrite the flags later."""
+    k, terms = at.offset.builder, at.offset.terms
+    if not terms:
+        return at
+    return Pointer(at.buffer, Index.of(Index(k, terms).value()) + at.offset.constant)
+
+
+class InMemory(Sequence[Value]):
+    """Words that are loaded only when they are asked for."""
+
+    def __init__(self, at: Pointer, count: int) -> None:
+        self.at, self._count = _settled(at), count
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, i):  # type: ignore[no-untyped-def]
+        places = range(self._count)[i]
+        if isinstance(places, range):
+            return InMemory(self.at + 8 * places.start, len(places))
+        return (self.at + 8 * places).load(W64)
+
+    def write(self, words: Iterable[Value]) -> None:
+        for i, word in enumerate(words):
+            (self.at + 8 * i).store(word)
+
+
+def constant(k: Builder, name: str, value: int, count: int, doc: str) -> InMemory:
+    """In a table, since no instruction of a chain takes a constant of 64 bits."""
+    return InMemory(k.table(Table(name, value.to_bytes(8 * count, "little"), doc)), count)
+
+
+def _word(k: Builder, words: Sparse, i: int) -> Value:
+    word = words[i] if i < len(words) else None
+    return k.const(W64, 0) if word is None else word
+
+
+def add(k: Builder, a: Sparse, b: Sparse, count: int) -> Iterator[Value]:
+    """The lowest `count` words of a + b."""
+    carry = None
+    for i in range(count):
+        word, carry = add_carry(_word(k, a, i), _word(k, b, i), carry)
+        yield word
+
+
+def subtract(k: Builder, a: Sparse, b: Sparse, count: int) -> Iterator[Value]:
+    """Likewise for a - b. A word past both is a mask: all ones if a < b."""
+    borrow = None
+    for i in range(count):
+        word, borrow = sub_borrow(_word(k, a, i), _word(k, b, i), borrow)
+        yield word
+
+
+def _products(b: Value, a: Sparse, start: int, stop: int) -> Iterator[tuple[Value, Value]]:
+    zero = b.builder.const(W64, 0)
+    for i in range(start, min(stop, len(a))):
+        word = a[i]
+        yield (zero, zero) if word is None else full_product(b, word)
+
+
+def _row(products: Iterable[tuple[Value, Value]], high: Value | None) -> Iterator[Value]:
+    """Each low word joins the high word before it."""
+    carry = None
+    for low, following in products:
+        if high is not None:
+            low, carry = add_carry(low, high, carry)
+        high = following
+        yield low
+    assert high is not None
+    yield high if carry is None else add_carry(high, high.builder.const(W64, 0), carry)[0]
+
+
+def multiply_add(
+    target: Target, total: Words, a: Sparse, b: Value, overflow: bool = False
+) -> Iterator[Value]:
+    """The len(a) + 1 words of total + a b, and with `overflow` the next one.
+
+    That one is 0 if `total` is no longer than a. It may be one word longer.
+    """
+    k = b.builder
+    if not total:
+        yield from _row(_products(b, a, 0, len(a)), None)
+    elif ("addc", W64, W64, RIGHT) in target.forms:
+        left = right = no_carry(b)
+        high = zero = k.const(W64, 0)
+        for i, (low, following) in enumerate(_products(b, a, 0, len(a))):
+            word, left = add_carry(_word(k, total, i), low, left, LEFT)
+            if i:
+                word, right = add_carry(word, high, right, RIGHT)
+            high = following
+            yield word
+        word, left = add_carry(high, _word(k, total, len(a)), left, LEFT)
+        word, right = add_carry(word, zero, right, RIGHT)
+        yield word
+        if overflow:
+            yield add_carry(add_carry(zero, zero, left, LEFT)[0], zero, right, RIGHT)[0]
+    else:
+        top = None
+        for start in range(0, len(a), _CHUNK):
+            row = list(_row(_products(b, a, start, start + _CHUNK), top))
+            if start + _CHUNK >= len(a):
+                yield from add(k, total[start:], row, len(row) + overflow)
+            else:
+                sums = add(k, total[start : start + _CHUNK], row, len(row))
+                yield from (next(sums) for _ in range(_CHUNK))
+                top = next(sums)
+
+
+def multiply(target: Target, a: Words, b: Words) -> list[Value]:
+    total: list[Value] = []
+    for i in range(len(b)):
+        total[i:] = multiply_add(target, total[i:], a, b[i])
+    return total
+
+
+def square(target: Target, a: Words) -> list[Value]:
+    """The products of different words, doubled, and then the squares."""
+    k, n = a[0].builder, len(a)
+    if n == 1:
+        return list(full_product(a[0], a[0]))
+    mixed: list[Value] = []  # from word 1 on
+    for i in range(n - 1):
+        mixed[2 * i :] = multiply_add(target, mixed[2 * i :], a[i + 1 :], a[i])
+    doubled = list(add(k, mixed, mixed, 2 * n - 1))
+    total, carry = [], None
+    for i in range(n):
+        low, high = full_product(a[i], a[i])
+        if i:
+            low, carry = add_carry(doubled[2 * i - 1], low, carry)
+        high, carry = add_carry(doubled[2 * i], high, carry)
+        total += [low, high]
+    return total
+
+
+def read_bytes(at: Pointer, size: int) -> list[Value]:
+    return [(at + i).load(W64, min(8, size - i)) for i in range(0, size, 8)]
+
+
+def write_bytes(at: Pointer, words: Words, size: int) -> None:
+    for i in range(0, size, 8):
+        (at + i).store(words[i // 8], min(8, size - i))
