@@ -1,4 +1,4 @@
-"""The two failures that a user is meant to see. Anything else is a bug in the generator."""
+"""The failures that a user is meant to see. Anything else is a bug in the generator."""
 
 
 class InputError(Exception):
@@ -7,3 +7,11 @@ class InputError(Exception):
 
 class CheckError(Exception):
     """A check of generated code failed: exit status 1."""
+
+
+class CallError(Exception):
+    """A generated function, called from Python, returned an error code."""
+
+    def __init__(self, function: str, code: int, meaning: str) -> None:
+        super().__init__(f"{function}: {meaning}")
+        self.code = code

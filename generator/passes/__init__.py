@@ -37,7 +37,11 @@ def fit(kernel: Kernel, target: Target) -> Compiled:
         return Compiled(schedule(kernel, target, orders[0]), orders[0], None)
     if sum(1 for _ in walk(kernel.body)) > _LARGE:
         orders = orders[:2]
-    tried = {order: allocate(schedule(kernel, target, order), target) for order in orders}
+    tried: dict[str, Allocation] = {}
+    for order in orders:
+        ordered = schedule(kernel, target, order)
+        twin = next((one for one in tried.values() if one.kernel.body == ordered.body), None)
+        tried[order] = twin or allocate(ordered, target)
     # Among equal prices, interleaved chains keep the CPU's queues from filling with waiting work.
     order = min(orders, key=lambda o: (allocated_cycles(tried[o], target), o != "latency first"))
     best = tried[order]

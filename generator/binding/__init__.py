@@ -1,0 +1,29 @@
+"""Compiled sets as Python objects. Python's own handling of the bytes is not constant-time."""
+
+from functools import cache
+from pathlib import Path
+
+from ..spec import load
+from .field import Field
+from .library import Library, cached_build
+from .schemes import Kem, LinearMap, Signature
+
+__all__ = ["Field", "Kem", "LinearMap", "Signature", "bind"]
+
+_INTERFACES: dict[str, type[Field | Kem | LinearMap | Signature]] = {
+    "field": Field,
+    "kem": Kem,
+    "linear-map": LinearMap,
+    "signature": Signature,
+}
+
+
+def bind(spec: str) -> Field | Kem | LinearMap | Signature:
+    return _bound(cached_build(load(spec)))
+
+
+@cache
+def _bound(folder: Path) -> Field | Kem | LinearMap | Signature:
+    """One object for each set, so that elements from two loads of it mix."""
+    library = Library(folder)
+    return _INTERFACES[library.manifest["interface"]](library)

@@ -1,0 +1,142 @@
+"""A compiled field, and its elements with Python's operators."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from ctypes import c_size_t
+
+from .library import Bound, Library
+
+
+class Field(Bound):
+    """`field(n)` is the element whose coefficients are the base-p digits of n."""
+
+    def __init__(self, library: Library) -> None:
+        super().__init__(library)
+        parameters = library.manifest["parameters"]
+        self.characteristic, self.degree = int(parameters["characteristic"]), parameters["degree"]
+        self.order: int = self.characteristic**self.degree
+
+    def __call__(self, number: int) -> Element:
+        number, size = operator.index(number), self.sizes["encoded"]
+        if not 0 <= number < self.order:
+            raise ValueError(f"an element of {self.name} is a number from 0 to its order minus 1")
+        if self.characteristic == 2:
+            return self.from_bytes(number.to_bytes(size, "little"))
+        digits = []
+        for _ in range(self.degree):
+            number, digit = divmod(number, self.characteristic)
+            digits.append(digit.to_bytes(size // self.degree, "little"))
+        return self.from_bytes(b"".join(digits))
+
+    def from_bytes(self, encoding: bytes) -> Element:
+        held = self._library.room("element")
+        self._library.call("from_bytes", held, self._library.sized("encoded", encoding))
+        return Element(self, held.raw)
+
+    def _array(self, elements: Sequence[Element], count: int) -> bytes:
+        """Zero bytes are the element zero, so a short list is filled up with them."""
+        if len(elements) > count:
+            raise ValueError(
+                f"{self.name} takes at most {count} elements here, not {len(elements)}"
+            )
+        if not all(isinstance(e, Element) and e.field is self for e in elements):
+            raise TypeError(f"these are not all elements of this {self.name}")
+        return b"".join(e._held for e in elements).ljust(count * self.sizes["element"], b"\0")
+
+    def _map(
+        self, name: str, given: Sequence[Element], taken: int, made: int
+    ) -> tuple[list[Element], int]:
+        out, size = self._library.room("element", made), self.sizes["element"]
+        status = self._library.call(name, out, self._array(given, taken))
+        held = out.raw
+        return [Element(self, held[at : at + size]) for at in range(0, len(held), size)], status
+
+    def _limit(self, function: str, macro: str) -> int:
+        self._library.function(function)
+        return self._library.macros[macro]
+
+    def roots(self, coefficients: Sequence[Element]) -> list[Element]:
+        """The distinct roots of a polynomial, given lowest coefficient first. Needs [roots]."""
+        degree = self._limit("roots", "ROOTS_DEGREE")
+        found, count = self._map("roots", coefficients, degree + 1, degree)
+        return found[:count]
+
+    def evaluate_all(self, coefficients: Sequence[Element]) -> list[Element]:
+        """A polynomial's value at field(0), field(1), ... Needs [fft]."""
+        length = self._limit("evaluate_all", "FFT_COEFFICIENTS")
+        return self._map("evaluate_all", coefficients, length, self.order)[0]
+
+    def power_sums(self, values: Sequence[Element]) -> list[Element]:
+        """Entry j is the sum of values[i] * field(i)**j. Needs [fft]."""
+        length = self._limit("power_sums", "FFT_COEFFICIENTS")
+        return self._map("power_sums", values, self.order, length)[0]
+
+
+class Element:
+    def __init__(self, field: Field, held: bytes) -> None:
+        self.field, self._held = field, held
+
+    def _apply(self, name: str, *args: object) -> Element:
+        library = self.field._library
+        result = library.room("element")
+        library.function(name)(result, self._held, *args)
+        return Element(self.field, result.raw)
+
+    def _with(self, name: str, other: Element) -> Element:
+        return self._apply(name, self.field._array([other], 1))
+
+    def __add__(self, other: Element) -> Element:
+        return self._with("add", other)
+
+    def __sub__(self, other: Element) -> Element:
+        return self._with("sub", other)
+
+    def __mul__(self, other: Element) -> Element:
+        return self._with("mul", other)
+
+    def __truediv__(self, other: Element) -> Element:
+        return self * other**-1
+
+    def __neg__(self) -> Element:
+        return self._apply("neg")
+
+    def __pow__(self, exponent: int) -> Element:
+        if exponent < 0 and not self:
+            raise ZeroDivisionError("zero has no inverse")
+        base = self._apply("inv") if exponent < 0 else self
+        digits = abs(exponent).to_bytes((exponent.bit_length() + 7) // 8, "little")
+        return base._apply("pow", digits, c_size_t(len(digits)))
+
+    def sqrt(self) -> Element:
+        """Raises CallError if the element is no square."""
+        return self.field._map("sqrt", [self], 1, 1)[0][0]
+
+    def __bytes__(self) -> bytes:
+        encoding = self.field._library.room("encoded")
+        self.field._library.function("to_bytes")(encoding, self._held)
+        return encoding.raw
+
+    def __int__(self) -> int:
+        field, encoding = self.field, bytes(self)
+        size = len(encoding) if field.characteristic == 2 else len(encoding) // field.degree
+        digits = (
+            int.from_bytes(encoding[at : at + size], "little")
+            for at in range(0, len(encoding), size)
+        )
+        return sum(digit * field.characteristic**i for i, digit in enumerate(digits))
+
+    def __bool__(self) -> bool:
+        return any(bytes(self))
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Element) and other.field is self.field and bytes(self) == bytes(other)
+        )
+
+    def __hash__(self) -> int:
+        return hash(bytes(self))
+
+    def __repr__(self) -> str:
+        return f"{self.field.name}({int(self):#x})"

@@ -1,0 +1,109 @@
+"""Builds a set once into the user's cache, and calls into its shared library."""
+
+import ctypes
+import hashlib
+import json
+import os
+import platform
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from .. import resources, toolchain
+from ..errors import CallError
+from ..generate import generate
+from ..progress import showing_progress
+from ..spec import Spec, attachments, to_toml
+
+
+def _key(spec: Spec) -> str:
+    """All that the library depends on: the spec, the generator's own files and the toolchain."""
+    settings = [os.environ.get(name, "") for name in ("CC", "CFLAGS", "CPPFLAGS", "LDFLAGS")]
+    digest = hashlib.sha256(
+        repr((to_toml(spec), attachments(spec), platform.machine(), settings)).encode()
+    )
+    for folder in (Path(__file__).parents[1], resources.folder("runtime")):
+        for path in sorted(folder.rglob("*")):
+            if path.suffix in (".py", ".j2", ".c", ".h"):
+                digest.update(path.read_bytes())
+    return digest.hexdigest()[:24]
+
+
+def cached_build(spec: Spec) -> Path:
+    """A folder appears in the cache only once it has passed its self-test."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fieldsmith", "sets")
+    folder = cache / f"{spec.name}-{_key(spec)}"
+    if not folder.is_dir():
+        toolchain.require_tools()
+        cache.mkdir(parents=True, exist_ok=True)
+        with (
+            tempfile.TemporaryDirectory(dir=cache) as stage,
+            showing_progress(spec.name) as progress,
+        ):
+            built = Path(stage, "set")
+            toolchain.build(built, generate(spec, progress).library.files(), progress)
+            try:
+                built.rename(folder)
+            except OSError:
+                if not folder.is_dir():  # else another process was quicker
+                    raise
+    return folder
+
+
+class Library:
+    def __init__(self, folder: Path) -> None:
+        self.manifest: dict[str, Any] = json.loads((folder / "manifest.json").read_bytes())
+        self.sizes: dict[str, int] = self.manifest["sizes"]
+        name, self._prefix = self.manifest["name"], self.manifest["prefix"]
+        self._shared = ctypes.CDLL(str(folder / "build" / f"lib{name}.so"))
+        pattern = rf"(?m)^#define {self._prefix.upper()}_(\w+) \(?(-?\d+)\)?(?: /\* (.*) \*/)?"
+        defines = re.findall(pattern, (folder / f"{name}.h").read_text(encoding="utf-8"))
+        self.macros = {macro: int(value) for macro, value, _ in defines}
+        self._meanings = {
+            int(v): text or macro for macro, v, text in defines if macro.startswith("ERROR")
+        }
+
+    def function(self, name: str) -> Any:
+        try:
+            return getattr(self._shared, f"{self._prefix}_{name}")
+        except AttributeError:
+            raise TypeError(
+                f"{self.manifest['name']} has no {name}: its spec does not ask for it"
+            ) from None
+
+    def check(self, name: str, status: int) -> int:
+        if status < 0:
+            raise CallError(name, status, self._meanings.get(status, f"error {status}"))
+        return status
+
+    def call(self, name: str, *args: object) -> int:
+        """For a function that returns an error code."""
+        return self.check(name, self.function(name)(*args))
+
+    def sized(self, what: str, data: bytes) -> bytes:
+        data = memoryview(data).tobytes()
+        if len(data) != self.sizes[what]:
+            raise ValueError(f"{what} must be {self.sizes[what]} bytes, not {len(data)}")
+        return data
+
+    def room(self, what: str, count: int = 1) -> "ctypes.Array[ctypes.c_char]":
+        return ctypes.create_string_buffer(self.sizes[what] * count)
+
+
+class Bound:
+    """What every loaded set has."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self.name: str = library.manifest["name"]
+        self.sizes = dict(library.sizes)
+
+    @property
+    def target(self) -> str:
+        function = self._library.function("target")
+        function.restype = ctypes.c_char_p
+        return str(function().decode())
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name} on {self.target}>"
