@@ -3,12 +3,17 @@
 from ..plan import Family
 from ..progress import Progress
 from ..spec import Spec
+from .cfs import Cfs
 from .field import FieldFamily
+from .hfe import Hfe
 from .linear_map import LinearMap
 from .mceliece import McEliece
 
 FAMILIES: dict[str, type[Family]] = {
+    "cfs": Cfs,
     "field": FieldFamily,
+    "gemss": Hfe,
+    "gui": Hfe,
     "linear-map": LinearMap,
     "mceliece": McEliece,
 }

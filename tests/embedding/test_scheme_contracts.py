@@ -74,6 +74,9 @@ def assert_passed(result, target):
         slow("mceliece6960119pcf", "avx2", False, "clang", "-O0"),
         slow("mceliece8192128f", "avx2", False, "gcc", "-O0"),
         slow("mceliece8192128f", "portable", False, "gcc", "-Os"),
+        slow("cfs12_4", "avx2", True, "cc", "-O2"),
+        slow("cfs12_4", "avx2", False, "clang", "-O2"),
+        slow("cfs12_4", "portable", False, "clang", "-O0"),
     ],
 )
 def test_stack_failures_and_placement(contract, name, target, asm, cc, cflags):
@@ -90,6 +93,9 @@ def test_stack_failures_and_placement(contract, name, target, asm, cc, cflags):
         slow("small_mceliece", "avx2", False, "clang", "-O2"),
         slow("small_mceliece", "avx2", False, "gcc", "-Os"),
         slow("mceliece348864f", "avx2", True, "cc", "-O2"),
+        slow("cfs12_4", "avx2", True, "cc", "-O2"),
+        slow("cfs12_4", "avx2", False, "clang", "-O2"),
+        slow("cfs12_4", "portable", False, "clang", "-O0"),
     ],
 )
 def test_no_branch_or_address_depends_on_a_secret(contract, name, target, asm, cc, cflags):

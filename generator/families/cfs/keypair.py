@@ -34,7 +34,7 @@ def _product(code: Code, slabs: int, target: Target, chooser: Chooser) -> Produc
         name: estimate(method.kernel("product", slabs, slabs, code.n // tiles.SIDE), target)
         for name, method in methods.items()
     }
-    return methods[chooser.choose("elimination", {n: c.throughput for n, c in costs.items()})]
+    return methods[chooser.choose("bit_products", {n: c.throughput for n, c in costs.items()})]
 
 
 def variant(params: CfsParams, code: Code, target: Target, chooser: Chooser) -> Variant:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from ..model import Params
 from ..table import Table
-from . import field, linear_map, mceliece
+from . import cfs, field, gemss, linear_map, mceliece
 
 
 class Family(Protocol):
@@ -21,7 +21,10 @@ class Family(Protocol):
 
 
 FAMILIES: dict[str, Family] = {
+    "cfs": cfs,
     "field": field,
+    "gemss": gemss.GEMSS,
+    "gui": gemss.GUI,
     "linear-map": linear_map,
     "mceliece": mceliece,
 }

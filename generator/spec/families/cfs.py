@@ -17,7 +17,7 @@ from ..table import Table
 
 KEYS = ("m", "t", "delta", "parallel")
 
-TUNING: TuningKeys = {"elimination": ("masks", "tables")}
+TUNING: TuningKeys = {"bit_products": ("masks", "tables")}
 
 MIN_M, MAX_M = 8, 24
 MAX_T = 12  # 13! is past MAX_GUESSES
