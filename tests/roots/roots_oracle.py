@@ -5,6 +5,7 @@ import random
 import re
 
 import flint
+
 from support.building import runs_here
 
 FASTEST = next(target for target in ("vpclmul", "avx2", "portable") if runs_here(target))

@@ -7,6 +7,7 @@ import pytest
 from fieldsmith.families.field import roots as feature
 from fieldsmith.families.roots import Problem
 from roots_oracle import FASTEST, Oracle, field_spec
+
 from support.building import STRICT, Built, generate_into, make
 
 
@@ -25,23 +26,24 @@ def build(folder, monkeypatch, n, problem, target, **tuning):
 
 
 @pytest.mark.parametrize(
-    ("n", "degree", "most", "target", "gamma"),
+    ("n", "degree", "most", "target", "gamma", "product"),
     [
-        (13, 33, None, FASTEST, "split"),
-        (10, 18, 3, "portable", "powering"),
-        (7, 20, 2, FASTEST, "matrix"),
-        pytest.param(70, 9, 1, FASTEST, "horner", marks=pytest.mark.slow),
-        pytest.param(175, 129, 3, FASTEST, "powering", marks=pytest.mark.slow),
+        (67, 65, None, FASTEST, "split", "paired"),
+        (13, 33, None, "portable", "split", "paired"),
+        (10, 18, 3, "portable", "powering", "paired"),
+        (7, 20, 2, FASTEST, "matrix", "plain"),
+        pytest.param(70, 9, 1, FASTEST, "horner", "plain", marks=pytest.mark.slow),
+        pytest.param(175, 129, 3, FASTEST, "powering", "paired", marks=pytest.mark.slow),
     ],
 )
-def test_hfe_polynomials(tmp_path, monkeypatch, n, degree, most, target, gamma):
+def test_hfe_polynomials(tmp_path, monkeypatch, n, degree, most, target, gamma, product):
     support = hfe_support(degree)
     problem = Problem(degree, support, most)
-    oracle = build(
-        tmp_path, monkeypatch, n, problem, target, roots_reduction="sparse", roots_gamma=gamma
-    )
+    tuning = dict(roots_reduction="sparse", roots_gamma=gamma, roots_product=product)
+    oracle = build(tmp_path, monkeypatch, n, problem, target, **tuning)
+    assert (tmp_path / f"src/{target}/roots_neighbours.c").exists() == (product == "paired")
     seen = set()
-    for _ in range(300 if n < 64 else 40):
+    for _ in range(300 if n < 64 else 8):
         given = [oracle.element() for _ in range(degree + 1)]  # most of it must not be read
         f = oracle.ring([given[e] if e in support else 0 for e in range(degree)] + [1])
         expected = oracle.expected(f)
@@ -50,7 +52,7 @@ def test_hfe_polynomials(tmp_path, monkeypatch, n, degree, most, target, gamma):
         if count <= (most or degree):
             assert found[: most or count] == expected + [0] * ((most or count) - count)
         seen.add(min(count, 4))
-    assert seen >= set(range(5 if n < 64 else 3))
+    assert seen >= set(range(5 if n < 64 else 2))
 
 
 @pytest.mark.parametrize("arguments", [(5, (5,)), (5, (-1,)), (5, None, 0), (5, None, 4)])

@@ -11,6 +11,7 @@ from fieldsmith.errors import InputError
 from fieldsmith.generate import generate
 from fieldsmith.spec.roots import TUNING
 from roots_oracle import field_spec
+
 from support.building import generate_into, make, require
 
 

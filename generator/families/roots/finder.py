@@ -55,11 +55,15 @@ class RootFinder:
         self.degree, self.p, self.n = problem.degree, self.field.characteristic, self.field.degree
         self.prices = Prices(operations, self.degree)
         self.support = range(self.degree) if problem.support is None else sorted(problem.support)
-        sparse = None
+        sparse = {}
         if self.p == 2 and self.degree > 2:
             # A polynomial that is not monic is lifted, and the root that this adds must stay 0.
             is_monic = problem.support is not None
-            sparse = SparseModulus(operations, self.degree, self.support, is_monic)
+            for product in TUNING["roots_product"]:
+                least = self.prices.least_pairs(product)
+                sparse[product] = SparseModulus(
+                    operations, self.degree, self.support, is_monic, least
+                )
         self.plan = plan = _choose_plan(list(plans(self.prices, sparse)), chooser)
         self.ring, self.sparse = plan.ring, plan.ring.sparse
         self.matrices = self.prices.matrices[self.ring.product]
@@ -183,11 +187,10 @@ class RootFinder:
             f"{ring.frobenius:.0f} for each power by the characteristic."
         )
         if self.sparse:
-            yield f"  The modulus has {len(self.sparse.support)} lower terms" + (
-                f", once a substitution removes X^{self.degree - 1}."
-                if self.sparse.translates
-                else "."
-            )
+            moved = f", once a substitution removes X^{self.degree - 1}" * self.sparse.translates
+            paired = 2 * len(self.sparse.pairs.pairs) if self.sparse.pairs else 0
+            terms = len(self.sparse.support)
+            yield f"  The modulus has {terms} lower terms{moved}; {paired} go in pairs."
         for level in plan.levels:
             how = f"composition, {min(plan.ways, self.degree)} ways"
             if plan.ways == 1:

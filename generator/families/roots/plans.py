@@ -164,7 +164,7 @@ class Plan:
         if ring.reduction == "table":
             sizes["table"] = matrices.size(ring.table_rows, degree)
         if ring.sparse:
-            sizes |= {"terms": ring.sparse.terms_size, "slots": ring.sparse.quotient_size}
+            sizes |= {"terms": ring.sparse.terms_size, "slots": ring.sparse.slots_size}
         for level in self.levels:
             if self.rows:
                 sizes[f"powers_{level.k}"] = matrices.size(self.rows, degree)
@@ -216,15 +216,17 @@ def _ladders(q: int, n: int) -> Iterator[tuple[str, tuple[int, ...]]]:
             yield name, every[: len(every) - skipped]
 
 
-def plans(prices: Prices, sparse: SparseModulus | None) -> Iterator[Plan]:
-    """All that fit the work space."""
+def plans(prices: Prices, sparse: Mapping[str, SparseModulus]) -> Iterator[Plan]:
+    """All that fit the work space. `sparse` has the modulus for each product, if it can be."""
     degree, field = prices.degree, prices.field
     shapes = [("matrix", 1, wanted) for wanted in ("switch", "a", "b", "c")]
     shapes += [("split", 1 << i, "switch") for i in range(1, max(2, (degree - 1).bit_length()))]
     shapes += [("horner", max(2, degree), "switch")]
     for reduction in ("table", "division", *(["sparse"] if sparse else [])):
         for product in prices.matrices:
-            ring = Ring(prices, reduction, product, sparse if reduction == "sparse" else None)
+            ring = Ring(
+                prices, reduction, product, sparse[product] if reduction == "sparse" else None
+            )
             options: list[tuple[str, str, str, int, tuple[Level, ...] | None]]
             options = [("powering", "switch", "best", 1, ())]
             options += [

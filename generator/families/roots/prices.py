@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from math import inf
 
 from ...ir import Builder, Pointer
 from ...kernels.field import Element, Form, Operations
@@ -14,6 +15,7 @@ _MOST_CHAINED_VALUES = 6  # registers that interleaved squarings may keep
 # Bytes that a cycle brings from each level of the cache, by the largest matrix that stays there.
 _BANDWIDTHS = ((32 << 10, 64), (384 << 10, 24), (16 << 20, 12), (1 << 62, 4))
 _WIPED_BYTES = 16
+_IN_REMAINDER = 0.8  # the share of a typical term's products that go to the remainder
 
 
 class Prices:
@@ -100,10 +102,19 @@ class Prices:
     def squares(self) -> float:
         return self.blocks * (self._sqr.throughput + 2) + self._sqr.latency
 
+    def least_pairs(self, method: str) -> float:
+        """How many pairs of a sparse modulus repay the product that they share."""
+        gain = _IN_REMAINDER * (2 * self._terms["plain"] - self._terms["paired"] - 1)
+        return (self._mul.throughput + 4) / gain if method == "paired" and gain > 0 else inf
+
     def sparse_square(self, modulus: SparseModulus) -> float:
-        blocks, products = modulus.counts
-        each = self._sqr.throughput + self._reduce.latency / 2 + 8
-        return blocks * each + products * (self._terms["plain"] + 1) + _CALL
+        each = (
+            self._sqr.throughput + self._reduce.latency / 2 + 8,
+            self._terms["plain"] + 1,
+            self._terms["paired"] + 2,
+            self._mul.throughput + 4,
+        )
+        return _CALL + sum(count * price for count, price in zip(modulus.counts, each, strict=True))
 
     def gcd(self, method: str) -> float:
         steps, products = 2 * self.degree - 1, 1 + (method == "fraction-free")

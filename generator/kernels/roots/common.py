@@ -3,12 +3,22 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 
-from ...ir import Builder, Carried, Index, Pointer
+from ...ir import Builder, Carried, Index, Pointer, Table
 from ..field import Arithmetic, Element, Field, Form, Wide
 
 
 def builder(field: Field, name: str, computes: str, **notes: str) -> Builder:
     return Builder(f"roots_{name}", f"{computes}, over {field.description}.", **notes)
+
+
+def numbers(name: str, values: Sequence[int], doc: str) -> Table:
+    """Four bytes each."""
+    return Table(f"roots_{name}", b"".join(n.to_bytes(4, "little") for n in values), doc)
+
+
+def held(index: Index) -> Index:
+    """Computed here and now. Otherwise each address that uses it would add up its terms again."""
+    return Index.of(index.value())
 
 
 def minimum(a: Index, b: Index | int) -> Index:

@@ -9,16 +9,14 @@ that they do not depend on each other, which they do through a term X^(D - 1). F
 putting X + F[D - 1] for X removes that term, and keeps an HFE polynomial in its shape.
 """
 
-from collections.abc import Collection, Sequence
+from bisect import bisect_left
+from collections.abc import Collection
 from functools import cached_property
 
-from ...ir import Builder, Carried, Index, Kernel, Pointer, Table
+from ...ir import Builder, Carried, Index, Kernel, Pointer
 from ..field import Element, Form, Operations
-from .common import builder
-
-
-def _table(name: str, numbers: Sequence[int], doc: str) -> Table:
-    return Table(f"roots_{name}", b"".join(n.to_bytes(4, "little") for n in numbers), doc)
+from .common import builder, held, numbers
+from .term_pairs import TermPairs, find_pairs
 
 
 def _under(exponents: Collection[int]) -> set[int]:
@@ -30,8 +28,15 @@ def _under(exponents: Collection[int]) -> set[int]:
 
 
 class SparseModulus:
+    """For r, terms go in pairs where at least `least_pairs` have the same distance."""
+
     def __init__(
-        self, operations: Operations, degree: int, support: Collection[int], may_translate: bool
+        self,
+        operations: Operations,
+        degree: int,
+        support: Collection[int],
+        may_translate: bool,
+        least_pairs: float,
     ) -> None:
         self.operations, self.field, self.degree = operations, operations.field, degree
         self.translates = may_translate and degree % 2 == 1 and degree - 1 in support
@@ -41,31 +46,37 @@ class SparseModulus:
         lanes = self.field.lanes
         self.f = lanes if lanes.width <= min(2, degree - self.support[-1]) else self.field.single
         self.entry = self.f.saved_size(Form.PREPARED)
-
-    @property
-    def terms_size(self) -> int:
-        return len(self.support) * self.entry
-
-    @property
-    def quotient_size(self) -> int:
-        """Slot t + 1 holds q[t] and, in the next lane, q[t + 1]."""
-        return (self.degree + 2) * self.entry
+        found = find_pairs(self.support, least_pairs)
+        self.pairs = pairs = TermPairs(self.field, self.f, degree, found) if found else None
+        # The terms for q, and then again those that are on their own for r.
+        self._terms = [
+            *self.support,
+            *(e for e in self.support if not pairs or e not in pairs.exponents),
+        ]
+        # Slot t + 1 holds q[t] and, in the next lane, q[t + 1]. The pairs' own space follows.
+        self._own_terms, self._own_slots = len(self._terms) * self.entry, (degree + 2) * self.entry
+        self.terms_size = self._own_terms + (pairs.terms_size if pairs else 0)
+        self.slots_size = self._own_slots + (pairs.slots_size if pairs else 0)
 
     def _positions(self, quotient: bool) -> range:
         """Where the blocks of q or of r start, from the top."""
         degree = self.degree
         return range(*((degree, 2 * degree - 1) if quotient else (0, degree)), self.f.width)[::-1]
 
-    def _terms_at(self, j: int) -> list[int]:
-        """Those that matter to the block at j, by their places in the support."""
-        lowest, highest = 1 - self.f.width, self.degree - 2
-        return [i for i, e in enumerate(self.support) if lowest <= j - e <= highest]
+    def _run(self, j: int) -> tuple[int, int, int]:
+        """For the block at j: the first term that matters, how many do, and how many pairs."""
+        start, stop = (0, len(self.support)) if j >= self.degree else (len(self.support), None)
+        terms = self._terms[start:stop]
+        low, high = bisect_left(terms, j + 2 - self.degree), bisect_left(terms, j + self.f.width)
+        paired = self.pairs.count_at(j) if self.pairs and j < self.degree else 0
+        return start + low, high - low, paired
 
     @cached_property
-    def counts(self) -> tuple[int, int]:
-        """The blocks and the products of one squaring."""
-        positions = [*self._positions(True), *self._positions(False)]
-        return len(positions), sum(len(self._terms_at(j)) for j in positions)
+    def counts(self) -> tuple[int, int, int, int]:
+        """In one squaring: blocks, products of terms, of pairs, and those that pairs share."""
+        runs = [self._run(j) for quotient in (True, False) for j in self._positions(quotient)]
+        shared = len(self.pairs.groups) * len(self._positions(True)) if self.pairs else 0
+        return len(runs), sum(run[1] for run in runs), sum(run[2] for run in runs), shared
 
     @cached_property
     def translate(self) -> Kernel:
@@ -82,9 +93,9 @@ class SparseModulus:
             f.store(to, f.load(modulus + (self.degree - 1) * size))
         bits = range(self.degree.bit_length())
         groups = [[e * size for e in sorted(self._moved) if e >> bit & 1] for bit in bits]
-        numbers = [n for group in groups for n in (len(group), *group)]
+        values = [n for group in groups for n in (len(group), *group)]
         doc = "For each bit, how many exponents have it, and where their coefficients are."
-        table, start = k.table(_table("bits", numbers, doc)), Carried([k.index(0).value()])
+        table, start = k.table(numbers("bits", values, doc)), Carried([k.index(0).value()])
         for bit in k.loop(len(bits), start):
             first = Index.of(start.values[0])
             count = (table + first).load_index(4)
@@ -97,9 +108,9 @@ class SparseModulus:
             start.values = [(first + count * 4 + 4).value()]
         return k.finish()
 
-    def _exponents(self, k: Builder) -> Pointer:
-        doc = f"The lower exponents of the modulus, each times {self.entry}."
-        return k.table(_table("support", [e * self.entry for e in self.support], doc))
+    def _gaps(self, k: Builder) -> Pointer:
+        doc = f"How far each lower term of the modulus is below the top, times {self.entry}."
+        return k.table(numbers("gaps", [(self.degree - e) * self.entry for e in self._terms], doc))
 
     @cached_property
     def prepare(self) -> Kernel:
@@ -107,10 +118,12 @@ class SparseModulus:
         terms = k.output("terms", self.terms_size)
         modulus = k.input("modulus", self.degree * f.size)
         doc = "Where the lower terms of the modulus are."
-        places = k.table(_table("places", [e * f.size for e in self.support], doc))
-        for i in k.loop(len(self.support)):
+        places = k.table(numbers("places", [e * f.size for e in self._terms], doc))
+        for i in k.loop(len(self._terms)):
             coefficient = f.load_splat(modulus + (places + i * 4).load_index(4))
             f.save(terms + i * self.entry, f.prepare(coefficient))
+        if self.pairs:
+            self.pairs.prepare(terms + self._own_terms, modulus)
         return k.finish()
 
     def _block(
@@ -119,10 +132,9 @@ class SparseModulus:
         """Block i from the top of q or of r, and its position."""
         k, f, positions = i.builder, self.f, self._positions(quotient)
         j = positions[0] - i * f.width
-        runs = [self._terms_at(position) for position in positions]
-        numbers = [n for run in runs for n in (min(run, default=0), len(run))]
-        doc = "For each block from the top, its first term and how many it has."
-        run = k.table(_table("quotient" if quotient else "remainder", numbers, doc)) + i * 8
+        values = [n for position in positions for n in self._run(position)]
+        doc = "For each block from the top: its first term, how many it has, and how many pairs."
+        run = k.table(numbers("quotient" if quotient else "remainder", values, doc)) + i * 12
         first, count = run.load_index(4), (run + 4).load_index(4)
         with k.step("the coefficient of the square"):
             source = f.load_lanes([a + (j + 1 >> 1) * f.size])
@@ -131,13 +143,17 @@ class SparseModulus:
             elif positions[0] % 2:
                 source = f.mix(source, source, [-1, 0])
             total = Carried(f.square(source))
-        exponents = self._exponents(k)
+        gaps, origin = self._gaps(k), slots + held((j + 1 - self.degree) * self.entry)
         for n in k.loop(count, total):
-            slot = slots + ((j + 1) * self.entry - (exponents + (first + n) * 4).load_index(4))
-            term = terms + (first + n) * self.entry
+            which = held(first + n)
+            slot, term = origin + (gaps + which * 4).load_index(4), terms + which * self.entry
             product = f.multiply(f.restore(term, Form.PREPARED), f.restore(slot, Form.PREPARED))
             total.values = f.accumulate(total.values, product)
-        return j, f.reduce(total.values)
+        if quotient or not self.pairs:
+            return j, f.reduce(total.values)
+        with k.step("terms in pairs"):
+            own = terms + self._own_terms, slots + self._own_slots
+            return j, self.pairs.add_to(total.values, *own, j, (run + 8).load_index(4))
 
     @cached_property
     def square(self) -> Kernel:
@@ -145,27 +161,32 @@ class SparseModulus:
             self.field,
             "square_sparse",
             f"r = a^2 modulo F, which has degree {self.degree} and {len(self.support)} lower terms",
-            layout="r may be a. `slots` is work space for the quotient.",
-            method=f"Long division, {self.f.width} at a time, in {self.counts[1]} products.",
+            layout="r may be a. `slots` is work space for the quotient, zero before its first use.",
+            method=f"Long division, {self.f.width} at a time, in {sum(self.counts[1:])} products.",
         )
         f, r = self.f, k.output("r", None)
         a, terms = k.input("a", None, r), k.input("terms", self.terms_size)
-        slots = k.inout("slots", self.quotient_size)
-        positions, zero = self._positions(True), f.zero(k, Form.PREPARED)
-        f.save(slots + (positions[0] - self.degree + f.width + 1) * self.entry, zero)
+        slots = k.inout("slots", self.slots_size)
+        copies = [(slots + self.entry, Form.PREPARED)]
+        if self.pairs:
+            copies.append((slots + self._own_slots + self.pairs.slot(0), Form.ELEMENT))
 
-        def straddle(slot: Pointer, low: Element) -> None:
-            f.save(slot, f.mix(low, f.restore(slot + self.entry, Form.PREPARED), [1, 2]))
+        def straddle(slot: Pointer, low: Element, form: Form) -> None:
+            if f.width == 2:
+                f.save(slot, f.mix(low, f.restore(slot + f.saved_size(form), form), [1, 2]))
 
         with k.step("quotient"):
-            for i in k.loop(len(positions)):
+            for i in k.loop(len(self._positions(True))):
                 j, block = self._block(a, terms, slots, True, i)
-                slot, factor = slots + (j - self.degree + 1) * self.entry, f.prepare(block)
-                f.save(slot, factor)
-                if f.width == 2:
-                    straddle(slot + self.entry, factor)
-            if f.width == 2:
-                straddle(slots, zero)
+                for origin, form in copies:
+                    slot = origin + (j - self.degree) * f.saved_size(form)
+                    saved = f.prepare(block) if form == Form.PREPARED else block
+                    f.save(slot, saved)
+                    straddle(slot + f.saved_size(form), saved, form)
+            for origin, form in copies:
+                straddle(origin + -f.saved_size(form), f.zero(k, form), form)
+        if self.pairs:
+            self.pairs.share(slots + self._own_slots)
         with k.step("remainder"):
             for i in k.loop(len(self._positions(False))):
                 j, block = self._block(a, terms, slots, False, i)
