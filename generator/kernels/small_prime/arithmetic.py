@@ -104,7 +104,7 @@ class InRegisters(Coefficients):
     def operations(self) -> int:
         """Roughly, of a multiplication."""
         folding = self._folding.operations if self._folding else 0
-        return 3 * self.product.multiplications + folding
+        return self.product.operations + folding
 
     @property
     def wide_words(self) -> int:

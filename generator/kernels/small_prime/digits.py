@@ -25,8 +25,9 @@ def element_size(p: int, degree: int) -> int:
 
 
 class Digits:
-    def __init__(self, p: int, kind: Type, target: Target) -> None:
-        self.p, self.kind, self.target = p, kind, target
+    def __init__(self, p: int, kind: Type, target: Target, room: int = 1300) -> None:
+        """`room` is about how many operations one kernel may have in a straight line."""
+        self.p, self.kind, self.target, self.room = p, kind, target, room
         self.size = digit_bytes(p)
         self.bits = 8 * self.size
         self.per_word = kind.size // self.size

@@ -8,7 +8,7 @@ from ...ir import V128, V256, W64, Builder, Kernel, Pointer, Type, Value
 from ...passes.cost import estimate
 from ...targets import Target
 from ..field import Choose, Element, Field, Form, Operations, Wide
-from ..field.signatures import binary
+from ..field.signatures import binary, unary
 from . import encoding
 from .arithmetic import (
     LONGEST_IN_REGISTERS,
@@ -27,30 +27,35 @@ from .products import Shifted, Shuffled, Single
 
 _INLINE_OPERATIONS = 130  # a longer product is a call
 _STRAIGHT_OPERATIONS = 1300  # a longer one would crowd the instruction cache
+_FRAME_BYTES = 42 * 1024
 _LOOPED_WORDS = 12  # a longer element is added, compared and so on in loops
 _LATENCY_WEIGHT = 0.25  # most calls overlap their neighbours, but not all
 
 
 @cache
-def _digits(p: int, kind: Type, target: Target) -> Digits:
-    return Digits(p, kind, target)
+def _digits(p: int, size: int, kind: Type, target: Target) -> Digits:
+    """Unoptimised C gives each operation three registers' worth of stack, and large elements need
+    much of the stack themselves.
+    """
+    frame = _FRAME_BYTES // (1 if size <= 512 else 3 if size <= 2048 else 6)
+    return Digits(p, kind, target, min(_STRAIGHT_OPERATIONS, frame // (3 * target.widest.size)))
 
 
 def _candidates(field: OddField, target: Target) -> Iterator[tuple[str, Coefficients]]:
     p, n = field.characteristic, field.degree
     size = element_size(p, n)
     if n == 1:
-        yield Single.name, InRegisters(field, Single(_digits(p, W64, target), 1, 0))
+        yield Single.name, InRegisters(field, Single(_digits(p, size, W64, target), 1, 0))
         return
     wrap = field.tail[0][1] if len(field.tail) == 1 else 0
     kinds = {8: (W64, V128), 16: (V128, V256)}.get(size, ())
     for kind in [kind for kind in kinds if kind.bits <= target.widest.bits] or [target.widest]:
-        digits = _digits(p, kind, target)
+        digits = _digits(p, size, kind, target)
         for method in (Shuffled, Shifted) if Shuffled.suits(digits) else (Shifted,):
             product = method(digits, n, wrap)
-            if size <= LONGEST_IN_REGISTERS and 3 * product.multiplications <= _STRAIGHT_OPERATIONS:
+            if size <= LONGEST_IN_REGISTERS and product.operations <= digits.room:
                 f = InRegisters(field, product)
-                if f.operations <= _STRAIGHT_OPERATIONS:
+                if f.operations <= digits.room or f.words == 1:
                     yield method.name, f if f.operations <= _INLINE_OPERATIONS else OutOfLine(f)
         if digits.words(n) > 1:
             yield "karatsuba", Karatsuba(field, digits)
@@ -94,7 +99,12 @@ class SmallPrimeField(Field):
     @cached_property
     def _own_kernels(self) -> list[Kernel]:
         f = self.single
-        kernels = list(f.kernels.values()) if isinstance(f, ByCalls) else []
+        if not isinstance(f, ByCalls):
+            k = Builder("sqr", f"r = a^2, in {self.description}.", layout=self.layout)
+            r, a = unary(k, self.size)
+            f.store(r, f.reduce(f.multiply_at(a, a)))
+            return [k.finish()]
+        kernels = list(f.kernels.values())
         if isinstance(f, Karatsuba) and f.words > _LOOPED_WORDS:
             kernels += LongOperations(f, self.layout).kernels()
         return kernels

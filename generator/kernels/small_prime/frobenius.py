@@ -76,7 +76,7 @@ class Frobenius:
         if times not in self._networks:
             self._networks[times] = LinearMap(self.digits, self.field.frobenius_columns(times))
         network = self._networks[times]
-        return network if network.operations <= _NETWORK_OPERATIONS else None
+        return network if network.operations <= min(_NETWORK_OPERATIONS, self.digits.room) else None
 
     def costs(self, times: int) -> dict[str, float]:
         """The cycles of each method that is possible."""

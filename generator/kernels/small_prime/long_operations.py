@@ -11,7 +11,7 @@ from .arithmetic import Karatsuba, wide_size
 from .places import Places, each_word
 
 _WINDOWS = (4, 2, 1)  # bits of an exponent that one product takes in
-_TABLE_BYTES = 16 * 1024
+_TABLE_BYTES = 12 * 1024
 
 
 class LongOperations:

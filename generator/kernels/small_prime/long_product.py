@@ -13,8 +13,8 @@ from .digits import Digits
 from .places import each_word
 from .products import Product, Shifted, Shuffled
 
-_BASE_MULTIPLICATIONS = 200  # a product with more is split
-_SPARSE_TERMS = 24  # a constant with more is multiplied like any polynomial
+_BASE_OPERATIONS = 600  # a longer product is faster when split
+_SPARSE_TERMS = 12  # a constant with more is multiplied like any polynomial
 
 
 def _base(digits: Digits, size: int) -> Product | None:
@@ -22,8 +22,8 @@ def _base(digits: Digits, size: int) -> Product | None:
         return None
     kind = Shuffled if Shuffled.suits(digits) else Shifted
     product = kind(digits, size // digits.size, 0)
-    short = product.multiplications <= _BASE_MULTIPLICATIONS or size == digits.kind.size
-    return product if short else None
+    short = product.operations <= min(_BASE_OPERATIONS, digits.room)
+    return product if short or size == digits.kind.size else None
 
 
 def _half(digits: Digits, size: int) -> int:
@@ -94,7 +94,7 @@ def karatsuba(digits: Digits, size: int) -> Kernel:
 
     with k.step("middle term"):
         topped = max(0, 2 * high - low)
-        for at in each_word(k, digits, topped):
+        for at in k.loop(topped, stride=kind.size):
             join(at, True)
         for at in range(topped, low, kind.size):
             join(at, False)
@@ -139,7 +139,13 @@ class Remainder:
                 spaces[name] = k.scratch(name, length)
             return spaces[name]
 
-        quotient = space("quotient", 3 * size) + size
+        # Shifts of the quotient read past its ends, as far as the sparse constants reach.
+        tail, inverse = (_terms(d.p, c) for c in (self._tail, self._inverse))
+        before = d.words(tail[-1][0]) * d.kind.size * (len(tail) <= _SPARSE_TERMS)
+        after = 0
+        if 0 < len(inverse) <= _SPARSE_TERMS:
+            after = d.words(self.field.degree - inverse[0][0]) * d.kind.size
+        quotient = space("quotient", before + size + after) + before
 
         def times(name: str, constant: Sequence[int], shift: int) -> list[tuple[int, Pointer]]:
             """Where to read the terms of quotient * constant div x^shift."""
@@ -152,9 +158,9 @@ class Remainder:
             return [(1, product + shift * d.size)]
 
         with k.step("the high half, between zeros"):
+            k.clear(quotient + -before, before, d.kind)
+            k.clear(quotient + size, after, d.kind)
             for at in each_word(k, d, size):
-                for side in (-size, size):
-                    (quotient + side + at).store(k.const(d.kind, 0))
                 (quotient + at).store((wide + used + at).load(d.kind))
         with k.step("quotient"):
             self._sum(quotient, quotient, times("inverse", self._inverse, self.field.degree), size)

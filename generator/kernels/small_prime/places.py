@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from ...ir import W64, Builder, Carried, Index, Pointer, Value
 from .digits import Digits
 
-_UNROLLED_WORDS = 4
+_UNROLLED_WORDS = 2
 
 
 def each_word(

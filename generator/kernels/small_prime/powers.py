@@ -12,6 +12,7 @@ Tonelli and Shanks then clear b's logarithm bit by bit, keeping b = a w^2, until
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from ...algebra.chains import cheapest_chain
@@ -67,6 +68,7 @@ class Powers:
         self.frobenius, self.mul, self.sqr, self.layout = frobenius, frobenius.mul, sqr, layout
         self.field, self.size = frobenius.field, frobenius.f.size
         self.places = Places(frobenius.digits, self.size)
+        self._power_kernels: dict[int, Kernel] = {}
 
     def _builder(self, name: str, computes: str, method: str) -> Builder:
         return Builder(name, f"{computes}, in {self.field}.", layout=self.layout, method=method)
@@ -77,13 +79,18 @@ class Powers:
 
     def _power(self, k: Builder, r: Pointer, a: Pointer, exponent: int) -> Pointer:
         """Gives the place of the result: r, or a if nothing is to do. r is not a."""
-        last = a
-        for bit in f"{exponent:b}"[1:]:
-            k.call(self.sqr, r, last)
-            last = r
-            if bit == "1":
-                k.call(self.mul, r, r, a)
-        return last
+        if exponent == 1:
+            return a
+        if exponent not in self._power_kernels:
+            power = self._builder(f"power_{exponent}", f"r = a^{exponent}", "Square and multiply.")
+            to, base = power.output("r", self.size), power.input("a", self.size)
+            for i, bit in enumerate(f"{exponent:b}"[1:]):
+                power.call(self.sqr, to, to if i else base)
+                if bit == "1":
+                    power.call(self.mul, to, to, base)
+            self._power_kernels[exponent] = power.finish()
+        k.call(self._power_kernels[exponent], r, a)
+        return r
 
     def _repunit(self, k: Builder, r: Pointer, a: Pointer, stride: int, count: int) -> Pointer:
         """a^R(stride, count), likewise, but r may be a."""
@@ -100,7 +107,7 @@ class Powers:
             places[i + j] = r
         return places[count]
 
-    def _raise(self, k: Builder, r: Pointer, a: Pointer, e: _Exponent) -> Pointer:
+    def _raise(self, k: Builder, r: Pointer, a: Pointer, e: _Exponent) -> None:
         last = self._repunit(k, r, self._power(k, r, a, e.factor), 1, e.inner)
         if e.extra:
             k.call(self.mul, r, last, a)
@@ -108,8 +115,14 @@ class Powers:
         last = self._repunit(k, r, last, e.stride, e.terms)
         if e.shift:
             k.call(self.frobenius.kernel(e.shift), r, last)
-            last = r
-        return last
+        elif last is a:
+            self.places.copy(r, a)
+
+    def _half_factor(self, number: int, exponent: _Exponent) -> Kernel:
+        computes = f"r = a^((v - 1) / 2), for odd factor {number} of the group's order"
+        k = self._builder(f"half_factor_{number}", computes, "Addition chains in base p.")
+        self._raise(k, k.output("r", self.size), k.input("a", self.size), exponent)
+        return k.finish()
 
     def inverse(self) -> Kernel:
         n, places = self.field.degree, self.places
@@ -138,22 +151,27 @@ class Powers:
         doc = f"g, g^2, g^4, ..., 1, for g of order 2^{twos}."
         return k.table(Table("roots_of_unity", data, doc)), twos
 
-    def _odd_part(self, k: Builder, a: Pointer, w: Pointer, b: Pointer, t: Pointer) -> None:
-        """For u v in the place of u, w gains the factor b^((v - 1) / 2), and b its square."""
-        self.places.copy(b, a)
-        exponents = _halved_factors(self.field.characteristic, self.field.degree)
-        started = False
-        for exponent in (e for e in exponents if e.factor):
-            gain = self._raise(k, t, b, exponent)
-            if started:
-                k.call(self.mul, w, w, gain)
-            else:
-                self.places.copy(w, gain)
+    @cached_property
+    def _odd_part(self) -> Kernel:
+        k = self._builder(
+            "odd_part",
+            "w = a^((u - 1) / 2) and b = a^u, for the odd part u of the group's order; t is spoilt",
+            "For each factor v of u, w is multiplied by b^((v - 1) / 2), and b by its square.",
+        )
+        w, b, t = (k.output(name, self.size) for name in "wbt")
+        self.places.copy(b, k.input("a", self.size))
+        halves = _halved_factors(self.field.characteristic, self.field.degree)
+        exponents = [exponent for exponent in halves if exponent.factor]
+        for i, exponent in enumerate(exponents):
+            gain = t if i else w
+            k.call(self._half_factor(i + 1, exponent), gain, b)
+            if i:
+                k.call(self.mul, w, w, t)
             k.call(self.sqr, t, gain)
             k.call(self.mul, b, b, t)
-            started = True
-        if not started:
+        if not exponents:
             self.places.set(w, k.const(W64, 1))
+        return k.finish()
 
     def square_root(self, with_inverse: bool) -> Kernel:
         """sqrt(r, a), or sqrt_inv(r, inverse, a)."""
@@ -171,7 +189,7 @@ class Powers:
         unity, twos = self._roots_of_unity(k)
         one = unity + twos * self.size
         with k.step("w = a^((u - 1) / 2) and b = a^u"):
-            self._odd_part(k, a, w, b, t)
+            k.call(self._odd_part, w, b, t, a)
 
         def is_one_after(squarings: Index | int) -> Value:
             places.copy(t, b)

@@ -40,6 +40,11 @@ class Product(ABC):
     @abstractmethod
     def multiplications(self) -> int: ...
 
+    @property
+    def operations(self) -> int:
+        """Roughly: each multiplication brings an addition and a share of the rest."""
+        return 3 * self.multiplications
+
     @abstractmethod
     def describe(self) -> str: ...
 

@@ -12,7 +12,7 @@ from ...ir import INDEX, Call, Carried, Index, Kernel, Loop, Node, Statement, Va
 from ..rebuild import Rebuilder
 from .residues import Residues
 
-_LONGEST_RUN = 64  # trips; past it, the reductions that remain cost next to nothing
+_LONGEST_RUN = 128  # trips; past it, the reductions that remain cost next to nothing
 
 
 def place_reductions(kernel: Kernel, residues: Residues) -> Kernel:
