@@ -25,7 +25,10 @@ _VIEWS = {"ir": to_text, "dot": to_dot, "svg": to_svg}
 
 
 def _load(args: argparse.Namespace) -> specs.Spec:
-    return specs.load(args.spec, targets=args.target, prefix=args.prefix, no_asm=args.no_asm)
+    switches = {
+        name: getattr(args, name, False) for name in ("no_asm", "single_file", "nist_names")
+    }
+    return specs.load(args.spec, targets=args.target, prefix=args.prefix, **switches)
 
 
 def _list(args: argparse.Namespace) -> None:
@@ -151,7 +154,14 @@ def _parser() -> argparse.ArgumentParser:
 
     command("list", _list, "list the shipped sets")
     for name, about in (("gen", "write the sources"), ("build", "gen, compile and self-test")):
-        command(name, _gen, about).add_argument(
+        writer = command(name, _gen, about)
+        writer.add_argument("--single-file", action="store_true", help="one .c and one .h")
+        writer.add_argument(
+            "--nist-names",
+            action="store_true",
+            help="add api.h, with crypto_kem_* or crypto_sign_*",
+        )
+        writer.add_argument(
             "-o", "--output", metavar="DIR", help="the folder to write (default: out/<set>)"
         )
     checker = command("verify", _verify, "check a folder's files against its spec")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from .emit.library import Library, Part
 from .emit.link import Linker
+from .errors import InputError
 from .families import family_of
 from .plan import Chooser
 from .progress import Progress
@@ -20,6 +21,13 @@ class Generated(NamedTuple):
 def generate(spec: Spec, progress: Progress | None = None) -> Generated:
     progress = progress or Progress()
     family = family_of(spec, progress)
+    if spec.output.nist_names and (
+        family.interface not in ("kem", "signature") or spec.name == "api"
+    ):
+        raise InputError(
+            f"{spec.origin}: nist_names: api.h is for a KEM or a signature scheme that is not "
+            "itself named api.\nRemove the option."
+        )
     linker = Linker(spec.output.prefix, progress)
     choosers, parts = {}, {}
     for name in spec.output.targets or family.paying_targets():

@@ -28,6 +28,7 @@ def _retuned(spec: Spec, setting: str) -> Spec:
 
 def report_timings(spec: Spec, settings: Sequence[str], progress: Progress) -> list[str]:
     """An empty setting stands for the family's usual rivals."""
+    spec = replace(spec, output=replace(spec.output, single_file=False))  # timing reaches inside
     rivals = [
         s for setting in settings for s in ([setting] if setting else family_of(spec).rivals())
     ]

@@ -1,6 +1,8 @@
 /* Randomness: the caller's source, or the operating system's. */
-#define _CRT_RAND_S
+#ifndef _DEFAULT_SOURCE
 #define _DEFAULT_SOURCE
+#endif
+#define _CRT_RAND_S
 #include "runtime.h"
 
 #if !defined(NO_SYSTEM_RANDOM) && defined(_WIN32)

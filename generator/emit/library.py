@@ -17,6 +17,7 @@ from .c import CKernel, prototype
 from .link import Linker, Unit
 from .nasm import AssemblyKernel
 from .render import render
+from .single_file import join_sources
 from .stack import Stack
 
 MANIFEST = "manifest.json"
@@ -64,7 +65,12 @@ class Library:
             if path in texts:
                 raise ValueError(f"a kernel and a driver are both named {path}")
             texts[path] = text
-        sources = sorted(path for path in texts if re.fullmatch(r"src/.*\.(c|h|asm)", path))
+        if self.spec.output.single_file:
+            joined = f"{self.spec.name}.c"
+            texts[joined] = join_sources(texts, self.spec.name)
+            texts = {p: t for p, t in texts.items() if not p.startswith(("src/", "test/bench"))}
+            entries = [entry | {"file": joined} for entry in entries]
+        sources = sorted(path for path in texts if re.fullmatch(r"src/.*\.(c|h|asm)|\w+\.c", path))
         for name in ("Makefile", "CMakeLists.txt"):
             texts[name] = render(f"{name}.j2", **self._context(), sources=sources)
         files = {path: text.encode() for path, text in texts.items()} | attachments(self.spec)
@@ -111,6 +117,8 @@ class Library:
             "test/selftest.c": render(f"{folder}/selftest.c.j2", **context),
             "test/bench.c": render(f"{folder}/bench.c.j2", **context),
         }
+        if self.spec.output.nist_names:
+            texts["api.h"] = render("api.h.j2", **context)
         wanted = {*_RUNTIME, *(n for part in self.parts.values() for n in part.variant.runtime)}
         for file in sorted(resources.folder("runtime").glob("*.[ch]")):
             if file.stem in wanted:

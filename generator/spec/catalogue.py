@@ -21,9 +21,11 @@ def load(
     targets: Sequence[str] = (),
     prefix: str | None = None,
     no_asm: bool = False,
+    single_file: bool = False,
+    nist_names: bool = False,
 ) -> Spec:
     """The spec in a file or of a shipped set. The flags override its `[output]` table."""
-    return read_spec(_locate(name_or_path), Flags(targets, prefix, no_asm))
+    return read_spec(_locate(name_or_path), Flags(targets, prefix, no_asm, single_file, nist_names))
 
 
 def shipped() -> list[Spec]:

@@ -44,6 +44,8 @@ class Output:
     """In canonical order and with `portable`. Empty leaves the choice to the family."""
     prefix: str
     asm: bool
+    single_file: bool = False
+    nist_names: bool = False
 
 
 @dataclass(frozen=True)

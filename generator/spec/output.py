@@ -12,18 +12,20 @@ from .model import TARGETS, Output
 from .names import prefix_problem, usable_like
 from .table import Table
 
-KEYS = ("target", "targets", "prefix", "no_asm")
+KEYS = ("target", "targets", "prefix", "no_asm", "single_file", "nist_names")
 
 _Complaint = Callable[[str], InputError]
 
 
 @dataclass(frozen=True)
 class Flags:
-    """--target, --prefix and --no-asm. The defaults override nothing."""
+    """The flags of `gen` that are also keys. The defaults override nothing."""
 
     targets: Sequence[str] = ()
     prefix: str | None = None
     no_asm: bool = False
+    single_file: bool = False
+    nist_names: bool = False
 
 
 def read_output(table: Table, name: str, flags: Flags) -> Output:
@@ -43,8 +45,10 @@ def read_output(table: Table, name: str, flags: Flags) -> Output:
     if flags.prefix is not None:
         prefix = _checked_prefix(flags.prefix, about_flag("--prefix"))
 
-    no_asm = table.flag("no_asm") or flags.no_asm
-    return Output(targets, prefix, asm=not no_asm)
+    single_file = table.flag("single_file") or flags.single_file
+    no_asm = table.flag("no_asm") or flags.no_asm or single_file
+    nist_names = table.flag("nist_names") or flags.nist_names
+    return Output(targets, prefix, not no_asm, single_file, nist_names)
 
 
 def _read_targets(table: Table) -> tuple[str, ...]:

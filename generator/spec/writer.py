@@ -19,6 +19,8 @@ def to_toml(spec: Spec) -> str:
         "target": list(spec.output.targets),
         "prefix": spec.output.prefix,
         "no_asm": not spec.output.asm,
+        "single_file": spec.output.single_file,
+        "nist_names": spec.output.nist_names,
     }
     tuning: dict[str, Any] = dict(spec.tuning.common)
     for target, choices in spec.tuning.per_target:

@@ -32,6 +32,7 @@ def reloaded(original, folder):
 def test_defaults_are_written_out(load):
     assert spec.to_toml(load(FIELD)) == (
         f'name = "demo"\n{AES}\n[output]\ntarget = []\nprefix = "demo"\nno_asm = false\n'
+        "single_file = false\nnist_names = false\n"
     )
 
 
