@@ -7,8 +7,9 @@ from fieldsmith import spec as specs
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from odd_oracle import compiled, dense_modulus, interpreted, load, spec_text
-from support.building import compile_as, generate_into
 from sympy import prevprime
+
+from support.building import compile_as, generate_into
 
 TARGETS = ["portable", "sse2", "ssse3", "avx2"]
 MODES = [("portable", False), *((name, asm) for name in TARGETS[1:] for asm in (True, False))]
