@@ -1,7 +1,7 @@
 # The front door of a checkout. Every target first sets up what it needs; see scripts/.
 
 BIN := .venv/bin
-COMMANDS := help test check-all lint bench
+COMMANDS := help test check-all check-ct lint bench
 SPECS := $(sort $(shell find specs -name '*.toml' 2>/dev/null))
 SETS := $(sort $(basename $(notdir $(SPECS))))
 
@@ -15,6 +15,7 @@ help:
 	@echo 'make SET        generate specs/**/SET.toml into out/SET/, compile it, run its self-test'
 	@echo 'make test       lint, then the tests (PYTEST_ARGS="-k name" picks some)'
 	@echo 'make check-all  the same with the slow tests: every set and target'
+	@echo 'make check-ct   the schemes under valgrind with their secrets undefined, in many builds'
 	@echo 'make lint       ruff, mypy and the import contract'
 	@echo 'make bench      time the output against other libraries'
 	@echo '                ONLY=suite or set, OPS=operations, FROM=a generated folder'
@@ -31,6 +32,9 @@ test: lint
 check-all: lint
 	$(BIN)/pytest -n 2 -m "slow or not slow" $(PYTEST_ARGS)
 
+check-ct: setup-test
+	$(BIN)/pytest -n 2 -m "slow or not slow" -k depends_on_a_secret $(PYTEST_ARGS)
+
 lint: setup-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -42,7 +46,7 @@ bench: setup
 
 # System packages come in one step for all the goals, so a user without root is told one command.
 JOBS := $(if $(filter $(SETS),$(MAKECMDGOALS)),build) \
-        $(if $(filter test check-all,$(MAKECMDGOALS)),test) $(filter bench,$(MAKECMDGOALS))
+        $(if $(filter test check-all check-ct,$(MAKECMDGOALS)),test) $(filter bench,$(MAKECMDGOALS))
 
 setup:
 	@sh scripts/system-packages.sh $(JOBS)

@@ -16,7 +16,12 @@ PROGRAM = """
 #include <stdlib.h>
 #include "api.h"
 static int draws;
-int randombytes(uint8_t *out, size_t len) { for (draws++; len--;) *out++ = (uint8_t)rand(); return 0; }
+int randombytes(uint8_t *out, size_t len)
+{
+    for (draws++; len--;)
+        *out++ = (uint8_t)rand();
+    return 0;
+}
 static uint8_t pk[CRYPTO_PUBLICKEYBYTES], sk[CRYPTO_SECRETKEYBYTES], a[999], b[999], c[999];
 int main(void)
 {
@@ -28,7 +33,8 @@ int main(void)
     memcpy(a, "text", 4);
     return crypto_sign_keypair(pk, sk) || crypto_sign(a, &size, a, 4, sk) || !draws ||
            crypto_sign_open(b, &opened, a, size, pk) || opened != 4 || memcmp(b, "text", 4) ||
-           !crypto_sign_open(c, &opened, a, size - 1, pk) || !crypto_sign_open(c, &opened, a, 1, pk);
+           !crypto_sign_open(c, &opened, a, size - 1, pk) ||
+           !crypto_sign_open(c, &opened, a, 1, pk);
 #endif
 }
 """

@@ -16,7 +16,17 @@ t = 13
 semi_systematic = true
 plaintext_confirmation = true
 """
-SPECS = {"small_mceliece": SMALL_MCELIECE}
+SPECS = {
+    "small_mceliece": SMALL_MCELIECE,
+    "small_cfs": 'family = "cfs"\nm = 10\nt = 4\ndelta = 2\nparallel = 2',
+}
+SMALL = [*SPECS, "gui96r"]
+BUILDS = [("avx2", True, "gcc", "-O2"), ("sse2", True, "gcc", "-O2")] + [
+    (target, False, cc, level)
+    for target in ("portable", "avx2")
+    for cc in ("gcc", "clang")
+    for level in ("-O0", "-O1", "-O2", "-O3", "-Os")
+]
 
 
 def slow(*case):
@@ -29,10 +39,10 @@ def contract(tmp_path_factory):
 
     def build(name, target, asm, cc, cflags):
         require(target)
-        if name not in folders:
-            folder = tmp_path_factory.mktemp(name)
-            folders[name] = generate_into(folder, SPECS.get(name, name), prefix="s")
-        folder = folders[name]
+        if (name, target) not in folders:
+            folder, spec = tmp_path_factory.mktemp(name), SPECS.get(name, name)
+            folders[name, target] = generate_into(folder, spec, prefix="s", targets=[target])
+        folder = folders[name, target]
         (header,) = folder.glob("*.h")
         library = f"build/lib{header.stem}.a"
         hooks = f"CPPFLAGS=-DFIELDSMITH_VALGRIND -include {HERE / 'allocator.h'}"
@@ -68,6 +78,10 @@ def assert_passed(result, target):
     [
         ("small_mceliece", "avx2", True, "cc", "-O2"),
         ("small_mceliece", "portable", False, "clang", "-O0"),
+        ("small_cfs", "avx2", True, "cc", "-O2"),
+        ("gui96r", "avx2", True, "cc", "-O2"),
+        slow("small_cfs", "portable", False, "clang", "-O0"),
+        slow("gui96r", "avx2", False, "clang", "-O0"),
         slow("small_mceliece", "avx2", False, "clang", "-O3"),
         slow("small_mceliece", "avx2", False, "gcc", "-O3 -flto -ffat-lto-objects"),
         slow("mceliece348864", "avx2", True, "cc", "-O2"),
@@ -89,9 +103,9 @@ def test_stack_failures_and_placement(contract, name, target, asm, cc, cflags):
     ("name", "target", "asm", "cc", "cflags"),
     [
         ("small_mceliece", "avx2", True, "cc", "-O2"),
-        slow("small_mceliece", "portable", False, "clang", "-O3"),
-        slow("small_mceliece", "avx2", False, "clang", "-O2"),
-        slow("small_mceliece", "avx2", False, "gcc", "-Os"),
+        ("small_cfs", "avx2", True, "cc", "-O2"),
+        ("gui96r", "avx2", True, "cc", "-O2"),
+        *(slow(name, *build) for name in SMALL for build in BUILDS),
         slow("mceliece348864f", "avx2", True, "cc", "-O2"),
         slow("cfs12_4", "avx2", True, "cc", "-O2"),
         slow("cfs12_4", "avx2", False, "clang", "-O2"),

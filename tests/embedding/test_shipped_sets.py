@@ -1,0 +1,23 @@
+"""Every shipped set builds, passes its self-test on each of its targets, and verifies."""
+
+import json
+import re
+
+import pytest
+from fieldsmith import spec
+from fieldsmith.audit.verify import verify
+from fieldsmith.progress import Progress
+
+from support.building import compile_as, generate_into, runs_here
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [one.name for one in spec.shipped()])
+def test_a_shipped_set(tmp_path, name):
+    generate_into(tmp_path, name)
+    stack = re.search(r"_STACK_BYTES (\d+)", (tmp_path / f"{name}.h").read_text())
+    assert int(stack[1]) <= 96 * 1024
+    assert [v for v in verify(tmp_path, Progress()) if v.status not in ("proved", "matched")] == []
+    for target in json.loads((tmp_path / "manifest.json").read_text())["targets"]:
+        if target != "neon" and runs_here(target):
+            compile_as(tmp_path, target, asm=True, cflags="-O2")
