@@ -1,0 +1,103 @@
+"""The kernels and public functions that do not depend on the central map."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+from ...ir import W64
+from ...kernels.keccak import keccak_kernel
+from ...kernels.vectors import Digits, packing
+from ...kernels.vectors.composition import Composition
+from ...kernels.vectors.quadratic import QuadraticMap
+from ...kernels.vectors.solving import Solver
+from ...plan import Family, Function, Variant
+from .shape import Shape
+
+_STREAM_STACK = 4096  # a sponge, a block, its digits, and a few vectors
+
+KEYPAIR = Function(
+    "keypair",
+    "int",
+    ("uint8_t *pk", "uint8_t *sk", "P_rng rng", "void *ctx"),
+    "Makes a key pair from 32 bytes of rng. It allocates. On an error it writes nothing. Its time "
+    "reveals how many random values it drew and discarded, and nothing of those that it kept.",
+)
+VERIFY = Function(
+    "verify",
+    "int",
+    ("const uint8_t *sig", "const uint8_t *msg", "size_t len", "const uint8_t *pk"),
+    "Gives 0 for a valid signature, and P_ERROR_SIGNATURE for any other bytes, or if pk is not a "
+    "canonical encoding. Its inputs are public, and its time depends on them.",
+)
+
+
+class Multivariate(Family):
+    @property
+    @abstractmethod
+    def shape(self) -> Shape: ...
+
+    def sizes(self) -> dict[str, int]:
+        return {
+            "public_key": self.shape.public_key_bytes,
+            "secret_key": self.shape.secret_key_bytes,
+        }
+
+    def paying_targets(self) -> Sequence[str]:
+        return "portable", "sse2", "ssse3", "avx2"
+
+    def shared(self, d: Digits, public_input: bool = False) -> Variant:
+        """What format.j2 and keypair.c.j2 need, and the kernel `evaluate` for the public map."""
+        s = self.shape
+        public = QuadraticMap(d, s.variables, s.equations)
+        composition = Composition(d, s.n, s.m, s.variables, s.equations)
+        inputs, outputs = Solver(d, s.n, s.n), Solver(d, s.m, s.m)
+        return Variant(
+            [
+                keccak_kernel(W64),
+                packing.sample_kernel("sift_digits", d),
+                inputs.kernel("invert_input_map"),
+                outputs.kernel("invert_output_map"),
+                composition.substitute,
+                composition.mix_equations,
+                composition.central_output,
+                composition.public_input,
+                public.pack_kernel("pack_key"),
+                public.evaluate_kernel("evaluate", public_input),
+            ],
+            context={
+                "shape": s,
+                "block_digits": packing.block_digits(d.form),
+                "inversion_work": max(inputs.work_bytes, outputs.work_bytes),
+                "evaluation_work": public.work_bytes,
+            },
+            runtime=["sponge", "work"],
+        )
+
+
+class MultivariateSignature(Multivariate):
+    interface = "signature"
+    templates = "multivariate"
+
+    @abstractmethod
+    def signing_doc(self) -> str:
+        """The comment of P_sign, with what its time reveals."""
+
+    def sizes(self) -> dict[str, int]:
+        return {**super().sizes(), "signature": self.shape.signature_bytes}
+
+    def functions(self) -> Sequence[Function]:
+        message = "const uint8_t *msg", "size_t len"
+        params = "uint8_t *sig", *message, "const uint8_t *sk", "P_rng rng", "void *ctx"
+        return KEYPAIR, Function("sign", "int", params, self.signing_doc()), VERIFY
+
+    def shared(self, d: Digits, public_input: bool = True) -> Variant:
+        """Also verification, and the kernel `pack_signature`."""
+        s = self.shape
+        verification = Variant(
+            [
+                packing.pack_kernel("pack_signature", d, s.variables),
+                packing.unpack_kernel("unpack_signature", d, s.variables),
+            ],
+            drivers=["multivariate/verify.c.j2"],
+            driver_stack=_STREAM_STACK + QuadraticMap(d, s.variables, s.equations).work_bytes,
+        )
+        return Variant.joined([super().shared(d, public_input), verification])

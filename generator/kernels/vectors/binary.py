@@ -1,0 +1,159 @@
+"""GF(16) and GF(256), a digit in each byte.
+
+With a byte shuffle, a factor becomes one table of 16 products for each nibble. Without one, it
+becomes a mask for each of its bits, and the powers of x are applied once, to the finished sums.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from ...algebra.binary_field import BinaryField
+from ...algebra.moduli import default_modulus
+from ...ir import Builder, Carried, Pointer, Value
+from .digits import Digits, Terms, power
+
+_NO_LOG = 0xE0  # stays above 127, where a lookup gives 0, in any sum of two logarithms
+
+
+class BinaryDigits(Digits):
+    @property
+    def bits(self) -> int:
+        return self.q.bit_length() - 1
+
+    @cached_property
+    def field(self) -> BinaryField:
+        return BinaryField(default_modulus(self.bits))
+
+    @property
+    def lane(self) -> int:
+        return 8
+
+    @property
+    def _has_logs(self) -> bool:
+        return self.has_lookup and self.q == 16
+
+    @cached_property
+    def _powers(self) -> list[int]:
+        """Of x, which generates GF(16)."""
+        powers = [1]
+        while len(powers) < 16:
+            powers.append(self.field.mul(powers[-1], 2))
+        return powers
+
+    def _logs(self, k: Builder) -> Value:
+        return self.constant(k, [_NO_LOG, *map(self._powers.index, range(1, 16))], 8)
+
+    def _exp_of_sum(self, a: Value, b: Value) -> Value:
+        total = a.add(b, 8)
+        return self.constant(a.builder, self._powers, 8).lookup(total.umin(total.sub(15, 8), 8))
+
+    def _bit_mask(self, a: Value, bit: int) -> Value:
+        """In each byte."""
+        if self.word.is_vector:
+            return (a & self.word.repeat(1 << bit, 8)).eq(1 << bit, 8)
+        ones = a >> bit & self.word.repeat(1, 8)
+        return (ones << 8) - ones
+
+    def _scalar_masks(self, a: Value) -> list[Value]:
+        if self.word.is_vector:
+            return [self._bit_mask(a, bit) for bit in range(self.bits)]
+        return [(a << 63 - bit).sar(63) for bit in range(self.bits)]
+
+    def times_x(self, a: Value) -> Value:
+        top, low = self.bits - 1, self.field.mul(self.q // 2, 2)
+        shifted = (a & self.word.repeat((1 << top) - 1, 8)) << 1
+        return shifted ^ self._bit_mask(a, top) & self.word.repeat(low, 8)
+
+    def horner(self, planes: Sequence[Value]) -> Value:
+        """The sum of planes[i] x^i."""
+        total = planes[-1]
+        for plane in reversed(planes[:-1]):
+            total = self.times_x(total) ^ plane
+        return total
+
+    def nibbles(self, a: Value) -> list[Value]:
+        low = self.word.repeat(15, 8)
+        return [a & low, a >> 4 & low]
+
+    def add(self, a: Value, b: Value) -> Value:
+        return a ^ b
+
+    sub = add
+
+    def mul(self, a: Value, b: Value) -> Value:
+        if self._has_logs:
+            logs = self._logs(a.builder)
+            return self._exp_of_sum(logs.lookup(a), logs.lookup(b))
+        return self.horner([a & self._bit_mask(b, bit) for bit in range(self.bits)])
+
+    def scale(self, a: Value, at: Pointer) -> Value:
+        return self.collect(self.terms(self.factors(at, 1), [a]))
+
+    def invert(self, a: Value) -> Value:
+        return self.look_up_inverses(a) if self.has_lookup else power(a, self.q - 2, self.mul)
+
+    @property
+    def parts(self) -> int:
+        return 1 if self.has_lookup else self.bits
+
+    def factors(self, at: Pointer, count: int) -> list[Value]:
+        k, digit = at.offset.builder, self.scalar(at, None)
+        if self._has_logs:
+            return [self._exp_of_sum(self._logs(k).lookup(digit), self._logs(k))]
+        masks = self._scalar_masks(digit)
+        if not self.has_lookup:
+            return masks
+        return [
+            k.xor_all(
+                mask & self.constant(k, [self.field.mul(1 << bit, i << at) for i in range(16)], 8)
+                for bit, mask in enumerate(masks)
+            )
+            for at in (0, 4)
+        ]
+
+    def terms(self, factors: Sequence[Value], rows: Sequence[Value]) -> list[Value]:
+        if not self.has_lookup:
+            return [mask & rows[0] for mask in factors]
+        picks = rows if self.q == 16 else self.nibbles(rows[0])
+        return [rows[0].builder.xor_all(map(Value.lookup, factors, picks))]
+
+    def accumulate(
+        self, k: Builder, count: int, terms: Terms, first: list[Value], products: int
+    ) -> list[Value]:
+        sums = Carried(first)
+        for i in k.loop(count, sums):
+            sums.values = [s ^ t for s, t in zip(sums.values, terms(i), strict=True)]
+        return sums.values
+
+    def collect(self, parts: Sequence[Value]) -> Value:
+        return self.horner(parts)
+
+    def headroom(self, updates: int) -> int | None:
+        return None
+
+    def scalar(self, at: Pointer, top: int | None) -> Value:
+        return (at.load_splat if self.word.is_vector else at.load)(self.word, 1)
+
+    def reduced(self, lanes: Value, top: int | None) -> Value:
+        return lanes
+
+    def pivot_row(self, a: Value, b: Value, factor: Value, top: int | None) -> list[Value]:
+        if self._has_logs:
+            row = self.mul(a ^ b, factor)
+            return [row, self._logs(a.builder).lookup(row)]
+        multiples = [self.horner([mask & (a ^ b) for mask in self._scalar_masks(factor)])]
+        while len(multiples) < self.bits:
+            multiples.append(self.times_x(multiples[-1]))
+        return multiples
+
+    def update(self, lanes: Value, factor: Value, pivot: Sequence[Value], top: int | None) -> Value:
+        k = lanes.builder
+        if self._has_logs:
+            return lanes ^ self._exp_of_sum(self._logs(k).lookup(factor), pivot[1])
+        return lanes ^ k.xor_all(map(Value.__and__, self._scalar_masks(factor), pivot))
+
+    def _scalar_inverse_by_power(self, a: Value) -> Value:
+        return power(a, self.q - 2, self.mul)
+
+    def inverses(self) -> list[int]:
+        return [0, *map(self.field.inv, range(1, self.q))]

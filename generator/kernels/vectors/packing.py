@@ -1,0 +1,99 @@
+"""Digits to units and back (see `DigitFormat`), and uniform digits by rejection."""
+
+from collections.abc import Iterator
+
+from ...algebra.digit_format import DigitFormat
+from ...ir import INDEX, W64, Builder, Carried, Index, Kernel, Pointer, Value
+from .digits import Digits
+
+BLOCK_BYTES = 136  # one block of SHAKE256
+
+
+def reciprocal(divisor: int) -> tuple[int, int]:
+    """(m, s) with x m >> 16 + s equal to x // divisor for all x below 2^15, and m below 2^16."""
+    shift = (divisor - 1).bit_length() - 1
+    multiplier = -(-(1 << 16 + shift) // divisor)
+    # The error of x m / 2^(16 + s) stays below 1 / divisor.
+    assert (
+        multiplier < 2**16 and (multiplier * divisor - (1 << 16 + shift)) << 15 <= 1 << 16 + shift
+    )
+    return multiplier, shift
+
+
+def _split(form: DigitFormat, unit: Value, out: Pointer, count: int) -> None:
+    multiplier, shift = reciprocal(form.q)
+    for i in range(count - 1):
+        quotient = unit >> 4 if form.binary else unit * multiplier >> 16 + shift
+        (out + i * form.size).store(unit - quotient * form.q, form.size)
+        unit = quotient
+    (out + (count - 1) * form.size).store(unit, form.size)
+
+
+def _units(
+    k: Builder, form: DigitFormat, count: int, carried: Carried | None = None
+) -> Iterator[tuple[Index, Index, int]]:
+    """For each unit: its offset, that of its first digit, and how many digits it has."""
+    whole, rest = divmod(count, form.group)
+    for i in k.loop(whole, carried):
+        yield i * form.unit, i * (form.group * form.size), form.group
+    if rest:
+        yield k.index(whole * form.unit), k.index(whole * form.group * form.size), rest
+
+
+def pack_kernel(name: str, d: Digits, count: int) -> Kernel:
+    """(out, digits)."""
+    form = d.form
+    k = Builder(
+        name, f"packs {count} digits, {form.group} in {8 * form.unit} bits", layout=d.layout
+    )
+    out, digits = k.output("out", form.packed_bytes(count)), k.input("digits", count * d.size)
+    for at, first, held in _units(k, form, count):
+        unit = k.const(W64, 0)
+        for i in reversed(range(held)):
+            unit = unit * d.q + (digits + first + i * d.size).load(W64, d.size)
+        (out + at).store(unit, form.unit)
+    return k.finish()
+
+
+def unpack_kernel(name: str, d: Digits, count: int) -> Kernel:
+    """(digits, packed): gives 1 if the bytes are canonical. A unit that is not gives zeros."""
+    form = d.form
+    k = Builder(name, f"unpacks {count} digits, and gives 1 if all are canonical", layout=d.layout)
+    digits, packed = k.output("digits", count * d.size), k.input("packed", form.packed_bytes(count))
+    good = Carried([k.const(W64, 1)])
+    for at, first, held in _units(k, form, count, good):
+        unit = (packed + at).load(W64, form.unit)
+        below = (unit - d.q**held).sar(63)
+        _split(form, unit & below, digits + first, held)
+        good.values = [good.values[0] & below]
+    return k.finish(good.values[0])
+
+
+def block_digits(form: DigitFormat) -> int:
+    """The most digits that one block gives."""
+    return BLOCK_BYTES // form.unit * form.group
+
+
+def sample_kernel(name: str, d: Digits) -> Kernel:
+    """(digits, block): gives the number of digits, at most `block_digits`."""
+    form = d.form
+    k = Builder(
+        name,
+        f"uniform digits from {BLOCK_BYTES} uniform bytes; gives their number",
+        layout=d.layout,
+        method="Each unit is cut to the bits that a canonical one can have, and skipped if it is "
+        "still too large.",
+    )
+    digits, block = k.output("digits", block_digits(form) * d.size), k.input("block", BLOCK_BYTES)
+    count = Carried([k.const(INDEX, 0)])
+    for at in k.loop(BLOCK_BYTES, count, form.unit):
+        unit = (block + at).load(W64, form.unit) & (1 << (form.limit - 1).bit_length()) - 1
+        before = Index.of(count.values[0])
+        _split(form, unit, digits + before * d.size, form.group)
+        kept: Index | int = 1
+        if not form.binary:
+            kept = k.declassify(
+                unit - form.limit >> 63, "a skipped unit says nothing of the others"
+            )
+        count.values = [(before + kept * form.group).value()]
+    return k.finish(count.values[0])
