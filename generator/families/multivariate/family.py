@@ -69,7 +69,7 @@ class Multivariate(Family):
                 "inversion_work": max(inputs.work_bytes, outputs.work_bytes),
                 "evaluation_work": public.work_bytes,
             },
-            runtime=["sponge", "work"],
+            runtime=["random", "sponge", "work"],
         )
 
 

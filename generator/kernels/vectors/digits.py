@@ -1,7 +1,7 @@
 """What the vector kernels need from a field.
 
 A *word* is full of canonical digits, as memory holds them. A *scalar* is one digit: in every lane
-of a vector, or alone in a 64-bit word. *Lanes* hold one digit each, with room to put off reductions.
+of a vector, or alone in 64 bits. *Lanes* hold one digit each, with room to put off reductions.
 """
 
 from __future__ import annotations
