@@ -151,6 +151,12 @@ class OddField:
         return next(a for a in count(start) if not self.is_square(a))
 
     @cached_property
+    def root_of_unity(self) -> int:
+        """An element whose order is the greatest power of two that divides p^n - 1."""
+        units = self.order - 1
+        return self.pow(self.non_square(), units // (units & -units))
+
+    @cached_property
     def inner(self) -> OddField:
         """The field of the least g for which the modulus is g(x^s). Its x is x^s here."""
         stretch = gcd(self.degree, *(exponent for exponent, _ in self.tail))

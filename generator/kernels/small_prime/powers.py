@@ -143,7 +143,7 @@ class Powers:
     def _roots_of_unity(self, k: Builder) -> tuple[Pointer, int]:
         """A table of g^(2^i) for i <= s, where g has order 2^s; and s."""
         field, twos = self.field, _twos(self.field.order - 1)
-        powers = [field.pow(field.non_square(), field.order >> twos)]
+        powers = [field.root_of_unity]
         while len(powers) <= twos:
             powers.append(field.sqr(powers[-1]))
         rows = (self.places.digits.to_bytes(field.coefficients(power)) for power in powers)
