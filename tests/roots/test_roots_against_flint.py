@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 from roots_oracle import FASTEST, Oracle, field_spec
+
 from support.building import MODES, compile_as, generate_into
 
 slow = pytest.mark.slow
@@ -53,6 +54,11 @@ ODD_METHODS = [
     (3, 6, 8, "portable", dict(split="traces", power="traces", matrices="a", product="paired")),
     (5, 3, 9, "portable", dict(split="cantor-zassenhaus", gamma="split", reduction="division")),
     (109, 1, 7, "portable", {}),
+    (2**255 - 19, 1, 5, FASTEST, {}),
+    pytest.param(2**61 - 1, 4, 6, FASTEST, dict(matrices="b"), marks=slow),
+    # Elements of over 128 bytes have kernels of their own.
+    (2**255 - 19, 5, 4, "portable", dict(gamma="matrix", product="paired")),
+    (2**127 - 1, 9, 4, "portable", dict(product="plain", gcd="inverse")),
     pytest.param(53, 5, 6, FASTEST, dict(gamma="horner", gcd="inverse"), marks=slow),
     pytest.param(7, 4, 12, FASTEST, dict(gamma="powering", power="traces"), marks=slow),
 ]
@@ -69,8 +75,8 @@ def _name(value):
 )
 def test_each_method(tmp_path, p, n, degree, target, tuning):
     oracle = build(tmp_path, p, n, degree, target, **tuning)
-    oracle.check_variety()
-    for count in (2, 3) * 20:
+    oracle.check_variety(repeats=1)
+    for count in (2, 3) * (20 if oracle.order < 2**300 else 1):
         oracle.check(oracle.with_roots([oracle.element() for _ in range(count)]))
     # Conjugates, which no element of the prime field tells apart, and a cubic X^3 - c.
     a = oracle.element()

@@ -8,7 +8,7 @@ from ...plan import Chooser, Function, Variant
 from ..roots import Problem, RootFinder
 from .feature import Feature
 
-_MOST_ON_STACK = 24 * 1024
+_MOST_ON_STACK, _SMALL_ELEMENT = 16 * 1024, 16  # larger elements leave the kernels no room
 _QUICK = 2 * 10**8  # in the units of `is_quick`: a few hundredths of a second on `portable`
 
 _ROOTS = Function(
@@ -49,7 +49,8 @@ class Roots(Feature):
     def variant(self, operations: Operations, chooser: Chooser) -> Variant:
         self.progress(f"planning root finding for {operations.field.target.name}")
         finder = RootFinder(operations, chooser, Problem(self.degree))
-        core, on_stack = finder.variant, finder.work_bytes <= _MOST_ON_STACK
+        core = finder.variant
+        on_stack = finder.work_bytes <= _MOST_ON_STACK and operations.size <= _SMALL_ELEMENT
         return replace(
             core,
             drivers=[*core.drivers, "roots/find_roots.c.j2"],

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ...ir import Kernel
 from ...kernels.field import Operations
-from ...kernels.roots import vectors
+from ...kernels.roots import bulky, vectors
 from ...kernels.roots.gcd import gcd
 from ...kernels.roots.solvers import Solvers
 from ...kernels.roots.sparse import SparseModulus
@@ -16,7 +16,7 @@ from .prices import Prices
 from .problem import SOLVED_DEGREE, Problem
 
 _LINE = 64
-_FRAMES = 3072  # of the drivers' deepest chain of calls, unoptimised
+_FRAMES = 2048  # of the drivers' deepest chain of calls, unoptimised
 _MOST_PARTIAL_TRACES = 2  # T_k vanishes on one root in q^(2^k), so later ones hardly ever split
 _UNSOLVED = 0.019  # the share of random polynomials with more than three roots
 
@@ -114,10 +114,17 @@ class RootFinder:
         operations, field = self.operations, self.field
         found = [
             *(operations.from_uint, operations.inv, operations.add, operations.sub, operations.dot),
-            *(vectors.scale(field), vectors.times_x(field), gcd(operations, self.gcd)),
             vectors.termwise(field, "sub"),
             *(self.solvers.up_to(count) for count in self.solved),
         ]
+        if bulky.is_bulky(operations):
+            found += (
+                bulky.scale(operations),
+                bulky.times_x(operations),
+                bulky.gcd(operations, self.gcd),
+            )
+        else:
+            found += vectors.scale(field), vectors.times_x(field), gcd(operations, self.gcd)
         found += [vectors.squares(field)] if self.p == 2 else [operations.sqr]
         if self.problem.support is None:
             found.append(vectors.lift(field, self.degree))

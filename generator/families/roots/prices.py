@@ -6,6 +6,7 @@ from math import inf
 
 from ...ir import Builder, Pointer
 from ...kernels.field import Element, Form, Operations
+from ...kernels.roots.bulky import BulkyMatrices, is_bulky
 from ...kernels.roots.matrices import Matrices
 from ...kernels.roots.sparse import SparseModulus
 from ...passes.cost import Cost, estimate
@@ -22,7 +23,12 @@ class Prices:
     def __init__(self, operations: Operations, degree: int) -> None:
         self.operations, self.field, self.f = operations, operations.field, operations.field.lanes
         self.degree, self.blocks = degree, -(-degree // self.f.width)
-        self.matrices = {name: Matrices(self.field, name, degree) for name in ("plain", "paired")}
+        self.matrices = {
+            name: BulkyMatrices(operations, name, degree)
+            if is_bulky(operations)
+            else Matrices(self.field, name, degree)
+            for name in ("plain", "paired")
+        }
         self._terms = {name: self._term(matrices) for name, matrices in self.matrices.items()}
         f = self.f
         self._mul = self._trial(lambda a, b: f.mul(f.load(a), f.load(b)))
@@ -60,7 +66,7 @@ class Prices:
 
     def _best_chains(self, level: int) -> tuple[float, int]:
         options = [(self.degree * self._linear_map, 0)]
-        if self.field.characteristic == 2:
+        if self.field.characteristic == 2 and not is_bulky(self.operations):
             most = max(1, _MOST_CHAINED_VALUES // self.f.count(Form.ELEMENT))
             for chains in range(1, most + 1 if self.field.inline else 2):
                 turn = max(chains * self._sqr.throughput, self._sqr.latency * 0.6)

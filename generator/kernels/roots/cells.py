@@ -2,10 +2,54 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 
-from ...ir import W64, Builder, Kernel, Pointer, Value
-from ..field import Element, Operations
+from ...ir import W64, Builder, Kernel, Pointer, Table, Value
+from ..field import Operations
+from .common import builder
+
+
+class Calls:
+    """Moves and tests of one element, which leave nothing of its size in the caller's frame."""
+
+    def __init__(self, operations: Operations) -> None:
+        self.operations, self.field = operations, operations.field
+
+    def copy(self, to: Pointer, source: Pointer) -> None:
+        to.offset.builder.call(self.operations.select, to, source, source, 0)
+
+    def constant(self, to: Pointer, value: int) -> None:
+        """The element whose coefficients are the base-p digits of `value`."""
+        k, p, n = to.offset.builder, self.field.characteristic, self.field.degree
+        if value < min(p, 2**31):
+            k.call(self.operations.from_uint, to, value)
+            return
+        number, length = 0, self.field.encoded_size
+        for i in range(n):
+            value, digit = divmod(value, p)
+            number |= digit << i * (1 if p == 2 else 8 * length // n)
+        encoding = number.to_bytes(length, "little")
+        name = f"roots_constant_{hashlib.sha256(encoding).hexdigest()[:12]}"
+        k.call(self.operations.from_bytes, to, k.table(Table(name, encoding, "An encoding.")))
+
+    @cached_property
+    def _is_zero(self) -> Kernel:
+        k, f = (
+            builder(self.field, "is_zero", "mask = all ones if a is 0, else 0"),
+            self.field.single,
+        )
+        mask, a = k.output("mask", W64.size), k.input("a", f.size)
+        mask.store(f.is_zero(f.load(a)).resize(W64))
+        return k.finish()
+
+    def is_zero(self, a: Pointer) -> Value:
+        """A word of all ones or all zeros."""
+        k = a.offset.builder
+        mask = k.scratch(f"mask_{len(k.locals)}", W64.size)
+        k.call(self._is_zero, mask, a)
+        return mask.load(W64)
 
 
 class Cells:
@@ -13,19 +57,16 @@ class Cells:
 
     def __init__(self, k: Builder, operations: Operations, used: int = 0) -> None:
         self.k, self.operations, self.f, self.used = k, operations, operations.f, used
-        self.space = k.inout("cells", None)
+        self.space, self.calls = k.inout("cells", None), Calls(operations)
 
     def fresh(self, count: int = 1) -> Cell:
         self.used += count * self.f.size
         return Cell(self, self.space + (self.used - count * self.f.size))
 
-    def holding(self, value: Element) -> Cell:
-        cell = self.fresh()
-        self.f.store(cell.at, value)
-        return cell
-
     def constant(self, value: int) -> Cell:
-        return self.holding(self.f.constant(self.k, value))
+        cell = self.fresh()
+        self.calls.constant(cell.at, value)
+        return cell
 
     def fraction(self, numerator: int, denominator: int = 1) -> Cell:
         p = self.operations.field.characteristic
@@ -40,7 +81,9 @@ class Cells:
         return cell
 
     def select(self, word: Value, if_set: Cell, if_clear: Cell) -> Cell:
-        return self.holding(self.f.select(self.f.mask(word), if_set.load(), if_clear.load()))
+        cell = self.fresh()
+        self.k.call(self.operations.select, cell.at, if_clear.at, if_set.at, word)
+        return cell
 
 
 @dataclass(frozen=True)
@@ -50,15 +93,11 @@ class Cell:
     cells: Cells
     at: Pointer
 
-    def load(self) -> Element:
-        return self.cells.f.load(self.at)
-
     def copy_to(self, to: Pointer) -> None:
-        self.cells.f.store(to, self.load())
+        self.cells.calls.copy(to, self.at)
 
     def is_zero(self) -> Value:
-        """A word of all ones or all zeros."""
-        return self.cells.f.is_zero(self.load()).resize(W64)
+        return self.cells.calls.is_zero(self.at)
 
     def __add__(self, other: Cell) -> Cell:
         return self.cells.result(self.cells.operations.add, self, other)

@@ -8,12 +8,12 @@ more, or neither has more than m + 1 coefficients. So the later steps are shorte
 `fraction-free` takes two products for each coefficient. `inverse` takes one, and an inversion.
 """
 
-from ...ir import W64, Carried, Kernel
+from ...ir import W64, Builder, Carried, Index, Kernel, Pointer, Value
 from ..field import Operations
 from .common import blocks, builder, load_apart, minimum, reduced_sum
 
 
-def gcd(operations: Operations, method: str) -> Kernel:
+def gcd_builder(operations: Operations, method: str) -> tuple[Builder, Pointer, Pointer, Index]:
     k = builder(
         operations.field,
         "gcd",
@@ -22,8 +22,18 @@ def gcd(operations: Operations, method: str) -> Kernel:
         "then `degree` coefficients. Both have the highest first, and are padded with zeros.",
         method=f"Division steps, {method}.",
     )
+    return k, k.inout("f", None), k.inout("g", None) + operations.size, k.count("degree")
+
+
+def next_delta(delta: Value, g_starts_with_zero: Value) -> tuple[Value, Value]:
+    """Whether g becomes f, as a word of all ones or all zeros, and delta after the step."""
+    swap = (-delta).sar(63).without(g_starts_with_zero)
+    return swap, (delta ^ swap) - swap + 1
+
+
+def gcd(operations: Operations, method: str) -> Kernel:
+    k, f, g, degree = gcd_builder(operations, method)
     lanes, size = operations.field.lanes, operations.size
-    f, g, degree = k.inout("f", None), k.inout("g", None) + size, k.count("degree")
     ratio = k.scratch("ratio", size) if method == "inverse" else None
     steps, state = degree * 2 - 1, Carried([k.const(W64, 1)])
     for step in k.loop(steps, state):
@@ -31,10 +41,9 @@ def gcd(operations: Operations, method: str) -> Kernel:
             k.call(operations.inv, ratio, f)
             k.call(operations.mul, ratio, ratio, g)
         with k.step("who leads"):
-            delta = state.values[0]
-            swap = (-delta).sar(63).without(lanes.is_zero(lanes.load_splat(g)).resize(W64))
-            state.values = [(delta ^ swap) - swap + 1]
-            mask = lanes.mask(swap)
+            is_zero = lanes.is_zero(lanes.load_splat(g)).resize(W64)
+            swap, delta = next_delta(state.values[0], is_zero)
+            state.values, mask = [delta], lanes.mask(swap)
         of_f = lanes.prepare(lanes.neg(lanes.load_splat(ratio or g)))
         of_g = lanes.prepare(lanes.load_splat(f))
         for at in blocks(k, lanes, minimum(steps - step + 1, degree) + 1):

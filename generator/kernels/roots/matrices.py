@@ -12,7 +12,7 @@ then, if paired, the sum of its M0 M1. One more strip comes first, to hold the v
 
 from functools import cached_property
 
-from ...ir import Index, Kernel, Pointer
+from ...ir import Builder, Index, Kernel, Pointer
 from ..field import Element, Field, Form, Wide
 from .common import builder, sum_of_products
 
@@ -70,11 +70,14 @@ class Matrices:
         f.save(strip + length, total)
         return k.finish()
 
+    def _start_put_row(self) -> tuple[Builder, Pointer, Pointer, Index, Index, Index]:
+        k = builder(self.field, "put_row", "makes the vector a row i of the matrix m")
+        m, a = k.inout("m", None), k.input("a", None)
+        return k, m, a, k.count("i"), k.count("rows"), k.count("columns")
+
     @cached_property
     def put_row(self) -> Kernel:
-        k, f = builder(self.field, "put_row", "makes the vector a row i of the matrix m"), self.f
-        m, a = k.inout("m", None), k.input("a", None)
-        i, rows, columns = k.count("i"), k.count("rows"), k.count("columns")
+        f, (k, m, a, i, rows, columns) = self.f, self._start_put_row()
         for block in k.loop(self._strips(columns)):
             entry = self._entry(f.load(a + block * (f.width * f.size)))
             f.save(self._strip(m, rows, block) + i * self.entry, entry)
@@ -88,8 +91,7 @@ class Matrices:
             k.call(self._pairs, self._strip(m, rows, block), rows)
         return k.finish()
 
-    @cached_property
-    def product(self) -> Kernel:
+    def _start_product(self) -> tuple[Builder, Pointer, Pointer, Pointer, Pointer, Index, Index]:
         method = "Winograd's inner product" if self.paired else "Sums of products"
         k = builder(
             self.field,
@@ -98,9 +100,13 @@ class Matrices:
             layout="r may be a or v.",
             method=f"{method}, with one reduction for each column.",
         )
-        f, r = self.f, k.output("r", None)
+        r = k.output("r", None)
         a, v, m = k.input("a", None, r), k.input("v", None, r), k.inout("m", None)
-        rows, columns = k.count("rows"), k.count("columns")
+        return k, r, a, v, m, k.count("rows"), k.count("columns")
+
+    @cached_property
+    def product(self) -> Kernel:
+        f, (k, r, a, v, m, rows, columns) = self.f, self._start_product()
         length = rows * self.entry
         with k.step("the vector in every lane"):
             for i in k.loop(rows, stride=self.group):

@@ -3,13 +3,14 @@
 Both take the same steps for every a. Where there is no solution, the result means nothing.
 """
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 from ...algebra.radicals import cubic_generator, cubic_group, trace_one
-from ...ir import W64, Builder, Carried, Kernel, Pointer, Table
+from ...ir import Builder, Carried, Kernel, Pointer, Table, Value
 from ...ir.interpreter import run
-from ..field import Element, Operations
+from ..field import Operations
 from ..field.signatures import binary, unary
+from .cells import Calls
 from .common import builder
 
 
@@ -17,6 +18,7 @@ class Radicals:
     def __init__(self, operations: Operations) -> None:
         self.operations, self.field, self.f = operations, operations.field, operations.f
         self.p, self.n, self.size = self.field.characteristic, self.field.degree, operations.size
+        self.calls = Calls(operations)
 
     @cached_property
     def _modulus(self) -> tuple[int, ...]:
@@ -32,24 +34,19 @@ class Radicals:
         number, bits = int.from_bytes(encoding, "little"), 1 if p == 2 else 8 * len(encoding) // n
         return (*(number >> i * bits & (1 << bits) - 1 for i in range(n)), 1)
 
-    def _call(self, kernel: Kernel, *args: Element) -> Element:
-        k, f = args[0][0].builder, self.f
-        found = [buffer for buffer in k.locals if buffer.name == "operands"]
-        space = k.pointer(found[0]) if found else k.scratch("operands", 2 * self.size)
-        places = [space + i * self.size for i in range(len(args))]
-        for place, arg in zip(places, args, strict=True):
-            f.store(place, arg)
-        k.call(kernel, space, *places)
-        return f.load(space)
-
-    def _mul(self, a: Element, b: Element) -> Element:
-        return self.f.mul(a, b) if self.field.inline else self._call(self.operations.mul, a, b)
-
-    def _sqr(self, a: Element) -> Element:
-        return self.f.sqr(a) if self.field.inline else self._call(self.operations.sqr, a)
-
-    def _frobenius(self, a: Element) -> Element:
-        return self._sqr(a) if self.p == 2 else self._call(self.field.frobenius(1), a)
+    def _half_trace(self, k: Builder, r: Pointer, a: Pointer) -> None:
+        f, operations = self.f, self.operations
+        if self.field.inline:
+            state = Carried(f.load(a))
+            for _ in k.loop(self.n // 2, state):
+                state.values = f.add(f.sqr(f.sqr(state.values)), f.load(a))
+            f.store(r, state.values)
+            return
+        self.calls.copy(r, a)
+        for _ in k.loop(self.n // 2):
+            k.call(operations.sqr, r, r)
+            k.call(operations.sqr, r, r)
+            k.call(operations.add, r, r, a)
 
     @cached_property
     def artin_schreier(self) -> Kernel:
@@ -60,19 +57,22 @@ class Radicals:
             else "For t of trace 1, the sum of t^(p^i) a^(p^j) over i < j < n."
         )
         k = builder(self.field, "artin_schreier", f"r^{self.p} - r = a", method=method)
-        f, (r, a) = self.f, unary(k, self.size)
+        r, a = k.output("r", self.size), k.input("a", self.size)
         if half_trace:
-            state = Carried(f.load(a))
-            for _ in k.loop(self.n // 2, state):
-                state.values = f.add(self._sqr(self._sqr(state.values)), f.load(a))
-            f.store(r, state.values)
+            self._half_trace(k, r, a)
             return k.finish()
-        t = f.constant(k, trace_one(self.p, self._modulus))
-        state, each = Carried([*f.zero(k), *f.load(a)]), len(t)
-        for _ in k.loop(self.n - 1, state):
-            total, partial = (self._frobenius(state.values[i : i + each]) for i in (0, each))
-            state.values = [*f.add(total, self._mul(partial, t)), *f.add(partial, f.load(a))]
-        f.store(r, state.values[:each])
+        operations, calls = self.operations, self.calls
+        frobenius = operations.sqr if self.p == 2 else self.field.frobenius(1)
+        t, partial, term = (k.scratch(name, self.size) for name in ("t", "partial", "term"))
+        calls.constant(t, trace_one(self.p, self._modulus))
+        calls.constant(r, 0)
+        calls.copy(partial, a)
+        for _ in k.loop(self.n - 1):
+            k.call(frobenius, partial, partial)
+            k.call(frobenius, r, r)
+            k.call(operations.mul, term, partial, t)
+            k.call(operations.add, partial, partial, a)
+            k.call(operations.add, r, r, term)
         return k.finish()
 
     @property
@@ -83,12 +83,26 @@ class Radicals:
     def _pair_product(self, squaring: bool) -> Kernel:
         name, computes = ("pair_sqr", "r = a^2") if squaring else ("pair_mul", "r = a b")
         k, f = builder(self.field, name, f"{computes}, for pairs with w^2 = -w - 1"), self.f
-        r, *factors = (unary if squaring else binary)(k, 2 * self.size)
-        pairs = [(f.load(factor), f.load(factor + self.size)) for factor in factors]
-        points = zip(*((low, high, f.sub(low, high)) for low, high in pairs), strict=True)
-        low, high, mixed = (self._sqr(*x) if squaring else self._mul(*x) for x in points)
-        f.store(r, f.sub(low, high))
-        f.store(r + self.size, f.sub(low, mixed))
+        size = self.size
+        r, *factors = (unary if squaring else binary)(k, 2 * size)
+        if self.field.inline:
+            pairs = [(f.load(factor), f.load(factor + size)) for factor in factors]
+            points = zip(*((low, high, f.sub(low, high)) for low, high in pairs), strict=True)
+            low, high, mixed = (f.sqr(*x) if squaring else f.mul(*x) for x in points)
+            f.store(r, f.sub(low, high))
+            f.store(r + size, f.sub(low, mixed))
+            return k.finish()
+        operations = self.operations
+        product = operations.sqr if squaring else operations.mul
+        first, second = k.scratch("first", size), k.scratch("second", size)
+        differences = [first, second][: len(factors)]
+        for difference, factor in zip(differences, factors, strict=True):
+            k.call(operations.sub, difference, factor, factor + size)
+        k.call(product, first, *differences)
+        k.call(product, second, *(factor + size for factor in factors))
+        k.call(product, r, *factors)
+        k.call(operations.sub, r + size, r, first)
+        k.call(operations.sub, r, r, second)
         return k.finish()
 
     @cached_property
@@ -111,18 +125,18 @@ class Radicals:
             method=f"There are 3^{s} t units. For 3e = 1 modulo t, the cube of a^e is off by a "
             "factor whose order is a power of 3, and that is removed digit by digit.",
         )
-        f, size, (mul, sqr) = self.f, dimension * self.size, self._products
+        calls, size, (mul, sqr) = self.calls, dimension * self.size, self._products
         r, a, space = k.output("r", size), k.input("a", size), k.inout("space", 5 * size)
         error, factor, cubed, test, spare = (space + i * size for i in range(5))
         parts = range(0, size, self.size)
 
         def fill(to: Pointer, coordinates: tuple[int, ...]) -> None:
             for at, value in zip(parts, coordinates, strict=False):
-                f.store(to + at, f.constant(k, value))
+                calls.constant(to + at, value)
 
         def copy(to: Pointer, source: Pointer) -> None:
             for at in parts:
-                f.store(to + at, f.load(source + at))
+                calls.copy(to + at, source + at)
 
         def cube(to: Pointer, source: Pointer) -> None:
             k.call(sqr, spare, source)
@@ -150,14 +164,13 @@ class Radicals:
                     copy(test, error)
                     for _ in k.loop(s - 2 - digit):
                         cube(test, test)
-                    done = f.is_zero(f.sub(f.load(test), f.constant(k, 1))).resize(W64)
-                    if dimension == 2:
-                        done &= f.is_zero(f.load(test + self.size)).resize(W64)
+                    calls.constant(spare, 1)
+                    k.call(self.operations.sub, test, test, spare)
+                    done = reduce(Value.__and__, [calls.is_zero(test + at) for at in parts])
                 with k.step("if not, step it on"):
                     for to, by in ((r, factor), (error, cubed)):
                         k.call(mul, spare, to, by)
                         for at in parts:
-                            kept = f.select(f.mask(done), f.load(to + at), f.load(spare + at))
-                            f.store(to + at, kept)
+                            k.call(self.operations.select, to + at, spare + at, to + at, done)
             copy(factor, cubed)
         return k.finish()

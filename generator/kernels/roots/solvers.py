@@ -125,7 +125,7 @@ class Solvers:
     @cached_property
     def order(self) -> Kernel:
         computes = "swaps a and b if a has the greater encoding and `wanted` is all ones"
-        k, f, length = builder(self.field, "order", computes), self.f, self.field.encoded_size
+        k, length = builder(self.field, "order", computes), self.field.encoded_size
         a = k.inout("a", self.size)
         b, wanted = k.inout("b", self.size, a), k.word("wanted")
         first, second = k.scratch("first", length), k.scratch("second", length)
@@ -142,9 +142,7 @@ class Solvers:
             swap = greater.values[0]
             if rest:
                 swap = borrow(first + (length - rest), second + (length - rest), rest, swap)
-        mask, x, y = f.mask(swap & wanted), f.load(a), f.load(b)
-        f.store(a, f.select(mask, y, x))
-        f.store(b, f.select(mask, x, y))
+        k.call(self.operations.cswap, a, b, swap & wanted)
         return k.finish()
 
     def tidy(self, most: int) -> Kernel:

@@ -5,6 +5,7 @@ from typing import Literal
 from ...ir import W64, Carried, Kernel
 from ..field import Field, Operations
 from ..field.signatures import binary
+from .cells import Calls
 from .common import blocks, builder
 
 
@@ -96,11 +97,11 @@ def lift(field: Field, degree: int) -> Kernel:
             state.values = [all_zero, state.values[1] - all_zero]
         all_zero, zeros = state.values
     with k.step("move up by each bit of their number"):
-        for bit in range(degree.bit_length()):
-            mask, distance = f.mask(-(zeros >> bit & 1)), size << bit
+        for bit in k.loop(degree.bit_length()):
+            mask, distance = f.mask(-(zeros >> bit.data() & 1)), k.index(size) << bit
             for at in k.loop((degree + 1) * size - distance, stride=size):
                 to = r + (degree * size - at)
-                f.store(to, f.select(mask, f.load(to + -distance), f.load(to)))
+                f.store(to, f.select(mask, f.load(to + distance * -1), f.load(to)))
             for at in k.loop(distance, stride=size):
                 f.store(r + at, f.select(mask, f.zero(k), f.load(r + at)))
     new_root = ((-zeros) >> 63).without(f.is_zero(f.load(a)).resize(W64))
@@ -110,11 +111,11 @@ def lift(field: Field, degree: int) -> Kernel:
 def sample(operations: Operations) -> Kernel:
     """Splitting needs elements that no polynomial can have in mind, but none that are secret."""
     field = operations.field
-    k, f = builder(field, "sample", "r = a pseudo-random element, fixed by seed"), field.single
-    r, seed = k.output("r", f.size), k.count("seed")
-    x = k.scratch("x", f.size)
-    f.store(x, f.constant(k, field.characteristic if field.degree > 1 else 0))
-    f.store(r, f.zero(k))
+    k, size = builder(field, "sample", "r = a pseudo-random element, fixed by seed"), field.size
+    r, seed, calls = k.output("r", size), k.count("seed"), Calls(operations)
+    x, digit = k.scratch("x", size), k.scratch("digit", size)
+    calls.constant(x, field.characteristic if field.degree > 1 else 0)
+    calls.constant(r, 0)
     for i in k.loop(field.degree):
         with k.step("SplitMix64"):
             word = (seed * field.degree + i + 1).data() * 0x9E3779B97F4A7C15
@@ -122,5 +123,6 @@ def sample(operations: Operations) -> Kernel:
             word = (word ^ word >> 27) * 0x94D049BB133111EB
         with k.step("Horner's rule"):
             k.call(operations.mul, r, r, x)
-            f.store(r, f.add(f.load(r), field.from_word(word ^ word >> 31)))
+            k.call(operations.from_uint, digit, word ^ word >> 31)
+            k.call(operations.add, r, r, digit)
     return k.finish()
