@@ -10,7 +10,7 @@ from ...ir import V128, V256, W64, Builder, Carried, Index, Kernel, Pointer, Val
 from .shape import Shape, whole
 
 _PUBLIC = "a signature and a public key are public"
-_MOST_ROWS = 4  # that share one pass over the set bits
+_MOST_ROWS = 8  # that share one pass over the set bits
 
 
 def _parity(value: Value) -> Value:
@@ -45,10 +45,12 @@ def whole_bytes_kernel(shape: Shape) -> Kernel:
         "evaluate_bytes",
         f"out = the first {8 * size} equations at x.",
         method=f"Lists the set bits, then adds their coefficients, {_MOST_ROWS} rows in a pass. "
-        "Loads run on into the next coefficient, except in the last rows.",
+        "Loads run on into the next coefficient, except in the last rows. `backwards` is 0 or 1: "
+        "a call that reverses the last one's order starts with what is still in the cache.",
     )
     out, x = k.output("out", size), k.input("x", whole(w, 64) // 8)
     pk = k.input("pk", shape.public_key_bytes)
+    backwards = k.count("backwards")
     rows, columns = k.scratch("rows", 4 * w), k.scratch("columns", 4 * w)
     exact = [(at, min(word.size, size - at)) for at in range(0, size, word.size)]
     wide = [(at, max(8, 1 << (length - 1).bit_length())) for at, length in exact]
@@ -73,14 +75,15 @@ def whole_bytes_kernel(shape: Shape) -> Kernel:
         grouped = spare & (spare >> 63) - 1 & -_MOST_ROWS
     total = Carried(summed([k.const(kind, 0) for kind in kinds], [k.index(0)], exact))
     with k.step("rows in groups"):
-        for first in k.loop(grouped, total, stride=_MOST_ROWS):
+        for turn in k.loop(grouped, total, stride=_MOST_ROWS):
+            first = Index.of((turn + backwards * (grouped - _MOST_ROWS - turn * 2)).value())
             starts = [entry(rows, first + i) for i in range(_MOST_ROWS)]
             for row in range(_MOST_ROWS - 1):
                 column = entry(columns, first + row)
                 total.values = summed(total.values, [s + column for s in starts[: row + 1]], wide)
             inner, done = Carried(total.values), first + (_MOST_ROWS - 1)
-            for j in k.loop(count - done, inner):
-                column = entry(columns, done + j)
+            for at in k.loop((count - done) * 4, inner, stride=4):
+                column = entry(columns + at, done)
                 inner.values = summed(inner.values, [start + column for start in starts], wide)
             total.values = inner.values
     with k.step("the last rows"):
