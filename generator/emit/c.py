@@ -4,17 +4,16 @@ Variables are reused as their values die, so that even an unoptimised build has 
 """
 
 import heapq
-import re
 from collections.abc import Iterator
 
 from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Scalar, Type
 from ..ir.operations import PAIRS
 from ..passes.liveness import Liveness
 from .head import head
+from .intrinsics import Wrapper, wrap
 from .link import Unit
 from .render import render
 
-_CALL = re.compile(r"\b[a-z_]\w*\(")
 _LETTER = {"index": "i", "w64": "w", "carry": "f", "v128": "x", "v256": "y"}
 
 
@@ -43,6 +42,8 @@ class CKernel:
         self._now = 0
         self._steps = {""}
         self._used: set[int] = set()
+        self._wrappers: dict[Wrapper, None] = {}
+        self._temporaries = 0  # bytes, in an unoptimised build
         self._extra = "NULL"  # where the first operation of a pair wants its result
         self.body = list(self._block(self.kernel.body, "    "))
 
@@ -62,6 +63,7 @@ class CKernel:
             unused=[p for p in kernel.params if not self._live.uses[p.id]],
             scratch=[buffer for buffer in kernel.locals if buffer.role == "scratch"],
             constants=self.constants,
+            wrappers=list(self._wrappers),
             variables=variables,
             body=self.body,
             result=None if kernel.result is None else self.names[kernel.result],
@@ -73,11 +75,8 @@ class CKernel:
         variables = sum(kind.size * count for kind, count in self.counts.items())
         if optimised:
             return scratch + 4 * variables + 512
-        calls = (
-            sum(len(_CALL.findall(line)) for line in self.body) * 3 * self.unit.target.widest.size
-        )
-        calls += sum(line.count("OPAQUE") + line.count("STORE(") for line in self.body) * 16
-        return scratch + 4 * variables + calls + 512
+        calls = sum(line.count("OPAQUE") + line.count("STORE(") for line in self.body) * 16
+        return scratch + 4 * variables + self._temporaries + calls + 512
 
     def _c_type(self, kind: Type) -> str:
         dialect = self.unit.target.dialect
@@ -147,6 +146,11 @@ class CKernel:
     def _node(self, node: Node) -> str:
         form = self.unit.target.form(node, self.types[node.args[0]] if node.args else None)
         assert form is not None
+        operand = self.types[node.args[0]] if node.args else node.type
+        wrapper, slots = wrap(form.c, self._c_type(node.type), self._c_type(operand))
+        self._temporaries += slots * max(node.type.size, operand.size)
+        if wrapper:
+            self._wrappers[wrapper] = None
         text = form.c.format(
             *(self.names[arg] for arg in node.args),
             a=node.address and self._operand(node.address),
