@@ -13,6 +13,7 @@ from ...algebra.odd_field import OddField
 from ...errors import InputError
 from ...kernels.amns.dft import Fft
 from ...kernels.amns.digits import Digits, term_cycles
+from ...kernels.amns.plain_dft import PlainDft
 from ...kernels.field import Field
 from ...kernels.large_prime.extension import Extension, growth
 from ...kernels.large_prime.field import LargeField
@@ -27,7 +28,7 @@ from .representation import Odd
 
 _NOT_A_SQUARE = -8  # P_ERROR_NOT_SQUARE
 _QUICK_DIMENSION = 32  # up to it, a lattice is reduced even if it cannot win
-_SYSTEMS = 2  # that are priced for one field, apart from those of a power of two
+_SYSTEMS = 2  # that are priced for one field, apart from those that allow a long transform
 _SMALL_ELEMENT, _SCRATCH = 4096, 40 * 1024  # what a product may take of the stack
 
 Way = tuple[dict[str, str], Extension]
@@ -69,15 +70,26 @@ def _digit_products(ring: Digits) -> Iterator[Product]:
             yield _on(fft, longest, m)
 
 
-def _digit_ways(field: OddField, system: Amns, target: Target) -> Iterator[Way]:
-    for factor in dict.fromkeys((growth(field, MAX_GROWTH), None)):
-        terms = field.degree * (factor or 1)
+def _ring(field: OddField, system: Amns, target: Target, gain: int) -> tuple[Digits, bool] | None:
+    """With the fewest reductions that the bounds allow, and whether the remainder comes first."""
+    m = field.degree
+    for factor in (growth(field, MAX_GROWTH), None):
+        # In a plain DFT, each point adds a rotation of every product to every coefficient.
+        terms = m * (factor or 1) * (2 * gain * m if gain > 1 else 1)
         for divisions in (1, 2):
             if rho := system.digit_bound(terms, divisions):
-                ring = Digits(system, field.degree, target, rho, terms, divisions)
-                for product in _digit_products(ring):
-                    yield _way("amns", "montgomery", Extension(field, product, bool(factor)))
-                return
+                return Digits(system, m, target, rho, terms, divisions, gain), bool(factor)
+    return None
+
+
+def _digit_ways(field: OddField, system: Amns, target: Target) -> Iterator[Way]:
+    m, order = field.degree, 2 * system.dimension
+    if found := _ring(field, system, target, 1):
+        for product in _digit_products(found[0]):
+            yield _way("amns", "montgomery", Extension(field, product, found[1]))
+    points = next((d for d in range(2 * m - 1, order + 1) if order % d == 0), 1)
+    if points.bit_count() > 1 and (found := _ring(field, system, target, points)):
+        yield _way("amns", "montgomery", Extension(field, PlainDft(found[0]), found[1]))
 
 
 def _fits_stack(extension: Extension) -> bool:
@@ -101,7 +113,8 @@ class LargePrime(Odd):
             yield ready
             return
         for n in self._dimensions:
-            if n <= largest and (found < _SYSTEMS or (n.bit_count() == 1 and n <= m)):
+            has_transform = n == m or (n.bit_count() == 1 and n <= m)
+            if n <= largest and (found < _SYSTEMS or has_transform):
                 self._progress(f"reducing a lattice of dimension {n}")
                 if (system := amns.reduced_system(p, n)).digit_bound(m, 2):
                     found += 1

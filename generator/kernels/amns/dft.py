@@ -14,7 +14,7 @@ from ..large_prime.polynomials import Product
 from .butterflies import block_transform, longest_block
 from .digits import Digits
 
-_BATCH = 8  # points that are doubled in one go, so that no load waits for a recent store
+_BATCH_BYTES = 1024  # of points doubled in one go, so that no load waits for a recent store
 
 
 def _reversed_bits(count: int) -> list[int]:
@@ -33,6 +33,7 @@ class Fft(Product):
         self.description = f"an FFT of {points} points"
         self._first = longest_block(self.vectors, 32, points)
         self._second = longest_block(self.vectors, 64, points // 2)
+        self._batch = 1 << (_BATCH_BYTES // ring.wide_size // 2).bit_length()
         self._block = cache(block_transform)
         self._forward = cache(self._evaluate)
 
@@ -55,7 +56,7 @@ class Fft(Product):
 
     def _spare_size(self) -> int:
         v = self.vectors
-        return max(_BATCH * v.doubled_size(64), self._second * v.doubled_size(32))
+        return max(self._batch * v.doubled_size(64), self._second * v.doubled_size(32))
 
     def work_size(self, length: int) -> int:
         arrays = 1 if 2 * length >= self.points else 2
@@ -64,7 +65,7 @@ class Fft(Product):
     def _level(self, x: Pointer, spare: Pointer, half: int, lane: int, out: Pointer | None) -> None:
         """Joins transforms of `half` points. With `out`, it is the last of the inverse."""
         k, v = x.offset.builder, self.vectors
-        size, pitch, batch = v.size(lane), v.doubled_size(lane), min(half, _BATCH)
+        size, pitch, batch = v.size(lane), v.doubled_size(lane), min(half, self._batch)
         turn = v.dimension // half * lane // 8
         for group in k.loop(self.points * size, stride=2 * half * size):
             for first in k.loop(half, stride=batch):
@@ -74,11 +75,11 @@ class Fft(Product):
                 for i in k.loop(batch):
                     at = Index.of((start + i * size).value())
                     turned = spare + Index.of((first * turn + i * (pitch + turn)).value())
-                    for part in range(0, size, v.kind.size):
+                    for part in v.parts(k, lane):
                         u, w = (x + at + part).load(v.kind), (turned + part).load(v.kind)
                         low, high = self._shifted(u, w) if out else (u.add(w, lane), u.sub(w, lane))
                         ((out or x) + at + part).store(low)
-                        ((out or x) + at + (half * size + part)).store(high)
+                        ((out or x) + at + part + half * size).store(high)
 
     def _shifted(self, u: Value, w: Value) -> tuple[Value, Value]:
         """(u + w) / L and (u - w) / L. A bias makes the shifts unsigned."""

@@ -35,19 +35,32 @@ def term_cycles(target: Target) -> float:
 
 
 class Digits(Coefficients):
-    """A coefficient of a product sums at most `terms` products, divided `divisions` times."""
+    """A coefficient of a product sums at most `terms` products, divided `divisions` times.
+
+    Every product comes out `gain` times too large; see `plain_dft`.
+    """
 
     def __init__(
-        self, system: Amns, degree: int, target: Target, rho: int, terms: int, divisions: int
+        self,
+        system: Amns,
+        degree: int,
+        target: Target,
+        rho: int,
+        terms: int,
+        divisions: int,
+        gain: int = 1,
     ) -> None:
         super().__init__(system.prime, degree, target)
         self.system, self.rho, self.divisions = system, rho, divisions
         self.vectors = v = Vectors(n := system.dimension, target.widest)
-        self.size, self.wide_size, self.radix = v.size(32), v.size(64), PHI**divisions
+        self.size, self.wide_size, self.gain = v.size(32), v.size(64), gain
+        self.radix = PHI**divisions * pow(gain, -1, self.prime)
+        self.register_size, self._dividing = v.kind.size, cache(self._division)
         self._chunk_count = -(-max(self.encoded_size, 8) // _CHUNK)
         self.layout = (
             f"A coefficient a is {n} signed 32-bit digits d, with |d[i]| <= {rho}. The sum of "
-            f"d[i] gamma^i is a 2^{32 * divisions} modulo p, where gamma^{n} = -1."
+            f"d[i] gamma^i is a 2^{32 * divisions}{f' / {gain}' * (gain > 1)} modulo p, where "
+            f"gamma^{n} = -1."
         )
         self.method = (
             f"Digits multiply modulo X^{n} + 1. A coefficient sums at most {terms} such products, "
@@ -87,18 +100,26 @@ class Digits(Coefficients):
             *whole, last = v.high_halves(exact)
             r.store_words([*whole, last & v.kind.ones >> 32 * (v.width - v.dimension)])
 
-    def reduce_wide(self, r: Pointer, a: Pointer) -> None:
-        self._divide(r, a, 64)
-        if self.divisions == 2:
-            self._divide(r, r, 32)
+    def _division(self, lane: int) -> Kernel:
+        computes = f"r[i] = a[i] / 2^32 for i < count, from digits of {lane} bits"
+        k = self.builder(f"divide_{lane}", computes)
+        r = k.output("r", None)
+        a = k.input("a", None, r if lane == 32 else None)
+        for i in k.loop(k.count("count")):
+            self._divide(r + i * self.size, a + i * self.vectors.size(lane), lane)
+        return k.finish()
 
-    def _combined(self, a: Pointer, b: Pointer, sign: int) -> Iterator[Value]:
-        pairs = zip(self.vectors.load(a, 32), self.vectors.load(b, 32), strict=True)
-        return (x.add(y, 32) if sign > 0 else x.sub(y, 32) for x, y in pairs)
+    def reduce_all(self, r: Pointer, a: Pointer, count: int) -> None:
+        for lane, source in ((64, a), (32, r))[: self.divisions]:
+            r.offset.builder.call(self._dividing(lane), r, source, count)
 
-    def _rounded(self, r: Pointer, values: Iterator[Value]) -> None:
+    def _combine(self, r: Pointer, a: Pointer, b: Pointer, sign: int) -> None:
+        for at in self.vectors.parts(r.offset.builder, 32):
+            x, y = ((place + at).load(self.vectors.kind) for place in (a, b))
+            (r + at).store(x.add(y, 32) if sign > 0 else x.sub(y, 32))
+
+    def _round(self, r: Pointer) -> None:
         k, v = r.offset.builder, self.vectors
-        self._write(r, values)
         with k.step("subtract the nearest digits that stand for 0"):
             scaled = v.times(r, 4, self.system.reciprocal, 64, "basis_reciprocal")
             multiples = self._multiples(v.high_halves(x + 2**31 for x in scaled), k, 32)
@@ -106,46 +127,47 @@ class Digits(Coefficients):
             self._write(r, ((r + at).load(v.kind).sub(x, 32) for at, x in pairs))
 
     def add(self, r: Pointer, a: Pointer, b: Pointer) -> None:
-        self._rounded(r, self._combined(a, b, 1))
+        self._combine(r, a, b, 1)
+        self._round(r)
 
     def sub(self, r: Pointer, a: Pointer, b: Pointer) -> None:
-        self._rounded(r, self._combined(a, b, -1))
+        self._combine(r, a, b, -1)
+        self._round(r)
 
     def neg(self, r: Pointer, a: Pointer) -> None:
         r.store_words([negated(x, 32) for x in self.vectors.load(a, 32)])
 
-    @cached_property
-    def _divide_digits(self) -> Kernel:
-        k = self.builder("divide", "a = a / 2^32, for digits below 2^31")
-        a = k.inout("a", self.size)
-        self._divide(a, a, 32)
-        return k.finish()
-
     def difference(self, a: Pointer, b: Pointer) -> Value:
         k = a.offset.builder
         rest = shared_scratch(k, "difference", self.size)
-        self._write(rest, self._combined(a, b, -1))
-        k.call(self._divide_digits, rest)
+        self._combine(rest, a, b, -1)
+        k.call(self._dividing(32), rest, rest, 1)
         seen = Carried([k.const(W64, 0)])
         for at in k.loop(self.size, seen, stride=8):
             seen.values = [seen.values[0] | (rest + at).load(W64)]
         return seen.values[0]
 
     def add_factors(self, r: Pointer, a: Pointer, b: Pointer) -> None:
-        self._write(r, self._combined(a, b, 1))
+        self._combine(r, a, b, 1)
 
     def multiply_wide(self, r: Pointer, a: Pointer, b: Pointer, add: bool) -> None:
         k, v = r.offset.builder, self.vectors
         doubled = shared_scratch(k, "doubled", v.doubled_size(32))
         with k.step(f"product modulo X^{v.dimension} + 1"):
             v.double(doubled, b, 32, negate_first=True)
-            v.product(r, a, doubled, add)
+            if self.gain == 1:
+                v.product(r, a, doubled, add)
+                return
+            term = shared_scratch(k, "term", self.wide_size)
+            v.product(term, a, doubled, add=False)
+            k.clear(r, 0 if add else self.wide_size, v.kind)
+            self.add_wide(r, [(self.gain, term)])
 
     def multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:
         k = r.offset.builder
         total = shared_scratch(k, "product", self.wide_size)
         k.call(self.product, total, a, b)
-        k.call(self.reduce_all, r, total, 1)
+        self.reduce_all(r, total, 1)
 
     def add_wide(self, r: Pointer, terms: Sequence[tuple[int, Pointer]]) -> None:
         kind = self.vectors.kind
@@ -168,8 +190,8 @@ class Digits(Coefficients):
         rows = tuple(tuple(self.system.digits(scale << 8 * _CHUNK * i)) for i in range(count))
         total = k.scratch("total", self.wide_size)
         self._write(total, self.vectors.times(a, 4, rows, 64, "chunks"))
-        self._divide(r, total, 64)
-        k.call(self._divide_digits, r)
+        k.call(self._dividing(64), r, total, 1)
+        k.call(self._dividing(32), r, r, 1)
         return k.finish()
 
     def _chunks(self, k: Builder) -> Pointer:

@@ -5,16 +5,23 @@ digits and their negatives stand back to back in memory, any such multiple is on
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from math import gcd
 
 from ...algebra.amns import Matrix
-from ...ir import Carried, Index, Pointer, Table, Type, Value
+from ...ir import Builder, Carried, Index, Pointer, Table, Type, Value
 
 _TILE = 8  # vectors of a matrix product that are summed at once
-_UNROLLED_TERMS = 48
+_UNROLLED_TERMS, _UNROLLED_VECTORS = 48, 16
 
 
 def negated(x: Value, lane: int) -> Value:
     return x.builder.const(x.type, 0).sub(x, lane)
+
+
+def _runs(used: Sequence[bool]) -> list[range]:
+    edges = [i for i, (a, b) in enumerate(pairwise([False, *used, False])) if a != b]
+    return list(map(range, edges[::2], edges[1::2]))
 
 
 class Vectors:
@@ -30,17 +37,25 @@ class Vectors:
     def load(self, at: Pointer, lane: int) -> list[Value]:
         return at.load_words(self.kind, self.size(lane) // self.kind.size)
 
+    def parts(self, k: Builder, lane: int) -> Iterator[Index]:
+        """The offsets of a coefficient's vectors; a loop goes over those of a long one."""
+        step, size = self.kind.size, self.size(lane)
+        span = size if size <= _UNROLLED_VECTORS * step else gcd(size, _TILE * step)
+        for at in k.loop(size, stride=span):
+            yield from (at + part for part in range(0, span, step))
+
     def doubled_size(self, lane: int) -> int:
         return 2 * self.size(lane) + self.kind.size
 
     def double(self, at: Pointer, source: Pointer, lane: int, negate_first: bool) -> None:
         """Writes the digits followed by their negatives, or the other way round."""
-        digits = self.load(source, lane)
-        halves = [digits, [negated(x, lane) for x in digits]]
-        for start, half in zip(
-            (0, self.dimension), halves[:: -1 if negate_first else 1], strict=True
-        ):
-            (at + start * lane // 8).store_words(half)
+        # If the first half has padding, it must not be written after the second half.
+        for halves in [(0, 1)] if self.width == self.dimension else [(0,), (1,)]:
+            for part in self.parts(at.offset.builder, lane):
+                x = (source + part).load(self.kind)
+                for half in halves:
+                    place = at + part + half * self.dimension * lane // 8
+                    place.store(negated(x, lane) if half != negate_first else x)
 
     def high_halves(self, wide: Iterator[Value]) -> Iterator[Value]:
         for low in wide:
@@ -118,19 +133,20 @@ class Vectors:
         for first in range(0, len(starts), _TILE):
             tile = starts[first : first + _TILE]
             sums = Carried([k.const(kind, 0)] * len(tile))
-            if terms <= max(_UNROLLED_TERMS, 3 * len(rows)):
+            if terms <= _UNROLLED_TERMS or terms <= min(3 * len(rows), 2 * _UNROLLED_TERMS):
                 for i, row in enumerate(rows):
                     for t, at in enumerate(tile):
                         if entries := int.from_bytes(row[at : at + kind.size], "little"):
                             sums.values[t] = add(sums.values[t], i, k.const(kind, entries))
             else:
                 table = k.table(Table(f"{name}_{lane}", b"".join(rows), "A matrix, by rows."))
-                unrolled = 4 if len(rows) % 4 == 0 else 1
-                for top in k.loop(len(rows), sums, stride=unrolled):
-                    for index in (top + i for i in range(unrolled)):
-                        places = (table + index * size + at for at in tile)
-                        pairs = zip(sums.values, places, strict=True)
-                        sums.values = [add(total, index, at.load(kind)) for total, at in pairs]
+                for run in _runs([any(row[tile[0] : tile[-1] + kind.size]) for row in rows]):
+                    unrolled = 4 if len(run) % 4 == 0 and len(starts) <= _TILE else 1
+                    for top in k.loop(len(run), sums, stride=unrolled):
+                        for index in (top + run.start + i for i in range(unrolled)):
+                            places = (table + index * size + at for at in tile)
+                            pairs = zip(sums.values, places, strict=True)
+                            sums.values = [add(total, index, at.load(kind)) for total, at in pairs]
             yield from sums.values
 
     def terms(self, matrix: Matrix, lane: int) -> int:

@@ -5,13 +5,15 @@ are zero. A method that takes pointers adds its code to their kernel; a result m
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from ...ir import W64, Builder, Kernel, Pointer, Table, Type, Value
 from ...targets import Target
 from ..field.signatures import binary, unary
+
+_INLINE_VALUES = 16  # of an unreduced coefficient whose sums are not worth a call
 
 
 class Prices(NamedTuple):
@@ -28,6 +30,7 @@ class Coefficients(ABC):
 
     size: int
     wide_size: int
+    register_size = 8  # the bytes that one instruction adds
     layout: str
     method: str
     prices: Prices
@@ -36,6 +39,7 @@ class Coefficients(ABC):
     def __init__(self, prime: int, degree: int, target: Target) -> None:
         self.prime, self.degree, self.target = prime, degree, target
         self.encoded_size = (prime.bit_length() + 7) // 8
+        self._array_kernels: dict[str, Kernel] = {}
 
     @property
     def kind(self) -> Type:
@@ -43,7 +47,7 @@ class Coefficients(ABC):
         return W64 if self.degree * self.size <= 64 else self.target.widest
 
     def builder(self, name: str, computes: str, **notes: str) -> Builder:
-        name = name if self.degree == 1 else f"base_{name}"
+        name = name if self.degree == 1 and name in ("mul", "sqr") else f"base_{name}"
         return Builder(name, f"{computes}, in GF(p).", layout=self.layout, **notes)
 
     @abstractmethod
@@ -95,7 +99,8 @@ class Coefficients(ABC):
         """Adds these multiples of unreduced values to r."""
 
     @abstractmethod
-    def reduce_wide(self, r: Pointer, a: Pointer) -> None: ...
+    def reduce_all(self, r: Pointer, a: Pointer, count: int) -> None:
+        """Sets `count` coefficients to what the unreduced ones at a stand for."""
 
     @cached_property
     def mul(self) -> Kernel:
@@ -116,6 +121,35 @@ class Coefficients(ABC):
         self.add(*binary(k, self.size))
         return k.finish()
 
+    def _over_array(
+        self, name: str, rule: Callable[..., None], size: int, places: Sequence[Pointer], count: int
+    ) -> None:
+        """Applies the rule to `count` neighbours. Long code gets a kernel, for all who need it."""
+        k = places[0].offset.builder
+        if self.wide_size <= _INLINE_VALUES * self.register_size or not count:
+            for at in k.loop(count * size, stride=size):
+                rule(*(place + at for place in places))
+            return
+        if name not in self._array_kernels:
+            own = self.builder(name, "A step of a product of polynomials, on `count` coefficients")
+            arrays = own.inout("r", None), *(own.input(x, None) for x in "ab"[: len(places) - 1])
+            for at in own.loop(own.count("count") * size, stride=size):
+                rule(*(array + at for array in arrays))
+            self._array_kernels[name] = own.finish()
+        k.call(self._array_kernels[name], *places, count)
+
+    def add_all_factors(self, r: Pointer, a: Pointer, b: Pointer, count: int) -> None:
+        self._over_array("add_factors", self.add_factors, self.size, (r, a, b), count)
+
+    def add_all_wide(self, r: Pointer, sign: int, terms: Sequence[Pointer], count: int) -> None:
+        """Adds or subtracts one or two arrays, which do not overlap r."""
+
+        def rule(total: Pointer, *places: Pointer) -> None:
+            self.add_wide(total, [(sign, place) for place in places])
+
+        name = f"{'add' if sign > 0 else 'sub'}_wide_{len(terms)}"
+        self._over_array(name, rule, self.wide_size, (r, *terms), count)
+
     def _wide_product(self, name: str, add: bool) -> Kernel:
         k = self.builder(name, f"r {'+' * add}= a * b, not reduced")
         r = k.inout("r", self.wide_size) if add else k.output("r", self.wide_size)
@@ -129,11 +163,3 @@ class Coefficients(ABC):
     @cached_property
     def add_product(self) -> Kernel:
         return self._wide_product("add_product", add=True)
-
-    @cached_property
-    def reduce_all(self) -> Kernel:
-        k = self.builder("reduce", "r[i] = what the unreduced a[i] stands for, for i < count")
-        r, a = k.output("r", None), k.input("a", None)
-        for i in k.loop(k.count("count")):
-            self.reduce_wide(r + i * self.size, a + i * self.wide_size)
-        return k.finish()

@@ -66,12 +66,20 @@ class Extension:
         }[self.remainder]
         return f"By {self.product.description}. {remainder} {self.ring.method}"
 
+    @cached_property
+    def _whole_product(self) -> Kernel:
+        """Its work space leaves the stack before the reductions need theirs."""
+        m = self.field.degree
+        k = Builder("polynomial_product", "r = a * b as polynomials over GF(p), not reduced.")
+        r = k.output("r", 2 * m * self.ring.wide_size)
+        a, b = (k.input(name, self.size) for name in "ab")
+        work = k.scratch("work", max(self.product.work_size(m), 8))
+        k.call(self.product.kernel(m), r, a, b, work)
+        return k.finish()
+
     def _unreduced(self, k: Builder, a: Pointer, b: Pointer) -> Pointer:
-        m, work_size = self.field.degree, self.product.work_size(self.field.degree)
-        total = k.scratch("total", 2 * m * self.ring.wide_size)
-        with k.step("product of polynomials"):
-            work = k.scratch("work", max(work_size, 8))
-            k.call(self.product.kernel(m), total, a, b, work)
+        total = k.scratch("total", 2 * self.field.degree * self.ring.wide_size)
+        k.call(self._whole_product, total, a, b)
         return total
 
     @cached_property
@@ -79,7 +87,7 @@ class Extension:
         k = Builder("long_mul", "r = a * b as polynomials over GF(p).", layout=self.ring.layout)
         r = k.output("r", 2 * self.size)
         total = self._unreduced(k, k.input("a", self.size, r), k.input("b", self.size, r))
-        k.call(self.ring.reduce_all, r, total, 2 * self.field.degree)
+        self.ring.reduce_all(r, total, 2 * self.field.degree)
         return k.finish()
 
     def _fold_unreduced(self, k: Builder, r: Pointer, a: Pointer, b: Pointer) -> None:
@@ -91,7 +99,7 @@ class Extension:
                 for exponent, c in self.field.tail:
                     ring.add_wide(low + exponent * wide, [(c, low + m * wide)])
         with k.step("reduce the coefficients"):
-            k.call(ring.reduce_all, r, total, m)
+            ring.reduce_all(r, total, m)
 
     def _fold_terms(self, k: Builder, total: Pointer) -> None:
         ring, m, size, tail = self.ring, self.field.degree, self.ring.size, self.field.tail

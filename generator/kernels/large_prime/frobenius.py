@@ -73,7 +73,7 @@ class Frobenius:
             for j in k.loop(m // t):
                 entry = entries + (i * (m // t) + j) * size
                 k.call(ring.add_product, top + j * t * wide, a + i * size, entry)
-        k.call(ring.reduce_all, r, total, m)
+        ring.reduce_all(r, total, m)
         return k.finish()
 
     def _gamma(self, level: int) -> Kernel:

@@ -6,9 +6,9 @@ more word, Montgomery's reduction one more round, and Karatsuba's sums are taken
 """
 
 from collections.abc import Sequence
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 
-from ...ir import W64, Builder, Pointer, Table, Value
+from ...ir import W64, Builder, Kernel, Pointer, Table, Value
 from ...passes.cost import estimate
 from ...targets import Target
 from . import words
@@ -167,10 +167,18 @@ class Limbs(Coefficients):
                 term = list(words.multiply_add(self.target, [], term, k.const(W64, abs(factor))))
             total.write((words.add if factor > 0 else words.subtract)(k, total, term, len(total)))
 
-    def reduce_wide(self, r: Pointer, a: Pointer) -> None:
-        k, total = r.offset.builder, self._wide(a)
-        with k.step("make it positive"):
-            doc = "A multiple of p above any unreduced value."
-            offset = words.constant(k, "offset", self._offset, len(total), doc)
-            positive = list(words.add(k, total, offset, len(total)))
-        self._words(r).write(self.reduction.reduce(k, positive, 2 * self._offset))
+    @cached_property
+    def _reduce(self) -> Kernel:
+        k = self.builder("reduce", "r[i] = what the unreduced a[i] stands for, for i < count")
+        r, a = k.output("r", None), k.input("a", None)
+        for i in k.loop(k.count("count")):
+            result, total = self._words(r + i * self.size), self._wide(a + i * self.wide_size)
+            with k.step("make it positive"):
+                doc = "A multiple of p above any unreduced value."
+                offset = words.constant(k, "offset", self._offset, len(total), doc)
+                positive = list(words.add(k, total, offset, len(total)))
+            result.write(self.reduction.reduce(k, positive, 2 * self._offset))
+        return k.finish()
+
+    def reduce_all(self, r: Pointer, a: Pointer, count: int) -> None:
+        r.offset.builder.call(self._reduce, r, a, count)

@@ -110,21 +110,16 @@ class Karatsuba(Product):
         half, rest = -(-length // 2), length // 2
         high, work = r + 2 * half * wide, middle + 2 * half * wide
         with k.step("the sums of the halves, kept in r for now"):
-            for at in k.loop(rest * size, stride=size):
-                for total, factor in ((r, a), (r + half * size, b)):
-                    ring.add_factors(total + at, factor + at, factor + at + half * size)
-            for total, factor in ((r, a), (r + half * size, b)) if half > rest else ():
-                copy(total + rest * size, factor + rest * size, size, ring.kind)
+            for total, factor in ((r, a), (r + half * size, b)):
+                ring.add_all_factors(total, factor, factor + half * size, rest)
+                copy(total + rest * size, factor + rest * size, (half - rest) * size, ring.kind)
         with k.step("three products"):
             k.call(self.kernel(half), middle, r, r + half * size, work)
             k.call(self.kernel(half), r, a, b, work)
             k.call(self.kernel(rest), high, a + half * size, b + half * size, work)
         with k.step("the middle term"):
-            for at in k.loop((2 * rest - 1) * wide, stride=wide):
-                ring.add_wide(middle + at, [(-1, r + at), (-1, high + at)])
-            for at in k.loop(2 * (half - rest) * wide, stride=wide):
-                at += (2 * rest - 1) * wide
-                ring.add_wide(middle + at, [(-1, r + at)])
-            for at in k.loop((2 * half - 1) * wide, stride=wide):
-                ring.add_wide(r + half * wide + at, [(1, middle + at)])
+            shared = 2 * rest - 1
+            ring.add_all_wide(middle, -1, [r, high], shared)
+            ring.add_all_wide(middle + shared * wide, -1, [r + shared * wide], 2 * (half - rest))
+            ring.add_all_wide(r + half * wide, 1, [middle], 2 * half - 1)
         return k.finish()

@@ -20,8 +20,7 @@ class Monoid(NamedTuple):
 
     @property
     def table_bits(self) -> int:
-        """Past 4 KiB an element may take any stack."""
-        return 3 if self.size > 4096 else min(4, (_TABLE_BYTES // self.size).bit_length() - 1)
+        return max(2, min(4, (_TABLE_BYTES // self.size).bit_length() - 1))
 
 
 def fixed_power(name: str, f: Monoid, exponent: int, text: str) -> Kernel:
@@ -68,7 +67,7 @@ def _pick(k: Builder, r: Pointer, table: Pointer, entries: int, digit: Pointer, 
 
 
 def secret_power(f: Monoid) -> Kernel:
-    width = 4 if f.table_bits == 4 or f.size > 4096 else 2  # divides 8
+    width = 4 if f.table_bits == 4 else 2  # divides 8
     method = f"Windows of {width} bits from the top. Each reads the whole table of powers."
     k = Builder("pow", f"r = a^exponent, with 0^0 = 1, in {f.description}.", method=method)
     r, a = unary(k, f.size)

@@ -73,9 +73,13 @@ class Montgomery(Reduction):
         if self._skipped:
             factor = words.constant(k, "shifted_prime", self._factor, self.count, "(p + 1) / 2^64.")
         row = [factor[i] if self._used[i] else None for i in range(self.rounds - self._skipped)]
-        quotient = window[0] if self._skipped else window[0] * pow(-self.prime, -1, 2**64)
-        total = words.multiply_add(self.target, window[self._skipped :], row, quotient, overflow)
-        return islice(total, 1 - self._skipped, None)
+        if self._skipped:
+            return words.multiply_add(self.target, window[1:], row, window[0], overflow)
+        unit = words.constant(
+            k, "word_inverse", pow(-self.prime, -1, 2**64), 1, "-1 / p modulo 2^64."
+        )
+        total = words.multiply_add(self.target, window, row, unit[0] * window[0], overflow, True)
+        return islice(total, 1, None)
 
     def can_interleave(self) -> bool:
         """Whether a sum below 2p and a row of a product fit one more word than p."""

@@ -93,30 +93,39 @@ def _row(products: Iterable[tuple[Value, Value]], high: Value | None) -> Iterato
     yield high if carry is None else add_carry(high, high.builder.const(W64, 0), carry)[0]
 
 
+def _in_two_chains(
+    total: Words, a: Sparse, b: Value, overflow: bool, cancels: bool
+) -> Iterator[Value]:
+    """One chain adds the low words of the products, and the other the high words."""
+    k = b.builder
+    left = right = no_carry(b)
+    word, zero = total[0], k.const(W64, 0)
+    for i, (low, high) in enumerate(_products(b, a, 0, len(a))):
+        word, left = add_carry(word, low, left, LEFT)
+        if cancels and not i:
+            zero = word  # it spares the register of a constant
+        yield word
+        word, right = add_carry(_word(k, total, i + 1), high, right, RIGHT)
+    if overflow:
+        word, left = add_carry(word, zero, left, LEFT)
+        yield word
+        word = add_carry(zero, zero, right, RIGHT)[0]
+    yield add_carry(word, k.const(W64, 0), left)[0]
+
+
 def multiply_add(
-    target: Target, total: Words, a: Sparse, b: Value, overflow: bool = False
+    target: Target, total: Words, a: Sparse, b: Value, overflow: bool = False, cancels: bool = False
 ) -> Iterator[Value]:
     """The len(a) + 1 words of total + a b, and with `overflow` the next one.
 
-    That one is 0 if `total` is no longer than a. It may be one word longer.
+    That one is 0 if `total` is no longer than a. It may be one word longer. `cancels` promises
+    that the lowest word of the result is 0.
     """
     k = b.builder
     if not total:
         yield from _row(_products(b, a, 0, len(a)), None)
     elif ("addc", W64, W64, RIGHT) in target.forms:
-        left = right = no_carry(b)
-        high = zero = k.const(W64, 0)
-        for i, (low, following) in enumerate(_products(b, a, 0, len(a))):
-            word, left = add_carry(_word(k, total, i), low, left, LEFT)
-            if i:
-                word, right = add_carry(word, high, right, RIGHT)
-            high = following
-            yield word
-        word, left = add_carry(high, _word(k, total, len(a)), left, LEFT)
-        word, right = add_carry(word, zero, right, RIGHT)
-        yield word
-        if overflow:
-            yield add_carry(add_carry(zero, zero, left, LEFT)[0], zero, right, RIGHT)[0]
+        yield from _in_two_chains(total, a, b, overflow, cancels)
     else:
         top = None
         for start in range(0, len(a), _CHUNK):
