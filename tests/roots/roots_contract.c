@@ -27,7 +27,7 @@ int main(void)
 {
     enum { DEGREE = SAMPLE_ROOTS_DEGREE };
     sample_elem *f = malloc((DEGREE + 1) * sizeof *f), *roots = malloc(DEGREE * sizeof *f), a, term;
-    uint8_t x[SAMPLE_ENCODED_BYTES] = {2};
+    uint8_t x[SAMPLE_ENCODED_BYTES] = {0, 1}; /* its first squares are distinct */
     for (int count = 0; count <= 5; count++) {
         for (int i = 0; i <= DEGREE; i++)
             sample_from_uint(&f[i], i == 0);
