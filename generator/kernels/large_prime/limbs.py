@@ -26,8 +26,7 @@ def _word_product_cycles(target: Target) -> float:
     k = Builder("trial", "one row of a product, for its price")
     total, a = InMemory(k.inout("total", None), 8), InMemory(k.input("a", None), 8)
     total.write(words.multiply_add(target, total, a, k.word("b")))
-    in_c = 2 if target.machine is None else 1  # a compiler keeps few carries in the flags
-    return in_c * estimate(k.finish(), target).throughput / 8
+    return estimate(k.finish(), target).throughput / 8
 
 
 class Limbs(Coefficients):
