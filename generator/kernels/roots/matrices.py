@@ -91,6 +91,26 @@ class Matrices:
             k.call(self._pairs, self._strip(m, rows, block), rows)
         return k.finish()
 
+    def _stage(self, m: Pointer, v: Pointer, rows: Index) -> None:
+        """Fills the first strip. Where products are short, its sum is made on the way."""
+        k, f = rows.builder, self.f
+
+        def place(i: Index) -> Element:
+            entry = self._entry(f.load_splat(v + i * f.size))
+            f.save(m + i * self.entry, entry)
+            return entry
+
+        def product(i: Index) -> Wide:
+            return f.multiply(f.prepare(place(i)), f.prepare(place(i + 1)))
+
+        if self.paired and self.field.inline:
+            f.save(m + rows * self.entry, sum_of_products(f, rows, 2, self._most_terms, product))
+            return
+        for i in k.loop(rows):
+            place(i)
+        if self.paired:
+            k.call(self._pairs, m, rows)
+
     def _start_product(self) -> tuple[Builder, Pointer, Pointer, Pointer, Pointer, Index, Index]:
         method = "Winograd's inner product" if self.paired else "Sums of products"
         k = builder(
@@ -109,12 +129,7 @@ class Matrices:
         f, (k, r, a, v, m, rows, columns) = self.f, self._start_product()
         length = rows * self.entry
         with k.step("the vector in every lane"):
-            for i in k.loop(rows, stride=self.group):
-                for j in range(self.group):
-                    entry = self._entry(f.load_splat(v + (i + j) * f.size))
-                    f.save(m + (i + j) * self.entry, entry)
-            if self.paired:
-                k.call(self._pairs, m, rows)
+            self._stage(m, v, rows)
         for block in k.loop(self._strips(columns)):
             strip, at = self._strip(m, rows, block), block * (f.width * f.size)
             total = self._column_sums(m, strip, length)
