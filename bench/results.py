@@ -57,6 +57,7 @@ def summarise(
                 target = in_use
             case ["round", operation, side, ticks]:
                 samples[operation][side].append(float(ticks))
-    rows = [compare(operation, rounds, goals[operation]) for operation, rounds in samples.items()]
+    # A harness may time an operation in several ways, as OPERATION/WAY.
+    rows = [compare(name, rounds, goals[name.split("/")[0]]) for name, rounds in samples.items()]
     notes = (line.removeprefix("note ") for line in output.splitlines() if line.startswith("note "))
     return Measurement(name, target, peer_versions, rows, tuple(notes))

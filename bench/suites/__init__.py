@@ -1,6 +1,6 @@
 """The suites, by the names that `make bench ONLY=...` takes. Each is one module of cases."""
 
-from . import fields, hfe, large_primes, mceliece, odd_fields, roots
+from . import fields, hfe, large_primes, mceliece, multivariate, odd_fields, roots
 
 SUITES = {
     "fields": fields.CASES,
@@ -11,4 +11,6 @@ SUITES = {
     "roots": roots.CASES,
     "gemss": hfe.GEMSS_CASES,
     "gui": hfe.GUI_CASES,
+    "multivariate": multivariate.SCHEMES,
+    "matrices": multivariate.MATRICES,
 }

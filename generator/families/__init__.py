@@ -8,6 +8,7 @@ from .field import FieldFamily
 from .hfe import Hfe
 from .linear_map import LinearMap
 from .mceliece import McEliece
+from .rainbow import Rainbow
 
 FAMILIES: dict[str, type[Family]] = {
     "cfs": Cfs,
@@ -16,6 +17,7 @@ FAMILIES: dict[str, type[Family]] = {
     "gui": Hfe,
     "linear-map": LinearMap,
     "mceliece": McEliece,
+    "rainbow": Rainbow,
 }
 
 

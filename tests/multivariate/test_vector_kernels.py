@@ -10,6 +10,7 @@ from fieldsmith.kernels.vectors.products import digitwise_kernel, product_kernel
 from fieldsmith.kernels.vectors.quadratic import QuadraticMap, monomial_count
 from fieldsmith.kernels.vectors.solving import Solver
 from fieldsmith.targets import TARGETS
+
 from support.small_fields import SmallField
 
 pytestmark = [

@@ -25,6 +25,9 @@ class SmallField:
     def add(self, a, b):
         return a ^ b if self.modulus else (a + b) % self.q
 
+    def sub(self, a, b):
+        return a ^ b if self.modulus else (a - b) % self.q
+
     def dot(self, xs, ys):
         total = 0
         for x, y in zip(xs, ys, strict=True):

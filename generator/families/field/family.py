@@ -13,6 +13,7 @@ from .arithmetic import Arithmetic
 from .feature import Feature
 from .fft import Fft
 from .large_prime import LargePrime
+from .matrix import Matrix
 from .representation import Binary, Representation
 from .roots import Roots
 from .small_prime import RootAndInverse, SmallPrime
@@ -22,6 +23,7 @@ FEATURES: list[type[Feature]] = [
     RootAndInverse,
     Fft,
     Roots,
+    Matrix,
 ]
 
 
@@ -72,6 +74,8 @@ class FieldFamily(Family):
         return self.representation.wide_size()
 
     def paying_targets(self) -> Sequence[str]:
+        if self.params.matrix is not None:
+            return "portable", "sse2", "ssse3", "avx2"
         return self.representation.paying_targets()
 
     def functions(self) -> Sequence[Function]:

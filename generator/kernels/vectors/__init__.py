@@ -9,6 +9,7 @@ row by row, `DigitFormat.size` bytes a digit, and no kernel touches a byte past 
 | `odd`, `binary` | its two implementations |
 | `packing` | digits to bytes and back, and uniform digits from a stream |
 | `products` | vector times matrix, matrix product, and operations digit by digit |
+| `rows` | matrix times column vector |
 | `quadratic` | a packed quadratic map: writing it, and evaluating it |
 | `solving` | Gaussian elimination |
 | `composition` | a quadratic map between two affine maps |
@@ -20,7 +21,7 @@ from .binary import BinaryDigits
 from .digits import Digits
 from .odd import OddDigits
 
-__all__ = ["Digits", "digits_for"]
+__all__ = ["Digits", "OddDigits", "digits_for"]
 
 
 def digits_for(q: int, target: Target) -> Digits:

@@ -123,12 +123,16 @@ class Digits(ABC):
     def scalar(self, at: Pointer, top: int | None) -> Value:
         """The lane at `at`, reduced. Here and below, `top` is from `headroom`."""
 
+    def factor(self, at: Pointer, top: int | None) -> Value:
+        """The same, but reduced only as far as `update` needs."""
+        return self.scalar(at, top)
+
     @abstractmethod
     def reduced(self, lanes: Value, top: int | None) -> Value: ...
 
     @abstractmethod
     def pivot_row(self, a: Value, b: Value, factor: Value, top: int | None) -> list[Value]:
-        """(a + b) times a scalar, reduced; then whatever else `update` needs of it."""
+        """(a + b) times a scalar, as lanes; then whatever else `update` needs of it."""
 
     @abstractmethod
     def update(self, lanes: Value, factor: Value, pivot: Sequence[Value], top: int | None) -> Value:

@@ -114,15 +114,23 @@ class OddDigits(Digits):
         return self.residues.canonical(low).pack(self.residues.canonical(high), self.lane)
 
     def headroom(self, updates: int) -> int | None:
-        top = self.q - 1 + updates * (self.q - 1) * self.q
+        top = self.q + updates * self.q**2
         return top if top <= self.residues.full.high else None
 
     def _bounded(self, lanes: Value, top: int | None) -> Value:
         return self.residues.known(lanes, top or 2 * self.q - 1)
 
-    def scalar(self, at: Pointer, top: int | None) -> Value:
+    def _at_most_q(self, r: Residues, a: Value) -> Value:
+        """Barrett's remainder is often that already."""
+        a = r.below_twice(a)
+        return a if r.top(a) <= self.q else r.canonical(a)
+
+    def factor(self, at: Pointer, top: int | None) -> Value:
         load = at.load_splat if self.word.is_vector else at.load
-        return self._scalars.canonical(self._bounded(load(self.word, self.lane // 8), top))
+        return self._at_most_q(self._scalars, self._bounded(load(self.word, self.lane // 8), top))
+
+    def scalar(self, at: Pointer, top: int | None) -> Value:
+        return self._scalars.canonical(self.factor(at, top))
 
     def reduced(self, lanes: Value, top: int | None) -> Value:
         return self.residues.canonical(self._bounded(lanes, top))
@@ -130,13 +138,13 @@ class OddDigits(Digits):
     def pivot_row(self, a: Value, b: Value, factor: Value, top: int | None) -> list[Value]:
         r = self.residues
         total = r.add(self._bounded(a, top), self._bounded(b, top))
-        row = r.canonical(r.scale(total, r.known(factor)))
+        row = self._at_most_q(r, r.scale(total, r.known(factor)))
         width = self.lane if self.word.is_vector else 64
         return [row, r.known(self.constant(a.builder, [self.q], self.lane).sub(row, width), self.q)]
 
     def update(self, lanes: Value, factor: Value, pivot: Sequence[Value], top: int | None) -> Value:
         r = self.residues
-        term = r.scale(pivot[1], r.known(factor))
+        term = r.scale(pivot[1], r.known(factor, self.q))
         if top is None:
             return r.below_twice(r.add(self._bounded(lanes, top), term))
         return r.add(r.known(lanes, top - r.top(term)), term)

@@ -1,6 +1,8 @@
 """Digits to units and back (see `DigitFormat`), and uniform digits by rejection."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 
 from ...algebra.digit_format import DigitFormat
 from ...ir import INDEX, W64, Builder, Carried, Index, Kernel, Pointer, Value
@@ -67,6 +69,35 @@ def unpack_kernel(name: str, d: Digits, count: int) -> Kernel:
         _split(form, unit & below, digits + first, held)
         good.values = [good.values[0] & below]
     return k.finish(good.values[0])
+
+
+def all_below(d: Digits, bits: int, *runs: tuple[Pointer, int, int]) -> Value:
+    """1 or 0. Each run is a start, a length in bytes, and a limit for its lanes of `bits` bits."""
+    k, step = runs[0][0].offset.builder, d.word.size
+    seen = Carried([k.const(d.word, 0)])
+
+    def note(limit: int, words: list[Value]) -> None:
+        # The top bit of a lane is set already, or the sum sets it.
+        lift = k.const(d.word, d.word.repeat((1 << bits - 1) - limit, bits))
+        seen.values = [seen.values[0] | reduce(or_, (word | word + lift for word in words))]
+
+    for start, length, limit in runs:
+        if limit < 1 << bits:
+            whole, size = length - length % (4 * step), min(length, step)
+            for at in k.loop(whole, seen, 4 * step):
+                note(limit, (start + at).load_words(d.word, 4))
+            for rest in range(whole, length, step):
+                note(limit, [(start + min(rest, length - size)).load(d.word, size)])
+    bad = seen.values[0] & d.word.repeat(1 << bits - 1, bits)
+    return (bad.signs() if d.word.is_vector else bad).eq(0) & 1
+
+
+def canonical_kernel(name: str, d: Digits, *counts: int) -> Kernel:
+    """Takes an array of each length, not packed. Gives 1 if all their digits are below q."""
+    k = Builder(name, f"1 if every digit is below {d.q}, else 0", layout=d.layout)
+    sizes = [count * d.size for count in counts]
+    runs = [(k.input(f"array_{i}", size), size, d.q) for i, size in enumerate(sizes)]
+    return k.finish(all_below(d, 8 * d.size, *runs))
 
 
 def block_digits(form: DigitFormat) -> int:

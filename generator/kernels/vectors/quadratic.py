@@ -9,11 +9,11 @@ memory.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...ir import V128, W64, Builder, Carried, Index, Kernel, Pointer, Value
+from ...ir import V128, W64, Builder, Index, Kernel, Pointer, Value
 from .binary import BinaryDigits
 from .digits import Digits, Piece
 from .odd import OddDigits
-from .packing import reciprocal
+from .packing import all_below, reciprocal
 from .products import collected, product_kernel, store_tile, tile_words
 
 _SLACK = 64  # bytes after the monomials, which whole words may overwrite
@@ -127,22 +127,7 @@ class QuadraticMap:
         form, bits = d.form, 8 * d.form.unit
         held = (monomial_count(self.variables) - 1) % form.group + 1
         last = self.key_bytes - self._row
-        bad = k.const(d.word, 0)
-        for start, length, limit in ((0, last, form.limit), (last, self._row, d.q**held)):
-            if limit == 1 << bits:
-                continue
-            # The top bit of a lane is set already, or the sum sets it.
-            lift, step = d.word.repeat((1 << bits - 1) - limit, bits), 4 * d.word.size
-            seen, whole = Carried([bad]), length - length % step
-            for at in k.loop(whole, seen, step):
-                for units in (key + at + start).load_words(d.word, 4):
-                    seen.values = [seen.values[0] | (units | units + k.const(d.word, lift))]
-            bad = seen.values[0]
-            for rest in range(whole, length, d.word.size):
-                units = (key + (start + rest)).load(d.word, min(d.word.size, length - rest))
-                bad |= units | units + k.const(d.word, lift)
-        bad &= d.word.repeat(1 << bits - 1, bits)
-        return (bad.signs() if d.word.is_vector else bad).eq(0) & 1
+        return all_below(d, bits, (key, last, form.limit), (key + last, self._row, d.q**held))
 
     def _by_quotients(
         self, k: Builder, d: OddDigits, y: Pointer, key: Pointer, monomials: Pointer

@@ -115,7 +115,7 @@ class Solver:
     def _narrow(self, out: Pointer, lanes: Pointer) -> None:
         d = self._d.fitted(V128.size)
         for at, run in self._spans(out.offset.builder, self.columns):
-            # A short run is read with the factor after it, which is a reduced digit too.
+            # A short run is read with the factor after it, which is within the bound too.
             digits = d.reduced((lanes + at * self._lane).load(d.word), self._top)
             if self._lane > d.size and run > 1:
                 digits = digits.pack(digits, d.lane)
@@ -133,6 +133,13 @@ class Solver:
                 yield i + start, self._words - word
             start = stop
 
+    def _rows(self, k: Builder, words: int) -> Iterator[Index]:
+        """The offset of each row. Where a row is little work, one trip takes several."""
+        run = max(1, _TILE // words) if self._top else 1
+        for start in k.loop(self.n // run * run * self._stride, stride=run * self._stride):
+            yield from (start + i * self._stride for i in range(run))
+        yield from (k.index(i * self._stride) for i in range(self.n // run * run, self.n))
+
     def _eliminate(self, k: Builder, work: Pointer, column: Index, live: int | None) -> Value:
         """Clears a column but for a 1 on the diagonal. Gives a mask: whether it had no pivot."""
         d, stride, top = self._d, self._stride, self._top
@@ -148,7 +155,7 @@ class Solver:
             """Makes these words of the pivot row, and takes their multiples from the others."""
             pairs = zip((own + at).load_words(d.word, len(spare)), spare, strict=True)
             pivot = [d.pivot_row(word, other & missing, inverse, top) for word, other in pairs]
-            for i in k.loop(self.n * stride, stride=stride):
+            for i in self._rows(k, len(spare)):
                 row, factor = work + at + i, (work + i + end).load(d.word)
                 words = zip(row.load_words(d.word, len(spare)), pivot, strict=True)
                 row.store_words([d.update(word, factor, known, top) for word, known in words])
@@ -168,7 +175,7 @@ class Solver:
             diagonal |= found.values[0] & missing
             inverse = d.scalar_inverse(diagonal)
             for i in k.loop(column * stride, stride=stride):
-                (work + i + end).store(d.scalar(work + entry + i, top))
+                (work + i + end).store(d.factor(work + entry + i, top))
         with k.step("elimination"):
             if live:
                 subtract(first, found.values[1:])

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from ..model import Params
 from ..table import Table
-from . import cfs, field, gemss, linear_map, mceliece
+from . import cfs, field, gemss, linear_map, mceliece, rainbow
 
 
 class Family(Protocol):
@@ -27,6 +27,7 @@ FAMILIES: dict[str, Family] = {
     "gui": gemss.GUI,
     "linear-map": linear_map,
     "mceliece": mceliece,
+    "rainbow": rainbow,
 }
 
 _RESERVED = ("cfs", "gemss", "gui", "rainbow", "3ic", "cstar", "multi-hfe")

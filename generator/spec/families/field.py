@@ -20,7 +20,7 @@ from ..roots import TUNING as ROOTS_TUNING
 from ..roots import read_roots
 from ..table import Table
 
-KEYS = ("characteristic", "characteristic_bits", "degree", "modulus", "roots", "fft")
+KEYS = ("characteristic", "characteristic_bits", "degree", "modulus", "roots", "fft", "matrix")
 
 _PRODUCTS = ("schoolbook", "karatsuba")
 _REDUCTIONS = ("montgomery", "fold")  # for a large prime
@@ -41,6 +41,7 @@ TUNING = {
 MAX_SMALL_PRIME = 2**15  # below it, a coefficient fits a signed lane of 16 bits
 MAX_PRIME_BITS = 4096
 MAX_ENCODED_BYTES = 16 * 1024
+MAX_MATRIX = 1024
 MAX_FFT_DEGREE = 20
 MAX_FFT_COEFFICIENTS = 8192  # the twists are tables of this length
 
@@ -50,6 +51,7 @@ class FieldParams(Params):
     field: BinaryField | OddField
     fft_coefficients: int | None = None
     roots_degree: int | None = None
+    matrix: tuple[int, int] | None = None  # rows and columns
 
     @property
     def encoded_bytes(self) -> int:
@@ -71,6 +73,8 @@ class FieldParams(Params):
             keys["roots"] = {"degree": self.roots_degree}
         if self.fft_coefficients is not None:
             keys["fft"] = {"coefficients": self.fft_coefficients}
+        if self.matrix is not None:
+            keys["matrix"] = {"rows": self.matrix[0], "columns": self.matrix[1]}
         return keys
 
     def manifest_keys(self) -> dict[str, Any]:
@@ -111,8 +115,10 @@ def read(table: Table) -> FieldParams:
     degree = table.integer("degree", 1, MAX_DEGREE) if "degree" in table else 1
     characteristic = _read_characteristic(table, degree)
     roots = read_roots(table)
+    matrix = _read_matrix(table, characteristic, degree)
     if characteristic != 2:
-        return FieldParams(_read_odd(table, characteristic, degree), roots_degree=roots)
+        field = _read_odd(table, characteristic, degree)
+        return FieldParams(field, roots_degree=roots, matrix=matrix)
     coefficients = _read_fft(table, degree)
     return FieldParams(read_field(table, "degree", degree), coefficients, roots)
 
@@ -164,6 +170,21 @@ def _check_encoded_size(table: Table, prime: int, degree: int) -> None:
             f"an element would take {degree * coefficient_bytes} bytes, past the limit of "
             f"{MAX_ENCODED_BYTES}. Give at most {MAX_ENCODED_BYTES // coefficient_bytes}.",
         )
+
+
+def _read_matrix(table: Table, prime: int, degree: int) -> tuple[int, int] | None:
+    if "matrix" not in table:
+        return None
+    matrix = table.table("matrix")
+    matrix.allow_only(["rows", "columns"])
+    if degree > 1 or not 2 < prime < MAX_SMALL_PRIME:
+        raise table.error(
+            "matrix",
+            f"needs degree = 1 and an odd characteristic below {MAX_SMALL_PRIME}. "
+            "Change the field or remove [matrix].",
+        )
+    rows = matrix.integer("rows", 1, MAX_MATRIX)
+    return rows, matrix.integer("columns", 1, MAX_MATRIX) if "columns" in matrix else rows
 
 
 def _read_fft(table: Table, degree: int) -> int | None:

@@ -1,0 +1,75 @@
+"""[matrix]: a matrix times a vector, and linear systems, over a small odd prime field."""
+
+from collections.abc import Sequence
+
+from ...kernels.field import Operations
+from ...kernels.vectors import OddDigits, digits_for
+from ...kernels.vectors.packing import canonical_kernel
+from ...kernels.vectors.rows import matrix_vector_kernel
+from ...kernels.vectors.solving import Solver
+from ...plan import Chooser, Function, Variant
+from .feature import Feature
+
+_STACK_WORK = 8192  # bytes; more is allocated
+_ENCODINGS = (
+    "Each array holds encodings of elements, back to back, and a lies row by row. It gives "
+    "P_ERROR_ENCODING if one is not canonical. It may allocate."
+)
+
+
+class Matrix(Feature):
+    name = "matrix"
+    templates = "field/matrix"
+
+    def is_wanted(self) -> bool:
+        return self.params.matrix is not None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        assert self.params.matrix is not None
+        return self.params.matrix
+
+    @property
+    def is_square(self) -> bool:
+        return self.shape[0] == self.shape[1]
+
+    def functions(self) -> Sequence[Function]:
+        product = Function(
+            "matrix_vector",
+            "int",
+            ("uint8_t *r", "const uint8_t *a", "const uint8_t *x"),
+            f"r = a x, for a of P_MATRIX_ROWS by P_MATRIX_COLUMNS. {_ENCODINGS} r may be x. On an "
+            "error r is unchanged, and the time reveals only which error it was.",
+        )
+        solve = Function(
+            "solve",
+            "int",
+            ("uint8_t *x", "const uint8_t *a", "const uint8_t *b"),
+            f"Finds the x with a x = b, or gives P_ERROR_SINGULAR if a has no inverse. "
+            f"{_ENCODINGS} x may be b. On an error x is unchanged, and the time reveals only which "
+            "error it was.",
+        )
+        return (product, solve) if self.is_square else (product,)
+
+    def variant(self, operations: Operations, chooser: Chooser) -> Variant:
+        rows, columns = self.shape
+        d = digits_for(self.params.field.characteristic, operations.field.target)
+        assert isinstance(d, OddDigits)
+        solver, widened = Solver(d, rows), d.size > self.params.encoded_bytes
+        kernels = [
+            canonical_kernel("is_canonical_system", d, rows * columns, columns),
+            matrix_vector_kernel("row_products", d, rows, columns),
+        ]
+        elimination = solver.work_bytes if self.is_square else 0
+        if self.is_square:
+            kernels.append(solver.kernel("eliminate"))
+        work = elimination + (rows + widened * (rows + 1) * columns) * d.size
+        on_stack = work <= _STACK_WORK
+        sizes = {"digit": d.size, "elimination": elimination}
+        return Variant(
+            kernels,
+            drivers=["field/matrix/matrix.c.j2"],
+            context={"matrix": sizes | {"widened": widened, "on_stack": on_stack}},
+            driver_stack=512 + (work if on_stack else 0),
+            runtime=[] if on_stack else ["work"],
+        )
