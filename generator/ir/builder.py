@@ -74,6 +74,11 @@ class Builder:
         """Stack space, 32-byte aligned, wiped on return."""
         return self._buffer(name, "scratch", size, None)
 
+    def shared_scratch(self, name: str, size: int) -> Pointer:
+        """The same buffer each time, to serve all of a kernel's calls."""
+        found = [buffer for buffer in self.locals if buffer.name == name]
+        return self.pointer(found[0]) if found else self.scratch(name, size)
+
     def table(self, table: Table) -> Pointer:
         for buffer in self.locals:
             if buffer.table == table:

@@ -19,6 +19,9 @@ plaintext_confirmation = true
 SPECS = {
     "small_mceliece": SMALL_MCELIECE,
     "small_cfs": 'family = "cfs"\nm = 10\nt = 4\ndelta = 2\nparallel = 2',
+    "small_gemss": 'family = "gemss"\nn = 68\ndegree = 9\nminus = 4\nvinegar = 7\niterations = 3\n'
+    "security_bits = 40\nmax_roots = 3",
+    "small_rainbow": 'family = "rainbow"\nq = 31\nlayers = [9, 7, 6]',
 }
 SMALL = [*SPECS, "gui96r"]
 BUILDS = [("avx2", True, "gcc", "-O2"), ("sse2", True, "gcc", "-O2")] + [
@@ -88,6 +91,8 @@ def assert_passed(result, target):
         slow("mceliece6960119pcf", "avx2", False, "clang", "-O0"),
         slow("mceliece8192128f", "avx2", False, "gcc", "-O0"),
         slow("mceliece8192128f", "portable", False, "gcc", "-Os"),
+        slow("small_rainbow", "avx2", True, "cc", "-O2"),
+        slow("tts256_18_12_12", "avx2", False, "clang", "-O0"),
         slow("cfs12_4", "avx2", True, "cc", "-O2"),
         slow("cfs12_4", "avx2", False, "clang", "-O2"),
         slow("cfs12_4", "portable", False, "clang", "-O0"),

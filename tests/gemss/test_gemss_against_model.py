@@ -1,5 +1,7 @@
 """Parameters that are in no table, with each method and target, against the model."""
 
+import ctypes
+import mmap
 import random
 from collections import Counter
 
@@ -77,6 +79,26 @@ def test_verification_of_any_bytes_is_the_public_map(keyed):
 
     for value in (0, 2 ** (8 * size) - 1, *(signature ^ 1 << i for i in range(8 * size))):
         assert scheme.verify(value.to_bytes(size, "little"), b"text", pk) == expected(value)
+
+
+def before_a_guard_page(data):
+    room = -(-len(data) // mmap.PAGESIZE) * mmap.PAGESIZE
+    pages = mmap.mmap(-1, room + mmap.PAGESIZE)
+    pages[room - len(data) : room] = data
+    placed = (ctypes.c_char * len(data)).from_buffer(pages, room - len(data))
+    guard = ctypes.c_void_p(ctypes.addressof(placed) + len(data))
+    assert ctypes.CDLL(None).mprotect(guard, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
+    return placed
+
+
+def test_verification_reads_nothing_past_a_hostile_key(keyed):
+    """Runs of set bits, up to the last variable, reach the key's last coefficients."""
+    scheme, model, pk, _ = keyed
+    key = before_a_guard_page(random.Random(2).randbytes(len(pk)))
+    for ones in range(model.w + 1):
+        value = (1 << model.w) - (1 << ones)
+        signature = before_a_guard_page(value.to_bytes(scheme.built.sizes["signature"], "little"))
+        assert scheme.verify(signature, b"", key) in (0, SIGNATURE)
 
 
 def test_a_failure_of_any_call_of_rng_leaves_no_signature(keyed):

@@ -36,12 +36,6 @@ def fits_inline(target: Target, reduction: Reduction, product: str) -> bool:
     return reduction.words <= inline_words(target) and reduction.length <= _INLINE_REDUCTION
 
 
-def _scratch(k: Builder, name: str, size: int) -> Pointer:
-    """One buffer serves all of a kernel's calls."""
-    found = [buffer for buffer in k.locals if buffer.name == name]
-    return k.pointer(found[0]) if found else k.scratch(name, size)
-
-
 class Methods(NamedTuple):
     """Karatsuba's sums may pay only if they are made once and used often."""
 
@@ -197,14 +191,14 @@ class PackedByCalls(Packed):
 
     def multiply(self, a: Prepared, b: Prepared) -> Wide:
         k, size = a[0].builder, self.size
-        x, y = _scratch(k, "first_factor", size), _scratch(k, "second_factor", size)
+        x, y = k.shared_scratch("first_factor", size), k.shared_scratch("second_factor", size)
         self.store(x, a)
         self.store(y, b)
         return self.multiply_at(x, y)
 
     def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
         k, size = a.offset.builder, self.size
-        result = _scratch(k, "unreduced", 2 * size)
+        result = k.shared_scratch("unreduced", 2 * size)
         block = min(8, inline_words(self.target))
         k.call(long_product(self.shape, self.words, self.direct.method, block), result, a, b)
         return self.shape.load(result, 2 * size)
@@ -223,8 +217,8 @@ class PackedByCalls(Packed):
 
     def reduce(self, total: Wide) -> Element:
         k = total[0].builder
-        source = _scratch(k, "unreduced", 2 * self.size)
-        result = _scratch(k, "first_factor", self.size)
+        source = k.shared_scratch("unreduced", 2 * self.size)
+        result = k.shared_scratch("first_factor", self.size)
         self.shape.store(source, total, 2 * self.size)
         k.call(self._remainder, result, source)
         return self.load(result)

@@ -82,8 +82,8 @@ def whole_bytes_kernel(shape: Shape) -> Kernel:
                 column = entry(columns, first + row)
                 total.values = summed(total.values, [s + column for s in starts[: row + 1]], wide)
             inner, done = Carried(total.values), first + (_MOST_ROWS - 1)
-            for at in k.loop((count - done) * 4, inner, stride=4):
-                column = entry(columns + at, done)
+            for place in k.loop((count - done) * 4, inner, stride=4):
+                column = entry(columns + place, done)
                 inner.values = summed(inner.values, [start + column for start in starts], wide)
             total.values = inner.values
     with k.step("the last rows"):

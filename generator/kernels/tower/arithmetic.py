@@ -23,12 +23,6 @@ def table(k: Builder, entries: Sequence[int]) -> Value:
     return k.const(V128, int.from_bytes(bytes(entries), "little"))
 
 
-def shared_scratch(k: Builder, name: str, size: int) -> Pointer:
-    """One buffer serves all of a kernel's calls."""
-    found = [buffer for buffer in k.locals if buffer.name == name]
-    return k.pointer(found[0]) if found else k.scratch(name, size)
-
-
 def spread(element: int, size: int) -> bytes:
     """A nibble in each byte."""
     return bytes(element >> 4 * j & 15 for j in range(size))
@@ -181,11 +175,11 @@ class DigitsByCalls(Digits):
 
     def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
         k = a.offset.builder
-        result = shared_scratch(k, "unreduced", self.saved_size(Form.WIDE))
+        result = k.shared_scratch("unreduced", self.saved_size(Form.WIDE))
         k.call(self._product, result, a, b)
         return self.restore(result, Form.WIDE)
 
     def multiply(self, a: Prepared, b: Prepared) -> Wide:
-        factors = shared_scratch(a[0].builder, "two_factors", 2 * self.size)
+        factors = a[0].builder.shared_scratch("two_factors", 2 * self.size)
         self.save(factors, [*a, *b])
         return self.multiply_at(factors, factors + self.size)

@@ -11,14 +11,10 @@ from ..binary.polynomial import NARROW
 from ..field import Element, Field, Form, Wide
 from ..field.inversion import itoh_tsujii, square_repeatedly
 from ..field.signatures import unary
-from .arithmetic import Digits, DigitsByCalls, shared_scratch, spread, table
+from .arithmetic import Digits, DigitsByCalls, spread, table
 
 _MATRIX_SQUARINGS = 12  # cost about as much as one matrix
 _MOST_INLINE_DIGITS = 68  # past this, copies of a product take too much code and unoptimised stack
-
-
-def _scratch(k: Builder, size: int) -> Pointer:
-    return shared_scratch(k, "converted", size)
 
 
 def _masks(at: Pointer, count: int) -> list[Value]:
@@ -78,14 +74,16 @@ class TowerField(Field):
 
     def decode(self, at: Pointer) -> tuple[Element, Value]:
         k, last = at.offset.builder, self.encoded_size - 1
-        k.call(self._from_field, _scratch(k, self.size), at)
+        copy = k.shared_scratch("converted", self.size)
+        k.call(self._from_field, copy, at)
         excess = (at + last).load(W64, 1) >> self.degree - 8 * last
-        return self.single.load(_scratch(k, self.size)), (-excess).sar(63)
+        return self.single.load(copy), (-excess).sar(63)
 
     def encode(self, at: Pointer, a: Element) -> None:
         k = at.offset.builder
-        self.single.store(_scratch(k, self.size), a)
-        k.call(self._to_field, at, _scratch(k, self.size))
+        copy = k.shared_scratch("converted", self.size)
+        self.single.store(copy, a)
+        k.call(self._to_field, at, copy)
 
     def from_word(self, word: Value) -> Element:
         return [(word & 1).resize(V128), *self.single.zero(word.builder)[1:]]
