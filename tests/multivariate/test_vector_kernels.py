@@ -82,7 +82,10 @@ def test_packing_and_sampling(setting, q):
             assert run(unpack, back, bad) == 0
             assert max(f.load(back)) < q
     block, out = rng.randbytes(136), bytearray(packing.block_digits(d.form) * f.size)
-    count = run(packing.sample_kernel("k", d), out, block)
+    marks = [] if f.modulus else [bytearray(136)]
+    if marks:
+        run(packing.marks_kernel("k", d), *marks, block)
+    count = run(packing.sample_kernel("k", d), out, block, *marks)
     assert f.load(out)[:count] == f.sift(block)
 
 

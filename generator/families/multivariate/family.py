@@ -53,6 +53,7 @@ class Multivariate(Family):
         return Variant(
             [
                 keccak_kernel(W64),
+                *([] if d.form.binary else [packing.marks_kernel("mark_units", d)]),
                 packing.sample_kernel("sift_digits", d),
                 inputs.kernel("invert_input_map"),
                 outputs.kernel("invert_output_map"),

@@ -105,26 +105,42 @@ def block_digits(form: DigitFormat) -> int:
     return BLOCK_BYTES // form.unit * form.group
 
 
+def _unit_mask(form: DigitFormat) -> int:
+    return (1 << (form.limit - 1).bit_length()) - 1
+
+
+def marks_kernel(name: str, d: Digits) -> Kernel:
+    """(marks, block), for an odd q. The driver makes the marks public."""
+    k = Builder(
+        name,
+        f"for each 16 bits of {BLOCK_BYTES} bytes, 1 if they give digits, else 0",
+        method="A unit is cut to the bit length of the canonical ones, and then compared.",
+    )
+    marks, block = k.output("marks", BLOCK_BYTES), k.input("block", BLOCK_BYTES)
+    for at, size in k.pieces(BLOCK_BYTES, d.word):
+        units = (block + at).load(d.word, size) & d.word.repeat(_unit_mask(d.form), 16)
+        below = d.constant(k, [2**15 + d.form.limit - 1], 16) - units
+        (marks + at).store(below >> 15 & d.word.repeat(1, 16), size)
+    return k.finish()
+
+
 def sample_kernel(name: str, d: Digits) -> Kernel:
-    """(digits, block): gives the number of digits, at most `block_digits`."""
+    """(digits, block), and marks for an odd q. Gives the count, at most `block_digits`."""
     form = d.form
     k = Builder(
         name,
         f"uniform digits from {BLOCK_BYTES} uniform bytes; gives their number",
         layout=d.layout,
-        method="Each unit is cut to the bits that a canonical one can have, and skipped if it is "
-        "still too large.",
     )
     digits, block = k.output("digits", block_digits(form) * d.size), k.input("block", BLOCK_BYTES)
+    marks = None if form.binary else k.input("marks", BLOCK_BYTES)
     count = Carried([k.const(INDEX, 0)])
     for at in k.loop(BLOCK_BYTES, count, form.unit):
-        unit = (block + at).load(W64, form.unit) & (1 << (form.limit - 1).bit_length()) - 1
-        before = Index.of(count.values[0])
-        _split(form, unit, digits + before * d.size, form.group)
+        unit, before = (block + at).load(W64, form.unit), Index.of(count.values[0])
+        _split(form, unit & _unit_mask(form), digits + before * d.size, form.group)
         kept: Index | int = 1
-        if not form.binary:
-            kept = k.declassify(
-                unit - form.limit >> 63, "a skipped unit says nothing of the others"
-            )
+        if marks is not None:
+            mark = (marks + at).load(W64, 1)
+            kept = k.declassify(mark, "a skipped unit says nothing of the others")
         count.values = [(before + kept * form.group).value()]
     return k.finish(count.values[0])
