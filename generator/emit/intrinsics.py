@@ -12,6 +12,7 @@ _CALL = re.compile(r"\b([a-z_]\w*)\(")
 _SIMPLE = re.compile(r"(_mm\w+)\(((?:\{\d\}(?:, )?)+)(\{n\}|0x\w+)?\)")
 _COUNTED_SHIFT = re.compile(r"_s(ll|rl|ra)i_epi")
 _BROADCAST = re.compile(r"_mm\d*_set1_\w+")
+_NESTED = ("_mm256_zextsi128_si256", "_mm256_castsi256_si128")  # also used on non-variables
 _SLOTS_A_CALL = 5
 
 
@@ -42,6 +43,8 @@ def wrap(form: str, returns: str, operand: str) -> tuple[Wrapper | None, int]:
         name, operands, immediate = simple.groups()
         if immediate and not _COUNTED_SHIFT.search(name):
             return None, 0
+        if name in _NESTED:
+            return None, _SLOTS_A_CALL
         return Wrapper(
             name, returns, (operand,) * operands.count("{") + ("int",) * bool(immediate)
         ), 0
