@@ -10,7 +10,7 @@ from pathlib import Path
 from . import __version__, toolchain
 from . import spec as specs
 from .audit.diff import diff
-from .audit.explain import explain_kernel, explain_set, last_unit
+from .audit.explain import explain_kernel, explain_set, widest_unit
 from .audit.stages import STAGES, to_dot, to_svg
 from .audit.verify import summary, verify
 from .emit.folder import check_destination, install
@@ -78,7 +78,7 @@ def _explain(args: argparse.Namespace) -> None:
         generated = generate(_load(args), progress)
         progress("pricing the kernels")
         if args.show or args.after:
-            kernel = STAGES[args.after or "schedule"](last_unit(generated, args.kernel))
+            kernel = STAGES[args.after or "schedule"](widest_unit(generated, args.kernel))
             lines = [_VIEWS[args.show or "ir"](kernel).rstrip()]
         elif args.kernel:
             lines = list(explain_kernel(generated, args.kernel))
@@ -177,7 +177,7 @@ def _parser() -> argparse.ArgumentParser:
     explainer = command("explain", _explain, "show the derivation and the choices made")
     explainer.add_argument("kernel", nargs="?", metavar="KERNEL", help="show one kernel")
     explainer.add_argument(
-        "--show", choices=list(_VIEWS), help="print the kernel, for the last target"
+        "--show", choices=list(_VIEWS), help="print the kernel, for the widest target"
     )
     explainer.add_argument("--after", choices=list(STAGES), help="as it is after this pass")
     command("bench", _bench, "time every operation on this machine").add_argument(

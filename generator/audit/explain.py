@@ -71,8 +71,8 @@ def _units(generated: Generated, name: str) -> dict[str, Unit]:
     return {target: part.units[name] for target, part in parts.items() if name in part.units}
 
 
-def last_unit(generated: Generated, name: str) -> Unit:
-    return list(_units(generated, name).values())[-1]
+def widest_unit(generated: Generated, name: str) -> Unit:
+    return max(reversed(_units(generated, name).values()), key=lambda u: u.target.widest.bits)
 
 
 def explain_kernel(generated: Generated, name: str) -> Iterator[str]:
