@@ -20,6 +20,8 @@ MACHINES = {
 }
 SCHEMES = {"mceliece": 'family = "mceliece"\nm = 9\nn = 500\nt = 9\nsemi_systematic = true'}
 FIELDS = {"binary": 'family = "field"\ncharacteristic = 2\ndegree = 131'}
+_LARGE = 'family = "field"\ncharacteristic_bits = 192\ndegree = 4\n[tuning]\nrepresentation = '
+FIELDS |= {name: f'{_LARGE}"{name}"' for name in ("montgomery", "amns")}
 
 
 def slow(*case):
@@ -88,7 +90,11 @@ def test_a_scheme_gives_the_same_bytes_everywhere(tmp_path, name, machines):
 
 
 @pytest.mark.parametrize(
-    ("name", "machines"), [("binary", ["aarch64", "i686"]), slow("gf2_12", MACHINES)]
+    ("name", "machines"),
+    [
+        ("binary", ["aarch64", "i686"]),
+        *(slow(name, MACHINES) for name in ("gf2_12", "montgomery", "amns")),
+    ],
 )
 def test_a_field_passes_its_known_answers_everywhere(tmp_path, name, machines):
     generate_into(tmp_path, FIELDS.get(name, name), targets=["neon"])

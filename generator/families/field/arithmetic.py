@@ -60,13 +60,13 @@ _FUNCTIONS = (
         "dot",
         "void",
         (_R, _A, _B, "size_t count"),
-        "r = the sum of a[i] * b[i] for i < count, with one reduction. r may be any of them.",
+        "r = the sum of a[i] * b[i] for i < count. r may be any of them.",
     ),
     Function(
         "mul_wide",
         "void",
         ("P_wide *r", _A, _B),
-        "The first half of a multiplication: r = a * b, not yet reduced.",
+        "The first half of a multiplication: r = a * b, perhaps not yet reduced.",
     ),
     Function(
         "reduce",
