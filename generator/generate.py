@@ -7,15 +7,21 @@ from .emit.library import Library, Part
 from .emit.link import Linker
 from .errors import InputError
 from .families import family_of
-from .plan import Chooser
+from .plan import Chooser, Family
 from .progress import Progress
 from .spec import Spec
-from .targets import TARGETS
+from .targets import NEON, TARGETS
 
 
 class Generated(NamedTuple):
     library: Library
     choosers: dict[str, Chooser]
+
+
+def _default_targets(family: Family) -> list[str]:
+    """Where vectors pay on x86-64, NEON's are taken to pay too."""
+    paying = list(family.paying_targets())
+    return [*paying, NEON.name] if len(paying) > 1 else paying
 
 
 def generate(spec: Spec, progress: Progress | None = None) -> Generated:
@@ -30,7 +36,7 @@ def generate(spec: Spec, progress: Progress | None = None) -> Generated:
         )
     linker = Linker(spec.output.prefix, progress)
     choosers, parts = {}, {}
-    for name in spec.output.targets or family.paying_targets():
+    for name in spec.output.targets or _default_targets(family):
         progress(f"deriving kernels for {name}")
         choosers[name] = Chooser(spec, TARGETS[name])
         variant = family.variant(TARGETS[name], choosers[name])

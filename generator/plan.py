@@ -122,7 +122,7 @@ class Family(ABC):
 
     @abstractmethod
     def paying_targets(self) -> Sequence[str]:
-        """The targets of the output when the spec names none, portable first."""
+        """The default targets, portable first. `generate` adds neon to any that has vectors."""
 
     @abstractmethod
     def functions(self) -> Sequence[Function]: ...
