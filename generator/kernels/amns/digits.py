@@ -18,7 +18,6 @@ from ...passes.cost import estimate
 from ...targets import Target
 from ..large_prime import words
 from ..large_prime.coefficients import Coefficients, Prices
-from ..large_prime.memory import shared_scratch
 from ..large_prime.reduction import Montgomery
 from ..large_prime.words import InMemory
 from .vectors import Vectors, negated
@@ -78,7 +77,7 @@ class Digits(Coefficients):
 
     def _multiples(self, quotient: Iterator[Value], k: Builder, lane: int) -> Iterator[Value]:
         """Q G."""
-        held = shared_scratch(k, "quotient", self.size)
+        held = k.shared_scratch("quotient", self.size)
         self._write(held, quotient)
         return self.vectors.times(held, 4, self.system.basis, lane, "basis")
 
@@ -139,7 +138,7 @@ class Digits(Coefficients):
 
     def difference(self, a: Pointer, b: Pointer) -> Value:
         k = a.offset.builder
-        rest = shared_scratch(k, "difference", self.size)
+        rest = k.shared_scratch("difference", self.size)
         self._combine(rest, a, b, -1)
         k.call(self._dividing(32), rest, rest, 1)
         seen = Carried([k.const(W64, 0)])
@@ -152,20 +151,20 @@ class Digits(Coefficients):
 
     def multiply_wide(self, r: Pointer, a: Pointer, b: Pointer, add: bool) -> None:
         k, v = r.offset.builder, self.vectors
-        doubled = shared_scratch(k, "doubled", v.doubled_size(32))
+        doubled = k.shared_scratch("doubled", v.doubled_size(32))
         with k.step(f"product modulo X^{v.dimension} + 1"):
             v.double(doubled, b, 32, negate_first=True)
             if self.gain == 1:
                 v.product(r, a, doubled, add)
                 return
-            term = shared_scratch(k, "term", self.wide_size)
+            term = k.shared_scratch("term", self.wide_size)
             v.product(term, a, doubled, add=False)
             k.clear(r, 0 if add else self.wide_size, v.kind)
             self.add_wide(r, [(self.gain, term)])
 
     def multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:
         k = r.offset.builder
-        total = shared_scratch(k, "product", self.wide_size)
+        total = k.shared_scratch("product", self.wide_size)
         k.call(self.product, total, a, b)
         self.reduce_all(r, total, 1)
 
@@ -195,7 +194,7 @@ class Digits(Coefficients):
         return k.finish()
 
     def _chunks(self, k: Builder) -> Pointer:
-        chunks = shared_scratch(k, "chunks", 4 * self._chunk_count)
+        chunks = k.shared_scratch("chunks", 4 * self._chunk_count)
         k.clear(chunks, 4 * self._chunk_count, W64)
         return chunks
 
@@ -224,7 +223,7 @@ class Digits(Coefficients):
         powers = [scale * pow(self.system.gamma, i, p) % p for i in range(n)]
         data = b"".join(power.to_bytes(8 * count, "little") for power in powers)
         table = k.table(Table("gamma_powers", data, "The powers of gamma, scaled, in limbs."))
-        total = InMemory(shared_scratch(k, "limbs", 8 * count), count)
+        total = InMemory(k.shared_scratch("limbs", 8 * count), count)
         start = -self.rho * sum(powers) % p
         total.write(words.constant(k, "digit_offset", start, count, "Cancels rho in each digit."))
         top = Carried([k.const(W64, 0)])

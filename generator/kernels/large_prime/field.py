@@ -14,7 +14,7 @@ from .coefficients import Coefficients
 from .extension import Extension
 from .frobenius import Frobenius
 from .inverses import Inverses, differ
-from .memory import copy, shared_scratch
+from .memory import copy
 from .operations import InMemoryOperations, decode_all
 
 
@@ -51,7 +51,7 @@ class ByCalls(Arithmetic):
         return [k.const(self.kind, int.from_bytes(piece, "little")) for piece in pieces]
 
     def place(self, k: Builder, number: int = 0) -> Pointer:
-        return shared_scratch(k, f"operand_{number}", self.used)
+        return k.shared_scratch(f"operand_{number}", self.used)
 
     def held(self, a: Element, number: int = 0) -> Pointer:
         place = self.place(a[0].builder, number)

@@ -13,7 +13,6 @@ from ...passes.cost import estimate
 from ...targets import Target
 from . import words
 from .coefficients import Coefficients, Prices
-from .memory import shared_scratch
 from .reduction import UNROLLED_WORDS, Fold, Montgomery, Reduction
 from .words import InMemory, Words
 
@@ -82,7 +81,7 @@ class Limbs(Coefficients):
     def encode(self, out: Pointer, a: Pointer) -> None:
         k = out.offset.builder
         if self.reduction.radix > 1:
-            plain = shared_scratch(k, "plain", self.size)
+            plain = k.shared_scratch("plain", self.size)
             one = Table("plain_one", (1).to_bytes(self.size, "little"), "The number 1.")
             k.call(self.mul, plain, a, k.table(one))
             a = plain
@@ -122,7 +121,7 @@ class Limbs(Coefficients):
         k = a.offset.builder
         with k.step("schoolbook product"):
             if self.count > UNROLLED_WORDS:
-                total = shared_scratch(k, "product", 2 * self.size)
+                total = k.shared_scratch("product", 2 * self.size)
                 self._long_product(total, a, b)
                 return InMemory(total, 2 * self.count)
             if a is b:

@@ -5,12 +5,6 @@ from collections.abc import Iterable
 from ...ir import Builder, Pointer, Table, Type, Value
 
 
-def shared_scratch(k: Builder, name: str, size: int) -> Pointer:
-    """The kernel's scratch of this name, made when it is first asked for."""
-    found = [buffer for buffer in k.locals if buffer.name == name]
-    return k.pointer(found[0]) if found else k.scratch(name, size)
-
-
 def copy(r: Pointer, a: Pointer, size: int, kind: Type) -> None:
     for at, length in r.offset.builder.pieces(size, kind):
         (r + at).store((a + at).load(kind, length), length)

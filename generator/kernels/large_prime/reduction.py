@@ -8,7 +8,6 @@ from ...ir import W64, Builder, Value
 from ...ir.carries import full_product, if_carry, sub_borrow
 from ...targets import Target
 from . import words
-from .memory import shared_scratch
 from .words import InMemory, Sparse, Words
 
 UNROLLED_WORDS = 8  # the longest numbers that are multiplied in straight-line code
@@ -105,7 +104,7 @@ class Montgomery(Reduction):
                 for _ in range(self.rounds):
                     window = list(self._round(k, window))
             else:
-                held = InMemory(shared_scratch(k, "window", 8 * self.rounds), self.rounds)
+                held = InMemory(k.shared_scratch("window", 8 * self.rounds), self.rounds)
                 held.write(window)
                 for _ in k.loop(self.rounds):
                     held.write(self._round(k, held))
