@@ -140,8 +140,8 @@ class InstructionReader(FrameReader):
                 )
             if not fits or bound.setdefault(name, place) != place:
                 return None
-        if form.tied:
-            bound["0"] = bound["d"]
+        if form.tied and bound.setdefault("0", bound["d"]) != bound["d"]:
+            return None
         return bound
 
     def apply(self, node: Node, first: Type, bound: dict[str, Place]) -> None:

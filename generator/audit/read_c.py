@@ -250,8 +250,9 @@ class _Reader(Lifter):
             None if node.op == "store" else result
         ):
             return False
-        if (node.type == INDEX and any(arg.id in self.secret for arg in args)) or count >= 64:
-            return False  # these forms have no barrier against the compiler
+        secret = any(arg.id in self.secret for arg in args) and not self.model.declassifies
+        if (node.type == INDEX and secret) or count >= 64:
+            return False  # the forms for index values have no barrier against the compiler
         at = bound.get("a")
         if not isinstance(at, Pointer):
             self.state[name] = self.emit(node.op, result, args, node.imm + (count,) * bool(count))

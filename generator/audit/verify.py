@@ -15,7 +15,6 @@ from typing import Literal, NamedTuple
 from .. import __version__
 from ..emit.library import MANIFEST
 from ..generate import generate
-from ..ir import Node, walk
 from ..progress import Progress
 from .equivalence import equivalent
 from .lifting import UnreadableError, UnsafeError
@@ -108,13 +107,12 @@ class _Verifier:
         output = self.output
         model = output.model(file.target, file.name)
         reading = output.read(file, skeleton=self.expected[file.path].decode())
-        declassifies = any(isinstance(s, Node) and s.op == "declassify" for s in walk(model.body))
-        if reading.leaking_lines and not declassifies:
+        if reading.leaking_lines and not model.declassifies:
             return (
                 "FAILED",
                 f"line {reading.leaking_lines[0]}: an address or a branch depends on a secret",
             )
-        timing = "; declassifies, as its head says" if declassifies else ""
+        timing = "; declassifies, as its head says" if model.declassifies else ""
         same, claim = equivalent(reading.kernel, model), output.claim(file)
         proved = None
         if claim is not None and same:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 
@@ -185,6 +186,10 @@ class Kernel:
     def callees(self) -> tuple[Kernel, ...]:
         calls = (s.callee for s in walk(self.body) if isinstance(s, Call))
         return tuple(dict.fromkeys(calls))
+
+    @cached_property
+    def declassifies(self) -> bool:
+        return any(isinstance(s, Node) and s.op == "declassify" for s in walk(self.body))
 
     def types(self) -> dict[int, Type]:
         """The type of every value. A buffer's address counts as an index."""

@@ -6,6 +6,7 @@ import pytest
 from fieldsmith.audit.equivalence import equivalent
 from fieldsmith.audit.lifting import UnreadableError, UnsafeError
 from fieldsmith.audit.output import OutputFolder
+from fieldsmith.ir import V128, Builder
 from fieldsmith.ir.interpreter import run
 
 from support.kernels import write_kernels
@@ -64,3 +65,14 @@ def test_a_mutant_that_behaves_otherwise_is_never_called_equal(tmp_path, suffix)
         else:
             caught += 1
     assert caught >= 25
+
+
+def test_a_two_address_shuffle_of_two_registers_keeps_both(tmp_path):
+    k = Builder("interleave", "a sample")
+    r, a = k.output("r", 32), k.input("a", 32)
+    x, y = a.load_words(V128, 2)
+    r.store_words([x.shuffle([i // 2 + 16 * (i % 2) for i in range(16)], 8, y), x ^ y])
+    write_kernels(tmp_path, [k.finish()], "ssse3", asm=True)
+    output = OutputFolder(tmp_path)
+    reading = output.read(output.kernel_file("src/ssse3/interleave.asm"))
+    assert equivalent(reading.kernel, output.model("ssse3", "interleave"))
