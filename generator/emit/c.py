@@ -73,7 +73,8 @@ class CKernel:
         """A bound with room to spare. Unoptimised, each call has its own temporaries."""
         scratch = sum(b.size or 0 for b in self.kernel.locals if b.role == "scratch")
         variables = sum(kind.size * count for kind, count in self.counts.items())
-        if optimised:
+        dialect = self.unit.target.dialect
+        if optimised or (dialect and dialect.optimised_only):
             return scratch + 4 * variables + 512
         calls = sum(line.count("OPAQUE") + line.count("STORE(") for line in self.body) * 16
         return scratch + 4 * variables + self._temporaries + calls + 512

@@ -53,6 +53,7 @@ class Dialect(NamedTuple):
     header: str
     types: Mapping[Type, str]
     attribute: bool = False  # a function must name the features that it uses
+    optimised_only: bool = False  # unoptimised, its intrinsics would pass the limit on the stack
 
 
 @dataclass(frozen=True, eq=False)

@@ -136,6 +136,9 @@ NEON = Target(
     ],
     features=("pmull",),
     dialect=Dialect(
-        "defined(__aarch64__) && defined(__AARCH64EL__)", "arm_neon.h", {V128: "uint64x2_t"}
+        "defined(__aarch64__) && defined(__AARCH64EL__)",
+        "arm_neon.h",
+        {V128: "uint64x2_t"},
+        optimised_only=True,
     ),
 )
