@@ -56,6 +56,7 @@ survey_job() {
             survey_job build
             has g++ || need g++
             has_header gmp.h || need libgmp-dev
+            has_header openssl/bn.h || need libssl-dev
             has dpkg-source || need dpkg-dev
             has cargo || need cargo
             ;;

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from html import escape
-
-import networkx as nx
+from typing import TYPE_CHECKING
 
 from ..emit.link import Unit
 from ..errors import InputError
 from ..ir import Kernel, Node, walk
 from ..passes import prepare
 from ..passes.simplify import simplify
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
 
 STAGES: dict[str, Callable[[Unit], Kernel]] = {
     "build": lambda unit: unit.source,
@@ -22,9 +24,11 @@ _MOST_NODES = 3000
 _WIDTH, _HEIGHT, _STEP = 84, 20, 56  # of a box, and from one layer to the next
 
 
-def network(kernel: Kernel) -> "nx.DiGraph[int]":
+def network(kernel: Kernel) -> "DiGraph[int]":
     """The operations on data, with an edge from each to its users. A loop's body appears once."""
-    graph: nx.DiGraph[int] = nx.DiGraph()
+    from networkx import DiGraph  # here, or every command would wait for it
+
+    graph: DiGraph[int] = DiGraph()
     for node in walk(kernel.body):
         if isinstance(node, Node) and node.type.name != "index":
             place = node.address
@@ -43,7 +47,7 @@ def network(kernel: Kernel) -> "nx.DiGraph[int]":
 
 def to_dot(kernel: Kernel) -> str:
     graph = network(kernel)
-    labels = nx.get_node_attributes(graph, "label")
+    labels = {node: graph.nodes[node]["label"] for node in graph}
     boxes = [f'  n{node} [label="{label}"];' for node, label in labels.items()]
     arrows = [f"  n{source} -> n{user};" for source, user in graph.edges]
     return "\n".join([f'digraph "{kernel.name}" {{', "  node [shape=box];", *boxes, *arrows, "}"])
@@ -51,8 +55,10 @@ def to_dot(kernel: Kernel) -> str:
 
 def to_svg(kernel: Kernel) -> str:
     """One row for each depth, with each node near the middle of its operands."""
+    from networkx import topological_generations
+
     graph = network(kernel)
-    layers = list(nx.topological_generations(graph))
+    layers = list(topological_generations(graph))
     width = max(map(len, layers), default=1) * (_WIDTH + 6)
     at: dict[int, tuple[float, int]] = {}
 
