@@ -54,8 +54,8 @@ class Chooser:
         if forced is not None and forced not in costs:
             raise InputError(
                 f'{self._spec.origin}: tuning.{key} = "{forced}" is not possible for this set on '
-                f"{self._target.name}.\nRemove it, or use one of: {', '.join(costs)}. A key for one "
-                "target alone goes in that target's table, such as [tuning.avx2]."
+                f"{self._target.name}.\nRemove it, or use one of: {', '.join(costs)}. A key for "
+                "one target goes in that target's table, such as [tuning.avx2]."
             )
         allowed = [name for name in costs if name not in only_if_forced]
         chosen = forced or min(allowed, key=lambda name: costs[name])
