@@ -3,6 +3,7 @@
 from ..plan import Family
 from ..progress import Progress
 from ..spec import Spec
+from .big_field import CStar, ThreeCycle
 from .cfs import Cfs
 from .field import FieldFamily
 from .hfe import Hfe
@@ -11,7 +12,9 @@ from .mceliece import McEliece
 from .rainbow import Rainbow
 
 FAMILIES: dict[str, type[Family]] = {
+    "3ic": ThreeCycle,
     "cfs": Cfs,
+    "cstar": CStar,
     "field": FieldFamily,
     "gemss": Hfe,
     "gui": Hfe,

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from ..model import Params
 from ..table import Table
-from . import cfs, field, gemss, linear_map, mceliece, rainbow
+from . import big_field, cfs, field, gemss, linear_map, mceliece, rainbow
 
 
 class Family(Protocol):
@@ -21,7 +21,9 @@ class Family(Protocol):
 
 
 FAMILIES: dict[str, Family] = {
+    "3ic": big_field.ThreeCycle(),
     "cfs": cfs,
+    "cstar": big_field.CStar(),
     "field": field,
     "gemss": gemss.GEMSS,
     "gui": gemss.GUI,
