@@ -22,6 +22,8 @@ SPECS = {
     "small_gemss": 'family = "gemss"\nn = 68\ndegree = 9\nminus = 4\nvinegar = 7\niterations = 3\n'
     "security_bits = 40\nmax_roots = 3",
     "small_rainbow": 'family = "rainbow"\nq = 31\nlayers = [9, 7, 6]',
+    "small_3ic": 'family = "3ic"\nq = 31\ndegree = 7\nminus = 6',
+    "small_cstar": 'family = "cstar"\nq = 16\ndegree = 15\nminus = 4',
 }
 SMALL = [*SPECS, "gui96r"]
 BUILDS = [("avx2", True, "gcc", "-O2"), ("sse2", True, "gcc", "-O2")] + [
@@ -91,6 +93,8 @@ def assert_passed(result, target):
         slow("mceliece6960119pcf", "avx2", False, "clang", "-O0"),
         slow("mceliece8192128f", "avx2", False, "gcc", "-O0"),
         slow("mceliece8192128f", "portable", False, "gcc", "-Os"),
+        slow("small_3ic", "avx2", True, "cc", "-O2"),
+        slow("small_cstar", "avx2", False, "clang", "-O0"),
         slow("small_rainbow", "avx2", True, "cc", "-O2"),
         slow("tts256_18_12_12", "avx2", False, "clang", "-O0"),
         slow("cfs12_4", "avx2", True, "cc", "-O2"),
