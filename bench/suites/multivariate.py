@@ -38,7 +38,7 @@ SCHEMES = [
     for scheme in ("rainbow", "tts")
     for layers in ("24_20_20", "16_16_8_16")
 ]
-SCHEMES.append(against("ic3p31_18", {"3IC-p GF(16)": "ic3p16_32", "pFLASH": "pflash16_74_22"}))
+SCHEMES.append(against("ic3p31_18", {"GF(16)": "ic3p16_32", "pFLASH": "pflash16_74_22"}))
 
 MATRICES = [
     Case(
