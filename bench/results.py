@@ -55,8 +55,8 @@ def summarise(
         match line.split():
             case ["target", in_use]:
                 target = in_use
-            case ["round", operation, side, ticks]:
-                samples[operation][side].append(float(ticks))
+            case ["round", operation, *side, ticks]:
+                samples[operation][" ".join(side)].append(float(ticks))
     # A harness may time an operation in several ways, as OPERATION/WAY.
     rows = [compare(name, rounds, goals[name.split("/")[0]]) for name, rounds in samples.items()]
     notes = (line.removeprefix("note ") for line in output.splitlines() if line.startswith("note "))

@@ -76,9 +76,7 @@ class ThreeCycle(BigField):
         return f"3IC-p signatures over GF({p.q}^{p.degree}), minus {p.minus}"
 
     def security(self) -> str:
-        return (
-            "broken, for research only: 3IC with minus was broken in 2008; 3IC-p only projects it"
-        )
+        return "broken, for research only: 3IC with minus is broken, and 3IC-p only projects it"
 
     def central_kernels(self, d: Digits, chooser: Chooser) -> list[Kernel]:
         extension = BinaryExtension if d.form.binary else OddExtension
@@ -98,9 +96,7 @@ class CStar(BigField):
         return f"pFLASH signatures over GF({p.q}^{p.degree}), minus {p.minus}, alpha {p.alpha}"
 
     def security(self) -> str:
-        return (
-            "broken, for research only: C* with minus was broken in 2007; pFLASH only projects it"
-        )
+        return "broken, for research only: C* with minus is broken, and pFLASH only projects it"
 
     def central_kernels(self, d: Digits, chooser: Chooser) -> list[Kernel]:
         p = self.params
