@@ -9,6 +9,7 @@ from .field import FieldFamily
 from .hfe import Hfe
 from .linear_map import LinearMap
 from .mceliece import McEliece
+from .multi_hfe import MultiHfe
 from .rainbow import Rainbow
 
 FAMILIES: dict[str, type[Family]] = {
@@ -20,6 +21,7 @@ FAMILIES: dict[str, type[Family]] = {
     "gui": Hfe,
     "linear-map": LinearMap,
     "mceliece": McEliece,
+    "multi-hfe": MultiHfe,
     "rainbow": Rainbow,
 }
 

@@ -18,6 +18,7 @@ plaintext_confirmation = true
 """
 SPECS = {
     "small_mceliece": SMALL_MCELIECE,
+    "small_multi_hfe": 'family = "multi-hfe"\nq = 31\ndegree = 5\nh = 3',
     "small_cfs": 'family = "cfs"\nm = 10\nt = 4\ndelta = 2\nparallel = 2',
     "small_gemss": 'family = "gemss"\nn = 68\ndegree = 9\nminus = 4\nvinegar = 7\niterations = 3\n'
     "security_bits = 40\nmax_roots = 3",
@@ -85,6 +86,7 @@ def assert_passed(result, target):
         ("small_mceliece", "portable", False, "clang", "-O0"),
         ("small_cfs", "avx2", True, "cc", "-O2"),
         ("gui96r", "avx2", True, "cc", "-O2"),
+        slow("small_multi_hfe", "avx2", False, "clang", "-O0"),
         slow("small_cfs", "portable", False, "clang", "-O0"),
         slow("gui96r", "avx2", False, "clang", "-O0"),
         slow("small_mceliece", "avx2", False, "clang", "-O3"),

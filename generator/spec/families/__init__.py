@@ -6,7 +6,7 @@ from typing import Protocol
 
 from ..model import Params
 from ..table import Table
-from . import big_field, cfs, field, gemss, linear_map, mceliece, rainbow
+from . import big_field, cfs, field, gemss, linear_map, mceliece, multi_hfe, rainbow
 
 
 class Family(Protocol):
@@ -29,6 +29,7 @@ FAMILIES: dict[str, Family] = {
     "gui": gemss.GUI,
     "linear-map": linear_map,
     "mceliece": mceliece,
+    "multi-hfe": multi_hfe,
     "rainbow": rainbow,
 }
 
