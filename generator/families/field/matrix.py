@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...kernels.field import Operations
 from ...kernels.vectors import OddDigits, digits_for
 from ...kernels.vectors.packing import canonical_kernel
+from ...kernels.vectors.radix import from_digits_kernel, to_digits_kernel, word_digits
 from ...kernels.vectors.rows import matrix_vector_kernel
 from ...kernels.vectors.solving import Solver
 from ...plan import Chooser, Function, Variant
@@ -14,6 +15,22 @@ _STACK_WORK = 8192  # bytes; more is allocated
 _ENCODINGS = (
     "Each array holds encodings of elements, back to back, and a lies row by row. It gives "
     "P_ERROR_ENCODING if one is not canonical. It may allocate."
+)
+_CONVERSIONS = (
+    Function(
+        "to_digits",
+        "void",
+        ("uint8_t *digits", "const uint8_t *words", "size_t count"),
+        "Turns `count` little-endian words of 8 bytes into P_WORD_DIGITS encoded elements each: "
+        "their digits in base p, lowest first. The two must not overlap.",
+    ),
+    Function(
+        "from_digits",
+        "int",
+        ("uint8_t *words", "const uint8_t *digits", "size_t count"),
+        "The reverse. A digit of p or more, or a word of 2^64 or more, gives P_ERROR_ENCODING, "
+        "and `words` is then meaningless.",
+    ),
 )
 
 
@@ -33,6 +50,10 @@ class Matrix(Feature):
     def is_square(self) -> bool:
         return self.shape[0] == self.shape[1]
 
+    @property
+    def word_digits(self) -> int:
+        return word_digits(self.params.field.characteristic)
+
     def functions(self) -> Sequence[Function]:
         product = Function(
             "matrix_vector",
@@ -49,7 +70,7 @@ class Matrix(Feature):
             f"{_ENCODINGS} x may be b. On an error x is unchanged, and the time reveals only which "
             "error it was.",
         )
-        return (product, solve) if self.is_square else (product,)
+        return (product, *[solve] * self.is_square, *_CONVERSIONS)
 
     def variant(self, operations: Operations, chooser: Chooser) -> Variant:
         rows, columns = self.shape
@@ -59,6 +80,8 @@ class Matrix(Feature):
         kernels = [
             canonical_kernel("is_canonical_system", d, rows * columns, columns),
             matrix_vector_kernel("row_products", d, rows, columns),
+            to_digits_kernel(self.params.field.characteristic, self.params.encoded_bytes),
+            from_digits_kernel(self.params.field.characteristic, self.params.encoded_bytes),
         ]
         elimination = solver.work_bytes if self.is_square else 0
         if self.is_square:
