@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from . import output
-from .families import FAMILIES, NOT_BUILT
+from .families import FAMILIES
 from .files import read_toml
 from .messages import closest
 from .model import Spec
@@ -37,11 +37,6 @@ def read_spec(path: Path, flags: output.Flags) -> Spec:
 def _read_family(table: Table) -> str:
     if "family" not in table and (misspelt := closest("family", table)):
         raise table.error(misspelt, 'unknown key. Did you mean "family"?')
-    written = table.text("family", "field").lower().replace("_", "-")
-    if written in NOT_BUILT:
-        raise table.error(
-            "family", f"{written} is not in this version. Use one of: {', '.join(FAMILIES)}."
-        )
     return table.word("family", list(FAMILIES))
 
 

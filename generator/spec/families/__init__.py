@@ -32,6 +32,3 @@ FAMILIES: dict[str, Family] = {
     "multi-hfe": multi_hfe,
     "rainbow": rainbow,
 }
-
-_RESERVED = ("cfs", "gemss", "gui", "rainbow", "3ic", "cstar", "multi-hfe")
-NOT_BUILT = tuple(name for name in _RESERVED if name not in FAMILIES)
