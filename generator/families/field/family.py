@@ -85,15 +85,7 @@ class FieldFamily(Family):
         self.progress(f"choosing the arithmetic for {target.name}")
         operations = Operations(self.representation.on_target(target, chooser))
         parts = [feature.variant(operations, chooser) for feature in self.features]
-        return Variant(
-            [kernel for part in parts for kernel in part.kernels],
-            drivers=[driver for part in parts for driver in part.drivers],
-            context={key: value for part in parts for key, value in part.context.items()},
-            driver_stack=max(part.driver_stack for part in parts),
-            runtime=[name for part in parts for name in part.runtime],
-            wrapped=[name for part in parts for name in part.wrapped],
-            notes=[note for part in parts for note in part.notes],
-        )
+        return Variant.joined(parts)
 
     def derivation(self) -> Sequence[str]:
         lines = [line for feature in self.features for line in feature.derivation()]

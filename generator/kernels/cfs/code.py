@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...algebra.binary_field import BinaryField
-from ...ir import W64, Builder, Index, Kernel, Pointer, Type, Value, word_type
+from ...ir import W64, Builder, Index, Kernel, Pointer, Type, Value
 from ..bitsliced import Bitsliced
+from ..fft import sliced_for_fft
 
 GROUP_BITS = 8
 PLANE_BYTES = (1 << GROUP_BITS) // 8
@@ -38,8 +39,7 @@ class Code:
 
     @cached_property
     def sliced(self) -> Bitsliced:
-        """The widest word of which the field fills two, as the FFT needs."""
-        return Bitsliced(self.field, word_type(min(self.widest.bits, self.n // 2)))
+        return sliced_for_fft(self.field, self.widest)
 
     @property
     def support_bytes(self) -> int:

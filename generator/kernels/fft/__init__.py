@@ -1,6 +1,6 @@
 """The bitsliced additive FFT. Its transpose is never written here: a pass derives it."""
 
-from .shape import Shape
+from .shape import Shape, sliced_for_fft
 from .transform import AdditiveFFT
 
-__all__ = ["AdditiveFFT", "Shape"]
+__all__ = ["AdditiveFFT", "Shape", "sliced_for_fft"]

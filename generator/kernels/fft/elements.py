@@ -4,12 +4,11 @@ from functools import cached_property
 
 from ...algebra.binary_field import BinaryField
 from ...algebra.dual_basis import dual_matrices
-from ...ir import W64, Builder, Kernel, Type, word_type
+from ...ir import Builder, Kernel, Type
 from ...passes.minimise_xor import apply_matrix
 from ...passes.transpose import transpose
-from ..bitsliced import Bitsliced
 from ..bitsliced.slicing import slice_kernel, unslice_kernel
-from .shape import Shape
+from .shape import Shape, sliced_for_fft
 from .sums import take_coefficients
 from .transform import AdditiveFFT
 
@@ -21,8 +20,7 @@ class ElementTransforms:
     element i is then at place i * `repeats`."""
 
     def __init__(self, field: BinaryField, length: int, widest: Type) -> None:
-        word = word_type(max(W64.bits, min(widest.bits, field.order // 2)))
-        self.sliced = sliced = Bitsliced(field, word)
+        self.sliced = sliced = sliced_for_fft(field, widest)
         spare = max(0, sliced.lane_bits + 1 - field.degree)
         basis = (0,) * spare + tuple(1 << i for i in range(field.degree))
         self.fft = AdditiveFFT("fft", Shape(sliced, basis, length))

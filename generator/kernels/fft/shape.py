@@ -15,7 +15,14 @@ from functools import cached_property
 
 from ...algebra import additive_fft
 from ...algebra.additive_fft import Level
+from ...algebra.binary_field import BinaryField
+from ...ir import W64, Type, word_type
 from ..bitsliced import Bitsliced
+
+
+def sliced_for_fft(field: BinaryField, widest: Type) -> Bitsliced:
+    """On the widest word of which the field fills two, or on 64 bits if it fills none."""
+    return Bitsliced(field, word_type(max(W64.bits, min(widest.bits, field.order // 2))))
 
 
 @dataclass(frozen=True)

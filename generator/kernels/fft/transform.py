@@ -58,10 +58,6 @@ class AdditiveFFT:
         layout = self.shape.coefficient_layout
         return rearrange(words, range(len(layout)), layout)
 
-    def from_layout(self, words: Sequence[Value]) -> list[Value]:
-        layout = self.shape.coefficient_layout
-        return rearrange(words, layout, range(len(layout)))
-
     @cached_property
     def kernel(self) -> Kernel:
         shape = self.shape

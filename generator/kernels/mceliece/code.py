@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...algebra.binary_field import BinaryField
-from ...ir import Builder, Kernel, Type, word_type
+from ...ir import Builder, Kernel, Type
 from ..bitsliced import Bitsliced
 from ..bitsliced.slicing import to_block
-from ..fft import AdditiveFFT, Shape
+from ..fft import AdditiveFFT, Shape, sliced_for_fft
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,7 @@ class Code:
 
     @cached_property
     def sliced(self) -> Bitsliced:
-        """The widest word of which the field fills two."""
-        return Bitsliced(self.field, word_type(min(self.widest.bits, self.q // 2)))
+        return sliced_for_fft(self.field, self.widest)
 
     @property
     def blocks(self) -> int:

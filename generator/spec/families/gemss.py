@@ -67,10 +67,6 @@ class GemssParams(Params):
     def signature_bits(self) -> int:
         return self.equations + self.iterations * (self.minus + self.vinegar)
 
-    @property
-    def public_key_bits(self) -> int:
-        return self.equations * (1 + self.variables * (self.variables + 1) // 2)
-
     def keys(self) -> dict[str, Any]:
         keys: dict[str, Any] = {
             "n": self.n,
