@@ -10,7 +10,7 @@ from .case import Case
 from .library import Library
 from .measure import measure
 from .results import Measurement
-from .shell import ROOT, BenchError, UsageError, say
+from .shell import ROOT, BenchError, UsageError, exit_status, refuse_unknown, say
 from .suites import SUITES
 
 
@@ -42,13 +42,6 @@ def choose(names: list[str], operations: list[str]) -> list[tuple[str, Case]]:
         cases = [(suite, case) for suite, case in cases if suite in names or case.name in names]
     refuse_unknown("operation", operations, [op for _, case in cases for op in case.goals])
     return [pair for pair in cases if not operations or pair[1].goals.keys() & operations]
-
-
-def refuse_unknown(kind: str, asked: list[str], known: list[str]) -> None:
-    for name in asked:
-        if name not in known:
-            choices = ", ".join(dict.fromkeys(known))
-            raise UsageError(f"no benchmark for the {kind} '{name}'; choose from {choices}")
 
 
 def time_case(case: Case, ours: Library, asked: list[str]) -> Measurement | None:
@@ -98,16 +91,7 @@ def show(suites: dict[str, list[Measurement]], json_path: Path) -> None:
 
 
 def main(argv: list[str] | None = None) -> int:
-    try:
-        return bench(parse(argv))
-    except BenchError as error:
-        say(f"error: {error}")
-        return error.status
-    except OSError as error:
-        say(f"error: {error}")
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    return exit_status(lambda: bench(parse(argv)))
 
 
 if __name__ == "__main__":

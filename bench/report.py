@@ -34,6 +34,18 @@ def format_ratio(ratio: float) -> str:
     return f"{math.floor(round(ratio * 100, 9)) / 100:.2f}"
 
 
+def aligned(cells: list[list[str]], text_columns: int) -> list[str]:
+    """The first columns are set left, and the numbers after them right."""
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [
+        "  ".join(
+            cell.ljust(widths[i]) if i < text_columns else cell.rjust(widths[i])
+            for i, cell in enumerate(line)
+        ).rstrip()
+        for line in cells
+    ]
+
+
 def table(measurements: list[Measurement]) -> str:
     """One suite's rows, with a column for each peer."""
     versions = {peer: v for m in measurements for peer, v in m.peer_versions.items()}
@@ -44,14 +56,7 @@ def table(measurements: list[Measurement]) -> str:
             ticks = [format_ticks(row.ticks[side]) if side in row.ticks else "-" for side in sides]
             verdict = [format_ratio(row.ratio), f"{row.goal:g}", "met" if row.met else "short"]
             cells.append([measurement.name, measurement.target, row.operation, *ticks, *verdict])
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = [
-        "  ".join(
-            cell.ljust(widths[i]) if i < TEXT_COLUMNS else cell.rjust(widths[i])
-            for i, cell in enumerate(line)
-        ).rstrip()
-        for line in cells
-    ]
+    lines = aligned(cells, TEXT_COLUMNS)
     lines += [f"{m.name}, ours (published): {'; '.join(m.notes)}" for m in measurements if m.notes]
     return "\n".join([*lines, "Peers: " + "; ".join(map(" ".join, versions.items()))])
 

@@ -4,6 +4,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -25,6 +26,26 @@ class UsageError(BenchError):
 def say(message: str) -> None:
     """Show progress, apart from the table on standard output."""
     print(message, file=sys.stderr, flush=True)
+
+
+def refuse_unknown(kind: str, asked: list[str], known: list[str]) -> None:
+    for name in asked:
+        if name not in known:
+            choices = ", ".join(dict.fromkeys(known))
+            raise UsageError(f"no benchmark for the {kind} '{name}'; choose from {choices}")
+
+
+def exit_status(command: Callable[[], int]) -> int:
+    try:
+        return command()
+    except BenchError as error:
+        say(f"error: {error}")
+        return error.status
+    except OSError as error:
+        say(f"error: {error}")
+        return 1
+    except KeyboardInterrupt:
+        return 130
 
 
 def run(*command: str | Path, cwd: Path | None = None) -> str:
