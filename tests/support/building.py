@@ -44,6 +44,8 @@ def require(target):
 
 
 def make(folder, *arguments):
+    if (folder / "manifest.json").exists():
+        arguments = "-f", "Makefile", "-f", Path(__file__).with_name("precompiled.mk"), *arguments
     result = subprocess.run(["make", "-s", *arguments], cwd=folder, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
