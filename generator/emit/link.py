@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..ir import Kernel, Table
+from ..ir.collecting import collecting_rarely
 from ..ir.text import to_text
 from ..passes import Compiled, fit, prepare
 from ..progress import Progress
@@ -41,8 +42,9 @@ class Linker:
     progress: Progress
     units: list[Unit] = field(default_factory=list)
     tables: dict[Table, tuple[str, Target]] = field(default_factory=dict)
-    _by_content: dict[object, Unit] = field(default_factory=dict)
+    _namesakes: dict[object, list[Unit]] = field(default_factory=dict)
 
+    @collecting_rarely()
     def add(self, kernels: Sequence[Kernel], target: Target) -> dict[str, Unit]:
         """The units that serve a target, by kernel name."""
         named: dict[str, Unit] = {}
@@ -60,8 +62,7 @@ class Linker:
 
     def _unit(self, kernel: Kernel, target: Target, named: dict[str, Unit]) -> Unit:
         if kernel.name in named:
-            other = named[kernel.name].source
-            if other is not kernel and to_text(other) != to_text(kernel):
+            if not _alike(named[kernel.name].source, kernel):
                 raise ValueError(f"two different kernels are named {kernel.name}")
             return named[kernel.name]
         self.progress(f"compiling kernel {kernel.name} for {target.name}")
@@ -70,11 +71,20 @@ class Linker:
         tables = {b.name: self._table(b.table, target) for b in prepared.locals if b.table}
         symbols = *(callee.symbol for callee in callees.values()), *tables.values()
         architecture = target.dialect and target.dialect.condition
-        content = architecture, target.machine, to_text(kernel), to_text(prepared), symbols
-        if content not in self._by_content:
+        rivals = self._namesakes.setdefault(
+            (architecture, target.machine, kernel.name, symbols), []
+        )
+        for unit in rivals:
+            if _alike(prepare(unit.source, unit.target), prepared) and _alike(unit.source, kernel):
+                break
+        else:
             symbol = f"{self.prefix}_{kernel.name}_{target.name}"
             unit = Unit(symbol, target, kernel, fit(prepared, target), callees, tables)
-            self._by_content[content] = unit
+            rivals.append(unit)
             self.units.append(unit)
-        named[kernel.name] = self._by_content[content]
-        return named[kernel.name]
+        named[kernel.name] = unit
+        return unit
+
+
+def _alike(a: Kernel, b: Kernel) -> bool:
+    return a is b or (len(a.statements) == len(b.statements) and to_text(a) == to_text(b))

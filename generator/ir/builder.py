@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from operator import attrgetter
 
 from .program import (
     INDEX,
@@ -19,10 +20,12 @@ from .program import (
     Statement,
     Table,
     Type,
+    unique,
 )
 from .values import Index, Pointer, Value
 
 MAX_PARAMS = 6  # all arguments travel in registers
+_ID = attrgetter("id")
 
 
 @dataclass
@@ -107,10 +110,14 @@ class Builder:
         imm: tuple[int, ...] = (),
         address: Address | None = None,
     ) -> Value:
-        ids = tuple(arg.id for arg in args)
-        node = Node(self._fresh(), op, kind, ids, imm, address, self.current_step)
-        self._block.append(node)
-        return Value(self, node.id, kind)
+        number = self.next_id
+        self.next_id += 1
+        ids = tuple(map(_ID, args))
+        # The hottest line of the generator: Node(...) would add a call in Python.
+        self._block.append(
+            tuple.__new__(Node, (number, op, kind, ids, imm, address, self.current_step))
+        )
+        return Value(self, number, kind)
 
     def const(self, kind: Type, value: int) -> Value:
         return self.emit("const", kind, imm=(value & kind.ones,))
@@ -202,7 +209,7 @@ class Builder:
         if len(self.params) > MAX_PARAMS:
             raise ValueError(f"{self.name} has more than {MAX_PARAMS} arguments")
         returned = None if result is None else result.resize(W64).id
-        return Kernel(
+        kernel = Kernel(
             self.name,
             self.computes,
             tuple(self.params),
@@ -212,3 +219,4 @@ class Builder:
             tuple(self.notes),
             tuple(self.leaks),
         )
+        return unique(kernel)

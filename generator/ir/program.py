@@ -8,28 +8,30 @@ Memory is bytes, read and written little-endian on every machine.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Literal, NamedTuple
+from operator import attrgetter
+from typing import Final, Literal, NamedTuple
+from weakref import WeakValueDictionary
 
 
-class Type(NamedTuple):
-    """The width of a value. Operations that work lane by lane name their own lane width."""
+class Type:
+    """The width of a value. Operations that work lane by lane name their own lane width.
 
-    name: str
-    bits: int
+    There are only the five below, so they compare by identity.
+    """
 
-    @property
-    def size(self) -> int:
-        return self.bits // 8
+    __slots__ = ("bits", "is_vector", "name", "ones", "size")
 
-    @property
-    def ones(self) -> int:
-        return (1 << self.bits) - 1
+    def __init__(self, name: str, bits: int) -> None:
+        self.name: Final = name
+        self.bits: Final = bits
+        self.size: Final = bits // 8
+        self.ones: Final = (1 << bits) - 1
+        self.is_vector: Final = bits > 64
 
-    @property
-    def is_vector(self) -> bool:
-        return self.bits > 64
+    def __repr__(self) -> str:
+        return self.name
 
     def repeat(self, value: int, lane: int) -> int:
         """The constant that has `value` in each lane."""
@@ -182,20 +184,31 @@ class Kernel:
     notes: tuple[tuple[str, str], ...] = ()
     leaks: tuple[str, ...] = ()
 
-    @property
+    @cached_property
+    def statements(self) -> Block:
+        """Every statement in order, a loop before its body."""
+        return tuple(walk(self.body))
+
+    @cached_property
     def callees(self) -> tuple[Kernel, ...]:
-        calls = (s.callee for s in walk(self.body) if isinstance(s, Call))
-        return tuple(dict.fromkeys(calls))
+        return tuple(dict.fromkeys([s.callee for s in self.statements if isinstance(s, Call)]))
 
     @cached_property
     def declassifies(self) -> bool:
-        return any(isinstance(s, Node) and s.op == "declassify" for s in walk(self.body))
+        return any(isinstance(s, Node) and s.op == "declassify" for s in self.statements)
 
     def types(self) -> dict[int, Type]:
         """The type of every value. A buffer's address counts as an index."""
+        return self._types.copy()
+
+    def constants(self) -> dict[int, int]:
+        return self._constants.copy()
+
+    @cached_property
+    def _types(self) -> dict[int, Type]:
         types = {p.id: p.type if isinstance(p, Scalar) else INDEX for p in self.params}
         types.update((buffer.id, INDEX) for buffer in self.locals)
-        for statement in walk(self.body):
+        for statement in self.statements:
             if isinstance(statement, Node):
                 types[statement.id] = statement.type
             elif isinstance(statement, Loop):
@@ -203,9 +216,24 @@ class Kernel:
                 types.update((carry.id, carry.type) for carry in statement.carries)
         return types
 
-    def constants(self) -> dict[int, int]:
-        nodes = (s for s in walk(self.body) if isinstance(s, Node))
-        return {node.id: node.imm[0] for node in nodes if node.op == "const"}
+    @cached_property
+    def _constants(self) -> dict[int, int]:
+        return {s.id: s.imm[0] for s in self.statements if isinstance(s, Node) and s.op == "const"}
+
+
+_ALIVE: WeakValueDictionary[object, Kernel] = WeakValueDictionary()
+
+
+def unique(kernel: Kernel) -> Kernel:
+    """The one living kernel with this content.
+
+    Kernels compare by identity. Builders return unique ones, so a cache that is keyed by a kernel
+    serves every kernel that was built alike, whichever target or set asked for it.
+    """
+    return _ALIVE.setdefault(_content(kernel), kernel)
+
+
+_content = attrgetter(*(field.name for field in fields(Kernel)))
 
 
 def walk(block: Block) -> Iterator[Statement]:

@@ -6,7 +6,7 @@ from .program import Address, Block, Buffer, Call, Kernel, Loop, Node, Scalar
 
 
 def to_text(kernel: Kernel) -> str:
-    return "".join(line + "\n" for line in _Printer().kernel(kernel))
+    return "\n".join(_Printer().kernel(kernel)) + "\n"
 
 
 def _declaration(item: Buffer | Scalar) -> str:
@@ -17,12 +17,16 @@ def _declaration(item: Buffer | Scalar) -> str:
     return f"{item.role} {item.name}[{size}]{alias}"
 
 
+class _Names(dict[int, str]):
+    def __missing__(self, value: int) -> str:
+        name = self[value] = f"%{len(self)}"
+        return name
+
+
 class _Printer:
     def __init__(self) -> None:
-        self.names: dict[int, str] = {}
-
-    def name(self, value: int) -> str:
-        return self.names.setdefault(value, f"%{len(self.names)}")
+        self.names = _Names()
+        self.name = self.names.__getitem__
 
     def operand(self, operand: Address | int) -> str:
         if isinstance(operand, int):
@@ -32,7 +36,7 @@ class _Printer:
         return f"{operand.buffer.name}[{via}{operand.offset}{size}]"
 
     def kernel(self, kernel: Kernel) -> Iterator[str]:
-        self.names = {param.id: f"%{param.name}" for param in kernel.params}
+        self.names.update({param.id: f"%{param.name}" for param in kernel.params})
         yield f"kernel {kernel.name}({', '.join(map(_declaration, kernel.params))})"
         yield from (f"  {_declaration(local)}" for local in kernel.locals)
         yield from self.block(kernel.body, "  ")
@@ -60,10 +64,10 @@ class _Printer:
         yield f"{indent}end"
 
     def node(self, node: Node) -> str:
-        words = [node.op, node.type.name]
-        if node.address:
-            words.append(self.operand(node.address))
-        words += map(self.name, node.args)
-        words += map(hex if node.op == "const" else str, node.imm)
-        target = "" if node.op == "store" else f"{self.name(node.id)} = "
-        return target + " ".join(words)
+        number, op, kind, args, imm, address, _ = node
+        words = [op, kind.name, self.operand(address)] if address else [op, kind.name]
+        words += map(self.name, args)
+        if imm:
+            words += map(hex if op == "const" else str, imm)
+        text = " ".join(words)
+        return text if op == "store" else f"{self.names[number]} = {text}"

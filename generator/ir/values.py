@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from .builder import Builder
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+# Nothing assigns to a handle. They are not frozen, since that triples the price of making one.
+@dataclass(slots=True, eq=False)
 class Value:
     """An SSA value. Arithmetic operators work in 64-bit lanes; the methods take a lane width.
 
@@ -157,7 +158,7 @@ class Value:
         return self.builder.emit("popcount", W64, (self,))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Index:
     """A public integer: `constant` plus a sum of factor * value, as (value id, factor) `terms`.
 
@@ -234,7 +235,7 @@ class Index:
         return self.value().resize(W64)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Pointer:
     """A place in a buffer. Adding an int or an Index moves it by bytes."""
 

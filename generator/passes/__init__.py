@@ -1,8 +1,9 @@
 """The compiler: a kernel as its builder made it goes in, one fitted to a target comes out."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
-from ..ir import Kernel, walk
+from ..ir import Kernel, Loop, walk
 from ..targets import Target
 from .allocate import allocate
 from .check_allocation import check_allocation
@@ -10,6 +11,7 @@ from .cost import allocated_cycles
 from .lower import lower
 from .lower_carries import has_chains
 from .machine import Allocation
+from .rebuild import REMEMBERED
 from .schedule import ORDERS, schedule
 from .simplify import simplify
 
@@ -27,9 +29,19 @@ class Compiled:
 
 def prepare(kernel: Kernel, target: Target) -> Kernel:
     """Everything before scheduling."""
-    return simplify(lower(simplify(kernel), target))
+    simple = simplify(kernel)
+    lowered = lower(simple, target)
+    # Simplifying twice gains only where a dead loop stood between two equal loads.
+    if lowered is simple and _loops(simple) == _loops(kernel):
+        return simple
+    return simplify(lowered)
 
 
+def _loops(kernel: Kernel) -> int:
+    return sum(isinstance(statement, Loop) for statement in kernel.statements)
+
+
+@lru_cache(maxsize=REMEMBERED)
 def fit(kernel: Kernel, target: Target) -> Compiled:
     """Schedules a prepared kernel in each order, allocates each, and keeps the cheapest."""
     orders = list(ORDERS)[: 1 if has_chains(kernel) else None]  # a chain stays as it was built

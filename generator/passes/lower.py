@@ -4,20 +4,31 @@ Narrow lanes become masked 64-bit arithmetic, so `portable` runs the same algori
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ..ir import V128, V256, W64, Address, Index, Kernel, Node, Pointer, Type, Value
 from ..targets import Target
 from .lower_carries import lower_carries
 from .lower_lanes import BINARY, SHIFT
 from .lower_shuffle import lower_shuffle
+from .rebuild import REMEMBERED
 from .split import WordFallbacks, split_vectors
 
 
+@lru_cache(maxsize=REMEMBERED)
 def lower(kernel: Kernel, target: Target) -> Kernel:
+    """The very same kernel, if the target has all that it uses."""
     kernel = lower_carries(kernel, target)
-    if any(kind.bits > target.widest.bits for kind in kernel.types().values()):
+    if any(kind.bits > target.widest.bits for kind in set(kernel.types().values())):
         kernel = split_vectors(kernel, target.widest)
-    return _Lowering(kernel, target).run()
+    types = kernel.types()
+    lacking = {
+        s.id
+        for s in kernel.statements
+        if isinstance(s, Node)
+        and not (target.form(s, types[s.args[0]] if s.args else None) or s.op == "const")
+    }
+    return _Lowering(kernel, target, lacking).run() if lacking else kernel
 
 
 def _splat(a: Value, to: Type, lane: int) -> Value:
@@ -82,9 +93,14 @@ def _store(at: Pointer, value: Value, size: int) -> None:
 
 
 class _Lowering(WordFallbacks):
-    def __init__(self, source: Kernel, target: Target) -> None:
+    def __init__(self, source: Kernel, target: Target, lacking: set[int]) -> None:
         super().__init__(source)
-        self.target = target
+        self.target, self.lacking = target, lacking
+
+    def translate(self, node: Node, args: Sequence[list[Value]]) -> list[Value]:
+        if node.address is None and node.id not in self.lacking:
+            return [super().emit(node.op, node.type, [arg[0] for arg in args], node.imm)]
+        return super().translate(node, args)
 
     def emit(
         self,

@@ -5,7 +5,7 @@ Plain arithmetic overwrites the flags, so a kernel's chains are all kept or all 
 
 from collections.abc import Sequence
 
-from ..ir import W64, Kernel, Node, Value, walk
+from ..ir import W64, Kernel, Node, Value
 from ..ir.operations import CHAINED
 from ..targets import Target
 from .rebuild import Rebuilder
@@ -14,11 +14,11 @@ _HALF = 2**32 - 1
 
 
 def has_chains(kernel: Kernel) -> bool:
-    return any(isinstance(s, Node) and s.op in CHAINED for s in walk(kernel.body))
+    return any(isinstance(s, Node) and s.op in CHAINED for s in kernel.statements)
 
 
 def lower_carries(kernel: Kernel, target: Target) -> Kernel:
-    links = (s for s in walk(kernel.body) if isinstance(s, Node) and s.op in CHAINED)
+    links = (s for s in kernel.statements if isinstance(s, Node) and s.op in CHAINED)
     if all(target.form(node, W64 if node.args else None) for node in links):
         return kernel
     return _Unchained(kernel).run()

@@ -7,7 +7,6 @@ from ..ir import (
     Block,
     Buffer,
     Builder,
-    Call,
     Carried,
     Index,
     Kernel,
@@ -17,6 +16,8 @@ from ..ir import (
     Scalar,
     Value,
 )
+
+REMEMBERED = 1024  # results that a pass keeps: enough for one set to serve the next
 
 
 class Rebuilder(Builder):
@@ -43,7 +44,8 @@ class Rebuilder(Builder):
         """The values that stand for a node, lowest part first."""
         address = node.address
         if address is not None and address.via is not None:
-            address = address._replace(via=self.parts[address.via][0].id)
+            via = self.parts[address.via][0].id
+            address = Address(address.buffer, address.offset, via, address.size)
         return [self.emit(node.op, node.type, [arg[0] for arg in args], node.imm, address)]
 
     def pointer_to(self, address: Address) -> Pointer:
@@ -55,16 +57,16 @@ class Rebuilder(Builder):
         parts = self.parts
         for statement in block:
             self.current_step = statement.step
-            if isinstance(statement, Loop):
+            if isinstance(statement, Node):
+                parts[statement.id] = self.translate(statement, [parts[a] for a in statement.args])
+            elif isinstance(statement, Loop):
                 self._replay_loop(statement)
-            elif isinstance(statement, Call):
+            else:
                 args = (
                     parts[a][0] if isinstance(a, int) else self.pointer_to(a)
                     for a in statement.args
                 )
                 self.call(statement.callee, *args)
-            else:
-                parts[statement.id] = self.translate(statement, [parts[a] for a in statement.args])
 
     def _replay_loop(self, loop: Loop) -> None:
         carried = Carried([part for carry in loop.carries for part in self.parts[carry.first]])

@@ -4,34 +4,28 @@ Constants move to the top, where the allocator sees them as invariants of every 
 never forwarded to a load: builders go through memory on purpose, to tile for the registers.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
+from itertools import count
 
-from ..ir import (
-    Address,
-    Block,
-    Call,
-    Carried,
-    Index,
-    Kernel,
-    Loop,
-    Node,
-    Pointer,
-    Statement,
-    Type,
-    Value,
-    walk,
-)
+from ..ir import Address, Block, Call, Kernel, Loop, Node, Statement, Type, walk
 from ..ir.operations import CHAINED, COMMUTATIVE, PAIRS, PRODUCTS, evaluate
-from .rebuild import Rebuilder
+from ..ir.program import unique
+from .rebuild import REMEMBERED
 
 _ZERO_IF_FIRST_IS = frozenset({"shl", "shr", "sar", "rotl", "shlv", "shrv", "lookup"})
+_ROW = 32  # bytes: no access is longer
 
 
+@lru_cache(maxsize=REMEMBERED)
 def simplify(kernel: Kernel) -> Kernel:
+    """Values keep their numbers, so a node that does not change is not made again."""
     folder = _Folder(kernel)
-    folded = folder.run()
-    return drop_unused(replace(folded, body=(*folder.constant_nodes, *folded.body)))
+    body = folder.block(kernel.body)
+    result = None if kernel.result is None else folder.now(kernel.result)
+    folded = replace(kernel, body=(*folder.constants.values(), *body), result=result)
+    return unique(drop_unused(folded))
 
 
 def _needed(kernel: Kernel) -> set[int]:
@@ -53,7 +47,7 @@ def _needed(kernel: Kernel) -> set[int]:
                     s.id for s in block[i + 1 : i + 2] if isinstance(s, Node)
                 )
             else:
-                needs[statement.id] = statement.reads
+                needs[statement.id] = statement.reads if statement.address else statement.args
 
     visit(kernel.body, ())
     live: set[int] = set()
@@ -88,107 +82,133 @@ def drop_unused(kernel: Kernel) -> Kernel:
     return replace(kernel, body=body, locals=tuple(b for b in kernel.locals if b.id in used))
 
 
-class _Folder(Rebuilder):
-    def __init__(self, source: Kernel) -> None:
-        super().__init__(source)
-        self.constant_nodes: list[Node] = []
-        self._constants: dict[tuple[Type, int], Value] = {}
+class _Folder:
+    def __init__(self, kernel: Kernel) -> None:
+        self.constants: dict[tuple[Type, int], Node] = {}
+        self._unused = count(1 + max(kernel.types(), default=0))
         self._known: dict[int, int] = {}
-        self._seen: dict[object, Value] = {}
-        self._loads: dict[str, dict[tuple[Address, str, Type], Value]] = {}
+        self._replaced: dict[int, int] = {}
+        self._seen: dict[object, int] = {}
+        # By group, index value and row, so that a store looks only at the loads near it.
+        self._loads: dict[str, dict[int | None, dict[int, dict[tuple[Address, str, Type], int]]]]
+        self._loads = {}
 
-    def const(self, kind: Type, value: int) -> Value:
+    def now(self, value: int) -> int:
+        return self._replaced.get(value, value)
+
+    def block(self, block: Block) -> list[Statement]:
+        kept: list[Statement] = []
+        replaced = self._replaced
+        for statement in block:
+            if isinstance(statement, Node):
+                found = self._node(statement)
+                if isinstance(found, Node):
+                    kept.append(found)
+                elif found != statement.id:
+                    replaced[statement.id] = found
+            elif isinstance(statement, Loop):
+                kept.append(self._loop(statement))
+            else:
+                args = (self.now(a) if isinstance(a, int) else self._at(a) for a in statement.args)
+                kept.append(Call(statement.callee, tuple(args), statement.step))
+                self._loads = {}
+        return kept
+
+    def _loop(self, loop: Loop) -> Loop:
+        outer, self._loads = len(self._seen), {}
+        body = tuple(self.block(loop.body))
+        while len(self._seen) > outer:
+            self._seen.popitem()
+        self._loads = {}
+        carries = (c._replace(first=self.now(c.first), next=self.now(c.next)) for c in loop.carries)
+        return loop._replace(stop=self.now(loop.stop), carries=tuple(carries), body=body)
+
+    def _at(self, address: Address) -> Address:
+        if address.via not in self._replaced:
+            return address
+        return Address(address.buffer, address.offset, self._replaced[address.via], address.size)
+
+    def _const(self, number: int, kind: Type, value: int) -> int:
+        """The constant's value, which takes this number if it is new."""
         key = kind, value & kind.ones
-        if key not in self._constants:
-            node = Node(self._fresh(), "const", kind, imm=(key[1],))
-            self.constant_nodes.append(node)
-            self._constants[key] = Value(self, node.id, kind)
-            self._known[node.id] = key[1]
-        return self._constants[key]
+        if key not in self.constants:
+            self.constants[key] = Node(number, "const", kind, imm=(key[1],))
+            self._known[number] = key[1]
+        return self.constants[key].id
 
-    def emit(
-        self,
-        op: str,
-        kind: Type,
-        args: Sequence[Value] = (),
-        imm: tuple[int, ...] = (),
-        address: Address | None = None,
-    ) -> Value:
+    def _node(self, node: Node) -> Node | int:
+        """The node to keep, or a value that stands for it."""
+        number, op, kind, given, imm, address, step = node
         if op == "const":
-            return self.const(kind, imm[0])
+            return self._const(number, kind, imm[0])
+        args = given
+        if not self._replaced.keys().isdisjoint(given):
+            args = tuple(map(self._replaced.get, given, given))
         if address is not None:
-            return self._access(op, kind, args, address)
-        if op in CHAINED:
-            return super().emit(op, kind, args, imm)
-        known = [self._known.get(arg.id) for arg in args]
-        if None not in known:
-            return self.const(kind, evaluate(Node(0, op, kind, imm=imm), [k or 0 for k in known]))
-        if op in COMMUTATIVE and known[0] is not None:
-            args, known = args[::-1], known[::-1]
-        simpler = self._identity(op, kind, args, imm, known)
-        if simpler is not None:
-            return simpler
-        ids = [arg.id for arg in args]
-        key = op, kind, imm, tuple(sorted(ids) if op in COMMUTATIVE else ids)
-        if key not in self._seen:
-            self._seen[key] = super().emit(op, kind, args, imm)
-        return self._seen[key]
+            return self._access(node, args, self._at(address))
+        if op not in CHAINED:
+            first, last = args[0], args[-1]
+            if first == last or first in self._known or last in self._known or op == "shuffle":
+                known = list(map(self._known.get, args))
+                if None not in known:
+                    return self._const(number, kind, evaluate(node, [k or 0 for k in known]))
+                if op in COMMUTATIVE and known[0] is not None:
+                    args, known = args[::-1], known[::-1]
+                simpler = self._identity(node, args, known)
+                if simpler is not None:
+                    return simpler
+            key = op, kind, imm, args[::-1] if args[0] > args[-1] and op in COMMUTATIVE else args
+            earlier = self._seen.setdefault(key, number)
+            if earlier != number:
+                return earlier
+        return node if args is given else Node(number, op, kind, args, imm, None, step)
 
     def _identity(
-        self,
-        op: str,
-        kind: Type,
-        args: Sequence[Value],
-        imm: tuple[int, ...],
-        known: list[int | None],
-    ) -> Value | None:
+        self, node: Node, args: tuple[int, ...], known: list[int | None]
+    ) -> Node | int | None:
+        number, op, kind, _, imm, _, step = node
         first, last = args[0], args[-1]
-        same = len(args) == 2 and first.id == last.id
+        same = len(args) == 2 and first == last
         match op:
             case "xor" | "or" | "add" | "sub" if known[1] == 0:
                 return first
             case "and" | "or" if same:
                 return first
             case "xor" | "sub" | "andnot" if same:
-                return self.const(kind, 0)
+                return self._const(number, kind, 0)
             case "and" if known[1] == kind.ones:
                 return first
             case _ if 0 in known and (op in PRODUCTS or op in ("and", "clmul", "madd")):
-                return self.const(kind, 0)
+                return self._const(number, kind, 0)
             case "andnot" if known[0] is not None:
-                return last & ~known[0]
+                mask = self._const(next(self._unused), kind, ~known[0])
+                return self._node(Node(number, "and", kind, (last, mask), step=step))
             case "andnot" if known[1] == 0:
                 return last
             case "shuffle" if imm == tuple(range(kind.size)):
                 return first
             case "shuffle" if max(imm) < 0:
-                return self.const(kind, 0)
+                return self._const(number, kind, 0)
             case _ if op in _ZERO_IF_FIRST_IS and known[0] == 0:
                 return first
         return None
 
-    def _access(self, op: str, kind: Type, args: Sequence[Value], address: Address) -> Value:
-        if address.via in self._known:
-            offset = (address.offset + self._known[address.via] + 2**63) % 2**64 - 2**63
-            address = address._replace(offset=offset, via=None)
-        loads = self._loads.setdefault(address.buffer.group, {})
-        if op == "store":
-            for stale in [key for key in loads if key[0].may_overlap(address)]:
-                del loads[stale]
-            return super().emit(op, kind, args, address=address)
-        if (address, op, kind) not in loads:
-            loads[address, op, kind] = super().emit(op, kind, address=address)
-        return loads[address, op, kind]
-
-    def loop(
-        self, stop: Index | int, carried: Carried | None = None, stride: int = 1
-    ) -> Iterator[Index]:
-        outer, self._loads = self._seen, {}
-        for counter in super().loop(stop, carried, stride):
-            self._seen = dict(outer)
-            yield counter
-        self._seen, self._loads = outer, {}
-
-    def call(self, callee: Kernel, *args: Pointer | Index | Value | int) -> None:
-        super().call(callee, *args)
-        self._loads = {}
+    def _access(self, node: Node, args: tuple[int, ...], address: Address) -> Node | int:
+        buffer, offset, via, size = address
+        if via in self._known:
+            offset, via = (offset + self._known[via] + 2**63) % 2**64 - 2**63, None
+            address = Address(buffer, offset, via, size)
+        if node.op != "store":
+            rows = self._loads.setdefault(buffer.group, {}).setdefault(via, {})
+            loads = rows.setdefault(offset // _ROW, {})
+            earlier = loads.setdefault((address, node.op, node.type), node.id)
+            if earlier != node.id:
+                return earlier
+        elif rows := self._loads.pop(buffer.group, {}).get(via, {}):
+            self._loads[buffer.group] = {via: rows}
+            for row in range(offset // _ROW - 1, offset // _ROW + 2):
+                for stale in [key for key in rows.get(row, ()) if key[0].may_overlap(address)]:
+                    del rows[row][stale]
+        if args is node.args and address is node.address:
+            return node
+        return Node(node.id, node.op, node.type, args, (), address, node.step)

@@ -1,13 +1,14 @@
 """Splits values that are wider than a target's registers into parts that are not."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from ..ir import W64, Builder, Kernel, Node, Pointer, Type, Value
 from ..ir.operations import pack_picks
-from .rebuild import Rebuilder
+from .rebuild import REMEMBERED, Rebuilder
 
 
+@lru_cache(maxsize=REMEMBERED)
 def split_vectors(kernel: Kernel, part: Type) -> Kernel:
     return _Splitter(kernel, part).run()
 

@@ -15,7 +15,7 @@ from .intervals import Interval
 from .reductions import Barrett, Fold
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Bounded(Value):
     """Any operation of the IR forgets the bound, and so does a loop or memory."""
 
