@@ -6,6 +6,7 @@ priced for one trip.
 """
 
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -27,10 +28,14 @@ class Cost(NamedTuple):
     latency: float  # cycles when each call waits for the last
 
 
+def unit_cycles(work: Counter[str], target: Target) -> dict[str, float]:
+    """How long each unit is busy. The vector units other than "alu" are subsets of its pipes."""
+    pipes = {**work, "alu": sum(work[unit] * _SLOTS.get(unit, 1) for unit in _VECTOR_UNITS)}
+    return {unit: n / target.rates[unit] for unit, n in pipes.items() if unit in target.rates}
+
+
 def _busiest(work: Counter[str], target: Target) -> float:
-    """Units other than "alu" are subsets of its pipes."""
-    work["alu"] = sum(work[unit] * _SLOTS.get(unit, 1) for unit in _VECTOR_UNITS)
-    return max(count / target.rates[unit] for unit, count in work.items() if unit in target.rates)
+    return max(unit_cycles(work, target).values())
 
 
 def _trips(loop: Loop, constants: dict[int, int]) -> int:
@@ -95,18 +100,19 @@ class _Estimator:
         return Cost(throughput + own, latency + max(own, max(ready.values(), default=0)))
 
 
-def allocated_cycles(allocation: Allocation, target: Target) -> float:
-    """Prices the instructions themselves, spills and their wiping included, without callees."""
-    constants = allocation.kernel.constants()
-    work: Counter[str] = Counter(store=sum(allocation.slots.values()))
+def instruction_work(allocation: Allocation, trips: Mapping[int, int]) -> Counter[str]:
+    """Instructions for each unit, spills and their wiping included, without callees.
+
+    `trips` says how often each loop's body runs in all, by its counter.
+    """
+    work: Counter[str] = Counter(store=sum(allocation.slots.values()), issue=1)
     weights = [1]
     for instruction in allocation.code:
         units = []
         if isinstance(instruction, LoopStart):
-            trips = _trips(instruction.loop, constants)
-            weights.append(weights[-1] * (trips if instruction.loop.stop in constants else 8))
+            weights.append(trips[instruction.loop.counter])
         elif isinstance(instruction, LoopEnd):
-            weights.pop()
+            work["issue"] += 2 * weights.pop()
         elif isinstance(instruction, Move):
             units = ["issue"]
             if isinstance(instruction.to, Slot):
@@ -121,6 +127,26 @@ def allocated_cycles(allocation: Allocation, target: Target) -> float:
                     units.append("load")
         for unit in units:
             work[unit] += weights[-1]
+    return work
+
+
+def _likely_trips(kernel: Kernel) -> dict[int, int]:
+    constants, trips = kernel.constants(), {}
+
+    def visit(block: Block, times: int) -> None:
+        for loop in block:
+            if isinstance(loop, Loop):
+                own = _trips(loop, constants) if loop.stop in constants else 8
+                trips[loop.counter] = times * own
+                visit(loop.body, times * own)
+
+    visit(kernel.body, 1)
+    return trips
+
+
+def allocated_cycles(allocation: Allocation, target: Target) -> float:
+    """Prices the instructions themselves, to choose among schedules."""
+    work = instruction_work(allocation, _likely_trips(allocation.kernel))
     # Units never overlap perfectly, so fewer instructions win among equal bottlenecks.
     return _busiest(work, target) + (work["issue"] + work["store"]) / target.rates["issue"] / 4
 

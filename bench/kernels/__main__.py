@@ -1,0 +1,119 @@
+"""`python -m bench.kernels [SET...]`: a table for each set, then a summary."""
+
+import argparse
+import json
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from generator import spec as specs
+from generator.emit.link import Linker
+from generator.errors import InputError
+from generator.families import family_of
+from generator.plan import Chooser
+from generator.progress import Progress
+from generator.targets import TARGETS
+
+from ..report import cpu_model
+from ..shell import ROOT, BenchError, UsageError, run, say
+from . import program, report
+from .jobs import plan
+from .report import Row
+
+# The default sets, each with the kernels in which its compared operations spend most time.
+_MCELIECE = ("fft", "syndrome", "berlekamp_massey", "batch_berlekamp_massey", "clear_panel")
+_HFE = ("output_map", "evaluate_bytes")
+HEADLINES = {
+    "gf2_127": ("mul", "sqr", "inv", "mul_many", "roots_product"),
+    "gf2_457": ("mul", "sqr", "inv"),
+    "mceliece348864": (*_MCELIECE, "encode"),
+    "mceliece6688128": (*_MCELIECE, "encode"),
+    "roots_184_33": ("roots_product",),
+    "roots_174_513": ("roots_product",),
+    "gemss128": ("roots_square_sparse", *_HFE),
+    "redgemss128": ("roots_product", *_HFE),
+    "gf31_18": ("mul",),
+    "gf31_20_by_20": ("eliminate",),
+    "amns300_32": ("mul",),
+    "brainpool256": ("mul",),
+}
+
+
+def load(name: str) -> specs.Spec:
+    own = ROOT / "bench" / "specs" / f"{name}.toml"
+    return specs.load(str(own) if own.exists() else name)
+
+
+def kernels_of(spec: specs.Spec) -> Linker:
+    """Those of the best target that has assembly and that this CPU runs."""
+    family = family_of(spec, Progress())
+    flags = Path("/proc/cpuinfo").read_text().replace("pclmulqdq", "pclmulqdq pclmul")
+    features = {*flags.replace("bmi1", "bmi").split()}
+    targets = [TARGETS[name] for name in spec.output.targets or family.paying_targets()]
+    usable = [t for t in targets if t.machine and features.issuperset(t.features)]
+    if not usable:
+        raise UsageError(f"{spec.name} has no assembly that this CPU runs; choose another set")
+    linker = Linker(spec.output.prefix, Progress())
+    linker.add(family.variant(usable[-1], Chooser(spec, usable[-1])).kernels, usable[-1])
+    return linker
+
+
+def measure(name: str, linker: Linker, folder: Path) -> list[Row]:
+    jobs, left_out = plan(linker.units)
+    for skipped, reason in left_out.items():
+        say(f"{name}: {skipped} is not timed, as {reason}")
+    sides = {"asm": program.assemble(folder, linker.units, "asm")}
+    sides |= {c: program.compile_c(folder, linker.units, c) for c in program.COMPILERS}
+    lines = run(program.link(folder, linker, jobs, sides)).splitlines()
+    rows = []
+    for job, line in zip(jobs, lines, strict=True):
+        kernel = job.unit.kernel
+        cycle, assembly, *times = map(float, line.split())
+        counts = {p.name: n for p, n in zip(kernel.params, job.counts, strict=True) if n}
+        c = dict(zip(program.COMPILERS, times, strict=True))
+        floor = job.floor * cycle
+        rows.append(Row(name, kernel.name, counts, assembly, c, floor, job.busiest, cycle))
+    return rows
+
+
+def bench(arguments: argparse.Namespace) -> None:
+    chosen = [load(name) for name in arguments.sets or HEADLINES]
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        raise UsageError("the assembly needs x86-64 Linux")
+    print(f"CPU: {cpu_model()}\nTime-stamp ticks for one call.")
+    rows: list[Row] = []
+    for spec in chosen:
+        say(f"{spec.name}: generating and compiling")
+        with tempfile.TemporaryDirectory() as folder:
+            own = measure(spec.name, kernels_of(spec), Path(folder))
+        for missing in sorted({*HEADLINES.get(spec.name, ())} - {row.kernel for row in own}):
+            say(f"{spec.name}: it has no kernel {missing}; correct HEADLINES in {__file__}")
+        print("", *report.table(own), sep="\n", flush=True)
+        rows += own
+    print("", *report.summary(rows, HEADLINES), sep="\n")
+    if arguments.json:
+        arguments.json.parent.mkdir(parents=True, exist_ok=True)
+        results = {"cpu": cpu_model(), "kernels": [row._asdict() for row in rows]}
+        arguments.json.write_text(json.dumps(results, indent=1) + "\n")
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="python -m bench.kernels",
+        description="Time each kernel's assembly against its C, and against its floor.",
+    )
+    parser.add_argument("sets", nargs="*", metavar="SET", help="shipped sets or spec files")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
+    try:
+        bench(parser.parse_args(argv))
+    except (BenchError, InputError, OSError) as error:
+        say(f"error: {error}")
+        return 2 if isinstance(error, InputError | UsageError) else 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
