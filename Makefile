@@ -1,7 +1,7 @@
 # The front door of a checkout. Every target first sets up what it needs; see scripts/.
 
 BIN := .venv/bin
-COMMANDS := help test check-all check-ct lint bench
+COMMANDS := help test check-all check-ct check-lock lock lint bench
 SPECS := $(sort $(shell find specs -name '*.toml' 2>/dev/null))
 SETS := $(sort $(basename $(notdir $(SPECS))))
 
@@ -16,6 +16,8 @@ help:
 	@echo 'make test       lint, then the tests (PYTEST_ARGS="-k name" picks some)'
 	@echo 'make check-all  the same with the slow tests: every set and target'
 	@echo 'make check-ct   the schemes under valgrind with their secrets undefined, in many builds'
+	@echo 'make lock       rewrite out/kernels.lock, after any change to what a set generates'
+	@echo 'make check-lock fail if it is stale'
 	@echo 'make lint       ruff, mypy and the import contract'
 	@echo 'make bench      time the output against other libraries'
 	@echo '                ONLY=suite or set, OPS=operations, FROM=a generated folder'
@@ -34,6 +36,12 @@ check-all: lint
 
 check-ct: setup-test
 	$(BIN)/pytest -n 2 -m "slow or not slow" -k depends_on_a_secret $(PYTEST_ARGS)
+
+lock: setup
+	$(BIN)/python -m scripts.lock
+
+check-lock: setup
+	$(BIN)/python -m scripts.lock --check
 
 lint: setup-test
 	$(BIN)/ruff check .
