@@ -15,7 +15,7 @@ FASTEST = [("vpclmul", True)]
 # The others spend a third of a second on the intrinsics header for each kernel.
 QUICK_MODES = [mode for mode in MODES if mode[0] == "portable" or mode[1]]
 SHIPPED = sorted(path.stem for path in (ROOT / "specs/field").glob("gf2_*.toml"))
-REDUCTIONS = ("shift", "fold", "barrett", "montgomery")
+REDUCTIONS = ("shift", "direct", "fold", "barrett", "montgomery")
 GAMMAS = ("squaring", "network", "rows", "nibbles", "bitsliced", "tables")
 
 
@@ -128,3 +128,9 @@ def test_the_self_test_finds_a_wrong_product(tmp_path):
     result = subprocess.run([tmp_path / "build/selftest"], capture_output=True, text=True)
     assert result.returncode == 1
     assert "FAILED" in result.stdout
+
+
+@pytest.mark.parametrize("degree", [257, 571])
+def test_a_last_digit_of_one_word(tmp_path, degree):
+    tuning = {"product": "karatsuba", "reduction": "direct", "many_reduction": "fold"}
+    check_modes(tmp_path, spec_text(degree, **tuning), FASTEST)

@@ -66,13 +66,13 @@ class Interpreted:
             assert self.call(self.kernels.sqr, a) == self.mul(a, a)
 
 
-@pytest.mark.parametrize("reduction", ["shift", "fold", "barrett", "montgomery"])
+@pytest.mark.parametrize("reduction", ["shift", "direct", "fold", "barrett", "montgomery"])
 @pytest.mark.parametrize("degree", [1, 2, 20, 21, 63, 64, 65, 128, 129, 192, 283])
 def test_reductions(degree, reduction):
     Interpreted(default_modulus(degree), reduction=reduction).check_products()
 
 
-@pytest.mark.parametrize("reduction", ["shift", "fold", "barrett", "montgomery"])
+@pytest.mark.parametrize("reduction", ["shift", "direct", "fold", "barrett", "montgomery"])
 @pytest.mark.parametrize("degree", [7, 64, 65])
 def test_reductions_by_dense_moduli(degree, reduction):
     Interpreted(random_modulus(degree, 1), reduction=reduction).check_products()

@@ -21,7 +21,7 @@ def cheapest_moduli(field: BinaryField) -> list[str]:
     among = f"this one and the first {_TRINOMIALS} trinomials and {_PENTANOMIALS} pentanomials"
     ranked = []
     for modulus in dict.fromkeys(candidates):
-        methods = ("shift", "fold") if modulus.bit_count() <= 5 else ("shift", "fold", "barrett")
+        methods = "shift", "direct", "fold", *["barrett"] * (modulus.bit_count() > 5)
         prices = [(reduction_price(BinaryField(modulus), target, m), m) for m in methods]
         possible = [(price, method) for price, method in prices if price is not None]
         if possible:

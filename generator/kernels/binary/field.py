@@ -52,7 +52,8 @@ def reduction_price(field: BinaryField, target: Target, method: str) -> float | 
     methods = Methods("karatsuba", "karatsuba", Reduction(field, method))
     if not methods.reduction.is_possible():
         return None
-    f = _arithmetic(target, NARROW, methods)
+    shape = BROAD if target.has("clmul", V256) and methods.reduction.words > 2 else NARROW
+    f = _arithmetic(target, shape, methods)
     return _price(f) + _price(f, squaring=True)
 
 
@@ -62,8 +63,10 @@ def _choose(field: BinaryField, target: Target, chooser: Choose) -> tuple[Packed
     possible = {name: price for name, price in prices.items() if price is not None}
     how = Reduction(field, chooser.choose("reduction", possible))
 
-    def trial(shape: Shape, direct: str, prepared: str = "karatsuba") -> Packed:
-        return _arithmetic(target, shape, Methods(direct, prepared, how))
+    def trial(
+        shape: Shape, direct: str, prepared: str = "karatsuba", by: Reduction = how
+    ) -> Packed:
+        return _arithmetic(target, shape, Methods(direct, prepared, by))
 
     names = list(_SHAPES) if target.widest == V256 and how.words > 2 else ["narrow"]
     direct = {s: {m: _price(trial(_SHAPES[s], m)) for m in product.METHODS} for s in names}
@@ -71,15 +74,22 @@ def _choose(field: BinaryField, target: Target, chooser: Choose) -> tuple[Packed
     shape, method = _SHAPES[name], chooser.choose("product", direct[name])
     if not fits_inline(target, how, method):
         return trial(shape, method), trial(shape, method)
-    lanes, many = shape, method
+    lanes, many, by = shape, method, how
     inline = [m for m in product.METHODS if fits_inline(target, how, m)]
     if target.has("clmul", V256):
         lanes = PAIRED
-        costs = {m: _cost(trial(lanes, m)).throughput for m in inline}
+        alike = (Reduction(field, name) for name in possible)
+        costs = {
+            r.method: _cost(trial(lanes, "karatsuba", by=r), squaring=True).throughput
+            for r in alike
+            if r.radix_bits == how.radix_bits and fits_inline(target, r, method)
+        }
+        by = Reduction(field, chooser.choose("many_reduction", costs, "reduction"))
+        costs = {m: _cost(trial(lanes, m, by=by)).throughput for m in inline}
         many = chooser.choose("many_product", costs, "product")
     costs = {m: _term_price(trial(lanes, many, m)) for m in inline}
     prepared = chooser.choose("dot_product", costs, "product")
-    return trial(shape, method, prepared), trial(lanes, many, prepared)
+    return trial(shape, method, prepared), trial(lanes, many, prepared, by)
 
 
 class PackedField(Field):

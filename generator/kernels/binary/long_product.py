@@ -25,8 +25,7 @@ def long_product(shape: Shape, words: int, method: str, block: int) -> Kernel:
     )
     r, a, b = k.output("r", 2 * size), k.input("a", size), k.input("b", size)
     if words <= block:
-        product = Product(shape, words, method)
-        pieces = product.multiply_from(product.prepare(shape.load(a, size)), b)
+        pieces = Product(shape, words, method).multiply_at(a, b)
         whole = Polynomial.of_pieces(k, shape, pieces, 128 * words)
         shape.store(r, whole.values(whole.bits), 2 * size)
     elif method == "karatsuba":

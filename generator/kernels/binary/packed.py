@@ -146,10 +146,10 @@ class Packed(Arithmetic):
     def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
         k, direct = a.offset.builder, self.direct
         with k.step(f"{direct.method} product"):
-            factor = direct.prepare(self.load(a))
             if self.shape == BROAD:
-                return self.wide(k, direct.multiply_from(factor, b))
-            return self.wide(k, direct.multiply(factor, direct.prepare(self.load(b))))
+                return self.wide(k, direct.multiply_at(a, b))
+            factors = (direct.prepare(self.load(at)) for at in (a, b))
+            return self.wide(k, direct.multiply(*factors))
 
     def square(self, a: Element) -> Wide:
         k = a[0].builder

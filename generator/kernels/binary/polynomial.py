@@ -90,12 +90,17 @@ def even_pieces(pieces: Mapping[int, Value]) -> Pieces:
 
 @dataclass(frozen=True)
 class Polynomial:
-    """Bit i of `support` is clear if the coefficient of x^i is certainly 0."""
+    """Bit i of `support` is clear if the coefficient of x^i is certainly 0.
+
+    `between`, if given, holds the same coefficients in broad registers that start 128 bits later.
+    Made from the same pieces, they do not wait for a second shuffle across the halves.
+    """
 
     k: Builder
     shape: Shape
     registers: Sequence[Value | None]
     support: int
+    between: Sequence[Value | None] = ()
 
     @staticmethod
     def constant(k: Builder, shape: Shape, value: int) -> Polynomial:
@@ -105,13 +110,14 @@ class Polynomial:
     @staticmethod
     def of_pieces(k: Builder, shape: Shape, pieces: Mapping[int, Value], bits: int) -> Polynomial:
         """The sum of the pieces, which is known to have at most `bits` coefficients."""
-        even, registers = even_pieces(pieces), []
-        for word in range(0, -(-bits // 64), shape.words):
-            sides = even.get(word - 2), even.get(word + 2)
-            registers.append(
-                plus(even.get(word), _funnel(*sides, 16, 32) if shape == BROAD else None)
-            )
-        return Polynomial(k, shape, registers, ones(bits))
+        even, starts = even_pieces(pieces), range(0, -(-bits // 64), 2)
+        if shape != BROAD:
+            return Polynomial(k, shape, [even.get(word) for word in starts], ones(bits))
+        sums = [
+            plus(even.get(word), _funnel(even.get(word - 2), even.get(word + 2), 16, 32))
+            for word in starts
+        ]
+        return Polynomial(k, shape, sums[::2], ones(bits), sums[1::2])
 
     @property
     def bits(self) -> int:
@@ -132,6 +138,8 @@ class Polynomial:
             return None
         if at % bits == 0:
             return self.registers[at // bits]
+        if at % 128 == 0 and at > 0 and self.between:
+            return self.between[at // bits]
         if at % 128 == 0:
             return _funnel(self.window(at - 128), self.window(at + 128), 16, 32)
         by_bytes = at % 8 == 0 and (at % 64 == 0 or self._straddles(at, 64) == (True, True))
@@ -172,6 +180,23 @@ class Polynomial:
         if kept and registers[-1] is not None and self._support_from(bits - kept) >> kept:
             registers[-1] &= self.shape.const(self.k, ones(kept))
         return Polynomial(self.k, self.shape, registers, self.support & ones(bits))
+
+    def from_bit(self, start: int) -> Polynomial:
+        """Without its terms below x^start."""
+        support = self.support >> start << start
+
+        def cut(values: Sequence[Value | None], first: int) -> list[Value | None]:
+            places = range(first, first + len(values) * self.shape.bits, self.shape.bits)
+            return [
+                value & self.shape.const(self.k, ones(self.shape.bits) ^ ones(start - at))
+                if value is not None and 0 < start - at < self.shape.bits
+                else value
+                for at, value in zip(places, values, strict=True)
+            ]
+
+        return Polynomial(
+            self.k, self.shape, cut(self.registers, 0), support, cut(self.between, 128)
+        )
 
     def times_words(self, constant: int) -> Polynomial:
         """The product by a constant, with one carry-less product for each pair of nonzero words."""

@@ -6,7 +6,7 @@ A point is named by the set of its digits, so one that the recursion meets twice
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from ...ir import V256, Pointer, Value
@@ -132,22 +132,49 @@ class Product:
         parts = [half(0), half(1)] if self.shape == BROAD else [self._words_of(b)]
         return self._combine(self._words_of(a), parts)
 
-    def multiply_from(self, a: Sequence[Value], b: Pointer) -> Pieces:
-        """Of a prepared factor and one in memory, padded to units of 128 bits."""
-        size = 16 * -(-self.words // 2)
+    def multiply_at(self, a: Pointer, b: Pointer) -> Pieces:
+        """Of factors in memory, padded to units of 128 bits."""
+        size, k = 16 * -(-self.words // 2), b.offset.builder
+        if self.shape == BROAD and self.method == "karatsuba" and self._short > 1:
+            return self._bordered(a, b)
+        factor = self.prepare(self.shape.load(a, size))
         if self.shape != BROAD:
-            return self.multiply(a, self.prepare(self.shape.load(b, size)))
+            return self.multiply(factor, self.prepare(self.shape.load(b, size)))
 
         def half(side: int) -> _Words:
-            def splat(digit: int, start: int) -> Value:
-                at, k = 32 * digit + 16 * side + start, b.offset.builder
+            def splat(digit: int, start: int = 0) -> Value:
+                at = 32 * digit + 16 * side + start
                 return (b + at).load_splat(V256, 16 - start) if at < size else k.const(V256, 0)
 
-            point = self._evaluator(lambda digit: splat(digit, 0))
-            total = self._evaluator(lambda digit: splat(digit, 0) ^ splat(digit, 8))
-            return lambda name, which: (total(name), 0) if which == _SUM else (point(name), which)
+            point = self._evaluator(splat)
 
-        return self._combine(self._words_of(a), [half(0), half(1)])
+            def word(name: int, which: int) -> tuple[Value, int]:
+                """Each sum comes from its own point, so that none waits in a register."""
+                value = point(name)
+                if which != _SUM:
+                    return value, which
+                if name.bit_count() > 1:
+                    return _word_sums(value, value), 0
+                return value ^ splat(name.bit_length() - 1, 8), 0
+
+            return word
+
+        return self._combine(self._words_of(factor), [half(0), half(1)])
+
+    def _bordered(self, a: Pointer, b: Pointer) -> Pieces:
+        """A last digit of one word would cost whole points, so it meets each other word alone."""
+        inner = self.words - 1
+        x, y = ((factor + 8 * inner).load_splat(V256, 8) for factor in (a, b))
+        border = {2 * inner: (a + 8 * inner).load(V256, 16).clmul(y, 0, 0)}
+        for word in reversed(range(inner)):
+            for factor, top in ((a, y), (b, x)) if word % 4 < 2 else ():
+                digit = (factor + 32 * (word // 4)).load(V256)
+                add_piece(border, inner + word, digit.clmul(top, word % 2, 0))
+        border = even_pieces(border)
+        pieces = replace(self, words=inner).multiply_at(a, b)
+        for word, value in border.items():
+            add_piece(pieces, word, value)
+        return pieces
 
     def _combine(self, a: _Words, parts: Sequence[_Words]) -> Pieces:
         """b comes as one part for each 128 bits of a digit.

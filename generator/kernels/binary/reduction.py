@@ -3,6 +3,7 @@
 | Method | Does | Suits |
 |---|---|---|
 | shift | Barrett's formula, with a shift for each term of its two constants | few terms |
+| direct | the same, but shifts c itself, without waiting for the quotient | a low tail of few terms |
 | fold | replaces x^n by the tail, with carry-less products, until none is left | a low tail |
 | barrett | q = (c / x^n)(x^2n / N) / x^n is the exact quotient; then c + q N | any modulus |
 | montgomery | adds the multiple of N that clears the low words, and drops them | any modulus |
@@ -10,13 +11,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import xor
 
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from .polynomial import Polynomial, ones
 
-METHODS = ("shift", "fold", "barrett", "montgomery")
+METHODS = ("shift", "direct", "fold", "barrett", "montgomery")
 
 # Up to this degree a stored element is always its plain coefficients.
 PLAIN_DEGREE = 20
@@ -60,7 +62,7 @@ class Reduction:
     @cached_property
     def length(self) -> int:
         """Roughly, the shifts or carry-less products of words that its own code holds."""
-        if self.method == "shift":
+        if self.method in ("shift", "direct"):
             return (self.tail.bit_count() + self.reciprocal.bit_count()) * self.words
         if self.method == "fold":
             lengths = range(self.field.degree - 1, 0, gf2x.degree(self.tail) - self.field.degree)
@@ -75,6 +77,7 @@ class Reduction:
     def describe(self) -> str:
         return {
             "shift": "reduction by a shift for each term of the modulus and of its reciprocal",
+            "direct": "reduction by a shift of the high half for each term of the modulus",
             "fold": "reduction by carry-less products with the modulus's lower terms",
             "barrett": "Barrett's reduction",
             "montgomery": f"Montgomery's reduction by x^{64 * self.words}",
@@ -84,6 +87,8 @@ class Reduction:
         """c / x^radix_bits modulo N."""
         if self.method == "shift":
             return self._shift(c)
+        if self.method == "direct":
+            return self._direct(c)
         if self.method == "fold":
             return self._fold(c)
         if self.method == "barrett":
@@ -104,6 +109,17 @@ class Reduction:
             for exponent in reversed(self.field.low_exponents):
                 c ^= quotient << exponent
             return c.below(n)
+
+    def _direct(self, c: Polynomial) -> Polynomial:
+        """The quotient is c / x^n and a short excess, which only the top of c decides."""
+        n, exponents = self.field.degree, self.field.low_exponents
+        with c.k.step("what the high half carries past x^n"):
+            excess = [c >> 2 * n - exponent for exponent in gf2x.exponents(self.reciprocal)[1:]]
+            terms = [reduce(xor, excess) << exponent for exponent in exponents] if excess else []
+        with c.k.step("remainder"):
+            high = c.from_bit(n)
+            terms += [high >> n - exponent for exponent in reversed(exponents)]
+            return reduce(xor, terms, c).below(n)
 
     def _fold(self, c: Polynomial) -> Polynomial:
         n, slack = self.field.degree, -self.field.degree % 64

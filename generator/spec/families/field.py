@@ -23,6 +23,7 @@ from ..table import Table
 KEYS = ("characteristic", "characteristic_bits", "degree", "modulus", "roots", "fft", "matrix")
 
 _PRODUCTS = ("schoolbook", "karatsuba")
+_BINARY_REDUCTIONS = ("shift", "direct", "fold", "barrett", "montgomery")
 _REDUCTIONS = ("montgomery", "fold")  # for a large prime
 _GAMMAS = ("squaring", "network", "rows", "nibbles", "bitsliced", "tables")
 
@@ -30,7 +31,8 @@ TUNING = {
     "product": _PRODUCTS,
     "many_product": _PRODUCTS,
     "dot_product": _PRODUCTS,
-    "reduction": ("shift", "fold", "barrett", "montgomery"),
+    "reduction": _BINARY_REDUCTIONS,
+    "many_reduction": _BINARY_REDUCTIONS,
     "registers": ("narrow", "broad"),
     # Also as gamma_<k>, for one k. It stands for the next two as well, unless they are given.
     "gamma": _GAMMAS,
