@@ -3,7 +3,7 @@
 | Method | Does | Suits |
 |---|---|---|
 | shift | Barrett's formula, with a shift for each term of its two constants | few terms |
-| direct | the same, but shifts c itself, without waiting for the quotient | a low tail of few terms |
+| direct | the same, but shifts c itself and does not wait for the quotient | a low tail |
 | fold | replaces x^n by the tail, with carry-less products, until none is left | a low tail |
 | barrett | q = (c / x^n)(x^2n / N) / x^n is the exact quotient; then c + q N | any modulus |
 | montgomery | adds the multiple of N that clears the low words, and drops them | any modulus |
