@@ -10,13 +10,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import count
-from math import gcd
+from math import gcd, isqrt
 from typing import Any
 
 import flint
 
 Polynomial = Any
 """FLINT's nmod_poly or fmpz_mod_poly, which have the same methods."""
+
+_LOW_DEGREE = 64  # up to it, FLINT's general methods beat those here that compose
 
 
 @lru_cache(maxsize=16)
@@ -31,7 +33,19 @@ def polynomial(p: int, coefficients: Iterable[int]) -> Polynomial:
 
 
 def is_irreducible(p: int, coefficients: Sequence[int]) -> bool:
-    return bool(_ring(p)([c % p for c in coefficients]).is_irreducible())
+    """Of a monic polynomial. Rabin's test takes a few compositions for each prime of the degree."""
+    n = len(coefficients) - 1
+    if n <= _LOW_DEGREE:
+        return bool(_ring(p)([c % p for c in coefficients]).is_irreducible())
+    ring, x = OddField(p, tuple(c % p for c in coefficients)), polynomial(p, (0, 1))
+    in_subfields = (_frobenius_image(ring, n // r) - x for r in prime_factors(n))
+    return _frobenius_image(ring, n) == x and all(
+        f.gcd(ring.modulus_polynomial).is_one() for f in in_subfields
+    )
+
+
+def prime_factors(n: int) -> list[int]:
+    return [int(r) for r, _ in flint.fmpz(n).factor()]
 
 
 def centred(value: int, p: int) -> int:
@@ -82,11 +96,7 @@ class OddField:
 
     def coefficients(self, a: int) -> list[int]:
         """All `degree` of them, lowest first."""
-        digits = []
-        for _ in range(self.degree):
-            a, digit = divmod(a, self.characteristic)
-            digits.append(digit)
-        return digits
+        return _digits(a, self.characteristic, self.degree)
 
     def element(self, coefficients: Iterable[int]) -> int:
         """What a polynomial of any degree stands for."""
@@ -153,8 +163,27 @@ class OddField:
     @cached_property
     def root_of_unity(self) -> int:
         """An element whose order is the greatest power of two that divides p^n - 1."""
-        units = self.order - 1
-        return self.pow(self.non_square(), units // (units & -units))
+        p, n, a = self.characteristic, self.degree, self.non_square()
+        if a < p or (self.inner.degree if a == p else n) <= _LOW_DEGREE:
+            return self.pow(a, _odd_part(self.order - 1))
+        # With n = d m and m odd, p^n - 1 = (p^2 - 1) (p^2 + 1) ... (p^(d/2) + 1) (1 + p^d + ...),
+        # and (p^e + 1) / 2 = 1 + (p - 1) / 2 (1 + p + ... + p^(e-1)).
+        d, modulus = n & -n, self.modulus_polynomial
+        f = self._conjugates(self.to_polynomial(a), d, n // d)
+        f = f.pow_mod(_odd_part(p * p - 1), modulus)
+        for level in range(1, d.bit_length() - 1):
+            f = f * self._conjugates(f.pow_mod(p // 2, modulus), 1, 1 << level) % modulus
+        return self.from_polynomial(f)
+
+    def _conjugates(self, f: Polynomial, stride: int, count: int) -> Polynomial:
+        """The product of f^(p^(stride i)) for i < count."""
+        product, done = f, 1
+        for bit in f"{count:b}"[1:]:
+            product = product * _conjugate(self, product, stride * done) % self.modulus_polynomial
+            if bit == "1":
+                product = f * _conjugate(self, product, stride) % self.modulus_polynomial
+            done = 2 * done + int(bit)
+        return product
 
     @cached_property
     def inner(self) -> OddField:
@@ -181,7 +210,7 @@ class OddField:
         image, power = self.frobenius_image(times), polynomial(self.characteristic, (1,))
         columns = []
         for _ in range(count or self.degree):
-            column = [int(c) for c in power.coeffs()]
+            column = list(map(int, power.coeffs()))
             columns.append(column + [0] * (self.degree - len(column)))
             power = power * image % self.modulus_polynomial
         return columns
@@ -221,10 +250,34 @@ class OddField:
         return text if p < 1 << 64 else f"{text}, for a prime p of {p.bit_length()} bits"
 
 
+def _digits(a: int, base: int, length: int) -> list[int]:
+    """By halves, since one long division for each digit would take quadratic time."""
+    if length > 32:
+        high, low = divmod(a, base ** (length // 2))
+        return _digits(low, base, length // 2) + _digits(high, base, length - length // 2)
+    digits = []
+    for _ in range(length):
+        a, digit = divmod(a, base)
+        digits.append(digit)
+    return digits
+
+
+def _odd_part(n: int) -> int:
+    return n // (n & -n)
+
+
+def _conjugate(field: OddField, f: Polynomial, times: int) -> Polynomial:
+    """f^(p^times). A composition costs about as much as sqrt(degree) bits of a power."""
+    p, modulus = field.characteristic, field.modulus_polynomial
+    if times * p.bit_length() <= isqrt(field.degree):
+        return f.pow_mod(p**times, modulus)
+    return f.compose_mod(_frobenius_image(field, times), modulus)
+
+
 @lru_cache(maxsize=256)
 def _frobenius_image(field: OddField, times: int) -> Polynomial:
     p, modulus = field.characteristic, field.modulus_polynomial
     if times < 2:
         return polynomial(p, (0, 1)).pow_mod(p**times, modulus) % modulus
     step = times // 2 if times % 2 == 0 else 1
-    return _frobenius_image(field, times - step).compose_mod(_frobenius_image(field, step), modulus)
+    return _conjugate(field, _frobenius_image(field, times - step), step)

@@ -15,7 +15,7 @@ from itertools import combinations, count, product
 
 import flint
 
-from .odd_field import centred, is_irreducible, polynomial
+from .odd_field import Polynomial, centred, is_irreducible, polynomial, prime_factors
 
 Terms = tuple[tuple[int, int], ...]
 """(exponent, coefficient) for each term of a monic polynomial but the first, highest first."""
@@ -36,13 +36,9 @@ def default_odd_modulus(p: int, degree: int) -> tuple[int, ...]:
     return tuple(_coefficients(p, m, terms, t))
 
 
-def _prime_factors(n: int) -> list[int]:
-    return [int(r) for r, _ in flint.fmpz(n).factor()]
-
-
 def _stretches(p: int, m: int, t: int) -> bool:
     """Whether some g(x^t) with g of degree m is irreducible."""
-    return all(pow(p, m, r) == 1 for r in _prime_factors(t) + [4] * (t % 4 == 0))
+    return all(pow(p, m, r) == 1 for r in prime_factors(t) + [4] * (t % 4 == 0))
 
 
 def _coefficients(p: int, m: int, terms: Terms, t: int = 1) -> list[int]:
@@ -88,7 +84,7 @@ def _is_power(value: int, r: int, p: int) -> bool:
 
 def _serves(p: int, m: int, t: int, terms: Terms, reducible: set[Terms]) -> bool:
     """Whether g(x^t) is irreducible. The cheap ways to say no come first."""
-    primes = _prime_factors(t)
+    primes = prime_factors(t)
     norm = terms[-1][1] * (-1) ** m  # of a root; for r that divides p - 1, it decides
     if terms in reducible or any(p % r == 1 and _is_power(norm, r, p) for r in primes):
         return False
@@ -130,11 +126,24 @@ def _has_small_factor(p: int, m: int, terms: Terms) -> bool:
         if not polynomial(p, folded).gcd(polynomial(p, [-1, *[0] * (units - 1), 1])).is_one():
             return True
     g, x = polynomial(p, _coefficients(p, m, terms)), polynomial(p, (0, 1))
-    depth = min(m // 2, max(1, m // (8 * p.bit_length())))
-    power, differences = x, polynomial(p, (1,))
+    depth = min(m // 2, max(1, m // (4 * p.bit_length())))
+    power, differences = x.pow_mod(p, g), polynomial(p, (1,))
     for d in range(1, depth + 1):
-        power = power.pow_mod(p, g)
-        differences = differences * (power - x) % g
+        differences = _reduced(differences * (power - x), m, terms)
         if (d.bit_count() == 1 or d == depth) and not differences.gcd(g).is_one():
             return True
+        base = power
+        for bit in f"{p:b}"[1:] if d < depth else "":
+            power = _reduced(power * power, m, terms)
+            if bit == "1":
+                power = _reduced(power * base, m, terms)
     return False
+
+
+def _reduced(f: Polynomial, m: int, terms: Terms) -> Polynomial:
+    """By shifts, where FLINT would take the modulus for a dense one."""
+    while f.degree() >= m:
+        high, f = f.right_shift(m), f.truncate(m)
+        for exponent, c in terms:
+            f -= (high * c).left_shift(exponent)
+    return f

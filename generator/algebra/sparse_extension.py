@@ -7,6 +7,8 @@ degree d, which gcd(F, y^(q^d) - y) finds early; the others go through Rabin's t
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,8 +16,8 @@ from .binary_field import BinaryField
 
 _Elements = NDArray[np.intp]
 
-# Beyond this degree a gcd costs more than the squarings that it is likely to save.
-_EARLY_DEGREES = 16
+# A gcd costs as much as a dozen steps in d, and finds factors of every degree that divides d.
+_EARLY_DEGREES = (12, 18, 20, 22, 26, 28, 30, 32, 34, 38, 42, 46, 48, 50)
 
 
 class SparseTester:
@@ -32,6 +34,7 @@ class SparseTester:
         self._log[powers] = np.arange(self._period)
         self._squares = self._exp[2 * self._log]
         self._times: dict[int, _Elements] = {}
+        self._powers: dict[int, NDArray[np.uint32]] = {}  # of every unit, by exponent
 
     def is_irreducible(self, t: int, middle: tuple[int, ...], constant: int) -> bool:
         """Whether y^t + (the sum of y^e over `middle`) + constant is irreducible."""
@@ -46,10 +49,8 @@ class SparseTester:
         y[1] = 1
 
         subfield_polynomials = []
-        power = y
-        for d in range(1, t + 1):
-            power = self._frobenius(power, middle, constant)
-            if 1 < d <= min(_EARLY_DEGREES, t // 2):
+        for d, power in zip(range(1, t + 1), self._conjugates(y, middle, constant), strict=False):
+            if d in _EARLY_DEGREES and d < t:
                 if not self._coprime(modulus, power ^ y):
                     return False
             elif d < t and t % d == 0:
@@ -59,52 +60,56 @@ class SparseTester:
         return all(self._coprime(modulus, polynomial) for polynomial in subfield_polynomials)
 
     def _has_root(self, exponents: tuple[int, ...], constant: int) -> bool:
-        logarithms = np.arange(self._period)
-        values = np.full(self._period, constant, dtype=np.intp)
+        values = np.full(self._period, constant, dtype=np.uint32)
         for exponent in exponents:
-            values ^= self._exp[logarithms * exponent % self._period]
+            if exponent not in self._powers:
+                logarithms = np.arange(self._period) * exponent % self._period
+                self._powers[exponent] = self._exp[logarithms].astype(np.uint32)
+            values ^= self._powers[exponent]
         return not values.all()
 
-    def _frobenius(self, a: _Elements, middle: tuple[int, ...], constant: int) -> _Elements:
-        """a^q modulo F."""
+    def _conjugates(
+        self, a: _Elements, middle: tuple[int, ...], constant: int
+    ) -> Iterator[_Elements]:
+        """a^q, a^(q^2), ... modulo F, in one array. Slices cost most, so each is made once."""
         if constant not in self._times:
             self._times = {constant: self._exp[self._log + self._log[constant]]}
-        times_constant = self._times[constant]
+        times_constant, squares = self._times[constant].take, self._squares.take
         t = len(a)
-        for _ in range(self._m):
-            wide = np.zeros(2 * t - 1, dtype=np.intp)
-            wide[::2] = self._squares[a]
-            excess = t - 1
-            while excess > 0:
-                high = wide[t : t + excess].copy()
-                wide[t : t + excess] = 0
-                wide[:excess] ^= times_constant[high]
-                for exponent in middle:
-                    wide[exponent : exponent + excess] ^= high
-                excess += max(middle) - t
-            a = wide[:t]
-        return a
+        wide = np.zeros(2 * t - 1, dtype=np.intp)
+        residue, even, odd = wide[:t], wide[::2], wide[1:t:2]
+        residue[:] = a
+        folds = [
+            (wide[t : t + excess], wide[:excess], [wide[e : e + excess] for e in middle])
+            for excess in range(t - 1, 0, max(middle) - t)
+        ]
+        while True:
+            for _ in range(self._m):
+                even[:] = squares(residue)
+                odd.fill(0)
+                for top, low, shifts in folds:
+                    high = top.copy()
+                    top.fill(0)
+                    low ^= times_constant(high)
+                    for shifted in shifts:
+                        shifted ^= high
+            yield residue
 
     def _coprime(self, a: _Elements, b: _Elements) -> bool:
         """Euclid's algorithm. The leading coefficient of a is not 0."""
-        a, b = a.copy(), _trimmed(b.copy())
-        while len(b):
-            divisor_logs = self._log[b]
-            inverse_log = self._period - divisor_logs.item(-1)
-            while len(a) >= len(b):
-                quotient_log = (self._log.item(a.item(-1)) + inverse_log) % self._period
-                a[-len(b) :] ^= self._exp[quotient_log:][divisor_logs]
-                a = _trimmed(a)
-            a, b = b, a
+        exp, log, period = self._exp, self._log, self._period
+        a, b = a.copy(), np.trim_zeros(b.copy(), "b")
+        while length := len(b):
+            divisor_logs, end = log.take(b), len(a)
+            inverse_log = period - divisor_logs.item(-1)
+            while end >= length:
+                quotient_log = (log.item(a.item(end - 1)) + inverse_log) % period
+                top = a[end - length : end]
+                top ^= exp[quotient_log:].take(divisor_logs)
+                while end and not a.item(end - 1):
+                    end -= 1
+            a, b = b, a[:end]
         return len(a) == 1
-
-
-def _trimmed(a: _Elements) -> _Elements:
-    """The polynomial without leading zeros."""
-    length = len(a)
-    while length and not a.item(length - 1):
-        length -= 1
-    return a[:length]
 
 
 def _powers_of_a_generator(field: BinaryField) -> list[int]:

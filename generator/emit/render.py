@@ -6,6 +6,8 @@ from functools import cache
 
 import jinja2
 
+_ITEMS = [f"{byte}," for byte in range(256)]
+
 
 def _comment(text: str, indent: int = 0) -> str:
     """A C comment, wrapped. A blank line parts paragraphs."""
@@ -18,7 +20,8 @@ def _comment(text: str, indent: int = 0) -> str:
 
 def _c_bytes(data: bytes, indent: int = 4) -> str:
     """The inside of an array's initialiser."""
-    rows = (",".join(map(str, data[at : at + 32])) + "," for at in range(0, len(data), 32))
+    items = [_ITEMS[byte] for byte in data]
+    rows = ("".join(items[at : at + 32]) for at in range(0, len(data), 32))
     return "\n".join(" " * indent + row for row in rows)
 
 

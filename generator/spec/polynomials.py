@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
+
 from ..algebra import gf2x
 from ..algebra.binary_field import BinaryField
 from .expression import ExpressionError
@@ -69,13 +71,54 @@ class BinaryPolynomials:
         return result
 
 
-class OddPolynomials:
+class _SparsePolynomials(ABC):
+    """A subclass gives the arithmetic of the coefficients, and the price of a product of two."""
+
+    def __init__(self, max_degree: int, price: int = 1) -> None:
+        self._limits, self._price = _Limits(max_degree), price
+
+    @abstractmethod
+    def _sum(self, a: int, b: int) -> int:
+        """Reduced, even if b is not."""
+
+    @abstractmethod
+    def _product(self, a: int, b: int) -> int: ...
+
+    def add(self, a: Terms, b: Terms) -> Terms:
+        total = dict(a)
+        for exponent, coefficient in b.items():
+            self._add_term(total, exponent, coefficient)
+        return total
+
+    def multiply(self, a: Terms, b: Terms) -> Terms:
+        self._limits.check_degree(max(a, default=0) + max(b, default=0))
+        self._limits.spend(len(a) * len(b) * self._price + 1)
+        product: Terms = {}
+        for i, left in a.items():
+            for j, right in b.items():
+                self._add_term(product, i + j, self._product(left, right))
+        return product
+
+    def power(self, a: Terms, exponent: int) -> Terms:
+        self._limits.check_degree(max(a, default=0) * exponent)
+        result = {0: 1}
+        for bit in f"{exponent:b}":
+            result = self.multiply(result, result)
+            if bit == "1":
+                result = self.multiply(result, a)
+        return result
+
+    def _add_term(self, terms: Terms, exponent: int, coefficient: int) -> None:
+        if total := self._sum(terms.pop(exponent, 0), coefficient):
+            terms[exponent] = total
+
+
+class OddPolynomials(_SparsePolynomials):
     """GF(p)[x], where the variable may also be called t or z. Coefficients count modulo p."""
 
     def __init__(self, p: int, max_degree: int) -> None:
+        super().__init__(max_degree, (1 + p.bit_length() // 512) ** 2)
         self._p = p
-        self._limits = _Limits(max_degree)
-        self._step = (1 + p.bit_length() // 512) ** 2  # the price of a product of coefficients
         self._name: str | None = None
 
     def number(self, value: int) -> Terms:
@@ -89,45 +132,22 @@ class OddPolynomials:
         self._name = name
         return {1: 1}
 
-    def add(self, a: Terms, b: Terms) -> Terms:
-        total = dict(a)
-        for exponent, coefficient in b.items():
-            self._add_term(total, exponent, coefficient)
-        return total
-
     def negate(self, a: Terms) -> Terms:
         return {exponent: self._p - coefficient for exponent, coefficient in a.items()}
 
-    def multiply(self, a: Terms, b: Terms) -> Terms:
-        self._limits.check_degree(max(a, default=0) + max(b, default=0))
-        self._limits.spend(len(a) * len(b) * self._step + 1)
-        product: Terms = {}
-        for i, left in a.items():
-            for j, right in b.items():
-                self._add_term(product, i + j, left * right)
-        return product
+    def _sum(self, a: int, b: int) -> int:
+        return (a + b) % self._p
 
-    def power(self, a: Terms, exponent: int) -> Terms:
-        self._limits.check_degree(max(a, default=0) * exponent)
-        result = {0: 1}
-        for bit in f"{exponent:b}":
-            result = self.multiply(result, result)
-            if bit == "1":
-                result = self.multiply(result, a)
-        return result
-
-    def _add_term(self, terms: Terms, exponent: int, coefficient: int) -> None:
-        total = (terms.pop(exponent, 0) + coefficient) % self._p
-        if total:
-            terms[exponent] = total
+    def _product(self, a: int, b: int) -> int:
+        return a * b
 
 
-class ExtensionPolynomials:
+class ExtensionPolynomials(_SparsePolynomials):
     """GF(2^m)[y], where z (or x) is the field's element that its modulus is written in."""
 
     def __init__(self, field: BinaryField, max_degree: int) -> None:
+        super().__init__(max_degree)
         self._field = field
-        self._limits = _Limits(max_degree)
 
     def number(self, value: int) -> Terms:
         if value > 1:
@@ -144,35 +164,11 @@ class ExtensionPolynomials:
             return {0: gf2x.X}
         raise ExpressionError(f"{show(name)} is not a variable; use y, and z in coefficients")
 
-    def add(self, a: Terms, b: Terms) -> Terms:
-        total = dict(a)
-        for exponent, coefficient in b.items():
-            _add_term(total, exponent, coefficient)
-        return total
-
     def negate(self, a: Terms) -> Terms:
         return a
 
-    def multiply(self, a: Terms, b: Terms) -> Terms:
-        self._limits.check_degree(max(a, default=0) + max(b, default=0))
-        self._limits.spend(len(a) * len(b) + 1)
-        product: Terms = {}
-        for i, left in a.items():
-            for j, right in b.items():
-                _add_term(product, i + j, self._field.mul(left, right))
-        return product
+    def _sum(self, a: int, b: int) -> int:
+        return a ^ b
 
-    def power(self, a: Terms, exponent: int) -> Terms:
-        self._limits.check_degree(max(a, default=0) * exponent)
-        result = {0: 1}
-        for bit in f"{exponent:b}":
-            result = self.multiply(result, result)
-            if bit == "1":
-                result = self.multiply(result, a)
-        return result
-
-
-def _add_term(terms: Terms, exponent: int, coefficient: int) -> None:
-    total = terms.pop(exponent, 0) ^ coefficient
-    if total:
-        terms[exponent] = total
+    def _product(self, a: int, b: int) -> int:
+        return self._field.mul(a, b)

@@ -1,10 +1,11 @@
 """Default moduli never change: they are pinned, and compared with the rule as documented."""
 
 from itertools import combinations, product
+from math import prod
 
 import flint
 import pytest
-from fieldsmith.algebra.odd_field import OddField, centred, to_text
+from fieldsmith.algebra.odd_field import OddField, centred, is_irreducible, to_text
 from fieldsmith.algebra.odd_moduli import default_odd_modulus
 from fieldsmith.errors import InputError
 from odd_oracle import dense_modulus, load, spec_text
@@ -100,3 +101,20 @@ def test_spellings_of_one_modulus(tmp_path, text):
 def test_bad_input(tmp_path, extra, message):
     with pytest.raises(InputError, match=message):
         load(tmp_path, spec_text(31, 18, extra=extra))
+
+
+@pytest.mark.parametrize(("p", "degree"), [(3, 96), (7, 66), (5, 80), (257, 72), (2**64 + 13, 68)])
+def test_the_root_of_unity_of_a_long_modulus_is_the_plain_power(p, degree):
+    field = OddField(p, tuple(dense_modulus(p, degree, 0)))
+    units = field.order - 1
+    assert field.root_of_unity == field.pow(field.non_square(), units // (units & -units))
+
+
+@pytest.mark.parametrize("p", [3, 31])
+def test_long_polynomials_are_irreducible_when_flint_says_so(p):
+    ring = flint.fmpz_mod_poly_ctx(p)
+    halves, thirds = ([ring(dense_modulus(p, n, seed)) for seed in range(3)] for n in (36, 24))
+    cases = [halves[0] * halves[1], halves[0] ** 2, prod(thirds), halves[0] * thirds[0] * thirds[1]]
+    cases += [ring(dense_modulus(p, degree, 0)) for degree in (67, 72)]
+    verdicts = [is_irreducible(p, [int(c) for c in f.coeffs()]) for f in cases]
+    assert verdicts == [f.is_irreducible() for f in cases] == [False] * 4 + [True] * 2

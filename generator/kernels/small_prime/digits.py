@@ -5,6 +5,7 @@ a word of digits goes with two words of sums: one for its even places and one fo
 Splitting and merging are then a mask and a shift, at any register width.
 """
 
+import struct
 from collections.abc import Mapping, Sequence
 
 from ...ir import V128, V256, W64, Builder, Pointer, Type, Value
@@ -40,7 +41,8 @@ class Digits:
         return -(-digits // self.per_word)
 
     def to_bytes(self, digits: Sequence[int]) -> bytes:
-        return b"".join((digit % self.p).to_bytes(self.size, "little") for digit in digits)
+        code = "B" if self.size == 1 else "H"
+        return struct.pack(f"<{len(digits)}{code}", *[digit % self.p for digit in digits])
 
     def constant(self, k: Builder, digits: Sequence[int]) -> Value:
         return k.const(self.kind, int.from_bytes(self.to_bytes(digits), "little"))
