@@ -4,6 +4,9 @@ import re
 
 import pytest
 from fieldsmith import spec as specs
+from fieldsmith.algebra.odd_field import polynomial
+from fieldsmith.algebra.odd_moduli import default_odd_modulus
+from fieldsmith.kernels.small_prime.powers import Powers
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from odd_oracle import compiled, dense_modulus, interpreted, load, spec_text
@@ -67,6 +70,26 @@ def test_the_largest_elements_keep_the_stack_limit(tmp_path, p, degree):
     oracle = compiled(specs.load(str(tmp_path / "spec.toml")), compile_as(tmp_path, "avx2", True))
     oracle.check_ring(oracle.random(), oracle.extremes()[0])
     assert int(re.search(r"_STACK_BYTES (\d+)", (tmp_path / "sample.h").read_text())[1]) <= 98304
+
+
+@pytest.mark.slow
+def test_a_dense_modulus_of_the_largest_element_keeps_the_stack_limit(tmp_path):
+    p, n = 12289, 2048
+    x, (c, *_) = polynomial(p, (0, 1)), default_odd_modulus(p, n)
+    modulus = (x + 1) ** n + c * (x + 5) ** n  # a binomial, after a change of variable
+    generate_into(tmp_path, spec_text(p, n, list(map(int, modulus.coeffs()))))
+    assert int(re.search(r"_STACK_BYTES (\d+)", (tmp_path / "sample.h").read_text())[1]) <= 98304
+    oracle = compiled(specs.load(str(tmp_path / "spec.toml")), compile_as(tmp_path, "avx2", True))
+    a = oracle.random()
+    assert oracle.apply("inv", a) * a == 1
+    assert oracle.apply("sqrt", a * a) in (a, -a)
+
+
+@pytest.mark.parametrize(("p", "degree"), [(3, 8), (7, 11), (5, 12), (3, 14)])
+def test_chains_that_keep_one_term(tmp_path, monkeypatch, p, degree):
+    monkeypatch.setattr(Powers, "_repunit", Powers._repunit_by_bits)
+    oracle = interpreted(load(tmp_path, spec_text(p, degree)), "avx2")
+    oracle.check_inverse_and_root(oracle.random())
 
 
 @settings(

@@ -23,6 +23,8 @@ from .frobenius import Frobenius
 from .places import Places
 
 NOT_SQUARE = -8  # P_ERROR_NOT_SQUARE
+# The elements on the stack in a square root, down to a dense remainder, may fill this much.
+_ROOM, _OTHER_ELEMENTS = 68 * 1024, 16
 
 
 class _Exponent(NamedTuple):
@@ -97,6 +99,8 @@ class Powers:
         maps = self.frobenius
         _, chain = cheapest_chain(count, lambda j: maps.mul_cycles + maps.cycles(j * stride))
         places, kept = {1: a}, sorted({j for i, j in chain if i != j})
+        if len(kept) > max(1, _ROOM // self.size - _OTHER_ELEMENTS):
+            return self._repunit_by_bits(k, r, a, stride, count)
         for i, j in chain:
             if i in kept and places[i].buffer == r.buffer:
                 places[i] = self._space(k, f"kept_{kept.index(i)}")
@@ -106,6 +110,26 @@ class Powers:
             k.call(self.mul, r, moved, places[j])
             places[i + j] = r
         return places[count]
+
+    def _repunit_by_bits(
+        self, k: Builder, r: Pointer, a: Pointer, stride: int, count: int
+    ) -> Pointer:
+        """From the lowest bit of `count` up: perhaps a few more steps, but one term to keep."""
+        moved, doubled = self._space(k, "moved"), self._space(k, "kept_0")
+
+        def extend(x: Pointer, by: int) -> None:
+            k.call(self.frobenius.kernel(by * stride), moved, x)
+            k.call(self.mul, x, moved, doubled)
+
+        self.places.copy(doubled, a)
+        for bit in (1 << i for i in range(count.bit_length())):
+            if bit > 1:
+                extend(doubled, bit // 2)
+            if bit == count & -count:
+                self.places.copy(r, doubled)
+            elif bit & count:
+                extend(r, bit)
+        return r
 
     def _raise(self, k: Builder, r: Pointer, a: Pointer, e: _Exponent) -> None:
         last = self._repunit(k, r, self._power(k, r, a, e.factor), 1, e.inner)
