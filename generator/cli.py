@@ -28,7 +28,8 @@ def _load(args: argparse.Namespace) -> specs.Spec:
     switches = {
         name: getattr(args, name, False) for name in ("no_asm", "single_file", "nist_names")
     }
-    return specs.load(args.spec, targets=args.target, prefix=args.prefix, **switches)
+    omit = getattr(args, "omit", ())
+    return specs.load(args.spec, targets=args.target, prefix=args.prefix, omit=omit, **switches)
 
 
 def _list(args: argparse.Namespace) -> None:
@@ -160,6 +161,13 @@ def _parser() -> argparse.ArgumentParser:
             "--nist-names",
             action="store_true",
             help="add api.h, with crypto_kem_* or crypto_sign_*",
+        )
+        writer.add_argument(
+            "--omit",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help="leave out an operation, such as keypair, with all that only it needs; repeatable",
         )
         writer.add_argument(
             "-o", "--output", metavar="DIR", help="the folder to write (default: out/<set>)"

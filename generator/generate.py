@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from .emit.library import Library, Part
 from .emit.link import Linker
+from .emit.omission import TrimmedLibrary, check_omissions
 from .errors import InputError
 from .families import family_of
 from .plan import Chooser, Family
@@ -34,6 +35,7 @@ def generate(spec: Spec, progress: Progress | None = None) -> Generated:
             f"{spec.origin}: nist_names: api.h is for a KEM or a signature scheme that is not "
             "itself named api.\nRemove the option."
         )
+    check_omissions(spec, family)
     linker = Linker(spec.output.prefix, progress)
     choosers, parts = {}, {}
     for name in spec.output.targets or _default_targets(family):
@@ -50,4 +52,5 @@ def generate(spec: Spec, progress: Progress | None = None) -> Generated:
         output=replace(spec.output, targets=tuple(parts)),
         tuning=spec.tuning.resolved(chosen),
     )
-    return Generated(Library(resolved, family, linker, parts), choosers)
+    kind = TrimmedLibrary if spec.output.omit else Library
+    return Generated(kind(resolved, family, linker, parts), choosers)

@@ -23,9 +23,11 @@ def load(
     no_asm: bool = False,
     single_file: bool = False,
     nist_names: bool = False,
+    omit: Sequence[str] = (),
 ) -> Spec:
     """The spec in a file or of a shipped set. The flags override its `[output]` table."""
-    return read_spec(_locate(name_or_path), Flags(targets, prefix, no_asm, single_file, nist_names))
+    flags = Flags(targets, prefix, no_asm, single_file, nist_names, omit)
+    return read_spec(_locate(name_or_path), flags)
 
 
 def shipped() -> list[Spec]:

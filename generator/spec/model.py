@@ -46,6 +46,8 @@ class Output:
     asm: bool
     single_file: bool = False
     nist_names: bool = False
+    omit: tuple[str, ...] = ()
+    """Public functions to leave out, sorted. `generate` checks that the family has them."""
 
 
 @dataclass(frozen=True)

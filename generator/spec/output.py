@@ -12,7 +12,7 @@ from .model import TARGETS, Output
 from .names import prefix_problem, usable_like
 from .table import Table
 
-KEYS = ("target", "targets", "prefix", "no_asm", "single_file", "nist_names")
+KEYS = ("target", "targets", "prefix", "no_asm", "single_file", "nist_names", "omit")
 
 _Complaint = Callable[[str], InputError]
 
@@ -26,6 +26,7 @@ class Flags:
     no_asm: bool = False
     single_file: bool = False
     nist_names: bool = False
+    omit: Sequence[str] = ()
 
 
 def read_output(table: Table, name: str, flags: Flags) -> Output:
@@ -48,7 +49,25 @@ def read_output(table: Table, name: str, flags: Flags) -> Output:
     single_file = table.flag("single_file") or flags.single_file
     no_asm = table.flag("no_asm") or flags.no_asm or single_file
     nist_names = table.flag("nist_names") or flags.nist_names
-    return Output(targets, prefix, not no_asm, single_file, nist_names)
+    omit = _read_omissions(table)
+    if flags.omit:
+        omit = _checked_omissions(flags.omit, about_flag("--omit"))
+    return Output(targets, prefix, not no_asm, single_file, nist_names, omit)
+
+
+def _read_omissions(table: Table) -> tuple[str, ...]:
+    value = table.value("omit", '["keypair"]') if "omit" in table else []
+    names = value if isinstance(value, list) else [value]
+    return _checked_omissions(names, partial(table.error, "omit"))
+
+
+def _checked_omissions(names: Sequence[object], complain: _Complaint) -> tuple[str, ...]:
+    omitted: set[str] = set()
+    for written in names:
+        if not isinstance(written, str):
+            raise complain(f'{show(written)} is not a name. Write "keypair" or ["keypair", "enc"].')
+        omitted.update(name.strip().lower() for name in written.split(","))
+    return tuple(sorted(omitted))
 
 
 def _read_targets(table: Table) -> tuple[str, ...]:

@@ -22,6 +22,8 @@ def to_toml(spec: Spec) -> str:
         "single_file": spec.output.single_file,
         "nist_names": spec.output.nist_names,
     }
+    if spec.output.omit:
+        document["output"]["omit"] = list(spec.output.omit)
     tuning: dict[str, Any] = dict(spec.tuning.common)
     for target, choices in spec.tuning.per_target:
         tuning[target] = dict(choices)
