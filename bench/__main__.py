@@ -13,12 +13,16 @@ from .results import Measurement
 from .shell import ROOT, BenchError, UsageError, exit_status, refuse_unknown, say
 from .suites import SUITES
 
+GOALS = "goals"  # stands for each set that has one
+
 
 def parse(argv: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m bench", description="Time generated libraries against their peers."
     )
-    parser.add_argument("only", nargs="*", metavar="NAME", help="suites or sets (default: all)")
+    parser.add_argument(
+        "only", nargs="*", metavar="NAME", help=f"suites, sets or {GOALS} (default: all)"
+    )
     parser.add_argument(
         "--operation", action="append", default=[], help="time only this one; repeatable"
     )
@@ -37,9 +41,13 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
 def choose(names: list[str], operations: list[str]) -> list[tuple[str, Case]]:
     """The cases that were asked for, each with its suite."""
     cases = [(suite, case) for suite, members in SUITES.items() for case in members]
-    refuse_unknown("suite or set", names, [*SUITES, *(case.name for _, case in cases)])
+    refuse_unknown("suite or set", names, [*SUITES, GOALS, *(case.name for _, case in cases)])
     if names:
-        cases = [(suite, case) for suite, case in cases if suite in names or case.name in names]
+        cases = [
+            (suite, case)
+            for suite, case in cases
+            if {suite, case.name} & set(names) or (GOALS in names and any(case.goals.values()))
+        ]
     refuse_unknown("operation", operations, [op for _, case in cases for op in case.goals])
     return [pair for pair in cases if not operations or pair[1].goals.keys() & operations]
 
@@ -55,19 +63,20 @@ def time_case(case: Case, ours: Library, asked: list[str]) -> Measurement | None
 def bench(arguments: argparse.Namespace) -> int:
     given = library.read(arguments.folder) if arguments.folder else None
     cases = choose(arguments.only or ([given.name] if given else []), arguments.operation)
-    sets = {case.name for _, case in cases}
+    sets = dict.fromkeys(case.name for _, case in cases)
     if given and len(sets) > 1:
         raise UsageError(f"{arguments.folder} holds one set, but {len(sets)} were asked for")
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise UsageError("the peers need x86-64 Linux; `fieldsmith bench SPEC` times ours alone")
     if given:
         given.compile()
+    builds = {} if given else library.generate_all(sets)
 
     status = 0
     suites: dict[str, list[Measurement]] = {}
     for suite, case in cases:
         try:
-            result = time_case(case, given or library.generate(case.name), arguments.operation)
+            result = time_case(case, given or builds[case.name].result(), arguments.operation)
         except BenchError as error:  # One broken set should not cost the others' figures.
             say(f"error: {case.name}: {error}")
             status = max(status, error.status)
@@ -84,10 +93,16 @@ def show(suites: dict[str, list[Measurement]], json_path: Path) -> None:
     print("Time-stamp ticks for one operation. The ratio is the fastest peer's time over ours.")
     for measurements in suites.values():
         print(f"\n{report.table(measurements)}")
-    report.write_json(json_path, [m for measurements in suites.values() for m in measurements])
-    for suite, measurements in suites.items():
-        plot.write(json_path.with_name(f"{json_path.stem}-{suite}.svg"), suite, measurements)
-    print(f"\nWritten to {json_path}, with a plot of each suite beside it")
+    every = [m for measurements in suites.values() for m in measurements]
+    report.write_json(json_path, every)
+    beside = {f"{suite}.svg": plot.times(suite, members) for suite, members in suites.items()}
+    if table := report.goal_table(every):
+        beside |= {"goals.md": table + "\n", "goals.svg": plot.goals(every)}
+        met = [row.met for m in every for row in m.rows if row.goal]
+        print(f"\nGoals met: {sum(met)} of {len(met)}")
+    for name, text in beside.items():
+        json_path.with_name(f"{json_path.stem}-{name}").write_text(text)
+    print(f"\nWritten to {json_path}, with tables and plots beside it")
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 from .peers.cache import Peer
 
+NO_GOAL = 0
+
 
 @dataclass(frozen=True)
 class Case:
     name: str
     """The shipped set."""
     goals: dict[str, float]
-    """For each operation, how many times faster than the fastest peer it should be."""
+    """For each operation, how many times faster than the fastest peer it should be, or NO_GOAL."""
     source: str
     """A C or C++ file in bench/harness/."""
     defines: dict[str, str]

@@ -1,8 +1,11 @@
 """Our side of a comparison: a generated folder, built the way its users build it."""
 
 import json
+import os
 import re
 import sys
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,3 +58,14 @@ def generate(name: str) -> Library:
     folder = ROOT / "out" / name
     run(Path(sys.executable).with_name("fieldsmith"), "build", spec, "-o", folder)
     return read(folder)
+
+
+def generate_all(names: Iterable[str]) -> dict[str, Future[Library]]:
+    """Uses every core, and returns when all have ended, so that none disturbs a timing."""
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        builds = {name: pool.submit(generate, name) for name in names}
+        wait(builds.values())
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return builds

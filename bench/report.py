@@ -54,11 +54,24 @@ def table(measurements: list[Measurement]) -> str:
     for measurement in measurements:
         for row in measurement.rows:
             ticks = [format_ticks(row.ticks[side]) if side in row.ticks else "-" for side in sides]
-            verdict = [format_ratio(row.ratio), f"{row.goal:g}", "met" if row.met else "short"]
+            verdict = [format_ratio(row.ratio), f"{row.goal:g}" if row.goal else "-", row.verdict]
             cells.append([measurement.name, measurement.target, row.operation, *ticks, *verdict])
     lines = aligned(cells, TEXT_COLUMNS)
     lines += [f"{m.name}, ours (published): {'; '.join(m.notes)}" for m in measurements if m.notes]
     return "\n".join([*lines, "Peers: " + "; ".join(map(" ".join, versions.items()))])
+
+
+def goal_table(measurements: list[Measurement]) -> str:
+    """The rows of all suites that have a goal, in Markdown."""
+    cells = [["Set", "Operation", "Fastest peer", "Theirs", "Ours", "Times faster", "Goal"]]
+    for measurement in measurements:
+        for row in (row for row in measurement.rows if row.goal):
+            names = f"`{measurement.name}`", f"`{row.operation}`", row.fastest_peer
+            ticks = (format_ticks(row.ticks[side]) for side in (row.fastest_peer, OURS))
+            ratio = format_ratio(row.ratio) + ("" if row.met else ", **short**")
+            cells.append([*names, *ticks, ratio, f"{row.goal:g}"])
+    heading, *rows = (f"| {' | '.join(line)} |" for line in cells)
+    return "\n".join([heading, "|---|---|---|--:|--:|--:|--:|", *rows]) if rows else ""
 
 
 def write_json(path: Path, measurements: list[Measurement]) -> None:

@@ -22,7 +22,13 @@ class Row:
 
     @property
     def met(self) -> bool:
-        return self.ratio >= self.goal
+        """Without a goal: whether ours is the faster."""
+        return self.ratio >= (self.goal or 1)
+
+    @property
+    def verdict(self) -> str:
+        words = ("short", "met") if self.goal else ("slower", "faster")
+        return words[self.met]
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ class UsageError(BenchError):
 
 def say(message: str) -> None:
     """Show progress, apart from the table on standard output."""
-    print(message, file=sys.stderr, flush=True)
+    print(f"{message}\n", end="", file=sys.stderr, flush=True)  # one write, as threads share it
 
 
 def refuse_unknown(kind: str, asked: list[str], known: list[str]) -> None:

@@ -3,7 +3,7 @@
 Both sets of figures come from other CPUs. Signing starts from the seed.
 """
 
-from ..case import Case
+from ..case import NO_GOAL, Case
 from ..peers.cache import Peer
 
 MQSOFT = Peer("MQsoft", "(round 3; published cycles on a Skylake, which is another CPU)", ())
@@ -84,7 +84,7 @@ GUI_CASES = [
         n,
         degree,
         PAPER,
-        {"sign": 1, "verify": 1},
+        {"sign": NO_GOAL, "verify": NO_GOAL},
         root_findings=findings,
         sign=sign,
         verify=verify,

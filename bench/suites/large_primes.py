@@ -1,12 +1,12 @@
 """Products modulo large primes: the grid of El Mrabet and Gama, and prime fields."""
 
-from ..case import Case
+from ..case import NO_GOAL, Case
 from ..peers import flint, ntl, system
 
 GRID = {8: (150, 200), 16: (200, 400), 17: (300,), 32: (300, 500, 750), 64: (800, 1500)}
 
 
-def extension(name: str, degree: int, goal: float = 1) -> Case:
+def extension(name: str, degree: int, goal: float = NO_GOAL) -> Case:
     return Case(
         name=name,
         goals={"mul": goal},
@@ -16,13 +16,13 @@ def extension(name: str, degree: int, goal: float = 1) -> Case:
     )
 
 
-def prime_field(name: str, goal: float = 1) -> Case:
+def prime_field(name: str, goal: float = NO_GOAL) -> Case:
     return Case(name, {"mul": goal}, "large_prime.c", {}, lambda: [system.openssl(), system.gmp()])
 
 
 EXTENSIONS = [
     *(
-        extension(f"amns{bits}_{m}", m, 8 if (bits, m) == (300, 32) else 1)
+        extension(f"amns{bits}_{m}", m, 8 if (bits, m) == (300, 32) else NO_GOAL)
         for m, sizes in GRID.items()
         for bits in sizes
     ),

@@ -7,7 +7,7 @@ ratio above 1 means that GF(31) wins.
 from functools import cache
 
 from .. import library
-from ..case import Case
+from ..case import NO_GOAL, Case
 from ..peers import flint
 from ..peers.cache import Peer
 
@@ -20,7 +20,7 @@ def against(name: str, rivals: dict[str, str]) -> Case:
     listed = " ".join(f'RIVAL("{label}", {rival})' for label, rival in rivals.items())
     return Case(
         name=name,
-        goals=dict.fromkeys(_SIGNATURE, 1),
+        goals=dict.fromkeys(_SIGNATURE, NO_GOAL),
         source="multivariate.c",
         defines={"RIVALS": listed},
         peers=lambda: [
@@ -43,7 +43,7 @@ SCHEMES.append(against("ic3p31_18", {"GF(16)": "ic3p16_32", "pFLASH": "pflash16_
 MATRICES = [
     Case(
         name="gf31_20_by_20",
-        goals={"solve": 5, "matrix_vector": 1},
+        goals={"solve": 5, "matrix_vector": NO_GOAL},
         source="matrices.c",
         defines={"PRIME": "31", "ORDER": "20"},
         peers=lambda: [flint.peer()],

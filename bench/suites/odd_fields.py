@@ -1,6 +1,6 @@
 """Fields of small odd characteristic against FLINT's fq_nmod."""
 
-from ..case import Case
+from ..case import NO_GOAL, Case
 from ..peers import flint
 
 
@@ -16,8 +16,9 @@ def odd_field(name: str, p: int, modulus: dict[int, int], **goals: float) -> Cas
     )
 
 
-# A goal of 1 only puts an operation in the table.
 CASES = [
-    odd_field(f"gf31_{n}", 31, {n: 1, 0: -3}, mul=25 if n == 18 else 1, sqr=1, inv=1)
+    odd_field(
+        f"gf31_{n}", 31, {n: 1, 0: -3}, mul=25 if n == 18 else NO_GOAL, sqr=NO_GOAL, inv=NO_GOAL
+    )
     for n in (9, 15, 18, 30, 54)
 ]

@@ -7,7 +7,7 @@ import pytest
 
 from bench import library, report
 from bench.__main__ import choose, main
-from bench.case import Case
+from bench.case import NO_GOAL, Case
 from bench.measure import HARNESSES, measure
 from bench.peers.cache import cached
 from bench.results import compare, summarise
@@ -55,12 +55,21 @@ def test_a_near_miss_shows_as_short_in_table_and_json(tmp_path):
         assert json.loads((tmp_path / "out.json").read_text())["sets"][0]["rows"][0]["met"] is False
 
 
+def test_the_table_of_goals_leaves_out_plain_comparisons():
+    rounds = "round mul ours 10\nround mul NTL 80\nround inv ours 10\nround inv NTL 5\n"
+    measured = [summarise("f", rounds, {"mul": 9, "inv": NO_GOAL}, {"NTL": "11"})]
+    assert report.table(measured).splitlines()[2].split()[-3:] == ["0.50", "-", "slower"]
+    rows = report.goal_table(measured).splitlines()[2:]
+    assert rows == ["| `f` | `mul` | NTL | 80.0 | 10.0 | 8.00, **short** | 9 |"]
+
+
 def test_narrowing_by_set_suite_and_operation():
     def names(*request):
         return [case.name for _, case in choose(*request)]
 
     assert names(["mceliece348864"], []) == ["mceliece348864"]
     assert names(["fields"], []) == ["gf2_127", "gf2_457"]
+    assert {"amns300_32", "amns150_8"} & set(names(["goals"], [])) == {"amns300_32"}
     assert names([], ["mul_many"]) == ["gf2_127"]
 
 
