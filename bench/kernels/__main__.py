@@ -16,7 +16,7 @@ from generator.progress import Progress
 from generator.targets import TARGETS
 
 from ..report import cpu_model
-from ..shell import ROOT, BenchError, UsageError, run, say
+from ..shell import ROOT, BenchError, UsageError, say
 from . import program, report
 from .jobs import plan
 from .report import Row
@@ -65,11 +65,10 @@ def measure(name: str, linker: Linker, folder: Path) -> list[Row]:
         say(f"{name}: {skipped} is not timed, as {reason}")
     sides = {"asm": program.assemble(folder, linker.units, "asm")}
     sides |= {c: program.compile_c(folder, linker.units, c) for c in program.COMPILERS}
-    lines = run(program.link(folder, linker, jobs, sides)).splitlines()
+    figures = program.least_times(program.link(folder, linker, jobs, sides))
     rows = []
-    for job, line in zip(jobs, lines, strict=True):
+    for job, (cycle, assembly, *times) in zip(jobs, figures, strict=True):
         kernel = job.unit.kernel
-        cycle, assembly, *times = map(float, line.split())
         counts = {p.name: n for p, n in zip(kernel.params, job.counts, strict=True) if n}
         c = dict(zip(program.COMPILERS, times, strict=True))
         floor = job.floor * cycle

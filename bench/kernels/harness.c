@@ -8,7 +8,7 @@
 #include <x86intrin.h>
 
 enum { ARGUMENTS = 6, PAGE = 4096 };
-enum { SAMPLE_TICKS = 20000, JOB_TICKS = 8000000, LEAST_ROUNDS = 7, MOST_ROUNDS = 100 };
+enum { SAMPLE_TICKS = 20000, JOB_TICKS = 1000000, LEAST_ROUNDS = 2, MOST_ROUNDS = 15 };
 
 /* Every argument of a kernel travels in a register, so one prototype serves for all. Each has a loop
  * of its own, because a call through a pointer takes longer than the shortest kernels. */

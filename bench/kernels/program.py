@@ -20,6 +20,7 @@ from .trace import NOISE, SHIFT, is_count
 
 # One file compiles much faster than many. gcc must still not look from one kernel into another.
 COMPILERS = {"gcc": ("-fno-ipa-ra", "-fno-ipa-icf"), "clang": ()}
+_RUNS = 8
 _HARNESS = Path(__file__).with_name("harness.c")
 
 
@@ -91,3 +92,12 @@ def link(
     program = folder / "harness"
     run("gcc", "-O1", f"-DSIDES={len(sides)}", "-I", folder, "-o", program, _HARNESS, *objects)
     return program
+
+
+def least_times(*command: str | Path) -> list[list[float]]:
+    """Each job's figures, as the least of several runs: a disturbance outlasts one job's rounds."""
+    runs = [[line.split() for line in run(*command).splitlines()] for _ in range(_RUNS)]
+    return [
+        [min(map(float, column)) for column in zip(*lines, strict=True)]
+        for lines in zip(*runs, strict=True)
+    ]
