@@ -15,7 +15,7 @@ from generator.passes.cost import instruction_work, unit_cycles
 from .trace import Counts, Tracer, UnfitError, is_count
 
 _COUNTS = (256, 64, 32, 16, 8, 4, 2, 1, 0)
-_TRIPS_IF_COUNTED = 5_000
+_TRIPS_IF_COUNTED = 20_000
 _TRIPS_IF_FIXED = 5_000_000
 
 
@@ -37,7 +37,9 @@ class _Planner:
         if (unit.symbol, counts) not in self.work:
             trace, allocation = self.tracer.trace(unit, counts), unit.compiled.allocation
             assert allocation is not None
-            work = self.work[unit.symbol, counts] = instruction_work(allocation, trace.trips)
+            work = self.work[unit.symbol, counts] = instruction_work(
+                allocation, unit.target, trace.trips
+            )
             for (name, passed), times in trace.calls.items():
                 callee = unit.callees[name]
                 below = self.instructions(callee, passed)

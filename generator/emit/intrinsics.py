@@ -48,6 +48,8 @@ def wrap(form: str, returns: str, operand: str) -> tuple[Wrapper | None, int]:
         return Wrapper(
             name, returns, (operand,) * operands.count("{") + ("int",) * bool(immediate)
         ), 0
+    if "_shuffle_ps(" in form:  # a macro too
+        return None, 0
     if broadcast := _BROADCAST.match(form):
         return Wrapper(broadcast[0], returns, ("long long",)), 0
     return None, _SLOTS_A_CALL * len(_CALL.findall(form))

@@ -23,6 +23,7 @@ from ..passes.machine import (
     Register,
     Slot,
     TableStart,
+    is_idle,
 )
 from .head import head
 from .link import Unit
@@ -129,7 +130,9 @@ class AssemblyKernel:
 
     def _epilogue(self) -> Iterator[str]:
         if self.secret_size:
-            step, zero = self.vector_size, "ymm0" if self.wide else "xmm0"
+            # Wider stores are worth the vzeroupper that they bring, unless there are few.
+            self.wide |= self.unit.target.widest == V256 and self.secret_size > 64
+            step, zero = (32, "ymm0") if self.wide else (16, "xmm0")
             yield from ("; wipe the frame", self.machine.vector_zero.format(d=_Named("v0", 128)))
             if self.secret_size <= _UNROLLED_WIPES * step:
                 yield from (
@@ -185,6 +188,8 @@ class AssemblyKernel:
                 yield self._move(instruction)
             case Compute(node, form, to, operands, at, second):
                 yield from self._step(node.step)
+                if is_idle(instruction, self.types):
+                    return
                 yield form.asm.format(
                     *(self._operand(operand, self.types[node.args[0]]) for operand in operands),
                     d=to and self._operand(to, node.type),

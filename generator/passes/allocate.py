@@ -156,7 +156,10 @@ class _Allocator(CarryBook):
                 if self.next_use(value, 1) == NEVER:
                     self.unbind(value)
             self.locked = set()
-            to = self.take_register(node.type.is_vector, self.wishes.get(node.id))
+            wish = self.wishes.get(node.id)
+            if node.op in ("resize", "declassify") and isinstance(source := operands[0], Register):
+                wish = source if source in self.files[node.type.is_vector] else wish
+            to = self.take_register(node.type.is_vector, wish)
         self.retire(touched)
         self.code.append(Compute(node, form, to, tuple(operands[i] for i in range(len(args)))))
         self.bind(node.id, to)

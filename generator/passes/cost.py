@@ -14,7 +14,19 @@ from ..ir import INDEX, Block, Call, Kernel, Loop, Type
 from ..ir.operations import evaluate
 from ..targets import Target
 from .lower import lower
-from .machine import Allocation, Compute, Constant, LoopEnd, LoopStart, Memory, Move, Register, Slot
+from .machine import (
+    Allocation,
+    Compute,
+    Constant,
+    Deferred,
+    Invoke,
+    LoopEnd,
+    LoopStart,
+    Memory,
+    Move,
+    Register,
+    Slot,
+)
 from .simplify import simplify
 
 _CALL_CYCLES = 4
@@ -100,15 +112,25 @@ class _Estimator:
         return Cost(throughput + own, latency + max(own, max(ready.values(), default=0)))
 
 
-def instruction_work(allocation: Allocation, trips: Mapping[int, int]) -> Counter[str]:
+def instruction_work(
+    allocation: Allocation, target: Target, trips: Mapping[int, int]
+) -> Counter[str]:
     """Instructions for each unit, spills and their wiping included, without callees.
 
     `trips` says how often each loop's body runs in all, by its counter.
     """
     work: Counter[str] = Counter(store=sum(allocation.slots.values()), issue=1)
     weights = [1]
+    group = 0  # instructions since the last one that ended a group
     for instruction in allocation.code:
         units = []
+        alone = isinstance(instruction, Compute) and instruction.form.unit in target.alone
+        if alone or isinstance(instruction, LoopStart | LoopEnd | Invoke):
+            group += 2 * isinstance(instruction, LoopEnd)
+            work["dispatch"] += (alone - -group // target.group) * weights[-1]
+            group = 0
+        elif not isinstance(instruction, Deferred):
+            group += 1
         if isinstance(instruction, LoopStart):
             weights.append(trips[instruction.loop.counter])
         elif isinstance(instruction, LoopEnd):
@@ -127,6 +149,7 @@ def instruction_work(allocation: Allocation, trips: Mapping[int, int]) -> Counte
                     units.append("load")
         for unit in units:
             work[unit] += weights[-1]
+    work["dispatch"] -= -group // target.group
     return work
 
 
@@ -146,9 +169,10 @@ def _likely_trips(kernel: Kernel) -> dict[int, int]:
 
 def allocated_cycles(allocation: Allocation, target: Target) -> float:
     """Prices the instructions themselves, to choose among schedules."""
-    work = instruction_work(allocation, _likely_trips(allocation.kernel))
+    work = instruction_work(allocation, target, _likely_trips(allocation.kernel))
     # Units never overlap perfectly, so fewer instructions win among equal bottlenecks.
-    return _busiest(work, target) + (work["issue"] + work["store"]) / target.rates["issue"] / 4
+    cycles = _busiest(work, target) + (work["issue"] + work["store"]) / target.rates["issue"] / 4
+    return cycles + work["dispatch"] * any(work[unit] for unit in target.alone)
 
 
 def operation_counts(kernel: Kernel, with_callees: bool = False) -> dict[str, int]:

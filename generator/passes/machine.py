@@ -1,5 +1,6 @@
 """An allocated kernel: a flat list of instructions on registers, stack slots and memory."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -68,6 +69,16 @@ class Compute(NamedTuple):
     operands: tuple[Operand, ...]
     at: Memory | None = None
     second: Register | None = None  # takes the high word of a full product
+
+
+def is_idle(compute: Compute, types: Mapping[int, Type]) -> bool:
+    """Whether it only renames or narrows a value that stays in its register. It is not printed."""
+    node = compute.node
+    return (
+        node.op in ("resize", "declassify")
+        and compute.operands == (compute.to,)
+        and node.type.bits <= types[node.args[0]].bits
+    )
 
 
 class Deferred(NamedTuple):

@@ -1,110 +1,67 @@
 """Orders for the nodes between loops and calls. The pipeline allocates each and keeps the best.
 
 Loads and constants cost nothing until they are used, so every order puts them just before
-their first user, or before a store that would overwrite them.
+their first user, or before a store that would overwrite them. The orders that save registers leave
+a run as it was built if that has enough, so most kernels are allocated only twice.
 """
 
 import heapq
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from itertools import groupby
+from operator import attrgetter
 
-from ..ir import Block, Kernel, Loop, Node, Statement, Type
-from ..ir.operations import LOADS
+from ..ir import INDEX, Block, Kernel, Loop, Node, Statement
 from ..targets import Target
+from .refine import refine
+from .rewriting import use_counts
+from .schedule_graph import Graph, graph_of, pull, with_free_nodes_late
+from .schedule_pace import Demand, pace
 
 
-@dataclass
-class _Graph:
-    """Node i must follow every node in before[i]. `operands` are those of them that it reads."""
+def _components(graph: Graph) -> list[int]:
+    """For each node, the first of those that it is joined to by computed data."""
+    leader = list(range(len(graph.nodes)))
 
-    nodes: list[Node]
-    before: list[list[int]]
-    operands: list[list[int]]
-    latency: list[int]
+    def find(i: int) -> int:
+        while leader[i] != i:
+            leader[i] = leader[leader[i]]
+            i = leader[i]
+        return i
 
-    def is_free(self, i: int) -> bool:
-        return self.nodes[i].op in LOADS or self.nodes[i].op == "const"
-
-
-def _graph(nodes: list[Node], target: Target, types: dict[int, Type]) -> _Graph:
-    place = {node.id: i for i, node in enumerate(nodes)}
-    operands = [list(dict.fromkeys(place[v] for v in node.reads if v in place)) for node in nodes]
-    before = [list(reads) for reads in operands]
-    stored = {node.address.buffer.group for node in nodes if node.op == "store" and node.address}
-    # For each group and index register: the last store to each 8 bytes, and the loads since.
-    accesses: dict[str, dict[int | None, dict[int, list[int]]]] = {group: {} for group in stored}
-    for i, node in enumerate(nodes):
-        address = node.address
-        if address is None or address.buffer.group not in stored:
-            continue
-        by_via = accesses[address.buffer.group]
-        own = by_via.setdefault(address.via, {})
-        cells = range(address.offset // 8, (address.offset + address.size + 7) // 8)
-        earlier = [j for cell in cells for j in own.get(cell, ())]
-        earlier += [
-            j for other in by_via.values() if other is not own for js in other.values() for j in js
-        ]
-        is_store = node.op == "store"
-        before[i] += [j for j in dict.fromkeys(earlier) if is_store or nodes[j].op == "store"]
-        for cell in cells:
-            own[cell] = [i] if is_store else [*own.get(cell, ()), i]
-    forms = (target.form(node, types[node.args[0]] if node.args else None) for node in nodes)
-    return _Graph(nodes, before, operands, [form.latency if form else 0 for form in forms])
+    for i, operands in enumerate(graph.operands):
+        for j in operands:
+            shared = graph.free[j] and graph.readers[j] > 2  # it can be read again
+            if graph.nodes[j].type != INDEX and not shared:
+                a, b = find(i), find(j)
+                leader[max(a, b)] = min(a, b)
+    return [find(i) for i in range(len(leader))]
 
 
-def _pull(graph: _Graph, roots: list[int]) -> list[int]:
-    """Each root in turn, after whatever it still needs."""
-    order: list[int] = []
-    state = [0] * len(graph.nodes)
-    stack = roots[::-1]
-    while stack:
-        i = stack.pop()
-        if state[i] == 0:
-            state[i] = 1
-            stack.append(i)
-            waiting = [j for j in reversed(graph.before[i]) if state[j] == 0]
-            stack += sorted(waiting, key=graph.is_free, reverse=True)
-        elif state[i] == 1:
-            state[i] = 2
-            order.append(i)
-    return order
-
-
-def _as_built(graph: _Graph) -> list[int]:
-    return list(range(len(graph.nodes)))
-
-
-def _depth_first(graph: _Graph) -> list[int]:
-    needed = {j for operands in graph.operands for j in operands}
-    return _pull(graph, [i for i in range(len(graph.nodes)) if i not in needed])
-
-
-def _list_schedule(graph: _Graph, priority: Callable[[int, list[int]], int]) -> list[int]:
-    """Takes the ready node of least priority(node, readers left of each), then the oldest."""
-    count = len(graph.nodes)
-    after: list[list[int]] = [[] for _ in range(count)]
-    readers = [0] * count
-    for i in range(count):
-        for j in graph.before[i]:
-            after[j].append(i)
-        for j in graph.operands[i]:
-            readers[j] += 1
+def _most_freed(graph: Graph) -> list[int]:
+    """One component after another, and in each the ready node that frees the most registers."""
+    nodes, free, after, readers = graph.nodes, graph.free, graph.after, list(graph.readers)
     waiting = [len(before) for before in graph.before]
+    component = _components(graph)
 
-    def entry(i: int) -> tuple[int, int]:
-        return -(2**30) if graph.is_free(i) else priority(i, readers), i
+    def entry(i: int) -> tuple[int, int, int]:
+        if free[i]:
+            return -1, 0, i
+        freed = sum([readers[j] == 1 and not free[j] for j in graph.operands[i]])
+        return component[i], -freed - (nodes[i].op == "store"), i
 
-    ready = sorted(entry(i) for i in range(count) if not waiting[i])
+    ready = sorted(entry(i) for i in range(len(nodes)) if not waiting[i])
     done: dict[int, None] = {}
     while ready:
-        _, i = heapq.heappop(ready)
+        i = heapq.heappop(ready)[2]
         if i in done:
             continue
         done[i] = None
         for j in graph.operands[i]:
             readers[j] -= 1
-            if readers[j] == 1:  # its last reader now frees a register
+            if readers[j] == 1 and not free[j]:  # its last reader now frees a register
                 for k in after[j]:
                     if not waiting[k] and k not in done:
                         heapq.heappush(ready, entry(k))
@@ -115,44 +72,105 @@ def _list_schedule(graph: _Graph, priority: Callable[[int, list[int]], int]) -> 
     return list(done)
 
 
-def _most_freed(graph: _Graph) -> list[int]:
-    def priority(i: int, readers: list[int]) -> int:
-        freed = sum(readers[j] == 1 and not graph.is_free(j) for j in graph.operands[i])
-        return -freed - (graph.nodes[i].op == "store")
+class _Run:
+    """A straight run of nodes, with each of its orders once that has been asked for."""
 
-    return _list_schedule(graph, priority)
+    def __init__(self, graph: Graph, target: Target, demand: Callable[[], Demand]) -> None:
+        self.graph, self.target, self._demand = graph, target, demand
+
+    @cached_property
+    def demand(self) -> Demand:
+        return self._demand()
+
+    @cached_property
+    def roomy(self) -> bool:
+        return self.target.machine is None or not self.demand.excess(self.as_built)
+
+    @cached_property
+    def as_built(self) -> list[int]:
+        return with_free_nodes_late(self.graph, range(len(self.graph.nodes)))
+
+    @cached_property
+    def most_freed(self) -> list[int]:
+        graph = self.graph
+        return self.as_built if self.roomy else with_free_nodes_late(graph, _most_freed(graph))
+
+    @cached_property
+    def depth_first(self) -> list[int]:
+        if self.roomy:
+            return self.as_built
+        ends = [i for i, readers in enumerate(self.graph.readers) if not readers]
+        return with_free_nodes_late(self.graph, pull(self.graph, ends))
+
+    @cached_property
+    def paced(self) -> list[int]:
+        base = self.as_built
+        if self.target.machine is None or len(base) < 4:
+            return base
+        if not self.roomy:
+            base = min(base, self.most_freed, self.depth_first, key=self.demand.excess)
+        return with_free_nodes_late(self.graph, pace(self.graph, base, self.demand, self.target))
 
 
-def _latency_first(graph: _Graph) -> list[int]:
-    height = list(graph.latency)
-    for i in reversed(range(len(height))):
-        for j in graph.before[i]:
-            height[j] = max(height[j], graph.latency[j] + height[i])
-    return _list_schedule(graph, lambda i, readers: -height[i])
-
-
-ORDERS = {
-    "as built": _as_built,
-    "most registers freed": _most_freed,
-    "depth first": _depth_first,
-    "latency first": _latency_first,
+ORDERS: dict[str, Callable[[_Run], list[int]]] = {
+    "as built": attrgetter("as_built"),
+    "most registers freed": attrgetter("most_freed"),
+    "depth first": attrgetter("depth_first"),
+    "latency first": attrgetter("paced"),
 }
 
 
-def schedule(kernel: Kernel, target: Target, order: str) -> Kernel:
-    types = kernel.types()
+def _pieces(block: Block) -> Iterator[list[Node] | Statement]:
+    for is_run, group in groupby(block, key=lambda statement: isinstance(statement, Node)):
+        if is_run:
+            yield [s for s in group if isinstance(s, Node)]
+        else:
+            yield from group
 
-    def arrange(nodes: list[Node]) -> list[Node]:
-        graph = _graph(nodes, target, types)
-        chosen = sorted(ORDERS[order](graph), key=graph.is_free)
-        return [nodes[i] for i in _pull(graph, chosen)]
+
+@lru_cache(maxsize=1)
+def _runs(source: Kernel, target: Target) -> tuple[Kernel, list[_Run]]:
+    """The refined kernel and its runs, which all the orders share."""
+    kernel = refine(source, target)
+    types, constants, runs = kernel.types(), set(kernel.constants()), []
+    uses = use_counts(kernel) if target.machine else Counter()
+
+    def add(nodes: list[Node], loop: Loop | None) -> None:
+        graph = graph_of(nodes, target, types, constants)
+
+        def demand() -> Demand:
+            own = Counter(value for node in nodes for value in node.reads)
+            lasting = {value for value, count in own.items() if count < uses[value]}
+            if loop is not None:
+                lasting |= own.keys() - {s.id for s in loop.body if isinstance(s, Node)}
+                lasting -= {carry.id for carry in loop.carries}
+            return Demand(graph, target, types, lasting)
+
+        runs.append(_Run(graph, target, demand))
+
+    def visit(block: Block, loop: Loop | None) -> None:
+        for piece in _pieces(block):
+            if isinstance(piece, list):
+                add(piece, loop)
+            elif isinstance(piece, Loop):
+                visit(piece.body, piece)
+
+    visit(kernel.body, None)
+    return kernel, runs
+
+
+def schedule(source: Kernel, target: Target, order: str) -> Kernel:
+    """Refines a prepared kernel, and puts each of its runs in that order."""
+    kernel, runs = _runs(source, target)
+    remaining = iter(runs)
 
     def visit(block: Block) -> Iterator[Statement]:
-        for _, group in groupby(block, key=lambda statement: isinstance(statement, Node)):
-            run = list(group)
-            yield from arrange([s for s in run if isinstance(s, Node)])
-            for s in run:
-                if not isinstance(s, Node):
-                    yield s._replace(body=tuple(visit(s.body))) if isinstance(s, Loop) else s
+        for piece in _pieces(block):
+            if isinstance(piece, list):
+                yield from map(piece.__getitem__, ORDERS[order](next(remaining)))
+            elif isinstance(piece, Loop):
+                yield piece._replace(body=tuple(visit(piece.body)))
+            else:
+                yield piece
 
     return replace(kernel, body=tuple(visit(kernel.body)))

@@ -173,6 +173,7 @@ AVX2 = Target(
     machine=SYSTEM_V,
     features=("avx2", "bmi", "bmi2", "popcnt", "pclmul"),
     dialect=INTRINSICS,
+    alone=("clmul",),  # it is microcoded
 )
 
 VPCLMUL = replace(

@@ -68,6 +68,8 @@ class Target:
     machine: Machine | None = None  # None: C only
     features: tuple[str, ...] = ()  # as C compilers name them
     dialect: Dialect | None = None  # None: plain C
+    group: int = 6  # instructions that the front end passes on in a cycle
+    alone: tuple[str, ...] = ()  # units whose instructions are a group by themselves
 
     def form(self, node: Node, operand: Type | None) -> Form | None:
         """The instruction for a node whose first operand has that type, if there is one."""

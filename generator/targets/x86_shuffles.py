@@ -83,6 +83,10 @@ def _two_sources(a: Bytes, b: Bytes) -> Iterator[tuple[Bytes, _Instruction]]:
             _join([(y + x)[n : n + 16] for x, y in halves]),
             _Instruction("vpalignr", "alignr_epi8", n, "shuffle"),
         )
+    quads = [(_lanes(x, 4), _lanes(y, 4)) for x, y in halves]
+    for imm in range(256):
+        parts = [xy[i // 2][imm >> 2 * i & 3] for xy in quads for i in range(4)]
+        yield _join(parts), _Instruction("vshufps", "shuffle_ps", imm, "shuffle")
     if len(a) == 32:
         choices = dict(enumerate(_lanes(a + b, 16))) | {8: (_ZERO,) * 16}
         for low in choices:
@@ -100,7 +104,10 @@ def _form(size: int, operands: tuple[int, ...], instruction: _Instruction) -> Fo
     prefix = "_mm256" if size == 32 else "_mm"
     fold = None if unit == "shift" or len(set(operands)) < len(operands) else operands[-1]
     latency = 6 if mnemonic == "vpermq" else 3 if unit == "cross" else 1
-    return Form(f"{prefix}_{name}({args})", f"{mnemonic} {{d}}, {args}", unit, latency, fold)
+    c = f"{prefix}_{name}({args})"
+    if name.endswith("_ps"):
+        c = f"(__m{8 * size}i)" + c.replace("{", f"(__m{8 * size}){{")
+    return Form(c, f"{mnemonic} {{d}}, {args}", unit, latency, fold)
 
 
 @cache

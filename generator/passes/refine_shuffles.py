@@ -1,0 +1,172 @@
+"""Replaces a chain of instructions that only move bytes by one instruction, where there is one.
+
+A value's *origins* say where each of its bytes comes from: value * 32 + byte, or -1 for zero.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from ..ir import V128, V256, Kernel, Loop, Node, Statement, Type
+from ..targets import Target
+from .rewriting import Rewriter, use_counts
+
+Origins = tuple[int, ...]
+_MOVERS = frozenset({"shuffle", "resize", "high", "join", "lookup", "shl", "shr"})
+
+
+def merge_shuffles(kernel: Kernel, target: Target) -> Kernel:
+    nodes = (s for s in kernel.statements if isinstance(s, Node))
+    if not any(node.op in _MOVERS and node.type.is_vector for node in nodes):
+        return kernel
+    return _Merger(kernel, target).run()
+
+
+def _whole(value: int, kind: Type) -> Origins:
+    return tuple(range(32 * value, 32 * value + kind.size))
+
+
+class _Merger(Rewriter):
+    def __init__(self, kernel: Kernel, target: Target) -> None:
+        super().__init__(kernel)
+        self.target, self.uses = target, use_counts(kernel)
+        self.nodes: dict[int, Node] = {}  # those that move bytes, in the loop at hand
+        self.near: dict[int, Origins] = {}  # in their operands
+        self.far: dict[int, Origins] = {}  # in values that were not made by moving bytes
+
+    def loop(self, loop: Loop) -> list[Statement]:
+        outer = self.nodes, self.near, self.far
+        self.nodes, self.near, self.far = {}, {}, {}
+        statements = super().loop(loop)
+        self.nodes, self.near, self.far = outer
+        return statements
+
+    def origins(self, node: Node) -> Origins | None:
+        op, size = node.op, node.type.size
+        if op in ("shl", "shr") and node.imm[1] % 8:
+            return None
+        kind = self.types[node.args[0]]
+        if not kind.is_vector or (op == "lookup" and node.args[1] not in self.constants):
+            return None
+        source: list[int] = []
+        for arg in node.args:
+            source += [-1] * kind.size if self.constants.get(arg) == 0 else _whole(arg, kind)
+        picks: Sequence[int] = node.imm
+        if op in ("shl", "shr"):
+            lane, by = node.imm[0] // 8, node.imm[1] // 8 * (1 if op == "shr" else -1)
+            picks = [i + by if 0 <= i % lane + by < lane else -1 for i in range(size)]
+        elif op == "lookup":
+            control = self.constants[node.args[1]].to_bytes(size, "little")
+            picks = [-1 if pick > 127 else i & 16 | pick & 15 for i, pick in enumerate(control)]
+        elif op == "high":
+            picks = range(16, 32)
+        elif op != "shuffle":
+            picks = [i if i < len(source) else -1 for i in range(size)]
+        source.append(-1)
+        return tuple([source[pick] for pick in picks])
+
+    def through(self, origins: Origins, table: dict[int, Origins]) -> Origins:
+        return tuple([table[o >> 5][o & 31] if o >> 5 in table else o for o in origins])
+
+    def node(self, node: Node) -> list[Node]:
+        if node.op == "store":
+            return [self.store(node)]
+        if not node.type.is_vector:
+            return [node]
+        near = self.origins(node) if node.op in _MOVERS else self.union(node)
+        if near is None:
+            return [node]
+        far = self.through(near, self.far)
+        inner = [arg for arg in dict.fromkeys(node.args) if arg in self.nodes]
+        options = [far, near]
+        options += [self.through(near, {arg: self.near[arg]}) for arg in inner]
+        options.append(self.through(near, self.near))
+        best, gain = [node], 0.0
+        if inner or any(self.constants.get(arg) == 0 for arg in node.args):
+            for origins in dict.fromkeys(options):
+                for nodes in self.instructions(node, origins):
+                    if (saved := self.saving(node, nodes)) > gain:
+                        best, gain, near = nodes, saved, origins
+        if gain:
+            self.changed = True
+            self.uses.update(best[-1].args)
+            self.uses.subtract(node.args)
+            if best[-1].op == "copy":
+                self.replaced[node.id] = best[-1].args[0]
+                self.uses[best[-1].args[0]] += self.uses[node.id] - 1
+                return []
+            if best[-1].op == "const":
+                self.constants[node.id] = 0
+                return best
+        self.nodes[node.id], self.near[node.id], self.far[node.id] = best[-1], near, far
+        return best
+
+    def union(self, node: Node) -> Origins | None:
+        """The origins of a sum of two values, of which one is zero at each byte."""
+        if node.op not in ("xor", "or") or not all(arg in self.far for arg in node.args):
+            return None
+        a, b = node.args
+        pairs = list(zip(self.far[a], self.far[b], strict=True))
+        if any(min(pair) >= 0 for pair in pairs):
+            return None
+        return tuple([32 * (a if x >= 0 else b) + i for i, (x, _) in enumerate(pairs)])
+
+    def store(self, node: Node) -> Node:
+        """The low half of a vector is stored from where it is."""
+        low = self.nodes.get(node.args[0])
+        if low is None or (low.op, low.type) != ("resize", V128):
+            return node
+        self.changed = True
+        return node._replace(type=V256, args=low.args)
+
+    def instructions(self, node: Node, origins: Origins) -> Iterator[list[Node]]:
+        """Each single instruction that gathers those bytes, after the constant that it needs."""
+        kind = node.type
+        sources = tuple(dict.fromkeys([o >> 5 for o in origins if o >= 0]))
+        if not sources:
+            yield [node._replace(op="const", args=(), imm=(0,))]
+            return
+        given = self.types[sources[0]]
+        if len(sources) > 2 or self.types[sources[-1]] != given:
+            return
+        wholes = [o for source in sources for o in _whole(source, given)]
+        if list(origins) == (wholes + [-1] * 16)[: kind.size]:
+            op = "copy" if given == kind else "resize" if len(sources) == 1 else "join"
+            yield [node._replace(op=op, args=sources, imm=())]
+        elif given != kind:
+            if kind == V128 and list(origins) == wholes[16:]:
+                yield [node._replace(op="high", args=sources, imm=())]
+        else:
+            picks = [-1 if o < 0 else o & 31 | kind.size * (o >> 5 != sources[0]) for o in origins]
+            shuffle = node._replace(op="shuffle", args=sources, imm=tuple(picks))
+            if len(sources) == 2 and not self.target.form(shuffle, kind):
+                swapped = tuple([-1 if pick < 0 else pick ^ kind.size for pick in picks])
+                shuffle = shuffle._replace(args=sources[::-1], imm=swapped)
+            if self.target.form(shuffle, kind):
+                yield [shuffle]
+            elif len(sources) == 1 and self.target.has("lookup", kind):
+                yield from self.lookup(shuffle)
+
+    def lookup(self, shuffle: Node) -> Iterator[list[Node]]:
+        if all(pick < 0 or pick // 16 == i // 16 for i, pick in enumerate(shuffle.imm)):
+            picks = bytes(0x80 if pick < 0 else pick % 16 for pick in shuffle.imm)
+            number = int.from_bytes(picks, "little")
+            changed, control = self.changed, self.new(Node(0, "const", shuffle.type, imm=(number,)))
+            self.changed = changed
+            yield [control, shuffle._replace(op="lookup", args=(*shuffle.args, control.id), imm=())]
+
+    def cost(self, node: Node) -> float:
+        """In cycles of its unit, and half of that again for a constant that it must fetch."""
+        if node.op in ("copy", "const"):
+            return 0
+        form = self.target.form(node, self.types[node.args[0]])
+        assert form is not None
+        fetches = node.op == "lookup" or any(arg in self.constants for arg in node.args)
+        return (1 + fetches / 2) / self.target.rates[form.unit] + form.latency / 64
+
+    def saving(self, old: Node, new: list[Node]) -> float:
+        """An operand that has other users stays, so it counts for its share."""
+        saved = self.cost(old) - self.cost(new[-1])
+        for arg in set(old.args).difference(new[-1].args):
+            if arg in self.nodes:
+                uses = self.uses[arg]
+                saved += self.cost(self.nodes[arg]) if uses <= old.args.count(arg) else 1 / 128
+        return saved
