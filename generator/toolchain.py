@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -23,6 +24,11 @@ def require_tools() -> None:
                 f"{tool}: not found, and compiling needs it.\n"
                 f"{fix}. `fieldsmith gen` writes the sources without it."
             )
+
+
+def shared_library(folder: Path, name: str) -> Path:
+    suffix = {"darwin": "dylib", "win32": "dll", "cygwin": "dll"}.get(sys.platform, "so")
+    return folder / "build" / f"lib{name}.{suffix}"
 
 
 def _run(command: list[str], folder: Path, failure: str, progress: Progress, activity: str) -> str:

@@ -2,7 +2,9 @@
 #ifndef _DEFAULT_SOURCE
 #define _DEFAULT_SOURCE
 #endif
+#ifndef _CRT_RAND_S
 #define _CRT_RAND_S
+#endif
 #include "runtime.h"
 
 #if !defined(NO_SYSTEM_RANDOM) && defined(_WIN32)

@@ -5,9 +5,25 @@
 
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 #include "../config.h"
+
+/* A freestanding build may have no <string.h>, and would make a call of every small copy. */
+#if __STDC_HOSTED__ || !defined(__GNUC__)
+#include <string.h>
+#else
+#undef memcmp
+#undef memcpy
+#undef memmove
+#undef memset
+#define memcmp __builtin_memcmp
+#define memcpy __builtin_memcpy
+#define memmove __builtin_memmove
+#define memset __builtin_memset
+#ifndef _MM_MALLOC_H_INCLUDED
+#define _MM_MALLOC_H_INCLUDED /* or gcc's intrinsics would ask for <stdlib.h> */
+#endif
+#endif
 
 #if defined(__GNUC__) && (defined(__ELF__) || defined(__APPLE__))
 #define INTERNAL __attribute__((visibility("hidden")))

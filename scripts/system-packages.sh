@@ -46,6 +46,12 @@ survey_job() {
             has g++ || need g++
             has valgrind || need valgrind
             has qemu-x86_64 || need qemu-user
+            has cmake || need cmake
+            has cargo || need cargo
+            has git || need git
+            has ld.lld || want lld
+            has llvm-ar || want llvm
+            has x86_64-w64-mingw32-gcc || want gcc-mingw-w64-x86-64-win32
             has_header sodium.h || need libsodium-dev
             for machine in aarch64:arm64 s390x:s390x i686:i386; do
                 has "${machine%:*}-linux-gnu-gcc" ||

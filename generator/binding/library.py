@@ -56,7 +56,7 @@ class Library:
         self.manifest: dict[str, Any] = json.loads((folder / "manifest.json").read_bytes())
         self.sizes: dict[str, int] = self.manifest["sizes"]
         name, self._prefix = self.manifest["name"], self.manifest["prefix"]
-        self._shared = ctypes.CDLL(str(folder / "build" / f"lib{name}.so"))
+        self._shared = ctypes.CDLL(str(toolchain.shared_library(folder, name)))
         pattern = rf"(?m)^#define {self._prefix.upper()}_(\w+) \(?(-?\d+)\)?(?: /\* (.*) \*/)?"
         defines = re.findall(pattern, (folder / f"{name}.h").read_text(encoding="utf-8"))
         self.macros = {macro: int(value) for macro, value, _ in defines}

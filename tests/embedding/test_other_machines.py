@@ -1,53 +1,21 @@
 """Cross-compiled output under qemu: NEON, a big-endian machine and a 32-bit one."""
 
-import shutil
 import struct
 import subprocess
-from pathlib import Path
 
 import pytest
 from fieldsmith.ir.interpreter import run
 
-from support.building import STRICT, generate_into, make
+from support.building import STRICT, cases, make, output
 from support.kernels import write_kernels
+from support.machines import MACHINES, cross_build, tools
 from support.random_kernels import SIZE, arguments, random_kernel
+from support.samples import SAMPLES
 
-# Machine: its qemu, and the target that it must choose.
-MACHINES = {
-    "aarch64": ("aarch64", "neon"),
-    "s390x": ("s390x", "portable"),
-    "i686": ("i386", "portable"),
-}
-SCHEMES = {"mceliece": 'family = "mceliece"\nm = 9\nn = 500\nt = 9\nsemi_systematic = true'}
-FIELDS = {"binary": 'family = "field"\ncharacteristic = 2\ndegree = 131'}
-_LARGE = 'family = "field"\ncharacteristic_bits = 192\ndegree = 4\n[tuning]\nrepresentation = '
-FIELDS |= {name: f'{_LARGE}"{name}"' for name in ("montgomery", "amns")}
+EVERY = [*((machine, False) for machine in MACHINES), ("aarch64", True)]
 
 
-def slow(*case):
-    return pytest.param(*case, marks=pytest.mark.slow)
-
-
-def tools(machine, clang=False):
-    gcc, qemu = f"{machine}-linux-gnu-gcc", f"qemu-{MACHINES[machine][0]}"
-    if not (shutil.which(gcc) and shutil.which(qemu)):
-        pytest.skip(f"needs {gcc} and {qemu}")
-    return f"clang --target={machine}-linux-gnu" if clang else gcc, qemu
-
-
-def run_program(folder, source, cc, qemu=(), flags=(), stdin=b""):
-    (header,) = folder.glob("*.h")
-    library = f"build/lib{header.stem}.a"
-    make(folder, library, f"CC={cc}", f"CFLAGS=-O1 {STRICT}", *flags)
-    command = [*cc.split(), "-static", f'-DHEADER="{header}"', source, library, "-o", "program"]
-    subprocess.run(command, cwd=folder, check=True)
-    return subprocess.run([*qemu, folder / "program"], input=stdin, capture_output=True, check=True)
-
-
-@pytest.mark.parametrize(
-    ("machine", "clang"),
-    [("aarch64", False), slow("aarch64", True), slow("s390x", False), slow("i686", False)],
-)
+@pytest.mark.parametrize(("machine", "clang"), cases(EVERY, [("aarch64", False)]))
 def test_random_kernels_agree_with_the_interpreter(tmp_path, machine, clang):
     cc, qemu = tools(machine, clang)
     seeds = range(300 + 20 * clang, 308 + 20 * clang)
@@ -64,41 +32,30 @@ def test_random_kernels_agree_with_the_interpreter(tmp_path, machine, clang):
             f"fwrite(b, 1, {SIZE}, stdout); putchar(r);\n"
         )
     (tmp_path / "main.c").write_text(
-        "#include <stdio.h>\n#include HEADER\n"
+        '#include <stdio.h>\n#include "bare.h"\n'
         f"int main(void) {{ char b[2 * {SIZE}]; int r;\n{calls} fputs(bare_target(), stderr); }}\n"
     )
-    result = run_program(tmp_path, "main.c", cc, [qemu], stdin=given)
+    make(tmp_path, "build/libbare.a", f"CC={cc}", f"CFLAGS=-O1 {STRICT}")
+    output(*cc.split(), "-static", "main.c", "build/libbare.a", cwd=tmp_path)
+    result = subprocess.run([qemu, tmp_path / "a.out"], input=given, capture_output=True)
     assert (result.stderr.decode(), result.stdout) == (MACHINES[machine][1], expected)
 
 
 @pytest.mark.parametrize(
-    ("name", "machines"),
-    [
-        ("mceliece", ["aarch64", "s390x"]),
-        slow("mceliece", ["i686"]),
-        slow("mceliece348864f", MACHINES),
-    ],
+    ("name", "machine", "clang"),
+    cases(
+        [(name, *where) for name in SAMPLES for where in EVERY],
+        [
+            ("mceliece", "s390x", False),
+            ("mceliece", "aarch64", False),
+            ("roots", "aarch64", False),
+            ("roots", "i686", False),
+            ("rainbow", "s390x", False),
+        ],
+    ),
 )
-def test_a_scheme_gives_the_same_bytes_everywhere(tmp_path, name, machines):
-    generate_into(tmp_path, SCHEMES.get(name, name), prefix="s", targets=["neon"])
-    source = Path(__file__).with_name("transcript.c")
-    here = run_program(tmp_path, source, "cc").stdout
-    for machine in machines:
-        cc, qemu = tools(machine)
-        there = run_program(tmp_path, source, cc, [qemu])
-        assert (there.stderr.decode(), there.stdout) == (MACHINES[machine][1], here)
-
-
-@pytest.mark.parametrize(
-    ("name", "machines"),
-    [
-        ("binary", ["aarch64", "i686"]),
-        *(slow(name, MACHINES) for name in ("gf2_12", "montgomery", "amns")),
-    ],
-)
-def test_a_field_passes_its_known_answers_everywhere(tmp_path, name, machines):
-    generate_into(tmp_path, FIELDS.get(name, name), targets=["neon"])
-    for machine in machines:
-        cc, qemu = tools(machine)
-        report = run_program(tmp_path, "test/selftest.c", cc, [qemu]).stdout.decode()
-        assert report.endswith(f"passed on target {MACHINES[machine][1]}\n")
+def test_a_set_gives_the_same_bytes_everywhere(samples, name, machine, clang):
+    build, qemu = cross_build(samples, name, machine, clang)
+    program = build.link("transcript", "transcript.c", "-static")
+    done = subprocess.run([qemu, program], capture_output=True, text=True)
+    samples.assert_passed(name, done, [MACHINES[machine][1]])

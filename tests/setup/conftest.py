@@ -69,7 +69,7 @@ def checkout(tmp_path: Path) -> Checkout:
         *(f"{machine}-linux-gnu-gcc" for machine in ("aarch64", "s390x", "i686")),
         "qemu-x86_64",
         "apt-get",
-        "cargo",
+        *("cargo", "cmake", "git", "ld.lld", "llvm-ar", "x86_64-w64-mingw32-gcc"),
         "dpkg-source",
     )
     for name in (*system, "ruff", "mypy", "lint-imports", "pytest"):

@@ -40,6 +40,13 @@ def test_without_rights_prints_one_command(checkout):
     assert not checkout.calls("apt-get")
 
 
+def test_the_examples_get_their_build_tools(checkout):
+    checkout.remove("cargo", "cmake")
+    done = survey(checkout, "test")
+    assert done.returncode == 1
+    assert done.stderr.endswith("apt-get install cmake cargo\n")
+
+
 @pytest.mark.parametrize("job", ["build", "test"])
 def test_missing_nasm_is_only_a_notice(checkout, job):
     checkout.remove("nasm")

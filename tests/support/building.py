@@ -1,8 +1,12 @@
 """Generates and compiles sets for tests."""
 
 import ctypes
+import fcntl
 import json
+import os
+import shutil
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -43,12 +47,42 @@ def require(target):
         pytest.skip(f"this CPU does not run {target}")
 
 
+def require_tools(*tools):
+    for tool in tools:
+        if not shutil.which(tool):
+            pytest.skip(f"needs {tool}")
+
+
+def cases(every, quick):
+    """The cases of `quick`, and the rest of `every` marked as slow."""
+    rest = (case for case in every if case not in quick)
+    slow = (case if isinstance(case, tuple) else (case,) for case in rest)
+    return [*quick, *(pytest.param(*case, marks=pytest.mark.slow) for case in slow)]
+
+
+def shared_folder(tmp_path_factory):
+    """The same for every worker of a run."""
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
+@contextmanager
+def locked(path):
+    with open(f"{path}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def output(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
 def make(folder, *arguments):
     if (folder / "manifest.json").exists():
         arguments = "-f", "Makefile", "-f", Path(__file__).with_name("precompiled.mk"), *arguments
-    result = subprocess.run(["make", "-s", *arguments], cwd=folder, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+    return output("make", "-s", *arguments, cwd=folder)
 
 
 class Built:

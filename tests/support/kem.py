@@ -1,11 +1,9 @@
 """A compiled KEM behind Python calls, and one build of it for all tests and workers."""
 
 import ctypes
-import fcntl
 import hashlib
-import os
 
-from .building import Built, compile_as, generate_into, require
+from .building import Built, compile_as, generate_into, locked, require, shared_folder
 
 RNG = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
 _MARGIN = b"\xa5" * 33  # odd, so that no output is aligned
@@ -60,13 +58,10 @@ class Kem:
 def build_kem(tmp_path_factory, spec, target, asm):
     """Generates `spec` once for each target, and compiles it once for each mode, in a test run."""
     require(target)
-    base = tmp_path_factory.getbasetemp()
-    if "PYTEST_XDIST_WORKER" in os.environ:
-        base = base.parent
+    base = shared_folder(tmp_path_factory)
     folder = base / f"kem-{hashlib.sha256(spec.encode()).hexdigest()[:12]}-{target}"
     library = folder / f"asm{int(asm)}.so"
-    with open(f"{folder}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(folder):
         if not (folder / "manifest.json").exists():
             generate_into(folder, spec, targets=[target])
         if not library.exists():

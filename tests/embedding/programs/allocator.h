@@ -1,4 +1,4 @@
-/* The embedder's allocator, as the contract program defines it. */
+/* The embedder's allocator, which each program defines. */
 #include <stddef.h>
 void *test_alloc(size_t size);
 void test_free(void *block, size_t size);

@@ -1,0 +1,171 @@
+/* The steps of a field, with whatever its spec adds. Every element is secret. */
+enum { ENCODED = S_ENCODED_BYTES, COUNT = sizeof(s_elem) > 8 ? 11 : 300 };
+
+static s_elem *a, *b, *r;
+static uint8_t *encoding;
+
+static s_elem *elements(size_t count)
+{
+    return place(count * sizeof(s_elem), _Alignof(s_elem));
+}
+
+static void place_buffers(void)
+{
+    a = elements(1), b = elements(1), r = elements(1), encoding = place(ENCODED, 1);
+}
+
+static uint64_t secret_word(void)
+{
+    uint8_t bytes[8];
+    uint64_t word = 0;
+    rng(&seed, bytes, 8);
+    for (int i = 0; i < 8; i++)
+        word = word << 8 | bytes[i];
+    return word;
+}
+
+/* Bytes of 0 and 1 are an encoding in each field that the tests use, and a cube spreads them. */
+static s_elem *drawn(s_elem *e, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        s_elem other;
+        rng(&seed, encoding, ENCODED);
+        for (size_t j = 0; j < ENCODED; j++)
+            encoding[j] &= 1;
+        SECRET(encoding, ENCODED);
+        REQUIRE(recorded(s_from_bytes(&e[i], encoding)) == 0);
+        s_sqr(&other, &e[i]);
+        s_mul(&e[i], &e[i], &other);
+        s_from_uint(&other, secret_word());
+        s_add(&e[i], &e[i], &other);
+    }
+    SECRET(e, count * sizeof *e);
+    return e;
+}
+
+static void note(const s_elem *e, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        s_to_bytes(encoding, &e[i]);
+        REQUIRE(HOLDS_SECRET(encoding, ENCODED));
+        record(encoding, ENCODED);
+    }
+}
+
+static int arithmetic(void)
+{
+    s_wide *wide = place(sizeof *wide, _Alignof(s_wide));
+    uint8_t *exponent = place(3, 1);
+    drawn(a, 1), drawn(b, 1), rng(&seed, exponent, 3);
+    s_sub(r, a, b), note(r, 1);
+    s_neg(r, a), note(r, 1);
+    s_inv(r, a), note(r, 1);
+    s_pow(r, a, exponent, 3), note(r, 1);
+    s_mul_wide(wide, a, b), s_reduce(r, wide), note(r, 1);
+    s_select(r, a, b, (unsigned)secret_word()), note(r, 1);
+    s_cswap(a, b, (unsigned)secret_word()), note(a, 1);
+    for (unsigned k = 0; k <= S_GAMMA_MAX + 1; k++)
+        s_gamma(r, a, k), note(r, 1);
+    recorded(s_equal(a, b));
+    recorded(s_sqrt(r, a));
+    s_sqr(a, a);
+    int status = recorded(s_sqrt(r, a));
+    note(r, 1);
+    return status;
+}
+
+static int arrays(void)
+{
+    s_elem *x = drawn(elements(COUNT), COUNT), *y = drawn(elements(COUNT), COUNT);
+    s_dot(r, x, y, COUNT), note(r, 1);
+    s_mul_many(x, x, y, COUNT), note(x, COUNT);
+    return 0;
+}
+
+#ifdef S_ROOTS_DEGREE
+/* Products of up to five linear factors, and then any polynomial of the full degree. */
+static int roots(void)
+{
+    enum { DEGREE = S_ROOTS_DEGREE };
+    s_elem *f = elements(DEGREE + 1), *found = elements(DEGREE);
+    for (int i = 0; i <= DEGREE; i++)
+        s_from_uint(&f[i], i == 0);
+    for (int factors = 0;; factors++) {
+        int last = factors > 5 || factors > DEGREE;
+        if (last)
+            drawn(f, DEGREE + 1);
+        SECRET(f, (DEGREE + 1) * sizeof *f);
+        int count = s_roots(found, f);
+        if (count < 0)
+            return count;
+        REQUIRE(last || (count <= factors && (count > 0 || factors == 0)));
+        note(found, (size_t)recorded(count));
+        if (last)
+            return 0;
+        drawn(a, 1);
+        for (int i = DEGREE; i >= 0; i--) {
+            s_mul(&f[i], &f[i], a);
+            if (i > 0)
+                s_add(&f[i], &f[i], &f[i - 1]);
+        }
+    }
+}
+#endif
+
+#ifdef S_FFT_POINTS
+static int transforms(void)
+{
+    s_elem *f = drawn(elements(S_FFT_COEFFICIENTS), S_FFT_COEFFICIENTS);
+    s_elem *values = elements(S_FFT_POINTS);
+    int status = s_evaluate_all(values, f);
+    if (status)
+        return status;
+    note(values, S_FFT_POINTS);
+    status = s_power_sums(f, drawn(values, S_FFT_POINTS));
+    if (status == 0)
+        note(f, S_FFT_COEFFICIENTS);
+    return status;
+}
+#endif
+
+#ifdef S_ERROR_SINGULAR
+static uint8_t *digits(size_t count)
+{
+    uint8_t *bytes = place(count * ENCODED, 1);
+    for (size_t i = 0; i < count; i++)
+        s_to_bytes(bytes + i * ENCODED, drawn(a, 1));
+    SECRET(bytes, count * ENCODED);
+    return bytes;
+}
+
+static int matrices(void)
+{
+    enum { ORDER = S_MATRIX_ROWS, WORDS = 37 };
+    uint8_t *matrix = digits(ORDER * ORDER), *x = digits(ORDER), *y = digits(ORDER);
+    uint8_t *words = place(8 * WORDS, 1), *spread = place(WORDS * S_WORD_DIGITS * ENCODED, 1);
+    rng(&seed, words, 8 * WORDS);
+    s_to_digits(spread, words, WORDS);
+    REQUIRE(recorded(s_from_digits(words, spread, WORDS)) == 0);
+    record(spread, WORDS * S_WORD_DIGITS * ENCODED), record(words, 8 * WORDS);
+    int status = s_solve(x, matrix, y);
+    status = status ? status : s_matrix_vector(y, matrix, y);
+    REQUIRE(HOLDS_SECRET(x, ORDER * ENCODED) && HOLDS_SECRET(y, ORDER * ENCODED));
+    record(x, ORDER * ENCODED), record(y, ORDER * ENCODED);
+    return status;
+}
+#endif
+
+static int (*const steps[])(void) = {
+    arithmetic, arrays,
+#ifdef S_ROOTS_DEGREE
+    roots,
+#endif
+#ifdef S_FFT_POINTS
+    transforms,
+#endif
+#ifdef S_ERROR_SINGULAR
+    matrices,
+#endif
+};
+
+static void finish(void) {}

@@ -1,0 +1,88 @@
+"""`make check-ct`: valgrind, with every secret undefined, sees no branch or address that uses one.
+
+A run also fails if a result that should be secret is not undefined, so the tracking is known to
+reach through the library. One build runs all the x86 targets but `vpclmul`, whose instructions
+valgrind lacks.
+"""
+
+import re
+
+import pytest
+
+from support.building import cases, generate_into, require
+from support.samples import SAMPLES, X86, compile_library
+
+VALGRIND = "valgrind", "-q", "--error-exitcode=9", "--default-suppressions=no"
+TARGETS = X86[:-1]
+LEVELS = "-O0", "-O1", "-O2", "-O3", "-Os", "-O3 -flto"
+BUILDS = ["assembly", *(f"{cc} {level}" for cc in ("gcc", "clang") for level in LEVELS)]
+SHIPPED = "mceliece348864f", "cfs12_4", "gui96r"
+QUICK = [
+    *((name, "assembly") for name in ("mceliece", "cfs", "gui", "rainbow", "roots", "linear_map")),
+    ("matrix", "clang -O3"),
+    ("linear_map", "clang -O0"),
+]
+HOOK = "-DFIELDSMITH_VALGRIND"
+
+
+@pytest.mark.parametrize(
+    ("name", "how"),
+    cases([*((n, b) for n in SAMPLES for b in BUILDS), *((n, "assembly") for n in SHIPPED)], QUICK),
+)
+def test_no_branch_or_address_depends_on_a_secret(samples, name, how):
+    require("avx2")
+    if how == "assembly":
+        build = samples.usual(name)
+        assert list(build.folder.glob("build/avx2/*.asm.o"))
+    else:
+        cc, level = how.split(maxsplit=1)
+        build = samples.build(name, cc, f"{level} {HOOK}", "ASM=0", "MAX_TARGET=avx2")
+    targets = [target for target in TARGETS if target in build.manifest["targets"]]
+    samples.assert_passed(name, build.contract("secrets", targets, VALGRIND), targets)
+
+
+def test_valgrind_cannot_say_whether_vpclmul_depends_on_a_secret(samples):
+    """If this fails, valgrind has learnt the instructions: add the target above."""
+    require("vpclmul")
+    done = samples.usual("linear_map").contract("secrets", ["vpclmul"], VALGRIND)
+    samples.assert_passed("linear_map", done, ["avx2"])
+
+
+@pytest.mark.parametrize(
+    ("file", "after", "leak", "report"),
+    [
+        (
+            "portable/apply.c",
+            r"in_p = in_;\n",
+            'if (in_p[0] & 1) __asm__ volatile("nop");\n',
+            "Conditional jump",
+        ),
+        (
+            "avx2/apply.asm",
+            r"endbr64\n",
+            "movzx eax, byte [rsi]\nand eax, 1\nmovzx eax, byte [rsi + rax]\nmov [rdi], al\n",
+            "Use of uninitialised value",
+        ),
+    ],
+    ids=["branch", "address"],
+)
+def test_a_planted_step_that_depends_on_a_secret_is_caught(
+    samples, tmp_path, file, after, leak, report
+):
+    require("avx2")
+    folder, target = samples.copy("linear_map", tmp_path / "set"), file.split("/")[0]
+    source = folder / "src" / file
+    text, planted = re.subn(after, lambda found: found[0] + leak, source.read_text(), count=1)
+    assert planted
+    source.write_text(text)
+    done = compile_library(folder, "gcc", "-O1").contract("secrets", [target], VALGRIND)
+    assert (done.returncode, done.stdout.split()[0]) == (9, target)
+    assert re.search(rf"{report}.*\n.* at .*s_apply_{target}", done.stderr)
+
+
+def test_a_table_whose_index_depends_on_a_secret_is_caught(tmp_path):
+    spec = 'family = "field"\ncharacteristic = 2\ndegree = 17\n[tuning]\ngamma = "tables"'
+    generate_into(tmp_path, spec, prefix="s", targets=["portable"])
+    done = compile_library(tmp_path, "gcc", "-O0").contract("secrets", ["portable"], VALGRIND)
+    assert done.returncode == 9
+    assert "uninitialised" in done.stderr and "s_gamma" in done.stderr

@@ -1,0 +1,155 @@
+"""macOS and Windows get the C kernels, and a machine with no operating system needs nothing.
+
+Windows programs are built by mingw-w64 and run by Wine. macOS programs are only linked.
+"""
+
+import re
+import subprocess
+
+import pytest
+
+from support.building import STRICT, cases, make, output, require, require_tools
+from support.machines import MINGW, wine
+from support.samples import PROGRAMS, SAMPLES
+
+SDK = PROGRAMS / "darwin"
+APPLE = {"x86_64": "avx2", "arm64": "neon"}
+# clang passes the system's version in the form that lld needs only to a linker of this age.
+APPLE_LINK = "-fuse-ld=lld -mlinker-version=609"
+NO_SYSTEM = "-ffreestanding -nostdinc -fno-stack-protector -DS_NO_SYSTEM_RANDOM"
+
+
+def apple_compiler(machine):
+    require_tools("clang", "ld.lld", "llvm-ar", "llvm-nm", "llvm-objdump")
+    return f"clang --target={machine}-apple-macos11 -isysroot {SDK}"
+
+
+def public_functions(folder):
+    (header,) = folder.glob("*.h")
+    return sorted(re.findall(r"(?m)^[a-z].*\b(s_\w+)\(", header.read_text()))
+
+
+@pytest.mark.parametrize(
+    ("name", "machine"),
+    cases(
+        [(n, m) for n in SAMPLES for m in APPLE], [("rainbow", "arm64"), ("linear_map", "x86_64")]
+    ),
+)
+def test_make_builds_a_dylib_for_macos_from_the_c(samples, tmp_path, name, machine):
+    folder = samples.copy(name, tmp_path / "set")
+    flags = f"CFLAGS=-O1 {STRICT}", f"LDFLAGS={APPLE_LINK}"
+    make(folder, f"CC={apple_compiler(machine)}", "AR=llvm-ar", *flags)
+    (library,) = folder.glob("build/lib*.dylib")
+    assert not [*folder.glob("build/*/*.asm.o"), *folder.glob("build/*.so")]
+    assert f"@rpath/{library.name}" in output("llvm-objdump", "--macho", "--dylib-id", library)
+    exported = output("llvm-nm", "-gj", "--defined-only", library).split()
+    assert exported == [f"_{function}" for function in public_functions(folder)]
+    symbols = output("llvm-nm", "-j", folder / "build/selftest").split()
+    assert any(symbol.endswith(f"_{APPLE[machine]}") for symbol in symbols)
+    assert ("_getentropy" in symbols) == ("s_keypair" in public_functions(folder))
+
+
+def test_a_universal_build_is_known_to_be_for_macos(samples, tmp_path):
+    flags = f"CC={apple_compiler('arm64')}", "CFLAGS=-arch x86_64 -arch arm64"
+    plan = output("make", "-n", *flags, cwd=samples.copy("linear_map", tmp_path / "set"))
+    assert "-dynamiclib" in plan and "nasm" not in plan
+
+
+@pytest.mark.parametrize("name", cases(["linear_map", "rainbow"], ["linear_map"]))
+def test_make_builds_a_dll_for_windows_from_the_c(samples, tmp_path, name):
+    require_tools(MINGW)
+    folder = samples.copy(name, tmp_path / "set")
+    settings = f"CC={MINGW}", "AR=x86_64-w64-mingw32-ar", f"CFLAGS=-O1 {STRICT}"
+    make(folder, *settings)
+    (library,) = folder.glob("build/lib*.dll")
+    assert not [*folder.glob("build/*/*.asm.o"), *folder.glob("build/*.so")]
+    assert library.with_suffix(".dll.a").exists()
+    assert "-Wa,-muse-unaligned-vector-move" in (folder / "build/settings").read_text()
+    exports = output("x86_64-w64-mingw32-objdump", "-p", library).split()
+    assert set(public_functions(folder)) <= set(exports)
+    assert ("rand_s" in library.read_text("latin-1")) == (name == "rainbow")
+    built = (folder / "build/selftest.exe").stat().st_mtime_ns
+    make(folder, *settings)
+    assert (folder / "build/selftest.exe").stat().st_mtime_ns == built
+
+
+def test_the_runtime_compiles_for_windows_with_gcc_and_clang(samples, tmp_path):
+    require_tools(MINGW, "llvm-nm")
+    sources = sorted(samples.generated("rainbow").glob("src/runtime/*.c"))
+    for cc in (MINGW, "clang --target=x86_64-w64-mingw32"):
+        output(*f"{cc} -std=c11 {STRICT} -c".split(), *sources, cwd=tmp_path)
+        assert "rand_s" in output("llvm-nm", "-u", tmp_path / "random.o")
+
+
+@pytest.fixture(scope="module")
+def on_windows(tmp_path_factory):
+    with wine(tmp_path_factory.mktemp("wine")) as run:
+        yield run
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "level"), [*((name, "-O2") for name in SAMPLES), ("mceliece", "-O0")]
+)
+def test_windows_gives_the_same_bytes(samples, on_windows, name, level):
+    require_tools(MINGW)
+    require("avx2")
+    program = samples.build(name, MINGW, level, "MAX_TARGET=avx2").link("t.exe", "transcript.c")
+    samples.assert_passed(name, on_windows(program), ["avx2"])
+
+
+@pytest.mark.parametrize("system", ["Darwin", "Windows"])
+def test_cmake_takes_the_c_there(samples, tmp_path, system):
+    require_tools("cmake", MINGW)
+    folder = samples.copy("linear_map", tmp_path / "set")
+    cc = (apple_compiler("x86_64") if system == "Darwin" else MINGW).split()
+    settings = {
+        "SYSTEM_NAME": system,
+        "SYSTEM_PROCESSOR": "x86_64",
+        "C_COMPILER": ";".join(cc),
+        "TRY_COMPILE_TARGET_TYPE": "STATIC_LIBRARY",
+        "INSTALL_NAME_TOOL": "true",
+    }
+    options = (f"-DCMAKE_{key}={value}" for key, value in settings.items())
+    output("cmake", "-S", ".", "-B", "b", "-DS_MAX_TARGET=sse2", *options, cwd=folder)
+    report = output("cmake", "--build", "b", "--verbose", cwd=folder)
+    assert "src/sse2/apply.c" in report and ".asm" not in report
+    assert ("-muse-unaligned-vector-move" in report) == (system == "Windows")
+    assert "s_apply_sse2" in output("llvm-nm", "--defined-only", folder / "b/libs.a")
+
+
+def own_headers(cc):
+    """Those of the compiler, without the C library's."""
+    return f"-isystem {output(cc, '-print-file-name=include').strip()}"
+
+
+@pytest.mark.parametrize(
+    ("name", "cc", "asm"),
+    cases(
+        [*((name, "gcc", 1) for name in SAMPLES), ("mceliece", "gcc", 0), ("mceliece", "clang", 0)],
+        [("rainbow", "gcc", 1), ("linear_map", "gcc", 0)],
+    ),
+)
+def test_a_set_runs_with_no_c_library(samples, name, cc, asm):
+    require("avx2")
+    flags = f"-O1 {NO_SYSTEM} {own_headers(cc)}"
+    build = samples.build(name, cc, flags, f"ASM={asm}", "MAX_TARGET=avx2")
+    program = build.link("bare", "bare.c", "-nostdlib", "-static")
+    samples.assert_passed(name, subprocess.run(program, capture_output=True, text=True), ["avx2"])
+
+
+@pytest.mark.parametrize(
+    ("name", "machine"),
+    cases(
+        [(n, m) for n in ("mceliece", "rainbow") for m in ("aarch64-none-elf", "riscv64-none-elf")],
+        [],
+    ),
+)
+def test_a_set_links_for_a_bare_machine(samples, name, machine):
+    require_tools("ld.lld", "llvm-ar", "llvm-nm")
+    cc = f"clang --target={machine}" + " -mno-relax" * ("riscv" in machine)
+    flags = f"-O1 {NO_SYSTEM} {own_headers('clang')}"
+    build = samples.build(name, cc, flags, "AR=llvm-ar")
+    program = build.link("bare", "bare.c", "-nostdlib", "-static", "-fuse-ld=lld")
+    assert "s_keypair" in output("llvm-nm", "--defined-only", program)
+    assert output("llvm-nm", "--undefined-only", program) == ""
