@@ -16,7 +16,8 @@ from .reduction import Reduction
 
 _SHAPES = {"narrow": NARROW, "broad": BROAD}
 _INLINE_CYCLES = 24
-_LATENCY_WEIGHT = 0.25  # most calls overlap their neighbours, but not all
+# The share of calls that wait for the one before, instead of overlapping it.
+_CHAINED_PRODUCTS, _CHAINED_SQUARINGS = 0.25, 0.5
 
 
 @cache
@@ -35,7 +36,8 @@ def _cost(f: Packed, squaring: bool = False) -> Cost:
 
 def _price(f: Packed, squaring: bool = False) -> float:
     cost = _cost(f, squaring)
-    return cost.throughput + _LATENCY_WEIGHT * (cost.latency - cost.throughput)
+    weight = _CHAINED_SQUARINGS if squaring else _CHAINED_PRODUCTS
+    return cost.throughput + weight * (cost.latency - cost.throughput)
 
 
 def _term_price(f: Packed) -> float:

@@ -9,8 +9,9 @@ from ...targets import Target
 from ..field.protocol import Arithmetic, Element, Form, Prepared, Wide
 from .long_product import long_product, padded_size
 from .polynomial import BROAD, PAIRED, Pieces, Polynomial, Shape, ones
-from .product import Product, square
+from .product import Product
 from .reduction import Reduction, nonzero_words
+from .square import square
 
 _INLINE_SCHOOLBOOK = 10  # words
 _INLINE_REDUCTION = 170  # in the units of `Reduction.length`
@@ -151,10 +152,13 @@ class Packed(Arithmetic):
             factors = (direct.prepare(self.load(at)) for at in (a, b))
             return self.wide(k, direct.multiply(*factors))
 
+    def _square(self, a: Element) -> Polynomial:
+        with a[0].builder.step("square"):
+            return square(self.shape, a, self.degree, self.target.has("clmul", V128))
+
     def square(self, a: Element) -> Wide:
-        k = a[0].builder
-        with k.step("square"):
-            return self.wide(k, square(self.shape, a, self.degree, self.target.has("clmul", V128)))
+        c = self._square(a)
+        return self.wide_of(c.values(c.bits))
 
     def widen(self, a: Element) -> Wide:
         if self.reduction.radix_bits:
@@ -174,6 +178,9 @@ class Packed(Arithmetic):
         with total[0].builder.step("add up the pieces"):
             c = self.summed(total)
         return self.reduction.apply(c, self._scale).values(self.degree)
+
+    def sqr(self, a: Element) -> Element:
+        return self.reduction.apply(self._square(a), self._scale).values(self.degree)
 
 
 class PackedByCalls(Packed):
@@ -214,6 +221,9 @@ class PackedByCalls(Packed):
         r, a = k.output("r", self.size), k.input("a", 2 * self.size)
         self.store(r, super().reduce(self.shape.load(a, 2 * self.size)))
         return k.finish()
+
+    def sqr(self, a: Element) -> Element:
+        return self.reduce(self.square(a))
 
     def reduce(self, total: Wide) -> Element:
         k = total[0].builder

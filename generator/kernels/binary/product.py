@@ -1,4 +1,4 @@
-"""Products and squares of polynomials over GF(2), in straight-line code.
+"""Products of polynomials over GF(2), in straight-line code.
 
 A factor is a list of *digits*, one register each. Karatsuba's method multiplies sums of digits,
 called *points*, and inside a point it multiplies the low words, the high words and their sums.
@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from ...ir import V256, Pointer, Value
-from .polynomial import BROAD, Pieces, Shape, add_piece, even_pieces, ones
+from .polynomial import BROAD, Pieces, Shape, add_piece, even_pieces
 
 METHODS = ("karatsuba", "schoolbook")
 
@@ -215,28 +215,3 @@ class Product:
                     add_piece(pieces, i + j, term)
             pieces = even_pieces(pieces) if self.shape == BROAD else pieces
         return {word: value for word, value in pieces.items() if word < 2 * self.words - 1}
-
-
-def _spread(half: Value) -> Value:
-    """The low 32 bits of each word, with a zero after each. The others must be zero."""
-    for distance in (16, 8, 4, 2, 1):
-        half = (half | half << distance) & half.type.repeat(ones(distance), 2 * distance)
-    return half
-
-
-def square(shape: Shape, digits: Sequence[Value], bits: int, by_clmul: bool) -> Pieces:
-    """A square has the same coefficients with zeros between them, so no pieces overlap."""
-    pieces: Pieces = {}
-    count = shape.kind.bits // 64
-    for i, digit in enumerate(digits):
-        if by_clmul:
-            low, high = (digit.clmul(digit, half, half) for half in (0, 1))
-        else:
-            first = _spread(digit & digit.type.repeat(ones(32), 64))
-            second = _spread(digit >> 32)
-            picks = [(j & ~1) + count * (j & 1) for j in range(count)]
-            low, high = (first.shuffle([p + half for p in picks], 64, second) for half in (0, 1))
-        if shape == BROAD:
-            low, high = low.shuffle([0, 2], 128, high), low.shuffle([1, 3], 128, high)
-        pieces[2 * i * shape.words], pieces[(2 * i + 1) * shape.words] = low, high
-    return {word: value for word, value in pieces.items() if 64 * word < 2 * bits - 1}
