@@ -1,17 +1,21 @@
 """Compares two output folders, kernel by kernel, from the files themselves."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from ..errors import InputError
 from ..ir import Buffer, Kernel
 from ..passes.cost import operation_counts
 from ..passes.simplify import drop_unused
 from ..progress import Progress
+from ..targets import TARGETS
+from .contents import KernelFile
 from .equivalence import equivalent
 from .lifting import Reading, UnreadableError, UnsafeError
-from .mathematics import holds
-from .output import KernelFile, OutputFolder
+from .output import OutputFolder, spec_of
+from .proof.prover import Prover
 from .sampling import agree_on_samples
 
 _SAME = "same function, another schedule"
@@ -30,29 +34,47 @@ class Change(NamedTuple):
         return f"{self.path}: {self.change}" + (f" ({counts})" if counts else "")
 
 
+class _Side:
+    def __init__(self, folder: Path) -> None:
+        self.output = OutputFolder(folder)
+
+    @cached_property
+    def prover(self) -> Prover | None:
+        try:
+            return Prover(self.output, spec_of(self.output.folder).params)
+        except InputError:
+            return None
+
+    def tables(self, file: KernelFile) -> list[bytes]:
+        try:
+            model = self.output.model(file.target, file.name)
+        except UnreadableError:
+            return []
+        return [buffer.table.data for buffer in model.locals if buffer.table]
+
+
 def diff(old: Path, new: Path, progress: Progress) -> list[Change]:
-    return list(_changes(OutputFolder(old), OutputFolder(new), progress))
+    return list(_changes(_Side(old), _Side(new), progress))
 
 
-def _changes(old: OutputFolder, new: OutputFolder, progress: Progress) -> Iterator[Change]:
-    for path in sorted({*old.files, *new.files}):
+def _changes(old: _Side, new: _Side, progress: Progress) -> Iterator[Change]:
+    before, after = old.output.entries, new.output.entries
+    for path in sorted({*before, *after}):
         progress(f"comparing {path}")
-        file = new.kernel_file(path) or old.kernel_file(path)
-        name = file and file.name
-        if path not in old.files or path not in new.files:
-            yield Change(path, name, "added" if path in new.files else "removed", {})
+        file = new.output.kernel_file(path) or old.output.kernel_file(path)
+        if path not in before or path not in after:
+            yield Change(path, file and file.name, "added" if path in after else "removed", {})
         elif file is not None:
-            if old.files[path] != new.files[path] or _tables(old, file) != _tables(new, file):
+            if before[path] != after[path] or _other_tables(old, new, file):
                 yield _kernel_change(old, new, file)
-        elif old.files[path] != new.files[path]:
+        elif before[path] != after[path]:
             yield Change(path, None, "changed", {})
 
 
-def _tables(folder: OutputFolder, file: KernelFile) -> list[bytes]:
-    try:
-        return [b.table.data for b in folder.model(file.target, file.name).locals if b.table]
-    except UnreadableError:
-        return []
+def _other_tables(old: _Side, new: _Side, file: KernelFile) -> bool:
+    paths = [f"src/{target}/tables.c" for target in TARGETS]
+    edited = any(old.output.source(path) != new.output.source(path) for path in paths)
+    return edited and old.tables(file) != new.tables(file)
 
 
 def _measures(reading: Reading) -> dict[str, int]:
@@ -68,27 +90,28 @@ def _shape(kernel: Kernel) -> list[object]:
     return [(p.role, p.size) if isinstance(p, Buffer) else p.type for p in kernel.params]
 
 
-def _kernel_change(old: OutputFolder, new: OutputFolder, file: KernelFile) -> Change:
+def _kernel_change(old: _Side, new: _Side, file: KernelFile) -> Change:
     try:
-        before, after = old.read(file), new.read(file)
+        before, after = old.output.read(file), new.output.read(file)
         change = _judge(old, new, file, before.kernel, after.kernel)
     except (UnreadableError, UnsafeError) as error:
         return Change(file.path, file.name, f"changed, and cannot be compared: {error}", {})
+    if len(after.leaking_lines) > len(before.leaking_lines):
+        change += ", with more addresses or branches that depend on secrets"
     was, now = _measures(before), _measures(after)
     pairs = {what: (was.get(what, 0), now.get(what, 0)) for what in sorted({*was, *now})}
     return Change(file.path, file.name, change, {w: p for w, p in pairs.items() if p[0] != p[1]})
 
 
-def _judge(old: OutputFolder, new: OutputFolder, file: KernelFile, a: Kernel, b: Kernel) -> str:
+def _judge(old: _Side, new: _Side, file: KernelFile, a: Kernel, b: Kernel) -> str:
     if _shape(a) != _shape(b):
         return _OTHER
-    if equivalent(a, b) and _tables(old, file) == _tables(new, file):
+    if equivalent(a, b) and old.tables(file) == new.tables(file):
         return _SAME
-    claim = old.claim(file)
-    if claim is not None and holds(claim, a):
-        proved = holds(claim, b)
-        if proved is not None:
-            return _SAME if proved else _OTHER
+    if old.prover and new.prover:
+        same = old.prover.same_function(file, new.prover)
+        if same is not None:
+            return _SAME if same else _OTHER
     agreement = agree_on_samples(a, b)
     if agreement is None:
         return "changed, and no input was found to compare it on"

@@ -77,6 +77,7 @@ class _Walker:
         self.effects: list[int] = []
         self.scratch_stores: list[int] = []  # since the last call or loop; dead if nothing follows
         self.barriers = 0
+        self.indexed: list[int] = []  # the addresses of loads that have an index
         self.block(kernel.body)
         if kernel.result is not None:
             self.effects.append(
@@ -157,6 +158,8 @@ class _Walker:
             is_scratch = address.buffer.role == "scratch"
             (self.scratch_stores if is_scratch else self.effects).append(term)
             return
+        if address.via is not None:
+            self.indexed.append(self.where(address))
         latest = before[0] if before else None
         if latest and latest.value is not None and _starts_with(latest.address, address):
             value = graph.cut(latest.value, bits)
@@ -249,14 +252,16 @@ def _signature(kernel: Kernel) -> list[tuple[str, Type | str]]:
     return [(p.name, p.group if isinstance(p, Buffer) else p.type) for p in kernel.params]
 
 
-def equivalent(a: Kernel, b: Kernel) -> bool:
-    """Callees and tables are compared by name."""
+def equivalent(a: Kernel, b: Kernel, addresses: bool = False) -> bool:
+    """Callees and tables are compared by name. With `addresses`, b may load only where a does."""
     graph = _Terms()
     walkers = _Walker(graph, a), _Walker(graph, b)
     previous, classes = None, _classes(graph, None)
     for _ in range(_MOST_ROUNDS):
         if classes == previous or not graph.following:
             effects = [{classes[term] for term in walker.effects} for walker in walkers]
-            return effects[0] == effects[1] and _signature(a) == _signature(b)
+            loads = [{classes[term] for term in walker.indexed} for walker in walkers]
+            quiet = not addresses or loads[1] <= loads[0]
+            return effects[0] == effects[1] and quiet and _signature(a) == _signature(b)
         previous, classes = classes, _classes(graph, classes)
     return False

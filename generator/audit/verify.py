@@ -1,28 +1,34 @@
 """Checks an output folder against its spec, trusting neither its manifest nor its IR.
 
 All but the kernels must be what the generator writes for the folder's spec.toml, the IR included.
-Each kernel's file is then read back and compared with that IR, so an edit that keeps its function
-passes. Where the mathematics is linear or bilinear, the kernel is also proved equal to it.
+Each kernel's file is read back. It is proved equal to its mathematics if there is a claim for it,
+and else compared with that IR. Either way, an edit that keeps its function passes.
 """
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from .. import __version__
 from ..emit.library import MANIFEST
+from ..errors import InputError
 from ..generate import generate
 from ..progress import Progress
+from ..spec import Params
+from .contents import Contents, KernelFile
 from .equivalence import equivalent
 from .lifting import UnreadableError, UnsafeError
-from .mathematics import holds
-from .output import KernelFile, OutputFolder
+from .output import OutputFolder, spec_of, version_advice
+from .proof.prover import Outcome, Prover
 from .sampling import agree_on_samples
 
 Status = Literal["proved", "matched", "sampled", "FAILED", "ignored"]
+
+# make prefers some names to Makefile and remakes that from others. A header can hide a system one.
+_BUILT = re.compile(r"(?is)src/.*|(gnu)?makefile(\..*)?|.*\.(h|gch|pch)")
 
 
 class Verdict(NamedTuple):
@@ -32,8 +38,13 @@ class Verdict(NamedTuple):
 
 
 def verify(folder: Path, progress: Progress) -> list[Verdict]:
-    output = OutputFolder(folder)
-    return list(_Verifier(output, generate(output.spec, progress).library.files(), progress).run())
+    advice = version_advice(folder)
+    try:
+        spec = spec_of(folder)
+        generated = Contents(generate(spec, progress).library.files())
+    except InputError as error:
+        raise (InputError(f"{error}\nOr {advice}.") if advice else error) from None
+    return list(Verifier(OutputFolder(folder, generated), spec.params).run(progress))
 
 
 def summary(verdicts: list[Verdict]) -> str:
@@ -41,97 +52,92 @@ def summary(verdicts: list[Verdict]) -> str:
     return ", ".join(f"{counts[s]} {s.lower()}" for s in ("proved", "matched", "sampled", "FAILED"))
 
 
-class _Verifier:
-    def __init__(
-        self, output: OutputFolder, expected: dict[str, bytes], progress: Progress
-    ) -> None:
-        self.output, self.expected, self.progress = output, expected, progress
-        self.proofs: dict[tuple[str, str], bool | None] = {}
-        self.advice = ""
-        if output.generator != __version__:
-            self.advice = f"; verify it with fieldsmith {output.generator}, which wrote it"
+class Verifier:
+    """`output` has a regeneration as its reference."""
 
-    def run(self) -> Iterator[Verdict]:
-        output, expected = self.output, self.expected
-        sound = all(
-            output.files.get(path) == data
-            for path, data in expected.items()
-            if path.startswith("ir/") or path.endswith(("kernels.h", "tables.c"))
-        )
-        for path in sorted({*expected, *output.files}):
-            self.progress(f"verifying {path}")
-            file = output.kernel_file(path)
-            if path not in expected:
-                built = path.startswith("src/") or path.lower() in ("gnumakefile", "makefile")
-                yield Verdict(
-                    path, "FAILED" if built else "ignored", "not generated from this spec"
-                )
-            elif path not in output.files:
-                yield Verdict(path, "FAILED", "missing" + self.advice)
-            elif file and sound:
-                yield self.kernel(file)
-            elif output.files[path] == expected[path] or (
-                path == MANIFEST and self.manifest_fits()
-            ):
-                yield Verdict(path, "matched", "a regeneration")
-            else:
-                yield Verdict(path, "FAILED", "differs from a regeneration" + self.advice)
+    def __init__(self, output: OutputFolder, params: Params) -> None:
+        self.output, self.expected = output, output.reference.entries
+        tables = {f"src/{file.target}/tables.c" for file in self._kernel_files()}
+        intact = all(output.source(path) == output.reference.source(path) for path in tables)
+        self.prover = Prover(output, params) if intact else None
 
-    def manifest_fits(self) -> bool:
+    def _kernel_files(self) -> Iterator[KernelFile]:
+        return filter(None, map(self.output.kernel_file, self.expected))
+
+    def run(self, progress: Progress) -> Iterator[Verdict]:
+        for path in sorted({*self.expected, *self.output.entries}):
+            progress(f"verifying {path}")
+            status, reason = self.judge(path)
+            if status in ("FAILED", "sampled") and self.output.advice:
+                reason += f"; {self.output.advice}"
+            yield Verdict(path, status, reason)
+
+    def judge(self, path: str) -> tuple[Status, str]:
+        found = self.output.entries.get(path)
+        if path not in self.expected:
+            built = _BUILT.fullmatch(path) or self.output.kernel_file(path)
+            return "FAILED" if built else "ignored", "not generated from this spec"
+        if found is None:
+            return "FAILED", "missing"
+        unedited = found == self.expected[path]
+        if file := self.output.kernel_file(path):
+            try:
+                return self._kernel(file, unedited)
+            except UnsafeError as error:
+                return "FAILED", str(error)
+            except UnreadableError as error:
+                if unedited:
+                    return "matched", f"a regeneration; it was not read back ({error})"
+                return "FAILED", f"cannot be read: {error}"
+        if unedited or (path == MANIFEST and self._manifest_fits()):
+            return "matched", "a regeneration"
+        return "FAILED", "differs from a regeneration"
+
+    def _manifest_fits(self) -> bool:
         """Whether it is a regeneration's, but for digests that are those of edited files."""
-        wanted, found = json.loads(self.expected[MANIFEST]), self.output.manifest
+        files = self.output.files
+        wanted, found = json.loads(self.expected[MANIFEST]), json.loads(files[MANIFEST])
         digests = found.get("files")
         for path in wanted["files"]:
-            digest = hashlib.sha256(self.output.files.get(path, b"")).hexdigest()
+            digest = hashlib.sha256(files.get(path, b"")).hexdigest()
             if isinstance(digests, dict) and digests.get(path) == digest:
                 wanted["files"][path] = digest
         return bool(wanted | {"generator": ""} == found | {"generator": ""})
 
-    def kernel(self, file: KernelFile) -> Verdict:
-        unedited = self.output.files[file.path] == self.expected[file.path]
-        try:
-            status, reason = self.judge(file)
-        except UnreadableError as error:
-            if unedited:
-                return Verdict(
-                    file.path, "matched", f"a regeneration; it was not read back ({error})"
-                )
-            return Verdict(file.path, "FAILED", f"cannot be read: {error}{self.advice}")
-        except UnsafeError as error:
-            return Verdict(file.path, "FAILED", str(error))
-        if status == "sampled" and unedited:
-            return Verdict(file.path, "matched", "a regeneration, and its IR on samples")
-        return Verdict(file.path, status, reason)
-
-    def judge(self, file: KernelFile) -> tuple[Status, str]:
-        output = self.output
-        model = output.model(file.target, file.name)
-        reading = output.read(file, skeleton=self.expected[file.path].decode())
+    def _kernel(self, file: KernelFile, unedited: bool) -> tuple[Status, str]:
+        model, reading = self.output.model(file.target, file.name), self.output.read(file)
         if reading.leaking_lines and not model.declassifies:
-            return (
-                "FAILED",
-                f"line {reading.leaking_lines[0]}: an address or a branch depends on a secret",
-            )
+            line = reading.leaking_lines[0]
+            return "FAILED", f"line {line}: an address or a branch depends on a secret"
+        outcome = self.prover.outcome(file) if self.prover else None
+        if outcome and outcome.result == "wrong":
+            return "FAILED", f"is not {outcome.statement}: {outcome.why}"
         timing = "; declassifies, as its head says" if model.declassifies else ""
-        same, claim = equivalent(reading.kernel, model), output.claim(file)
-        proved = None
-        if claim is not None and same:
-            key = file.target, file.name
-            if key not in self.proofs:
-                self.proofs[key] = holds(claim, model)
-            proved = self.proofs[key]
-        elif claim is not None:
-            proved = holds(claim, reading.kernel)
-            if proved and not claim.complete:
-                proved = None
-        if claim is not None and proved is not None:
-            return (
-                ("proved", claim.statement + timing)
-                if proved
-                else ("FAILED", f"is not {claim.statement}")
-            )
+        proof = outcome if outcome and outcome.result == "proved" else None
+        if proof and proof.reach != "part" and unedited:
+            return "proved", proof.statement + timing
+        same = equivalent(model, reading.kernel, addresses=model.declassifies)
+        if proof and proof.reach != "part" and same:
+            return "proved", proof.statement + timing
+        if proof and proof.reach == "contract" and not model.declassifies:
+            return "proved", f"{proof.statement}, though not in the way of its IR"
         if same:
-            return "matched", "its IR, for all inputs" + timing
-        if agree_on_samples(model, reading.kernel):
+            return "matched", f"its IR, for all inputs{timing}{_remark(outcome)}"
+        if unedited:
+            return "matched", f"a regeneration; it was not shown equal to its IR{_remark(outcome)}"
+        if model.declassifies and equivalent(model, reading.kernel):
+            return "FAILED", "reads at an address that its IR does not, which may show a secret"
+        agreement = agree_on_samples(model, reading.kernel)
+        if agreement:
             return "sampled", "not shown equal to its IR, though a few inputs give the same results"
+        if agreement is None:
+            return "FAILED", "not shown equal to its IR, and no input was found to try it on"
         return "FAILED", "does not compute what its IR does"
+
+
+def _remark(outcome: Outcome | None) -> str:
+    if outcome is None:
+        return ""
+    if outcome.result == "proved":
+        return f"; proved in part: {outcome.statement}"
+    return f"; not proved: {outcome.why}"

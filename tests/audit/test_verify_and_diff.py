@@ -6,10 +6,9 @@ import re
 import shutil
 
 import pytest
-from fieldsmith.audit.output import OutputFolder
-from fieldsmith.audit.verify import _Verifier
+from fieldsmith.audit.output import OutputFolder, spec_of
+from fieldsmith.audit.verify import Verdict, Verifier
 from fieldsmith.cli import main
-from fieldsmith.progress import Progress
 
 FIELD = 'family = "field"\ncharacteristic = 2\ndegree = 71\n[output]\ntarget = "avx2"\n'
 MUL, SELECT = "src/avx2/mul.asm", "src/avx2/select.asm"
@@ -44,10 +43,8 @@ def edit(folder, path, pattern, replacement):
 
 def verdict(folder, original, path):
     """For one kernel, without generating the whole set again."""
-    output = OutputFolder(folder)
-    return _Verifier(output, OutputFolder(original).files, Progress()).kernel(
-        output.kernel_file(path)
-    )
+    verifier = Verifier(OutputFolder(folder, OutputFolder(original)), spec_of(original).params)
+    return Verdict(path, *verifier.judge(path))
 
 
 def report(capsys, *words):

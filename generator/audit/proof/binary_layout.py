@@ -1,0 +1,106 @@
+"""How a target holds an element of GF(2^n), and so what a product or a power looks like there.
+
+The layout is whatever `from_bytes` does, provided that it is a linear bijection onto n of the
+element's bits. That covers plain coefficients, Montgomery's form and towers. Nothing is lost by
+taking it on trust: the other claims then show that it is an isomorphism, which `to_bytes` undoes.
+"""
+
+from functools import cache, cached_property, lru_cache
+
+from ...algebra import bitmatrix
+from ...ir import Buffer
+from .bit_cases import BitCase
+from .gf2 import Matrix, frobenius, remainder
+from .machine import Machine, Memory, Program, UnprovedError, View
+from .polynomials import Bits, has_unknown
+
+_LARGEST_TOWER = 512  # degree; the table of its products takes degree^3 / 8 bytes
+
+
+class Layout:
+    """An element is `size` bytes. Its *digits* are the bits at `places`; the rest are zero."""
+
+    def __init__(self, modulus: int, images: tuple[int, ...]) -> None:
+        self.modulus, self.degree, self.size = modulus, modulus.bit_length() - 1, len(images) // 8
+        self.places = [place for place, image in enumerate(images) if image]
+        self.to_digits = self.to_plain = Matrix([images[place] for place in self.places])
+        identity = Matrix.identity(self.degree).rows
+        if len(self.places) != self.degree:
+            raise UnprovedError("from_bytes does not fill as many bits as the degree")
+        if self.to_digits.rows != identity:
+            try:
+                self.to_plain = Matrix(bitmatrix.inverse(self.to_digits.rows))
+            except StopIteration:
+                raise UnprovedError("from_bytes is not one to one") from None
+            assert (self.to_plain @ self.to_digits).rows == identity
+        times_x = Matrix(remainder([0, *identity], modulus))
+        # Only a product by a constant commutes with that by x.
+        self.is_scaled = (times_x @ self.to_digits).rows == (self.to_digits @ times_x).rows
+        self.power = cache(self._power)
+
+    def placed(self, digits: Bits) -> Bits:
+        bits = [0] * 8 * self.size
+        for place, digit in zip(self.places, digits, strict=True):
+            bits[place] = digit
+        return bits
+
+    def digits(self, bits: Bits) -> Bits | None:
+        """If these bits are an element."""
+        digits = [bits[place] for place in self.places]
+        is_padded = bits.count(0) - digits.count(0) == len(bits) - len(digits)
+        return digits if is_padded and not has_unknown(digits) else None
+
+    def _power(self, times: int) -> Matrix:
+        return self.to_digits @ frobenius(self.modulus, times % self.degree) @ self.to_plain
+
+    def reduced(self, product: Bits) -> Bits:
+        """The digits of a b, from the product of the digits of a and b in a scaled layout."""
+        return self.to_plain(remainder(product, self.modulus))
+
+    def dot(self, case: BitCase, pairs: list[tuple[Bits, Bits]]) -> Bits:
+        total = [0] * 2 * self.degree
+        for a, b in pairs:
+            for i, bit in enumerate(self._term(case, a, b)):
+                total[i] ^= bit
+        return self.reduced(total) if self.is_scaled else total[: self.degree]
+
+    def _term(self, case: BitCase, a: Bits, b: Bits) -> Bits:
+        if self.is_scaled:
+            return case.atoms.convolution(a, b)
+        grid = case.atoms.grid(a[0], b[0])
+        if grid is not None:
+            return [bit << grid[0] for bit in self._table]
+        plain = case.atoms.convolution(self.to_plain(a), self.to_plain(b))
+        return self.to_digits(remainder(plain, self.modulus))
+
+    @cached_property
+    def _table(self) -> Bits:
+        """The digits of a product, with a_i b_j where `Atoms.grid` has it."""
+        if self.degree > _LARGEST_TOWER:
+            raise UnprovedError("the field is too large for a table of its products")
+        n, row = self.degree, -(-self.degree // 8)
+        multiple, multiples = self.to_plain.rows, []  # x^t b, with a row for each coefficient
+        for _ in range(n):
+            packed = b"".join(bit.to_bytes(row, "little") for bit in multiple)
+            multiples.append(int.from_bytes(packed, "little"))
+            multiple = remainder([0, *multiple], self.modulus)
+        by_digit = Matrix(bitmatrix.transpose(self.to_plain.rows, n))(multiples)
+        parts = [part.to_bytes(n * row, "little") for part in by_digit]
+        columns = (b"".join(p[at : at + row] for p in parts) for at in range(0, n * row, row))
+        return self.to_digits([int.from_bytes(column, "little") for column in columns])
+
+
+_shared = lru_cache(maxsize=4)(Layout)
+
+
+@lru_cache(maxsize=8)
+def layout_of(modulus: int, reference: Program) -> Layout:
+    case, degree = BitCase(None), modulus.bit_length() - 1
+    result = reference.kernel("from_bytes").params[0]
+    assert isinstance(result, Buffer) and result.size
+    plain, r = case.unknowns(degree), Memory("r", result.size)
+    Machine(reference, case).run("from_bytes", [View(r), View(case.holding("in", plain))])
+    bits, every = case.content(r), sum(plain)
+    if any(bit & every != bit for bit in bits):
+        raise UnprovedError("from_bytes is not found to be linear")
+    return _shared(modulus, tuple(bit // plain[0] for bit in bits))

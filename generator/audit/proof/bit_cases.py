@@ -1,0 +1,70 @@
+"""Inputs and checks for a case whose values are polynomials over GF(2)."""
+
+import random
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .bits import BitDomain, Value
+from .claims import Sample
+from .machine import Memory, UnprovedError, WrongError
+from .polynomials import UNKNOWN, Bits, add, has_unknown
+
+
+class BitCase(BitDomain):
+    """Sample 0 is all ones, which makes the most carries."""
+
+    def __init__(self, sample: Sample) -> None:
+        super().__init__()
+        self._random = None if sample is None else random.Random(sample)
+        self._ones = sample == 0
+        self._earlier = 0  # the atoms that stand for sums of earlier trips
+
+    def unknowns(self, count: int, words: bool = False) -> Bits:
+        if self._random:
+            return [1 if self._ones else self._random.getrandbits(1) for _ in range(count)]
+        return self.atoms.fresh_words(count) if words else self.atoms.fresh(count)
+
+    def holding(self, name: str, bits: Bits, size: int | None = None) -> Memory:
+        size = -(-len(bits) // 8) if size is None else size
+        return Memory(name, size, self.compact(self.bits(bits, 8 * size)) if size else 0)
+
+    def summing(self, count: int) -> tuple[Value, Callable[[Any], Any]]:
+        """A trip must add to the sum something that depends on no sum, and is 0 for zeros.
+
+        If the rest of the kernel is then right but for a linear function of the earlier sums, that
+        function maps each other trip's term as it does this one's. `expect_total` relies on that.
+        """
+        earlier = self.atoms.fresh(count, factors=False)
+        self._earlier |= sum(earlier)
+
+        def total(after: Value) -> Value:
+            term = add(self.bits(after, count), earlier)
+            tainted = has_unknown(term) or any(bit & (self._earlier | 1) for bit in term)
+            return None if tainted else after
+
+        return earlier, total
+
+    def content(self, memory: Memory) -> Bits:
+        if None in memory.cells[: memory.size]:
+            raise WrongError(f"it leaves part of {memory.name} unwritten")
+        size = memory.size
+        return self.bits(memory.read(self, 0, size, size), 8 * size) if size else []
+
+    def expect(self, memory: Memory, expected: Bits) -> None:
+        self.compare(memory.name, self.content(memory), self.bits(expected, 8 * memory.size))
+
+    def expect_total(self, memory: Memory, expected: Bits) -> None:
+        found = [bit ^ bit & self._earlier for bit in self.content(memory)]
+        self.compare(memory.name, found, self.bits(expected, 8 * memory.size))
+
+    def expect_result(self, result: Value, expected: int) -> None:
+        self.compare("the result", self.bits(result, 32), self.bits(expected % 2**32, 32))
+
+    def compare(self, name: str, found: Sequence[int], expected: Sequence[int]) -> None:
+        assert not has_unknown(expected)
+        if found == expected:
+            return
+        for place, (bit, wanted) in enumerate(zip(found, expected, strict=True)):
+            if bit != wanted and bit is not UNKNOWN and self.atoms.are_independent:
+                raise WrongError(f"bit {place} of {name} is wrong")
+        raise UnprovedError(f"{name} is not found to be linear or bilinear")

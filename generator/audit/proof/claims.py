@@ -1,0 +1,133 @@
+"""What a claim is, and how its cases are run: with and without aliasing, and for any count."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ...ir import Buffer, Kernel
+from .counts import AnyCount, GroupError, Summing
+from .machine import Domain, Machine, Memory, Program, Shortcut, UnprovedError, View, WrongError
+
+_GROUPS = (1, 2, 4, 8)
+
+# None runs a case on unknowns. A number runs it on one input, which can only show it wrong.
+Sample = int | None
+
+
+class Claim(NamedTuple):
+    """`prove` raises WrongError or UnprovedError unless the statement holds.
+
+    `reach` is "contract" if it says all that a caller may rely on, "kernel" if it covers all
+    inputs but takes their layout from the kernel's head, and "part" if it leaves some out.
+    `given` is what else it depends on, of all that can differ between targets.
+    """
+
+    statement: str
+    prove: Callable[[Program, Sample], None]
+    reach: str = "contract"
+    given: Hashable = None
+    shortcut: Shortcut | None = None
+
+
+class Subject(NamedTuple):
+    """A kernel as the generator wrote it, with the comment at its head and its target's IR."""
+
+    model: Kernel
+    head: str
+    reference: Program
+
+    def takes(self, *names: str) -> bool:
+        return tuple(param.name for param in self.model.params) == names
+
+    @property
+    def sizes(self) -> list[int | None]:
+        return [param.size for param in self.model.params if isinstance(param, Buffer)]
+
+
+@dataclass
+class Case:
+    """One run. `args` has a Memory for each buffer. `check` is given the kernel's result."""
+
+    domain: Domain
+    args: Sequence[Any]
+    check: Callable[[Any], None]
+    arrays: Mapping[Memory, int] = field(default_factory=dict)  # the bytes of an element of each
+    summing: Summing | None = None
+
+
+def _sharing(kernel: Kernel, case: Case) -> list[tuple[Memory, Memory]]:
+    """Each result, with each input whose place it may take."""
+    pairs = zip(kernel.params, case.args, strict=True)
+    buffers = [(param, arg) for param, arg in pairs if isinstance(param, Buffer)]
+    return [
+        (result, source)
+        for written, result in buffers
+        for read, source in buffers
+        if written.role == "out" and read.role == "in" and written.group == read.group
+    ]
+
+
+def _run(machine: Machine, name: str, case: Case, count: object = None) -> None:
+    args = [View(arg) if isinstance(arg, Memory) else arg for arg in case.args]
+    case.check(machine.run(name, args if count is None else [*args[:-1], count]))
+
+
+def _cast_shadows(kernel: Kernel, case: Case) -> None:
+    for result, source in _sharing(kernel, case):
+        source.shadow, source.anywhere = result, source in case.arrays and result not in case.arrays
+
+
+def run_case(program: Program, name: str, make: Callable[[], Case]) -> None:
+    case, kernel = make(), program.kernel(name)
+    _cast_shadows(kernel, case)
+    try:
+        _run(Machine(program, case.domain), name, case)
+    except UnprovedError:
+        for i, (_, shadowed) in enumerate(_sharing(kernel, case)):
+            if shadowed.shadowed:
+                case = make()
+                result, source = _sharing(kernel, case)[i]
+                source.cells += [None] * (result.size - source.size)
+                result.cells = source.cells
+                try:
+                    _run(Machine(program, case.domain), name, case)
+                except WrongError as error:
+                    raise WrongError(f"{error} if {result.name} is {source.name}") from None
+        raise
+
+
+def run_counts(program: Program, name: str, make: Callable[[int], Case], sample: Sample) -> None:
+    """For a kernel whose last argument is a count of elements."""
+
+    def fixed(count: int) -> None:
+        try:
+            run_case(program, name, lambda: make(count))
+        except WrongError as error:
+            raise WrongError(f"{error}, for count = {count}") from None
+
+    def onwards(count: int, group: int) -> None:
+        case = make(count)
+        _cast_shadows(program.kernel(name), case)
+        machine = AnyCount(program, case.domain, case.arrays, group, case.summing)
+        try:
+            _run(machine, name, case, machine.count(count))
+        except WrongError:
+            fixed(count)
+            raise UnprovedError("the induction over the count does not close") from None
+
+    if sample is not None:
+        fixed(2 * sample + 1)
+        fixed(2 * sample + 2)
+        return
+    for group in _GROUPS:
+        try:
+            onwards(group, group)
+        except GroupError:
+            if group == _GROUPS[-1]:
+                raise
+        else:
+            for count in range(group):
+                fixed(count)
+                if count:
+                    onwards(group + count, group)
+            return

@@ -1,0 +1,62 @@
+"""The mathematics of GF(2^n), by long division and matrices, on coefficients that are polynomials.
+
+A list of coefficients that are each a set of input bits is also the rows of a matrix.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache, reduce
+from operator import xor
+
+from ...algebra.bitmatrix import ones
+from .polynomials import Bits, add
+
+
+def remainder(coefficients: Sequence[int], modulus: int) -> Bits:
+    degree = modulus.bit_length() - 1
+    rest, terms = [*coefficients, *[0] * (degree - len(coefficients))], list(ones(modulus))[:-1]
+    while len(rest) > degree:
+        top = rest.pop()
+        for exponent in terms if top else ():
+            rest[len(rest) - degree + exponent] ^= top
+    return rest
+
+
+class Matrix:
+    def __init__(self, rows: Sequence[int]) -> None:
+        self.rows = list(rows)
+
+    @staticmethod
+    def identity(size: int) -> "Matrix":
+        return Matrix([1 << i for i in range(size)])
+
+    @cached_property
+    def _terms(self) -> list[list[int]] | None:
+        sparse = sum(row.bit_count() for row in self.rows) <= len(self.rows) ** 2 // 8 + 4096
+        return [list(ones(row)) for row in self.rows] if sparse else None
+
+    def __call__(self, vector: Sequence[int]) -> Bits:
+        if self._terms is not None:
+            entry = vector.__getitem__
+            return [reduce(xor, map(entry, terms)) if terms else 0 for terms in self._terms]
+        result, size = [0] * len(self.rows), -(-len(vector) // 8)
+        packed = b"".join(row.to_bytes(size, "little") for row in self.rows)
+        for byte in range(size):  # all the sums of eight entries at a time
+            sums = [0]
+            for entry_ in vector[8 * byte : 8 * byte + 8]:
+                sums += [total ^ entry_ for total in sums]
+            result = add(result, [sums[picked] for picked in packed[byte::size]])
+        return result
+
+    def __matmul__(self, other: "Matrix") -> "Matrix":
+        return Matrix(self(other.rows))
+
+
+@lru_cache(maxsize=128)
+def frobenius(modulus: int, times: int) -> Matrix:
+    """Of a -> a^(2^times)."""
+    identity = Matrix.identity(modulus.bit_length() - 1)
+    if times < 2:
+        squared = [bit for row in identity.rows for bit in (row, 0)]
+        return Matrix(remainder(squared, modulus)) if times else identity
+    first = 1 if times % 2 else times // 2
+    return frobenius(modulus, first) @ frobenius(modulus, times - first)

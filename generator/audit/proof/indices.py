@@ -1,0 +1,92 @@
+"""Indices that depend on a count which is not fixed: c + s j + t k, for whole numbers j and k.
+
+Sums and multiples hold modulo 2^64. A sign or a mask is taken only if it is the same for every j
+and k within their bounds.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...ir import Node
+
+LONGEST = 2**56  # bytes of an array
+_ALL = 2**64 - 1
+
+
+def _signed(value: int) -> int:
+    return (value + 2**63) % 2**64 - 2**63
+
+
+@dataclass(frozen=True, slots=True)
+class Affine:
+    constant: int
+    slopes: tuple[int, int]
+    bounds: tuple[int, int]  # the greatest j and k
+
+    def _with(self, constant: int, s: int, t: int) -> Affine | int:
+        slopes = _signed(s), _signed(t)
+        return Affine(_signed(constant), slopes, self.bounds) if any(slopes) else constant & _ALL
+
+    def __add__(self, other: Affine | int) -> Affine | int:
+        (s, t), c = self.slopes, self.constant
+        if isinstance(other, int):
+            return self._with(c + other, s, t)
+        return self._with(c + other.constant, s + other.slopes[0], t + other.slopes[1])
+
+    def __mul__(self, factor: int) -> Affine | int:
+        return self._with(self.constant * factor, self.slopes[0] * factor, self.slopes[1] * factor)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def is_negative(self) -> bool | None:
+        ends = [slope * bound for slope, bound in zip(self.slopes, self.bounds, strict=True)]
+        low = self.constant + sum(end for end in ends if end < 0)
+        high = self.constant + sum(end for end in ends if end > 0)
+        return (
+            False if low >= 0 and high < 2**63 else True if low >= -(2**63) and high < 0 else None
+        )
+
+    @property
+    def _step(self) -> int:
+        """The bits below this power of two are those of the constant."""
+        both = self.slopes[0] | self.slopes[1]
+        return both & -both
+
+    def masked(self, mask: int) -> Affine | int | None:
+        if mask < self._step:
+            return self.constant & mask
+        return self + -(self.constant & _ALL - mask) if _ALL - mask < self._step else None
+
+    def shifted_right(self, count: int, signed: bool) -> Affine | int | None:
+        negative = self.is_negative()
+        if negative is not None and count == 63:
+            return negative * (_ALL if signed else 1)
+        if negative is False and 1 << count <= self._step:
+            return self._with(*(part >> count for part in (self.constant, *self.slopes)))
+        return None
+
+
+def index_operation(node: Node, args: list[Affine | int]) -> Affine | int | None:
+    """Some operand is Affine. None if the result is not."""
+    op, a, b = node.op, args[0], args[-1]
+    if node.type.is_vector:
+        return None
+    if op in ("resize", "declassify"):
+        return a
+    if op in ("addc", "subb") and len(args) == 2:
+        op = {"addc": "add", "subb": "sub"}[op]
+    elif op not in ("and", "xor") and node.imm[:1] != (64,):
+        return None
+    if op in ("add", "sub"):
+        return a + b * (1 if op == "add" else -1)
+    if op in ("shl", "shr", "sar") and isinstance(a, Affine):
+        count = node.imm[1]
+        return a * (1 << count) if op == "shl" else a.shifted_right(count, op == "sar")
+    if isinstance(a, int):
+        a, b = b, a
+    if not (isinstance(a, Affine) and isinstance(b, int)):
+        return None
+    if op == "xor" and b == _ALL:
+        return a * -1 + -1
+    return a * b if op == "mul" else a.masked(b) if op == "and" else None

@@ -1,0 +1,235 @@
+"""Runs a kernel on values that stand for all inputs at once.
+
+The machine knows control flow and memory. A value is an integer, an `Affine` index, None if
+nothing is known about it, or something that only the *domain* understands.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, NamedTuple, Protocol
+
+from ...ir import Address, Block, Call, Kernel, Loop, Node, walk
+from ...ir.operations import evaluate
+from ...ir.program import Statement
+from .indices import Affine, index_operation
+
+_MOST_STEPS = 8 * 10**6
+
+Piece = tuple[Any, int, int]  # a value, its first byte that counts, and how many do
+_Plan = list[tuple[Statement, list[int]]]  # each with the values that are dead after it
+
+
+class UnprovedError(Exception):
+    """The method does not reach this kernel, which may well be right."""
+
+
+class WrongError(Exception):
+    """For some input, the kernel does not do what is claimed."""
+
+
+class Domain(Protocol):
+    def apply(self, node: Node, args: list[Any]) -> Any:
+        """An operation, of which some operand is neither an integer nor an index."""
+
+    def gather(self, pieces: Sequence[Piece], size: int) -> Any:
+        """The pieces one after another, then zeros up to `size` bytes."""
+
+
+@dataclass(eq=False, slots=True)
+class _Stored:
+    value: Any
+    start: int
+    width: int  # of the value, in bytes
+
+
+class Memory:
+    """Bytes, each a part of some stored value. Those never written are unknown.
+
+    `shadow` is a result that the caller may place at this very address, or with `anywhere` at
+    any address inside. What that has overwritten is unknown too, so one run covers both cases.
+    """
+
+    def __init__(self, name: str, size: int, value: Any = None, table: bytes | None = None) -> None:
+        self.name, self.size, self.table = name, size, table
+        self.cells: list[_Stored | None] = []
+        self.shadow: Memory | None = None
+        self.anywhere = self.written = self.shadowed = False
+        if table is None:
+            self.cells = [None if value is None else _Stored(value, 0, size)] * size
+
+    def write(self, at: int, size: int, value: Any, width: int) -> None:
+        self.cells[at : at + size] = [_Stored(value, at, width)] * size
+        self.written = True
+
+    def forget(self) -> None:
+        self.cells = [None] * self.size
+
+    def read(self, domain: Domain, at: int, size: int, width: int, copies: int = 1) -> Any:
+        if self.table is not None:
+            return int.from_bytes(self.table[at : at + size] * copies, "little")
+        cells = self.cells[at : at + size]
+        if self.shadow is not None and self.shadow.written:
+            over = self.shadow.cells[at : at + size] + [None] * size
+            cells = [None if self.anywhere or b else a for a, b in zip(cells, over, strict=False)]
+            self.shadowed |= None in cells
+        first = cells[0]
+        if (
+            first
+            and (first.start, first.width, width) == (at, size, size)
+            and (cells.count(first) == size)
+        ):
+            return first.value
+        pieces: list[Piece] = []
+        for stored, run in groupby(cells):
+            count = len(list(run))
+            pieces.append((stored.value, at - stored.start, count) if stored else (None, 0, count))
+            at += count
+        if all(isinstance(value, int) for value, _, _ in pieces):
+            parts = ((v >> 8 * i & (1 << 8 * n) - 1).to_bytes(n, "little") for v, i, n in pieces)
+            return int.from_bytes(b"".join(parts) * copies, "little")
+        return domain.gather(pieces * copies, width)
+
+
+class View(NamedTuple):
+    memory: Memory
+    start: int | Affine = 0
+
+
+# Does a proved kernel's work without running it, or says that its arguments are not as it needs.
+Shortcut = Callable[["Machine", Sequence[Any]], bool]
+
+
+class Program:
+    """The kernels that a build links together, by name, and shortcuts for those already proved."""
+
+    def __init__(
+        self,
+        kernel: Callable[[str], Kernel],
+        shortcut: Callable[[str], Shortcut | None] = lambda name: None,
+    ) -> None:
+        self.kernel, self.shortcut = kernel, shortcut
+        self._plans: dict[int, tuple[Block, _Plan]] = {}
+
+    def plan(self, block: Block, kept: Sequence[int | None]) -> _Plan:
+        """Polynomials are large, so each value is dropped after its last use."""
+        if id(block) not in self._plans:
+            own = {s.id for s in block if isinstance(s, Node) and s.op != "store"}
+            live, plan = set(kept), []
+            for statement in reversed(block):
+                if isinstance(statement, Node) and statement.address is None:
+                    if statement.id not in live:
+                        continue
+                    used = set(statement.args)
+                else:
+                    used = _used_by(statement)
+                plan.append((statement, [v for v in used if v in own and v not in live]))
+                live |= used
+            self._plans[id(block)] = block, plan[::-1]
+        return self._plans[id(block)][1]
+
+
+def _used_by(outer: Statement) -> set[int]:
+    used: set[int] = set()
+    for statement in walk((outer,)):
+        used.update(statement.reads)
+        if isinstance(statement, Loop):
+            used.update(carry.next for carry in statement.carries)
+    return used
+
+
+class Machine:
+    def __init__(self, program: Program, domain: Domain, steps: int = _MOST_STEPS) -> None:
+        self.program, self.domain, self._steps = program, domain, steps
+        self.scratch: list[Memory] = []  # of the calls that are under way
+
+    def run(self, name: str, args: Sequence[Any]) -> Any:
+        """`args` has a View for each buffer. Gives the result, if the kernel has one."""
+        kernel, depth = self.program.kernel(name), len(self.scratch)
+        values = {param.id: arg for param, arg in zip(kernel.params, args, strict=True)}
+        for local in kernel.locals:
+            if local.table:
+                memory = Memory(local.name, len(local.table.data), table=local.table.data)
+            else:
+                memory = Memory(local.name, local.size or 0)
+                self.scratch.append(memory)
+            values[local.id] = View(memory)
+        self.block(self.program.plan(kernel.body, [kernel.result]), values)
+        del self.scratch[depth:]
+        return None if kernel.result is None else values[kernel.result]
+
+    def block(self, plan: _Plan, values: dict[int, Any]) -> None:
+        self._steps -= len(plan) + 1
+        if self._steps < 0:
+            raise UnprovedError("it runs for too long")
+        for statement, dead in plan:
+            if isinstance(statement, Loop):
+                self.loop(statement, values)
+            elif isinstance(statement, Call):
+                self.call(statement, values)
+            elif statement.address is None:
+                values[statement.id] = self.operate(statement, [values[a] for a in statement.args])
+            else:
+                view, size = self.view(statement.address, values), statement.address.size
+                width = statement.type.size
+                if statement.op == "store":
+                    self.store(view, size, values[statement.args[0]], width)
+                else:
+                    copies = width // size if statement.op == "load_splat" else 1
+                    values[statement.id] = self.load(view, size, width, copies)
+            for value in dead:
+                del values[value]
+
+    def operate(self, node: Node, args: list[Any]) -> Any:
+        kinds = set(map(type, args))
+        if Affine in kinds:
+            return index_operation(node, args) if kinds <= {Affine, int} else None
+        if kinds - {int}:
+            return self.domain.apply(node, args)
+        try:
+            return evaluate(node, args)
+        except ValueError:  # the IR leaves this case open
+            return None
+
+    def call(self, call: Call, values: dict[int, Any]) -> None:
+        args = [values[a] if isinstance(a, int) else self.view(a, values) for a in call.args]
+        shortcut = self.program.shortcut(call.callee.name)
+        if not (shortcut and shortcut(self, args)):
+            self.run(call.callee.name, args)
+
+    def loop(self, loop: Loop, values: dict[int, Any]) -> None:
+        stop = values[loop.stop]
+        if not isinstance(stop, int):
+            raise UnprovedError("a trip count is not known")
+        values.update({carry.id: values[carry.first] for carry in loop.carries})
+        for counter in range(0, stop, loop.stride):
+            self.trip(loop, counter, values)
+
+    def trip(self, loop: Loop, counter: int | Affine, values: dict[int, Any]) -> None:
+        values[loop.counter] = counter
+        self.block(self.program.plan(loop.body, [carry.next for carry in loop.carries]), values)
+        values.update({carry.id: values[carry.next] for carry in loop.carries})
+
+    def view(self, address: Address, values: dict[int, Any]) -> View:
+        memory, start = values[address.buffer.id]
+        via = 0 if address.via is None else values[address.via]
+        if not isinstance(via, int | Affine):
+            raise UnprovedError(f"an address in {memory.name} depends on data")
+        return View(memory, start + address.offset + via)
+
+    def place(self, view: View, size: int, writing: bool) -> int:
+        memory, start = view
+        if isinstance(start, Affine):
+            raise UnprovedError(f"an address in {memory.name} depends on a count")
+        if start % 2**64 + size > memory.size:
+            raise WrongError(f"it goes outside {memory.name}")
+        return start % 2**64
+
+    def load(self, view: View, size: int, width: int, copies: int = 1) -> Any:
+        return view.memory.read(self.domain, self.place(view, size, False), size, width, copies)
+
+    def store(self, view: View, size: int, value: Any, width: int) -> None:
+        kept = None if isinstance(value, Affine) else value
+        view.memory.write(self.place(view, size, True), size, kept, width)

@@ -1,0 +1,48 @@
+"""Operations that only move bits: where each bit of the result comes from.
+
+The answer is read off the IR's own definition, by running it on the binary digits of the places.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from ...ir import Node, Type
+from ...ir.operations import evaluate
+
+_MOVES = frozenset(
+    {"shl", "shr", "sar", "rotl", "shuffle", "resize", "declassify", "high", "join", "splat"}
+)
+STRIDE = 256  # bit i of operand n is place STRIDE n + i
+ZERO = 2 * STRIDE
+
+Picks = tuple[int, ...]
+
+
+def picks_of(node: Node, args: Sequence[object]) -> Picks | None:
+    """A place or ZERO for each bit. Operands count as extended with zeros. None for no move."""
+    if node.op in _MOVES:
+        return _picks(node.op, node.type, node.imm, len(args), None)
+    if node.op == "lookup" and isinstance(args[1], int):
+        chosen = enumerate(args[1].to_bytes(node.type.size, "little"))
+        starts = (-1 if pick > 127 else 8 * (i & ~15 | pick & 15) for i, pick in chosen)
+        return tuple(ZERO if at < 0 else at + i for at in starts for i in range(8))
+    if node.op in ("shlv", "shrv") and isinstance(args[1], int):
+        try:
+            return _picks(node.op, node.type, node.imm, 1, args[1])
+        except ValueError:
+            return None
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _picks(op: str, kind: Type, imm: tuple[int, ...], count: int, fixed: int | None) -> Picks:
+    node = Node(0, op, kind, imm=imm)
+    width = {"high": 256, "join": 128, "splat": 128}.get(op, kind.bits)
+    numbers = [0] * kind.bits  # each a place plus one
+    for digit in range(10):
+        args = [
+            sum((STRIDE * n + i + 1 >> digit & 1) << i for i in range(width)) for n in range(count)
+        ]
+        result = evaluate(node, args if fixed is None else [*args, fixed])
+        numbers = [number | (result >> i & 1) << digit for i, number in enumerate(numbers)]
+    return tuple(number - 1 if number else ZERO for number in numbers)

@@ -1,0 +1,110 @@
+"""Claims about kernels on blocks, which hold bit i of many small elements in their word i."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from .bit_cases import BitCase
+from .claims import Case, Claim, Sample, Subject, run_counts
+from .gf2 import remainder
+from .machine import Memory, Program
+from .polynomials import Bits, add
+
+
+class Blocks(NamedTuple):
+    modulus: int
+    degree: int
+    lanes: int
+
+    @property
+    def size(self) -> int:
+        return self.degree * self.lanes // 8
+
+    def place(self, element: int, coefficient: int) -> int:
+        block, lane = divmod(element, self.lanes)
+        return (block * self.degree + coefficient) * self.lanes + lane
+
+    def bits(self, elements: Sequence[Bits]) -> Bits:
+        """The last block is filled with zeros."""
+        filled = [*elements, *[[0] * self.degree] * (-len(elements) % self.lanes)]
+        groups = (filled[at : at + self.lanes] for at in range(0, len(filled), self.lanes))
+        return [bit for group in groups for word in zip(*group, strict=True) for bit in word]
+
+    def unknowns(self, case: BitCase, name: str, count: int) -> tuple[list[Bits], Memory]:
+        elements = [case.unknowns(self.degree) for _ in range(count * self.lanes)]
+        return elements, case.holding(name, self.bits(elements))
+
+    def products(self, case: BitCase, xs: Sequence[Bits], ys: Sequence[Bits]) -> Bits:
+        pairs = zip(xs, ys, strict=True)
+        return self.bits([remainder(case.atoms.convolution(*p), self.modulus) for p in pairs])
+
+
+def blocks_of(subject: Subject, modulus: int) -> Blocks | None:
+    degree = modulus.bit_length() - 1
+    stated = re.search(rf"A block is {degree} words of (\d+) bits", subject.head)
+    return Blocks(modulus, degree, int(stated[1])) if stated else None
+
+
+def _mul(blocks: Blocks, case: BitCase, count: int) -> Case:
+    (xs, a), (ys, b) = blocks.unknowns(case, "a", count), blocks.unknowns(case, "b", count)
+    r = Memory("r", count * blocks.size)
+    arrays = dict.fromkeys((r, a, b), blocks.size)
+    return Case(
+        case, [r, a, b, count], lambda _: case.expect(r, blocks.products(case, xs, ys)), arrays
+    )
+
+
+def _twist(blocks: Blocks, case: BitCase, count: int) -> Case:
+    (xs, x), (ys, f) = blocks.unknowns(case, "x", count), blocks.unknowns(case, "factors", count)
+    arrays = dict.fromkeys((x, f), blocks.size)
+    return Case(
+        case, [x, f, count], lambda _: case.expect(x, blocks.products(case, xs, ys)), arrays
+    )
+
+
+def _scale_add(blocks: Blocks, case: BitCase, count: int) -> Case:
+    (cs, c), (ys, a) = blocks.unknowns(case, "c", count), blocks.unknowns(case, "a", count)
+    (xs, x), r = blocks.unknowns(case, "x", 1), Memory("r", count * blocks.size)
+
+    def check(_: object) -> None:
+        case.expect(r, add(blocks.bits(cs), blocks.products(case, xs * count, ys)))
+
+    return Case(case, [r, c, x, a, count], check, dict.fromkeys((r, c, a), blocks.size))
+
+
+def _slicing(width: int, blocks: Blocks, case: BitCase, count: int) -> Case:
+    words = [case.unknowns(8 * width) for _ in range(count * blocks.lanes)]
+    elements = case.holding("elements", [bit for word in words for bit in word])
+    r, expected = Memory("blocks", count * blocks.size), [w[: blocks.degree] for w in words]
+    arrays = {r: blocks.size, elements: width * blocks.lanes}
+    return Case(case, [r, elements, count], lambda _: case.expect(r, blocks.bits(expected)), arrays)
+
+
+def _unslicing(width: int, blocks: Blocks, case: BitCase, count: int) -> Case:
+    elements, given = blocks.unknowns(case, "blocks", count)
+    r = Memory("elements", count * blocks.lanes * width)
+    expected = [bit for element in elements for bit in case.bits(element, 8 * width)]
+    arrays = {r: width * blocks.lanes, given: blocks.size}
+    return Case(case, [r, given, count], lambda _: case.expect(r, expected), arrays)
+
+
+def sliced_claim(subject: Subject, modulus: int) -> Claim | None:
+    blocks, name = blocks_of(subject, modulus), subject.model.name
+    stated = re.search(r"elements of (\d+) bytes", subject.head)
+    width = int(stated[1]) if stated else 0
+    known: dict[str, tuple[str, str, Callable[[Blocks, BitCase, int], Case]]] = {
+        "sliced_mul": ("r a b", "r[i] = a[i] * b[i] in each lane", _mul),
+        "twist": ("x factors", "x[i] *= factors[i] in each lane", _twist),
+        "scale_add": ("r c x a", "r[i] = c[i] + x * a[i] in each lane", _scale_add),
+        "sliced_from_elements": ("blocks elements", "a transposition", partial(_slicing, width)),
+        "sliced_to_elements": ("elements blocks", "a transposition", partial(_unslicing, width)),
+    }
+    if not (blocks and name in known and subject.takes(*known[name][0].split(), "count")):
+        return None
+    _, statement, make = known[name]
+
+    def prove(program: Program, sample: Sample) -> None:
+        run_counts(program, name, lambda count: make(blocks, BitCase(sample), count), sample)
+
+    return Claim(f"{statement}, for any count", prove, "kernel")
