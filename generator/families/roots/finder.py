@@ -6,18 +6,18 @@ from functools import cached_property
 from ...ir import Kernel
 from ...kernels.field import Operations
 from ...kernels.roots import bulky, vectors
+from ...kernels.roots.common import is_bulky
 from ...kernels.roots.gcd import gcd
 from ...kernels.roots.solvers import Solvers
 from ...kernels.roots.sparse import SparseModulus
 from ...plan import Chooser, Variant
 from ...spec.roots import TUNING
-from .plans import Plan, plans
+from .plans import Plan, plans, subfield_degree
 from .prices import Prices
 from .problem import SOLVED_DEGREE, Problem
 
 _LINE = 64
 _FRAMES = 2048  # of the drivers' deepest chain of calls, unoptimised
-_MOST_PARTIAL_TRACES = 2  # T_k vanishes on one root in q^(2^k), so later ones hardly ever split
 _UNSOLVED = 0.019  # the share of random polynomials with more than three roots
 
 
@@ -93,7 +93,7 @@ class RootFinder:
     @property
     def partial_traces(self) -> int:
         """The last k for which T_k is kept."""
-        return min((self.n & -self.n).bit_length() - 1, _MOST_PARTIAL_TRACES)
+        return subfield_degree(self.n).bit_length() - 1
 
     @property
     def solved(self) -> list[int]:
@@ -105,9 +105,9 @@ class RootFinder:
     def exponent(self, value: int) -> list[int]:
         return list(value.to_bytes(-(-value.bit_length() // 8), "little"))
 
-    def stride(self, k: int) -> int:
-        """Row i of level k is X^(i stride). It is capped where it no longer matters."""
-        return int(min(self.plan.ways * self.p ** min(1 << k, 16), 1 << 16))
+    def stride(self, step: int) -> int:
+        """Row i of a level is X^(i stride). It is capped where it no longer matters."""
+        return int(min(self.plan.ways * self.p ** min(step, 16), 1 << 16))
 
     @cached_property
     def kernels(self) -> list[Kernel]:
@@ -117,14 +117,11 @@ class RootFinder:
             vectors.termwise(field, "sub"),
             *(self.solvers.up_to(count) for count in self.solved),
         ]
-        if bulky.is_bulky(operations):
-            found += (
-                bulky.scale(operations),
-                bulky.times_x(operations),
-                bulky.gcd(operations, self.gcd),
-            )
+        if is_bulky(field):
+            found += bulky.scale(operations), bulky.times_x(operations)
         else:
-            found += vectors.scale(field), vectors.times_x(field), gcd(operations, self.gcd)
+            found += vectors.scale(field), vectors.times_x(field)
+        found.append(gcd(operations, self.gcd))
         found += [vectors.squares(field)] if self.p == 2 else [operations.sqr]
         if self.problem.support is None:
             found.append(vectors.lift(field, self.degree))
@@ -132,8 +129,7 @@ class RootFinder:
         found.append(self.solvers.tidy(most) if most else self.solvers.order)
         if self.plan.levels or self.ring.reduction == "table":
             found += self.matrices.kernels
-        for level in self.plan.levels:
-            found.append(vectors.conjugates(field, level.k, self.prices.conjugates(level.k)[1]))
+        found += [self.prices.conjugates(level.step).kernel() for level in self.plan.levels]
         if self.has_traces or self.p != 2:
             found.append(vectors.termwise(field, "add"))
         if self.split:
@@ -143,10 +139,10 @@ class RootFinder:
     @property
     def vector_bytes(self) -> int:
         """A monic polynomial, the gcd's spare element, and the padding of the widest loop."""
-        chains = (self.prices.conjugates(level.k)[1] for level in self.plan.levels)
-        widest = self.field.lanes.width * max(1, *chains, 1)
+        groups = [self.prices.conjugates(level.step).at_once for level in self.plan.levels]
         length = max(self.degree + 2, SOLVED_DEGREE + 1) + self.field.lanes.width
-        return _lines(max(length, -(-self.degree // widest) * widest + 1) * self.field.size)
+        padded = [-(-self.degree // group) * group + 1 for group in groups]
+        return _lines(max([length, *padded]) * self.field.size)
 
     @cached_property
     def vectors(self) -> dict[str, int]:
@@ -158,7 +154,7 @@ class RootFinder:
         if self.plan.levels:
             counts |= dict.fromkeys(("h", "unit", "conjugate", "row"), 1)
         if self.has_traces or self.split:
-            counts |= {"traces": self.partial_traces + 1, "sum": 1, "term": 1}
+            counts |= {"traces": self.partial_traces + 1, "block": 1, "sum": 1, "term": 1}
         return counts
 
     @cached_property
@@ -202,9 +198,11 @@ class RootFinder:
             how = f"composition, {min(plan.ways, self.degree)} ways"
             if plan.ways == 1:
                 how = f"its matrix, made by method {level.method.upper()}"
+            name = f"Gamma_{level.step.bit_length() - 1}"
+            if level.step.bit_count() > 1:
+                name = f"The power q^{level.step}"
             yield (
-                f"  Gamma_{level.k} by {how}: {level.tables:.0f} to set up, "
-                f"{level.each:.0f} for each use."
+                f"  {name} by {how}: {level.tables:.0f} to set up, {level.each:.0f} for each use."
             )
         power = plan.power_only if self.power == "power-only" else plan.trace
         yield (

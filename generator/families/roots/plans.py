@@ -1,8 +1,8 @@
 """The ways to reach X^(q^n) modulo F, each with its price.
 
-Gamma_k raises a polynomial to the power q^(2^k). A *level* k has tables for it, made from
-h = Gamma_k(X): with gamma_k applied to each coefficient of a, Gamma_k(a) is a(h). Any other Gamma_k
-repeats the level below it, or the plain q-th power.
+A *level* has tables for the power q^m, made from h = X^(q^m): with each coefficient of a raised to
+that power, a^(q^m) is a(h). Any other power repeats the level below it, or the plain q-th power.
+The *step* m is 2^k for Maximov's Gamma_k, but a level on its own may have one that suits n better.
 
 a(h) is the sum over r < s of h^r A_r(h^s), where A_r has every s-th coefficient of a. The powers of
 h^s are the rows of a matrix, and the sum is by Horner's rule. So one routine has three names:
@@ -24,6 +24,12 @@ from .prices import Prices
 
 MOST_WORK_BYTES = 256 << 20
 _MOST_STRIDE = 256  # of method A, which passes through every power of X on its way
+_MOST_PARTS = 24  # that a step of any length cuts n into; for more, powers of 2 are close enough
+
+
+def subfield_degree(n: int) -> int:
+    """Of the largest field that traces are taken to. They are 0 too rarely in any larger one."""
+    return min(n & -n, 4)
 
 
 @dataclass(frozen=True)
@@ -89,10 +95,10 @@ class Ring:
 
 @dataclass(frozen=True)
 class Level:
-    k: int
+    step: int
     method: str  # of making its rows: a, b or c
     tables: float
-    each: float  # cycles of one Gamma_k
+    each: float  # cycles of one use
 
 
 @dataclass(frozen=True)
@@ -113,7 +119,7 @@ class Plan:
         """PowerOnly, with the first `levels` levels."""
         cycles = 0.0
         for level in reversed(self.levels[:levels]):
-            count, times = divmod(times, 1 << level.k)
+            count, times = divmod(times, level.step)
             cycles += count * level.each
         return cycles + times * self.ring.frobenius
 
@@ -130,9 +136,9 @@ class Plan:
         """Making every level."""
         if not self.levels:
             return 0
-        cycles = self._from_x(1 << self.levels[0].k) + sum(level.tables for level in self.levels)
+        cycles = self._from_x(self.levels[0].step) + sum(level.tables for level in self.levels)
         for i, (low, high) in enumerate(zip(self.levels, self.levels[1:], strict=False)):
-            cycles += self.frobenius((1 << high.k) - (1 << low.k), i + 1)
+            cycles += self.frobenius(high.step - low.step, i + 1)
         return cycles
 
     @cached_property
@@ -141,16 +147,24 @@ class Plan:
         n = self.ring.prices.field.degree
         if not self.levels:
             return self._from_x(n)
-        step = 1 << self.levels[0].k
+        step = self.levels[0].step
         return self.frobenius(n - (n % step or step))
 
     @cached_property
     def trace(self) -> float:
         """PartialTrace of any polynomial, given the ladder."""
-        n, top = self.ring.prices.field.degree, self.levels[-1].k if self.levels else 0
-        doublings = sum(self.frobenius(1 << k) * (1 + (n >> k & 1)) for k in range(top))
-        additions = ((n >> top) + 2 * top) * self.ring.prices.addition
-        return doublings + self.frobenius(n >> top << top) + additions
+        prices, steps = self.ring.prices, self.trace_steps
+        n, each = prices.field.degree, [self.frobenius(step) + prices.addition for step in steps]
+        cycles = (n // steps[-1] - (n % steps[-1] == 0)) * each[-1]
+        for step, longer, use in zip(steps, steps[1:], each, strict=False):
+            cycles += (longer // step - 1 + n % longer // step * bool(n % step)) * use
+        return cycles + self.frobenius(steps[0] - 1)
+
+    @property
+    def trace_steps(self) -> list[int]:
+        """Each divides the next. A trace is summed in blocks of these lengths."""
+        first = subfield_degree(self.ring.prices.field.degree)
+        return [first, *(level.step for level in self.levels if level.step > first)]
 
     @property
     def cycles(self) -> float:
@@ -167,15 +181,15 @@ class Plan:
             sizes |= {"terms": ring.sparse.terms_size, "slots": ring.sparse.slots_size}
         for level in self.levels:
             if self.rows:
-                sizes[f"powers_{level.k}"] = matrices.size(self.rows, degree)
+                sizes[f"powers_{level.step}"] = matrices.size(self.rows, degree)
             if self.ways > 1:
-                sizes[f"times_h_{level.k}"] = matrices.size(degree, degree)
+                sizes[f"times_h_{level.step}"] = matrices.size(degree, degree)
         if self.ways == 1 and any(level.method == "c" for level in self.levels):
             sizes["times_h"] = matrices.size(degree, degree)
         return sizes
 
 
-def _row_prices(ring: Ring, ways: int, k: int, below: Level | None) -> dict[str, float]:
+def _row_prices(ring: Ring, ways: int, step: int, below: Level | None) -> dict[str, float]:
     """The rows of a level, by each method that is possible."""
     prices, q = ring.prices, ring.prices.field.characteristic
     rows = (prices.degree - 1) // ways
@@ -183,13 +197,13 @@ def _row_prices(ring: Ring, ways: int, k: int, below: Level | None) -> dict[str,
     by_c = ring.multiplier + rows // 2 * even + (rows - 1) // 2 * ring.times_fixed
     found = {"c": by_c if rows else 0}
     if ways == 1 and below:
-        found["b"] = rows * ((1 << k - below.k) - 1) * below.each
-    if ways == 1 and k <= 3 and q ** (1 << k) <= _MOST_STRIDE:
-        found["a"] = rows * q ** (1 << k) * prices.times_x
+        found["b"] = rows * (step // below.step - 1) * below.each
+    if ways == 1 and step <= 8 and q**step <= _MOST_STRIDE:
+        found["a"] = rows * q**step * prices.times_x
     return found
 
 
-def _levels(ring: Ring, ways: int, ks: tuple[int, ...], wanted: str) -> tuple[Level, ...] | None:
+def _levels(ring: Ring, ways: int, steps: tuple[int, ...], wanted: str) -> tuple[Level, ...] | None:
     prices = ring.prices
     rows = (prices.degree - 1) // ways
     stored = prices.matrix(ring.product, rows) + (ways.bit_length() - 1) * ring.square
@@ -198,19 +212,23 @@ def _levels(ring: Ring, ways: int, ks: tuple[int, ...], wanted: str) -> tuple[Le
         stored = stored * bool(rows) + ring.multiplier
         each += (min(ways, prices.degree) - 1) * ring.times_fixed
     levels: list[Level] = []
-    for k in ks:
-        methods = _row_prices(ring, ways, k, levels[-1] if levels else None)
+    for step in steps:
+        methods = _row_prices(ring, ways, step, levels[-1] if levels else None)
         method = wanted if wanted in methods else min(methods, key=methods.__getitem__)
-        levels.append(Level(k, method, methods[method] + stored, each + prices.conjugates(k)[0]))
+        use = each + prices.conjugates(step).cycles
+        levels.append(Level(step, method, methods[method] + stored, use))
     possible = wanted == "switch" or any(level.method == wanted for level in levels)
     return tuple(levels) if possible else None
 
 
 def _ladders(q: int, n: int) -> Iterator[tuple[str, tuple[int, ...]]]:
-    """Sets of levels. A square is cheaper than any table for it."""
-    every = tuple(range(q == 2, n.bit_length()))
+    """The steps of sets of levels. A square is cheaper than any table for it."""
+    every = tuple(1 << k for k in range(q == 2, n.bit_length()))
     ranges = [every[i:j] for i, j in combinations(range(len(every) + 1), 2)]
-    yield from (("best", ks) for ks in dict.fromkeys([*ranges, *combinations(every, 2)]))
+    unit = subfield_degree(n)
+    fitted = [(-(-n // (parts * unit)) * unit,) for parts in range(2, min(n, _MOST_PARTS))]
+    for steps in dict.fromkeys([*ranges, *combinations(every, 2), *fitted]):
+        yield "best", steps
     for skipped, name in enumerate(("all", "all-but-1", "all-but-2")):
         if len(every) > skipped:
             yield name, every[: len(every) - skipped]
@@ -230,8 +248,8 @@ def plans(prices: Prices, sparse: Mapping[str, SparseModulus]) -> Iterator[Plan]
             options: list[tuple[str, str, str, int, tuple[Level, ...] | None]]
             options = [("powering", "switch", "best", 1, ())]
             options += [
-                (gamma, wanted, name, ways, _levels(ring, ways, ks, wanted))
-                for name, ks in _ladders(field.characteristic, field.degree)
+                (gamma, wanted, name, ways, _levels(ring, ways, steps, wanted))
+                for name, steps in _ladders(field.characteristic, field.degree)
                 for gamma, ways, wanted in shapes * (degree > 1)
             ]
             for gamma, wanted, name, ways, levels in options:

@@ -1,12 +1,15 @@
 """Cycles for the steps of root finding. The inner loops are priced from their IR, once each."""
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from math import inf
+from typing import NamedTuple
 
-from ...ir import Builder, Pointer
+from ...ir import Builder, Kernel, Pointer
 from ...kernels.field import Element, Form, Operations
-from ...kernels.roots.bulky import BulkyMatrices, is_bulky
+from ...kernels.roots import conjugates
+from ...kernels.roots.bulky import BulkyMatrices
+from ...kernels.roots.common import is_bulky
 from ...kernels.roots.matrices import Matrices
 from ...kernels.roots.sparse import SparseModulus
 from ...passes.cost import Cost, estimate
@@ -17,6 +20,17 @@ _MOST_CHAINED_VALUES = 6  # registers that interleaved squarings may keep
 _BANDWIDTHS = ((32 << 10, 64), (384 << 10, 24), (16 << 20, 12), (1 << 62, 4))
 _WIPED_BYTES = 16
 _IN_REMAINDER = 0.8  # the share of a typical term's products that go to the remainder
+_MANY_TERMS = 1 << 16  # beside which the end of a sum costs nothing
+
+
+class Conjugates(NamedTuple):
+    cycles: float
+    at_once: int  # elements
+    kernel: Callable[[], Kernel]
+
+
+def _fetch(size: int) -> float:
+    return next(size / rate for limit, rate in _BANDWIDTHS if size <= limit)
 
 
 class Prices:
@@ -24,11 +38,12 @@ class Prices:
         self.operations, self.field, self.f = operations, operations.field, operations.field.lanes
         self.degree, self.blocks = degree, -(-degree // self.f.width)
         self.matrices = {
-            name: BulkyMatrices(operations, name, degree)
-            if is_bulky(operations)
-            else Matrices(self.field, name, degree)
+            name: BulkyMatrices(operations, name)
+            if is_bulky(self.field)
+            else Matrices(self.field, name)
             for name in ("plain", "paired")
         }
+        self._conjugates: dict[int, Conjugates] = {}
         self._terms = {name: self._term(matrices) for name, matrices in self.matrices.items()}
         f = self.f
         self._mul = self._trial(lambda a, b: f.mul(f.load(a), f.load(b)))
@@ -41,10 +56,10 @@ class Prices:
         return estimate(k.finish(), self.field.target)
 
     def _term(self, matrices: Matrices) -> float:
-        def step(a: Pointer, b: Pointer) -> Element:
-            return self.f.accumulate(self.f.restore(a + 4096, Form.WIDE), matrices.term(a, b))
+        def column(a: Pointer, b: Pointer) -> Element:
+            return matrices.column_sums(a, b, a.offset.builder.index(_MANY_TERMS * matrices.group))
 
-        return self._trial(step).throughput
+        return self._trial(column).throughput / _MANY_TERMS
 
     @cached_property
     def inverse(self) -> float:
@@ -56,31 +71,45 @@ class Prices:
         longest = self.field.frobenius(1 << self.field.degree.bit_length() - 1)
         return estimate(longest, self.field.target).throughput + _CALL
 
-    def conjugates(self, level: int) -> tuple[float, int]:
-        """The cycles of gamma_level on a vector, and the `chains` that give them."""
-        return self._conjugates[level]
-
     @cached_property
-    def _conjugates(self) -> list[tuple[float, int]]:
-        return [self._best_chains(level) for level in range(self.field.degree.bit_length())]
+    def _shuffles(self) -> float:
+        """Any power of the Frobenius map on one batch."""
+        assert conjugates.can_shuffle(self.field)
+        kernel = conjugates.by_shuffles(self.field, 1)
+        table = max(buffer.size or 0 for buffer in kernel.locals)
+        return max(estimate(kernel, self.field.target).throughput, _fetch(2 * table) / 2)
 
-    def _best_chains(self, level: int) -> tuple[float, int]:
-        options = [(self.degree * self._linear_map, 0)]
-        if self.field.characteristic == 2 and not is_bulky(self.operations):
-            most = max(1, _MOST_CHAINED_VALUES // self.f.count(Form.ELEMENT))
-            for chains in range(1, most + 1 if self.field.inline else 2):
+    def conjugates(self, times: int) -> Conjugates:
+        """The cheapest way to raise each coefficient to the power q^times."""
+        if times not in self._conjugates:
+            self._conjugates[times] = min(self._ways(times), key=lambda way: way.cycles)
+        return self._conjugates[times]
+
+    def _ways(self, times: int) -> Iterator[Conjugates]:
+        field, f = self.field, self.f
+        alone = partial(conjugates.one_by_one, field, times)
+        yield Conjugates(self.degree * self._linear_map, 1, alone)
+        if conjugates.can_shuffle(field):
+            cycles = -(-self.degree // conjugates.BATCH) * self._shuffles + _CALL
+            shuffles = partial(conjugates.by_shuffles, field, times)
+            yield Conjugates(cycles, conjugates.BATCH, shuffles)
+        if field.characteristic == 2 and not is_bulky(field):
+            most = max(1, _MOST_CHAINED_VALUES // f.count(Form.ELEMENT))
+            for chains in range(1, most + 1 if field.inline else 2):
                 turn = max(chains * self._sqr.throughput, self._sqr.latency * 0.6)
-                options.append((-(-self.blocks // chains) * turn * (1 << level), chains))
-        return min(options)
+                squarings = partial(conjugates.by_squaring, field, times, chains)
+                yield Conjugates(
+                    -(-self.blocks // chains) * turn * times, chains * f.width, squarings
+                )
 
     def product(self, method: str, rows: int) -> float:
         """A vector times a matrix."""
         matrices = self.matrices[method]
         strip = -(-rows // matrices.group) * self._terms[method] + self._reduce.throughput + 4
-        size = matrices.size(rows, self.degree)
-        fetch = next(size / rate for limit, rate in _BANDWIDTHS if size <= limit)
-        arithmetic = (self.blocks + matrices.paired) * strip + 2 * rows
-        return max(arithmetic, fetch) + self._reduce.latency + _CALL
+        arithmetic = matrices.strips(self.degree) * strip + 2 * rows
+        return (
+            max(arithmetic, _fetch(matrices.size(rows, self.degree))) + self._reduce.latency + _CALL
+        )
 
     def matrix(self, method: str, rows: int) -> float:
         """Storing, sealing and wiping one, given its rows."""
@@ -123,7 +152,9 @@ class Prices:
         return _CALL + sum(count * price for count, price in zip(modulus.counts, each, strict=True))
 
     def gcd(self, method: str) -> float:
-        steps, products = 2 * self.degree - 1, 1 + (method == "fraction-free")
-        block = self._mul.throughput + (products - 1) * self._terms["plain"] + 4
-        start = self._mul.latency + (method == "inverse") * (self.inverse + self._mul.latency)
-        return steps * (start + (0.75 * self.blocks + 1) * block)
+        mul, term, scales = self._mul, self._terms["plain"], method == "fraction-free"
+        moves = 3 * self.f.count(Form.ELEMENT)
+        quotient = 2 * mul.latency if scales else self.inverse + 3 * mul.latency
+        divided = (self.blocks + 1) / 2 * (mul.throughput + (1 + scales) * term + moves)
+        others = (self.blocks + 2) / 4 * (scales * mul.throughput + moves)
+        return self.degree * (quotient + 2 * _CALL + divided + others)

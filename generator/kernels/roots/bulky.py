@@ -5,18 +5,11 @@ Beside so long a product a call costs nothing, and code and stack frames stay sm
 
 from functools import cached_property
 
-from ...ir import W64, Carried, Index, Kernel, Pointer
-from ..field import Form, Operations, Wide
+from ...ir import Carried, Index, Kernel, Pointer
+from ..field import Element, Form, Operations
 from .cells import Calls
-from .common import builder, minimum
-from .gcd import gcd_builder, next_delta
+from .common import builder
 from .matrices import Matrices
-
-_MOST_IN_REGISTERS = 128  # bytes
-
-
-def is_bulky(operations: Operations) -> bool:
-    return operations.size > _MOST_IN_REGISTERS
 
 
 def scale(operations: Operations) -> Kernel:
@@ -42,29 +35,6 @@ def times_x(operations: Operations) -> Kernel:
     return k.finish()
 
 
-def gcd(operations: Operations, method: str) -> Kernel:
-    k, f, g, degree = gcd_builder(operations, method)
-    size, calls = operations.size, Calls(operations)
-    of_f, of_g, term = (k.scratch(name, size) for name in ("of_f", "of_g", "term"))
-    steps, state = degree * 2 - 1, Carried([k.const(W64, 1)])
-    for step in k.loop(steps, state):
-        swap, delta = next_delta(state.values[0], calls.is_zero(g))
-        state.values = [delta]
-        if method == "inverse":
-            k.call(operations.inv, of_f, f)
-            k.call(operations.mul, of_f, of_f, g)
-        else:
-            calls.copy(of_f, g)
-            calls.copy(of_g, f)
-        for at in k.loop((minimum(steps - step + 1, degree) + 1) * size, stride=size):
-            k.call(operations.mul, term, of_f, f + at)
-            k.call(operations.select, f + at, f + at, g + at, swap)
-            if method != "inverse":
-                k.call(operations.mul, g + at, g + at, of_g)
-            k.call(operations.sub, g + at + -size, g + at, term)
-    return k.finish(state.values[0] >> 1)
-
-
 class BulkyMatrices(Matrices):
     """A strip is one column of plain elements, so that a sum of products is a call of `dot`.
 
@@ -72,16 +42,21 @@ class BulkyMatrices(Matrices):
     their sum, for which there is a last strip, are then the factors.
     """
 
-    def __init__(self, operations: Operations, method: str, most_rows: int) -> None:
-        super().__init__(operations.field, method, most_rows)
+    def __init__(self, operations: Operations, method: str) -> None:
+        super().__init__(operations.field, method)
         self.operations, self.calls = operations, Calls(operations)
         self.form, self.entry = Form.ELEMENT, operations.size
 
-    def size(self, rows: int, columns: int) -> int:
-        return super().size(rows, columns + 1)
+    def strips(self, columns: int) -> int:
+        return columns + 1
 
-    def term(self, vector: Pointer, strip: Pointer) -> Wide:
-        return self.f.multiply_at(vector, strip)
+    def column_sums(self, vector: Pointer, strip: Pointer, rows: Index) -> Element:
+        """For the price: `product` leaves this to `dot`."""
+        k, f = rows.builder, self.f
+        total = Carried(f.zero(k, Form.WIDE))
+        for at in k.loop(rows * self.entry, total, self.group * self.entry):
+            total.values = f.accumulate(total.values, f.multiply_at(vector + at, strip + at))
+        return f.reduce(total.values)
 
     def _strips(self, columns: Index) -> Index:
         return columns

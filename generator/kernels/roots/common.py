@@ -1,10 +1,15 @@
-"""What the kernels of root finding share: their heads, and sums of products with one reduction."""
+"""What the kernels of root finding share: their heads, tables and loops."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from collections.abc import Iterator, Sequence
 
 from ...ir import Builder, Carried, Index, Pointer, Table
-from ..field import Arithmetic, Element, Field, Form, Wide
+from ..field import Arithmetic, Element, Field
+
+_MOST_IN_REGISTERS = 128  # bytes
+
+
+def is_bulky(field: Field) -> bool:
+    return field.size > _MOST_IN_REGISTERS
 
 
 def builder(field: Field, name: str, computes: str, **notes: str) -> Builder:
@@ -38,29 +43,3 @@ def load_apart(f: Arithmetic, at: Pointer) -> Element:
     if f.width > 2:
         return f.load(at)
     return f.load_lanes([at + lane * f.size for lane in range(f.width)])
-
-
-def reduced_sum(f: Arithmetic, products: Sequence[Wide]) -> Element:
-    step = f.capacity or len(products)
-    groups = (products[i : i + step] for i in range(0, len(products), step))
-    return reduce(f.add, (f.reduce(reduce(f.accumulate, group)) for group in groups))
-
-
-def sum_of_products(
-    f: Arithmetic, stop: Index, stride: int, most: int, product: Callable[[Index], Wide]
-) -> Element:
-    """Of product(at) for `at` in range(0, stop, stride), which has at most `most` members."""
-    k = stop.builder
-
-    def run(first: Index | int, length: Index) -> Element:
-        total = Carried(f.zero(k, Form.WIDE))
-        for at in k.loop(length, total, stride):
-            total.values = f.accumulate(total.values, product(at + first))
-        return f.reduce(total.values)
-
-    if f.capacity is None or most <= f.capacity:
-        return run(0, stop)
-    result, span = Carried(f.zero(k)), f.capacity * stride
-    for first in k.loop(stop, result, span):
-        result.values = f.add(result.values, run(first, minimum(stop - first, span)))
-    return result.values

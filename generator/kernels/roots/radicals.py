@@ -6,7 +6,7 @@ Both take the same steps for every a. Where there is no solution, the result mea
 from functools import cached_property, reduce
 
 from ...algebra.radicals import cubic_generator, cubic_group, trace_one
-from ...ir import Builder, Carried, Kernel, Pointer, Table, Value
+from ...ir import Builder, Kernel, Pointer, Table, Value
 from ...ir.interpreter import run
 from ..field import Operations
 from ..field.signatures import binary, unary
@@ -35,44 +35,60 @@ class Radicals:
         return (*(number >> i * bits & (1 << bits) - 1 for i in range(n)), 1)
 
     def _half_trace(self, k: Builder, r: Pointer, a: Pointer) -> None:
-        f, operations = self.f, self.operations
-        if self.field.inline:
-            state = Carried(f.load(a))
-            for _ in k.loop(self.n // 2, state):
-                state.values = f.add(f.sqr(f.sqr(state.values)), f.load(a))
-            f.store(r, state.values)
-            return
-        self.calls.copy(r, a)
-        for _ in k.loop(self.n // 2):
-            k.call(operations.sqr, r, r)
-            k.call(operations.sqr, r, r)
-            k.call(operations.add, r, r, a)
+        """`block` has as many terms as the bit of their number at hand stands for."""
+        operations, terms = self.operations, self.n // 2 + 1
+        block, moved = k.scratch("block", self.size), k.scratch("moved", self.size)
+        self.calls.copy(block, a)
+        for bit in range(terms.bit_length()):
+            if terms >> bit & 1 and terms % (1 << bit):
+                k.call(self.field.frobenius(2 << bit), r, r)
+                k.call(operations.add, r, r, block)
+            elif terms >> bit & 1:
+                self.calls.copy(r, block)
+            if terms >> bit > 1:
+                k.call(self.field.frobenius(2 << bit), moved, block)
+                k.call(operations.add, block, block, moved)
+
+    def _double_sum(self, k: Builder, r: Pointer, a: Pointer) -> None:
+        """The same, but a run of indices has three sums: over the t, the a, and their products."""
+        operations, calls, size = self.operations, self.calls, self.size
+        block, total, moved = (k.scratch(name, 3 * size) for name in ("block", "total", "moved"))
+
+        def join(to: Pointer, length: int) -> None:
+            """The block, which has that length, and then what `to` has."""
+            for at in range(0, 3 * size, size):
+                k.call(self.field.frobenius(length), moved + at, to + at)
+            k.call(operations.add, to + 2 * size, block + 2 * size, moved + 2 * size)
+            k.call(operations.mul, moved + 2 * size, block, moved + size)
+            k.call(operations.add, to + 2 * size, to + 2 * size, moved + 2 * size)
+            for at in (0, size):
+                k.call(operations.add, to + at, block + at, moved + at)
+
+        calls.constant(block, trace_one(self.p, self._modulus))
+        calls.copy(block + size, a)
+        calls.constant(block + 2 * size, 0)
+        for bit in range(self.n.bit_length()):
+            if self.n >> bit & 1 and self.n % (1 << bit):
+                join(total, 1 << bit)
+            elif self.n >> bit & 1:
+                for at in range(0, 3 * size, size):
+                    calls.copy(total + at, block + at)
+            if self.n >> bit > 1:
+                join(block, 1 << bit)
+        calls.copy(r, total + 2 * size)
 
     @cached_property
     def artin_schreier(self) -> Kernel:
         half_trace = self.p == 2 and self.n % 2 == 1
         method = (
-            "The half-trace: the sum of a^(4^i) for 2i < n."
+            "The half-trace: the sum of a^(4^i) for 2i < n"
             if half_trace
-            else "For t of trace 1, the sum of t^(p^i) a^(p^j) over i < j < n."
+            else "For t of trace 1, the sum of t^(p^i) a^(p^j) over i < j < n"
         )
-        k = builder(self.field, "artin_schreier", f"r^{self.p} - r = a", method=method)
+        computes = f"r^{self.p} - r = a"
+        k = builder(self.field, "artin_schreier", computes, method=f"{method}, by doubling.")
         r, a = k.output("r", self.size), k.input("a", self.size)
-        if half_trace:
-            self._half_trace(k, r, a)
-            return k.finish()
-        operations, calls = self.operations, self.calls
-        frobenius = operations.sqr if self.p == 2 else self.field.frobenius(1)
-        t, partial, term = (k.scratch(name, self.size) for name in ("t", "partial", "term"))
-        calls.constant(t, trace_one(self.p, self._modulus))
-        calls.constant(r, 0)
-        calls.copy(partial, a)
-        for _ in k.loop(self.n - 1):
-            k.call(frobenius, partial, partial)
-            k.call(frobenius, r, r)
-            k.call(operations.mul, term, partial, t)
-            k.call(operations.add, partial, partial, a)
-            k.call(operations.add, r, r, term)
+        (self._half_trace if half_trace else self._double_sum)(k, r, a)
         return k.finish()
 
     @property

@@ -10,12 +10,13 @@ putting X + F[D - 1] for X removes that term, and keeps an HFE polynomial in its
 """
 
 from bisect import bisect_left
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from ...ir import Builder, Carried, Index, Kernel, Pointer
 from ..field import Element, Form, Operations
 from .common import builder, held, numbers
+from .sums import Term, sums_of
 from .term_pairs import TermPairs, find_pairs
 
 
@@ -45,16 +46,21 @@ class SparseModulus:
         self.support = sorted({0, *kept})
         lanes = self.field.lanes
         self.f = lanes if lanes.width <= min(2, degree - self.support[-1]) else self.field.single
-        self.entry = self.f.saved_size(Form.PREPARED)
+        self.sums = sums_of(self.f, self.field.target)
+        self.entry = self.sums.entry
         found = find_pairs(self.support, least_pairs)
-        self.pairs = pairs = TermPairs(self.field, self.f, degree, found) if found else None
+        self.pairs = pairs = TermPairs(self.field, self.sums, degree, found) if found else None
         # The terms for q, and then again those that are on their own for r.
         self._terms = [
             *self.support,
             *(e for e in self.support if not pairs or e not in pairs.exponents),
         ]
-        # Slot t + 1 holds q[t] and, in the next lane, q[t + 1]. The pairs' own space follows.
+        # Slot t holds q[t] and, in the next lane, q[t + 1], from t = -1. The pairs' own space
+        # follows, and serves for both if it has q in the same form.
         self._own_terms, self._own_slots = len(self._terms) * self.entry, (degree + 2) * self.entry
+        self._slot_0 = self.entry
+        if pairs and self.sums.form == Form.ELEMENT:
+            self._own_slots, self._slot_0 = 0, pairs.slot(0)
         self.terms_size = self._own_terms + (pairs.terms_size if pairs else 0)
         self.slots_size = self._own_slots + (pairs.slots_size if pairs else 0)
 
@@ -121,7 +127,7 @@ class SparseModulus:
         places = k.table(numbers("places", [e * f.size for e in self._terms], doc))
         for i in k.loop(len(self._terms)):
             coefficient = f.load_splat(modulus + (places + i * 4).load_index(4))
-            f.save(terms + i * self.entry, f.prepare(coefficient))
+            f.save(terms + i * self.entry, self.sums.factor(coefficient))
         if self.pairs:
             self.pairs.prepare(terms + self._own_terms, modulus)
         return k.finish()
@@ -142,18 +148,20 @@ class SparseModulus:
                 source = f.select(f.mask((j & 1).data() - 1), source, f.zero(k))
             elif positions[0] % 2:
                 source = f.mix(source, source, [-1, 0])
-            total = Carried(f.square(source))
-        gaps, origin = self._gaps(k), slots + held((j + 1 - self.degree) * self.entry)
-        for n in k.loop(count, total):
-            which = held(first + n)
-            slot, term = origin + (gaps + which * 4).load_index(4), terms + which * self.entry
-            product = f.multiply(f.restore(term, Form.PREPARED), f.restore(slot, Form.PREPARED))
-            total.values = f.accumulate(total.values, product)
-        if quotient or not self.pairs:
-            return j, f.reduce(total.values)
-        with k.step("terms in pairs"):
-            own = terms + self._own_terms, slots + self._own_slots
-            return j, self.pairs.add_to(total.values, *own, j, (run + 8).load_index(4))
+        gaps, origin = self._gaps(k), slots + held((j - self.degree) * self.entry) + self._slot_0
+        pairs = None if quotient else self.pairs
+        own, paired = terms + self._own_terms, (run + 8).load_index(4)
+
+        def products(state: Carried) -> Iterator[Term]:
+            for n in k.loop(count, state):
+                which = held(first + n)
+                slot, term = origin + (gaps + which * 4).load_index(4), terms + which * self.entry
+                yield Term(self.sums.restore(term), self.sums.restore(slot))
+            if pairs:
+                yield from pairs.products(state, own, slots + self._own_slots, j, paired)
+
+        constant = pairs.constant(own, paired) if pairs else None
+        return j, self.sums.total(k, products, source, constant)
 
     @cached_property
     def square(self) -> Kernel:
@@ -167,8 +175,8 @@ class SparseModulus:
         f, r = self.f, k.output("r", None)
         a, terms = k.input("a", None, r), k.input("terms", self.terms_size)
         slots = k.inout("slots", self.slots_size)
-        copies = [(slots + self.entry, Form.PREPARED)]
-        if self.pairs:
+        copies = [(slots + self._slot_0, self.sums.form)]
+        if self.pairs and self._own_slots:
             copies.append((slots + self._own_slots + self.pairs.slot(0), Form.ELEMENT))
 
         def straddle(slot: Pointer, low: Element, form: Form) -> None:

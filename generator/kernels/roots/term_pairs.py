@@ -6,12 +6,13 @@ in characteristic 2. The last product depends on d but not on e, so it pays to m
 t if several pairs have the same distance. An HFE polynomial has many, such as 2^i + 2 and 2^i + 4.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from ...ir import Carried, Index, Kernel, Pointer
-from ..field import Arithmetic, Element, Field, Form, Wide
+from ..field import Element, Field, Form
 from .common import builder, held, numbers
+from .sums import Sums, Term
 
 _LONGEST_DISTANCE = 64
 
@@ -44,10 +45,11 @@ class TermPairs:
     """
 
     def __init__(
-        self, field: Field, f: Arithmetic, degree: int, pairs: Sequence[tuple[int, int]]
+        self, field: Field, sums: Sums, degree: int, pairs: Sequence[tuple[int, int]]
     ) -> None:
-        self.field, self.f, self.degree, self.pairs = field, f, degree, pairs
-        self.entry = f.saved_size(Form.ELEMENT)
+        self.field, self.sums, self.f = field, sums, sums.f
+        self.degree, self.pairs = degree, pairs
+        self.entry = self.f.saved_size(Form.ELEMENT)
         self.groups = sorted({self._group(*pair) for pair in pairs})
         self._margin = 1 + max(distance for _, distance in pairs)
         self._array = (self._margin + degree + 2) * self.entry
@@ -94,10 +96,14 @@ class TermPairs:
             count = self.degree - 1 - distance - first
             slots.offset.builder.call(self._products, *(slots + at for at in places), max(0, count))
 
-    def add_to(
-        self, total: Wide, terms: Pointer, slots: Pointer, j: Index, count: Index
-    ) -> Element:
-        """The block at j: `total` plus the first `count` pairs, reduced."""
+    def constant(self, terms: Pointer, count: Index) -> Element:
+        """The sum of the a b of the first `count` pairs."""
+        return self.f.restore(terms + count * (3 * self.entry), Form.ELEMENT)
+
+    def products(
+        self, state: Carried, terms: Pointer, slots: Pointer, j: Index, count: Index
+    ) -> Iterator[Term]:
+        """What else those pairs add to the block at j."""
         k, f, form = j.builder, self.f, Form.ELEMENT
         offsets = [
             self.slot(self.degree - e - step, array)
@@ -106,15 +112,12 @@ class TermPairs:
         ]
         doc = "For each pair, where q[t - d], q[t] and their product are if j is the degree."
         table = k.table(numbers("pair_slots", offsets, doc))
-        origin, split = slots + held((j - self.degree) * self.entry), len(total)
-        state = Carried([*total, *f.restore(terms + count * (3 * self.entry), form)])
+        origin = slots + held((j - self.degree) * self.entry)
         for n in k.loop(count * 3, state, stride=3):
             low, high, shared = (
                 f.restore(origin + (table + n * 4 + at).load_index(4), form) for at in (0, 4, 8)
             )
             record = terms + (n + 1) * self.entry
-            first = f.prepare(f.add(f.restore(record, form), low))
-            second = f.prepare(f.add(f.restore(record + self.entry, form), high))
-            wide = f.accumulate(state.values[:split], f.multiply(first, second))
-            state.values = [*wide, *f.add(state.values[split:], shared)]
-        return f.add(f.reduce(state.values[:split]), state.values[split:])
+            first = self.sums.factor(f.add(f.restore(record, form), low))
+            second = self.sums.factor(f.add(f.restore(record + self.entry, form), high))
+            yield Term(first, second, shared)

@@ -57,27 +57,6 @@ def squares(field: Field) -> Kernel:
     return k.finish()
 
 
-def conjugates(field: Field, level: int, chains: int) -> Kernel:
-    """gamma_level of each element: by squaring `chains` blocks in turns, or for 0 one by one."""
-    k, f = builder(field, f"gamma_{level}", f"r[i] = a[i]^(p^{1 << level})"), field.lanes
-    r, a, length = k.output("r", None), k.input("a", None), k.count("count") * f.size
-    if not chains:
-        for at in k.loop(length, stride=f.size):
-            k.call(field.gamma(level), r + at, a + at)
-        return k.finish()
-    step = f.width * f.size
-    for at in k.loop(length, stride=chains * step):
-        loaded = [f.load(a + at + i * step) for i in range(chains)]
-        each = len(loaded[0])
-        state = Carried([value for block in loaded for value in block])
-        starts = range(0, chains * each, each)
-        for _ in k.loop(1 << level, state):
-            state.values = [value for i in starts for value in f.sqr(state.values[i : i + each])]
-        for i, start in enumerate(starts):
-            f.store(r + at + i * step, state.values[start : start + each])
-    return k.finish()
-
-
 def lift(field: Field, degree: int) -> Kernel:
     """Zero leading coefficients would make the work depend on the degree, so they move down."""
     k = builder(
