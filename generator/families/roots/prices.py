@@ -68,7 +68,7 @@ class Prices:
     @cached_property
     def _linear_map(self) -> float:
         """A long power of the Frobenius map on one element. All cost about the same."""
-        longest = self.field.frobenius(1 << self.field.degree.bit_length() - 1)
+        longest = self.field.frobenius(max(1, self.field.degree - 1))
         return estimate(longest, self.field.target).throughput + _CALL
 
     @cached_property

@@ -4,14 +4,19 @@ Both take the same steps for every a. Where there is no solution, the result mea
 """
 
 from functools import cached_property, reduce
+from itertools import product
 
-from ...algebra.radicals import cubic_generator, cubic_group, trace_one
+from ...algebra.bitmatrix import ones
+from ...algebra.radicals import cubic_generator, cubic_group
 from ...ir import Builder, Kernel, Pointer, Table, Value
 from ...ir.interpreter import run
 from ..field import Operations
 from ..field.signatures import binary, unary
+from .artin_schreier import artin_schreier
 from .cells import Calls
 from .common import builder
+
+_LEAST_COPIES = 8  # of a pattern of bits, for doubling by the Frobenius map to pay
 
 
 class Radicals:
@@ -34,62 +39,9 @@ class Radicals:
         number, bits = int.from_bytes(encoding, "little"), 1 if p == 2 else 8 * len(encoding) // n
         return (*(number >> i * bits & (1 << bits) - 1 for i in range(n)), 1)
 
-    def _half_trace(self, k: Builder, r: Pointer, a: Pointer) -> None:
-        """`block` has as many terms as the bit of their number at hand stands for."""
-        operations, terms = self.operations, self.n // 2 + 1
-        block, moved = k.scratch("block", self.size), k.scratch("moved", self.size)
-        self.calls.copy(block, a)
-        for bit in range(terms.bit_length()):
-            if terms >> bit & 1 and terms % (1 << bit):
-                k.call(self.field.frobenius(2 << bit), r, r)
-                k.call(operations.add, r, r, block)
-            elif terms >> bit & 1:
-                self.calls.copy(r, block)
-            if terms >> bit > 1:
-                k.call(self.field.frobenius(2 << bit), moved, block)
-                k.call(operations.add, block, block, moved)
-
-    def _double_sum(self, k: Builder, r: Pointer, a: Pointer) -> None:
-        """The same, but a run of indices has three sums: over the t, the a, and their products."""
-        operations, calls, size = self.operations, self.calls, self.size
-        block, total, moved = (k.scratch(name, 3 * size) for name in ("block", "total", "moved"))
-
-        def join(to: Pointer, length: int) -> None:
-            """The block, which has that length, and then what `to` has."""
-            for at in range(0, 3 * size, size):
-                k.call(self.field.frobenius(length), moved + at, to + at)
-            k.call(operations.add, to + 2 * size, block + 2 * size, moved + 2 * size)
-            k.call(operations.mul, moved + 2 * size, block, moved + size)
-            k.call(operations.add, to + 2 * size, to + 2 * size, moved + 2 * size)
-            for at in (0, size):
-                k.call(operations.add, to + at, block + at, moved + at)
-
-        calls.constant(block, trace_one(self.p, self._modulus))
-        calls.copy(block + size, a)
-        calls.constant(block + 2 * size, 0)
-        for bit in range(self.n.bit_length()):
-            if self.n >> bit & 1 and self.n % (1 << bit):
-                join(total, 1 << bit)
-            elif self.n >> bit & 1:
-                for at in range(0, 3 * size, size):
-                    calls.copy(total + at, block + at)
-            if self.n >> bit > 1:
-                join(block, 1 << bit)
-        calls.copy(r, total + 2 * size)
-
     @cached_property
     def artin_schreier(self) -> Kernel:
-        half_trace = self.p == 2 and self.n % 2 == 1
-        method = (
-            "The half-trace: the sum of a^(4^i) for 2i < n"
-            if half_trace
-            else "For t of trace 1, the sum of t^(p^i) a^(p^j) over i < j < n"
-        )
-        computes = f"r^{self.p} - r = a"
-        k = builder(self.field, "artin_schreier", computes, method=f"{method}, by doubling.")
-        r, a = k.output("r", self.size), k.input("a", self.size)
-        (self._half_trace if half_trace else self._double_sum)(k, r, a)
-        return k.finish()
+        return artin_schreier(self.operations, self._modulus)
 
     @property
     def dimension(self) -> int:
@@ -109,14 +61,14 @@ class Radicals:
             f.store(r + size, f.sub(low, mixed))
             return k.finish()
         operations = self.operations
-        product = operations.sqr if squaring else operations.mul
+        rule = operations.sqr if squaring else operations.mul
         first, second = k.scratch("first", size), k.scratch("second", size)
         differences = [first, second][: len(factors)]
         for difference, factor in zip(differences, factors, strict=True):
             k.call(operations.sub, difference, factor, factor + size)
-        k.call(product, first, *differences)
-        k.call(product, second, *(factor + size for factor in factors))
-        k.call(product, r, *factors)
+        k.call(rule, first, *differences)
+        k.call(rule, second, *(factor + size for factor in factors))
+        k.call(rule, r, *factors)
         k.call(operations.sub, r + size, r, first)
         k.call(operations.sub, r, r, second)
         return k.finish()
@@ -158,14 +110,41 @@ class Radicals:
             k.call(sqr, spare, source)
             k.call(mul, to, spare, source)
 
-        with k.step("a^(e - 1), then a^e"):
-            bits = f"{(pow(3, -1, t) - 1) % t:b}"
-            table = k.table(Table("roots_exponent", bytes(map(int, bits)), "e - 1, top bit first."))
-            fill(error, (1, 0))
+        def power(to: Pointer, base: Pointer, exponent: int, name: str) -> None:
+            bits = bytes(map(int, f"{exponent:b}"))
+            table = k.table(Table(f"roots_{name}", bits, "An exponent, top bit first."))
+            fill(to, (1, 0))
             for i in k.loop(len(bits)):
-                k.call(sqr, error, error)
+                k.call(sqr, to, to)
                 for _ in k.loop((table + i).load_index(1)):
-                    k.call(mul, error, error, a)
+                    k.call(mul, to, to, base)
+
+        def times_shifted(to: Pointer, first: Pointer, bits: int) -> None:
+            """to = first to^(2^bits). An even number of squarings leaves w as it is."""
+            copy(spare, to)
+            for at, bit in product(parts, ones(bits)):
+                k.call(self.field.frobenius(1 << bit), spare + at, spare + at)
+            k.call(mul, to, first, spare)
+
+        exponent, period = (pow(3, -1, t) - 1) % t, 2 * 3**s
+        copies, low = divmod(dimension * self.n - 2, period)
+        with k.step("a^(e - 1), then a^e"):
+            if self.p != 2 or copies < _LEAST_COPIES:
+                power(error, a, exponent, "exponent")
+            else:  # The bits of e repeat, as do those of 1 / 3^(s + 1).
+                copy(factor, a)
+                for bit in range(copies.bit_length()):
+                    if copies >> bit & 1 and copies % (1 << bit):
+                        times_shifted(cubed, factor, period << bit)
+                    elif copies >> bit & 1:
+                        copy(cubed, factor)
+                    if copies >> bit > 1:
+                        times_shifted(factor, factor, period << bit)
+                repeated = sum(1 << period * i for i in range(copies))
+                pattern, rest = divmod(exponent, repeated << low + 2)
+                power(error, cubed, pattern << low + 2, "pattern")
+                power(test, a, rest, "exponent")
+                k.call(mul, error, error, test)
             k.call(mul, r, error, a)
         if s == 1:
             return k.finish()
