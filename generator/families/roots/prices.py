@@ -105,8 +105,8 @@ class Prices:
     def product(self, method: str, rows: int) -> float:
         """A vector times a matrix."""
         matrices = self.matrices[method]
-        strip = -(-rows // matrices.group) * self._terms[method] + self._reduce.throughput + 4
-        arithmetic = matrices.strips(self.degree) * strip + 2 * rows
+        strip = -(-rows // matrices.group) * self._terms[method] + self._reduce.throughput
+        arithmetic = matrices.strips(self.degree) * (strip + 3 * matrices.group) + 2 * rows
         return (
             max(arithmetic, _fetch(matrices.size(rows, self.degree))) + self._reduce.latency + _CALL
         )
