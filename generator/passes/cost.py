@@ -8,6 +8,7 @@ priced for one trip.
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from math import ceil
 from typing import NamedTuple
 
 from ..ir import INDEX, Block, Call, Kernel, Loop, Type
@@ -19,17 +20,17 @@ from .machine import (
     Compute,
     Constant,
     Deferred,
-    Invoke,
     LoopEnd,
     LoopStart,
-    Memory,
     Move,
     Register,
     Slot,
+    is_idle,
 )
 from .simplify import simplify
 
 _CALL_CYCLES = 4
+_WAIT = 0.08  # the share of a wait that out-of-order execution does not hide
 _VECTOR_UNITS = ("alu", "product", "shift", "shuffle", "cross", "clmul")
 
 _SLOTS = {"clmul": 4}  # on Zen 3 it displaces about that many simple operations
@@ -112,6 +113,48 @@ class _Estimator:
         return Cost(throughput + own, latency + max(own, max(ready.values(), default=0)))
 
 
+def _stretch_work(
+    code: list[Move | Compute], closing: int, target: Target, types: dict[int, Type]
+) -> Counter[str]:
+    """For straight code with `closing` more instructions after it.
+
+    "dispatch" is the front end's cycles. "wait" is the cycles by which instructions come too soon
+    after a slow one whose result they need.
+    """
+    units: list[str] = []
+    ready: dict[int, float] = {}
+    dispatch = group = 0
+    wait = now = 0.0
+    tick = 1 / target.rates["issue"]
+    for instruction in code:
+        if isinstance(instruction, Move):
+            if isinstance(instruction.to, Slot):
+                units.append("store")
+            elif not isinstance(instruction.source, Register):
+                units.append("load")
+        elif is_idle(instruction, types):
+            continue
+        else:
+            node, form = instruction.node, instruction.form
+            units.append(form.unit)
+            for operand in instruction.operands:
+                immediate = isinstance(operand, Constant) and not operand.type.is_vector
+                if not (isinstance(operand, Register) or immediate):
+                    units.append("load")
+            for arg in node.args:
+                if arg in ready:
+                    wait += max(ready.pop(arg) - now, 0)
+            if form.latency > 1:
+                ready[node.id] = now + form.latency - 1
+            if form.unit in target.alone:
+                dispatch, group = dispatch + 1 + ceil(group / target.group), -1
+        group, now = group + 1, now + tick
+    dispatch += ceil((group + closing) / target.group)
+    work = Counter(units)
+    work.update(issue=round(now / tick) + closing, wait=round(wait), dispatch=dispatch)
+    return work
+
+
 def instruction_work(
     allocation: Allocation, target: Target, trips: Mapping[int, int]
 ) -> Counter[str]:
@@ -120,36 +163,20 @@ def instruction_work(
     `trips` says how often each loop's body runs in all, by its counter.
     """
     work: Counter[str] = Counter(store=sum(allocation.slots.values()), issue=1)
-    weights = [1]
-    group = 0  # instructions since the last one that ended a group
-    for instruction in allocation.code:
-        units = []
-        alone = isinstance(instruction, Compute) and instruction.form.unit in target.alone
-        if alone or isinstance(instruction, LoopStart | LoopEnd | Invoke):
-            group += 2 * isinstance(instruction, LoopEnd)
-            work["dispatch"] += (alone - -group // target.group) * weights[-1]
-            group = 0
+    types, weights = allocation.kernel.types(), [1]
+    stretch: list[Move | Compute] = []
+    for instruction in (*allocation.code, None):
+        if isinstance(instruction, Move | Compute):
+            stretch.append(instruction)
         elif not isinstance(instruction, Deferred):
-            group += 1
-        if isinstance(instruction, LoopStart):
-            weights.append(trips[instruction.loop.counter])
-        elif isinstance(instruction, LoopEnd):
-            work["issue"] += 2 * weights.pop()
-        elif isinstance(instruction, Move):
-            units = ["issue"]
-            if isinstance(instruction.to, Slot):
-                units.append("store")
-            elif not isinstance(instruction.source, Register):
-                units.append("load")
-        elif isinstance(instruction, Compute):
-            units = ["issue", instruction.form.unit]
-            for operand in instruction.operands:
-                vector_constant = isinstance(operand, Constant) and operand.type.is_vector
-                if vector_constant or isinstance(operand, Memory | Slot):
-                    units.append("load")
-        for unit in units:
-            work[unit] += weights[-1]
-    work["dispatch"] -= -group // target.group
+            closing = 2 * isinstance(instruction, LoopEnd)  # add, and a fused compare and jump
+            for unit, count in _stretch_work(stretch, closing, target, types).items():
+                work[unit] += count * weights[-1]
+            stretch = []
+            if isinstance(instruction, LoopStart):
+                weights.append(trips[instruction.loop.counter])
+            elif closing:
+                weights.pop()
     return work
 
 
@@ -172,6 +199,7 @@ def allocated_cycles(allocation: Allocation, target: Target) -> float:
     work = instruction_work(allocation, target, _likely_trips(allocation.kernel))
     # Units never overlap perfectly, so fewer instructions win among equal bottlenecks.
     cycles = _busiest(work, target) + (work["issue"] + work["store"]) / target.rates["issue"] / 4
+    cycles += work["wait"] * _WAIT
     return cycles + work["dispatch"] * any(work[unit] for unit in target.alone)
 
 

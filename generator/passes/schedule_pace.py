@@ -17,7 +17,7 @@ from ..targets import Target
 from .schedule_graph import Graph
 
 _WINDOW = 48  # how far an operation may move
-_SLACK = 1  # cycles that an operation may wait for its operands and still count as ready
+_SLACK = 3  # cycles that an operation may wait for its operands and still count as ready
 _LEAD = 2  # cycles by which the model's clock may trail the operation that starts last
 
 

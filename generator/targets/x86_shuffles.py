@@ -128,6 +128,7 @@ def _patterns(size: int, allowed: Callable[[Form], Form | None]) -> dict[Bytes, 
         for imm in range(256 if size == 32 else 0)
     ]
     found: dict[Bytes, Form] = {}
+    two.sort(key=lambda option: option[2].mnemonic == "vshufps")  # it is of the other domain
     for result, operands, how in (*candidates, *two, *across):
         if result not in found and (form := allowed(_form(size, operands, how))):
             found[result] = form
