@@ -12,6 +12,7 @@ from ..passes.liveness import Liveness
 from .head import head
 from .intrinsics import Wrapper, wrap
 from .link import Unit
+from .overlaps import stores_may_straddle
 from .render import render
 
 _LETTER = {"index": "i", "w64": "w", "carry": "f", "v128": "x", "v256": "y"}
@@ -63,6 +64,7 @@ class CKernel:
             unused=[p for p in kernel.params if not self._live.uses[p.id]],
             scratch=[buffer for buffer in kernel.locals if buffer.role == "scratch"],
             constants=self.constants,
+            straddles=stores_may_straddle(kernel),
             wrappers=list(self._wrappers),
             variables=variables,
             body=self.body,
