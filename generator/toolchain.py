@@ -17,7 +17,10 @@ _NOTICE = "notice: "
 
 
 def require_tools() -> None:
-    compiler = (shlex.split(os.environ.get("CC", "")) or ["cc"])[0]
+    try:
+        compiler = (shlex.split(os.environ.get("CC", "")) or ["cc"])[0]
+    except ValueError as error:
+        raise InputError(f"CC: {str(error).lower()}.\nSet it to a command, such as gcc.") from None
     for tool, fix in (("make", "Install it"), (compiler, "Install gcc or clang, or set CC")):
         if shutil.which(tool) is None:
             raise InputError(
@@ -62,7 +65,14 @@ def _make(folder: Path, goal: str, progress: Progress) -> None:
 
 def _build_and_test(folder: Path, progress: Progress) -> str:
     _make(folder, "all", progress)
-    return _run(["build/selftest"], folder, "the self-test failed", progress, "self-testing")
+    selftest = str(folder.absolute() / "build" / "selftest")
+    try:
+        return _run([selftest], folder, "the self-test failed", progress, "self-testing")
+    except OSError as error:
+        raise InputError(
+            f"the self-test cannot run on this machine: {error.strerror}.\n"
+            "If CC is a cross compiler, use `fieldsmith gen` and then `make` in the folder."
+        ) from None
 
 
 def build(folder: Path, files: Mapping[str, bytes], progress: Progress) -> str:
@@ -84,6 +94,8 @@ def measure(files: Mapping[str, bytes], progress: Progress) -> tuple[str, dict[s
         write_files(folder, files)
         _build_and_test(folder, progress)
         _make(folder, "build/bench", progress)
-        output = _run(["build/bench"], folder, "timing failed", progress, "timing")
+        output = _run(
+            [str(folder / "build" / "bench")], folder, "timing failed", progress, "timing"
+        )
     target, *rows = (line.split("\t") for line in output.splitlines())
     return target[0], {row[0]: row[1:] for row in rows}

@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from threading import RLock
 
 from ..spec import load
 from .field import Field
@@ -17,9 +18,13 @@ _INTERFACES: dict[str, type[Field | Kem | LinearMap | Signature]] = {
     "signature": Signature,
 }
 
+# Threads that ask for one set at once must get one object.
+_LOADING = RLock()
+
 
 def bind(spec: str) -> Field | Kem | LinearMap | Signature:
-    return _bound(cached_build(load(spec)))
+    with _LOADING:
+        return _bound(cached_build(load(spec)))
 
 
 @cache

@@ -35,14 +35,17 @@ class Field(Bound):
         self._library.call("from_bytes", held, self._library.sized("encoded", encoding))
         return Element(self, held.raw)
 
+    def _require_own(self, elements: Sequence[Element]) -> None:
+        if not all(isinstance(e, Element) and e.field is self for e in elements):
+            raise TypeError(f"expected elements of this {self.name}; call the field to make one")
+
     def _array(self, elements: Sequence[Element], count: int) -> bytes:
         """Zero bytes are the element zero, so a short list is filled up with them."""
         if len(elements) > count:
             raise ValueError(
                 f"{self.name} takes at most {count} elements here, not {len(elements)}"
             )
-        if not all(isinstance(e, Element) and e.field is self for e in elements):
-            raise TypeError(f"these are not all elements of this {self.name}")
+        self._require_own(elements)
         return b"".join(e._held for e in elements).ljust(count * self.sizes["element"], b"\0")
 
     def _map(
@@ -73,6 +76,26 @@ class Field(Bound):
         length = self._limit("power_sums", "FFT_COEFFICIENTS")
         return self._map("power_sums", values, self.order, length)[0]
 
+    def _system(
+        self, name: str, matrix: Sequence[Sequence[Element]], vector: Sequence[Element]
+    ) -> list[Element]:
+        rows, columns = (self._limit(name, f"MATRIX_{side}") for side in ("ROWS", "COLUMNS"))
+        if len(matrix) != rows or any(len(row) != columns for row in (*matrix, vector)):
+            raise ValueError(f"{name} takes {rows} rows and a vector, each of {columns} elements")
+        entries = [entry for row in matrix for entry in row]
+        self._require_own([*entries, *vector])
+        out, size = self._library.room("encoded", rows), self.sizes["encoded"]
+        self._library.call(name, out, *(b"".join(map(bytes, part)) for part in (entries, vector)))
+        return [self.from_bytes(out.raw[row * size : (row + 1) * size]) for row in range(rows)]
+
+    def matrix_vector(self, a: Sequence[Sequence[Element]], x: Sequence[Element]) -> list[Element]:
+        """The product of a list of rows and a vector. Needs [matrix]."""
+        return self._system("matrix_vector", a, x)
+
+    def solve(self, a: Sequence[Sequence[Element]], b: Sequence[Element]) -> list[Element]:
+        """The x with a x = b. Raises CallError if a is singular. Needs a square [matrix]."""
+        return self._system("solve", a, b)
+
 
 class Element:
     def __init__(self, field: Field, held: bytes) -> None:
@@ -97,12 +120,14 @@ class Element:
         return self._with("mul", other)
 
     def __truediv__(self, other: Element) -> Element:
+        self.field._require_own([other])
         return self * other**-1
 
     def __neg__(self) -> Element:
         return self._apply("neg")
 
     def __pow__(self, exponent: int) -> Element:
+        exponent = operator.index(exponent)
         if exponent < 0 and not self:
             raise ZeroDivisionError("zero has no inverse")
         base = self._apply("inv") if exponent < 0 else self

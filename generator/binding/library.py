@@ -7,11 +7,12 @@ import os
 import platform
 import re
 import tempfile
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from .. import resources, toolchain
-from ..errors import CallError
+from ..errors import CallError, CheckError, InputError
 from ..generate import generate
 from ..progress import showing_progress
 from ..spec import Spec, attachments, to_toml
@@ -30,24 +31,47 @@ def _key(spec: Spec) -> str:
     return digest.hexdigest()[:24]
 
 
+def _cache() -> Path:
+    """The XDG rules say to ignore a relative path."""
+    named = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    return (named if named.is_absolute() else Path.home() / ".cache") / "fieldsmith" / "sets"
+
+
+def _is_whole(folder: Path, name: str) -> bool:
+    needed = folder / "manifest.json", folder / f"{name}.h", toolchain.shared_library(folder, name)
+    return all(path.is_file() and path.stat().st_size for path in needed)
+
+
+def _build_into(folder: Path, spec: Spec) -> None:
+    toolchain.require_tools()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(dir=folder.parent) as stage,
+        showing_progress(spec.name) as progress,
+    ):
+        if folder.is_dir() and not _is_whole(folder, spec.name):  # a cleaner has been at it
+            with suppress(FileNotFoundError):
+                folder.rename(Path(stage, "damaged"))
+        built = Path(stage, "set")
+        toolchain.build(built, generate(spec, progress).library.files(), progress)
+        try:
+            built.rename(folder)
+        except OSError:
+            if not _is_whole(folder, spec.name):  # else another process was quicker
+                raise
+
+
 def cached_build(spec: Spec) -> Path:
     """A folder appears in the cache only once it has passed its self-test."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fieldsmith", "sets")
-    folder = cache / f"{spec.name}-{_key(spec)}"
-    if not folder.is_dir():
-        toolchain.require_tools()
-        cache.mkdir(parents=True, exist_ok=True)
-        with (
-            tempfile.TemporaryDirectory(dir=cache) as stage,
-            showing_progress(spec.name) as progress,
-        ):
-            built = Path(stage, "set")
-            toolchain.build(built, generate(spec, progress).library.files(), progress)
-            try:
-                built.rename(folder)
-            except OSError:
-                if not folder.is_dir():  # else another process was quicker
-                    raise
+    folder = _cache() / f"{spec.name}-{_key(spec)}"
+    try:
+        if not _is_whole(folder, spec.name):
+            _build_into(folder, spec)
+    except OSError as error:
+        raise InputError(
+            f"{folder.parent}: cannot keep a built set here: {error.strerror}.\n"
+            "Set XDG_CACHE_HOME to a folder that you may write to."
+        ) from None
     return folder
 
 
@@ -56,7 +80,13 @@ class Library:
         self.manifest: dict[str, Any] = json.loads((folder / "manifest.json").read_bytes())
         self.sizes: dict[str, int] = self.manifest["sizes"]
         name, self._prefix = self.manifest["name"], self.manifest["prefix"]
-        self._shared = ctypes.CDLL(str(toolchain.shared_library(folder, name)))
+        try:
+            self._shared = ctypes.CDLL(str(toolchain.shared_library(folder, name)))
+        except OSError as error:
+            raise CheckError(
+                f"{error}\nPython cannot load this build. Check that CC and CFLAGS suit this "
+                f"interpreter, and delete {folder} to build it again."
+            ) from None
         pattern = rf"(?m)^#define {self._prefix.upper()}_(\w+) \(?(-?\d+)\)?(?: /\* (.*) \*/)?"
         defines = re.findall(pattern, (folder / f"{name}.h").read_text(encoding="utf-8"))
         self.macros = {macro: int(value) for macro, value, _ in defines}
@@ -69,7 +99,7 @@ class Library:
             return getattr(self._shared, f"{self._prefix}_{name}")
         except AttributeError:
             raise TypeError(
-                f"{self.manifest['name']} has no {name}: its spec does not ask for it"
+                f"{self.manifest['name']} has no {name}: its family or its spec leaves it out"
             ) from None
 
     def check(self, name: str, status: int) -> int:
@@ -104,6 +134,10 @@ class Bound:
         function = self._library.function("target")
         function.restype = ctypes.c_char_p
         return str(function().decode())
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """A set never changes, and copies of its elements must still mix with the rest."""
+        return self
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name} on {self.target}>"

@@ -1,9 +1,19 @@
 """fieldsmith.load, for each interface."""
 
+import copy
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import fieldsmith
 import pytest
 
+from support.building import output
+
 PORTABLE = '\n[output]\ntarget = "portable"'
+GF7 = 'family = "field"\ncharacteristic = 7'
+SCRIPT = "import fieldsmith, sys; f = fieldsmith.load(sys.argv[1]); print(int(f(3) * f(4)))"
 
 
 @pytest.fixture
@@ -31,10 +41,14 @@ def test_the_aes_field_has_operators_and_is_built_once(load, tmp_path):
         (ValueError, lambda: f(256)),
         (ZeroDivisionError, lambda: a / f(0)),
         (TypeError, lambda: a * 2),
+        (TypeError, lambda: a / 0),
+        (TypeError, lambda: a**0.5),
+        (TypeError, lambda: f(1.0)),
         (TypeError, lambda: f.roots([a, b])),
     ]:
         with pytest.raises(error):
             call()
+    assert copy.deepcopy([a])[0] + b == a + b
     assert load(text) is f and f.target == "portable"
     assert len(list((tmp_path / "cache/fieldsmith/sets").iterdir())) == 1
 
@@ -77,3 +91,66 @@ def test_a_linear_map_takes_blocks(load, tmp_path):
 def test_a_bad_spec_raises_input_error(load):
     with pytest.raises(fieldsmith.InputError, match="degre"):
         load('family = "field"\ncharacteristic = 2\ndegre = 8')
+
+
+def test_matrices_multiply_and_solve(load):
+    f = load(f"{GF7}\n[matrix]\nrows = 2")
+    a, x = [[f(1), f(2)], [f(3), f(4)]], [f(5), f(6)]
+    assert f.matrix_vector(a, x) == [f(17 % 7), f(39 % 7)]
+    assert f.solve(a, f.matrix_vector(a, x)) == x
+    with pytest.raises(fieldsmith.CallError, match="solve: a matrix that has no inverse"):
+        f.solve([x, x], x)
+    with pytest.raises(ValueError, match="2 rows"):
+        f.solve(a, x[:1])
+    with pytest.raises(TypeError):
+        f.solve(a, [5, 6])
+
+
+def test_threads_get_one_object(load, tmp_path):
+    (tmp_path / "gf7.toml").write_text(GF7)
+    with ThreadPoolExecutor(4) as pool:
+        fields = list(pool.map(fieldsmith.load, [tmp_path / "gf7.toml"] * 4))
+        assert all(f is fields[0] for f in fields)
+        assert list(pool.map(lambda n: int(fields[0](n) ** -1), range(1, 7))) == [1, 4, 5, 2, 3, 6]
+
+
+def test_processes_share_the_cache_and_mend_it(load, tmp_path):
+    (tmp_path / "gf7.toml").write_text(GF7)
+    command = sys.executable, "-c", SCRIPT, tmp_path / "gf7.toml"
+    racing = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]
+    assert [process.communicate()[0] for process in racing] == ["5\n", "5\n"]
+    (kept,) = (tmp_path / "cache/fieldsmith/sets").iterdir()
+    assert output("env", "PATH=", *command) == "5\n"  # with no make and no compiler
+
+    (kept / "build/libgf7.so").write_text("no library")
+    with pytest.raises(fieldsmith.CheckError, match=f"delete {kept}"):
+        fieldsmith.load(tmp_path / "gf7.toml")
+    shutil.rmtree(kept / "build")
+    assert fieldsmith.load(tmp_path / "gf7.toml").order == 7
+
+
+def test_an_edited_spec_is_another_field(load):
+    seven, five = load(GF7), load(GF7.replace("7", "5"))
+    assert (seven.order, five.order) == (7, 5) and seven(1) != five(1)
+    with pytest.raises(TypeError, match="elements of this"):
+        seven(1) + five(1)
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "error", "message"),
+    [
+        ("CC", "no-such-cc", fieldsmith.InputError, "no-such-cc: not found"),
+        ("CC", "'gcc", fieldsmith.InputError, "CC: no closing quotation"),
+        ("CFLAGS", "--no-such-flag", fieldsmith.CheckError, "(?s)compiling failed.*no-such-flag"),
+        ("LDFLAGS", "-Wl,--dynamic-linker=/absent", fieldsmith.InputError, "cross compiler"),
+        ("XDG_CACHE_HOME", __file__, fieldsmith.InputError, "Set XDG_CACHE_HOME"),
+    ],
+    ids=range(5),
+)
+def test_a_failure_names_its_cause_and_caches_nothing(
+    load, tmp_path, monkeypatch, variable, value, error, message
+):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(error, match=message):
+        load(GF7)
+    assert not list(tmp_path.glob("cache/fieldsmith/sets/*"))
