@@ -9,10 +9,12 @@ import pytest
 from support.building import output, require, require_tools
 
 USER = """#include <cstdio>
-#include "aes_mixcolumns.h"
+#include "sample.h"
 int main()
 {
-    uint8_t in[S_COLUMNS * 64] = {1}, out[S_ROWS * 64] = {};
+    uint8_t in[S_COLUMNS * 64] = {}, out[S_ROWS * 64] = {};
+    for (int column = 0; column < S_COLUMNS; column++)
+        in[65 * column] = 1;
     s_apply(out, in, 64);
     for (uint8_t byte : out)
         if (byte)
@@ -41,7 +43,7 @@ def test_cc_cflags_and_ar_are_honoured_in_the_environment(folder):
     assert len([call for call in calls if " -c " in call]) == len(list(folder.rglob("*.c.o"))) > 3
     assert all("-O1 -DMINE=a b" in call for call in calls)
     assert [call.endswith(" -s") for call in calls[-2:]] == [True, True]
-    assert (folder / "my-ar.log").read_text().startswith("rcs build/libaes_mixcolumns.a")
+    assert (folder / "my-ar.log").read_text().startswith("rcs build/libsample.a")
 
     assert "my-cc" not in make(folder, **tools)
     assert "src/api.c" in make(folder, **tools | {"CFLAGS": "-O0"})

@@ -46,7 +46,8 @@ SCHEMES = {
     "cstar": 'family = "cstar"\nq = 16\ndegree = 15\nminus = 4',
     "multi_hfe": 'family = "multi-hfe"\nq = 31\ndegree = 5\nh = 3',
 }
-SAMPLES = FIELDS | {"linear_map": "aes_mixcolumns"} | SCHEMES
+SAMPLES = FIELDS | {"linear_map": 'family = "linear-map"\nmatrix = "matrix.txt"'} | SCHEMES
+_MATRIX = "".join(f"{pow(5, row, 2**20 - 3):020b}\n" for row in range(9, 19))
 
 
 class Build:
@@ -92,8 +93,14 @@ class Samples:
         return folder
 
     def generated(self, name):
-        spec, targets = (SAMPLES[name], list(TARGETS)) if name in SAMPLES else (name, ())
-        return self._made(name, lambda f: generate_into(f, spec, prefix="s", targets=targets))
+        def fill(folder):
+            folder.mkdir()
+            if name == "linear_map":
+                (folder / "matrix.txt").write_text(_MATRIX)
+            spec, targets = (SAMPLES[name], list(TARGETS)) if name in SAMPLES else (name, ())
+            generate_into(folder, spec, prefix="s", targets=targets)
+
+        return self._made(name, fill)
 
     def copy(self, name, folder):
         """The sources, to build or edit. The path may not exist yet."""
