@@ -31,6 +31,22 @@ SWEEPS = {
         "vpclmul",
         {"mul": 2, "sqr": 1, "inv": 2},
     ),
+    "odd_n": Sweep(
+        "GF(31^n), default moduli",
+        "n",
+        'family = "field"\ncharacteristic = 31\ndegree = {}',
+        (8, 9, 13, 16, 17, 18, 19, 24, 32, 33, 48),
+        "avx2",
+        {"mul": 2, "inv": 2},
+    ),
+    "extension_bits": Sweep(
+        "GF(q^32), chosen primes",
+        "bits",
+        'family = "field"\ndegree = 32\ncharacteristic_bits = {}',
+        (160, 200, 256, 290, 320, 350, 384, 420, 500),
+        "vpclmul",
+        {"mul": 2},
+    ),
     "roots_d": Sweep(
         "Roots over GF(2^184)",
         "D",
