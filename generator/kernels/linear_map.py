@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from ..algebra.xor import Network
 from ..ir import W64, Builder, Index, Kernel, Pointer, Table, Type, word_type
 from ..passes.minimise_xor import apply_network
+from .indices import least
 
 _UNROLLED_GATES = 2500
 _UNROLLED_PLACES = 300
@@ -47,9 +48,7 @@ def _place(network: Network) -> _Placement:
 def _offsets(k: Builder, length: Index, size: int) -> Iterator[Index]:
     """The start of each word of a block. The last word overlaps its neighbour if need be."""
     for start in k.loop(length, stride=size):
-        excess = start + size - length
-        inside = Index.of(excess.value().sar(63))
-        yield (excess & inside) + length - size
+        yield least(start, length - size)
 
 
 def apply_kernel(network: Network, widest: Type) -> tuple[Kernel, Type]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, partial, reduce
+from operator import xor
 
 from ...algebra import bitmatrix
 from ...algebra.binary_field import BinaryField
@@ -15,7 +16,7 @@ Pairs = Sequence[tuple[Block, Block]]
 _Lazy = list[Callable[[], Value]]
 
 # Two factors of this many words, a sum and a term fill 16 registers.
-_SCHOOLBOOK_WORDS = 7
+SCHOOLBOOK_WORDS = 7
 
 
 def _add_at(total: list[Value | None], terms: Sequence[Value | None], shift: int) -> None:
@@ -34,7 +35,7 @@ def _product(pairs: Sequence[tuple[_Lazy, _Lazy]]) -> Block:
     """The sum of a * b over the pairs, not reduced. All factors have one length."""
     size = len(pairs[0][0])
     total: list[Value | None] = [None] * (2 * size - 1)
-    if size <= _SCHOOLBOOK_WORDS:
+    if size <= SCHOOLBOOK_WORDS:
         for a, b in pairs:
             for d in range(2 * size - 1):
                 for i in range(max(0, d - size + 1), min(size, d + 1)):
@@ -99,10 +100,15 @@ class Bitsliced:
     def constant(self, k: Builder, element: int) -> Block:
         return [k.const(self.word, -(element >> i & 1)) for i in range(self.degree)]
 
-    def table(self, name: str, elements: Sequence[int], doc: str) -> Table:
-        """Constants as blocks; the last is filled up with zeros."""
+    def table(
+        self, name: str, elements: Sequence[int], doc: str, rows: Sequence[int] = ()
+    ) -> Table:
+        """Constants as blocks, the last filled up with zeros; or each block times `rows`."""
         starts = range(0, len(elements), self.lanes)
-        blocks = (bitmatrix.transpose(elements[at : at + self.lanes], self.degree) for at in starts)
+        blocks = [bitmatrix.transpose(elements[at : at + self.lanes], self.degree) for at in starts]
+        if rows:
+            sums = [list(bitmatrix.ones(row)) for row in rows]
+            blocks = [[reduce(xor, (b[i] for i in each), 0) for each in sums] for b in blocks]
         data = b"".join(w.to_bytes(self.word.size, "little") for block in blocks for w in block)
         return Table(name, data, doc)
 

@@ -7,11 +7,13 @@ from ...algebra import additive_fft
 from ...algebra.additive_fft import subset_sums
 from ...ir import Builder, Kernel, Pointer, Table, Value
 from ..bitsliced import Bitsliced
+from ..bitsliced.factors import Factors
 from ..bitsliced.lanes import exchange, gather, rearrange
 from .generators import start_leaves
 from .shape import Shape
 
-# Past this, a level's twiddles are summed from two small tables, CHUNK blocks at a time.
+# A level's twiddles are prepared if they then fit this. If they do not fit even as they are, they
+# are summed from two small tables, CHUNK blocks at a time.
 _TABLE_BYTES = 16 * 1024
 _CHUNK = 16
 _UNROLLED_DOUBLINGS = 3  # of a leaf's subset sums; more become a loop, for the sake of the stack
@@ -142,7 +144,7 @@ class AdditiveFFT:
 
     def _butterflies(self, k: Builder, values: Pointer) -> None:
         shape, sliced = self.shape, self.sliced
-        size, lane_bits = sliced.size, sliced.lane_bits
+        size, lane_bits, factors = sliced.size, sliced.lane_bits, Factors(sliced)
         sums = k.scratch(self.FIXED[0], _CHUNK * size)
         for s, level in reversed(list(enumerate(shape.levels))):
             position = len(level.basis)
@@ -151,10 +153,12 @@ class AdditiveFFT:
             doc = f"The twiddles of level {s}: the subset sums of {list(basis)}, as blocks."
             with k.step(f"butterflies of level {s}"):
                 if span * size <= _TABLE_BYTES:
-                    twiddles = k.table(sliced.table(f"twiddles{s}", subset_sums(basis), doc))
-                    pairs = shape.blocks // 2
-                    upper = values + span * size
-                    k.call(_butterfly_kernel(sliced), values, upper, twiddles, pairs, span - 1)
+                    prepared = span * factors.size <= _TABLE_BYTES
+                    form = factors if prepared else sliced
+                    doc += " They are prepared for Hankel products." * prepared
+                    twiddles = k.table(form.table(f"twiddles{s}", subset_sums(basis), doc))
+                    kernel, upper = _butterfly_kernel(sliced, prepared), values + span * size
+                    k.call(kernel, values, upper, twiddles, shape.blocks // 2, span - 1)
                 else:
                     self._long_level(k, values, sums, s, span)
                 if position < lane_bits:
@@ -176,9 +180,8 @@ class AdditiveFFT:
             k.call(_offset_kernel(sliced), sums, k.table(low), k.table(high) + chunk * m)
             for at in k.loop(self.value_bytes, stride=2 * span * size):
                 lower = values + at + chunk * _CHUNK * size
-                k.call(
-                    _butterfly_kernel(sliced), lower, lower + span * size, sums, _CHUNK, _CHUNK - 1
-                )
+                kernel = _butterfly_kernel(sliced, prepared=False)
+                k.call(kernel, lower, lower + span * size, sums, _CHUNK, _CHUNK - 1)
 
 
 @cache
@@ -192,19 +195,23 @@ def _scale_kernel(sliced: Bitsliced) -> Kernel:
 
 
 @cache
-def _butterfly_kernel(sliced: Bitsliced) -> Kernel:
+def _butterfly_kernel(sliced: Bitsliced, prepared: bool) -> Kernel:
+    factors = Factors(sliced)
     k = Builder(
-        "butterflies",
+        "butterflies" if prepared else "plain_butterflies",
         "lower[j] += upper[j] * twiddles[i & mask], then upper[j] += lower[j], for i < pairs and "
         "j = 2i - (i & mask).",
-        layout=sliced.layout,
+        layout=sliced.layout + f" Each block of twiddles is {factors.layout}" * prepared,
     )
     lower, upper = k.inout("lower", None), k.inout("upper", None)
     twiddles, pairs, mask = k.input("twiddles", None), k.count("pairs"), k.count("mask")
     for i in k.loop(pairs):
         at = (2 * i - (i & mask)) * sliced.size
         f1 = sliced.load(upper + at)
-        product = sliced.mul(f1, sliced.load(twiddles + (i & mask) * sliced.size))
+        if prepared:
+            product = factors.mul(f1, twiddles + (i & mask) * factors.size)
+        else:
+            product = sliced.mul(f1, sliced.load(twiddles + (i & mask) * sliced.size))
         for plane, (term, word) in enumerate(zip(product, f1, strict=True)):
             offset = at + plane * sliced.word.size
             total = (lower + offset).load(sliced.word) ^ term
