@@ -25,11 +25,11 @@ _SMALL_VARIABLES = 1536  # the sponge and padding
 
 def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser) -> Variant:
     word, lane, n, t = target.widest, fixed_weight.LANE, params.n, params.t
-    digits = fixed_weight.sort_digits(word, params.tau)
+    digits = fixed_weight.sort_digits(word, t)
     network = Network("sort16", word, lane, digits, target.has("min", word, lane))
     sizes = {
         "numbers": 2 * params.tau,
-        "positions": network.size,
+        "positions": fixed_weight.positions_bytes(network, params.tau),
         "e": fixed_weight.error_bytes(word, n) + encoding.spare_bytes(word),
     }
     hashed = 1 + params.error_bytes + params.ciphertext_bytes

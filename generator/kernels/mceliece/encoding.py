@@ -1,8 +1,8 @@
 """The syndrome (I | T) e, from the public key as it is stored.
 
 Reading the key takes most of the time. It is cut into eight bands that are read side by side, a row
-of each at a time: a CPU prefetches eight long streams much better than eight neighbouring rows. The
-eight sums are folded into one word before their parities are taken.
+of each at a time, in rising order: a CPU prefetches eight long streams much better than eight
+neighbouring rows. The eight sums are folded into one word before their parities are taken.
 
 A row's last word is read so that it ends with the row. It overlaps the word before it, and meets
 zeros there.
@@ -17,6 +17,7 @@ from ...ir import W64, Builder, Carried, Index, Kernel, Pointer, Type, Value
 from ..bitsliced.lanes import exchange
 
 _BANDS = 8
+_UNROLLED_WORDS = 16
 
 
 def _parities(sums: Sequence[Value]) -> Value:
@@ -81,18 +82,23 @@ class _Row:
         self, k: Builder, rows: Sequence[Pointer], factor: Pointer, seen: Carried
     ) -> Value:
         """Bit i is the scalar product with rows[i]. `seen` collects the rows' last words."""
-        word = self.word
+        word, zero = self.word, k.const(self.word, 0)
+        sums = Carried([zero] * len(rows))
+
+        def add(words: Sequence[Value], at: Index | int) -> None:
+            part = (factor + at).load(word)
+            sums.values = [total ^ x & part for total, x in zip(sums.values, words, strict=True)]
+
+        unrolled = self.body <= _UNROLLED_WORDS * word.size
+        for at in (
+            range(0, self.body, word.size) if unrolled else k.loop(self.body, sums, word.size)
+        ):
+            add([(row + at).load(word) for row in rows], at)
         ends = [(row + (self.size - self.last_size)).load(word, self.last_size) for row in rows]
+        add(ends, self.body)
         if self.columns % 8:
             seen.values = [reduce(or_, ends, seen.values[0])]
-        sums = Carried([end & (factor + self.body).load(word) for end in ends])
-        for at in k.loop(self.body, sums, word.size):
-            part = (factor + at).load(word)
-            sums.values = [
-                total ^ (row + at).load(word) & part
-                for total, row in zip(sums.values, rows, strict=True)
-            ]
-        return _parities(sums.values + [k.const(word, 0)] * (_BANDS - len(rows)))
+        return _parities(sums.values + [zero] * (_BANDS - len(rows)))
 
     def has_padding_set(self, last_words: Value) -> Value:
         picks = [self.last_size - 1] + [-1] * (self.word.size - 1)

@@ -2,6 +2,7 @@
 
 A running count marks the first t numbers that are in range, and the others become a filler above
 every position. Sorting then does two jobs: the positions come first, and equal ones meet.
+The network need only hold t numbers. It takes the draws in batches, and keeps the least so far.
 """
 
 from ...ir import W64, Builder, Carried, Kernel, Type, Value
@@ -12,9 +13,13 @@ _FILLER = (1 << LANE - 1) - 1
 _ACCUMULATORS = 7  # words of the error vector in registers, each with its lanes' numbers
 
 
-def sort_digits(word: Type, draws: int) -> int:
-    """The size of the network: a power of two, and no less than one pass takes."""
-    return (max(draws, word.bits // LANE << Network.depth) - 1).bit_length()
+def sort_digits(word: Type, numbers: int) -> int:
+    """The least network for them: a power of two, and no less than one pass takes."""
+    return (max(numbers, word.bits // LANE << Network.depth) - 1).bit_length()
+
+
+def positions_bytes(network: Network, draws: int) -> int:
+    return -(-2 * draws // network.size) * network.size
 
 
 def _running_sums(counts: Value) -> Value:
@@ -40,7 +45,8 @@ def positions_kernel(network: Network, m: int, n: int, t: int, draws: int) -> Ke
         layout=f"A number is the low {m} bits of 2 bytes. The positions are the lowest ranks of "
         f"{network.name}.",
     )
-    positions, numbers = k.output("positions", network.size), k.input("numbers", 2 * draws)
+    room = positions_bytes(network, draws)
+    positions, numbers = k.output("positions", room), k.input("numbers", 2 * draws)
 
     def repeated(value: int) -> Value:
         return k.const(word, word.repeat(value, LANE))
@@ -65,10 +71,13 @@ def positions_kernel(network: Network, m: int, n: int, t: int, draws: int) -> Ke
             kept, count.values[0] = keep(drawn | absent, count.values[0])
             (positions + whole * size).store(kept)
         used = (whole + bool(rest)) * size
-        for at in k.loop(network.size - used, stride=size):
+        for at in k.loop(room - used, stride=size):
             (positions + used + at).store(repeated(_FILLER))
         too_few = _any(repeated(t).gt(count.values[0], LANE))
     k.call(network.kernel, positions)
+    for at in k.loop(room - network.size, stride=network.size):
+        k.call(network.kernel, positions + network.size + at)
+        network.keep_least(k, positions, positions + network.size + at)
     with k.step("compare neighbours"):
         last = (positions + (network.size - size)).load(word)
         # Rank 0 has no neighbour below it: it meets -1, which no position equals.

@@ -101,16 +101,19 @@ class Network:
             self._pass(k, data, low, stage, mirrored=True)
             k.call(self._merge_kernel, data, low)
 
+    def _flip(self, value: Value, digits: int) -> Value:
+        return value.shuffle([i ^ digits for i in range(self.lanes)], self.lane)
+
+    def _by_digit(self, digit: int, if_clear: Value, if_set: Value) -> Value:
+        picks = [i + self.lanes * (i >> digit & 1) for i in range(self.lanes)]
+        return if_clear.shuffle(picks, self.lane, if_set)
+
+    def _lane_layer(self, value: Value, digit: int) -> Value:
+        return self._by_digit(digit, *self.order(value, self._flip(value, 1 << digit)))
+
     def _lane_stage(self, k: Builder, data: Pointer, low: int, top: int) -> None:
         """The stage whose ranks reach from the words into the lane digits low to top."""
-
-        def flip(value: Value, digits: int) -> Value:
-            return value.shuffle([i ^ digits for i in range(self.lanes)], self.lane)
-
-        def by_digit(digit: int, if_clear: Value, if_set: Value) -> Value:
-            picks = [i + self.lanes * (i >> digit & 1) for i in range(self.lanes)]
-            return if_clear.shuffle(picks, self.lane, if_set)
-
+        flip, by_digit = self._flip, self._by_digit
         mirror, size = (2 << top) - (1 << low), self.word.size
         with k.step(f"merge across lane digits {top} to {low}"):
             for at in k.loop(self.size // 2, stride=size):
@@ -119,9 +122,23 @@ class Network:
                 least, most = self.order(a, flip(b, mirror))
                 pair = [by_digit(top, least, most), flip(by_digit(top, most, least), mirror)]
                 for digit in reversed(range(low, top)):
-                    pair = [by_digit(digit, *self.order(x, flip(x, 1 << digit))) for x in pair]
+                    pair = [self._lane_layer(x, digit) for x in pair]
                 for place, value in zip(places, pair, strict=True):
                     place.store(value)
+            k.call(self._merge_kernel, data, self.word_digits)
+
+    def keep_least(self, k: Builder, data: Pointer, other: Pointer) -> None:
+        """Both are sorted, and `data` becomes the lower half of their union."""
+        size = self.word.size
+        with k.step("merge, and keep the lower half"):
+            for at in k.loop(self.size, stride=size):
+                mirrored = (other + (self.size - size - at)).load(self.word)
+                least = self.order(
+                    (data + at).load(self.word), self._flip(mirrored, self.lanes - 1)
+                )[0]
+                for digit in reversed(range(self.lane_digits)):
+                    least = self._lane_layer(least, digit)
+                (data + at).store(least)
             k.call(self._merge_kernel, data, self.word_digits)
 
     @cached_property
