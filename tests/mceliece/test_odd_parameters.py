@@ -25,7 +25,7 @@ PAIRED = '[tuning.avx2]\nberlekamp_massey = "paired"\n'
 SPECS = {
     "tiny": spec(8, 37, 2),  # a row of the key is shorter than any word
     "odd": spec(9, 403, 13, f=True, pc=True, tuning=RECHECK + PAIRED),
-    "whole_field": spec(8, 256, 7, tuning=SEPARATE),
+    "whole_field": spec(8, 256, 25, tuning=SEPARATE),  # portable batches take the FFT
     "odd_separate": spec(9, 403, 13, tuning=SEPARATE),
     "odd_paired": spec(9, 403, 13, tuning=PAIRED),
     "one_column": spec(9, 46, 5, pc=True),

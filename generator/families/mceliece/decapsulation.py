@@ -1,8 +1,12 @@
 """Which kernels decapsulation needs, for one ciphertext and for many."""
 
-from ...ir import W64
+from functools import cache
+
+from ...ir import W64, Kernel
+from ...kernels.elimination import ByMasks, ByTables
 from ...kernels.keccak import keccak_kernel
 from ...kernels.mceliece import batch, berlekamp_massey, decoding, syndrome
+from ...kernels.mceliece.batch_syndrome import MatrixSyndromes
 from ...kernels.mceliece.benes import benes_kernel
 from ...kernels.mceliece.code import Code
 from ...passes.cost import estimate
@@ -30,35 +34,47 @@ FUNCTIONS = (
 
 _MOST_ON_STACK = 48 * 1024  # a larger work space is allocated
 _SMALL_VARIABLES = 2048  # the sponge, verdicts and padding
+_MEAN_STEP = 3 / 4  # of the batch's middle step, which the cost model takes for all
 
 
 def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser) -> Variant:
+    @cache
+    def cycles(kernel: Kernel) -> float:
+        return estimate(kernel, target).throughput
+
     sliced, benes, sums = code.sliced, benes_kernel(code), syndrome.syndrome_kernel(code)
+    received = decoding.received_kernel(code, benes)
     methods = {"separate": berlekamp_massey.berlekamp_massey_kernel(code, paired=False)}
     if berlekamp_massey.can_pair(code):
         methods["paired"] = berlekamp_massey.berlekamp_massey_kernel(code, paired=True)
-    costs = {name: estimate(kernel, target).throughput for name, kernel in methods.items()}
+    costs = {name: cycles(kernel) for name, kernel in methods.items()}
     method = chooser.choose("berlekamp_massey", costs)
-    recheck = chooser.choose(
-        "recheck", {"length": 0, "syndrome": estimate(sums, target).throughput}
-    )
-    across = batch.batch_kernel(code)
+    recheck = chooser.choose("recheck", {"length": 0, "syndrome": cycles(sums)})
+    across, turn = batch.batch_kernel(code), batch.turn_kernel(sliced)
+    product = (ByTables if target.has("lookup", sliced.word) else ByMasks)(sliced.word)
+    matrix = MatrixSyndromes(code, benes, product, params.ciphertext_bytes)
+    one_syndrome = cycles(received) + cycles(sums)
+    by_matrix = cycles(matrix.kernel) < sliced.lanes * one_syndrome
+    shared, saved = _MEAN_STEP * cycles(across), costs[method]
+    if by_matrix:
+        shared, saved = shared + cycles(matrix.kernel), saved + one_syndrome
+    least_batch = int(shared / saved) + 1
     ways = sliced.word.bits // 64
     sizes = {
         "values": code.value_bytes,
         "block": sliced.size,
         "state": berlekamp_massey.state_bytes(code),
         "sigma": code.fft.coefficient_bytes,
-        "batch": batch.batch_bytes(code),
+        "batch": batch.squares_bytes(code),
+        "batch_work": max(batch.work_bytes(code), matrix.work_bytes * by_matrix),
     }
     hashed = ways * (code.q // 8 + 1 + params.error_bytes + params.ciphertext_bytes)
     work = 3 * sizes["values"] + 2 * sizes["state"] + sizes["sigma"] + hashed + _SMALL_VARIABLES
     on_stack = work <= _MOST_ON_STACK
-    least_batch = int(estimate(across, target).throughput / costs[method]) + 1
     return Variant(
         [
             syndrome.weights_kernel(code),
-            decoding.received_kernel(code, benes),
+            received,
             sums,
             methods[method],
             berlekamp_massey.locator_kernel(code),
@@ -66,6 +82,7 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
             decoding.errors_kernel(code, benes),
             decoding.equal_kernel(),
             decoding.preimage_kernel(code),
+            matrix.kernel if by_matrix else turn,
             across,
             keccak_kernel(W64),
             keccak_kernel(sliced.word),
@@ -78,6 +95,7 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
                 "lanes": sliced.lanes,
                 "ways": ways,
                 "recheck": recheck,
+                "by_matrix": by_matrix,
                 "on_stack": on_stack,
                 "least_batch": least_batch,
             }
@@ -87,5 +105,8 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
         notes=[
             code.fft.report(),
             f"dec_many runs Berlekamp-Massey across ciphertexts from {least_batch} of them up.",
+            f"A batch of {sliced.lanes} syndromes costs about {cycles(matrix.kernel):.0f} cycles "
+            f"as a product of bit matrices, and {sliced.lanes * one_syndrome:.0f} by the FFT. "
+            "dec_many takes the cheaper.",
         ],
     )

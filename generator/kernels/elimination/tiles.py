@@ -66,9 +66,9 @@ def _bands(
             yield words, rows + (slab * SIDE + band * 8) * word.size
 
 
-def from_rows_kernel(word: Type) -> Kernel:
+def from_rows_kernel(word: Type, prefix: str = "") -> Kernel:
     k = Builder(
-        "tiles_from_rows",
+        f"{prefix}tiles_from_rows",
         f"{word.bits} columns of a matrix, from one word for each row.",
         layout=LAYOUT,
     )
@@ -80,9 +80,9 @@ def from_rows_kernel(word: Type) -> Kernel:
     return k.finish()
 
 
-def to_rows_kernel(word: Type) -> Kernel:
+def to_rows_kernel(word: Type, prefix: str = "") -> Kernel:
     k = Builder(
-        "tiles_to_rows",
+        f"{prefix}tiles_to_rows",
         f"one word for each row, from {word.bits} columns of a matrix.",
         layout=LAYOUT,
     )

@@ -1,7 +1,7 @@
 """Berlekamp-Massey bitsliced across ciphertexts: each lane follows its own syndrome.
 
-One ciphertext already fills the lanes in the FFTs, whose values then fit the cache, so only this
-step turns the data round.
+One ciphertext already fills the lanes in an FFT, whose values then fit the cache. So the data is
+turned round between the two.
 """
 
 from functools import cache
@@ -16,21 +16,22 @@ from .syndrome import sum_blocks
 _STAGES_A_PASS = 3  # eight words and their masks stay in registers
 
 
-def batch_bytes(code: Code) -> int:
-    """The squares of sums, later of locators; then the state of Berlekamp-Massey."""
-    return _squares(code) * code.sliced.lanes * code.sliced.size + _recurrences(code).state_bytes
+def squares_bytes(code: Code) -> int:
+    """Room for the sums, and later for the locators."""
+    squares = max(sum_blocks(code), code.fft.shape.coefficient_blocks)
+    return squares * code.sliced.lanes * code.sliced.size
+
+
+def work_bytes(code: Code) -> int:
+    return _recurrences(code).state_bytes
 
 
 def _recurrences(code: Code) -> Recurrences:
     return Recurrences(code.sliced, 2 * code.t, code.t)
 
 
-def _squares(code: Code) -> int:
-    return max(sum_blocks(code), code.fft.shape.coefficient_blocks)
-
-
 @cache
-def _turn_kernel(sliced: Bitsliced) -> Kernel:
+def turn_kernel(sliced: Bitsliced) -> Kernel:
     k = Builder(
         "turn_square",
         f"in {sliced.lanes} blocks, element j of block i trades places with element i of block j.",
@@ -60,13 +61,11 @@ def batch_kernel(code: Code) -> Kernel:
     k = Builder(
         "batch_berlekamp_massey",
         f"the locators of {sliced.lanes} syndromes, and a verdict for each: is its length {t}?",
-        layout=f"{sliced.layout} Block j of ciphertext i's sums, and then of its locator, is "
-        f"block {sliced.lanes} j + i of `batch`.",
+        layout=f"{sliced.layout} Block j of `batch` has sum j of ciphertext i in lane i. Block j "
+        f"of that ciphertext's locator ends as block {sliced.lanes} j + i.",
     )
-    batch, verdicts = k.inout("batch", batch_bytes(code)), k.output("verdicts", 8 * sliced.lanes)
-    c, good = batch + _squares(code) * square, k.scratch("good", sliced.word.size)
-    for at in k.loop(sum_blocks(code) * square, stride=square):
-        k.call(_turn_kernel(sliced), batch + at)
+    batch, verdicts = k.inout("batch", squares_bytes(code)), k.output("verdicts", 8 * sliced.lanes)
+    c, good = k.output("work", work_bytes(code)), k.scratch("good", sliced.word.size)
     good.store(_recurrences(code).solve(k, c, batch))
     with k.step("sigma = x^t C(1/x), in the order that the FFT takes"):
         k.clear(batch, shape.coefficient_blocks * square, sliced.word)
@@ -75,7 +74,7 @@ def batch_kernel(code: Code) -> Kernel:
         for i in k.loop(t + 1):
             (batch + (table + 2 * i).load_index(2) * size).store_words(sliced.load(c + i * size))
     for at in k.loop(shape.coefficient_blocks * square, stride=square):
-        k.call(_turn_kernel(sliced), batch + at)
+        k.call(turn_kernel(sliced), batch + at)
     for i in k.loop(sliced.lanes):
         (verdicts + 8 * i).store(-((good + (i >> 3)).load(W64, 1) >> (i & 7).data() & 1))
     return k.finish()

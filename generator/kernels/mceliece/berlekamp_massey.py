@@ -1,32 +1,17 @@
-"""Berlekamp-Massey on one sequence, with its terms in the lanes and no inversion.
+"""Berlekamp-Massey on one sequence.
 
-The usual form needs an inner product for the discrepancy and then an update, one after the other.
-Here the update also carries the discrepancies to come. With C the connection polynomial and S the
-sequence, the state after N steps is
-
-    A = ((C S mod x^2t) + x^2t C) / x^N,  with the lower terms dropped,
-
-so cell 0 of A is the next discrepancy d, and after 2t steps A is C. A second row T is the same
-for the polynomial B of the last change of length, whose discrepancy was b. A step is
-
-    U = A / x;  A = b U + d T;  if d != 0 and 2L <= N: T = U, b = d;  clear cell 2t - 2 - N of T.
-
-Starting from B = 0 rather than B = x is allowed, since any C of length N + 1 fits the first N + 1
-terms. It keeps the degree of C at most N, so that 2t cells are enough.
+The fast steps of `rows.py` need a cell for each term, so one term too many would add a word to
+every step. They get as many terms as fill whole words. Each later step finds its discrepancy as an
+inner product, and needs only the t + 1 cells of C.
 """
 
-from collections.abc import Sequence
-
-from ...ir import V128, V256, W64, Builder, Carried, Index, Kernel, Pointer, Table, Type, Value
-from ..bitsliced import Bitsliced, Block
+from ...ir import V128, V256, W64, Builder, Index, Kernel, Value
+from ..bitsliced import Block
 from ..bitsliced.lanes import reverse
 from .code import Code
+from .multipliers import Plain, lane_of
+from .rows import PAIRED_CELLS, Rows, run_paired, run_separate
 from .syndrome import sum_blocks
-
-
-def _cell_word(code: Code) -> Type:
-    word = code.sliced.word
-    return V128 if word.is_vector and 2 * code.t <= V128.bits else word
 
 
 def state_bytes(code: Code) -> int:
@@ -35,96 +20,91 @@ def state_bytes(code: Code) -> int:
 
 
 def can_pair(code: Code) -> bool:
-    """Whether both products of a step fit one register."""
-    return _cell_word(code) == V128 and code.widest == V256
+    """Whether both rows fit one register."""
+    return code.widest == V256 and code.t < PAIRED_CELLS
 
 
-def _shifted(word: Value, above: Value | None) -> Value:
-    """One cell down, with the lowest cell of `above` coming in at the top."""
+def _one_up(word: Value, below: Value) -> Value:
+    """The highest cell of `below` comes in at the bottom."""
     count = word.type.bits // 64
-    if count == 1:
-        return word >> 1 if above is None else word >> 1 ^ above << 63
-    picks = [*range(1, count), -1 if above is None else count]
-    return word >> 1 ^ word.shuffle(picks, 64, above) << 63
+    carries = word.shuffle([2 * count - 1, *range(count - 1)], 64, below) if count > 1 else below
+    return word << 1 ^ carries >> 63
 
 
-def _hole_table(size: int) -> Table:
-    """Eight strings of ones with one hole each, in the middle. An offset puts it anywhere."""
-    strings = (b"\xff" * size + bytes([255 ^ 1 << bit]) + b"\xff" * size for bit in range(8))
-    return Table("holes", b"".join(strings), "Ones with a hole at each bit of a middle byte.")
+def _parity(word: Value) -> Value:
+    """As a mask."""
+    folded = word.resize(V128) ^ word.high() if word.type == V256 else word
+    if word.type.is_vector:
+        folded ^= folded.shuffle([1, 0], 64)
+    mask = -(folded.resize(W64).popcount() & 1)
+    return mask.splat(word.type) if word.type.is_vector else mask
 
 
-def _combine(cells: Bitsliced, paired: bool, b: Block, u: Block, d: Block, t: Block) -> Block:
-    """b u + d t."""
-    if not paired:
-        return cells.dot([(u, b), (t, d)])
+class _LastTerms:
+    """It must be made while A still holds the sequence."""
 
-    def joined(low: Sequence[Value], high: Sequence[Value]) -> Block:
-        return [x.join(y) for x, y in zip(low, high, strict=True)]
+    def __init__(self, k: Builder, code: Code, rows: Rows) -> None:
+        word, count = code.sliced.word, sum_blocks(code)
+        self._k, self._rows, self._blocks = k, rows, code.t // rows.word.bits + 1
+        self._stride = (count + 1) * word.size
+        self._terms = k.scratch("terms", code.m * self._stride)
+        with k.step("the terms, from the last down"):
+            for plane in k.loop(code.m):
+                terms = reverse(code.fft.load_plane(rows.a + plane * word.size, count), 2 * code.t)
+                (self._terms + plane * self._stride).store_words([*terms, k.const(word, 0)])
 
-    return [both.resize(V128) ^ both.high() for both in cells.mul(joined(u, t), joined(b, d))]
+    def _discrepancy(self, later: Index) -> Block:
+        """For the term that has so many after it."""
+        k, rows, word = self._k, self._rows, self._rows.word
+        total = k.scratch("total", rows.cells.size)
+        total.store_words(rows.cells.constant(k, 0))
+        down, up = (bits.data() for bits in (later & 7, 8 - (later & 7)))
+        if word.is_vector:
+            down, up = down.splat(word), up.splat(word)
+        for i in k.loop(self._blocks):
+            first = self._terms + (later >> 3) + i * word.size
+            planes = (first + plane * self._stride for plane in range(rows.sliced.degree))
+            window = [at.load(word) >> down | (at + 1).load(word) << up for at in planes]
+            product = rows.cells.mul(rows.load(rows.a + i * rows.sliced.size), window)
+            total.store_words(rows.cells.add(product, rows.cells.load(total)))
+        return [_parity(plane) for plane in rows.cells.load(total)]
+
+    def run(self, scalars: Plain, count: int) -> None:
+        """A is C, and T is B over x. The block before T must be zero."""
+        k, rows, size = self._k, self._rows, self._rows.sliced.size
+        for _, swap in scalars.steps(count, lambda n: self._discrepancy(count - 1 - n)):
+            for i in k.loop(self._blocks):
+                a, t = (row + (self._blocks - 1 - i) * size for row in (rows.a, rows.t))
+                c, b = rows.load(a), list(map(_one_up, rows.load(t), rows.load(t + -size)))
+                rows.store(a, scalars.combine(c, b))
+                rows.store(t, [swap.select(*pair) for pair in zip(c, b, strict=True)])
 
 
 def berlekamp_massey_kernel(code: Code, paired: bool) -> Kernel:
-    t, m, count = code.t, code.m, sum_blocks(code)
-    word, stride, size = _cell_word(code), code.sliced.word.size, code.sliced.size
-    cells, lane = Bitsliced(code.field, word), 32 if word.is_vector else 64
+    sliced, t = code.sliced, code.t
+    word = V128 if paired or (sliced.word.is_vector and 2 * t <= V128.bits) else sliced.word
+    later = 2 * t % word.bits if 2 * t > word.bits else 0
     k = Builder(
         "berlekamp_massey",
         f"the shortest recurrence of {2 * t} terms: its polynomial C, and in `verdict` all ones if "
         f"its length is {t}, else zero.",
-        layout=f"{code.sliced.layout} `state` has term i in lane i and zeros after the last; it "
-        "ends with the coefficients of a multiple of C there.",
-        method="Each step updates C and all later discrepancies at once"
-        + (", with its two products in the halves of one register." if paired else "."),
+        layout=f"{sliced.layout} `state` has term i in lane i and zeros after the last. If the "
+        f"length is at most {t}, its first {t + 1} lanes end with a multiple of C.",
+        method=f"{2 * t - later} steps update C and all their later discrepancies at once"
+        + (", with their two products in one register." if paired else ".")
+        + (f" The other {later} take an inner product." if later else ""),
     )
     state, verdict = k.inout("state", state_bytes(code)), k.output("verdict", 8)
-    old, scalars = k.scratch("old", count * size), k.scratch("scalars", 2 * cells.size)
-    b_at, d_at, span = scalars, scalars + cells.size, count * word.size
-    holes = k.table(_hole_table(span))
-
-    def planes(at: Pointer) -> list[Pointer]:
-        return [at + i * stride for i in range(m)]
-
-    with k.step("C = 1, B = 0, b = 1"):
-        k.clear(old, count * size, code.sliced.word)
-        k.clear(state + count * size, size, code.sliced.word)
-        block, cell = divmod(2 * t, word.bits)
-        top = state + block * size
-        top.store(top.load(word) ^ 1 << cell)
-        b_at.store_words(cells.constant(k, 1))
-
-    def update(i: Index, hole: Pointer, swap: Value, d: Block) -> None:
-        row, other = planes(state + i * size), planes(old + i * size)
-        u = [
-            _shifted(at.load(word), (at + size).load(word) if count > 1 or plane == 0 else None)
-            for plane, at in enumerate(row)
-        ]
-        before = [at.load(word) for at in other]
-        after = _combine(cells, paired, cells.load(b_at), u, d, before)
-        mask = (hole + i * word.size).load(word)
-        for plane in reversed(range(m)):
-            row[plane].store(after[plane])
-        for plane in range(m):
-            other[plane].store(swap.select(u[plane], before[plane]) & mask)
-
-    slack = Carried([k.const(word, 0)])  # N - 2L in every lane
-    for n in k.loop(2 * t, slack):
-        with k.step("the discrepancy, in every lane"):
-            lowest = (at.load_splat(word, lane // 8) for at in planes(state))
-            d_at.store_words(d := [x.shl(lane - 1, lane).sar(lane - 1, lane) for x in lowest])
-            (excess,) = slack.values
-            swap = cells.nonzero(d).without(excess.sar(lane - 1, lane))
-            slack.values = [swap.select(~excess, excess.add(1, lane))]
-        cell_plus_8 = 2 * t + 6 - n
-        hole = holes + (cell_plus_8 & 7) * (2 * span + 1) + (span + 1 - (cell_plus_8 >> 3))
-        for i in k.loop(count):
-            update(i, hole, swap, d if count == 1 else cells.load(d_at))
-        with k.step("b = d if the length changed"):
-            (state + count * size).store(k.const(word, 0))
-            pairs = zip(d if count == 1 else cells.load(d_at), cells.load(b_at), strict=True)
-            b_at.store_words([swap.select(new, kept) for new, kept in pairs])
-    verdict.store(slack.values[0].eq(0, lane).resize(W64))
+    old = k.scratch("old", state_bytes(code))
+    rows = Rows(sliced, word, state, old + sliced.size)
+    last_terms = _LastTerms(k, code, rows) if later else None
+    scalars = (run_paired if paired else run_separate)(k, rows, 2 * t - later)
+    if last_terms:
+        k.clear(old, sliced.size, sliced.word)
+        b = [mask.resize(word) for mask in scalars.b]
+        scalars = Plain(rows.cells, b, scalars.slack.resize(word))
+        last_terms.run(scalars, later)
+    verdict.store(scalars.slack.eq(0, lane_of(word)).resize(W64))
     return k.finish()
 
 
