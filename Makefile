@@ -17,7 +17,7 @@ help:
 	@echo 'make check-all  the same with the slow tests: every set and target'
 	@echo 'make check-ct   the schemes under valgrind with their secrets undefined, in many builds'
 	@echo 'make lock       rewrite out/kernels.lock, after any change to what a set generates'
-	@echo 'make check-lock fail if it is stale'
+	@echo 'make check-lock generate every set, and fail if the lock is stale'
 	@echo 'make lint       ruff, mypy and the import contract'
 	@echo 'make bench      time the output against other libraries'
 	@echo '                ONLY=suite or set, OPS=operations, FROM=a generated folder'

@@ -1,9 +1,13 @@
 """Writes or checks out/kernels.lock, the hashes and counts of every shipped set's output.
 
-Either way every set is generated again, so no cause of a change can be missed. Neighbouring sets
+Writing and `--check` generate every set, so no cause of a change can be missed. Neighbouring sets
 go to the same process, where the passes remember the kernels that they have in common.
 
-Usage: python -m scripts.lock [--check]
+The last line is a seal: a hash of the rows together with every file that could affect them. While
+it holds, these rows were made from these very files, and `--check --quick` generates only one set
+of each family, to catch a difference between machines. Once it is broken, every set is generated.
+
+Usage: python -m scripts.lock [--check [--quick]]
 """
 
 import argparse
@@ -25,7 +29,10 @@ from generator.errors import InputError
 from generator.generate import generate
 from generator.ir.collecting import collecting_rarely
 
-LOCK = Path(__file__).resolve().parent.parent / "out" / "kernels.lock"
+ROOT = Path(__file__).resolve().parent.parent
+LOCK = ROOT / "out" / "kernels.lock"
+_SOURCES = ("generator/**/*", "runtime/**/*", "specs/**/*", "requirements/*", "scripts/lock.py")
+_SEAL = "\nseal "
 _NEIGHBOURS = 8  # sets that a process takes at a time
 _MOST_PROCESSES = 8  # each keeps some hundreds of megabytes
 _LINES_SHOWN = 40
@@ -81,15 +88,41 @@ def _kinship(spec: specs.Spec) -> tuple[str, list[int]]:
     return type(spec.params).__name__, numbers
 
 
-def lock_text(sets: Sequence[specs.Spec]) -> str:
-    ordered, sections = sorted(sets, key=_kinship), {}
-    with ProcessPoolExecutor(min(os.cpu_count() or 1, _MOST_PROCESSES)) as pool:
-        made = pool.map(section, ordered, chunksize=_NEIGHBOURS)
+def sections(sets: Sequence[specs.Spec]) -> list[str]:
+    ordered, found = sorted(sets, key=_kinship), {}
+    processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
+    neighbours = min(_NEIGHBOURS, 1 + len(sets) // (8 * processes))
+    with ProcessPoolExecutor(processes) as pool:
+        made = pool.map(section, ordered, chunksize=neighbours)
         for spec, text in zip(ordered, made, strict=True):
-            sections[spec.name] = text
-            if len(sections) % (2 * _NEIGHBOURS) == 0:
-                print(f"generated {len(sections)} of {len(sets)} sets", file=sys.stderr)
-    return "\n".join([_HEAD + _row(_COLUMNS), *(sections[spec.name] for spec in sets)])
+            found[spec.name] = text
+            if len(found) % (2 * _NEIGHBOURS) == 0:
+                print(f"generated {len(found)} of {len(sets)} sets", file=sys.stderr)
+    return [found[spec.name] for spec in sets]
+
+
+def table(sets: Sequence[specs.Spec]) -> str:
+    return "\n".join([_HEAD + _row(_COLUMNS), *sections(sets)])
+
+
+def sources() -> dict[str, str]:
+    """The hash of each file that could affect the rows."""
+    paths = (path.relative_to(ROOT) for pattern in _SOURCES for path in ROOT.glob(pattern))
+    return {
+        path.as_posix(): hashlib.sha256((ROOT / path).read_bytes()).hexdigest()
+        for path in sorted(paths)
+        if (ROOT / path).is_file() and "__pycache__" not in path.parts
+    }
+
+
+def sealed(text: str, hashes: dict[str, str]) -> str:
+    return f"{text}{_SEAL}{_hash([text, hashes])}\n"
+
+
+def _sample(sets: Sequence[specs.Spec], seed: str) -> list[specs.Spec]:
+    """One set of each family. Each new lock picks others."""
+    shuffled = sorted(sets, key=lambda spec: _hash([seed, spec.name]))
+    return list({spec.family: spec for spec in shuffled}.values())
 
 
 def complaint(path: Path, found: str, wanted: str) -> str:
@@ -118,26 +151,47 @@ def write(path: Path, text: str) -> None:
         staged.unlink(missing_ok=True)
 
 
-def run(path: Path, sets: Sequence[specs.Spec], check: bool) -> int:
-    if check and not path.is_file():
+def rewrite(path: Path, sets: Sequence[specs.Spec], hashes: dict[str, str]) -> int:
+    text = table(sets)
+    if sources() != hashes:
+        print("error: a source changed meanwhile. Run `make lock` again.", file=sys.stderr)
+        return 1
+    write(path, sealed(text, hashes))
+    print(f"{path.name} is written, for {len(sets)} sets")
+    return 0
+
+
+def check(path: Path, sets: Sequence[specs.Spec], hashes: dict[str, str], quick: bool) -> int:
+    if not path.is_file():
         print(f"error: {path} is missing. Run `make lock` and commit it.", file=sys.stderr)
         return 1
-    wanted = lock_text(sets)
-    if not check:
-        write(path, wanted)
-    elif (found := path.read_text("utf-8", errors="replace")) != wanted:
+    whole = path.read_text("utf-8", errors="replace")
+    found = re.sub(rf"{_SEAL}\w+\n\Z", "", whole)
+    intact = whole == sealed(found, hashes)
+    if quick and intact:
+        sample = _sample(sets, whole)
+        if all(f"\n\n{text}" in found for text in sections(sample)):
+            names = ", ".join(spec.name for spec in sample)
+            print(f"{path.name} is up to date: its seal holds, and so do the rows of {names}")
+            return 0
+    if found != (wanted := table(sets)):
         print(complaint(path, found, wanted), file=sys.stderr)
         return 1
-    print(f"{path.name} is up to date, for {len(sets)} sets")
+    advice = "" if intact else ". `make lock` would renew its seal, which makes this check quick"
+    print(f"{path.name} is up to date, for all {len(sets)} sets{advice}")
     return 0
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m scripts.lock", description="Write the lock.")
     parser.add_argument("--check", action="store_true", help="only fail if it is stale")
-    check = parser.parse_args().check
+    parser.add_argument("--quick", action="store_true", help="with --check: rely on a whole seal")
+    args = parser.parse_args()
+    if args.quick and not args.check:
+        parser.error("--quick needs --check")
     try:
-        return run(LOCK, specs.shipped(), check)
+        hashes, sets = sources(), specs.shipped()
+        return check(LOCK, sets, hashes, args.quick) if args.check else rewrite(LOCK, sets, hashes)
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

@@ -33,7 +33,7 @@ class Checkout:
         file.write_text(file.read_text().replace(old, new, 1))
 
     def stale_sets(self):
-        before, done = self.lock.read_bytes(), self.run("--check")
+        before, done = self.lock.read_bytes(), self.run("--check", "--quick")
         assert done.returncode == 1, done.stderr
         assert "`make lock`" in done.stderr
         assert self.lock.read_bytes() == before
@@ -61,8 +61,32 @@ def checkout(locked, tmp_path):
 
 
 def test_a_fresh_lock_passes(checkout):
-    assert checkout.run("--check").returncode == 0
+    done = checkout.run("--check", "--quick")
+    assert done.returncode == 0 and "its seal holds" in done.stdout
     assert [path.name for path in checkout.lock.parent.iterdir()] == ["kernels.lock"]
+
+
+def test_an_edit_that_changes_no_output_passes_the_whole_check(checkout):
+    checkout.edit("generator/plan.py", "What a family", "What each family")
+    done = checkout.run("--check", "--quick")
+    assert done.returncode == 0 and "for all 2 sets" in done.stdout
+
+
+def test_the_seal_covers_every_file_that_generation_reads(checkout):
+    code = """if True:
+        import sys
+        read = set()
+        sys.addaudithook(lambda event, args: event == "open" and read.add(str(args[0])))
+        from scripts import lock
+        lock.section(lock.specs.shipped()[0])
+        root = f"{lock.ROOT}/"
+        own = {path.removeprefix(root) for path in set(read) if path.startswith(root)}
+        print(len(own), *(path for path in own - set(lock.sources()) if "__pycache__" not in path))
+    """
+    count, *unsealed = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=checkout.root
+    ).split()
+    assert int(count) > 100 and unsealed == []
 
 
 @pytest.mark.parametrize(
@@ -90,22 +114,44 @@ def test_a_bad_spec_leaves_the_old_lock(checkout):
     assert checkout.lock.read_bytes() == before
 
 
-def test_an_edited_or_missing_lock_is_refused(checkout, monkeypatch, capsys):
-    text = checkout.lock.read_text()
-    monkeypatch.setattr(lock, "lock_text", lambda sets: text)
-    row = re.search(r"one +avx2.*\n", text)[0]
+@pytest.fixture
+def verdict(checkout, monkeypatch, capsys):
+    """Checks a text as the lock, in this process. Generation gives the rows of the true one."""
+    _, *made, _ = checkout.lock.read_text().split("\n\n")
+    by_name = {text.split()[0]: text + "\n" for text in made}
+    monkeypatch.setattr(lock, "sections", lambda sets: [by_name[one.name] for one in sets])
+    sets = [spec.load(str(checkout.root / "specs" / f"{name}.toml")) for name in by_name]
+
+    def check(text, quick):
+        checkout.lock.unlink()
+        if text is not None:
+            checkout.lock.write_text(text)
+        return lock.check(checkout.lock, sets, {}, quick), capsys.readouterr().err
+
+    return lock.table(sets), check
+
+
+def test_an_edited_or_missing_lock_is_refused(verdict):
+    table, check = verdict
+    text, row = lock.sealed(table, {}), re.search(r"one +avx2.*\n", table)[0]
+    assert check(text, quick=True) == check(text, quick=False) == (0, "")
     for edited, sets in (
         (text.replace(row, row[:-1] + "0\n"), "one"),
         (text.replace(row, ""), "one"),
         (text + row.replace("one", "old"), "old"),
         (text + "\n", "no set's rows"),
     ):
-        checkout.lock.write_text(edited)
-        assert lock.run(checkout.lock, [], check=True) == 1
-        assert f"output in:\n  {sets}\n" in capsys.readouterr().err
-    checkout.lock.unlink()
-    assert lock.run(checkout.lock, [], check=True) == 1
-    assert "`make lock`" in capsys.readouterr().err
+        status, message = check(edited, quick=True)
+        assert status == 1 and f"output in:\n  {sets}\n" in message
+    status, message = check(None, quick=True)
+    assert status == 1 and "`make lock`" in message
+
+
+def test_wrong_rows_under_a_whole_seal_are_refused(verdict):
+    """By the sample if a whole family differs, and by the whole check if one set does."""
+    table, check = verdict
+    assert check(lock.sealed(table.replace(" rest  ", " other "), {}), quick=True)[0] == 1
+    assert check(lock.sealed(table.replace(" rest  ", " other ", 1), {}), quick=False)[0] == 1
 
 
 def test_each_file_counts_in_one_row(locked):
