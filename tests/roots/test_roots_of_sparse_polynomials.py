@@ -41,7 +41,8 @@ def test_hfe_polynomials(tmp_path, monkeypatch, n, degree, most, target, gamma, 
     problem = Problem(degree, support, most)
     tuning = dict(roots_reduction="sparse", roots_gamma=gamma, roots_product=product)
     oracle = build(tmp_path, monkeypatch, n, problem, target, **tuning)
-    assert (tmp_path / f"src/{target}/roots_neighbours.c").exists() == (product == "paired")
+    square = (tmp_path / f"src/{target}/roots_square_sparse.c").read_text()
+    assert ("roots_pair_slots" in square) == (product == "paired")
     seen = set()
     for _ in range(300 if n < 64 else 8):
         given = [oracle.element() for _ in range(degree + 1)]  # most of it must not be read

@@ -18,8 +18,8 @@ _CALL = 25  # with the wait for the last call's results
 _MOST_CHAINED_VALUES = 6  # registers that interleaved squarings may keep
 # Bytes that a cycle brings from each level of the cache, by the largest matrix that stays there.
 _BANDWIDTHS = ((32 << 10, 64), (384 << 10, 24), (16 << 20, 12), (1 << 62, 4))
+_UNHIDDEN = 0.15  # the share of that time which arithmetic does not hide
 _WIPED_BYTES = 16
-_IN_REMAINDER = 0.8  # the share of a typical term's products that go to the remainder
 _MANY_TERMS = 1 << 16  # beside which the end of a sum costs nothing
 
 
@@ -107,9 +107,8 @@ class Prices:
         matrices = self.matrices[method]
         strip = -(-rows // matrices.group) * self._terms[method] + self._reduce.throughput
         arithmetic = matrices.strips(self.degree) * (strip + 3 * matrices.group) + 2 * rows
-        return (
-            max(arithmetic, _fetch(matrices.size(rows, self.degree))) + self._reduce.latency + _CALL
-        )
+        fetch = _fetch(matrices.size(rows, self.degree))
+        return max(arithmetic, fetch) + fetch * _UNHIDDEN + self._reduce.latency + _CALL
 
     def matrix(self, method: str, rows: int) -> float:
         """Storing, sealing and wiping one, given its rows."""
@@ -137,17 +136,22 @@ class Prices:
     def squares(self) -> float:
         return self.blocks * (self._sqr.throughput + 2) + self._sqr.latency
 
+    @property
+    def _shared(self) -> float:
+        """One block of the products that pairs share, with its two stores."""
+        return self._mul.throughput + 5 * self.f.count(Form.ELEMENT)
+
     def least_pairs(self, method: str) -> float:
         """How many pairs of a sparse modulus repay the product that they share."""
-        gain = _IN_REMAINDER * (2 * self._terms["plain"] - self._terms["paired"] - 1)
-        return (self._mul.throughput + 4) / gain if method == "paired" and gain > 0 else inf
+        gain = 2 * self._terms["plain"] - self._terms["paired"] - 1
+        return self._shared / gain if method == "paired" and gain > 0 else inf
 
     def sparse_square(self, modulus: SparseModulus) -> float:
         each = (
             self._sqr.throughput + self._reduce.latency / 2 + 8,
             self._terms["plain"] + 1,
             self._terms["paired"] + 2,
-            self._mul.throughput + 4,
+            self._shared,
         )
         return _CALL + sum(count * price for count, price in zip(modulus.counts, each, strict=True))
 

@@ -17,7 +17,7 @@ from ...ir import Builder, Carried, Index, Kernel, Pointer
 from ..field import Element, Form, Operations
 from .common import builder, held, numbers
 from .sums import Term, sums_of
-from .term_pairs import TermPairs, find_pairs
+from .term_pairs import TermPairs, find_pairs, put_slot
 
 
 def _under(exponents: Collection[int]) -> set[int]:
@@ -29,7 +29,7 @@ def _under(exponents: Collection[int]) -> set[int]:
 
 
 class SparseModulus:
-    """For r, terms go in pairs where at least `least_pairs` have the same distance."""
+    """Terms go in pairs where at least `least_pairs` have the same distance."""
 
     def __init__(
         self,
@@ -49,16 +49,12 @@ class SparseModulus:
         self.sums = sums_of(self.f, self.field.target)
         self.entry = self.sums.entry
         found = find_pairs(self.support, least_pairs)
-        self.pairs = pairs = TermPairs(self.field, self.sums, degree, found) if found else None
-        # The terms for q, and then again those that are on their own for r.
-        self._terms = [
-            *self.support,
-            *(e for e in self.support if not pairs or e not in pairs.exponents),
-        ]
-        # Slot t holds q[t] and, in the next lane, q[t + 1], from t = -1. The pairs' own space
-        # follows, and serves for both if it has q in the same form.
-        self._own_terms, self._own_slots = len(self._terms) * self.entry, (degree + 2) * self.entry
-        self._slot_0 = self.entry
+        self.pairs = pairs = TermPairs(self.sums, degree, found) if found else None
+        self._terms = [e for e in self.support if not pairs or e not in pairs.exponents]
+        # Slots hold q from t = -2. The pairs' own space follows, or serves for both if it has q in
+        # the same form.
+        self._own_terms, self._own_slots = len(self._terms) * self.entry, (degree + 4) * self.entry
+        self._slot_0 = 2 * self.entry
         if pairs and self.sums.form == Form.ELEMENT:
             self._own_slots, self._slot_0 = 0, pairs.slot(0)
         self.terms_size = self._own_terms + (pairs.terms_size if pairs else 0)
@@ -69,20 +65,18 @@ class SparseModulus:
         degree = self.degree
         return range(*((degree, 2 * degree - 1) if quotient else (0, degree)), self.f.width)[::-1]
 
-    def _run(self, j: int) -> tuple[int, int, int]:
-        """For the block at j: the first term that matters, how many do, and how many pairs."""
-        start, stop = (0, len(self.support)) if j >= self.degree else (len(self.support), None)
-        terms = self._terms[start:stop]
-        low, high = bisect_left(terms, j + 2 - self.degree), bisect_left(terms, j + self.f.width)
-        paired = self.pairs.count_at(j) if self.pairs and j < self.degree else 0
-        return start + low, high - low, paired
+    def _run(self, j: int) -> tuple[int, int, int, int]:
+        """For the block at j: the first term that matters and how many do; then so for pairs."""
+        ends = j + 2 - self.degree, j + self.f.width
+        low, high = (bisect_left(self._terms, end) for end in ends)
+        return low, high - low, *(self.pairs.run(*ends) if self.pairs else (0, 0))
 
     @cached_property
     def counts(self) -> tuple[int, int, int, int]:
         """In one squaring: blocks, products of terms, of pairs, and those that pairs share."""
         runs = [self._run(j) for quotient in (True, False) for j in self._positions(quotient)]
-        shared = len(self.pairs.groups) * len(self._positions(True)) if self.pairs else 0
-        return len(runs), sum(run[1] for run in runs), sum(run[2] for run in runs), shared
+        shared = len(self.pairs.distances) * len(self._positions(True)) if self.pairs else 0
+        return len(runs), sum(run[1] for run in runs), sum(run[3] for run in runs), shared
 
     @cached_property
     def translate(self) -> Kernel:
@@ -124,8 +118,8 @@ class SparseModulus:
         terms = k.output("terms", self.terms_size)
         modulus = k.input("modulus", self.degree * f.size)
         doc = "Where the lower terms of the modulus are."
-        places = k.table(numbers("places", [e * f.size for e in self._terms], doc))
         for i in k.loop(len(self._terms)):
+            places = k.table(numbers("places", [e * f.size for e in self._terms], doc))
             coefficient = f.load_splat(modulus + (places + i * 4).load_index(4))
             f.save(terms + i * self.entry, self.sums.factor(coefficient))
         if self.pairs:
@@ -139,28 +133,30 @@ class SparseModulus:
         k, f, positions = i.builder, self.f, self._positions(quotient)
         j = positions[0] - i * f.width
         values = [n for position in positions for n in self._run(position)]
-        doc = "For each block from the top: its first term, how many it has, and how many pairs."
-        run = k.table(numbers("quotient" if quotient else "remainder", values, doc)) + i * 12
-        first, count = run.load_index(4), (run + 4).load_index(4)
+        doc = "For each block from the top: the first and the number of its terms, and of pairs."
+        run = k.table(numbers("quotient" if quotient else "remainder", values, doc)) + i * 16
+        first, count, *paired = ((run + at).load_index(4) for at in range(0, 16, 4))
         with k.step("the coefficient of the square"):
             source = f.load_lanes([a + (j + 1 >> 1) * f.size])
             if f.width == 1:
                 source = f.select(f.mask((j & 1).data() - 1), source, f.zero(k))
             elif positions[0] % 2:
                 source = f.mix(source, source, [-1, 0])
-        gaps, origin = self._gaps(k), slots + held((j - self.degree) * self.entry) + self._slot_0
-        pairs = None if quotient else self.pairs
-        own, paired = terms + self._own_terms, (run + 8).load_index(4)
+        origin = slots + held((j - self.degree) * self.entry) + self._slot_0
+        pairs, own = self.pairs, terms + self._own_terms
 
         def products(state: Carried) -> Iterator[Term]:
-            for n in k.loop(count, state):
+            for n in k.loop(count if self._terms else 0, state):
                 which = held(first + n)
-                slot, term = origin + (gaps + which * 4).load_index(4), terms + which * self.entry
+                slot, term = (
+                    origin + (self._gaps(k) + which * 4).load_index(4),
+                    terms + which * self.entry,
+                )
                 yield Term(self.sums.restore(term), self.sums.restore(slot))
             if pairs:
-                yield from pairs.products(state, own, slots + self._own_slots, j, paired)
+                yield from pairs.products(state, own, slots + self._own_slots, j, *paired)
 
-        constant = pairs.constant(own, paired) if pairs else None
+        constant = pairs.constant(own, *paired) if pairs else None
         return j, self.sums.total(k, products, source, constant)
 
     @cached_property
@@ -178,23 +174,17 @@ class SparseModulus:
         copies = [(slots + self._slot_0, self.sums.form)]
         if self.pairs and self._own_slots:
             copies.append((slots + self._own_slots + self.pairs.slot(0), Form.ELEMENT))
-
-        def straddle(slot: Pointer, low: Element, form: Form) -> None:
-            if f.width == 2:
-                f.save(slot, f.mix(low, f.restore(slot + f.saved_size(form), form), [1, 2]))
-
+        products = self.pairs.products_at(copies[-1][0]) if self.pairs else []
         with k.step("quotient"):
             for i in k.loop(len(self._positions(True))):
                 j, block = self._block(a, terms, slots, True, i)
                 for origin, form in copies:
-                    slot = origin + (j - self.degree) * f.saved_size(form)
-                    saved = f.prepare(block) if form == Form.PREPARED else block
-                    f.save(slot, saved)
-                    straddle(slot + f.saved_size(form), saved, form)
-            for origin, form in copies:
-                straddle(origin + -f.saved_size(form), f.zero(k, form), form)
-        if self.pairs:
-            self.pairs.share(slots + self._own_slots)
+                    slot = origin + held((j - self.degree) * f.saved_size(form))
+                    put_slot(f, slot, f.prepare(block) if form == Form.PREPARED else block, form)
+                if self.pairs:
+                    self.pairs.share(slot)
+            for origin, form in [*copies, *((origin, Form.ELEMENT) for origin in products)]:
+                put_slot(f, origin + -2 * f.saved_size(form), f.zero(k, form), form)
         with k.step("remainder"):
             for i in k.loop(len(self._positions(False))):
                 j, block = self._block(a, terms, slots, False, i)
