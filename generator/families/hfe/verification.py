@@ -1,8 +1,8 @@
 """Which kernels verification needs."""
 
 from ...kernels.field import Operations
-from ...kernels.hfe import evaluation
 from ...kernels.hfe.central import Central
+from ...kernels.hfe.evaluation import evaluate_kernel
 from ...plan import Chooser, Function, Variant
 from ...spec import GemssParams
 
@@ -22,7 +22,5 @@ _SMALL_VARIABLES = 2048  # the sponge and two vectors
 
 
 def variant(p: GemssParams, central: Central, operations: Operations, chooser: Chooser) -> Variant:
-    s = central.shape
-    kernels = [evaluation.whole_bytes_kernel(s), *([evaluation.loose_kernel(s)] if s.loose else [])]
     stack = _SMALL_VARIABLES + p.iterations * p.level // 4
-    return Variant(kernels, ["hfe/verify.c.j2"], driver_stack=stack)
+    return Variant([evaluate_kernel(central.shape)], ["hfe/verify.c.j2"], driver_stack=stack)
