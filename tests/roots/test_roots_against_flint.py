@@ -84,6 +84,12 @@ def test_each_method(tmp_path, p, n, degree, target, tuning):
     oracle.check(oracle.ring([-(a**3), 0, 0, 1]))
 
 
+def test_traces_by_a_step_that_is_no_power_of_two(tmp_path):
+    oracle = build(tmp_path, 2, 52, 9, gamma="matrix", power="traces")
+    assert "STEPS[LEVELS] = {12}" in (tmp_path / "src/portable/root_finder.c").read_text()
+    oracle.check_variety(repeats=2)
+
+
 @pytest.mark.parametrize(("n", "degree"), [(11, 1024), pytest.param(174, 513, marks=slow)])
 def test_a_high_degree(tmp_path, n, degree):
     oracle = build(tmp_path, 2, n, degree, FASTEST)

@@ -33,7 +33,7 @@ def _list_ones(k: Builder, shape: Shape, x: Pointer, rows: Pointer, ones: Pointe
 def evaluate_kernel(shape: Shape) -> Kernel:
     word, size, w = shape.word, shape.coefficient_bytes, shape.variables
     k = Builder(
-        "evaluate",
+        "evaluate_bytes",
         f"out = the {shape.equations} equations at x.",
         method=f"Lists the set bits, then adds their coefficients, {_MOST_ROWS} rows in a pass. "
         "Loads run on into the next coefficient, except in the last rows. `backwards` is 0 or 1: "

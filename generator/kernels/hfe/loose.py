@@ -96,7 +96,7 @@ def loose_kernel(s: Shape) -> Kernel:
             sums.values = [total ^ values & (string + at + i).load(word) for total, string in both]
 
     with k.step("runs"):
-        for i in k.loop(count * 4, sums, stride=4):
+        for i in k.loop(count * 4 if direct else 0, sums, stride=4):
             add_run(k.declassify((ones + i).load(W64, 4), PUBLIC) * _RECORD, equations, 1)
     with k.step("the last runs"):
         for i in k.loop(w - direct, sums):

@@ -1,0 +1,42 @@
+"""The public map reads every layout of a packed key, and nothing past its end."""
+
+import random
+
+import pytest
+from fieldsmith.ir import V128, V256, W64
+from fieldsmith.ir.interpreter import run
+from fieldsmith.kernels.hfe.evaluation import evaluate_kernel
+from fieldsmith.kernels.hfe.shape import Shape, whole
+
+
+def loose_strings(shape, key):
+    """The end of the last equation is in the spare bits of the others."""
+    rest = int.from_bytes(key[shape.loose_at :], "little")
+    strings = [rest >> 8 * shape.loose_bytes * h for h in range(shape.loose)]
+    for g, string in enumerate(strings[:-1]):
+        at = shape.head + g * shape.pad
+        moved = string >> shape.monomials & (1 << shape.pad) - 1
+        strings[-1] = strings[-1] & (1 << at) - 1 | moved << at
+    return strings
+
+
+@pytest.mark.parametrize("word", [W64, V128, V256], ids=lambda word: word.name)
+def test_every_number_of_loose_equations_and_of_spare_bits(word):
+    rng = random.Random(word.bits)
+    for i, w in enumerate([*range(16, 32), 57, 58, 64, 65, 122]):
+        shape = Shape(16, 5, 8 - (i + word.bits // 64) % 8, w - 16, word)
+        key, size = rng.randbytes(shape.public_key_bytes), shape.coefficient_bytes
+        kernel, strings = evaluate_kernel(shape), loose_strings(shape, key)
+        for x in (rng.getrandbits(w), (1 << w) - 1)[: 1 + (w < 32)]:
+            bits = [x >> j & 1 for j in range(w)]
+            by_rows = [1, *(bits[a] & bits[b] for a in range(w) for b in range(a, w))]
+            by_columns = [1, *(bits[a] & bits[b] for b in range(w) for a in range(b + 1))]
+            expected = 0
+            for at in (n * size for n, value in enumerate(by_rows) if value):
+                expected ^= int.from_bytes(key[at : at + size], "little")
+            monomials = sum(value << n for n, value in enumerate(by_columns))
+            for h, string in enumerate(strings):
+                expected |= (string & monomials).bit_count() % 2 << 8 * size + h
+            out = bytearray(whole(shape.equations, 8) // 8)
+            run(kernel, out, x.to_bytes(whole(w, 64) // 8, "little"), key, i % 2)
+            assert int.from_bytes(out, "little") == expected, shape
