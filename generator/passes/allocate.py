@@ -217,9 +217,9 @@ class _Allocator(CarryBook):
             del self.deadline[carry.id]
         self.retire([*entry.register, *entry.slot, *entry.cell])
 
-    def residents(self, loop: Loop, facts: LoopFacts, vector: bool) -> list[int]:
+    def residents(self, facts: LoopFacts, vector: bool) -> list[int]:
         """The outer values that stay in registers: the most used, in the room the body leaves."""
-        if any(isinstance(statement, Call) for statement in walk(loop.body)):
+        if facts.calls:
             return []
         own = {v for v in facts.made if self.types[v].is_vector == vector}
         counted = {v for v in own if v not in self.deferred or len(self.live.uses[v]) > 1}
@@ -237,7 +237,7 @@ class _Allocator(CarryBook):
         return wanted[: max(room, 0)]
 
     def enter(self, loop: Loop, facts: LoopFacts) -> LoopStart:
-        stay = self.residents(loop, facts, True) + self.residents(loop, facts, False)
+        stay = self.residents(facts, True) + self.residents(facts, False)
         for value in (loop.stop, *(v for v in stay if not self.types[v].is_vector)):
             if value in self.at.cell:  # closing a trip must not need an address register
                 self.leave_home(value)
@@ -283,14 +283,13 @@ class _Allocator(CarryBook):
 
     def make_room(self, facts: LoopFacts, keep: set[int]) -> None:
         """Evicts what the body would evict on every trip, and keeps what it would not touch."""
-        calls = not keep.intersection(facts.invariants)
         for vector, registers in self.files.items():
             own = {v for v in facts.made if self.types[v].is_vector == vector}
             held = [v for v, register in self.at.register.items() if register in registers]
             room = len(registers) - self.live.pressure(facts, own) - _SPARE
             room -= sum(v in keep for v in held)
             others = sorted((v for v in held if v not in keep), key=self.next_use)
-            for value in others[0 if calls else max(room, 0) :]:
+            for value in others[0 if facts.calls else max(room, 0) :]:
                 self.evict(value)
             for value in others:
                 if value in self.at.cell and value in self.at.register and not vector:

@@ -21,6 +21,7 @@ def address_parts(address: Address) -> tuple[int | None, int | None]:
 class LoopFacts:
     start: int
     end: int = 0
+    calls: bool = False
     invariants: Counter[int] = field(default_factory=Counter)  # value: uses in the body
     made: list[int] = field(default_factory=list)  # values that the body computes
 
@@ -65,6 +66,8 @@ class Liveness:
             if isinstance(statement, Loop):
                 self._loop(statement)
             elif isinstance(statement, Call):
+                for facts in self._open:
+                    facts.calls = True
                 for arg in statement.args:
                     if isinstance(arg, Address) and arg.buffer.role not in ("scratch", "table"):
                         self._use(arg.buffer.id)

@@ -1,12 +1,12 @@
 """Takes index arithmetic out of the innermost loops.
 
 What does not change from trip to trip moves before the loop. An index that grows by a constant is
-carried, so that it costs one addition a trip.
+carried, so that it costs one addition a trip, or it takes the place of the counter.
 """
 
-from collections import Counter
+from collections.abc import Mapping
 
-from ..ir import INDEX, Call, Kernel, Loop, Node, Statement
+from ..ir import INDEX, Kernel, Loop, Node, Statement
 from ..ir.program import Carry
 from ..targets import Target
 from .rewriting import Rewriter
@@ -20,50 +20,85 @@ def step_indexes(kernel: Kernel, target: Target) -> Kernel:
     return _Stepper(kernel).run() if has_loops else kernel
 
 
+def straight_body(loop: Loop) -> list[Node]:
+    """Empty if the loop has loops or calls in it."""
+    nodes = [node for node in loop.body if isinstance(node, Node)]
+    return nodes if len(nodes) == len(loop.body) else []
+
+
+def growth(loop: Loop, constants: Mapping[int, int]) -> dict[int, int]:
+    """What each index of a straight body gains on each trip, where that is a constant."""
+    steps, irregular = {loop.counter: loop.stride}, {carry.id for carry in loop.carries}
+    for node in straight_body(loop):
+        if node.op == "const":
+            continue
+        if node.type == INDEX and node.op in _HARMLESS and irregular.isdisjoint(node.args):
+            a, b = steps.get(node.args[0], 0), steps.get(node.args[-1], 0)
+            if node.op in ("add", "sub"):
+                steps[node.id] = a + b if node.op == "add" else a - b
+            elif node.op == "shl":
+                steps[node.id] = a << node.imm[1]
+            elif node.op == "mul" and node.args[1] in constants:
+                steps[node.id] = a * ((constants[node.args[1]] + 2**63) % 2**64 - 2**63)
+            elif not a and not b:
+                steps[node.id] = 0
+        if node.id not in steps:
+            irregular.add(node.id)
+    return steps
+
+
 class _Stepper(Rewriter):
-    def growth(self, node: Node, steps: dict[int, int | None]) -> int | None:
-        """By how much an index grows on each trip, if that is a constant."""
-        if node.type != INDEX or node.op not in _HARMLESS:
-            return None
-        grown = [steps.get(arg, 0) for arg in node.args]
-        a, b = grown[0], grown[-1]
-        if a is None or b is None:
-            return None
-        if node.op in ("add", "sub"):
-            return a + b if node.op == "add" else a - b
-        if node.op == "shl":
-            return a << node.imm[1]
-        if node.op == "mul" and node.args[1] in self.constants:
-            return a * self.constants[node.args[1]]
-        return None if a or b else 0
+    def __init__(self, kernel: Kernel) -> None:
+        super().__init__(kernel)
+        self.negated: dict[int, int] = {}
+
+    def node(self, node: Node) -> list[Node]:
+        """An index is a sum of multiples, so a difference comes as a + b * -1."""
+        if node.type != INDEX:
+            return [node]
+        if node.op == "mul" and self.constants.get(node.args[1]) == INDEX.ones:
+            self.negated[node.id] = node.args[0]
+        elif node.op == "add":
+            for a, b in (node.args, node.args[::-1]):
+                if b in self.negated:
+                    self.changed = True
+                    return [node._replace(op="sub", args=(a, self.negated[b]))]
+        return [node]
 
     def loop(self, loop: Loop) -> list[Statement]:
-        if any(isinstance(statement, Loop) for statement in loop.body):
-            return super().loop(loop)
-        if any(isinstance(statement, Call) for statement in loop.body):
-            return [loop]  # no register survives a call
-        nodes = [node for node in loop.body if isinstance(node, Node)]
-        steps: dict[int, int | None] = {carry.id: None for carry in loop.carries}
-        steps[loop.counter] = loop.stride
-        for node in nodes:
-            steps[node.id] = self.growth(node, steps)
-        regular = [node for node in nodes if steps[node.id] is not None]
-        needed = Counter(v for node in nodes if steps[node.id] is None for v in node.reads)
+        loop = self.rewritten(loop)
+        nodes, steps = straight_body(loop), growth(loop, self.constants)
+        needed = {value for node in nodes if node.id not in steps for value in node.reads}
         needed.update(carry.next for carry in loop.carries)
-        kept = [node for node in regular if node.id in needed]
-        if not 0 < len(kept) <= _MOST_KEPT:
+        parts: dict[int, set[int]] = {}  # the nodes that each regular index is computed by
+        for node in nodes:
+            if node.id in steps:
+                parts[node.id] = {node.id}.union(*(parts.get(arg, ()) for arg in node.args))
+        wanted = [value for value in parts if value in needed]
+        kept = sorted(wanted, key=lambda value: -len(parts[value]))[:_MOST_KEPT]
+        if not kept:
             return [loop]
+        if len(wanted) > len(kept):
+            needed.add(loop.counter)
 
-        zero = self.new(Node(0, "const", INDEX, imm=(0,)))
-        before, first = [zero], {loop.counter: zero.id}
-        for node in regular:
-            copy = node._replace(args=tuple(first.get(arg, arg) for arg in node.args))
-            before.append(self.new(copy) if steps[node.id] else copy)
-            first[node.id] = before[-1].id
-        body, carries = [node for node in nodes if steps[node.id] is None], list(loop.carries)
-        for node in kept:
-            if step := steps[node.id]:
-                before.append(self.new(zero._replace(imm=(step % 2**64,))))
+        before, moved = [self.index(0)], set[int]().union(*(parts[value] for value in kept))
+        first = {loop.counter: before[0].id}
+        for node in nodes:
+            if node.id in moved:
+                copy = node._replace(args=tuple(first.get(arg, arg) for arg in node.args))
+                before.append(self.new(copy) if steps[node.id] else copy)
+                first[node.id] = before[-1].id
+        gone = {value for value in moved if value in kept or not steps[value]}
+        body, carries = [node for node in nodes if node.id not in gone], list(loop.carries)
+        for node in (node for node in nodes if node.id in kept):
+            step = steps[node.id]
+            scaled = node.op in ("shl", "mul") and node.args[0] == loop.counter
+            if scaled and loop.counter not in needed and 0 < step < 2**31:
+                before.append(self.new(node._replace(args=(loop.stop, *node.args[1:]))))
+                body = [node for node in body if node.id not in steps]
+                loop = loop._replace(counter=node.id, stop=before[-1].id, stride=step)
+            elif step:
+                before.append(self.index(step))
                 body.append(self.new(Node(0, "add", INDEX, (node.id, before[-1].id), (64,))))
                 carries.append(Carry(node.id, INDEX, first[node.id], body[-1].id))
         return [*before, loop._replace(carries=tuple(carries), body=tuple(body))]

@@ -71,6 +71,9 @@ class _Merger(Rewriter):
             return [self.store(node)]
         if not node.type.is_vector:
             return [node]
+        if node.op == "shl" and node.imm[1] == 1:  # more units add than shift
+            self.changed = True
+            return [node._replace(op="add", args=node.args * 2, imm=node.imm[:1])]
         near = self.origins(node) if node.op in _MOVERS else self.union(node)
         if near is None:
             return [node]

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from itertools import count
 
-from ..ir import Address, Block, Call, Kernel, Loop, Node, Statement
+from ..ir import INDEX, Address, Block, Call, Kernel, Loop, Node, Statement
 
 
 def use_counts(kernel: Kernel) -> Counter[int]:
@@ -40,14 +40,23 @@ class Rewriter:
         self.types[node.id], self.changed = node.type, True
         return node
 
+    def index(self, value: int) -> Node:
+        """A new constant."""
+        node = self.new(Node(0, "const", INDEX, imm=(value & INDEX.ones,)))
+        self.constants[node.id] = node.imm[0]
+        return node
+
     def node(self, node: Node) -> list[Node]:
         return [node]
 
     def loop(self, loop: Loop) -> list[Statement]:
+        return [self.rewritten(loop)]
+
+    def rewritten(self, loop: Loop) -> Loop:
         firsts = [carry._replace(first=self.now(carry.first)) for carry in loop.carries]
         body = self.block(loop.body)
         carries = tuple(carry._replace(next=self.now(carry.next)) for carry in firsts)
-        return [loop._replace(stop=self.now(loop.stop), carries=carries, body=body)]
+        return loop._replace(stop=self.now(loop.stop), carries=carries, body=body)
 
     def block(self, block: Block) -> Block:
         kept: list[Statement] = []

@@ -7,7 +7,7 @@ a run as it was built if that has enough, so most kernels are allocated only twi
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import groupby
@@ -40,22 +40,21 @@ def _components(graph: Graph) -> list[int]:
     return [find(i) for i in range(len(leader))]
 
 
-def _most_freed(graph: Graph) -> list[int]:
-    """One component after another, and in each the ready node that frees the most registers."""
+def _most_freed(graph: Graph, stages: Sequence[int], ranks: Sequence[int]) -> list[int]:
+    """Takes a ready node of the least stage that frees the most registers, then the least rank."""
     nodes, free, after, readers = graph.nodes, graph.free, graph.after, list(graph.readers)
     waiting = [len(before) for before in graph.before]
-    component = _components(graph)
 
-    def entry(i: int) -> tuple[int, int, int]:
+    def entry(i: int) -> tuple[int, int, int, int]:
         if free[i]:
-            return -1, 0, i
+            return -1, 0, 0, i
         freed = sum([readers[j] == 1 and not free[j] for j in graph.operands[i]])
-        return component[i], -freed - (nodes[i].op == "store"), i
+        return stages[i], -freed - (nodes[i].op == "store"), ranks[i], i
 
     ready = sorted(entry(i) for i in range(len(nodes)) if not waiting[i])
     done: dict[int, None] = {}
     while ready:
-        i = heapq.heappop(ready)[2]
+        i = heapq.heappop(ready)[3]
         if i in done:
             continue
         done[i] = None
@@ -92,15 +91,22 @@ class _Run:
 
     @cached_property
     def most_freed(self) -> list[int]:
+        """One independent part after another."""
+        if self.roomy:
+            return self.as_built
         graph = self.graph
-        return self.as_built if self.roomy else with_free_nodes_late(graph, _most_freed(graph))
+        order = _most_freed(graph, _components(graph), range(len(graph.nodes)))
+        return with_free_nodes_late(graph, order)
 
     @cached_property
     def depth_first(self) -> list[int]:
+        """One result after another, but for whatever frees a register on the way."""
         if self.roomy:
             return self.as_built
-        ends = [i for i, readers in enumerate(self.graph.readers) if not readers]
-        return with_free_nodes_late(self.graph, pull(self.graph, ends))
+        graph = self.graph
+        order = pull(graph, [i for i, readers in enumerate(graph.readers) if not readers])
+        ranks = sorted(range(len(order)), key=order.__getitem__)
+        return with_free_nodes_late(graph, _most_freed(graph, [0] * len(order), ranks))
 
     @cached_property
     def paced(self) -> list[int]:

@@ -17,6 +17,7 @@ from ..targets import Target
 from .schedule_graph import Graph
 
 _WINDOW = 48  # how far an operation may move
+_CONSTANTS = 4
 _SLACK = 3  # cycles that an operation may wait for its operands and still count as ready
 _LEAD = 2  # cycles by which the model's clock may trail the operation that starts last
 
@@ -36,6 +37,9 @@ class Demand:
         bases = {node.address.buffer.id for node in nodes if node.address}
         machine = target.machine
         self.room = len(machine.vector) - 1 if vector else len(machine.general) - len(bases) - 2
+        if vector:  # a constant that is used more than once deserves a register
+            used = Counter(arg for node in nodes for arg in node.args if arg in graph.constants)
+            self.room -= min(sum(n > 1 and types[v].is_vector for v, n in used.items()), _CONSTANTS)
         self.folded = {
             nodes[j].id for i in range(len(nodes)) if (j := _folded(graph, i)) is not None
         }

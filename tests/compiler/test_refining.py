@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from fieldsmith.ir import INDEX, V128, V256, Builder, Loop, Node
+from fieldsmith.ir import INDEX, V128, V256, W64, Builder, Carried, Loop, Node
 from fieldsmith.ir.interpreter import run
 from fieldsmith.passes import fit, prepare
 from fieldsmith.passes.cost import operation_counts
@@ -92,10 +92,39 @@ def test_the_term_that_arrives_last_is_added_last():
 def test_an_inner_loop_only_adds_to_its_indexes():
     k, r, a = start()
     for i in k.loop(3):
-        for j in k.loop(4):
+        for j in k.loop(i + 2):
             (r + i * 320 + j * 48).store((a + i * 96 + j * 32).load(V256))
     *_, inner = (s for s in refined(k).statements if isinstance(s, Loop))
     assert [s.op for s in inner.body if isinstance(s, Node) and s.type == INDEX] == ["add", "add"]
+
+
+def test_short_loops_are_unrolled():
+    k, r, a = start()
+    for trips in (3, 30):
+        for at in k.loop(32 * trips, stride=32):
+            (r + at).store((a + at).load(V256) + (r + at).load(V256))
+    assert [s.stride for s in refined(k).statements if isinstance(s, Loop)] == [160]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_loops_keep_their_function(seed):
+    rng = random.Random(seed)
+    for _ in range(25):
+        k, r, a = start(8192)
+        carried = Carried(a.load_words(W64, 2))
+        for i in k.loop(rng.choice([2, 5]), carried):
+            stop = rng.choice([3, 7, 12, 30, i * 3, i + 1])
+            for j in k.loop(stop, carried, rng.choice([1, 2, 3])):
+                indexes = [j * 8, j * 24 + i, 30 - j, (j & 5) * 8, i * j, i * 7 + 1, j * 4 - i * 2]
+                x, y = carried.values
+                for _ in range(rng.choice([1, 2, 6])):
+                    x, y = y, x + (a + 64 + rng.choice(indexes)).load(W64)
+                    place = r + 64 + rng.choice(indexes)
+                    place.store(place.load(W64) ^ y)
+                carried.values = [x, rng.choice([y, carried.values[0], rng.choice(indexes).data()])]
+        r.store_words(carried.values)
+        source = k.finish()
+        assert output(fit(prepare(source, AVX2), AVX2).kernel) == output(source)
 
 
 def test_independent_columns_are_not_spilled():
