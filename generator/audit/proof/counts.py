@@ -10,7 +10,7 @@ parts of its addresses struck out, that is the run for the count c.
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ...ir import Loop
+from ...ir import Carry, Loop, Node
 from .indices import LONGEST, Affine
 from .machine import Domain, Machine, Memory, Program, UnprovedError, View
 
@@ -21,6 +21,14 @@ Summing = Callable[[int], tuple[Any, Callable[[Any], Any]]]
 
 class GroupError(UnprovedError):
     """The loop takes another number of elements on each trip."""
+
+
+def forget_variables(loop: Loop, values: dict[int, Any]) -> list[Carry]:
+    """Makes them unknown, but for a register that each trip fills with its first value again."""
+    constants = {s.id: s.imm[0] for s in loop.body if isinstance(s, Node) and s.op == "const"}
+    changing = [c for c in loop.carries if constants.get(c.next, -1) != values[c.first]]
+    values.update({c.id: None if c in changing else values[c.first] for c in loop.carries})
+    return changing
 
 
 class AnyCount(Machine):
@@ -52,14 +60,14 @@ class AnyCount(Machine):
         if not regular or stop.constant < 1 or stop.is_negative() is not False:
             raise GroupError("no loop takes the arrays a group at a time")
         totals = {}
-        for carry in loop.carries:
-            values[carry.id] = None
+        changing = forget_variables(loop, values)
+        for carry in changing:
             if self.summing and values[carry.first] == 0:
                 values[carry.id], totals[carry.id] = self.summing(carry.type.bits)
         self._enter("inside")
         self.trip(loop, Affine(0, (stride, 0), self.bounds), values)
         self._enter("after")
-        for carry in loop.carries:
+        for carry in changing:
             values[carry.id] = totals[carry.id](values[carry.id]) if carry.id in totals else None
         for counter in range(stride, stop.constant, stride):
             self.trip(loop, Affine(counter, (stride, stride), self.bounds), values)

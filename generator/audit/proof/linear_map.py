@@ -16,6 +16,7 @@ from ...algebra.bitmatrix import ones
 from ...ir import Loop, Node
 from ...spec import LinearMapParams
 from .claims import Claim, Sample, Subject
+from .counts import forget_variables
 from .indices import LONGEST, Affine
 from .machine import Machine, Memory, Piece, Program, UnprovedError, View, WrongError
 
@@ -70,14 +71,13 @@ class _OneTrip(Machine):
         if self.inside or (values[loop.stop], loop.stride) != (self.length, self.word):
             super().loop(loop, values)
             return
-        unknown = dict.fromkeys(carry.id for carry in loop.carries)
-        values.update(unknown)
+        forget_variables(loop, values)
         for memory in self.scratch:
             memory.forget()
         self.inside, self.trips = True, self.trips + 1
         self.trip(loop, self.start, values)
         self.inside = False
-        values.update(unknown)
+        forget_variables(loop, values)
         for memory in self.scratch:
             memory.forget()
 

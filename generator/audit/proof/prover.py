@@ -6,6 +6,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from ...algebra.binary_field import BinaryField
+from ...algebra.odd_field import OddField
 from ...ir import Kernel
 from ...spec import FieldParams, GemssParams, LinearMapParams, McElieceParams, Params
 from ..contents import KernelFile
@@ -16,6 +17,7 @@ from .claims import Claim, Subject
 from .fft import field_fft_claim, scheme_fft_claim, syndrome_claim
 from .linear_map import linear_map_claim
 from .machine import Program, Shortcut, UnprovedError, WrongError
+from .odd_field import odd_field_claim
 from .sliced import sliced_claim
 
 _SAMPLES = 3  # tried when a proof does not go through, in case that is because the kernel is wrong
@@ -32,6 +34,8 @@ def claim_for(subject: Subject, params: Params) -> Claim | None:
     if isinstance(params, LinearMapParams):
         return linear_map_claim(subject, params)
     field, claim = getattr(params, "field", None), word_product_claim(subject)
+    if isinstance(params, FieldParams) and isinstance(field, OddField):
+        return odd_field_claim(subject, field.characteristic, field.modulus)
     if claim or not isinstance(field, BinaryField):
         return claim
     modulus = field.modulus

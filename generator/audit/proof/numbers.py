@@ -1,0 +1,277 @@
+"""Whole numbers that depend on the inputs: their bounds, and their values modulo p.
+
+A number is an exact `Form`, or a table of its value for each value of one small atom. A table
+follows any operation, so a reduction is checked for every input whatever its method.
+
+With a small prime, a sum of unrelated numbers becomes a new atom, which keeps forms short. With a
+large one, forms stay whole, and a kernel is run once for each value of a carry that it selects by.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .forms import ONE, Form, Unknowns, residue_sum, total
+
+_LONGEST_TABLE = 1 << 16
+_MOST_TERMS = 4  # of a lift, with a small prime
+_EXACT = 1 << 30  # the bits of a lift that is an equality
+
+
+class UndecidedError(Exception):
+    """The run must be made again for each value of this carry."""
+
+    def __init__(self, carry: int) -> None:
+        self.carry = carry
+
+
+class Lift(NamedTuple):
+    """A sum that equals a number modulo 2^bits. It undoes the wrapping of earlier steps."""
+
+    terms: Mapping[Number, int]
+    constant: int
+    bits: int
+
+
+@dataclass(eq=False, slots=True)
+class Number:
+    low: int
+    high: int
+    form: Form | None = None
+    root: int = ONE  # the atom that indexes `values`
+    values: Any = None
+    lift: Lift | None = None
+    cause: int | None = None  # the carry that decides it
+
+    @property
+    def known(self) -> bool:
+        return self.low == self.high
+
+
+def constant(value: int) -> Number:
+    return Number(value, value, Form({ONE: value} if value else {}))
+
+
+def _lift(n: Number) -> Lift:
+    return Lift({}, n.low, _EXACT) if n.known else n.lift or Lift({n: 1}, 0, _EXACT)
+
+
+def _widened(values: Any, size: int) -> Any:
+    """With a type that can hold numbers of this size."""
+    return values.astype(np.int64 if size < 1 << 62 else object, copy=False)
+
+
+class Numbers(Unknowns):
+    """`chosen` says, for some carries by their serial numbers, whether each is the greater."""
+
+    def __init__(self, p: int, small: bool, chosen: Mapping[int, bool]) -> None:
+        super().__init__(p)
+        self.small, self._chosen = small, chosen
+        self.facts: list[Number] = []  # whose bounds do not follow from their forms
+        self.bits: list[Number] = []  # that have two values
+        self._splits: dict[object, tuple[Number, Number]] = {}
+        self._roots: dict[object, int] = {}
+
+    def unknown(self, high: int) -> Number:
+        return Number(0, high, Form({self.atom(0, high): 1})) if high else constant(0)
+
+    def _of_form(self, form: Form, low: int, high: int) -> Number:
+        least, most = self.bounds(form)
+        n = Number(max(low, least), min(high, most), form)
+        if not self.small and n.high - n.low < 2 and form.atoms:
+            (self.facts if n.known else self.bits).append(n)
+        return constant(n.low) if n.known else n
+
+    def of_table(self, root: int, values: Any) -> Number:
+        low, high = int(values.min()), int(values.max())
+        kept = _widened(values, max(-low, high))
+        return constant(low) if low == high else Number(low, high, None, root, kept)
+
+    def form(self, n: Number) -> Form:
+        """A table becomes an atom. It keeps a residue if it is linear in its root modulo p."""
+        if n.form is None:
+            p, start = self.p, self.ranges[n.root][0]
+            values = (n.values % p).astype(np.int64)
+            first, slope = int(values[0]), int(values[1] - values[0])
+            linear = np.array_equal(values, (first + slope * np.arange(len(values))) % p)
+            line = Form({n.root: slope, ONE: first - slope * start})
+            n.form = Form({self.atom(n.low, n.high, self.residue(line) if linear else None): 1})
+        return n.form
+
+    def table(self, n: Number) -> tuple[int, Any] | None:
+        """A root and the value for each of its own, if there are few."""
+        if n.values is not None:
+            return n.root, n.values
+        if not self.small:
+            return None
+        terms, shift = self.form(n)
+        (root, *others), offset = self.form(n).atoms, terms.get(ONE, 0)
+        low, high = self.ranges[root]
+        if not others and high - low < _LONGEST_TABLE:
+            size = abs(terms[root]) * max(-low, high) + abs(offset)
+            inputs = _widened(np.arange(high - low + 1), max(size, -low, high)) + low
+            return root, np.clip(inputs * terms[root] + offset >> shift, n.low, n.high)
+        if n.high - n.low >= _LONGEST_TABLE:
+            return None
+        whole = offset >> shift  # numbers that differ by a constant share a root
+        rest = total([(1, self.form(n)), (-whole, Form({ONE: 1}))])
+        if rest.key not in self._roots:
+            self._roots[rest.key] = self.atom(n.low - whole, n.high - whole, self.residue(rest))
+        return self.table(replace(n, form=Form({self._roots[rest.key]: 1, ONE: whole})))
+
+    def tabulate(self, function: Callable[..., Any], ns: Sequence[Number], size: int) -> Number | None:
+        """A function of numbers with one root, in which nothing grows past `size`."""
+        if all(n.known for n in ns):
+            return constant(int(function(*(np.array([n.low], object) for n in ns))[0]))
+        tables = {n: self.table(n) for n in ns if not n.known}
+        found = {n: table for n, table in tables.items() if table}
+        roots = {root for root, _ in found.values()}
+        if len(found) < len(tables) or len(roots) > 1:
+            return None
+        size = max(size, *(max(-n.low, n.high) for n in ns))
+        args = (found[n][1] if n in found else np.array([n.low], object) for n in ns)
+        return self.of_table(roots.pop(), function(*(_widened(arg, size) for arg in args)))
+
+    def combine(self, *parts: tuple[int, Number]) -> Number:
+        """The sum of factor times number."""
+        ends = [sorted((c * n.low, c * n.high)) for c, n in parts]
+        low, high = (sum(end[i] for end in ends) for i in (0, 1))
+        varying = [n for c, n in parts if c and not n.known]
+        if not varying:
+            return constant(low)
+        result = None
+        if any(n.values is not None for n in varying):
+            size = sum(abs(c) * max(-n.low, n.high, 1) for c, n in parts)
+            result = self.tabulate(
+                lambda *xs: sum(c * x for (c, _), x in zip(parts, xs, strict=True)),
+                [n for _, n in parts],
+                size,
+            )
+        if result is None:
+            result = self._of_form(total((c, self.form(n)) for c, n in parts), low, high)
+            atoms = [atom for n in varying for atom in self.form(n).atoms]
+            if self.small and len(varying) > 1 and len(set(atoms)) == len(atoms):
+                atom = self.atom(result.low, result.high, self.residue(self.form(result)))
+                result = Number(result.low, result.high, Form({atom: 1}))
+        if len(varying) == 1:
+            result.cause = varying[0].cause
+        lifts = [(c, _lift(n)) for c, n in parts]
+        bits = min(lift.bits for _, lift in lifts)
+        if len(varying) == 1 or bits < _EXACT:
+            terms: dict[Number, int] = {}
+            for c, lift in lifts:
+                terms.update({n: terms.get(n, 0) + c * d for n, d in lift.terms.items()})
+            if not self.small or len(terms) <= _MOST_TERMS:
+                result.lift = Lift(terms, sum(c * lift.constant for c, lift in lifts), bits)
+        return result
+
+    def multiply(self, a: Number, b: Number) -> Number:
+        if a.known or b.known:
+            return self.combine((a.low, b) if a.known else (b.low, a))
+        ends = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
+        return self._of_form(self.product(self.form(a), self.form(b)), min(ends), max(ends))
+
+    def split(self, n: Number, bits: int) -> tuple[Number, Number]:
+        """The remainder by 2^bits, and the quotient."""
+        quotient = n.low >> bits
+        if quotient == n.high >> bits:
+            rest = self.combine((1, n), (-quotient << bits, constant(1))) if quotient else n
+            return rest, constant(quotient)
+        key = (n if n.values is not None else self.form(n).key), bits
+        if key not in self._splits:
+            self._splits[key] = self._split(n, bits, len(self._splits))
+        return self._splits[key]
+
+    def _split(self, n: Number, bits: int, serial: int) -> tuple[Number, Number]:
+        least, most, unit = n.low >> bits, n.high >> bits, 1 << bits
+        if serial in self._chosen and most == least + 1:
+            edge = most << bits
+            low, high = (edge, n.high) if self._chosen[serial] else (n.low, edge - 1)
+            self.facts.append(Number(low, high, self.form(n)))
+            return self.split(constant(low) if low == high else self.facts[-1], bits)
+        lift = _lift(n) if _lift(n).bits in (bits, _EXACT) else Lift({n: 1}, 0, _EXACT)
+        terms = {m: (c + unit // 2) % unit - unit // 2 for m, c in lift.terms.items() if c % unit}
+        rest = None
+        if not terms or (self.small and lift.bits == bits):
+            plain = [(c, replace(m, lift=None)) for m, c in terms.items()]
+            same = self.combine((lift.constant, constant(1)), *plain)
+            if same.low >> bits == same.high >> bits:
+                rest = self.split(same, bits)[0]
+        if rest is None:
+            if table := self.table(n):
+                root, values = table[0], _widened(table[1], max(unit, -n.low, n.high))
+                rest = self.of_table(root, values & unit - 1)
+                rest.lift = Lift(terms, lift.constant, bits)
+                return rest, self.of_table(root, values >> bits)
+            if n.high == n.low + 1:
+                rest = self.combine((1 - unit, n), (unit - 1 + (unit - 1) * n.low, constant(1)))
+            else:
+                rest = self.unknown(unit - 1)
+            rest.lift = Lift(terms, lift.constant, bits)
+        high = self._of_form(total([(1, self.form(n)), (-1, self.form(rest))], bits), least, most)
+        if n.high == n.low + 1:
+            rest.cause = high.cause = serial if n.cause is None else n.cause
+        elif most == least + 1:
+            high.cause = serial
+        return rest, high
+
+    def decide(self, n: Number) -> None:
+        """Asks for a run with each value of the carry that a number depends on, if there is one."""
+        if self.small or n.known or n.cause is None:
+            return
+        if n.cause > max(self._chosen, default=-1):  # a choice changes the later serial numbers
+            raise UndecidedError(n.cause)
+
+    # What follows from the choices of carries.
+
+    def _bounds_given(self, form: Form, facts: Sequence[Number]) -> tuple[int, int]:
+        """Each fact may cancel its first or its last atom from the form."""
+        # (a multiple of the form less multiples of facts, the factor, the bounds of what was taken)
+        options = [(Form(form.terms), 1 << form.shift, 0, 0)]
+        for fact in facts:
+            own = self.form(fact)
+            for terms, factor, low, high in list(options):
+                for atom in {min(own.atoms), max(own.atoms)} & terms.atoms:
+                    scale, times = abs(own.terms[atom]), terms.terms[atom]
+                    times *= 1 if own.terms[atom] > 0 else -1
+                    ends = sorted(times * end << own.shift for end in (fact.low, fact.high))
+                    rest = total([(scale, terms), (-times, Form(own.terms))])
+                    options.append((rest, factor * scale, scale * low + ends[0], scale * high + ends[1]))
+        found = [(self.extremes(terms.terms), *rest) for terms, *rest in options]
+        return (
+            max(-(-(ends[0] + low) // factor) for ends, factor, low, _ in found),
+            min((ends[1] + high) // factor for ends, factor, _, high in found),
+        )
+
+    def _all_facts(self) -> list[Number]:
+        derived = []
+        for bit in self.bits if self._chosen else ():
+            low, high = self._bounds_given(self.form(bit), self.facts[-3:])
+            if max(low, bit.low) == min(high, bit.high):
+                derived.append(Number(max(low, bit.low), max(low, bit.low), bit.form))
+        return [*derived, *self.facts]
+
+    def is_reduced(self, n: Number, residue: Mapping[tuple[int, ...], int]) -> bool:
+        """Whether a number is below p, and has this value modulo p."""
+        p, facts = self.p, self._all_facts()
+        if n.high >= p and self._bounds_given(self.form(n), facts[-6:])[1] >= p:
+            return False
+        rest = residue_sum([(1, self.residue(self.form(n))), (-1, dict(residue))], p)
+        zeros = [
+            residue_sum([(1, self.residue(self.form(fact))), (-fact.low, {(): 1})], p)
+            for fact in facts
+            if fact.known
+        ]
+        while zeros and rest:
+            if zero := zeros.pop():
+                pivot = max(zero)
+                scale = -pow(zero[pivot], -1, p)
+                rest, *zeros = (
+                    residue_sum([(1, one), (scale * one.get(pivot, 0), zero)], p)
+                    for one in (rest, *zeros)
+                )
+        return not rest

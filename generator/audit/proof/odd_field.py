@@ -1,0 +1,191 @@
+"""Claims about GF(p^n) for a small odd p, and about GF(p) in 64-bit words for a large one.
+
+Each coefficient of a result must be below p, and equal modulo p to a polynomial in the inputs.
+"""
+
+import random
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import flint
+
+from ...ir import Buffer
+from .claims import Case, Claim, Sample, Subject, run_case, run_counts
+from .forms import Residue, residue_sum
+from .integers import Fields, IntegerDomain
+from .machine import Machine, Memory, Program, UnprovedError, View, WrongError
+from .numbers import UndecidedError, constant
+
+_SMALL = 2**15
+_LARGEST_DEGREE, _LARGEST_BITS = 64, 640
+_MOST_CHOICES = 6  # carries that one run selects by
+
+Element = list[Residue]
+_Rule = Callable[..., Element]
+
+
+class Digits(NamedTuple):
+    """`size` bytes hold the coefficients, each times `radix` modulo p and in `width` bits."""
+
+    p: int
+    degree: int
+    width: int
+    size: int
+    radix: int = 1
+
+
+class _Case(IntegerDomain):
+    def __init__(self, p: int, sample: Sample, chosen: Mapping[int, bool]) -> None:
+        super().__init__(p, p < _SMALL, chosen)
+        self.sample, self._random = sample, random.Random(sample)
+
+    def elements(self, name: str, digits: Digits, count: int) -> tuple[list[Element], Memory]:
+        """Sample 0 has the greatest digits."""
+        p, memory, elements = self.p, Memory(name, count * digits.size), []
+        for at in range(0, memory.size, digits.size):
+            fields: Fields = []
+            element: Element = []
+            for place in range(0, digits.degree * digits.width, digits.width):
+                picked = self._random.randrange(p) if self.sample else p - 1
+                n = self.unknown(p - 1) if self.sample is None else constant(picked)
+                element.append(residue_sum([(pow(digits.radix, -1, p), self.residue(self.form(n)))], p))
+                for word in range(place, place + digits.width, 64):
+                    low, n = self.split(n, 64)
+                    fields.append((word, low))
+            value = self.gather([(fields, 0, digits.size)], digits.size)
+            memory.write(at, digits.size, value, digits.size)
+            elements.append(element)
+        return elements, memory
+
+    def expect(self, memory: Memory, digits: Digits, elements: Sequence[Element]) -> None:
+        if None in memory.cells[: memory.size]:
+            raise WrongError(f"it leaves part of {memory.name} unwritten")
+        used = digits.degree * digits.width
+        for at, element in zip(range(0, memory.size, digits.size), elements, strict=True):
+            value = memory.read(self, at, digits.size, digits.size)
+            failure = WrongError if isinstance(value, int) and self.sample is not None else UnprovedError
+            if 8 * digits.size > used and self.cut(value, used, 8 * digits.size - used):
+                raise failure(f"the padding of {memory.name} is not found to be zero")
+            for i, residue in enumerate(element):
+                n = self.number(value, i * digits.width, digits.width)
+                if not self.is_reduced(n, residue_sum([(digits.radix, residue)], self.p)):
+                    raise failure(f"coefficient {i} of {memory.name} is not found right and reduced")
+
+
+def _for_each_choice(run: Callable[[Mapping[int, bool]], None]) -> None:
+    waiting: list[dict[int, bool]] = [{}]
+    while waiting:
+        chosen = waiting.pop()
+        try:
+            run(chosen)
+        except UndecidedError as error:
+            if len(chosen) == _MOST_CHOICES:
+                raise UnprovedError("it selects by too many carries") from None
+            waiting += [chosen | {error.carry: value} for value in (False, True)]
+
+
+@lru_cache(maxsize=8)
+def _held(p: int, degree: int, reference: Program) -> Digits:
+    """Guesses the layout from one encoding. The claim for `to_bytes` shows that it is right."""
+    result, encoded = reference.kernel("from_bytes").params[0], _encoded(p, degree)
+    assert isinstance(result, Buffer) and result.size
+    r, case = Memory("r", result.size), _Case(p, 0, {})
+    ones = sum(1 << i * encoded.width for i in range(degree))
+    Machine(reference, case).run("from_bytes", [View(r), View(Memory("in", encoded.size, ones))])
+    for width in (8, 16) if p < _SMALL else (-(-p.bit_length() // 64) * 64,):
+        size = degree * width // 8
+        found = r.read(case, 0, size, size) if size <= r.size else None
+        radix = found % (1 << width) if isinstance(found, int) else 0
+        repeated = sum(radix << i * width for i in range(degree))
+        is_power = any(pow(2, 64 * i, p) == radix for i in range(width // 64 + 2))
+        if is_power and found == repeated and (p >= _SMALL or width == (8 if p < 128 else 16)):
+            return Digits(p, degree, width, r.size, radix)
+    raise UnprovedError("its elements are not plain or Montgomery residues")
+
+
+def _encoded(p: int, degree: int) -> Digits:
+    size = -(-(p - 1).bit_length() // 8)
+    return Digits(p, degree, 8 * size, degree * size)
+
+
+def _substituted(coefficients: Element, times: int, modulus: Any) -> Element:
+    """The polynomial with these coefficients, at x^times, modulo the modulus."""
+    p, one = modulus.modulus(), flint.nmod_poly([1], modulus.modulus())
+    image, power = flint.nmod_poly([0, 1], p).pow_mod(times, modulus), one
+    parts: list[list[tuple[int, Residue]]] = [[] for _ in range(modulus.degree())]
+    for coefficient in coefficients:
+        for part, c in zip(parts, power.coeffs(), strict=False):
+            part.append((int(c), coefficient))
+        power = power * image % modulus
+    return [residue_sum(part, p) for part in parts]
+
+
+def _rule(name: str, p: int, modulus: Sequence[int]) -> tuple[str, _Rule] | None:
+    degree = len(modulus) - 1
+
+    def at_power(a: Element, times: int) -> Element:
+        return a if degree == 1 else _substituted(a, times, flint.nmod_poly(list(modulus), p))
+
+    def weighted(*factors: int) -> _Rule:
+        return lambda *xs: [
+            residue_sum(zip(factors, column, strict=True), p) for column in zip(*xs, strict=True)
+        ]
+
+    def product(a: Element, b: Element) -> Element:
+        terms: list[list[tuple[int, Residue]]] = [[] for _ in range(2 * degree - 1)]
+        for i, x in enumerate(a):
+            for j, y in enumerate(b):
+                terms[i + j] += [(c, {tuple(sorted(u + v)): y[v] for v in y}) for u, c in x.items()]
+        return at_power([residue_sum(term, p) for term in terms], 1)
+
+    if match := re.fullmatch(r"frobenius_(\d+)", name):
+        return f"a^(p^{match[1]})", lambda a: at_power(a, p ** int(match[1]))
+    rules: dict[str, tuple[str, _Rule]] = {
+        "add": ("a + b", weighted(1, 1)),
+        "sub": ("a - b", weighted(1, -1)),
+        "neg": ("-a", weighted(-1)),
+        "mul": ("a * b", product),
+        "sqr": ("a^2", lambda a: product(a, a)),
+        "mul_many": ("r[i] = a[i] * b[i], for any count", product),
+        "to_bytes": ("the encoding of a", weighted(1)),
+        "from_bytes": ("the inverse of to_bytes, on canonical encodings", weighted(1)),
+    }
+    return rules.get(name)
+
+
+def odd_field_claim(subject: Subject, p: int, modulus: Sequence[int]) -> Claim | None:
+    name, degree = subject.model.name, len(modulus) - 1
+    stated = _rule(name, p, modulus)
+    if stated is None or (p >= _SMALL and degree > 1):
+        return None
+    if degree > _LARGEST_DEGREE or p.bit_length() > _LARGEST_BITS:
+        raise UnprovedError("the field is too large")
+    held, (statement, rule) = _held(p, degree, subject.reference), stated
+    source = _encoded(p, degree) if name == "from_bytes" else held
+    target = _encoded(p, degree) if name == "to_bytes" else held
+    result, *inputs = (param.name for param in subject.model.params if isinstance(param, Buffer))
+
+    def make(case: _Case, count: int) -> Case:
+        r = Memory(result, count * target.size)
+        given = [case.elements(each, source, count) for each in inputs]
+
+        def check(_: Any) -> None:
+            case.expect(r, target, list(map(rule, *(elements for elements, _ in given))))
+
+        buffers = [r, *(memory for _, memory in given)]
+        if name == "mul_many":
+            return Case(case, [*buffers, count], check, dict.fromkeys(buffers, held.size))
+        return Case(case, buffers, check)
+
+    def prove(program: Program, sample: Sample) -> None:
+        def run(chosen: Mapping[int, bool]) -> None:
+            if name == "mul_many":
+                run_counts(program, name, lambda n: make(_Case(p, sample, chosen), n), sample)
+            else:
+                run_case(program, name, lambda: make(_Case(p, sample, chosen), 1))
+
+        _for_each_choice(run)
+
+    return Claim(statement, prove, "part" if name == "from_bytes" else "contract", held)
