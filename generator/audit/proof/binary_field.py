@@ -9,7 +9,7 @@ from ...ir import Buffer
 from .binary_layout import Layout, layout_of
 from .bit_cases import BitCase
 from .bits import BitDomain
-from .claims import Case, Claim, Sample, Subject, run_case, run_counts
+from .claims import Case, Claim, Sample, Subject, of_one_case, run_case, run_counts
 from .machine import Machine, Memory, Program, UnprovedError
 from .polynomials import UNKNOWN, Bits, add
 
@@ -34,10 +34,8 @@ def word_product_claim(subject: Subject) -> Claim | None:
         machine.store(args[0], 16, machine.domain.word_product(a, b), 16)  # type: ignore[arg-type]
         return True
 
-    def prove(program: Program, sample: Sample) -> None:
-        run_case(program, "word_clmul", partial(make, sample))
-
-    return Claim("the carry-less product", prove, shortcut=shortcut)
+    claim = of_one_case(subject, "the carry-less product", make)
+    return claim._replace(reach="contract", shortcut=shortcut)
 
 
 def binary_field_claim(subject: Subject, modulus: int) -> Claim | None:

@@ -96,6 +96,15 @@ def run_case(program: Program, name: str, make: Callable[[], Case]) -> None:
         raise
 
 
+def of_one_case(subject: Subject, statement: str, make: Callable[[Sample], Case]) -> Claim:
+    """A claim about a kernel that has no count."""
+
+    def prove(program: Program, sample: Sample) -> None:
+        run_case(program, subject.model.name, lambda: make(sample))
+
+    return Claim(statement, prove, "kernel")
+
+
 def run_counts(program: Program, name: str, make: Callable[[int], Case], sample: Sample) -> None:
     """For a kernel whose last argument is a count of elements."""
 

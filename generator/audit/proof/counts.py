@@ -10,7 +10,7 @@ parts of its addresses struck out, that is the run for the count c.
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ...ir import Carry, Loop, Node
+from ...ir import Carry, Loop, Node, walk
 from .indices import LONGEST, Affine
 from .machine import Domain, Machine, Memory, Program, UnprovedError, View
 
@@ -23,12 +23,50 @@ class GroupError(UnprovedError):
     """The loop takes another number of elements on each trip."""
 
 
-def forget_variables(loop: Loop, values: dict[int, Any]) -> list[Carry]:
-    """Makes them unknown, but for a register that each trip fills with its first value again."""
-    constants = {s.id: s.imm[0] for s in loop.body if isinstance(s, Node) and s.op == "const"}
-    changing = [c for c in loop.carries if constants.get(c.next, -1) != values[c.first]]
-    values.update({c.id: None if c in changing else values[c.first] for c in loop.carries})
-    return changing
+def _step(carry: Carry, nodes: Mapping[int, Node], values: Mapping[int, Any]) -> int | None:
+    """What each trip adds to a variable, if that is a constant. `nodes` are those of the body."""
+
+    def known(value: int) -> int | None:
+        node = nodes.get(value)
+        found = node.imm[0] if node and node.op == "const" else None if node else values.get(value)
+        return found if isinstance(found, int) else None
+
+    if known(carry.next) is not None and known(carry.next) == values[carry.first]:
+        return 0  # a register that is filled with its first value again
+    value, step = carry.next, 0
+    while value != carry.id:
+        node = nodes.get(value)
+        if node is None or node.type.is_vector or carry.type.is_vector:
+            return None
+        value, last = node.args[0] if node.args else -1, known(node.args[-1]) if node.args else None
+        is_sum = node.op in ("addc", "subb") or (node.op in ("add", "sub") and node.imm == (64,))
+        if is_sum and len(node.args) == 2 and last is not None:
+            step += last if node.op[0] == "a" else -last
+        elif node.op not in ("resize", "declassify"):
+            return None
+    return step if isinstance(values[carry.first], int | Affine) else None
+
+
+def set_variables(loop: Loop, values: dict[int, Any], trips: Affine | None) -> list[Carry]:
+    """To their values after so many trips. Gives those that this leaves unknown."""
+    inner = {s.id for s in walk(loop.body) if isinstance(s, Node)}
+    inner |= {v for s in walk((loop,)) if isinstance(s, Loop) for v in _own_values(s)}
+    outer = {value: held for value, held in values.items() if value not in inner}
+    nodes, unknown = {s.id: s for s in loop.body if isinstance(s, Node)}, []
+    for carry in loop.carries:
+        step, first = _step(carry, nodes, outer), values[carry.first]
+        if step == 0:
+            values[carry.id] = first
+        elif step is not None and trips is not None:
+            values[carry.id] = trips * step + first
+        else:
+            values[carry.id] = None
+            unknown.append(carry)
+    return unknown
+
+
+def _own_values(loop: Loop) -> list[int]:
+    return [loop.counter, *(carry.id for carry in loop.carries)]
 
 
 class AnyCount(Machine):
@@ -60,15 +98,15 @@ class AnyCount(Machine):
         if not regular or stop.constant < 1 or stop.is_negative() is not False:
             raise GroupError("no loop takes the arrays a group at a time")
         totals = {}
-        changing = forget_variables(loop, values)
-        for carry in changing:
+        for carry in set_variables(loop, values, Affine(0, (1, 0), self.bounds)):
             if self.summing and values[carry.first] == 0:
                 values[carry.id], totals[carry.id] = self.summing(carry.type.bits)
         self._enter("inside")
         self.trip(loop, Affine(0, (stride, 0), self.bounds), values)
         self._enter("after")
-        for carry in changing:
-            values[carry.id] = totals[carry.id](values[carry.id]) if carry.id in totals else None
+        sums = {carry: total(values[carry]) for carry, total in totals.items()}
+        set_variables(loop, values, Affine(1, (1, 1), self.bounds))
+        values.update(sums)
         for counter in range(stride, stop.constant, stride):
             self.trip(loop, Affine(counter, (stride, stride), self.bounds), values)
 

@@ -78,7 +78,10 @@ class IntegerDomain(Numbers):
         if value is None:
             return [(0, self.unknown((1 << width) - 1))]
         if isinstance(value, int):
-            parts = ((at, value >> start + at & (1 << min(8, width - at)) - 1) for at in range(0, width, 8))
+            parts = (
+                (at, value >> start + at & (1 << min(8, width - at)) - 1)
+                for at in range(0, width, 8)
+            )
             return [(at, constant(part)) for at, part in parts if part]
         found: Fields = []
         for place, n in value:
@@ -126,14 +129,16 @@ class IntegerDomain(Numbers):
         if op in CHAINED:
             return None if self.small and op in ("carry", "borrow") else self._link(op, args)
         if op in _BITWISE:
-            return _settled(self._bitwise(op, *(self.cut(arg, 0, width) for arg in args), args))
+            return _settled(self._bitwise(op, args[0], args[1], width))
         if op == "select" and isinstance(mask := args[2], int) and mask in (0, node.type.ones):
             return args[mask & 1]
         if op == "pack":
             return self._pack(node, args)
         picks = None if op == "sar" else picks_of(node, args)
         if picks is not None:
-            runs = ((self.cut(args[at // STRIDE], at % STRIDE, n), to) for at, to, n in _runs(picks))
+            runs = (
+                (self.cut(args[at // STRIDE], at % STRIDE, n), to) for at, to, n in _runs(picks)
+            )
             return _settled([field for fields, to in runs for field in _moved(fields, to)])
         if op not in (*_TABULATED, "add", "sub", "mul", "madd", "umulhi", "umulwide"):
             return None
@@ -147,7 +152,9 @@ class IntegerDomain(Numbers):
             return self._sum(((p, s, n) for v, s in signs for p, n in self.cut(v, at, lane)), lane)
         if op == "mul":
             xs, ys = (
-                self._factor(v >> at & (1 << lane) - 1) if isinstance(v, int) else self.cut(v, at, lane)
+                self._factor(v >> at & (1 << lane) - 1)
+                if isinstance(v, int)
+                else self.cut(v, at, lane)
                 for v in args
             )
             pairs = ((p + q, x, y) for p, x in xs for q, y in ys if p + q < lane)
@@ -202,10 +209,10 @@ class IntegerDomain(Numbers):
             high = self.combine((-1, high))
         return _settled(self._field(0, high if op in ("mul_high", "carry", "borrow") else low))
 
-    def _bitwise(self, op: str, xs: Fields, ys: Fields, args: list[Value]) -> Fields:
+    def _bitwise(self, op: str, a: Value, b: Value, width: int) -> Fields:
+        xs, ys = self.cut(a, 0, width), self.cut(b, 0, width)
         for _, n in (*xs, *ys):
             self.decide(n)
-        a, b = args
         if op == "and" and isinstance(b, int):
             return list(self._masked(xs, b))
         if op in ("and", "andnot") and isinstance(a, int):
@@ -213,7 +220,9 @@ class IntegerDomain(Numbers):
         groups: list[tuple[int, int, list[Fields]]] = []  # of fields that overlap
         tagged = [(place, side, n) for side, own in enumerate((xs, ys)) for place, n in own]
         for place, side, n in sorted(tagged, key=lambda field: field[0]):
-            start, end, sides = groups.pop() if groups and groups[-1][1] > place else (place, 0, [[], []])
+            start, end, sides = (
+                groups.pop() if groups and groups[-1][1] > place else (place, 0, [[], []])
+            )
             sides[side].append((place, n))
             groups.append((start, max(end, place + n.high.bit_length()), sides))
         fields: Fields = []
@@ -233,7 +242,9 @@ class IntegerDomain(Numbers):
             own = mask >> place & ones
             first = (own & -own).bit_length() - 1
             if own and not own + (1 << first) & own:  # one run of ones
-                yield from _moved(self.cut([(0, n)], first, own.bit_length() - first), place + first)
+                yield from _moved(
+                    self.cut([(0, n)], first, own.bit_length() - first), place + first
+                )
             elif own:
                 result = self.tabulate(_BITWISE["and"], [n, constant(own)], ones)
                 yield from self._field(place, result or self.unknown(own))

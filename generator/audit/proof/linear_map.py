@@ -16,7 +16,7 @@ from ...algebra.bitmatrix import ones
 from ...ir import Loop, Node
 from ...spec import LinearMapParams
 from .claims import Claim, Sample, Subject
-from .counts import forget_variables
+from .counts import set_variables
 from .indices import LONGEST, Affine
 from .machine import Machine, Memory, Piece, Program, UnprovedError, View, WrongError
 
@@ -71,13 +71,13 @@ class _OneTrip(Machine):
         if self.inside or (values[loop.stop], loop.stride) != (self.length, self.word):
             super().loop(loop, values)
             return
-        forget_variables(loop, values)
+        set_variables(loop, values, None)
         for memory in self.scratch:
             memory.forget()
         self.inside, self.trips = True, self.trips + 1
         self.trip(loop, self.start, values)
         self.inside = False
-        forget_variables(loop, values)
+        set_variables(loop, values, None)
         for memory in self.scratch:
             memory.forget()
 

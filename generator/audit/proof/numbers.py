@@ -123,7 +123,9 @@ class Numbers(Unknowns):
             self._roots[rest.key] = self.atom(n.low - whole, n.high - whole, self.residue(rest))
         return self.table(replace(n, form=Form({self._roots[rest.key]: 1, ONE: whole})))
 
-    def tabulate(self, function: Callable[..., Any], ns: Sequence[Number], size: int) -> Number | None:
+    def tabulate(
+        self, function: Callable[..., Any], ns: Sequence[Number], size: int
+    ) -> Number | None:
         """A function of numbers with one root, in which nothing grows past `size`."""
         if all(n.known for n in ns):
             return constant(int(function(*(np.array([n.low], object) for n in ns))[0]))
@@ -212,12 +214,13 @@ class Numbers(Unknowns):
             else:
                 rest = self.unknown(unit - 1)
             rest.lift = Lift(terms, lift.constant, bits)
-        high = self._of_form(total([(1, self.form(n)), (-1, self.form(rest))], bits), least, most)
+        exact = total([(1, self.form(n)), (-1, self.form(rest))], bits)
+        quotient = self._of_form(exact, least, most)
         if n.high == n.low + 1:
-            rest.cause = high.cause = serial if n.cause is None else n.cause
+            rest.cause = quotient.cause = serial if n.cause is None else n.cause
         elif most == least + 1:
-            high.cause = serial
-        return rest, high
+            quotient.cause = serial
+        return rest, quotient
 
     def decide(self, n: Number) -> None:
         """Asks for a run with each value of the carry that a number depends on, if there is one."""
@@ -240,8 +243,10 @@ class Numbers(Unknowns):
                     times *= 1 if own.terms[atom] > 0 else -1
                     ends = sorted(times * end << own.shift for end in (fact.low, fact.high))
                     rest = total([(scale, terms), (-times, Form(own.terms))])
-                    options.append((rest, factor * scale, scale * low + ends[0], scale * high + ends[1]))
-        found = [(self.extremes(terms.terms), *rest) for terms, *rest in options]
+                    options.append(
+                        (rest, factor * scale, scale * low + ends[0], scale * high + ends[1])
+                    )
+        found = [(self.extremes(terms.terms), f, low, high) for terms, f, low, high in options]
         return (
             max(-(-(ends[0] + low) // factor) for ends, factor, low, _ in found),
             min((ends[1] + high) // factor for ends, factor, _, high in found),

@@ -50,7 +50,9 @@ class _Case(IntegerDomain):
             for place in range(0, digits.degree * digits.width, digits.width):
                 picked = self._random.randrange(p) if self.sample else p - 1
                 n = self.unknown(p - 1) if self.sample is None else constant(picked)
-                element.append(residue_sum([(pow(digits.radix, -1, p), self.residue(self.form(n)))], p))
+                element.append(
+                    residue_sum([(pow(digits.radix, -1, p), self.residue(self.form(n)))], p)
+                )
                 for word in range(place, place + digits.width, 64):
                     low, n = self.split(n, 64)
                     fields.append((word, low))
@@ -65,13 +67,17 @@ class _Case(IntegerDomain):
         used = digits.degree * digits.width
         for at, element in zip(range(0, memory.size, digits.size), elements, strict=True):
             value = memory.read(self, at, digits.size, digits.size)
-            failure = WrongError if isinstance(value, int) and self.sample is not None else UnprovedError
+            failure = (
+                WrongError if isinstance(value, int) and self.sample is not None else UnprovedError
+            )
             if 8 * digits.size > used and self.cut(value, used, 8 * digits.size - used):
                 raise failure(f"the padding of {memory.name} is not found to be zero")
             for i, residue in enumerate(element):
                 n = self.number(value, i * digits.width, digits.width)
                 if not self.is_reduced(n, residue_sum([(digits.radix, residue)], self.p)):
-                    raise failure(f"coefficient {i} of {memory.name} is not found right and reduced")
+                    raise failure(
+                        f"coefficient {i} of {memory.name} is not found right and reduced"
+                    )
 
 
 def _for_each_choice(run: Callable[[Mapping[int, bool]], None]) -> None:

@@ -14,10 +14,11 @@ from ..lifting import UnreadableError, UnsafeError
 from ..output import OutputFolder
 from .binary_field import binary_field_claim, word_product_claim
 from .claims import Claim, Subject
-from .fft import field_fft_claim, scheme_fft_claim, syndrome_claim
+from .fft import evaluation_claim, sliced_fft_claim
 from .linear_map import linear_map_claim
 from .machine import Program, Shortcut, UnprovedError, WrongError
 from .odd_field import odd_field_claim
+from .power_sums import power_sums_claim, syndrome_claim
 from .sliced import sliced_claim
 
 _SAMPLES = 3  # tried when a proof does not go through, in case that is because the kernel is wrong
@@ -42,9 +43,10 @@ def claim_for(subject: Subject, params: Params) -> Claim | None:
     if isinstance(params, FieldParams | GemssParams):
         claim = binary_field_claim(subject, modulus)
     if isinstance(params, FieldParams) and params.fft_coefficients:
-        claim = claim or field_fft_claim(subject, modulus, params.fft_coefficients)
+        claim = claim or evaluation_claim(subject, modulus, params.fft_coefficients)
+        claim = claim or power_sums_claim(subject, modulus, params.fft_coefficients)
     else:
-        claim = claim or scheme_fft_claim(subject, modulus)
+        claim = claim or sliced_fft_claim(subject, modulus)
     if isinstance(params, McElieceParams):
         claim = claim or syndrome_claim(subject, modulus, 2 * params.t)
     return claim or sliced_claim(subject, modulus)
@@ -92,7 +94,7 @@ class Prover:
             try:
                 return find(name)
             except (UnreadableError, UnsafeError):
-                raise UnprovedError(f"it needs {name}, which was not read back") from None
+                raise UnprovedError(f"{name} is left out, or was not read back") from None
 
         return kernel
 

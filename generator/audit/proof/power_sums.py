@@ -1,0 +1,131 @@
+"""Claims about the transposed FFT: a field's power sums, and the syndrome of a Goppa code."""
+
+from functools import reduce
+from operator import xor
+from typing import Any
+
+from ...algebra.bitmatrix import ones
+from .bit_cases import BitCase
+from .claims import Case, Claim, Sample, Subject, of_one_case
+from .fft import ELEMENT, Arrays, as_elements
+from .machine import Memory, UnprovedError, WrongError
+from .polynomials import Bits, has_unknown
+from .powers import SLOT, power_sum_columns, span
+from .sliced import blocks_of
+from .tape import Place, Tape
+
+_Flips = dict[tuple[Place, ...], int]
+
+
+def _names(degree: int, length: int) -> list[Bits]:
+    return [[1 << SLOT * i + k for k in range(degree)] for i in range(length)]
+
+
+def _flipped(planes: list[list[int]], value: int, point: int) -> int:
+    return reduce(xor, (planes[c][point] for c in ones(value)), 0)
+
+
+def _number(bits: Bits) -> int:
+    return sum(bit << i for i, bit in enumerate(bits))
+
+
+def _sums(flipped: int, degree: int, length: int) -> list[Bits]:
+    return [[flipped >> SLOT * i + k & 1 for k in range(degree)] for i in range(length)]
+
+
+def _expect_flips(found: _Flips, expected: _Flips) -> None:
+    wrong = [key for key in (*expected, *found) if found.get(key, 0) != expected.get(key, 0)]
+    if wrong:
+        bits = " times ".join(f"bit {place} of {name}" for name, place in wrong[0])
+        raise WrongError(f"{bits} has the wrong effect")
+
+
+def power_sums_claim(subject: Subject, modulus: int, length: int) -> Claim | None:
+    if subject.model.name != "sum_elements" or not subject.takes("terms", "values", "work"):
+        return None
+    degree = modulus.bit_length() - 1
+    arrays, points = Arrays.of(degree, length), 1 << degree
+    stride = arrays.repeats * ELEMENT
+
+    def make(sample: Sample) -> Case:
+        planes, tape, case = power_sum_columns(modulus, length), Tape(), BitCase(sample)
+        terms, work = Memory("terms", arrays.term_bytes), Memory("work", subject.sizes[2] or 0)
+
+        def check_tape(_: Any) -> None:
+            terms.size = length * ELEMENT // 8
+            padding = 1 << SLOT * length  # the first name for bits that must be zero
+            names = [
+                own + [padding << i * ELEMENT + k for k in range(degree, ELEMENT)]
+                for i, own in enumerate(_names(degree, length))
+            ]
+            expected: _Flips = {
+                (("values", x * stride + c),): flips
+                for c, plane in enumerate(planes)
+                for x, flips in enumerate(plane)
+            }
+            _expect_flips(tape.flips(terms, as_elements(names)), expected)
+
+        def check_sample(_: Any) -> None:
+            terms.size = length * ELEMENT // 8
+            total = reduce(xor, (_flipped(planes, value, x) for x, value in enumerate(numbers)))
+            case.expect(terms, as_elements(_sums(total, degree, length)))
+
+        numbers = [_number(case.unknowns(degree)) if sample else points - 1 for _ in range(points)]
+        data = b"".join(number.to_bytes(stride // 8, "little") for number in numbers)
+        if sample is None:
+            values = tape.input("values", len(data), int.from_bytes(data, "little"))
+            return Case(tape, [terms, values, work], check_tape)
+        return Case(case, [terms, Memory("values", len(data), table=data), work], check_sample)
+
+    return of_one_case(subject, "terms[j] = the sum of values[i] * i^j", make)
+
+
+def syndrome_claim(subject: Subject, modulus: int, length: int) -> Claim | None:
+    """The weights may be in any one basis. Sum 0 shows which, since it takes each as it is."""
+    blocks, names = blocks_of(subject, modulus), ("sums", "bits", "weights", "work")
+    if not (blocks and subject.model.name == "syndrome" and subject.takes(*names)):
+        return None
+    degree, sizes = blocks.degree, [size or 0 for size in subject.sizes]
+
+    def make(sample: Sample) -> Case:
+        planes, tape, case = power_sum_columns(modulus, length), Tape(), BitCase(sample)
+        points = span([1 << i for i in reversed(range(degree))])
+        sums, work = Memory("sums", sizes[0]), Memory("work", sizes[3], 0)
+
+        def key(place: int, c: int) -> tuple[Place, ...]:
+            return ("bits", place), ("weights", blocks.place(place, c))
+
+        def check_tape(_: Any) -> None:
+            found = tape.flips(sums, blocks.bits(_names(degree, length)))
+            basis = [found.get(key(0, c), 0) % (1 << degree) for c in range(degree)]
+            if len(set(span(basis))) < 1 << degree:
+                raise WrongError("some weights have no effect")
+            expected = {
+                key(place, c): _flipped(planes, element, point)
+                for c, element in enumerate(basis)
+                for place, point in enumerate(points)
+            }
+            _expect_flips(found, expected)
+
+        def check_sample(_: Any) -> None:
+            found = case.content(sums)
+            if has_unknown(found):
+                raise UnprovedError("sums depends on memory that was never written")
+            weight = _number([found[blocks.place(0, k)] for k in range(degree)])
+            total = reduce(xor, (_flipped(planes, weight, points[p]) for p in ones(_number(word))))
+            wanted = blocks.bits(_sums(total, degree, length))
+            named = zip(found, blocks.bits(_names(degree, length)), strict=False)
+            case.compare("sums", [bit if name else 0 for bit, name in named], wanted)
+
+        if sample is None:
+            bits, weights = (
+                tape.input(names[i], sizes[i], (1 << 8 * sizes[i]) - 1) for i in (1, 2)
+            )
+            return Case(tape, [sums, bits, weights, work], check_tape)
+        word = case.unknowns(len(points))  # an odd number of bits, all with one weight
+        word[0] ^= 1 - sum(word) % 2
+        weights = case.holding("weights", blocks.bits([case.unknowns(degree)] * len(points)))
+        return Case(case, [sums, case.holding("bits", word), weights, work], check_sample)
+
+    statement = f"sums[i] = the sum of bits[x] * weights[x] * x^i, for i < {length}"
+    return of_one_case(subject, statement, make)

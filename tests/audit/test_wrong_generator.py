@@ -1,0 +1,213 @@
+"""A generator that is wrong writes IR and files that agree. Only the mathematics can catch it."""
+
+import json
+import random
+from dataclasses import replace
+
+import pytest
+from fieldsmith.audit.output import OutputFolder, spec_of
+from fieldsmith.audit.verify import Verifier
+from fieldsmith.cli import main
+from fieldsmith.emit import link
+from fieldsmith.ir import INDEX, Loop, Node, Scalar, walk
+
+
+def rewritten(block, old, new):
+    return tuple(
+        s._replace(body=rewritten(s.body, old, new))
+        if isinstance(s, Loop)
+        else new
+        if s is old
+        else s
+        for s in block
+    )
+
+
+def change(ops, how, which=-1):
+    """A fault in one of a kernel's operations on data."""
+
+    def fault(kernel):
+        nodes = (s for s in walk(kernel.body) if isinstance(s, Node) and s.type != INDEX)
+        node = [node for node in nodes if node.op in ops.split()][which]
+        return replace(kernel, body=rewritten(kernel.body, node, how(node)))
+
+    return fault
+
+
+def skip(ops, which=-1):
+    return change(ops, lambda n: n._replace(op="or", args=n.args[:1] * 2, imm=()), which)
+
+
+def wrong_table(kernel):
+    (old, *_) = (buffer for buffer in kernel.locals if buffer.table)
+    data = bytes([old.table.data[0] ^ 2]) + old.table.data[1:]
+    new = old._replace(table=old.table._replace(data=data))
+    return replace(kernel, locals=tuple(new if b is old else b for b in kernel.locals))
+
+
+def short_count(kernel):
+    """Only the low 40 bits of the count are used, which no test could see."""
+    *params, count = kernel.params
+    free = max(kernel.types()) + 1
+    mask = Node(free + 1, "const", INDEX, imm=(2**40 - 1,))
+    cut = Node(count.id, "and", INDEX, (free, free + 1))
+    params.append(Scalar(free, count.name, INDEX))
+    return replace(kernel, params=tuple(params), body=(mask, cut, *kernel.body))
+
+
+@pytest.fixture
+def generated(tmp_path, monkeypatch):
+    """Gives the folder of a spec, and the verdict on each file of a kernel."""
+
+    def generate(text, target, **faults):
+        prepare = link.prepare
+        monkeypatch.setattr(
+            link, "prepare", lambda k, t: faults.get(k.name, lambda k: k)(prepare(k, t))
+        )
+        (tmp_path / "s.toml").write_text(text)
+        folder = tmp_path / "out"
+        assert main(["gen", str(tmp_path / "s.toml"), "-o", str(folder), "--target", target]) == 0
+        output = OutputFolder(folder, OutputFolder(folder))
+        verifier = Verifier(output, spec_of(folder).params)
+
+        def statuses(name):
+            files = {output.linked(t, name, s) for t in ("portable", target) for s in ("asm", "c")}
+            return {verifier.judge(file.path)[0] for file in files}
+
+        return statuses
+
+    return generate
+
+
+def field(characteristic, degree=1, more=""):
+    return f'family = "field"\ncharacteristic = "{characteristic}"\ndegree = {degree}\n{more}'
+
+
+def check(statuses, **expected):
+    found = {name: statuses(name) for names in expected.values() for name in names.split()}
+    assert found == {n: {status} for status, names in expected.items() for n in names.split()}
+
+
+def test_the_command_fails_for_a_wrong_product(generated, tmp_path, capsys):
+    generated(field(2, 9), "portable", mul=skip("xor"))
+    capsys.readouterr()
+    assert main(["verify", str(tmp_path / "out"), "--json"]) == 1
+    found = {entry["path"]: entry for entry in json.loads(capsys.readouterr().out)}
+    assert found["ir/portable/mul.ir"]["status"] == "matched"
+    assert found["src/portable/mul.c"]["reason"].startswith("is not a * b: bit ")
+
+
+def test_binary_field(generated):
+    faults = dict.fromkeys(["sqr", "dot", "reduce", "mul_wide"], skip("xor"))
+    faults["add"] = skip("xor", 0)
+    faults["cswap"] = change("select xor", lambda n: n._replace(op="and", args=n.args[:2]))
+    statuses = generated(
+        field(2, 131, '[tuning]\ngamma = "rows"\nreduction = "montgomery"'),
+        "vpclmul",
+        frobenius_4_rows=wrong_table,
+        mul_many=short_count,
+        **faults,
+    )
+    check(
+        statuses,
+        FAILED=" ".join([*faults, "frobenius_4_rows", "gamma"]),
+        matched="mul_many",
+        proved="mul sub neg sqrt select from_bytes to_bytes from_uint frobenius_8_rows",
+    )
+
+
+def test_integer_products_that_carry(generated):
+    """Where the bits of a factor are too close, most inputs still give the right product."""
+
+    def crowded(kernel):
+        narrow = [s for s in kernel.body if s.op == "const" and s.imm[0] == 0x11111111]
+        wide = narrow[0]._replace(imm=(0x1111111111111111,))
+        return replace(kernel, body=rewritten(kernel.body, narrow[0], wide))
+
+    check(generated(field(2, 70), "portable", word_clmul=crowded), FAILED="word_clmul mul dot")
+
+
+def test_tower(generated):
+    text = (
+        'family = "gui"\nn = 24\ndegree = 5\nminus = 2\nvinegar = 2\niterations = 2\n'
+        'security_bits = 128\n[tuning.ssse3]\nrepresentation = "tower"'
+    )
+    statuses = generated(text, "ssse3", sqr=skip("xor"), dot=skip("xor"))
+    check(statuses, FAILED="sqr dot", proved="mul add from_bytes to_bytes")
+
+
+@pytest.mark.parametrize(
+    ("faults", "failed", "proved"),
+    [
+        (
+            {"fft": skip("xor"), "twist_transposed": skip("xor")},
+            "evaluate_elements sum_elements",
+            "twist",
+        ),
+        (
+            {"butterflies_transposed": skip("xor"), "sliced_to_elements": skip("xor")},
+            "sum_elements sliced_to_elements",
+            "sliced_from_elements",
+        ),
+        ({}, "", "evaluate_elements sum_elements sliced_to_elements"),
+    ],
+)
+def test_fft(generated, faults, failed, proved):
+    statuses = generated(field(2, 7, "[fft]\ncoefficients = 9"), "portable", **faults)
+    check(statuses, FAILED=failed, proved=proved)
+
+
+@pytest.mark.parametrize("status", ["proved", "FAILED"])
+def test_mceliece(generated, status):
+    names = ["fft", "syndrome", "sliced_mul"]
+    faults = dict.fromkeys(names if status == "FAILED" else [], skip("xor"))
+    statuses = generated('family = "mceliece"\nm = 8\nn = 200\nt = 8', "portable", **faults)
+    check(statuses, **{status: " ".join(names)})
+
+
+@pytest.mark.parametrize(
+    ("side", "fault", "status"),
+    [
+        (12, None, "proved"),
+        (12, skip("xor"), "FAILED"),
+        (12, short_count, "matched"),
+        (150, None, "proved"),
+        (150, wrong_table, "FAILED"),
+    ],
+)
+def test_linear_map(generated, tmp_path, side, fault, status):
+    rng = random.Random(side)
+    rows = (f"{rng.getrandbits(side + 3):0{side + 3}b}\n" for _ in range(side))
+    (tmp_path / "m.txt").write_text("".join(rows))
+    text = 'family = "linear-map"\nmatrix = "m.txt"\n[tuning]\nsearch = "paar"'
+    statuses = generated(text, "avx2", **({"apply": fault} if fault else {}))
+    assert statuses("apply") == {status}
+
+
+@pytest.mark.parametrize("prime", [31, 257])
+def test_small_prime(generated, prime):
+    """The result of `add` is right modulo p, and not reduced."""
+    unreduced, product_lost = skip("umin sub"), skip("madd mul")
+    statuses = generated(
+        field(prime, 5), "avx2", add=unreduced, sqr=product_lost, frobenius_2=product_lost
+    )
+    check(statuses, FAILED="add sqr frobenius_2", proved="sub neg mul mul_many frobenius_1")
+
+
+def never_subtracts(kernel):
+    """The last subtraction of p is left out."""
+    for node in [s for s in kernel.body if s.op == "if_carry"]:
+        kept = node._replace(args=(node.args[1], *node.args[1:]))
+        kernel = replace(kernel, body=rewritten(kernel.body, node, kept))
+    return kernel
+
+
+@pytest.mark.parametrize("prime", ["2^190 - 11", "2^192 - 2^64 - 1", "3^101 + 40"])
+def test_large_prime(generated, prime):
+    """Hardly any square needs the last subtraction after a fold. No proof may pass over that."""
+    no_correction = change("and", lambda node: node._replace(op="xor"))
+    statuses = generated(
+        field(prime), "portable", add=never_subtracts, sqr=never_subtracts, sub=no_correction
+    )
+    check(statuses, FAILED="add sub", proved="mul neg mul_many to_bytes")
+    assert statuses("sqr") <= {"matched", "FAILED"}
