@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ..ir import Kernel, Loop, walk
+from ..ir import Kernel, Loop
 from ..targets import Target
 from .allocate import allocate
 from .check_allocation import check_allocation
@@ -47,15 +47,18 @@ def fit(kernel: Kernel, target: Target) -> Compiled:
     orders = list(ORDERS)[: 1 if has_chains(kernel) else None]  # a chain stays as it was built
     if target.machine is None:
         return Compiled(schedule(kernel, target, orders[0]), orders[0], None)
-    if sum(1 for _ in walk(kernel.body)) > _LARGE:
+    if len(kernel.statements) > _LARGE:
         orders = orders[:2]
-    tried: dict[str, Allocation] = {}
+    tried: dict[str, tuple[float, Allocation]] = {}
     for order in orders:
         ordered = schedule(kernel, target, order)
-        twin = next((one for one in tried.values() if one.kernel.body == ordered.body), None)
-        tried[order] = twin or allocate(ordered, target)
+        twin = next((one for one in tried.values() if one[1].kernel.body == ordered.body), None)
+        if twin is None:
+            allocation = allocate(ordered, target)
+            twin = allocated_cycles(allocation, target), allocation
+        tried[order] = twin
     # Among equal prices, interleaved chains keep the CPU's queues from filling with waiting work.
-    order = min(orders, key=lambda o: (allocated_cycles(tried[o], target), o != "latency first"))
-    best = tried[order]
+    order = min(orders, key=lambda o: (tried[o][0], o != "latency first"))
+    best = tried[order][1]
     check_allocation(best.kernel, best, target)
     return Compiled(best.kernel, order, best)
