@@ -189,7 +189,7 @@ def test_small_prime(generated, prime):
     """The result of `add` is right modulo p, and not reduced."""
     unreduced, product_lost = skip("umin sub"), skip("madd mul")
     statuses = generated(
-        field(prime, 5), "avx2", add=unreduced, sqr=product_lost, frobenius_2=product_lost
+        field(prime, 5), "avx2", add=unreduced, sqr=skip("madd mul", 0), frobenius_2=product_lost
     )
     check(statuses, FAILED="add sqr frobenius_2", proved="sub neg mul mul_many frobenius_1")
 
