@@ -13,6 +13,9 @@ from support.building import cases, generate_into, require
 from support.samples import SAMPLES, X86, compile_library
 
 VALGRIND = "valgrind", "-q", "--error-exitcode=9", "--default-suppressions=no"
+VALGRIND += ("--sigill-diagnostics=yes",)
+# Compilers may write a vmovq between registers in a form that valgrind 3.19 cannot decode.
+UNKNOWN_VMOVQ = re.compile(r"unhandled instruction bytes: 0xC5 0x[7F]9 0xD6 0x[C-F]\w ")
 TARGETS = X86[:-1]
 LEVELS = "-O0", "-O1", "-O2", "-O3", "-Os", "-O3 -flto"
 BUILDS = ["assembly", *(f"{cc} {level}" for cc in ("gcc", "clang") for level in LEVELS)]
@@ -38,7 +41,12 @@ def test_no_branch_or_address_depends_on_a_secret(samples, name, how):
         cc, level = how.split(maxsplit=1)
         build = samples.build(name, cc, f"{level} {HOOK}", "ASM=0", "MAX_TARGET=avx2")
     targets = [target for target in TARGETS if target in build.manifest["targets"]]
-    samples.assert_passed(name, build.contract("secrets", targets, VALGRIND), targets)
+    done = build.contract("secrets", targets, VALGRIND)
+    if how != "assembly" and UNKNOWN_VMOVQ.search(done.stderr):
+        assert "uninitialised" not in done.stderr, done.stderr
+        samples.assert_passed(name, build.contract("secrets", targets[:-1], VALGRIND), targets[:-1])
+        pytest.skip("avx2 is unchecked in this build: put a later valgrind, such as 3.27, on PATH")
+    samples.assert_passed(name, done, targets)
 
 
 def test_valgrind_cannot_say_whether_vpclmul_depends_on_a_secret(samples):
