@@ -4,6 +4,7 @@ Variables are reused as their values die, so that even an unoptimised build has 
 """
 
 import heapq
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Scalar, Type
@@ -12,6 +13,7 @@ from ..passes.liveness import Liveness
 from .head import head
 from .intrinsics import Wrapper, wrap
 from .link import Unit
+from .names import Names
 from .overlaps import stores_may_straddle
 from .render import render
 
@@ -35,8 +37,9 @@ class CKernel:
         self.types = self.kernel.types()
         self.names = {param.id: f"(uint64_t){param.name}_" for param in self.kernel.params}
         self.constants: list[str] = []
+        self._names = Names()
         self.counts: dict[Type, int] = {}
-        self._free: dict[Type, list[int]] = {}
+        self._free: defaultdict[Type, list[int]] = defaultdict(list)
         self._number: dict[int, int] = {}
         self._live = Liveness(self.kernel)
         self._deaths: dict[int, list[int]] = {}
@@ -44,6 +47,7 @@ class CKernel:
         self._steps = {""}
         self._used: set[int] = set()
         self._wrappers: dict[Wrapper, None] = {}
+        self._forms: dict[object, tuple[str, int]] = {}
         self._temporaries = 0  # bytes, in an unoptimised build
         self._extra = "NULL"  # where the first operation of a pair wants its result
         self.body = list(self._block(self.kernel.body, "    "))
@@ -63,7 +67,7 @@ class CKernel:
             buffers=[p for p in kernel.params if isinstance(p, Buffer) and p.id in self._used],
             unused=[p for p in kernel.params if not self._live.uses[p.id]],
             scratch=[buffer for buffer in kernel.locals if buffer.role == "scratch"],
-            constants=self.constants,
+            constants=sorted(self.constants),
             straddles=stores_may_straddle(kernel),
             wrappers=list(self._wrappers),
             variables=variables,
@@ -87,12 +91,13 @@ class CKernel:
 
     def _define(self, value: int, until: int = 0) -> str:
         kind = self.types[value]
-        free = self._free.setdefault(kind, [])
+        free = self._free[kind]
         if not free:
             free.append(self.counts.get(kind, 0))
             self.counts[kind] = free[0] + 1
         self._number[value] = heapq.heappop(free)
-        last = max([until, self._now + 1, *self._live.uses[value][-1:]])
+        uses = self._live.uses[value]
+        last = max(until, self._now + 1, uses[-1] if uses else 0)
         self._deaths.setdefault(last, []).append(value)
         self.names[value] = f"{_LETTER[kind.name]}{self._number[value]}"
         return self.names[value]
@@ -118,7 +123,7 @@ class CKernel:
         if not node.type.is_vector:
             self.names[node.id] = f"UINT64_C({value if value < 2**20 else hex(value)})"
             return
-        name = self.names[node.id] = f"c{len(self.constants)}"
+        name = self.names[node.id] = f"c{self._names.constant(value)}"
         words = (value >> at & 2**64 - 1 for at in range(0, node.type.bits, 64))
         parts = ", ".join(f"(long long){word:#x}ull" for word in words)
         self.constants.append(f"static const {self._c_type(node.type)} {name} = {{{parts}}};")
@@ -146,16 +151,24 @@ class CKernel:
                 yield indent + self._node(statement)
             self._release()
 
-    def _node(self, node: Node) -> str:
-        form = self.unit.target.form(node, self.types[node.args[0]] if node.args else None)
+    def _form(self, node: Node, first: Type | None) -> tuple[str, int]:
+        """The text of an operation, and the stack that each use takes in an unoptimised build."""
+        form, operand = self.unit.target.form(node, first), first or node.type
         assert form is not None
-        operand = self.types[node.args[0]] if node.args else node.type
         wrapper, slots = wrap(form.c, self._c_type(node.type), self._c_type(operand))
-        self._temporaries += slots * max(node.type.size, operand.size)
         if wrapper:
             self._wrappers[wrapper] = None
-        text = form.c.format(
-            *(self.names[arg] for arg in node.args),
+        return form.c, slots * max(node.type.size, operand.size)
+
+    def _node(self, node: Node) -> str:
+        operand = self.types[node.args[0]] if node.args else None
+        key = node.op, node.type, operand, node.imm, node.address and node.address.size
+        if key not in self._forms:
+            self._forms[key] = self._form(node, operand)
+        form, temporaries = self._forms[key]
+        self._temporaries += temporaries
+        text = form.format(
+            *map(self.names.__getitem__, node.args),
             a=node.address and self._operand(node.address),
             n=node.imm[-1] if node.imm else None,
             h=self._extra,

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from ..ir import INDEX, Buffer, Loop, Scalar, walk
+from ..ir import INDEX, Buffer, Loop, Scalar
 from ..passes.cost import operation_counts
 from .link import Unit
 
@@ -22,7 +22,7 @@ def facts(unit: Unit, assembly: bool) -> list[tuple[str, str]]:
     kernel, allocation = unit.kernel, unit.compiled.allocation
     counts = ", ".join(f"{count} {op}" for op, count in operation_counts(kernel).items())
     constants = kernel.constants()
-    open_ended = any(isinstance(s, Loop) and s.stop not in constants for s in walk(kernel.body))
+    open_ended = any(isinstance(s, Loop) and s.stop not in constants for s in kernel.statements)
     secrets = "All data may be secret: no branch or address in this source depends on it."
     if unit.leaks:
         secrets = "NOT constant-time: " + "; ".join(unit.leaks) + "."

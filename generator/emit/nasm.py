@@ -1,7 +1,8 @@
 """Prints an allocated kernel as NASM, for the System V convention in ELF objects.
 
-The frame holds, from the stack pointer up: vector slots, scratch, word slots, then index slots.
-All but the index slots may hold secrets, and are wiped before the kernel returns.
+The frame holds, from the stack pointer up: index slots, word slots, vector slots, then scratch.
+What changes most often comes last, so that it moves no other. All but the index slots may hold
+secrets, and are wiped before the kernel returns.
 """
 
 from collections.abc import Iterator
@@ -27,6 +28,7 @@ from ..passes.machine import (
 )
 from .head import head
 from .link import Unit
+from .names import Names
 from .render import render
 
 _PAGE = 4096
@@ -78,7 +80,8 @@ class AssemblyKernel:
         self.wide = V256 in self.types.values()
         self.vector_size = 32 if self.wide else 16
         self.pool: dict[Constant, str] = {}
-        self._labels: dict[int, int] = {}
+        self._names = Names()
+        self._labels: dict[int, str] = {}
         self._steps = {""}
         self._touched: set[str] = set()
         self._lay_out(allocation.slots)
@@ -88,15 +91,16 @@ class AssemblyKernel:
         self.lines = [*self._prologue(), *body, *self._epilogue()]
 
     def _lay_out(self, slots: dict[str, int]) -> None:
-        at = _round_up(slots.get("vector", 0) * self.vector_size, 32)
+        self.secret_start = _round_up(8 * slots.get("index", 0), 64)
+        at = self.secret_start + _round_up(8 * slots.get("word", 0), 32)
+        self.series = {"index": 0, "word": self.secret_start, "vector": at}
+        at += _round_up(slots.get("vector", 0) * self.vector_size, 32)
         self.scratch = {}
         for buffer in self.unit.kernel.locals:
             if buffer.role == "scratch":
                 self.scratch[buffer.name] = at
                 at += _round_up(buffer.size or 0, 32)
-        self.series = {"vector": 0, "word": at}
-        self.secret_size = self.series["index"] = at + _round_up(8 * slots.get("word", 0), 32)
-        self.size = self.secret_size + 8 * slots.get("index", 0)
+        self.size, self.secret_size = at, at - self.secret_start
 
     def frame_bytes(self) -> int:
         return self.size + 8 * len(self.saved) + 48
@@ -104,7 +108,9 @@ class AssemblyKernel:
     def text(self) -> str:
         pool = [
             (label, [f"{c.value >> at & 2**64 - 1:#018x}" for at in range(0, c.type.bits, 64)])
-            for c, label in sorted(self.pool.items(), key=lambda item: -item[0].type.bits)
+            for c, label in sorted(
+                self.pool.items(), key=lambda item: (-item[0].type.bits, item[1])
+            )
         ]
         unit = self.unit
         externs = [*(callee.symbol for callee in unit.callees.values()), *unit.tables.values()]
@@ -122,11 +128,12 @@ class AssemblyKernel:
         yield from (f"push {name}" for name in self.saved)
         if self.framed:
             yield from ("push rbp", "mov rbp, rsp", "and rsp, -32")
-            size = _round_up(self.size, 32)
-            for _ in range(size // _PAGE):  # touch each page, so that a guard page is never skipped
+            for _ in range(
+                self.size // _PAGE
+            ):  # touch each page, so that a guard page is never skipped
                 yield from (f"sub rsp, {_PAGE}", "test [rsp], esp")
-            if size % _PAGE:
-                yield f"sub rsp, {size % _PAGE}"
+            if self.size % _PAGE:
+                yield f"sub rsp, {self.size % _PAGE}"
 
     def _epilogue(self) -> Iterator[str]:
         if self.secret_size:
@@ -137,10 +144,10 @@ class AssemblyKernel:
             if self.secret_size <= _UNROLLED_WIPES * step:
                 yield from (
                     f"{self.machine.vector_move} [rsp{_plus(at)}], {zero}"
-                    for at in range(0, self.secret_size, step)
+                    for at in range(self.secret_start, self.size, step)
                 )
             else:
-                yield from (f"mov ecx, {self.secret_size}", ".wipe:")
+                yield from (f"mov ecx, {self.size}", ".wipe:")
                 yield from (
                     f"{self.machine.vector_move} [rsp + rcx - {step}], {zero}",
                     f"sub ecx, {step}",
@@ -162,7 +169,9 @@ class AssemblyKernel:
                 size = self.vector_size if series == "vector" else 8
                 return _Text(f"[rsp{_plus(self.series[series] + size * number)}]")
             case Constant() if operand.type.is_vector:
-                return _Text(f"[{self.pool.setdefault(operand, f'constant{len(self.pool)}')}]")
+                if operand not in self.pool:
+                    self.pool[operand] = f"constant{self._names.constant(operand.value)}"
+                return _Text(f"[{self.pool[operand]}]")
             case Constant():
                 return _Text(_number(operand.value))
             case TableStart(buffer):
@@ -199,7 +208,7 @@ class AssemblyKernel:
                 )
             case LoopStart(loop, counter, stop):
                 yield from self._step(loop.step)
-                number = self._labels[loop.counter] = len(self._labels)
+                number = self._labels[loop.counter] = self._names.loop(loop.step)
                 name = self._operand(counter, INDEX)
                 yield f"xor {name:32}, {name:32}"
                 if not isinstance(stop, Constant) or not stop.value:

@@ -6,7 +6,7 @@ in the same places, and ends with the moves that put them back. Nothing here is 
 `check_allocation` replays the result.
 """
 
-from ..ir import INDEX, Address, Block, Call, Kernel, Loop, Node, walk
+from ..ir import INDEX, Address, Block, Call, Kernel, Loop, Node
 from ..ir.operations import CHAINED, COMMUTATIVE, LOADS
 from ..ir.program import written_by
 from ..targets import Form, Target
@@ -29,6 +29,7 @@ from .machine import (
 )
 from .registers import NEVER, Cell, Places
 
+_RENAMES = ("resize", "declassify")
 _SPARE = 3  # registers that no loop may pin: one instruction can need that many
 
 
@@ -54,7 +55,7 @@ class _Allocator(CarryBook):
         super().__init__(kernel, target.machine)
         self.target = target
         self.loop_ends = {facts.end for facts in self.live.loops.values()}
-        nodes = (s for s in walk(kernel.body) if isinstance(s, Node))
+        nodes = (s for s in kernel.statements if isinstance(s, Node))
         self.deferred = {n.id for n in nodes if n.op == "const" or n.op in LOADS}
         self.deferred -= self.live.eager_loads
 
@@ -135,6 +136,10 @@ class _Allocator(CarryBook):
 
     def compute(self, node: Node) -> None:
         form = self.form(node)
+        held = self.at.register
+        if not form.tied and node.op not in _RENAMES and all(map(held.__contains__, node.args)):
+            self.compute_in_registers(node, form)
+            return
         args = self.operand_order(node, form)
         self.locked.update(arg for arg in args if arg in self.at.register)
         operands: dict[int, Operand] = {}
@@ -157,11 +162,23 @@ class _Allocator(CarryBook):
                     self.unbind(value)
             self.locked = set()
             wish = self.wishes.get(node.id)
-            if node.op in ("resize", "declassify") and isinstance(source := operands[0], Register):
+            if node.op in _RENAMES and isinstance(source := operands[0], Register):
                 wish = source if source in self.files[node.type.is_vector] else wish
             to = self.take_register(node.type.is_vector, wish)
         self.retire(touched)
         self.code.append(Compute(node, form, to, tuple(operands[i] for i in range(len(args)))))
+        self.bind(node.id, to)
+
+    def compute_in_registers(self, node: Node, form: Form) -> None:
+        """The usual case, which has nothing to decide."""
+        operands = tuple(map(self.at.register.__getitem__, node.args))
+        spent = [value for value in sorted(node.args) if self.next_use(value, 1) == NEVER]
+        for value in spent:  # its register is free now, but not yet its slot
+            self.unbind(value)
+        to = self.take_register(node.type.is_vector, self.wishes.get(node.id))
+        for value in spent:
+            self.forget(value)
+        self.code.append(Compute(node, form, to, operands))
         self.bind(node.id, to)
 
     def overwritable(self, node: Node, value: int, source: Operand) -> Register:
@@ -269,7 +286,9 @@ class _Allocator(CarryBook):
         self.retire([v for v in (*self.at.register, *self.at.slot) if v not in keep])
         for value in stay:
             self.locked = set(keep)
-            self.in_register(value)
+            # From the far end, so that one more of them does not rename the body's registers.
+            free = (r for r in reversed(self.files[True]) if r.name not in self.holder)
+            self.in_register(value, next(free, None) if self.types[value].is_vector else None)
             keep.add(value)
         self.locked = keep
         self.make_room(facts, keep)

@@ -4,7 +4,7 @@ A product reads its first factor from one particular register, and writes two. W
 alive, every move must leave the flags alone, which only the usual way to load 0 does not.
 """
 
-from ..ir import CARRY, Kernel, Node, walk
+from ..ir import CARRY, Kernel, Node
 from ..ir.operations import PAIRS
 from ..targets import Form, Machine
 from .machine import Compute, Constant, Deferred, Move, Operand, Register, is_small
@@ -17,7 +17,7 @@ class CarryBook(RegisterBook):
     def __init__(self, kernel: Kernel, machine: Machine) -> None:
         super().__init__(kernel, machine)
         self._multiplier = Register(machine.multiplier)
-        nodes = (s for s in walk(kernel.body) if isinstance(s, Node))
+        nodes = (s for s in kernel.statements if isinstance(s, Node))
         self.wishes = {n.args[0]: self._multiplier for n in nodes if n.op == "mul_low"}
         if self.wishes:
             self.files[False].sort(key=lambda register: register == self._multiplier)

@@ -8,10 +8,11 @@ priced for one trip.
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from math import ceil
 from typing import NamedTuple
 
-from ..ir import INDEX, Block, Call, Kernel, Loop, Type
+from ..ir import INDEX, Block, Call, Kernel, Loop, Node, Type
 from ..ir.operations import evaluate
 from ..targets import Target
 from .lower import lower
@@ -194,6 +195,7 @@ def _likely_trips(kernel: Kernel) -> dict[int, int]:
     return trips
 
 
+@lru_cache(maxsize=4)  # orders often give the same allocation
 def allocated_cycles(allocation: Allocation, target: Target) -> float:
     """Prices the instructions themselves, to choose among schedules."""
     work = instruction_work(allocation, target, _likely_trips(allocation.kernel))
@@ -208,8 +210,9 @@ def operation_counts(kernel: Kernel, with_callees: bool = False) -> dict[str, in
     constants = kernel.constants()
 
     def count(block: Block) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for statement in block:
+        nodes = [s for s in block if isinstance(s, Node)]
+        counts = Counter([node.op for node in nodes if node.op != "const" and node.type != INDEX])
+        for statement in block if len(nodes) < len(block) else ():
             if isinstance(statement, Loop):
                 trips = _trips(statement, constants)
                 counts.update({op: n * trips for op, n in count(statement.body).items()})
@@ -217,8 +220,6 @@ def operation_counts(kernel: Kernel, with_callees: bool = False) -> dict[str, in
                 counts.update(
                     operation_counts(statement.callee, True) if with_callees else ["call"]
                 )
-            elif statement.op != "const" and statement.type != INDEX:
-                counts[statement.op] += 1
         return counts
 
     return dict(sorted(count(kernel.body).items()))

@@ -4,10 +4,12 @@ A value that can be read again from memory keeps the parts of that address alive
 A value used inside a loop and made outside it is needed until the loop ends.
 """
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from itertools import accumulate
 
-from ..ir import INDEX, Address, Block, Call, Kernel, Loop, Node, walk
+from ..ir import INDEX, Address, Block, Kernel, Loop, Node
 
 
 def address_parts(address: Address) -> tuple[int | None, int | None]:
@@ -37,9 +39,9 @@ class Liveness:
         self._open: list[LoopFacts] = []
         self._depth: defaultdict[int, int] = defaultdict(int)
         self._parts: dict[int, tuple[int | None, ...]] = {}
-        nodes = [s for s in walk(kernel.body) if isinstance(s, Node)]
-        self._sharers = Counter(node.address.via for node in nodes if node.address)
-        self._readers = Counter(arg for node in nodes for arg in node.args)
+        nodes = [s for s in kernel.statements if isinstance(s, Node)]
+        self._sharers = Counter([node.address.via for node in nodes if node.address])
+        self._readers = Counter([arg for node in nodes for arg in node.args])
         self._block(kernel.body)
         self._now += 1
         self._use(kernel.result)
@@ -48,10 +50,12 @@ class Liveness:
         if value is None:
             return
         self.uses[value].append(self._now)
-        for facts in self._open[self._depth[value] :]:
-            facts.invariants[value] += 1
-        for part in self._parts.get(value, ()):
-            self._use(part)
+        if self._open and self._depth[value] < len(self._open):
+            for facts in self._open[self._depth[value] :]:
+                facts.invariants[value] = facts.invariants.get(value, 0) + 1
+        if value in self._parts:
+            for part in self._parts[value]:
+                self._use(part)
 
     def _define(self, value: int) -> None:
         self.born[value], self._depth[value] = self._now, len(self._open)
@@ -63,16 +67,16 @@ class Liveness:
             self._now += 1
             for value in statement.reads:
                 self._use(value)
-            if isinstance(statement, Loop):
+            if isinstance(statement, Node):
+                self._node(statement)
+            elif isinstance(statement, Loop):
                 self._loop(statement)
-            elif isinstance(statement, Call):
+            else:
                 for facts in self._open:
                     facts.calls = True
                 for arg in statement.args:
                     if isinstance(arg, Address) and arg.buffer.role not in ("scratch", "table"):
                         self._use(arg.buffer.id)
-            else:
-                self._node(statement)
 
     def _node(self, node: Node) -> None:
         if node.op != "store":
@@ -113,15 +117,11 @@ class Liveness:
             self._parts.pop(carry.id, None)
 
     def pressure(self, facts: LoopFacts, counted: set[int]) -> int:
-        """The most of the `counted` values that are alive at once in a loop's body."""
-        changes: Counter[int] = Counter()
-        for value in facts.made:
-            uses = [time for time in self.uses[value] if time <= facts.end]
-            if value in counted and uses:
-                changes[self.born[value]] += 1
-                changes[uses[-1]] -= 1
-        alive = most = 0
-        for time in sorted(changes):
-            alive += changes[time]
-            most = max(most, alive)
-        return most
+        """The most of the `counted` values, which a loop's body makes, that are alive at once."""
+        changes = [0] * (facts.end - facts.start + 1)
+        for value in counted:
+            uses = self.uses[value]
+            if within := bisect_right(uses, facts.end):
+                changes[self.born[value] - facts.start] += 1
+                changes[uses[within - 1] - facts.start] -= 1
+        return max(accumulate(changes, initial=0))

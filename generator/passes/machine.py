@@ -2,15 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import ClassVar, NamedTuple
 
 from ..ir import Address, Buffer, Call, Kernel, Loop, Node, Type
 from ..targets import Form
 
 
-@dataclass(frozen=True, slots=True)
 class Register:
+    """There is one object for each name, so that comparing and hashing them is quick."""
+
+    __slots__ = __match_args__ = ("name",)
+    _known: ClassVar[dict[str, "Register"]] = {}
     name: str
+
+    def __new__(cls, name: str) -> "Register":
+        if name not in cls._known:
+            cls._known[name] = super().__new__(cls)
+            cls._known[name].name = name
+        return cls._known[name]
+
+    def __repr__(self) -> str:
+        return self.name
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,13 +126,13 @@ class Invoke(NamedTuple):
 Instruction = Move | Compute | Deferred | LoopStart | LoopEnd | Invoke
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Allocation:
     kernel: Kernel
     code: tuple[Instruction, ...]
     slots: dict[str, int]
 
-    @property
+    @cached_property
     def spills(self) -> int:
         """Instructions that store a data value to the frame."""
         moves = (i for i in self.code if isinstance(i, Move))

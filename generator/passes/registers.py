@@ -108,7 +108,10 @@ class RegisterBook:
         self.unbind(value)
 
     def free_register(self, vector: bool) -> Register | None:
-        return next((r for r in self.files[vector] if r.name not in self.holder), None)
+        for register in self.files[vector]:
+            if register.name not in self.holder:
+                return register
+        return None
 
     def victim(self, vector: bool) -> int:
         """The value needed last. One that needs no store counts as twice as far."""
@@ -141,11 +144,11 @@ class RegisterBook:
         form = self.at.cell[value].form if isinstance(source, Memory) else None
         self.code.append(Move(register, source, self.types[value], form))
 
-    def in_register(self, value: int) -> Register:
+    def in_register(self, value: int, wish: Register | None = None) -> Register:
         """Loads a value if need be, and locks it until the next instruction."""
         if value not in self.at.register:
             source = self.source(value)
-            register = self.take_register(self.types[value].is_vector)
+            register = self.take_register(self.types[value].is_vector, wish)
             self.move_into(register, value, source)
             self.bind(value, register)
         self.locked.add(value)
