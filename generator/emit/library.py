@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from .. import __version__, resources
+from ..errors import InputError
 from ..ir.text import to_text
 from ..passes.cost import operation_counts
 from ..plan import Family, Function, Variant
@@ -18,10 +19,11 @@ from .link import Linker, Unit
 from .nasm import AssemblyKernel
 from .render import render
 from .single_file import join_sources
-from .stack import Stack
+from .stack import STACK_LIMIT, Stack
 
 MANIFEST = "manifest.json"
 MANIFEST_FORMAT = 1
+_LARGE_ELEMENT = 4096  # bytes
 _RUNTIME = ("runtime", "words", "cpu", "wipe")
 
 
@@ -105,12 +107,26 @@ class Library:
             "parts": self.parts,
         }
 
+    def _stack_bytes(self) -> int:
+        """The bound for the header. Only a field of large elements may pass the limit."""
+        drivers = {name: part.variant.driver_stack for name, part in self.parts.items()}
+        bound = self.stack.bound(drivers)
+        if bound <= STACK_LIMIT or self.family.sizes().get("element", 0) > _LARGE_ELEMENT:
+            return bound
+        unit = self.stack.largest_frame()
+        without = f"leave out {unit.target.name} with --target, " * (unit.target.name != "portable")
+        raise InputError(
+            f"{self.spec.origin}: a call could take {bound // 1024} KiB of stack, and the limit is "
+            f"{STACK_LIMIT // 1024} KiB. The largest frame is that of the kernel "
+            f"{unit.kernel.name} on {unit.target.name}.\n"
+            f"Remove any settings in [tuning], {without}or use smaller parameters."
+        )
+
     def _around_kernels(self) -> dict[str, str]:
         context, folder = self._context(), self.family.templates
-        drivers = {name: part.variant.driver_stack for name, part in self.parts.items()}
         texts = {
             f"{self.spec.name}.h": render(
-                f"{folder}/header.h.j2", **context, stack_bytes=self.stack.bound(drivers)
+                f"{folder}/header.h.j2", **context, stack_bytes=self._stack_bytes()
             ),
             "src/config.h": render("config.h.j2", **context),
             "src/api.c": render("api.c.j2", **context),

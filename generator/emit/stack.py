@@ -9,6 +9,7 @@ from .link import Unit
 from .nasm import AssemblyKernel
 
 Build = Literal["assembly", "optimised", "unoptimised"]
+STACK_LIMIT = 96 * 1024  # what the interface promises
 _C_LIBRARY = 4096  # the dynamic linker saves every register on a first call
 
 
@@ -39,6 +40,10 @@ class Stack:
 
     def deepest(self, build: Build) -> int:
         return max(self.below_driver(target, build) for target in self.units)
+
+    def largest_frame(self) -> Unit:
+        units = (unit for units in self.units.values() for unit in units)
+        return max(units, key=lambda unit: self.c[unit.symbol].frame_bytes(optimised=False))
 
     def bound(self, drivers: Mapping[str, int]) -> int:
         """For any call, given each target's driver variables. The wipe goes deepest."""

@@ -8,7 +8,6 @@ priced for one trip.
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
 from math import ceil
 from typing import NamedTuple
 
@@ -195,7 +194,6 @@ def _likely_trips(kernel: Kernel) -> dict[int, int]:
     return trips
 
 
-@lru_cache(maxsize=4)  # orders often give the same allocation
 def allocated_cycles(allocation: Allocation, target: Target) -> float:
     """Prices the instructions themselves, to choose among schedules."""
     work = instruction_work(allocation, target, _likely_trips(allocation.kernel))

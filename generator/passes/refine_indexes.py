@@ -1,6 +1,6 @@
 """Takes index arithmetic out of the innermost loops.
 
-What does not change from trip to trip moves before the loop. An index that grows by a constant is
+What does not change from trip to trip moves before the loop. An offset that grows by a constant is
 carried, so that it costs one addition a trip, or it takes the place of the counter.
 """
 
@@ -68,13 +68,18 @@ class _Stepper(Rewriter):
     def loop(self, loop: Loop) -> list[Statement]:
         loop = self.rewritten(loop)
         nodes, steps = straight_body(loop), growth(loop, self.constants)
-        needed = {value for node in nodes if node.id not in steps for value in node.reads}
-        needed.update(carry.next for carry in loop.carries)
+        offsets = {node.address.via for node in nodes if node.address}
+        needed, staying = {carry.next for carry in loop.carries}, set()
+        for node in reversed(nodes):
+            growing = steps.get(node.id) and node.id in needed and node.id not in offsets
+            if growing or node.id not in steps:
+                staying.add(node.id)
+                needed.update(node.reads)
         parts: dict[int, set[int]] = {}  # the nodes that each regular index is computed by
         for node in nodes:
             if node.id in steps:
                 parts[node.id] = {node.id}.union(*(parts.get(arg, ()) for arg in node.args))
-        wanted = [value for value in parts if value in needed]
+        wanted = [value for value in parts if value in needed and value not in staying]
         kept = sorted(wanted, key=lambda value: -len(parts[value]))[:_MOST_KEPT]
         if not kept:
             return [loop]
@@ -95,7 +100,7 @@ class _Stepper(Rewriter):
             scaled = node.op in ("shl", "mul") and node.args[0] == loop.counter
             if scaled and loop.counter not in needed and 0 < step < 2**31:
                 before.append(self.new(node._replace(args=(loop.stop, *node.args[1:]))))
-                body = [node for node in body if node.id not in steps]
+                body = [node for node in body if node.id in staying or node.id not in steps]
                 loop = loop._replace(counter=node.id, stop=before[-1].id, stride=step)
             elif step:
                 before.append(self.index(step))
