@@ -77,7 +77,7 @@ class RootFinder:
                 costs["cantor-zassenhaus"] = self.ring.power(order // 2)
             self.split = chooser.choose("roots_split", costs)
         self.power = chooser.choose("roots_power", self._power_prices())
-        self.solvers = Solvers(operations)
+        self.solvers = Solvers(operations, self.degree)
 
     def _power_prices(self) -> dict[str, float]:
         """Traces cost more to reach, but spare a polynomial with many roots its first trace."""

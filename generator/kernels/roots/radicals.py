@@ -20,10 +20,12 @@ _LEAST_COPIES = 8  # of a pattern of bits, for doubling by the Frobenius map to 
 
 
 class Radicals:
-    def __init__(self, operations: Operations) -> None:
+    """`may_double` lets a cube root use powers of the Frobenius map, each with its table."""
+
+    def __init__(self, operations: Operations, may_double: bool = True) -> None:
         self.operations, self.field, self.f = operations, operations.field, operations.f
         self.p, self.n, self.size = self.field.characteristic, self.field.degree, operations.size
-        self.calls = Calls(operations)
+        self.calls, self.may_double = Calls(operations), may_double and self.p == 2
 
     @cached_property
     def _modulus(self) -> tuple[int, ...]:
@@ -129,7 +131,7 @@ class Radicals:
         exponent, period = (pow(3, -1, t) - 1) % t, 2 * 3**s
         copies, low = divmod(dimension * self.n - 2, period)
         with k.step("a^(e - 1), then a^e"):
-            if self.p != 2 or copies < _LEAST_COPIES:
+            if not self.may_double or copies < _LEAST_COPIES:
                 power(error, a, exponent, "exponent")
             else:  # The bits of e repeat, as do those of 1 / 3^(s + 1).
                 copy(factor, a)

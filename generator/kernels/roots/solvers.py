@@ -14,6 +14,8 @@ from .cells import Cell, Cells
 from .common import builder
 from .radicals import Radicals
 
+_HURRIED_DEGREE = 100  # beyond it, counting the roots takes so long that a cube root is not felt
+
 
 def _exceeds(count: Value, bound: int) -> Value:
     return (-count + bound).sar(63)
@@ -22,10 +24,10 @@ def _exceeds(count: Value, bound: int) -> Value:
 class Solvers:
     """`space` is the size of the argument `cells`, for the kernels built so far."""
 
-    def __init__(self, operations: Operations) -> None:
+    def __init__(self, operations: Operations, degree: int) -> None:
         self.operations, self.field, self.f = operations, operations.field, operations.f
         self.p, self.size = self.field.characteristic, operations.size
-        self.radicals, self.space = Radicals(operations), 0
+        self.radicals, self.space = Radicals(operations, degree <= _HURRIED_DEGREE), 0
 
     @contextmanager
     def _cells(self, k: Builder) -> Iterator[Cells]:
