@@ -114,7 +114,7 @@ class InRegisters(Coefficients):
         text, n = self.product.describe(), self.field.degree
         if self._folding:
             text += f"; then x^{n} and above fold down, by the {self._folding.method} of a matrix"
-        elif n > 1:
+        elif self.product.wrap:
             text += f"; b wraps round by x^{n} = {self.product.wrap}"
         return f"{text}. Sums are proved to stay in {self.sums.full}."
 

@@ -20,16 +20,18 @@ from .arithmetic import (
     wide_size,
 )
 from .digits import Digits, element_size
+from .folded import MOST_TERMS, Folded
 from .frobenius import Frobenius
 from .long_operations import LongOperations
 from .powers import Powers
-from .products import Shifted, Shuffled, Single
+from .products import Product, Shifted, Shuffled, Single
 
 _INLINE_OPERATIONS = 130  # a longer product is a call
 _STRAIGHT_OPERATIONS = 1300  # a longer one would crowd the instruction cache
 _FRAME_BYTES = 42 * 1024
 _LOOPED_WORDS = 12  # a longer element is added, compared and so on in loops
 _LATENCY_WEIGHT = 0.25  # most calls overlap their neighbours, but not all
+_REMAINDER_CYCLES = 6  # its operations wait for the whole product, and keep the next call out
 
 
 @cache
@@ -51,12 +53,16 @@ def _candidates(field: OddField, target: Target) -> Iterator[tuple[str, Coeffici
     kinds = {8: (W64, V128), 16: (V128, V256)}.get(size, ())
     for kind in [kind for kind in kinds if kind.bits <= target.widest.bits] or [target.widest]:
         digits = _digits(p, size, kind, target)
-        for method in (Shuffled, Shifted) if Shuffled.suits(digits) else (Shifted,):
-            product = method(digits, n, wrap)
+        products: list[Product] = [Shifted(digits, n, wrap)]
+        if Shuffled.suits(digits):
+            products.insert(0, Shuffled(digits, n, wrap))
+            if 1 < len(field.tail) <= MOST_TERMS and products[0].operations <= digits.room:
+                products.append(Folded(digits, field))
+        for product in products:
             if size <= LONGEST_IN_REGISTERS and product.operations <= digits.room:
                 f = InRegisters(field, product)
                 if f.operations <= digits.room or f.words == 1:
-                    yield method.name, f if f.operations <= _INLINE_OPERATIONS else OutOfLine(f)
+                    yield product.name, f if f.operations <= _INLINE_OPERATIONS else OutOfLine(f)
         if digits.words(n) > 1:
             yield "karatsuba", Karatsuba(field, digits)
 
@@ -70,7 +76,10 @@ def _price(f: Coefficients, target: Target) -> float:
         f.store(r, f.reduce(f.multiply_at(a, b)))
         kernel = k.finish()
     cost = estimate(kernel, target)
-    return cost.throughput + _LATENCY_WEIGHT * (cost.latency - cost.throughput)
+    inner = f.inner if isinstance(f, OutOfLine) else f
+    is_whole = isinstance(inner, InRegisters) and inner.product.outputs == f.field.degree
+    waiting = 0 if is_whole else _REMAINDER_CYCLES
+    return cost.throughput + _LATENCY_WEIGHT * (cost.latency - cost.throughput) + waiting
 
 
 class SmallPrimeField(Field):

@@ -248,7 +248,10 @@ class Shuffled(Product):
                 if (factor := window(offset)) is not None:
                     term = r.madd(factor, tap(i), self._top(offset - 3))
                     quads[register] = r.add(quads[register], term)
-        with k.step("add each output's two lanes"):
+        return self._added_lanes(quads)
+
+    def _added_lanes(self, quads: Sequence[Value]) -> Sums:
+        with quads[0].builder.step("add each output's two lanes"):
             return [self._add_neighbours(quads[i : i + 2]) for i in range(0, self._quads, 2)]
 
     def _add_neighbours(self, quads: Sequence[Value]) -> Value:
