@@ -130,7 +130,7 @@ class Limbs(Coefficients):
 
     def multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:
         k, how = r.offset.builder, self.reduction
-        if a is not b and isinstance(how, Montgomery) and how.can_interleave():
+        if a is not b and isinstance(how, Montgomery) and how.interleaves():
             self._words(r).write(how.product(k, self._words(a), self._words(b)))
         else:
             self._words(r).write(how.reduce(k, self._product(a, b), self.prime**2 - 1))

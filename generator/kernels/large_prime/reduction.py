@@ -11,6 +11,7 @@ from . import words
 from .words import InMemory, Sparse, Words
 
 UNROLLED_WORDS = 8  # the longest numbers that are multiplied in straight-line code
+_WHOLE_PRODUCT_WORDS = 4
 
 
 class Reduction(ABC):
@@ -80,8 +81,15 @@ class Montgomery(Reduction):
         total = words.multiply_add(self.target, window, row, unit[0] * window[0], overflow, True)
         return islice(total, 1, None)
 
-    def can_interleave(self) -> bool:
-        """Whether a sum below 2p and a row of a product fit one more word than p."""
+    def interleaves(self) -> bool:
+        """Whether a sum below 2p and a row of a product fit one more word than p, and it pays.
+
+        If p has no bit to spare, each round would end two chains in a further word. Then it is
+        cheaper to make the whole product first, as long as that fits the registers.
+        """
+        crowded = 2 * self.prime > self.radix
+        if crowded and words.has_two_chains(self.target) and self.count <= _WHOLE_PRODUCT_WORDS:
+            return False
         fits = self.prime * (2**64 + 1) < self.radix << 64
         return fits and self.rounds == self.count <= UNROLLED_WORDS
 

@@ -93,6 +93,10 @@ def _row(products: Iterable[tuple[Value, Value]], high: Value | None) -> Iterato
     yield high if carry is None else add_carry(high, high.builder.const(W64, 0), carry)[0]
 
 
+def has_two_chains(target: Target) -> bool:
+    return ("addc", W64, W64, RIGHT) in target.forms
+
+
 def _in_two_chains(
     total: Words, a: Sparse, b: Value, overflow: bool, cancels: bool
 ) -> Iterator[Value]:
@@ -124,7 +128,7 @@ def multiply_add(
     k = b.builder
     if not total:
         yield from _row(_products(b, a, 0, len(a)), None)
-    elif ("addc", W64, W64, RIGHT) in target.forms:
+    elif has_two_chains(target):
         yield from _in_two_chains(total, a, b, overflow, cancels)
     else:
         top = None
