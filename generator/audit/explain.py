@@ -83,6 +83,8 @@ def explain_kernel(generated: Generated, name: str) -> Iterator[str]:
             continue
         cost = estimate(unit.source, unit.target)
         rows = facts(unit, assembly=True)
+        if steps := [*dict.fromkeys(s.step for s in unit.source.statements if s.step)]:
+            rows.append(("Steps", "; ".join(steps) + "."))
         rows.append(
             ("Estimate", f"{cost.throughput:.0f} cycles, or {cost.latency:.0f} in a chain.")
         )

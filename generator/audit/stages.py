@@ -1,13 +1,14 @@
 """A kernel after a named pass, as IR text or as a picture of its data flow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from html import escape
 from typing import TYPE_CHECKING
 
 from ..emit.link import Unit
 from ..errors import InputError
-from ..ir import Kernel, Node, walk
+from ..ir import INDEX, Address, Call, Kernel, Loop
 from ..passes import prepare
+from ..passes.refine import refine
 from ..passes.simplify import simplify
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ STAGES: dict[str, Callable[[Unit], Kernel]] = {
     "build": lambda unit: unit.source,
     "simplify": lambda unit: simplify(unit.source),
     "lower": lambda unit: prepare(unit.source, unit.target),
+    "refine": lambda unit: refine(prepare(unit.source, unit.target), unit.target),
     "schedule": lambda unit: unit.kernel,
 }
 
@@ -25,18 +27,36 @@ _WIDTH, _HEIGHT, _STEP = 84, 20, 56  # of a box, and from one layer to the next
 
 
 def network(kernel: Kernel) -> "DiGraph[int]":
-    """The operations on data, with an edge from each to its users. A loop's body appears once."""
+    """The operations on data, with an edge from each to its users. A loop's body appears once.
+
+    A call uses the last store or call that wrote each of its buffers, and so does a load.
+    """
     from networkx import DiGraph  # here, or every command would wait for it
 
     graph: DiGraph[int] = DiGraph()
-    for node in walk(kernel.body):
-        if isinstance(node, Node) and node.type.name != "index":
-            place = node.address
-            via = "" if place is None or place.via is None else "i+"
-            graph.add_node(
-                node.id, label=f"{place.buffer.name}[{via}{place.offset}]" if place else node.op
-            )
-            graph.add_edges_from((arg, node.id) for arg in node.args if arg in graph)
+    writer: dict[str, int] = {}
+
+    def add(number: int, label: str, operands: Iterable[int | None]) -> None:
+        sources = [operand for operand in operands if operand is not None and operand in graph]
+        graph.add_node(number, label=label)
+        graph.add_edges_from((source, number) for source in sources)
+
+    for number, s in enumerate(kernel.statements, 1 + max(kernel.types(), default=0)):
+        if isinstance(s, Loop):
+            for carry in s.carries:
+                if carry.type != INDEX:
+                    add(carry.id, "carried", [carry.first])
+        elif isinstance(s, Call):
+            used = (writer.get(a.buffer.name) if isinstance(a, Address) else a for a in s.args)
+            add(number, s.callee.name, used)
+            writer.update((address.buffer.name, number) for address in s.written)
+        elif s.type != INDEX and s.address is None:
+            add(s.id, s.op, s.args)
+        elif s.type != INDEX and s.address is not None:
+            name, via = s.address.buffer.name, "" if s.address.via is None else "i+"
+            add(s.id, f"{name}[{via}{s.address.offset}]", s.args or [writer.get(name)])
+            if s.op == "store":
+                writer[name] = s.id
     if len(graph) > _MOST_NODES:
         raise InputError(
             f"{kernel.name} has {len(graph)} operations, and a picture shows at most {_MOST_NODES}."
