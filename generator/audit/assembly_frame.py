@@ -52,9 +52,10 @@ class FrameReader(Lifter):
         elif (
             line.mnemonic == "sub"
             and frame is not None
-            and self.place(line.operands[-1]).number % 32 == 0
+            and (size := self.place(line.operands[-1])).kind == "number"
+            and size.number > 0 == size.number % 32
         ):
-            self.frame = self.stack = frame + self.place(line.operands[-1]).number
+            self.frame = self.stack = frame + size.number
         elif line.mnemonic == "leave" and frame is not None:
             if self.dirty and not self.leaking_lines:
                 raise self.unsafe(f"a secret stays on the stack at rsp + {min(self.dirty)}")

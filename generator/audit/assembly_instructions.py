@@ -10,7 +10,7 @@ from ..ir.carries import add_carry, full_product, if_carry, no_carry, sub_borrow
 from ..ir.operations import CHAINED
 from ..targets import Form, Target
 from .assembly_frame import FrameReader
-from .assembly_text import Place, operand
+from .assembly_text import Place, operand, split_prefix
 
 _Candidate = tuple[Node, Type | None, Form, list[str]]
 _ROLE = re.compile(r"(?:byte |word |64 - )?\{(\w)(?::(\d+))?\}")
@@ -54,9 +54,11 @@ class InstructionReader(FrameReader):
             for name in self.machine.vector:
                 self.state.pop(name, None)
         elif mnemonic != "nop":
-            places = [self.place(text) for text in texts]
+            bare = [split_prefix(text)[1] for text in texts]
+            places = [self.place(text) for text in bare]
             self.wide |= any(place.bits == 256 for place in places)
-            if not (self.plumbing(mnemonic, places) or self.operation(mnemonic, texts, places)):
+            plain = bare == texts and self.plumbing(mnemonic, places)
+            if not (plain or self.operation(mnemonic, texts, places)):
                 raise self.unreadable(
                     f"{mnemonic} {', '.join(texts)} is no instruction of {self.target.name}"
                 )
@@ -126,7 +128,7 @@ class InstructionReader(FrameReader):
             return None
         for role, (text, place) in zip(roles, given, strict=True):
             match = _ROLE.fullmatch(role)
-            if match is None or not text.startswith(role[: role.index("{")]):
+            if match is None or split_prefix(text)[0] != role[: role.index("{")]:
                 return None
             name, bits = match[1], int(match[2] or (node.type if match[1] == "d" else first).bits)
             if name in "an":

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from .lifting import UnreadableError
 
-_NUMBER = re.compile(r"-?(?:0x[0-9a-f]+|0|[1-9]\d*)")
+_NUMBER = re.compile(r"-?(?:0x[0-9a-f]{1,16}|0|[1-9]\d{0,19})")
 _OPENING = (
     "%ifnidn __OUTPUT_FORMAT__, elf64",
     '%error "this file is for x86-64 ELF; compile the C file of the same name instead"',
@@ -64,12 +64,19 @@ def _registers() -> dict[str, Place]:
 _REGISTERS = _registers()
 
 
+def split_prefix(text: str) -> tuple[str, str]:
+    """What a form of an instruction may put before an operand, and the operand."""
+    prefix = next((one for one in ("byte ", "word ", "64 - ") if text.startswith(one)), "")
+    return prefix, text.removeprefix(prefix)
+
+
 @lru_cache(maxsize=1 << 16)
 def operand(text: str) -> Place | None:
-    text = re.sub(r"^(byte |word |64 - )", "", text)
     if _NUMBER.fullmatch(text):
         return Place("number", number=int(text, 0))
-    if match := re.fullmatch(r"\[([a-zA-Z_]\w*(?: \+ [a-zA-Z_]\w*)*)(?: ([+-]) (\d+))?\]", text):
+    if match := re.fullmatch(
+        r"\[([a-zA-Z_]\w*(?: \+ [a-zA-Z_]\w*)*)(?: ([+-]) (\d{1,9}))?\]", text
+    ):
         offset = int(match[2] + match[3]) if match[2] else 0
         return Place("memory", terms=tuple(match[1].split(" + ")), number=offset)
     return _REGISTERS.get(text)
@@ -103,8 +110,12 @@ def split_listing(text: str, symbol: str) -> Listing:
         raise UnreadableError("the lines around the code are not those of a kernel")
     start, end = texts.index(f"{symbol}:"), texts.index(".end:")
     listing = Listing(lines[start + 1 : end], {}, {})
+    for line in listing.lines:
+        last = operand(line.operands[-1]) if line.operands else None
+        if last and line.mnemonic != "mov" and not -(2**31) <= last.number < 2**31:
+            raise UnreadableError(f"line {line.number}: a constant that the assembler would cut")
     for line in lines[5 : start - 1]:
-        if match := re.fullmatch(r"(\w+)_at equ (0|[1-9]\d*)", line.text):
+        if match := re.fullmatch(r"(\w+)_at equ (0|[1-9]\d{0,8})", line.text):
             listing.scratch[match[1]] = int(match[2])
         elif not re.fullmatch(r"extern \w+", line.text):
             raise UnreadableError(f"line {line.number}: {line.text}")

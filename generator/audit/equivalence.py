@@ -153,6 +153,8 @@ class _Walker:
         history = graph.make(("set",), sorted({write.term for write in before}))
         if node.op == "store":
             value = graph.cut(self.values[node.args[0]], bits)
+            if before and (before[0].address, before[0].value) == (address, value):
+                return  # it is there already
             term = graph.make(("store", self.barriers, bits), [self.where(address), value, history])
             self.log.setdefault(address.buffer.group, []).append(_Write(address, term, value))
             is_scratch = address.buffer.role == "scratch"

@@ -19,7 +19,8 @@ _OPERAND = re.compile(f"(?P<address>{_ADDRESS})|{_VALUE}")
 _ROLE = re.compile(r"(?<!\{)\{([0-9a])\}")
 _LOOP = re.compile(rf"for \((i\d+) = 0; \1 < ({_VALUE}); \1 \+= ([1-9]\d*)\) \{{")
 _CONSTANT = re.compile(
-    r"static const \w+ (c\d+) = \{((?:\(long long\)0x[0-9a-f]{1,16}ull(?:, )?)+)\};"
+    r"static const (?:__m128i|__m256i|uint64x2_t) (c\d+) = "
+    r"\{((?:\(long long\)0x[0-9a-f]{1,16}ull(?:, )?)+)\};"
 )
 _DECLARATION = re.compile(
     r"(uint64_t [iwf]|(?:__m128i|uint64x2_t) x|__m256i y)\d+(?:, [iwfxy]\d+)*;"
@@ -48,27 +49,42 @@ def _expressions(target: Target) -> dict[str, list[tuple[Node, Type | None, Form
 def _lines(text: str) -> list[_Line]:
     if re.search(r"\\\s*\n|\?\?|[^\n\t -~]", text.replace("\r\n", "\n")):
         raise UnreadableError("a continued line, a trigraph or a control character")
-    bare = re.sub(r"(?s)/\*.*?\*/|//[^\n]*", lambda match: " " + "\n" * match[0].count("\n"), text)
+
+    def blanked(comment: re.Match[str]) -> str:
+        if "\n" in comment[0] and text[comment.end() :].partition("\n")[0].strip():
+            raise UnreadableError("code follows a comment of several lines")
+        return " " + "\n" * comment[0].count("\n")
+
+    bare = re.sub(r"(?s)/\*.*?\*/|//[^\n]*", blanked, text)
     numbered = ((n, " ".join(line.split())) for n, line in enumerate(bare.split("\n"), 1))
     return [(number, line) for number, line in numbered if line]
 
 
 def _parts(text: str) -> tuple[list[str], list[_Line], list[_Line]]:
-    """The lines that frame the code, the constants, and the statements."""
-    frame, constants, statements = [], [], []
+    """The lines that frame the code, the constants, and the statements.
+
+    A name is declared only before the statements, so that none hides another. A line of the frame
+    that follows a statement says how many more come, so that it cannot move among them.
+    """
+    frame: list[tuple[str, int]] = []
+    constants: list[_Line] = []
+    statements: list[_Line] = []
     inside = False
     for number, line in _lines(text):
-        declaration = _DECLARATION.fullmatch(line)
-        if _CONSTANT.fullmatch(line):
+        declaration = inside and not statements and _DECLARATION.fullmatch(line)
+        if not inside and _CONSTANT.fullmatch(line):
             constants.append((number, line))
         elif declaration and len({name[0] for name in line.split()[1:]}) == 1:
             continue
         elif inside and not re.match(r"(const )?uint8_t |_Alignas|\(void\)|wipe\(|#", line):
             statements.append((number, line))
         else:
-            frame.append(f"{line} after the statements" if statements else line)
+            frame.append((line, len(statements)))
             inside |= line == "{"
-    return frame, constants, statements
+    if len({line.split()[3] for _, line in constants}) < len(constants):
+        raise UnreadableError("two constants have one name")
+    placed = [f"{line} before {len(statements) - at}" if at else line for line, at in frame]
+    return placed, constants, statements
 
 
 def read_c(
@@ -125,6 +141,8 @@ class _Reader(Lifter):
                 while depth and at < len(lines):
                     depth += lines[at][1].endswith("{") - (lines[at][1] == "}")
                     at += 1
+                if depth:
+                    raise self.unreadable("a loop that does not end")
                 self.counted(loop, lines[start : at - 1])
             elif not self.chained(text):
                 self.statement(text)
@@ -151,6 +169,8 @@ class _Reader(Lifter):
         return match is not None
 
     def counted(self, loop: re.Match[str], body: list[_Line]) -> None:
+        """A copy named old0, old1, ... is declared where it is made, and may hide an outer one."""
+        self.state = {name: held for name, held in self.state.items() if str(name)[:3] != "old"}
         self.counted_loop(
             loop[1], lambda: self.value(loop[2]), int(loop[3]), lambda: self.block(body)
         )

@@ -4,12 +4,12 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
-from ..ir import INDEX, Buffer, Kernel, Node
+from ..ir import INDEX, V256, Buffer, Kernel, Node
 from .proof.machine import Machine, Memory, Piece, Program, UnprovedError, View, WrongError
 
 _OPEN_SIZE = 1 << 17  # for a buffer whose size a count decides
-_COUNTS = (1, 2, 3, 32, 77, 0)
-_ENOUGH = 3
+_COUNTS = (1, 2, 3, 5, 8, 32, 77, 0)
+_ENOUGH = 5
 _MOST_STEPS = 2 * 10**6
 _NOISE = int.from_bytes(b"\xa5" * 32, "little")  # what scratch starts with
 _CHUNK = 32
@@ -30,19 +30,24 @@ class _Numbers:
 
 
 def _outcome(kernel: Kernel, seed: int, count: int, steps: int) -> list[object] | None:
-    """None if the kernel goes outside its buffers or takes too long."""
+    """None if the kernel goes outside its buffers or takes too long.
+
+    Random bytes are never equal nor small, so some seeds repeat a buffer and some keep two bits.
+    """
     rng, kernels, waiting = random.Random(seed), {}, [kernel]
     while waiting:
         caller = waiting.pop()
         kernels[caller.name] = caller
         waiting += [callee for callee in caller.callees if callee.name not in kernels]
     args: list[View | int] = []
+    kept = V256.repeat(3 if seed % 3 == 2 else 255, 8)
     for param in kernel.params:
         if isinstance(param, Buffer):
             memory = Memory(param.name, param.size or _OPEN_SIZE)
+            source = random.Random(seed) if seed % 3 == 1 else rng
             for at in range(0, memory.size, _CHUNK):
                 size = min(_CHUNK, memory.size - at)
-                memory.write(at, size, rng.getrandbits(8 * size), size)
+                memory.write(at, size, source.getrandbits(8 * size) & kept, size)
             args.append(View(memory))
         else:
             args.append(count if param.type == INDEX else rng.getrandbits(64) * (seed % 2))

@@ -58,7 +58,11 @@ def test_an_untouched_folder_verifies_and_its_products_are_proved(copy, capsys):
     status, found = report(capsys, "verify", copy)
     assert status == 0
     proved = {path for path, entry in found.items() if entry["status"] == "proved"}
-    assert {MUL, "src/avx2/mul.c", "src/avx2/sqr.asm", "src/portable/to_bytes.c"} <= proved
+    names = "add mul sqr sqrt mul_many dot mul_wide reduce from_bytes to_bytes select cswap"
+    files = ("portable/{}.c", "avx2/{}.c", "avx2/{}.asm")
+    wanted = {"src/" + file.format(name) for name in names.split() for file in files}
+    assert wanted & set(found) <= proved and len(proved) > 40
+    assert not any("not proved" in entry["reason"] for entry in found.values())
     assert found["NOTES"]["status"] == "ignored"
     assert not any("not read back" in entry["reason"] for entry in found.values())
 
@@ -66,14 +70,43 @@ def test_an_untouched_folder_verifies_and_its_products_are_proved(copy, capsys):
 def test_edits_outside_the_kernels_are_found(copy, capsys):
     edit(copy, "src/runtime/wipe.c", r"^    wipe\(.*$", "")
     edit(copy, "ir/avx2/add.ir", "xor", "or")
-    (copy / "src/avx2/extra.c").write_text("")
+    edit(copy, "src/api.c", "_mul_avx2", "_add_avx2")
+    edit(copy, "Makefile", "-std=c11", "-std=c11 -include x")
+    edit(copy, "manifest.json", '"constant_time": true', '"constant_time": false')
+    extra = {"src/avx2/extra.c", "GNUmakefile", "stdint.h"}
+    for path in extra:
+        (copy / path).write_text("")
+    (copy / "src/avx2/neg.asm").unlink()
     (copy / "f.h").unlink()
     status, found = report(capsys, "verify", copy)
     failed = {path for path, entry in found.items() if entry["status"] == "FAILED"}
-    assert (status, failed) == (
-        1,
-        {"src/runtime/wipe.c", "ir/avx2/add.ir", "src/avx2/extra.c", "f.h"},
-    )
+    edited = {"src/runtime/wipe.c", "ir/avx2/add.ir", "src/api.c", "Makefile", "manifest.json"}
+    assert (status, failed) == (1, edited | extra | {"f.h", "src/avx2/neg.asm"})
+
+
+def test_a_changed_table_fails_and_no_kernel_is_called_proved(copy, original):
+    edit(copy, "src/avx2/tables.c", r"= \{\s*\d", r"\g<0>1")
+    assert verdict(copy, original, "src/avx2/tables.c").status == "FAILED"
+    assert verdict(copy, original, "src/avx2/sqrt.asm").status == "matched"
+
+
+def test_a_failure_names_the_version_that_wrote_the_folder(copy, original, capsys):
+    edit(copy, "manifest.json", r'"generator": "[^"]*"', '"generator": "0.0.7"')
+    edit(copy, "spec.toml", "^degree", "colour = 1\ndegree")
+    assert main(["verify", str(copy)]) == 2
+    assert "fieldsmith 0.0.7" in capsys.readouterr().err
+    shutil.copy(original / "spec.toml", copy)
+    edit(copy, "f.h", "^#endif", "\n#endif")
+    status, found = report(capsys, "verify", copy)
+    assert status == 1 and "fieldsmith 0.0.7" in found["f.h"]["reason"]
+
+
+@pytest.mark.parametrize("junk", [b"", b"\xff\x00\xfe" * 9, b"{\n}\n"])
+def test_a_damaged_kernel_fails(copy, original, junk):
+    for path in (MUL, "src/avx2/mul.c"):
+        (copy / path).write_bytes(junk)
+        assert verdict(copy, original, path).status == "FAILED"
+    assert verdict(copy, original, "src/avx2/pow.asm").status == "matched"
 
 
 def test_every_dropped_instruction_of_a_product_is_caught(copy, original):
@@ -101,6 +134,18 @@ def test_every_dropped_instruction_of_a_product_is_caught(copy, original):
         (MUL, "^    ret", "    db 0x90\n    ret", "cannot be read"),
         (MUL, "^default rel", "default rel\n%define vpxor vpand", "cannot be read"),
         (SELECT, "^    ret", "    test ecx, ecx\n    jz .end\n    ret", "cannot be read"),
+        (MUL, "^    ret", "    mov eax, 1\n    shl rax, 64 - 3\n    ret", "cannot be read"),
+        (MUL, "^    ret", "    mov eax, 1\n    add rax, 4294967297\n    ret", "would cut"),
+        ("src/avx2/pow.asm", r"^    sub rsp, \d+", r"\g<0>\n    sub rsp, rcx", "stack pointer"),
+        ("src/portable/pow.c", r"^    for .*", r"\g<0>\n uint64_t w0;", "no value|cannot be read"),
+        ("src/portable/pow.c", r"^(    STORE.*\n)(    wipe.*\n)", r"\2\1", "cannot be read"),
+        ("src/portable/add.c", r"^    STORE", r"    if (w0) return;\n\g<0>", "cannot be read"),
+        (
+            "src/portable/add.c",
+            r"^\}",
+            r"    w0 = LOAD(a_p, 1);\n    w0 = LOAD(b_p + (size_t)(w0), 1);\n}",
+            "depends on a secret",
+        ),
         ("src/avx2/mul.c", r" \^ ", " & ", "does not compute|is not"),
         ("src/portable/select.c", r"OPAQUE\((.*)\);", r"\1;", "cannot be read"),
         ("src/portable/add.c", "^#include.*", r"\g<0>\n#define LOAD(a, n) 0", "cannot be read"),
@@ -138,6 +183,40 @@ def test_diff_tells_another_method_from_another_function(original, tmp_path, cap
     _, changes = report(capsys, "diff", original, other)
     assert changes["src/avx2/mul.c"]["change"] == "another function"
     assert changes[MUL]["change"] == "removed"
+
+
+def test_a_single_file_is_read_kernel_by_kernel(tmp_path, capsys):
+    folder = generate(tmp_path / "one", FIELD.replace("71", "9") + "single_file = true")
+    edited = shutil.copytree(folder, tmp_path / "edited")
+    kernel = r"(?s)(---- src/portable/{}\.c ----.*?)(w\d+) \^ (w\d+)"
+    edit(edited, "f.c", kernel.format("add"), r"\1\3 ^ \2")
+    edit(edited, "f.c", kernel.format("sqr"), r"\1\2 & \3")
+    status, found = report(capsys, "verify", edited)
+    add, sqr = "f.c:src/portable/add.c", "f.c:src/portable/sqr.c"
+    assert (status, found["f.c"]["status"], found[sqr]["status"]) == (1, "matched", "FAILED")
+    assert found[add]["status"] == found["f.c:src/avx2/mul.c"]["status"] == "proved"
+    _, changes = report(capsys, "diff", folder, edited)
+    assert changes[add]["change"] == "same function, another schedule"
+    assert changes[sqr]["change"] == "another function"
+    edit(edited, "f.c", r"^/\* ---- src/api.c", r"#define return\n\g<0>")
+    assert main(["verify", str(edited)]) == 1 and "f.c" in capsys.readouterr().err
+
+
+def test_diff_gives_counts_and_notices_a_leak(copy, original, capsys):
+    spill = (
+        "    push rbp\n    mov rbp, rsp\n    and rsp, -32\n    sub rsp, 32\n    mov rax, [rsi]\n"
+        "    mov [rsp], rax\n    xor eax, eax\n    mov [rsp], rax\n    leave"
+    )
+    edit(copy, "src/avx2/add.asm", "^    endbr64", rf"\g<0>\n{spill}")
+    edit(copy, MUL, "^    ret", "    mov rax, [rsi]\n    mov rax, [rdx + rax]\n    ret")
+    (copy / "src/avx2/neg.asm").rename(copy / "src/avx2/sub.s")
+    _, changes = report(capsys, "diff", original, copy)
+    counts = changes["src/avx2/add.asm"]["counts"]
+    assert (counts["spills"], counts["stack"]) == ([0, 1], [0, 32])
+    assert "depend on secrets" in changes[MUL]["change"]
+    assert main(["diff", str(original), str(copy)]) == 1
+    text = capsys.readouterr().out
+    assert "neg.asm: removed" in text and "sub.s: added" in text and "stack 0 -> 32" in text
 
 
 def test_a_folder_that_is_no_output_is_bad_input(tmp_path, capsys):
