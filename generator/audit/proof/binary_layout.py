@@ -23,16 +23,10 @@ class Layout:
     def __init__(self, modulus: int, images: tuple[int, ...]) -> None:
         self.modulus, self.degree, self.size = modulus, modulus.bit_length() - 1, len(images) // 8
         self.places = [place for place, image in enumerate(images) if image]
-        self.to_digits = self.to_plain = Matrix([images[place] for place in self.places])
+        self.to_digits = Matrix([images[place] for place in self.places])
+        self.to_plain = Matrix(_inverse(self.to_digits.rows, self.degree))
         identity = Matrix.identity(self.degree).rows
-        if len(self.places) != self.degree:
-            raise UnprovedError("from_bytes does not fill as many bits as the degree")
-        if self.to_digits.rows != identity:
-            try:
-                self.to_plain = Matrix(bitmatrix.inverse(self.to_digits.rows))
-            except StopIteration:
-                raise UnprovedError("from_bytes is not one to one") from None
-            assert (self.to_plain @ self.to_digits).rows == identity
+        assert (self.to_plain @ self.to_digits).rows == identity
         times_x = Matrix(remainder([0, *identity], modulus))
         # Only a product by a constant commutes with that by x.
         self.is_scaled = (times_x @ self.to_digits).rows == (self.to_digits @ times_x).rows
@@ -93,14 +87,41 @@ class Layout:
 _shared = lru_cache(maxsize=4)(Layout)
 
 
+def _rows(reference: Program, name: str, count: int | None) -> list[int]:
+    """The matrix of a conversion, for so many of its input's bits or for all."""
+    case, (result, source) = BitCase(None), reference.kernel(name).params
+    assert isinstance(result, Buffer) and isinstance(source, Buffer) and source.size
+    given, r = case.unknowns(count or 8 * source.size), Memory(result.name, result.size or 0)
+    Machine(reference, case).run(name, [View(r), View(case.holding("in", given, source.size))])
+    bits, every = case.content(r), sum(given)
+    if any(bit & every != bit for bit in bits):
+        raise UnprovedError(f"{name} is not found to be linear")
+    return [bit // given[0] for bit in bits]
+
+
+def _inverse(rows: list[int], degree: int) -> list[int]:
+    if rows == Matrix.identity(degree).rows:
+        return rows
+    try:
+        if len(rows) == degree:
+            return bitmatrix.inverse(rows)
+    except StopIteration:
+        pass
+    raise UnprovedError("the encoding is not one to one")
+
+
 @lru_cache(maxsize=8)
 def layout_of(modulus: int, reference: Program) -> Layout:
-    case, degree = BitCase(None), modulus.bit_length() - 1
-    result = reference.kernel("from_bytes").params[0]
-    assert isinstance(result, Buffer) and result.size
-    plain, r = case.unknowns(degree), Memory("r", result.size)
-    Machine(reference, case).run("from_bytes", [View(r), View(case.holding("in", plain))])
-    bits, every = case.content(r), sum(plain)
-    if any(bit & every != bit for bit in bits):
-        raise UnprovedError("from_bytes is not found to be linear")
-    return _shared(modulus, tuple(bit // plain[0] for bit in bits))
+    """A set without `from_bytes` has its digits at the first places that `to_bytes` reads."""
+    degree = modulus.bit_length() - 1
+    try:
+        reference.kernel("from_bytes")
+    except UnprovedError:
+        source = reference.kernel("to_bytes").params[1]
+        assert isinstance(source, Buffer) and source.size
+        columns = bitmatrix.transpose(_rows(reference, "to_bytes", None)[:degree], 8 * source.size)
+        places = [place for place, column in enumerate(columns) if column][:degree]
+        to_plain = bitmatrix.transpose([columns[place] for place in places], degree)
+        images = dict(zip(places, _inverse(to_plain, degree), strict=False))
+        return _shared(modulus, tuple(images.get(place, 0) for place in range(len(columns))))
+    return _shared(modulus, tuple(_rows(reference, "from_bytes", degree)))
