@@ -3,7 +3,6 @@
 import random
 
 import pytest
-from fieldsmith.algebra import bitmatrix
 from fieldsmith.algebra.additive_fft import subset_sums
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus
@@ -12,6 +11,8 @@ from fieldsmith.ir.interpreter import run
 from fieldsmith.kernels.bitsliced import Bitsliced
 from fieldsmith.kernels.fft import AdditiveFFT, Shape
 from fieldsmith.passes.transpose import transpose
+
+from support.blocks import elements
 
 SHAPES = [
     (7, W64, 1),
@@ -33,13 +34,6 @@ SHAPES = [
 def build(m, word, length):
     sliced = Bitsliced(BinaryField(default_modulus(m)), word)
     return AdditiveFFT("fft", Shape(sliced, tuple(1 << i for i in range(m)), length))
-
-
-def elements(sliced, data):
-    size = sliced.word.size
-    words = [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)]
-    blocks = (words[at : at + sliced.degree] for at in range(0, len(words), sliced.degree))
-    return [element for block in blocks for element in bitmatrix.transpose(block, sliced.lanes)]
 
 
 @pytest.mark.parametrize(("m", "word", "length"), SHAPES)

@@ -3,7 +3,6 @@
 import random
 
 import pytest
-from fieldsmith.algebra import bitmatrix
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus
 from fieldsmith.ir import V128, V256, W64, Builder
@@ -17,12 +16,7 @@ from fieldsmith.kernels.mceliece.benes import benes_kernel
 from fieldsmith.kernels.mceliece.berlekamp_massey import berlekamp_massey_kernel, state_bytes
 from fieldsmith.kernels.mceliece.code import Code
 
-
-def elements(sliced, data):
-    size = sliced.word.size
-    words = [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)]
-    blocks = (words[at : at + sliced.degree] for at in range(0, len(words), sliced.degree))
-    return [element for block in blocks for element in bitmatrix.transpose(block, sliced.lanes)]
+from support.blocks import elements
 
 
 def recurrent(field, start, c, terms):
