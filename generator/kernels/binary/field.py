@@ -40,6 +40,12 @@ def _price(f: Packed, squaring: bool = False) -> float:
     return cost.throughput + weight * (cost.latency - cost.throughput)
 
 
+def _price_among_many(f: Packed) -> float:
+    """Of a squaring, which is mostly its reduction. Its chain only breaks ties."""
+    cost = _cost(f, squaring=True)
+    return cost.throughput + cost.latency / 20
+
+
 def _term_price(f: Packed) -> float:
     """Of adding the product of prepared factors to a sum."""
     k = Builder("trial", "a term of a sum of products, for its price")
@@ -82,7 +88,7 @@ def _choose(field: BinaryField, target: Target, chooser: Choose) -> tuple[Packed
         lanes = PAIRED
         alike = (Reduction(field, name) for name in possible)
         costs = {
-            r.method: _cost(trial(lanes, "karatsuba", by=r), squaring=True).throughput
+            r.method: _price_among_many(trial(lanes, "karatsuba", by=r))
             for r in alike
             if r.radix_bits == how.radix_bits and fits_inline(target, r, method)
         }
