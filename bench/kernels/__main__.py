@@ -22,7 +22,10 @@ from .jobs import plan
 from .report import Row
 
 # The default sets, each with the kernels in which its compared operations spend most time.
-_MCELIECE = ("fft", "syndrome", "berlekamp_massey", "batch_berlekamp_massey", "clear_panel")
+_MCELIECE = (
+    *("fft", "syndrome", "berlekamp_massey"),
+    *("batch_syndromes", "batch_berlekamp_massey", "clear_panel"),
+)
 _HFE = ("output_map", "evaluate_bytes")
 HEADLINES = {
     "gf2_127": ("mul", "sqr", "inv", "mul_many", "roots_product"),
@@ -87,7 +90,7 @@ def bench(arguments: argparse.Namespace) -> None:
         with tempfile.TemporaryDirectory() as folder:
             own = measure(spec.name, kernels_of(spec), Path(folder))
         for missing in sorted({*HEADLINES.get(spec.name, ())} - {row.kernel for row in own}):
-            say(f"{spec.name}: it has no kernel {missing}; correct HEADLINES in {__file__}")
+            say(f"{spec.name}: the headline kernel {missing} was not timed; see HEADLINES")
         print("", *report.table(own), sep="\n", flush=True)
         rows += own
     print("", *report.summary(rows, HEADLINES), sep="\n")

@@ -12,7 +12,7 @@ from generator.emit.link import Unit
 from generator.ir import Buffer
 from generator.passes.cost import instruction_work, unit_cycles
 
-from .trace import Counts, Tracer, UnfitError, is_count
+from .trace import Counts, Trace, Tracer, UnfitError, is_count
 
 _COUNTS = (256, 64, 32, 16, 8, 4, 2, 1, 0)
 _TRIPS_IF_COUNTED = 20_000
@@ -30,22 +30,20 @@ class Job(NamedTuple):
 class _Planner:
     def __init__(self) -> None:
         self.tracer = Tracer()
-        self.work: dict[tuple[str, Counts], Counter[str]] = {}
+        self.work: dict[Trace, Counter[str]] = {}
         self.called: dict[str, Counter[Counts]] = {}  # instructions run, for each way to call it
 
-    def instructions(self, unit: Unit, counts: Counts) -> Counter[str]:
-        if (unit.symbol, counts) not in self.work:
-            trace, allocation = self.tracer.trace(unit, counts), unit.compiled.allocation
+    def instructions(self, unit: Unit, trace: Trace) -> Counter[str]:
+        if trace not in self.work:
+            allocation = unit.compiled.allocation
             assert allocation is not None
-            work = self.work[unit.symbol, counts] = instruction_work(
-                allocation, unit.target, trace.trips
-            )
-            for (name, passed), times in trace.calls.items():
+            work = self.work[trace] = instruction_work(allocation, unit.target, trace.trips)
+            for (name, passed, inner), times in trace.calls.items():
                 callee = unit.callees[name]
-                below = self.instructions(callee, passed)
+                below = self.instructions(callee, inner)
                 work.update({resource: n * times for resource, n in below.items()})
                 self.called.setdefault(callee.symbol, Counter())[passed] += times * below["issue"]
-        return self.work[unit.symbol, counts]
+        return self.work[trace]
 
     def job(self, unit: Unit) -> Job:
         params, cause = unit.kernel.params, UnfitError()
@@ -54,12 +52,13 @@ class _Planner:
         for counts in dict.fromkeys(called or guesses):
             self.tracer.budget = _TRIPS_IF_COUNTED if any(counts) else _TRIPS_IF_FIXED
             try:
-                reach = self.tracer.trace(unit, counts).reach
+                trace = self.tracer.trace(unit, counts)
             except UnfitError as error:
                 cause = error
                 continue
+            reach = trace.reach
             sizes = tuple((p.size or reach[p.id]) if isinstance(p, Buffer) else 0 for p in params)
-            cycles = unit_cycles(self.instructions(unit, counts), unit.target)
+            cycles = unit_cycles(self.instructions(unit, trace), unit.target)
             busiest = max(cycles, key=cycles.__getitem__)
             return Job(unit, counts, sizes, cycles[busiest], busiest)
         raise cause

@@ -5,7 +5,9 @@ Data is followed too in a kernel that declassifies, on the bytes that the timing
 
 import random
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from generator.emit.link import Unit
 from generator.ir import INDEX, Address, Block, Buffer, Call, Loop, Node, Scalar
@@ -23,10 +25,10 @@ class UnfitError(Exception):
     """The kernel cannot run with these counts."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Trace:
     trips: Counter[int] = field(default_factory=Counter)  # of each loop in all, by its counter
-    calls: Counter[tuple[str, Counts]] = field(default_factory=Counter)
+    calls: Counter[tuple[str, Counts, "Trace"]] = field(default_factory=Counter)
     reach: Counter[int] = field(default_factory=Counter)  # bytes, by buffer
 
 
@@ -40,12 +42,12 @@ class Tracer:
 
     def trace(self, unit: Unit, counts: Counts) -> Trace:
         if (unit.symbol, counts) not in self._known:
-            walker = _Walker(self, unit, counts)
-            try:
-                walker.block(unit.kernel.body, -1)
-            except ValueError as error:  # a shift by more than a word
-                raise UnfitError(str(error)) from None
-            self._known[unit.symbol, counts] = walker.trace
+            word = int.from_bytes(NOISE[:8], "little")
+            args = [
+                _View(NOISE, {}, i * SHIFT) if isinstance(p, Buffer) else n if is_count(p) else word
+                for i, (p, n) in enumerate(zip(unit.kernel.params, counts, strict=True))
+            ]
+            self._known[unit.symbol, counts] = _Walker(self, unit, args, bool(unit.leaks)).run()
         return self._known[unit.symbol, counts]
 
 
@@ -66,24 +68,37 @@ def _index_steps(block: Block) -> Block:
     return tuple(kept)
 
 
-def _noise(position: int, offset: int) -> int:
-    return NOISE[(position * SHIFT + offset) % len(NOISE)]
+class _View(NamedTuple):
+    """Memory from `start` on: the bytes `stored`, over those of `initial`, repeated."""
+
+    initial: bytes
+    stored: dict[int, int]
+    start: int
+
+    def read(self, offset: int, size: int) -> bytes:
+        span = range(self.start + offset, self.start + offset + size)
+        return bytes(self.stored.get(at, self.initial[at % len(self.initial)]) for at in span)
 
 
 class _Walker:
-    def __init__(self, tracer: Tracer, unit: Unit, counts: Counts) -> None:
-        self.tracer, self.unit, self.trace = tracer, unit, Trace()
-        params = unit.kernel.params
-        self.with_data = bool(unit.leaks)
-        if self.with_data and unit.callees:
-            raise UnfitError("its addresses depend on data that its callees write")
-        self.position = {param.id: i for i, param in enumerate(params)}
-        self.values = {
-            p.id: n if p.type == INDEX else int.from_bytes(NOISE[:8], "little")
-            for p, n in zip(params, counts, strict=True)
-            if not isinstance(p, Buffer)
-        }
-        self.stored: dict[tuple[int, int], int] = {}
+    """`args` has a number or a view for each argument."""
+
+    def __init__(
+        self, tracer: Tracer, unit: Unit, args: Sequence[int | _View], with_data: bool
+    ) -> None:
+        self.tracer, self.unit, self.with_data, self.trace = tracer, unit, with_data, Trace()
+        given = {param.id: arg for param, arg in zip(unit.kernel.params, args, strict=True)}
+        self.values = {value: arg for value, arg in given.items() if isinstance(arg, int)}
+        self.views = {buffer: arg for buffer, arg in given.items() if isinstance(arg, _View)}
+        for buffer in unit.kernel.locals:
+            self.views[buffer.id] = _View(buffer.table.data if buffer.table else NOISE, {}, 0)
+
+    def run(self) -> Trace:
+        try:
+            self.block(self.unit.kernel.body, -1)
+        except ValueError as error:  # such as a shift by more than a word
+            raise UnfitError(f"these arguments lead to {error}") from None
+        return self.trace
 
     def touch(self, address: Address, size: int) -> int:
         buffer = address.buffer
@@ -94,25 +109,19 @@ class _Walker:
         return start
 
     def access(self, node: Node, address: Address) -> None:
-        start, buffer = self.touch(address, address.size), address.buffer
-        span = range(start, start + address.size)
+        start, view = self.touch(address, address.size), self.views[address.buffer.id]
         if node.op == "store":
             data = self.values[node.args[0]].to_bytes(node.type.size, "little")
-            self.stored.update(zip(((buffer.id, at) for at in span), data, strict=False))
+            view.stored.update(enumerate(data[: address.size], view.start + start))
         elif node.op != "touch":
-            if buffer.table:
-                data = buffer.table.data[start : span.stop]
-            else:
-                position = self.position.get(buffer.id, 0)
-                data = bytes(self.stored.get((buffer.id, at), _noise(position, at)) for at in span)
             copies = node.type.size // address.size if node.op == "load_splat" else 1
-            self.values[node.id] = int.from_bytes(data * copies, "little")
+            self.values[node.id] = int.from_bytes(view.read(start, address.size) * copies, "little")
 
     def block(self, block: Block, counter: int) -> None:
         blocks, key = self.tracer.blocks, (self.unit.symbol, counter)
         if key not in blocks:
-            blocks[key] = block if self.with_data else _index_steps(block)
-        for s in blocks[key]:
+            blocks[key] = _index_steps(block)
+        for s in block if self.with_data else blocks[key]:
             if isinstance(s, Loop):
                 self.loop(s)
             elif isinstance(s, Call):
@@ -143,11 +152,19 @@ class _Walker:
             self.values[arg] if isinstance(arg, int) and is_count(param) else 0
             for param, arg in pairs
         )
-        reach = self.tracer.trace(callee, counts).reach
-        self.trace.calls[call.callee.name, counts] += 1
+        if self.with_data:
+            args = [self.values[a] if isinstance(a, int) else self.view(a) for a in call.args]
+            trace = _Walker(self.tracer, callee, args, with_data=True).run()
+        else:
+            trace = self.tracer.trace(callee, counts)
+        self.trace.calls[call.callee.name, counts, trace] += 1
         for param, arg in pairs:
-            if isinstance(arg, Address) and reach[param.id]:
-                self.touch(arg, reach[param.id])
+            if isinstance(arg, Address) and trace.reach[param.id]:
+                self.touch(arg, trace.reach[param.id])
+
+    def view(self, address: Address) -> _View:
+        whole = self.views[address.buffer.id]
+        return whole._replace(start=whole.start + self.touch(address, 0))
 
 
 def is_count(param: Buffer | Scalar) -> bool:

@@ -48,7 +48,7 @@ def test_sides_that_disagree_are_not_timed(tmp_path):
     linker = linked()
     sides = {side: program.assemble(tmp_path, linker.units, side) for side in ("right", "wrong")}
     source = tmp_path / "wrong" / "double.asm"
-    source.write_text(source.read_text().replace("vpslld", "vpsrld"))
+    source.write_text(source.read_text().replace("vpaddd", "vpsubd"))
     run("nasm", "-f", "elf64", "-o", source.with_suffix(".o"), source)
     with pytest.raises(BenchError, match="double: right and wrong disagree"):
         run(program.link(tmp_path, linker, plan(linker.units)[0], sides))
