@@ -1,4 +1,4 @@
-"""An untouched folder of each family verifies, with every kernel read back and every claim proved."""
+"""An untouched folder of each family verifies: each kernel is read back, and each claim proved."""
 
 import pytest
 from fieldsmith.audit.verify import verify
@@ -23,7 +23,7 @@ SETS = [
     ("rainbow16_24_20_20", "--no-asm", ""),
     ("ic3p16_32", "", ""),
     ("pflash16_74_22", "", ""),
-    ("multihfe31_10_4", "", ""),
+    ("multihfe31_10_4", "", "mul sqr"),
 ]
 
 

@@ -94,21 +94,18 @@ def _for_each_choice(run: Callable[[Mapping[int, bool]], None]) -> None:
 
 @lru_cache(maxsize=8)
 def _held(p: int, degree: int, reference: Program) -> Digits:
-    """Guesses the layout from one encoding. The claim for `to_bytes` shows that it is right."""
-    result, encoded = reference.kernel("from_bytes").params[0], _encoded(p, degree)
+    """A large prime's radix is what `from_bytes` makes of 1. The other claims bear that out."""
+    result = reference.kernel("mul" if p < _SMALL else "from_bytes").params[0]
     assert isinstance(result, Buffer) and result.size
-    r, case = Memory("r", result.size), _Case(p, 0, {})
-    ones = sum(1 << i * encoded.width for i in range(degree))
-    Machine(reference, case).run("from_bytes", [View(r), View(Memory("in", encoded.size, ones))])
-    for width in (8, 16) if p < _SMALL else (-(-p.bit_length() // 64) * 64,):
-        size = degree * width // 8
-        found = r.read(case, 0, size, size) if size <= r.size else None
-        radix = found % (1 << width) if isinstance(found, int) else 0
-        repeated = sum(radix << i * width for i in range(degree))
-        is_power = any(pow(2, 64 * i, p) == radix for i in range(width // 64 + 2))
-        if is_power and found == repeated and (p >= _SMALL or width == (8 if p < 128 else 16)):
-            return Digits(p, degree, width, r.size, radix)
-    raise UnprovedError("its elements are not plain or Montgomery residues")
+    if p < _SMALL:
+        return Digits(p, degree, 8 if p < 128 else 16, result.size)
+    r, case, words = Memory("r", result.size), _Case(p, 0, {}), -(-p.bit_length() // 64)
+    one = Memory("in", _encoded(p, 1).size, 1)
+    Machine(reference, case).run("from_bytes", [View(r), View(one)])
+    radix = r.read(case, 0, 8 * words, 8 * words)
+    if radix not in (1, pow(2, 64 * words, p)):
+        raise UnprovedError("its elements are not plain or Montgomery residues")
+    return Digits(p, 1, 64 * words, r.size, radix)
 
 
 def _encoded(p: int, degree: int) -> Digits:

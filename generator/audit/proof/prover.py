@@ -35,7 +35,7 @@ def claim_for(subject: Subject, params: Params) -> Claim | None:
     if isinstance(params, LinearMapParams):
         return linear_map_claim(subject, params)
     field, claim = getattr(params, "field", None), word_product_claim(subject)
-    if isinstance(params, FieldParams) and isinstance(field, OddField):
+    if isinstance(field, OddField):
         return odd_field_claim(subject, field.characteristic, field.modulus)
     if claim or not isinstance(field, BinaryField):
         return claim
