@@ -1,17 +1,16 @@
 """Register allocation in one sweep.
 
 It evicts the value whose next use is furthest, folds memory operands into instructions, and
-reads inputs and constants again from where they came. A loop starts every trip with its values
-in the same places, and ends with the moves that put them back. Nothing here is trusted:
+reads inputs and constants again from where they came. Nothing here is trusted:
 `check_allocation` replays the result.
 """
 
-from ..ir import INDEX, Address, Block, Call, Kernel, Loop, Node
-from ..ir.operations import CHAINED, COMMUTATIVE, LOADS
+from ..ir import Address, Block, Call, Kernel, Loop, Node
+from ..ir.operations import CHAINED, COMMUTATIVE
 from ..ir.program import written_by
 from ..targets import Form, Target
-from .allocate_carries import CarryBook
-from .liveness import LoopFacts, address_parts
+from .allocate_loops import LoopBook
+from .liveness import address_parts
 from .machine import (
     Allocation,
     Compute,
@@ -19,18 +18,15 @@ from .machine import (
     Deferred,
     Invoke,
     LoopEnd,
-    LoopStart,
     Memory,
-    Move,
     Operand,
     Register,
     Slot,
     is_small,
 )
-from .registers import NEVER, Cell, Places
+from .registers import NEVER, Cell
 
 _RENAMES = ("resize", "declassify")
-_SPARE = 3  # registers that no loop may pin: one instruction can need that many
 
 
 def allocate(kernel: Kernel, target: Target) -> Allocation:
@@ -49,15 +45,12 @@ def allocate(kernel: Kernel, target: Target) -> Allocation:
     return Allocation(kernel, tuple(allocator.code), allocator.slot_counts)
 
 
-class _Allocator(CarryBook):
+class _Allocator(LoopBook):
     def __init__(self, kernel: Kernel, target: Target) -> None:
         assert target.machine is not None
         super().__init__(kernel, target.machine)
         self.target = target
         self.loop_ends = {facts.end for facts in self.live.loops.values()}
-        nodes = (s for s in kernel.statements if isinstance(s, Node))
-        self.deferred = {n.id for n in nodes if n.op == "const" or n.op in LOADS}
-        self.deferred -= self.live.eager_loads
 
     def tick(self) -> None:
         self.now += 1
@@ -233,122 +226,3 @@ class _Allocator(CarryBook):
         for carry in loop.carries:
             del self.deadline[carry.id]
         self.retire([*entry.register, *entry.slot, *entry.cell])
-
-    def residents(self, facts: LoopFacts, vector: bool) -> list[int]:
-        """The outer values that stay in registers: the most used, in the room the body leaves."""
-        if facts.calls:
-            return []
-        own = {v for v in facts.made if self.types[v].is_vector == vector}
-        counted = {v for v in own if v not in self.deferred or len(self.live.uses[v]) > 1}
-        room = len(self.files[vector]) - self.live.pressure(facts, counted) - 1
-        wanted = [
-            value
-            for value, _ in facts.invariants.most_common()
-            if self.types[value].is_vector == vector
-            and (vector or not is_small(self.fixed.get(value)))
-        ]
-        if not vector:  # addresses are worth more than any data
-            wanted.sort(key=lambda value: self.types[value] != INDEX)
-            room = max(room, min(4, sum(self.types[value] == INDEX for value in wanted)))
-        room = min(room, len(self.files[vector]) - _SPARE - 1)
-        return wanted[: max(room, 0)]
-
-    def enter(self, loop: Loop, facts: LoopFacts) -> LoopStart:
-        stay = self.residents(facts, True) + self.residents(facts, False)
-        for value in (loop.stop, *(v for v in stay if not self.types[v].is_vector)):
-            if value in self.at.cell:  # closing a trip must not need an address register
-                self.leave_home(value)
-        places: list[Register | Slot] = []
-        for carry in loop.carries:
-            vector = carry.type.is_vector
-            pinned = sum(self.types[v].is_vector == vector for v in stay)
-            pinned += sum(place in self.files[vector] for place in places)
-            fits = pinned < len(self.files[vector]) - _SPARE - (not vector)
-            self.locked = {c.id for c in loop.carries}
-            source = self.in_register(carry.first)
-            shared = sum(c.first == carry.first for c in loop.carries) > 1
-            if not fits:
-                place: Register | Slot = self.new_slot(carry.type)
-            elif self.next_use(carry.first, 1) == NEVER and not shared:
-                place = source
-                self.forget(carry.first)
-            else:
-                self.locked.discard(carry.first)
-                place = self.take_register(vector)
-            if place != source:
-                self.code.append(Move(place, source, carry.type))
-            if isinstance(place, Slot):
-                self.at.slot[carry.id] = place
-            else:
-                self.bind(carry.id, place)
-            places.append(place)
-        keep = {carry.id for carry in loop.carries}
-        self.retire([v for v in (*self.at.register, *self.at.slot) if v not in keep])
-        for value in stay:
-            self.locked = set(keep)
-            # From the far end, so that one more of them does not rename the body's registers.
-            free = (r for r in reversed(self.files[True]) if r.name not in self.holder)
-            self.in_register(value, next(free, None) if self.types[value].is_vector else None)
-            keep.add(value)
-        self.locked = keep
-        self.make_room(facts, keep)
-        counter = self.take_register(False)
-        self.bind(loop.counter, counter)
-        stop = self.source(loop.stop)
-        assert isinstance(stop, Register | Slot | Constant)
-        start = LoopStart(loop, counter, stop, tuple(places))
-        self.code.append(start)
-        return start
-
-    def make_room(self, facts: LoopFacts, keep: set[int]) -> None:
-        """Evicts what the body would evict on every trip, and keeps what it would not touch."""
-        for vector, registers in self.files.items():
-            own = {v for v in facts.made if self.types[v].is_vector == vector}
-            held = [v for v, register in self.at.register.items() if register in registers]
-            room = len(registers) - self.live.pressure(facts, own) - _SPARE
-            room -= sum(v in keep for v in held)
-            others = sorted((v for v in held if v not in keep), key=self.next_use)
-            for value in others[0 if facts.calls else max(room, 0) :]:
-                self.evict(value)
-            for value in others:
-                if value in self.at.cell and value in self.at.register and not vector:
-                    self.leave_home(value)
-
-    def close(self, loop: Loop, entry: Places) -> None:
-        """Moves every value to where the next trip expects it."""
-        becomes = {carry.id: carry.next for carry in loop.carries}
-        for value in becomes.values():
-            if value in self.at.cell and not self.types[value].is_vector:
-                self.leave_home(value)
-        for carried, value in becomes.items():
-            slot = entry.slot.get(carried)
-            if slot is None or self.at.slot.get(value) == slot:
-                continue
-            self.locked = set()
-            if self.at.slot.get(carried) == slot:
-                if self.next_use(carried) != NEVER:
-                    self.in_register(carried)
-                del self.at.slot[carried]
-            self.code.append(Move(slot, self.in_register(value), self.types[value]))
-        self.locked = set()
-        for vector in (True, False):  # vectors first: reading their homes needs general registers
-            wanted = {
-                r: becomes.get(v, v) for v, r in entry.register.items() if r in self.files[vector]
-            }
-            self.permute(wanted)
-
-    def permute(self, wanted: dict[Register, int]) -> None:
-        """Fills each register with its value, through the frame where the moves form a cycle."""
-        pending = {r: v for r, v in wanted.items() if self.at.register.get(v) != r}
-        while pending:
-            sources = set(pending.values())
-            free = (r for r in pending if self.holder.get(r.name) not in sources)
-            register = next(free, next(iter(pending)))
-            if register.name in self.holder:
-                occupant = self.holder[register.name]
-                if occupant in sources:
-                    self.evict(occupant)
-                self.unbind(occupant)
-            value = pending.pop(register)
-            self.locked = set()
-            self.move_into(register, value, self.source(value))

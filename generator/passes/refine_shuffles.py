@@ -1,5 +1,7 @@
 """Replaces a chain of instructions that only move bytes by one instruction, where there is one.
 
+It also stores a low half from where it is, and doubles by adding.
+
 A value's *origins* say where each of its bytes comes from: value * 32 + byte, or -1 for zero.
 """
 

@@ -39,7 +39,7 @@ class _Regrouper(Rewriter):
         self.uses: Counter[int] = use_counts(kernel)
         self.terms: dict[int, int] = {}  # of each XOR and its operands, one bit a term
         self.count = 0  # of the terms so far
-        self.now_at = 0
+        self.position = 0
         self.sums: dict[int, Node] = {}
         self.by_terms: dict[int, tuple[int, int]] = {}  # a value, and when it was last used
         self.arrival: dict[int, int] = {}
@@ -63,7 +63,7 @@ class _Regrouper(Rewriter):
 
     def at_hand(self, terms: int) -> int | None:
         value, used = self.by_terms.get(terms, (None, 0))
-        return value if self.now_at - used < _REACH else None
+        return value if self.position - used < _REACH else None
 
     def lone_sums(self, node: Node) -> list[tuple[int, int, int]]:
         """Each way to read the node as (a + b) + c, where nothing else needs a + b."""
@@ -76,7 +76,7 @@ class _Regrouper(Rewriter):
         return ways
 
     def node(self, node: Node) -> list[Node]:
-        self.now_at += 1
+        self.position += 1
         if node.op not in _ASSOCIATIVE or node.type == INDEX:
             if not self.crowded:
                 self.time(node)
@@ -126,4 +126,4 @@ class _Regrouper(Rewriter):
         if node.op == "xor":
             self.terms[node.id] = self.terms_of(node.args[0]) ^ self.terms_of(node.args[1])
             for value in (*node.args, node.id):
-                self.by_terms[self.terms[value]] = value, self.now_at
+                self.by_terms[self.terms[value]] = value, self.position

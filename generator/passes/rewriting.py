@@ -66,7 +66,7 @@ class Rewriter:
             elif isinstance(s, Call):
                 args = (self.now(a) if isinstance(a, int) else self._at(a) for a in s.args)
                 kept.append(s._replace(args=tuple(args)))
-            elif self.replaced.keys().isdisjoint(s.reads):
+            elif not self.replaced or self.replaced.keys().isdisjoint(s.reads):
                 kept += self.node(s)
             else:
                 address = s.address and self._at(s.address)

@@ -170,13 +170,17 @@ def schedule(source: Kernel, target: Target, order: str) -> Kernel:
     kernel, runs = _runs(source, target)
     remaining = iter(runs)
 
-    def visit(block: Block) -> Iterator[Statement]:
-        for piece in _pieces(block):
-            if isinstance(piece, list):
-                yield from map(piece.__getitem__, ORDERS[order](next(remaining)))
-            elif isinstance(piece, Loop):
-                yield piece._replace(body=tuple(visit(piece.body)))
+    def arranged(block: Block) -> Block:
+        statements: list[Statement] = []
+        while len(statements) < len(block):
+            first = block[len(statements)]
+            if isinstance(first, Node):
+                run = next(remaining)
+                statements += map(run.graph.nodes.__getitem__, ORDERS[order](run))
+            elif isinstance(first, Loop):
+                statements.append(first._replace(body=arranged(first.body)))
             else:
-                yield piece
+                statements.append(first)
+        return tuple(statements)
 
-    return replace(kernel, body=tuple(visit(kernel.body)))
+    return replace(kernel, body=arranged(kernel.body))

@@ -13,7 +13,8 @@ _FREE = LOADS | {"const"}
 class Graph(NamedTuple):
     """Node i must follow every node in before[i]. `operands` are those of them that it reads.
 
-    Loads and constants are `free`: they cost nothing until they are used.
+    Loads and constants are `free`: they cost nothing until they are used. A target without
+    registers keeps the order as built, so it gets no `forms`, `after` or `readers`.
     """
 
     nodes: Sequence[Node]
@@ -51,6 +52,9 @@ def graph_of(
         before[i] = list(dict.fromkeys(operands[i] + earlier))
         for cell in cells:
             own[cell] = [i] if is_store else [*own.get(cell, ()), i]
+    free = [node.op in _FREE for node in nodes]
+    if target.machine is None:
+        return Graph(nodes, [], free, operands, before, [], [], constants)
     after: list[list[int]] = [[] for _ in nodes]
     readers = [0] * len(nodes)
     for i in range(len(nodes)):
@@ -59,7 +63,6 @@ def graph_of(
         for j in operands[i]:
             readers[j] += 1
     forms = [target.form(node, types[node.args[0]] if node.args else None) for node in nodes]
-    free = [node.op in _FREE for node in nodes]
     return Graph(nodes, forms, free, operands, before, after, readers, constants)
 
 
@@ -72,8 +75,9 @@ def pull(graph: Graph, roots: Sequence[int]) -> list[int]:
         i = stack.pop()
         if state[i] == 0:
             state[i] = 1
-            if waiting := [j for j in reversed(graph.before[i]) if state[j] == 0]:
+            if not all(map(state.__getitem__, graph.before[i])):
                 stack.append(i)
+                waiting = [j for j in reversed(graph.before[i]) if state[j] == 0]
                 stack += sorted(waiting, key=is_free, reverse=True)
                 continue
         if state[i] == 1:
