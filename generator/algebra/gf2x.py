@@ -54,8 +54,16 @@ def mul(a: int, b: int) -> int:
     if a.bit_count() < b.bit_count():
         a, b = b, a
     product = 0
-    for exponent in exponents(b):
-        product ^= a << exponent
+    if b.bit_count() <= 256:
+        for exponent in exponents(b):
+            product ^= a << exponent
+        return product
+    multiples = [0]
+    for bit in range(8):
+        shifted = a << bit
+        multiples += [multiple ^ shifted for multiple in multiples]
+    for byte in b.to_bytes((b.bit_length() + 7) // 8, "big"):
+        product = product << 8 ^ multiples[byte]
     return product
 
 

@@ -24,6 +24,7 @@ METHODS = ("shift", "direct", "fold", "barrett", "montgomery")
 PLAIN_DEGREE = 20
 
 _MOST_LENGTH = 600  # a pentanomial of degree 4096 fits; much more would overflow the stack
+_MOST_DIRECT_WORDS = 16  # a longer remainder has enough independent work not to wait
 
 # A polynomial times a constant, neither with more words than an element.
 Scale = Callable[[Polynomial, int], Polynomial]
@@ -72,6 +73,8 @@ class Reduction:
 
     def is_possible(self) -> bool:
         """Barrett's and Montgomery's always are, because their products can be calls."""
+        if self.method == "direct" and self.words > _MOST_DIRECT_WORDS:
+            return False
         return self.method in ("barrett", "montgomery") or self.length <= _MOST_LENGTH
 
     def describe(self) -> str:

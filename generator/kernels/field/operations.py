@@ -237,8 +237,6 @@ class Operations:
     @cached_property
     def dot(self) -> Kernel:
         lanes = self.field.lanes
-        if lanes.capacity is not None:
-            raise NotImplementedError("dot needs accumulators that cannot overflow")
         method = f"Unreduced products are summed, {lanes.width} at a time, and reduced once."
         k = self._builder("dot", "r = the sum of a[i] * b[i] for i < count", method=method)
         r, a, b = binary(k, None)

@@ -63,8 +63,6 @@ class Arithmetic(ABC):
     kind: Type
     width: int
     size: int
-    # How many products a Wide may sum before it must be reduced. None: any number.
-    capacity: int | None = None
 
     @abstractmethod
     def count(self, form: Form) -> int:
@@ -154,7 +152,8 @@ class Arithmetic(ABC):
         """What reduces to a, so that it can join a sum of products."""
 
     @abstractmethod
-    def accumulate(self, total: Wide, term: Wide) -> Wide: ...
+    def accumulate(self, total: Wide, term: Wide) -> Wide:
+        """Any number of terms may be summed before the total is reduced."""
 
     @abstractmethod
     def reduce(self, total: Wide) -> Element: ...

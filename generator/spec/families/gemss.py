@@ -22,7 +22,7 @@ TUNING: TuningKeys = {
 }
 
 MIN_N, MAX_N = 16, 768
-MAX_VARIABLES = 896  # verification keeps a bit for each monomial on the stack
+MAX_VARIABLES = 896  # so that verification fits the stack
 MIN_EQUATIONS = 8
 MIN_FREE_BITS = 4
 MAX_ITERATIONS = 32
