@@ -17,6 +17,11 @@ def factor_degrees(a):
     return sorted(factor.degree() for factor, count in factors for _ in range(count))
 
 
+def test_long_dense_products_agree_with_flint():
+    a, b = (random.Random(bits).getrandbits(bits) for bits in (1500, 4099))
+    assert to_flint(gf2x.mul(a, b)) == to_flint(a) * to_flint(b)
+
+
 def test_arithmetic_agrees_with_flint():
     rng = random.Random(1)
     for _ in range(200):

@@ -35,10 +35,10 @@ def check_without(folder, spec, omit, **flags):
 
 def test_a_kem_without_key_generation(tmp_path):
     folder = tmp_path / "without"
-    check_without(folder, MCELIECE, ["keypair"], targets=["portable"], nist_names=True)
+    check_without(folder, MCELIECE, ["keypair", "dec_many"], targets=["portable"], nist_names=True)
     whole = generate_into(tmp_path / "whole", MCELIECE, targets=["portable"])
     assert {"sample_enc", "sample_dec"} <= symbols(folder)
-    assert not [name for name in symbols(folder) if "keypair" in name]
+    assert not [name for name in symbols(folder) if "keypair" in name or "batch" in name]
     assert len(kernels(folder)) < len(kernels(whole)) - 5
     assert "crypto_kem_keypair" not in (folder / "api.h").read_text()
     make(folder, "build/bench", f"CFLAGS=-O0 {STRICT}")

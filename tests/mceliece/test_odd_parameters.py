@@ -19,7 +19,7 @@ def spec(m, n, t, f=False, pc=False, keys="", tuning=""):
     return f'family = "mceliece"\nm = {m}\nn = {n}\nt = {t}\n{flags}\n{keys}\n[tuning]\n{tuning}\n'
 
 
-RECHECK = 'recheck = "syndrome"\n'
+RECHECK = 'recheck = "syndrome"\nbatch_syndrome = "fft"\n'
 SEPARATE = 'recheck = "length"\n[tuning.avx2]\nberlekamp_massey = "separate"\n'
 PAIRED = '[tuning.avx2]\nberlekamp_massey = "paired"\n'
 SPECS = {

@@ -54,7 +54,8 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
     product = (ByTables if target.has("lookup", sliced.word) else ByMasks)(sliced.word)
     matrix = MatrixSyndromes(code, benes, product, params.ciphertext_bytes)
     one_syndrome = cycles(received) + cycles(sums)
-    by_matrix = cycles(matrix.kernel) < sliced.lanes * one_syndrome
+    syndromes = {"fft": sliced.lanes * one_syndrome, "matrix": cycles(matrix.kernel)}
+    by_matrix = chooser.choose("batch_syndrome", syndromes) == "matrix"
     shared, saved = _MEAN_STEP * cycles(across), costs[method]
     if by_matrix:
         shared, saved = shared + cycles(matrix.kernel), saved + one_syndrome
@@ -87,7 +88,7 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
             keccak_kernel(W64),
             keccak_kernel(sliced.word),
         ],
-        drivers=["mceliece/dec.c.j2"],
+        drivers=["mceliece/dec.c.j2", "mceliece/dec_many.c.j2"],
         context={
             "dec": {
                 **sizes,
@@ -105,8 +106,5 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
         notes=[
             code.fft.report(),
             f"dec_many runs Berlekamp-Massey across ciphertexts from {least_batch} of them up.",
-            f"A batch of {sliced.lanes} syndromes costs about {cycles(matrix.kernel):.0f} cycles "
-            f"as a product of bit matrices, and {sliced.lanes * one_syndrome:.0f} by the FFT. "
-            "dec_many takes the cheaper.",
         ],
     )

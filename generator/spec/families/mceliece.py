@@ -19,6 +19,7 @@ KEYS = ("m", "n", "t", "semi_systematic", "plaintext_confirmation", "modulus", "
 TUNING: TuningKeys = {
     "recheck": ("length", "syndrome"),
     "berlekamp_massey": ("separate", "paired"),
+    "batch_syndrome": ("fft", "matrix"),
     "bit_products": ("masks", "tables"),
     "public_key": ("replay", "inverse"),
 }
