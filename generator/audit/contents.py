@@ -14,10 +14,6 @@ from .lifting import Symbols, UnreadableError
 
 _KERNEL_FILE = re.compile(r"src/(\w+)/(\w+)\.(c|asm)")
 _TABLE = re.compile(r"uint8_t \w+?_table_(\w+)_[a-z0-9]+\[\d+\] = \{([\d,\s]*)\}")
-# `from_text` would take a loop's first statement for a variable if it is the operation `carry`.
-_FIRST_CARRY = re.compile(
-    r"(?m)(^ *(?:loop .*|%\w+ = carry \w+ %\w+)\n)(?= *%\w+ = carry carry %\w+ )"
-)
 
 
 class KernelFile(NamedTuple):
@@ -111,7 +107,7 @@ class Contents:
             named = self._table_symbols(owner, name).values()
             tables = {table: self._tables[home].get(table, b"") for table, home in named}
             try:
-                text = _FIRST_CARRY.sub(r"\1%unused = const w64 0\n", self.text(path))
+                text = self.text(path)
                 self._models[key] = from_text(text, lambda n: self.model(owner, n), tables)
             except ValueError as error:
                 raise UnreadableError(f"{path}: {error}") from None

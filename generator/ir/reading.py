@@ -110,7 +110,8 @@ class _Reader:
     def loop(self, line: str) -> Loop:
         _, name, _, stop, _, stride = line.split()
         counter, starts = self.value(name), []
-        while " = carry " in self.lines[-1]:
+        # A variable has five words. The operation of the same name has more.
+        while " = carry " in self.lines[-1] and len(self.lines[-1].split()) == 5:
             variable, _, _, kind, first = self.lines.pop().split()
             starts.append((self.value(variable), _TYPES[kind], self.ids[first]))
         body = self.block()

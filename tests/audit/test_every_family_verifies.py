@@ -1,4 +1,4 @@
-"""An untouched folder of each family verifies: each kernel is read back, and each claim proved."""
+"""An untouched folder of each family verifies, with each claim proved."""
 
 import pytest
 from fieldsmith.audit.verify import verify

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...algebra.digit_format import BINARY_ORDERS
-from ..model import Params
+from ..model import Params, TuningKeys
 from ..small_field import read_q
 from ..table import Table
+from .field import binary_tuning_keys, small_prime_tuning_keys
 from .rainbow import MAX_VARIABLES, MIN_SIGNATURES
 
 MAX_BINARY_BITS = 1024  # the tables that change the basis grow with its square
@@ -24,6 +25,13 @@ class BigFieldParams(Params):
 
     def keys(self) -> dict[str, Any]:
         return {"q": self.q, "degree": self.degree, "minus": self.minus}
+
+    def tuning_keys(self) -> TuningKeys:
+        if self.q in BINARY_ORDERS:
+            keys = binary_tuning_keys(self.degree * (self.q.bit_length() - 1))
+            # Signing promises constant time, which tables in memory would break.
+            return {key: tuple(v for v in values if v != "tables") for key, values in keys.items()}
+        return small_prime_tuning_keys(self.degree)
 
 
 @dataclass(frozen=True)
