@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import count
 from typing import cast
 
 from .program import (
@@ -44,10 +45,13 @@ class _Reader:
         self.lines = [line.strip() for line in reversed(text.splitlines()) if line.strip()]
         self.callee, self.tables = callee, tables
         self.ids: dict[str, int] = {}
+        self.unused = count()
         self.buffers: dict[str, Buffer] = {}
 
     def value(self, name: str) -> int:
-        return self.ids.setdefault(name, len(self.ids))
+        """A new value. The name stands for it until it is given to another."""
+        self.ids[name] = next(self.unused)
+        return self.ids[name]
 
     def declaration(self, text: str) -> Buffer | Scalar:
         if match := _BUFFER.fullmatch(text):
@@ -99,7 +103,7 @@ class _Reader:
         op, kind, rest = f"{text} ".split(" ", 2)
         operands = list(self.operands(rest))
         return Node(
-            self.value(target or f"store {len(self.ids)}"),
+            self.value(target),
             op,
             _TYPES[kind],
             tuple(operand for operand in operands if isinstance(operand, int)),

@@ -1,8 +1,29 @@
-"""A kernel as text, one statement a line. Values are numbered in order of appearance."""
+"""A kernel as text, one statement a line.
 
-from collections.abc import Iterator
+A name is used again once its value is dead, and a constant is named for its value. So one more
+operation renames few others, and a diff stays local.
+"""
 
-from .program import Address, Block, Buffer, Call, Kernel, Loop, Node, Scalar
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from heapq import heappop, heappush
+from zlib import crc32
+
+from .program import (
+    INDEX,
+    Address,
+    Block,
+    Buffer,
+    Call,
+    Kernel,
+    Loop,
+    Node,
+    Scalar,
+    Statement,
+    Type,
+)
+
+_LETTERS = {"index": "i", "w64": "w", "carry": "f", "v128": "x", "v256": "y"}
 
 
 def to_text(kernel: Kernel) -> str:
@@ -17,16 +38,42 @@ def _declaration(item: Buffer | Scalar) -> str:
     return f"{item.role} {item.name}[{size}]{alias}"
 
 
-class _Names(dict[int, str]):
-    def __missing__(self, value: int) -> str:
-        name = self[value] = f"%{len(self)}"
-        return name
+def _reads(statement: Statement) -> Iterable[int]:
+    """A loop needs its variables, and all that its body reads, until it ends."""
+    if not isinstance(statement, Loop):
+        return statement.reads
+    values = [value for carry in statement.carries for value in (carry.id, carry.next)]
+    return [*statement.reads, *values, *(value for s in statement.body for value in _reads(s))]
 
 
 class _Printer:
     def __init__(self) -> None:
-        self.names = _Names()
+        self.names: dict[int, str] = {}
         self.name = self.names.__getitem__
+        self.numbers: dict[int, tuple[str, int]] = {}  # of the values that are alive
+        self.free: defaultdict[str, list[int]] = defaultdict(list)
+        self.counts: Counter[str] = Counter()
+
+    def define(self, value: int, kind: Type) -> str:
+        letter = _LETTERS[kind.name]
+        if not self.free[letter]:
+            self.free[letter].append(self.counts[letter])
+            self.counts[letter] += 1
+        self.numbers[value] = letter, heappop(self.free[letter])
+        self.names[value] = f"%{letter}_{self.numbers[value][1]}"
+        return self.names[value]
+
+    def define_constant(self, node: Node) -> str:
+        name = f"%c_{crc32(f'{node.type.name} {node.imm[0]:x}'.encode()) % 2**16:04x}"
+        self.counts[name] += 1
+        self.names[node.id] = name + "_" * (self.counts[name] - 1)
+        return self.names[node.id]
+
+    def release(self, values: Iterable[int]) -> None:
+        for value in values:
+            if value in self.numbers:
+                letter, number = self.numbers.pop(value)
+                heappush(self.free[letter], number)
 
     def operand(self, operand: Address | int) -> str:
         if isinstance(operand, int):
@@ -39,29 +86,40 @@ class _Printer:
         self.names.update({param.id: f"%{param.name}" for param in kernel.params})
         yield f"kernel {kernel.name}({', '.join(map(_declaration, kernel.params))})"
         yield from (f"  {_declaration(local)}" for local in kernel.locals)
-        yield from self.block(kernel.body, "  ")
+        yield from self.block(kernel.body, "  ", [] if kernel.result is None else [kernel.result])
         if kernel.result is not None:
             yield f"  return {self.name(kernel.result)}"
 
-    def block(self, block: Block, indent: str) -> Iterator[str]:
-        for statement in block:
+    def block(self, block: Block, indent: str, kept: Iterable[int]) -> Iterator[str]:
+        """`kept` are the values that are needed after it."""
+        last = {value: i for i, statement in enumerate(block) for value in _reads(statement)}
+        last.update(dict.fromkeys((*kept, *self.numbers), len(block)))
+        dying = defaultdict(list)
+        for value, i in last.items():
+            dying[i].append(value)
+        for i, statement in enumerate(block):
             if isinstance(statement, Loop):
                 yield from self.loop(statement, indent)
             elif isinstance(statement, Call):
                 args = ", ".join(map(self.operand, statement.args))
                 yield f"{indent}call {statement.callee.name}({args})"
             else:
+                self.release(dying.pop(i, ()))
                 yield indent + self.node(statement)
+            self.release(dying.pop(i, ()))
 
     def loop(self, loop: Loop, indent: str) -> Iterator[str]:
-        yield f"{indent}loop {self.name(loop.counter)} < {self.name(loop.stop)} by {loop.stride}"
+        outer = {*self.numbers, *(carry.id for carry in loop.carries)}
+        counter = self.define(loop.counter, INDEX)
+        yield f"{indent}loop {counter} < {self.name(loop.stop)} by {loop.stride}"
         for carry in loop.carries:
-            first = self.name(carry.first)
-            yield f"{indent}  {self.name(carry.id)} = carry {carry.type.name} {first}"
-        yield from self.block(loop.body, indent + "  ")
+            name = self.define(carry.id, carry.type)
+            yield f"{indent}  {name} = carry {carry.type.name} {self.name(carry.first)}"
+        yield from self.block(loop.body, indent + "  ", [carry.next for carry in loop.carries])
         for carry in loop.carries:
             yield f"{indent}  next {self.name(carry.id)} {self.name(carry.next)}"
         yield f"{indent}end"
+        self.release(self.numbers.keys() - outer)
 
     def node(self, node: Node) -> str:
         number, op, kind, args, imm, address, _ = node
@@ -70,4 +128,7 @@ class _Printer:
         if imm:
             words += map(hex if op == "const" else str, imm)
         text = " ".join(words)
-        return text if op == "store" else f"{self.names[number]} = {text}"
+        if op == "store":
+            return text
+        name = self.define_constant(node) if op == "const" else self.define(number, kind)
+        return f"{name} = {text}"

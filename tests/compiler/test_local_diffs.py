@@ -1,4 +1,4 @@
-"""A small change of a kernel or a spec touches few lines of the C and the assembly."""
+"""A small change of a kernel or a spec touches few lines of the C, the assembly and the IR."""
 
 import difflib
 
@@ -9,6 +9,7 @@ from fieldsmith.emit.link import Linker
 from fieldsmith.emit.nasm import AssemblyKernel
 from fieldsmith.generate import generate
 from fieldsmith.ir import V256, Builder
+from fieldsmith.ir.text import to_text
 from fieldsmith.progress import Progress
 from fieldsmith.targets import AVX2
 
@@ -44,13 +45,17 @@ def printed(change=None):
             k.call(callee, space)
             r.store(space.load(V256))
     unit = Linker("p", Progress()).add([k.finish()], AVX2)["sample"]
-    return CKernel(unit).text(), AssemblyKernel(unit, unit.compiled.allocation).text()
+    return (
+        CKernel(unit).text(),
+        AssemblyKernel(unit, unit.compiled.allocation).text(),
+        to_text(unit.kernel),
+    )
 
 
 @pytest.mark.parametrize("change", ["operation", "loop", "scratch"])
 def test_a_change_at_the_start_of_a_kernel_stays_there(change):
     for old, new in zip(printed(), printed(change), strict=True):
-        assert old.count("\n") > 300
+        assert old.count("\n") > 200
         assert 0 < changed_lines(old, new) <= 16
 
 
@@ -63,6 +68,6 @@ def test_a_neighbouring_modulus_changes_few_lines_of_code(tmp_path):
         )
         folders.append(generate(specs.load(str(path), targets=["avx2"])).library.files())
     old, new = ({path: data.decode() for path, data in files.items()} for files in folders)
-    code = [p for p in old if p.startswith("src/avx2/") and p in new and "tables" not in p]
+    code = [p for p in old if "/avx2/" in p and p in new and "tables" not in p]
     total = sum(old[path].count("\n") for path in code)
     assert 0 < sum(changed_lines(old[path], new[path]) for path in code) < total / 20

@@ -30,10 +30,10 @@ def test_simplify_folds_shares_and_drops():
     x * y
     r.store((x ^ y) & (y ^ x) | (k.const(W64, 6) + 1) * 0)
     assert to_text(simplify(k.finish())).splitlines()[1:] == [
-        "  %2 = load w64 a[0 : 8]",
-        "  %3 = load w64 a[8 : 8]",
-        "  %4 = xor w64 %2 %3",
-        "  store w64 r[0 : 8] %4",
+        "  %w_0 = load w64 a[0 : 8]",
+        "  %w_1 = load w64 a[8 : 8]",
+        "  %w_0 = xor w64 %w_0 %w_1",
+        "  store w64 r[0 : 8] %w_0",
     ]
 
 
