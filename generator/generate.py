@@ -8,6 +8,7 @@ from .emit.link import Linker
 from .emit.omission import TrimmedLibrary, check_omissions
 from .errors import InputError
 from .families import family_of
+from .ir.collecting import collecting_rarely
 from .plan import Chooser, Family
 from .progress import Progress
 from .spec import Spec
@@ -25,6 +26,7 @@ def _default_targets(family: Family) -> list[str]:
     return [*paying, NEON.name] if len(paying) > 1 else paying
 
 
+@collecting_rarely()
 def generate(spec: Spec, progress: Progress | None = None) -> Generated:
     progress = progress or Progress()
     family = family_of(spec, progress)

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 
 from .. import __version__, resources
 from ..errors import InputError
+from ..ir.collecting import collecting_rarely
 from ..ir.text import to_text
 from ..passes.cost import operation_counts
 from ..plan import Family, Function, Variant
@@ -52,6 +53,7 @@ class Library:
         units = {name: list(part.units.values()) for name, part in parts.items()}
         self.stack = Stack(units, self.c, self.assembly)
 
+    @collecting_rarely()
     def files(self) -> dict[str, bytes]:
         texts = {"spec.toml": to_toml(self.spec)}
         entries = []

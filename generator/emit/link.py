@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..ir import Kernel, Table
-from ..ir.collecting import collecting_rarely
 from ..ir.text import to_text
 from ..passes import Compiled, fit, prepare
 from ..progress import Progress
@@ -44,7 +43,6 @@ class Linker:
     tables: dict[Table, tuple[str, Target]] = field(default_factory=dict)
     _namesakes: dict[object, list[Unit]] = field(default_factory=dict)
 
-    @collecting_rarely()
     def add(self, kernels: Sequence[Kernel], target: Target) -> dict[str, Unit]:
         """The units that serve a target, by kernel name."""
         named: dict[str, Unit] = {}
