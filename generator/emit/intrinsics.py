@@ -6,6 +6,7 @@ Those with an immediate operand are macros, which need no slots and cannot be wr
 """
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 _CALL = re.compile(r"\b([a-z_]\w*)\(")
@@ -37,6 +38,7 @@ class Wrapper(NamedTuple):
         )
 
 
+@cache
 def wrap(form: str, returns: str, operand: str) -> tuple[Wrapper | None, int]:
     """For a form's C text: its wrapper if any, and how many vectors of stack a use still takes."""
     if simple := _SIMPLE.fullmatch(form):
