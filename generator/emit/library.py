@@ -137,6 +137,7 @@ class Library:
         }
         if self.spec.output.nist_names:
             texts["api.h"] = render("api.h.j2", **context)
+            texts["src/runtime/nist.c"] = render("nist.c.j2", **context)
         wanted = {*_RUNTIME, *(n for part in self.parts.values() for n in part.variant.runtime)}
         for file in sorted(resources.folder("runtime").glob("*.[ch]")):
             if file.stem in wanted:

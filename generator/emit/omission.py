@@ -91,6 +91,7 @@ class TrimmedLibrary(Library):
             (f"{self.spec.name}.h", f"{self.family.templates}/header.h.j2"),
             ("src/api.c", "api.c.j2"),
             ("api.h", "api.h.j2"),
+            ("src/runtime/nist.c", "nist.c.j2"),
         ):
             if path in texts:
                 texts[path] = render(template, **context, stack_bytes=bound)

@@ -5,7 +5,7 @@ import subprocess
 import fieldsmith
 import pytest
 
-from support.building import STRICT, generate_into, make
+from support.building import STRICT, generate_into, make, output
 
 KEM = 'family = "mceliece"\nm = 8\nn = 200\nt = 5'
 SIGNATURE = 'family = "cfs"\nm = 10\nt = 4\ndelta = 2\nparallel = 1'
@@ -42,7 +42,9 @@ int main(void)
 
 @pytest.mark.parametrize(("spec", "cc"), [(KEM, "gcc"), (SIGNATURE, "clang")])
 def test_one_file_and_two_headers_serve_a_program_written_for_pqclean(tmp_path, spec, cc):
-    folder = generate_into(tmp_path / "out", spec, single_file=True, nist_names=True)
+    folder = generate_into(
+        tmp_path / "out", spec, single_file=True, nist_names=True, targets=["avx2"]
+    )
     assert not (folder / "src").exists()
     for name in ("sample.c", "sample.h", "api.h"):
         (folder / name).rename(tmp_path / name)
@@ -50,6 +52,56 @@ def test_one_file_and_two_headers_serve_a_program_written_for_pqclean(tmp_path, 
     command = [cc, "-std=c11", *STRICT.split(), "-DSAMPLE_RANDOMBYTES", "main.c", "sample.c"]
     subprocess.run(command, cwd=tmp_path, check=True)
     assert subprocess.run(tmp_path / "a.out").returncode == 0
+
+
+NAMESPACED = """
+#include <stdlib.h>
+#include "kem/api.h"
+#include "sign/api.h"
+/* As a binding that never sees our header declares it. */
+int PQCLEAN_K_CLEAN_crypto_kem_dec(uint8_t *, const uint8_t *, const uint8_t *);
+#define K(name) PQCLEAN_K_CLEAN_##name
+#define S(name) PQCLEAN_S_CLEAN_##name
+static int draws;
+int PQCLEAN_randombytes(uint8_t *out, size_t len)
+{
+    for (draws++; len--;)
+        *out++ = (uint8_t)rand();
+    return 0;
+}
+int main(void)
+{
+    static uint8_t pk[K(CRYPTO_PUBLICKEYBYTES)], sk[K(CRYPTO_SECRETKEYBYTES)];
+    static uint8_t ct[K(CRYPTO_CIPHERTEXTBYTES)], a[K(CRYPTO_BYTES)], b[K(CRYPTO_BYTES)];
+    static uint8_t vk[S(CRYPTO_PUBLICKEYBYTES)], key[S(CRYPTO_SECRETKEYBYTES)];
+    static uint8_t sm[S(CRYPTO_BYTES) + 4];
+    size_t size, opened;
+    if (K(crypto_kem_keypair)(pk, sk) || K(crypto_kem_enc)(ct, a, pk) || draws < 2 ||
+        K(crypto_kem_dec)(b, ct, sk) || memcmp(a, b, sizeof a) || CRYPTO_BYTES != sizeof a)
+        return 1;
+    draws = 0;
+    return S(crypto_sign_keypair)(vk, key) || !draws || strcmp(S(CRYPTO_ALGNAME), "sample") ||
+           S(crypto_sign_signature)(sm, &size, a, 4, key) || size != S(CRYPTO_BYTES) ||
+           S(crypto_sign_verify)(sm, size, a, 4, vk) ||
+           !S(crypto_sign_verify)(sm, size, a, 3, vk) ||
+           S(crypto_sign)(sm, &size, a, 4, key) || size != sizeof sm ||
+           S(crypto_sign_open)(sm, &opened, sm, size, vk) || opened != 4 || memcmp(sm, a, 4);
+}
+"""
+
+
+def test_two_sets_link_under_pqclean_s_own_names(tmp_path):
+    for folder, spec in (("kem", KEM), ("sign", SIGNATURE)):
+        prefix = f"PQCLEAN_{folder[0].upper()}_CLEAN"
+        generate_into(tmp_path / folder, spec, prefix=prefix, nist_names=True, targets=["portable"])
+        hooks = f"CPPFLAGS=-D{prefix}_RANDOMBYTES -Drandombytes=PQCLEAN_randombytes"
+        make(tmp_path / folder, hooks, f"CFLAGS={STRICT}")
+    (tmp_path / "main.c").write_text(NAMESPACED)
+    libraries = [f"{folder}/build/libsample.a" for folder in ("kem", "sign")]
+    output("cc", "-std=c99", *STRICT.split(), "main.c", *libraries, cwd=tmp_path)
+    assert output(tmp_path / "a.out") == ""
+    for alone in ("c++ -std=c++11 -x c++ sign/api.h", "cc -ffreestanding sign/src/runtime/nist.c"):
+        output(*f"{alone} -fsyntax-only {STRICT}".split(), cwd=tmp_path)
 
 
 @pytest.mark.parametrize("spec", [FIELD, pytest.param("gui96", marks=pytest.mark.slow)])
