@@ -15,7 +15,7 @@ help:
 	@echo 'make SET        generate specs/**/SET.toml into out/SET/, compile it, run its self-test'
 	@echo 'make test       lint, then the tests (PYTEST_ARGS="-k name" picks some)'
 	@echo 'make check-all  the same with the slow tests: every set and target'
-	@echo 'make check-ct   the schemes under valgrind with their secrets undefined, in many builds'
+	@echo 'make check-ct   every family under valgrind with its secrets undefined, in many builds'
 	@echo 'make lock       rewrite out/kernels.lock, after any change to what a set generates'
 	@echo 'make check-lock generate every set, and fail if the lock is stale'
 	@echo 'make lint       ruff, mypy and the import contract'
