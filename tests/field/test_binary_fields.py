@@ -134,3 +134,9 @@ def test_the_self_test_finds_a_wrong_product(tmp_path):
 def test_a_last_digit_of_one_word(tmp_path, degree):
     tuning = {"product": "karatsuba", "reduction": "direct", "many_reduction": "fold"}
     check_modes(tmp_path, spec_text(degree, **tuning), FASTEST)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("degree", [1087, 1279, 2081])
+def test_long_products_of_whole_registers(tmp_path, degree):
+    check_modes(tmp_path, spec_text(degree), FASTEST)

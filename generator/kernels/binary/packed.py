@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property, reduce
 from typing import NamedTuple
 
-from ...ir import V128, Builder, Kernel, Pointer, Value
+from ...ir import V128, V256, Builder, Kernel, Pointer, Value
 from ...targets import Target
 from ..field.protocol import Arithmetic, Element, Form, Prepared, Wide
 from .long_product import long_product, padded_size
@@ -207,6 +207,10 @@ class PackedByCalls(Packed):
         k, size = a.offset.builder, self.size
         result = k.shared_scratch("unreduced", 2 * size)
         block = min(8, inline_words(self.target))
+        if (self.shape, self.direct.method) == (BROAD, "karatsuba") and self.target.has(
+            "clmul", V256
+        ):
+            block = inline_words(self.target) + 1  # the further word is only a border
         k.call(long_product(self.shape, self.words, self.direct.method, block), result, a, b)
         return self.shape.load(result, 2 * size)
 
