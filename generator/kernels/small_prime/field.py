@@ -24,7 +24,8 @@ from .folded import MOST_TERMS, Folded
 from .frobenius import Frobenius
 from .long_operations import LongOperations
 from .powers import Powers
-from .products import Product, Shifted, Shuffled, Single
+from .products import Product, Shifted, Single
+from .shuffled import Shuffled
 
 _INLINE_OPERATIONS = 130  # a longer product is a call
 _STRAIGHT_OPERATIONS = 1300  # a longer one would crowd the instruction cache

@@ -13,7 +13,8 @@ from typing import NamedTuple
 from ...algebra.odd_field import OddField
 from ...ir import Value
 from .digits import Digits
-from .products import Shuffled, Sums
+from .products import Sums
+from .shuffled import Shuffled
 
 MOST_TERMS = 3  # below the top one; a denser modulus has too many diagonals
 

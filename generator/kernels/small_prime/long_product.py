@@ -11,7 +11,8 @@ from ...algebra.odd_field import OddField, centred, polynomial
 from ...ir import Builder, Index, Kernel, Pointer, Table
 from .digits import Digits
 from .places import each_word
-from .products import Product, Shifted, Shuffled
+from .products import Product, Shifted
+from .shuffled import Shuffled
 
 _BASE_OPERATIONS = 600  # a longer product is faster when split
 _SPARSE_TERMS = 12  # a constant with more is multiplied like any polynomial
