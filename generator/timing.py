@@ -33,8 +33,8 @@ def report_timings(spec: Spec, settings: Sequence[str], progress: Progress) -> l
         s for setting in settings for s in ([setting] if setting else family_of(spec).rivals())
     ]
     specs = {"": spec} | {setting: _retuned(spec, setting) for setting in rivals}
-    files = {name: generate(one, progress).library.files() for name, one in specs.items()}
-    results = {name: toolchain.measure(sources, progress) for name, sources in files.items()}
+    outputs = [generate(one, progress).library.files() for one in specs.values()]
+    results = dict(zip(specs, toolchain.measure(outputs, progress), strict=True))
     target, own = results.pop("")
     rows = [["operation", "ns", "ticks", *(f"with {setting}" for setting in results)]]
     for operation, (nanoseconds, ticks) in own.items():

@@ -6,14 +6,16 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from .emit.folder import check_destination, install, is_current, staging, write_files
 from .errors import CheckError, InputError
 from .progress import Progress
 
 _NOTICE = "notice: "
+_TURNS = 3
 
 
 def require_tools() -> None:
@@ -87,15 +89,28 @@ def build(folder: Path, files: Mapping[str, bytes], progress: Progress) -> str:
     return report
 
 
-def measure(files: Mapping[str, bytes], progress: Progress) -> tuple[str, dict[str, list[str]]]:
-    """Builds the timing program aside. Gives the target it ran, and each operation's figures."""
+class Timings(NamedTuple):
+    target: str
+    figures: dict[str, list[str]]  # nanoseconds and ticks, by operation
+
+
+def measure(outputs: Sequence[Mapping[str, bytes]], progress: Progress) -> list[Timings]:
+    """Builds the timing programs aside. Rivals run in turns, and each keeps its best figures."""
     with tempfile.TemporaryDirectory(prefix="fieldsmith-") as name:
-        folder = Path(name)
-        write_files(folder, files)
-        _build_and_test(folder, progress)
-        _make(folder, "build/bench", progress)
-        output = _run(
-            [str(folder / "build" / "bench")], folder, "timing failed", progress, "timing"
-        )
-    target, *rows = (line.split("\t") for line in output.splitlines())
-    return target[0], {row[0]: row[1:] for row in rows}
+        folders = [Path(name, str(i)) for i in range(len(outputs))]
+        for folder, files in zip(folders, outputs, strict=True):
+            write_files(folder, files)
+            _build_and_test(folder, progress)
+            _make(folder, "build/bench", progress)
+        best: dict[Path, Timings] = {}
+        for folder in folders * (_TURNS if folders[1:] else 1):
+            program = str(folder / "build" / "bench")
+            target, *rows = _run(
+                [program], folder, "timing failed", progress, "timing"
+            ).splitlines()
+            figures = best.setdefault(folder, Timings(target, {})).figures
+            for operation, *new in (row.split("\t") for row in rows):
+                figures[operation] = min(
+                    figures.get(operation, new), new, key=lambda f: float(f[0])
+                )
+    return list(best.values())
