@@ -114,6 +114,8 @@ class FrameReader(Lifter):
                 return place.number
             base = self.named.get(names.pop().removesuffix("_at")) if start is not None else None
         else:
+            if names[1:] and isinstance(self.state.get(names[1]), Pointer):
+                names[:2] = names[1], names[0]
             name = names.pop(0) if names else ""
             base = self.named.get(self.symbols.tables.get(name, "")) or self.state.get(name)
         if not isinstance(base, Pointer) or len(names) > 1:

@@ -67,6 +67,8 @@ class InstructionReader(FrameReader):
         """Zeroing, copies and arithmetic on pointers, none of which is an operation of the IR."""
         if len(places) < 2:
             return False
+        if self.three_address(mnemonic, places):
+            return True
         to, source = places[0], places[-1]
         kind = {64: W64, 128: V128, 256: V256}.get(to.bits or source.bits)
         if (
@@ -88,8 +90,39 @@ class InstructionReader(FrameReader):
             self.put(to.name, at if isinstance(at, Pointer) else None)
         elif mnemonic == "add" and isinstance(pointer := self.state.get(to.name), Pointer):
             self.put(to.name, pointer + self.public(self.fetch(source, W64)))
+        elif mnemonic == "add" and (pointer := self.pointer_in(source)) is not None:
+            self.put(to.name, pointer + self.public(self.fetch(to, W64)))
         else:
             return False
+        return True
+
+    def pointer_in(self, place: Place) -> Pointer | None:
+        """What a register or a slot holds, if that is a pointer."""
+        in_slot = place.terms == ("rsp",)
+        held = self.state.get(("slot", place.number, 8) if in_slot else place.name)
+        return held if isinstance(held, Pointer) else None
+
+    def three_address(self, mnemonic: str, places: list[Place]) -> bool:
+        """A sum by lea, or a product with a constant, which both keep their operands."""
+        to, source = places[:2]
+        if to.bits != 64:
+            return False
+        if mnemonic == "imul" and [p.kind for p in places[1:]] == ["register", "number"]:
+            op, terms = "mul", places[1:]
+        elif (
+            mnemonic == "lea"
+            and len(places) == 2
+            and source.kind == "memory"
+            and all(isinstance(self.state.get(term), Value) for term in source.terms)
+        ):
+            op, terms = "add", [self.place(term) for term in source.terms]
+            if source.number or len(terms) == 1:
+                terms.append(Place("number", number=source.number))
+        else:
+            return False
+        if len(terms) != 2 or any(term.bits not in (0, 64) for term in terms):
+            raise self.unreadable(f"{mnemonic} with these operands")
+        self.put(to.name, self.emit(op, W64, [self.fetch(term, W64) for term in terms], (64,)))
         return True
 
     def move(self, to: Place, source: Place, kind: Type) -> bool:
@@ -189,7 +222,7 @@ class InstructionReader(FrameReader):
             low, high = full_product(self.read("rdx", W64), self.fetch(source, W64))
             self.state[names[1]], self.state[names[0]] = low, high
             return True
-        if isinstance(self.state.get(names[0]), Pointer):
+        if isinstance(self.state.get(names[0]), Pointer) or self.pointer_in(source) is not None:
             return False
         a, b = self.read(names[0], W64), self.fetch(source, W64)
         if mnemonic == "cmovc":

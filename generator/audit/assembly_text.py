@@ -17,6 +17,8 @@ _OPENING = (
     "%endif",
     "default rel",
 )
+_LONG_NOPS = ("%use smartalign", "alignmode p6, nojmp")
+_PADDING = "align 64"
 _CLOSING = (
     "section .note.GNU-stack noalloc noexec nowrite progbits",
     "section .note.gnu.property note alloc noexec nowrite align=8",
@@ -109,7 +111,7 @@ def split_listing(text: str, symbol: str) -> Listing:
     ):
         raise UnreadableError("the lines around the code are not those of a kernel")
     start, end = texts.index(f"{symbol}:"), texts.index(".end:")
-    listing = Listing(lines[start + 1 : end], {}, {})
+    listing = Listing([line for line in lines[start + 1 : end] if line.text != _PADDING], {}, {})
     for line in listing.lines:
         last = operand(line.operands[-1]) if line.operands else None
         if last and line.mnemonic != "mov" and not -(2**31) <= last.number < 2**31:
@@ -117,7 +119,7 @@ def split_listing(text: str, symbol: str) -> Listing:
     for line in lines[5 : start - 1]:
         if match := re.fullmatch(r"(\w+)_at equ (0|[1-9]\d{0,8})", line.text):
             listing.scratch[match[1]] = int(match[2])
-        elif not re.fullmatch(r"extern \w+", line.text):
+        elif line.text not in _LONG_NOPS and not re.fullmatch(r"extern \w+", line.text):
             raise UnreadableError(f"line {line.number}: {line.text}")
     pool = lines[end + 1 : -3]
     if texts[start - 1] != "section .text align=64" or (

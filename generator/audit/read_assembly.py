@@ -4,7 +4,7 @@ The only control flow that is understood is the counted loop. On return, the cal
 must be as they were.
 """
 
-from ..ir import W64, Kernel
+from ..ir import W64, Kernel, Pointer
 from ..targets import Target
 from .assembly_instructions import InstructionReader
 from .assembly_text import Line, split_listing
@@ -21,8 +21,9 @@ def read_assembly(text: str, model: Kernel, target: Target, symbols: Symbols) ->
 class _Reader(InstructionReader):
     def run(self) -> Kernel:
         lines = self.listing.lines
-        if [line.mnemonic for line in (*lines[:1], *lines[-1:])] != ["endbr64", "ret"]:
-            raise self.unsafe("a kernel starts with endbr64 and ends with ret")
+        ends = [line.mnemonic for line in (*lines[:1], *lines[-1:])]
+        if ends not in (["endbr64", "ret"], ["endbr64", "jmp"]):
+            raise self.unsafe("a kernel starts with endbr64 and ends with ret, or jumps to another")
         self.block(lines[1:-1])
         self.line = lines[-1].number
         if self.frame is not None or self.pushed or self.wide:
@@ -30,7 +31,16 @@ class _Reader(InstructionReader):
         for name in self.machine.callee_saved:
             if self.state.get(name) != Preserved(name):
                 raise self.unsafe(f"{name} is not preserved")
+        if lines[-1].mnemonic == "jmp":
+            self.tail_call(", ".join(lines[-1].operands))
         return self.finish(None if self.model.result is None else self.read("rax", W64))
+
+    def tail_call(self, symbol: str) -> None:
+        args = [self.state.get(name) for name in self.machine.arguments]
+        if any(isinstance(arg, Pointer) and arg.buffer.role == "scratch" for arg in args):
+            raise self.unsafe("an argument points into the frame that was left")
+        self.invoke(symbol, args)
+        self.state.pop("rax", None)
 
     def block(self, lines: list[Line]) -> None:
         at = 0

@@ -11,7 +11,7 @@ from .. import __version__, resources
 from ..errors import InputError
 from ..ir.collecting import collecting_rarely
 from ..ir.text import to_text
-from ..passes.cost import operation_counts
+from ..passes.cost import is_faster_in_c, operation_counts
 from ..plan import Family, Function, Variant
 from ..spec import Spec, attachments, parameters, to_toml
 from ..targets import TARGETS
@@ -48,7 +48,7 @@ class Library:
         self.assembly = {
             unit.symbol: AssemblyKernel(unit, unit.compiled.allocation)
             for unit in linker.units
-            if unit.compiled.allocation and spec.output.asm
+            if unit.compiled.allocation and spec.output.asm and not is_faster_in_c(unit.kernel)
         }
         units = {name: list(part.units.values()) for name, part in parts.items()}
         self.stack = Stack(units, self.c, self.assembly)

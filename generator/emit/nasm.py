@@ -29,6 +29,7 @@ from ..passes.machine import (
 from .head import head
 from .link import Unit
 from .names import Names
+from .peephole import fused, short_loops
 from .render import render
 
 _PAGE = 4096
@@ -76,7 +77,7 @@ class AssemblyKernel:
     def __init__(self, unit: Unit, allocation: Allocation) -> None:
         assert unit.target.machine is not None
         self.unit, self.machine = unit, unit.target.machine
-        self.types = unit.kernel.types()
+        self.types = allocation.kernel.types()
         self.wide = V256 in self.types.values()
         self.vector_size = 32 if self.wide else 16
         self.pool: dict[Constant, str] = {}
@@ -85,10 +86,15 @@ class AssemblyKernel:
         self._steps = {""}
         self._touched: set[str] = set()
         self._lay_out(allocation.slots)
-        body = [line for instruction in allocation.code for line in self._lines(instruction)]
+        self._aligned = short_loops(allocation.code)
+        body = fused(line for instruction in allocation.code for line in self._lines(instruction))
+        leaving = "ret"
+        wrapped_up = not self.secret_size and unit.kernel.result is None
+        if wrapped_up and body and body[-1].startswith("call "):  # the callee returns for it
+            leaving = body.pop().replace("call", "jmp", 1)
         self.saved = [name for name in self.machine.callee_saved if name in self._touched]
-        self.framed = bool(self.size or unit.callees)
-        self.lines = [*self._prologue(), *body, *self._epilogue()]
+        self.framed = bool(self.size) or any(line.startswith("call ") for line in body)
+        self.lines = [*self._prologue(), *body, *self._epilogue(), leaving]
 
     def _lay_out(self, slots: dict[str, int]) -> None:
         self.secret_start = _round_up(8 * slots.get("index", 0), 64)
@@ -122,6 +128,7 @@ class AssemblyKernel:
             scratch=self.scratch,
             lines=self.lines,
             pool=pool,
+            aligns=bool(self._aligned),
         )
 
     def _prologue(self) -> Iterator[str]:
@@ -158,7 +165,6 @@ class AssemblyKernel:
         yield from (f"pop {name}" for name in reversed(self.saved))
         if self.wide:
             yield "vzeroupper"
-        yield "ret"
 
     def _operand(self, operand: Operand, kind: Type) -> _Named | _Text:
         match operand:
@@ -213,6 +219,8 @@ class AssemblyKernel:
                 yield f"xor {name:32}, {name:32}"
                 if not isinstance(stop, Constant) or not stop.value:
                     yield from (f"cmp {name}, {self._operand(stop, INDEX)}", f"jae .done{number}")
+                if loop.counter in self._aligned:
+                    yield f"align {self._aligned[loop.counter]}"
                 yield f".loop{number}:"
             case LoopEnd(LoopStart(loop, counter, stop)):
                 name, number = self._operand(counter, INDEX), self._labels[loop.counter]

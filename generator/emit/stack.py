@@ -29,7 +29,7 @@ class Stack:
             if unit.symbol in self.assembly:
                 frame = self.assembly[unit.symbol].frame_bytes()
             if build != "assembly" or not frame:
-                frame = max(frame, self.c[unit.symbol].frame_bytes(build != "unoptimised"))
+                frame = max(frame, self.c[unit.symbol].frame_bytes(build == "optimised"))
             below = (self._depth(callee, build) for callee in unit.callees.values())
             self._depths[unit.symbol, build] = frame + max(below, default=0)
         return self._depths[unit.symbol, build]

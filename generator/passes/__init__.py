@@ -13,6 +13,7 @@ from .lower_carries import has_chains
 from .machine import Allocation
 from .rebuild import REMEMBERED
 from .schedule import ORDERS, schedule
+from .share_bases import share_bases
 from .simplify import simplify
 
 _LARGE = 3000  # statements past which only the first two orders are worth their time
@@ -49,16 +50,16 @@ def fit(kernel: Kernel, target: Target) -> Compiled:
         return Compiled(schedule(kernel, target, orders[0]), orders[0], None)
     if len(kernel.statements) > _LARGE:
         orders = orders[:2]
-    tried: dict[str, tuple[float, Allocation]] = {}
+    tried: dict[str, tuple[float, Kernel, Allocation]] = {}
     for order in orders:
         ordered = schedule(kernel, target, order)
-        twin = next((one for one in tried.values() if one[1].kernel.body == ordered.body), None)
+        twin = next((one for one in tried.values() if one[1].body == ordered.body), None)
         if twin is None:
-            allocation = allocate(ordered, target)
-            twin = allocated_cycles(allocation, target), allocation
+            allocation = allocate(share_bases(ordered), target)
+            twin = allocated_cycles(allocation, target), ordered, allocation
         tried[order] = twin
     # Among equal prices, interleaved chains keep the CPU's queues from filling with waiting work.
     order = min(orders, key=lambda o: (tried[o][0], o != "latency first"))
-    best = tried[order][1]
+    _, ordered, best = tried[order]
     check_allocation(best.kernel, best, target)
-    return Compiled(best.kernel, order, best)
+    return Compiled(ordered, order, best)

@@ -26,7 +26,9 @@ from .machine import (
 )
 from .registers import NEVER, Cell
 
+_Held = dict[int, Register]
 _RENAMES = ("resize", "declassify")
+_ROOM = 4  # free registers that cost no push: with more, a word is kept to save reading it again
 
 
 def allocate(kernel: Kernel, target: Target) -> Allocation:
@@ -45,11 +47,21 @@ def allocate(kernel: Kernel, target: Target) -> Allocation:
     return Allocation(kernel, tuple(allocator.code), allocator.slot_counts)
 
 
+def _parts(arg: Address | int) -> list[int]:
+    """The values that an argument is made of. A call finds a table by its name."""
+    if isinstance(arg, int):
+        return [arg]
+    base = None if arg.buffer.role in ("scratch", "table") else arg.buffer.id
+    return [part for part in (base, arg.via) if part is not None]
+
+
 class _Allocator(LoopBook):
     def __init__(self, kernel: Kernel, target: Target) -> None:
         assert target.machine is not None
         super().__init__(kernel, target.machine)
         self.target = target
+        saved = target.machine.callee_saved
+        self.volatile = [register for register in self.files[False] if register.name not in saved]
         self.loop_ends = {facts.end for facts in self.live.loops.values()}
 
     def tick(self) -> None:
@@ -119,10 +131,15 @@ class _Allocator(LoopBook):
         if node.op not in COMMUTATIVE or is_small(self.fixed.get(node.args[1])):
             return node.args
 
-        def claim(value: int) -> tuple[bool, bool, int]:
+        roomy = form.tied and sum(r.name not in self.holder for r in self.volatile) > _ROOM
+        wish = self.wishes.get(node.id)
+
+        def claim(value: int) -> tuple[bool, bool, bool, int]:
             """The first operand is the one to have in a register, and to overwrite."""
-            held, again = value in self.at.register, self.next_use(value, 1)
-            return form.tied and held and again == NEVER, held, 0 if held else -again
+            register, again = self.at.register.get(value), self.next_use(value, 1)
+            held = register is not None
+            spent = form.tied and again == NEVER and (held or (roomy and value not in self.fixed))
+            return spent, held, spent and held and register == wish, 0 if held else -again
 
         a, b = node.args
         return (b, a) if claim(b) > claim(a) else (a, b)
@@ -182,26 +199,51 @@ class _Allocator(LoopBook):
         self.move_into(register, value, source)
         return register
 
+    def direct_arguments(self, call: Call) -> list[_Held]:
+        """For each argument, its parts whose registers are still intact when its turn comes."""
+        assert self.target.machine is not None
+        intact, direct = dict(self.at.register), []
+        for arg, name in zip(call.args, self.target.machine.arguments, strict=False):
+            parts, occupant = _parts(arg), self.holder.get(name)
+            held = {value: intact[value] for value in parts if value in intact}
+            if isinstance(arg, Address) and arg.via is not None and arg.via == occupant:
+                held.pop(arg.via, None)  # the base gets there first
+            moved = isinstance(arg, Address) and (arg.offset or arg.via is not None)
+            if occupant is not None and (moved or parts != [occupant]):
+                intact.pop(occupant, None)
+            direct.append(held)
+        return direct
+
     def call(self, call: Call) -> None:
         self.before_writing(call.written)
         for arg in call.args:
             if isinstance(arg, int) and arg in self.at.cell:
                 self.leave_home(arg)
+        direct = self.direct_arguments(call)
+        fetched = {
+            value
+            for arg, held in zip(call.args, direct, strict=True)
+            for value in _parts(arg)
+            if value not in held
+        }
         for value in list(self.at.register):
-            self.evict(value)
+            if value in fetched or self.next_use(value, 1) != NEVER:
+                self.evict(value)
+            self.unbind(value)
 
-        def place(value: int | None) -> Slot | Constant | None:
+        def place(value: int | None, held: _Held) -> Register | Slot | Constant | None:
             if value is None:
                 return None
             fixed = self.fixed.get(value)
-            return fixed if isinstance(fixed, Constant) else self.at.slot[value]
+            return fixed if isinstance(fixed, Constant) else held.get(value) or self.at.slot[value]
 
         operands: list[Operand] = []
-        for arg in call.args:
+        for arg, held in zip(call.args, direct, strict=True):
             if isinstance(arg, Address):
-                operands.append(Memory(arg, self.at.slot.get(arg.buffer.id), place(arg.via)))
+                base = held.get(arg.buffer.id) or self.at.slot.get(arg.buffer.id)
+                operands.append(Memory(arg, base, place(arg.via, held)))
             else:
-                operands.append(self.source(arg))
+                operands.append(held.get(arg) or self.source(arg))
         self.code.append(Invoke(call, tuple(operands)))
         self.retire(list(self.at.slot))
 

@@ -212,16 +212,24 @@ class _Replay:
             self.state[_OF if mnemonic == "adox" else _CF] = extra
 
     def call(self, call: Call, invoke: Invoke) -> None:
-        self.state = {p: names for p, names in self.state.items() if not isinstance(p, Register)}
+        assert self.target.machine is not None
+        registers = map(Register, self.target.machine.arguments)
         for arg, operand, param in zip(call.args, invoke.operands, call.callee.params, strict=True):
+            filled = next(registers)
             if isinstance(arg, int):
                 self.expect(operand, arg)
+                unchanged = operand == filled
             else:
                 self.require(
                     isinstance(param, Buffer) and isinstance(operand, Memory), "no address"
                 )
                 assert isinstance(operand, Memory)
+                self.require(operand.via != filled, "an index that its base overwrites")
                 self.address(operand, arg, in_call=True)
+                unchanged = operand.base == filled and not arg.offset and arg.via is None
+            if not unchanged:
+                self.state.pop(filled, None)
+        self.state = {p: names for p, names in self.state.items() if not isinstance(p, Register)}
         for address in call.written:
             self.overwrite(address)
 

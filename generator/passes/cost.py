@@ -203,6 +203,23 @@ def allocated_cycles(allocation: Allocation, target: Target) -> float:
     return cycles + work["dispatch"] * any(work[unit] for unit in target.alone)
 
 
+def is_faster_in_c(kernel: Kernel) -> bool:
+    """Whether it only decides, from its counts, which kernels to call and how often.
+
+    Compilers turn loops of at most one trip into branches, and keep counts in registers across
+    calls. Such a kernel does no more to data than copy it, so it has nothing to wipe.
+    """
+    nodes = (s for s in kernel.statements if isinstance(s, Node))
+    signs = {node.id for node in nodes if node.op == "shr" and node.imm == (64, 63)}
+    loops = (s for s in kernel.statements if isinstance(s, Loop) and s.stop in signs)
+    return (
+        bool(kernel.callees)
+        and any(all(isinstance(s, Call) for s in loop.body) for loop in loops)
+        and not any(buffer.role == "scratch" for buffer in kernel.locals)
+        and operation_counts(kernel).keys() <= {"call", "load", "store"}
+    )
+
+
 def operation_counts(kernel: Kernel, with_callees: bool = False) -> dict[str, int]:
     """Operations on data in one call. A loop whose length is an argument counts one trip."""
     constants = kernel.constants()

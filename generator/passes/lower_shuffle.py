@@ -40,6 +40,9 @@ def lower_shuffle(args: Sequence[Value], picks: tuple[int, ...], target: Target)
     if max(map(len, sources)) == 1:
         halves = a.shuffle([min(source, default=0) for source in sources], 128)
         return halves.shuffle([i & 16 | p & 15 if p >= 0 else -1 for i, p in enumerate(picks)], 8)
+    words = [max(*picks[at : at + 8], 0) // 8 for at in range(0, size, 8)]
+    if -1 in picks and all(p in (-1, 8 * words[i // 8] + i % 8) for i, p in enumerate(picks)):
+        return a.shuffle(words, 64) & sum(0xFF << 8 * i for i, p in enumerate(picks) if p >= 0)
     far = [p if n < 0 else -1 for p, n in zip(picks, near, strict=True)]
     return a.shuffle(near, 8) ^ a.shuffle(far, 8)
 

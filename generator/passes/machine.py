@@ -117,7 +117,7 @@ class LoopEnd(NamedTuple):
 
 
 class Invoke(NamedTuple):
-    """Fills the argument registers from the frame and calls. No register survives."""
+    """Fills the argument registers one after another, and calls. No register survives."""
 
     call: Call
     operands: tuple[Operand, ...]
