@@ -8,9 +8,10 @@ import tempfile
 from pathlib import Path
 
 from generator import spec as specs
-from generator.emit.link import Linker
+from generator.emit.link import Linker, Unit
 from generator.errors import InputError
 from generator.families import family_of
+from generator.passes.cost import is_faster_in_c
 from generator.plan import Chooser
 from generator.progress import Progress
 from generator.targets import TARGETS
@@ -62,20 +63,37 @@ def kernels_of(spec: specs.Spec) -> Linker:
     return linker
 
 
+def _wipes_spills(unit: Unit) -> bool:
+    allocation = unit.compiled.allocation
+    return bool(allocation and allocation.spills) or any(map(_wipes_spills, unit.callees.values()))
+
+
 def measure(name: str, linker: Linker, folder: Path) -> list[Row]:
     jobs, left_out = plan(linker.units)
     for skipped, reason in left_out.items():
         say(f"{name}: {skipped} is not timed, as {reason}")
     sides = {"asm": program.assemble(folder, linker.units, "asm")}
+    sides["unwiped"] = program.assemble(folder, linker.units, "unwiped", program.Unwiped)
     sides |= {c: program.compile_c(folder, linker.units, c) for c in program.COMPILERS}
     figures = program.least_times(program.link(folder, linker, jobs, sides))
     rows = []
-    for job, (cycle, assembly, *times) in zip(jobs, figures, strict=True):
+    for job, (cycle, assembly, unwiped, *times) in zip(jobs, figures, strict=True):
         kernel = job.unit.kernel
-        counts = {p.name: n for p, n in zip(kernel.params, job.counts, strict=True) if n}
-        c = dict(zip(program.COMPILERS, times, strict=True))
-        floor = job.floor * cycle
-        rows.append(Row(name, kernel.name, counts, assembly, c, floor, job.busiest, cycle))
+        rows.append(
+            Row(
+                set=name,
+                kernel=kernel.name,
+                counts={p.name: n for p, n in zip(kernel.params, job.counts, strict=True) if n},
+                assembly=assembly,
+                c=dict(zip(program.COMPILERS, times, strict=True)),
+                floor=job.floor * cycle,
+                busiest=job.busiest,
+                cycle=cycle,
+                unwiped=unwiped if _wipes_spills(job.unit) else None,
+                guessed=job.guessed,
+                default="C" if is_faster_in_c(kernel) else "asm",
+            )
+        )
     return rows
 
 

@@ -25,6 +25,7 @@ class Job(NamedTuple):
     sizes: tuple[int, ...]  # of each argument's buffer
     floor: float  # core cycles, callees included
     busiest: str
+    guessed: bool  # no call in the set gives its counts
 
 
 class _Planner:
@@ -60,7 +61,7 @@ class _Planner:
             sizes = tuple((p.size or reach[p.id]) if isinstance(p, Buffer) else 0 for p in params)
             cycles = unit_cycles(self.instructions(unit, trace), unit.target)
             busiest = max(cycles, key=cycles.__getitem__)
-            return Job(unit, counts, sizes, cycles[busiest], busiest)
+            return Job(unit, counts, sizes, cycles[busiest], busiest, any(counts) and not called)
         raise cause
 
 

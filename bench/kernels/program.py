@@ -28,13 +28,24 @@ def _renamed(text: str, units: Sequence[Unit], side: str) -> str:
     return re.sub(rf"\b(?:{'|'.join(unit.symbol for unit in units)})\b", rf"\g<0>_{side}", text)
 
 
-def assemble(folder: Path, units: Sequence[Unit], side: str) -> list[Path]:
+class Unwiped(AssemblyKernel):
+    """Wipes its scratch and leaves its spills, as the C does. It is only ever timed."""
+
+    def _lay_out(self, slots: dict[str, int]) -> None:
+        super()._lay_out(slots)
+        self.secret_start = min(self.scratch.values(), default=self.size)
+        self.secret_size = self.size - self.secret_start
+
+
+def assemble(
+    folder: Path, units: Sequence[Unit], side: str, printer: type[AssemblyKernel] = AssemblyKernel
+) -> list[Path]:
     (folder / side).mkdir(parents=True, exist_ok=True)
     objects = []
     for unit in units:
         assert unit.compiled.allocation is not None
         source = folder / side / f"{unit.kernel.name}.asm"
-        text = AssemblyKernel(unit, unit.compiled.allocation).text()
+        text = printer(unit, unit.compiled.allocation).text()
         source.write_text(_renamed(text, [unit, *unit.callees.values()], side))
         objects.append(source.with_suffix(".o"))
         run("nasm", "-f", "elf64", "-o", objects[-1], source)

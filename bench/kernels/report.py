@@ -21,6 +21,9 @@ class Row(NamedTuple):
     floor: float
     busiest: str
     cycle: float
+    unwiped: float | None  # the assembly if it left its spills on the stack; None if it has none
+    guessed: bool
+    default: str  # "asm" or "C": what a build takes
 
     @property
     def ratio(self) -> float:
@@ -31,10 +34,29 @@ class Row(NamedTuple):
         """By more than 3%, and by more than the cycle that placement alone gives or takes."""
         return theirs > max(ours * _MARGIN, ours + 1.2 * self.cycle)
 
+    @property
+    def loses_to_both(self) -> bool:
+        return self.beats(max(self.c.values()), self.assembly)
+
+    @property
+    def remarks(self) -> str:
+        """What bears on a loss. Wiping does if the loss to some compiler goes with it."""
+        wiping = self.unwiped is not None and any(
+            self.beats(time, self.assembly) and not self.beats(time, self.unwiped)
+            for time in self.c.values()
+        )
+        found = {
+            "C is the default": self.default == "C",
+            "wiping is the difference": wiping,
+            "guessed counts": self.guessed,
+        }
+        return ", ".join(remark for remark, holds in found.items() if holds)
+
 
 def table(rows: Sequence[Row]) -> Iterator[str]:
     compilers = list(rows[0].c)
-    cells = [["set", "kernel", "asm", *compilers, "C/asm", "floor", "asm/floor", "busiest"]]
+    figures = ["asm", *compilers, "C/asm", "floor", "asm/floor"]
+    cells = [["set", "kernel", *figures, "busiest", "remarks"]]
     for row in rows:
         counts = ", ".join(f"{name}={n}" for name, n in row.counts.items())
         cells.append(
@@ -46,12 +68,13 @@ def table(rows: Sequence[Row]) -> Iterator[str]:
                 format_ticks(row.floor),
                 f"{row.assembly / row.floor:.2f}",
                 row.busiest,
+                row.remarks,
             ]
         )
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for line in cells:
         padded = (
-            cell.rjust(width) if 1 < i < len(line) - 1 else cell.ljust(width)
+            cell.rjust(width) if 1 < i < len(line) - 2 else cell.ljust(width)
             for i, (cell, width) in enumerate(zip(line, widths, strict=True))
         )
         yield "  ".join(padded).rstrip()
@@ -76,9 +99,14 @@ def summary(rows: Sequence[Row], headlines: Mapping[str, Sequence[str]]) -> Iter
         yield _score(compiler, rows, [row.c[compiler] for row in rows])
     yield _score("the faster of them", rows, [min(row.c.values()) for row in rows])
     yield _score("the slower of them", rows, [max(row.c.values()) for row in rows])
-    losses = [row for row in rows if row.beats(min(row.c.values()), row.assembly)]
-    if losses:
-        yield from ("", "The worst losses:")
+    both = sorted((row for row in rows if row.loses_to_both), key=lambda row: row.ratio)
+    kept = sum(row.default == "asm" for row in both)
+    yield f"The assembly loses to both in {len(both)}, and is the default in {kept} of those."
+    if both:
+        yield from ("", "Losses to both:", *table(both))
+    others = (row for row in rows if not row.loses_to_both)
+    if losses := [row for row in others if row.beats(min(row.c.values()), row.assembly)]:
+        yield from ("", "The worst losses to one:")
         yield from table(sorted(losses, key=lambda row: row.ratio)[:_LOSSES_SHOWN])
     if shown := [row for row in rows if row.kernel in headlines.get(row.set, ())]:
         yield from ("", "Headline kernels:", *table(shown))

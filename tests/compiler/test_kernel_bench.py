@@ -7,6 +7,7 @@ import pytest
 from bench.kernels import __main__ as command
 from bench.kernels import program
 from bench.kernels.jobs import plan
+from bench.kernels.report import Row
 from bench.shell import BenchError, run
 from generator.emit.link import Linker
 from generator.ir import V256, W64, Builder
@@ -39,6 +40,7 @@ def test_counts_sizes_and_floors_come_from_the_ir():
     assert not left_out
     assert (double.counts, double.sizes) == ((0, 0, 5), (160, 160, 0))
     assert pick.counts == (0, 0, 16)
+    assert (double.guessed, five_twice.guessed, pick.guessed) == (False, False, True)
     assert double.floor >= 5  # a store a cycle
     assert five_twice.floor >= 2 * double.floor
 
@@ -66,3 +68,9 @@ def test_the_command_reports_every_side(tmp_path, capsys):
 def test_an_unknown_set_is_bad_input(capsys):
     assert command.main(["gf2_45"]) == 2
     assert "gf2_457" in capsys.readouterr().err
+
+
+def test_a_loss_is_put_down_to_wiping_only_if_it_goes_with_the_wipe():
+    row = Row("s", "k", {}, 100, {"gcc": 90, "clang": 88}, 50, "issue", 0.8, 91, False, "asm")
+    assert row.loses_to_both and row.remarks == "wiping is the difference"
+    assert row._replace(unwiped=99).remarks == row._replace(unwiped=None).remarks == ""
