@@ -9,7 +9,7 @@ from .lower_carries import has_chains
 from .refine_indexes import growth, straight_body
 from .rewriting import Rewriter
 
-_WHOLE = 64  # nodes: a loop that is no longer than this when unrolled disappears
+_WHOLE = 128  # nodes: a loop that is no longer than this when unrolled disappears
 _SHORT = 20  # a longer body stays as it is
 _BODY = 40  # the most that the copies in one trip may come to
 

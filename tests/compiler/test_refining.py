@@ -99,8 +99,8 @@ def test_an_inner_loop_only_adds_to_its_indexes():
 
 
 def test_short_loops_are_unrolled():
-    k, r, a = start()
-    for trips in (3, 30):
+    k, r, a = start(2048)
+    for trips in (3, 35):
         for at in k.loop(32 * trips, stride=32):
             (r + at).store((a + at).load(V256) + (r + at).load(V256))
     assert [s.stride for s in refined(k).statements if isinstance(s, Loop)] == [160]
