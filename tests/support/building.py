@@ -82,7 +82,7 @@ def output(*command, **options):
 def make(folder, *arguments):
     if (folder / "manifest.json").exists():
         arguments = "-f", "Makefile", "-f", Path(__file__).with_name("precompiled.mk"), *arguments
-    return output("make", "-s", "--no-print-directory", *arguments, cwd=folder)
+    return output("make", "-s", *arguments, cwd=folder)
 
 
 class Built:
