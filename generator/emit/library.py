@@ -85,14 +85,14 @@ class Library:
         text = f"{function.returns} \0({', '.join(function.params)})"
         return re.sub(r"\bP_", self.prefix + "_", text).replace("\0", symbol)
 
-    def _context(self) -> dict[str, object]:
-        def entry(function: Function, target: str) -> str:
-            part = self.parts[target]
-            if function.name in part.units and function.name not in part.variant.wrapped:
-                return part.units[function.name].symbol
-            return f"{self.prefix}_{function.name}_driver_{target}"
+    def _entry_point(self, function: Function, target: str) -> str:
+        part = self.parts[target]
+        if function.name in part.units and function.name not in part.variant.wrapped:
+            return part.units[function.name].symbol
+        return f"{self.prefix}_{function.name}_driver_{target}"
 
-        functions = self.family.functions()
+    def _context(self) -> dict[str, object]:
+        functions, entry = self.family.functions(), self._entry_point
         return {
             "name": self.spec.name,
             "p": self.prefix,

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from ..errors import InputError
-from ..plan import Family, Function
+from ..plan import Family
 from ..spec import Spec
 from ..spec.messages import show, suggest
 from .library import Library, Part
@@ -66,18 +66,13 @@ class TrimmedLibrary(Library):
         self._whole, self._texts = linker, super()._around_kernels()
         self._drivers = {p: text for p, text in self._texts.items() if _DRIVER.fullmatch(p)}
         self._kept = [f for f in family.functions() if f.name not in spec.output.omit]
-        entries = (self._entry(function, target) for function in self._kept for target in parts)
+        entries = (self._entry_point(f, target) for f in self._kept for target in parts)
         self._needed = _reached(entries, linker.units, self._drivers)
         self.linker = replace(
             linker,
             units=[unit for unit in linker.units if unit.symbol in self._needed],
             tables={t: place for t, place in linker.tables.items() if place[0] in self._needed},
         )
-
-    def _entry(self, function: Function, target: str) -> str:
-        entry = self._context()["entry"]
-        assert callable(entry)
-        return str(entry(function, target))
 
     def _around_kernels(self) -> dict[str, str]:
         texts = {
@@ -86,7 +81,6 @@ class TrimmedLibrary(Library):
             if path not in self._drivers or path in self._needed
         }
         context = self._context() | {"functions": {f.name: f for f in self._kept}}
-        bound = self.stack.bound({n: part.variant.driver_stack for n, part in self.parts.items()})
         for path, template in (
             (f"{self.spec.name}.h", f"{self.family.templates}/header.h.j2"),
             ("src/api.c", "api.c.j2"),
@@ -94,7 +88,7 @@ class TrimmedLibrary(Library):
             ("src/runtime/nist.c", "nist.c.j2"),
         ):
             if path in texts:
-                texts[path] = render(template, **context, stack_bytes=bound)
+                texts[path] = render(template, **context, stack_bytes=self._stack_bytes())
         return texts | {"test/omitted.c": self._omitted()}
 
     def _omitted(self) -> str:
