@@ -199,7 +199,7 @@ class Product:
                 add_piece(pieces, 2 * part, low)
                 if name != self._short:
                     pieces[2 * part + 2] = high = product(upper, 1, part, upper, 1)
-                    pieces[2 * part + 1] = product(name, _SUM, part, name, _SUM) ^ low ^ high
+                    pieces[2 * part + 1] = product(name, _SUM, part, name, _SUM) ^ (low ^ high)
             # Five pieces for each point would overflow the registers.
             return even_pieces(pieces) if self.shape == BROAD else pieces
 

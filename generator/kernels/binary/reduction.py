@@ -120,8 +120,10 @@ class Reduction:
             excess = [c >> 2 * n - exponent for exponent in gf2x.exponents(self.reciprocal)[1:]]
             terms = [reduce(xor, excess) << exponent for exponent in exponents] if excess else []
         with c.k.step("remainder"):
-            high = c.from_bit(n)
-            terms += [high >> n - exponent for exponent in reversed(exponents)]
+            if len(exponents) <= 2:  # One mask serves here too, and only one term waits for it.
+                terms += [(c >> n - e).from_bit(e) for e in reversed(exponents)]
+            else:
+                terms += [c.from_bit(n) >> n - e for e in reversed(exponents)]
             return reduce(xor, terms, c).below(n)
 
     def _fold(self, c: Polynomial) -> Polynomial:
