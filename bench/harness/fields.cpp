@@ -14,7 +14,7 @@ enum { US };
 const char *const SIDES[] = {"ours", "NTL"};
 constexpr int EXPONENTS[] = {MODULUS};
 constexpr int DEGREE = EXPONENTS[0], BYTES = (DEGREE + 7) / 8;
-constexpr int FEW = 64, MANY = 256, PASSES = 64, ROUNDS = 301;
+constexpr int FEW = 64, MANY = 256, PASSES = 64, ROUNDS = 3001;
 static_assert(BYTES == SIZE_ENCODED, "the library is for another field");
 
 OURS(elem) a[MANY], b[MANY], r[MANY];

@@ -11,7 +11,7 @@
 mp_limb_t __gmpn_redc_1(mp_ptr, mp_ptr, mp_srcptr, mp_size_t, mp_limb_t);
 
 enum { US, OPENSSL, GMP };
-enum { WORDS = (SIZE_ENCODED + 7) / 8, COUNT = 64, PASSES = 32, ROUNDS = 501 };
+enum { WORDS = (SIZE_ENCODED + 7) / 8, COUNT = 64, PASSES = 32, ROUNDS = 5001 };
 enum { A, B, R };
 static const char *const SIDES[] = {"ours", "OpenSSL", "GMP"};
 

@@ -14,7 +14,7 @@ void nmod_mat_mul_nmod_vec(unsigned long *r, const matrix *a, const unsigned lon
 
 enum { US };
 static const char *const SIDES[] = {"ours", "FLINT"};
-enum { COUNT = 8, PASSES = 4, ROUNDS = 301 };
+enum { COUNT = 8, PASSES = 4, ROUNDS = 3001 };
 
 static uint8_t a[COUNT][ORDER * ORDER], b[COUNT][ORDER], r[COUNT][ORDER];
 static matrix flint_a[COUNT];

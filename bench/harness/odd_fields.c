@@ -20,7 +20,7 @@ void fq_nmod_inv(poly *, const poly *, const context *);
 
 enum { US };
 static const char *const SIDES[] = {"ours", "FLINT"};
-enum { WIDTH = SIZE_ENCODED / DEGREE, COUNT = 32, PASSES = 32, ROUNDS = 301 };
+enum { WIDTH = SIZE_ENCODED / DEGREE, COUNT = 32, PASSES = 32, ROUNDS = 1501 };
 
 static context field;
 static OURS(elem) a[COUNT], b[COUNT], r[COUNT];
