@@ -30,7 +30,9 @@ def folder(samples, tmp_path):
 
 
 def make(folder, *arguments, **environment):
-    return output("make", "--no-print-directory", *arguments, cwd=folder, env=os.environ | environment)
+    return output(
+        "make", "--no-print-directory", *arguments, cwd=folder, env=os.environ | environment
+    )
 
 
 def test_cc_cflags_and_ar_are_honoured_in_the_environment(folder):

@@ -66,6 +66,8 @@ LIMBS = {
     "folding": ("p25519", "vpclmul", "mul"),
     "a prime that ends in ones": ("p256", "avx2", "mul"),
     "a top word of ones": (field("2^192 - 2^64 - 1"), "vpclmul", "mul"),
+    "one full word": (field("2^64 - 2^32 + 1"), "vpclmul", "mul"),
+    "two full words": (field(random_prime(128, 3)), "vpclmul", "mul"),
     "without spare bits": ("bls12_381_12", "vpclmul", "karatsuba_12"),
     "folding in an extension": (field("2^521 - 1", 2), "avx2", "base_root"),
     "rows in a loop": (field(random_prime(1024, 1)), "vpclmul", "mul"),

@@ -81,14 +81,17 @@ class Montgomery(Reduction):
         total = words.multiply_add(self.target, window, row, unit[0] * window[0], overflow, True)
         return islice(total, 1, None)
 
+    def _is_short_and_full(self) -> bool:
+        is_short = words.has_two_chains(self.target) and self.count <= _WHOLE_PRODUCT_WORDS
+        return is_short and 2 * self.prime > self.radix
+
     def interleaves(self) -> bool:
         """Whether a sum below 2p and a row of a product fit one more word than p, and it pays.
 
         If p has no bit to spare, each round would end two chains in a further word. Then it is
         cheaper to make the whole product first, as long as that fits the registers.
         """
-        crowded = 2 * self.prime > self.radix
-        if crowded and words.has_two_chains(self.target) and self.count <= _WHOLE_PRODUCT_WORDS:
+        if self._is_short_and_full():
             return False
         fits = self.prime * (2**64 + 1) < self.radix << 64
         return fits and self.rounds == self.count <= UNROLLED_WORDS
@@ -103,9 +106,23 @@ class Montgomery(Reduction):
         with k.step("subtract p if it fits"):
             return self._below_prime(k, total)
 
+    def _reduce_short(self, k: Builder, total: Words) -> list[Value]:
+        """The high words are added while the last round waits for its factor."""
+        window = total[: self.count]
+        with k.step("clear all but one of the low words with multiples of p"):
+            for _ in range(self.count - 1):
+                window = list(self._round(k, window))
+        with k.step("add the high words, and clear the last low one"):
+            *upper, top = words.add(k, window[1:], total[self.count :], self.count + 1)
+            *result, carried = self._round(k, [window[0], *upper], overflow=True)
+        with k.step("subtract p if it fits"):
+            return self._below_prime(k, [*result, carried + top])
+
     def reduce(self, k: Builder, total: Words, bound: int) -> list[Value]:
         if bound >= self.prime * self.radix:
             raise OverflowError("too large a number for Montgomery's reduction")
+        if self._is_short_and_full():
+            return self._reduce_short(k, total)
         window = total[: self.rounds]
         with k.step("clear the low words with multiples of p"):
             if self.count <= UNROLLED_WORDS:
