@@ -126,7 +126,7 @@ class LoopBook(CarryBook):
             self.permute(wanted)
 
     def permute(self, wanted: dict[Register, int]) -> None:
-        """Fills each register with its value, through the frame where the moves form a cycle."""
+        """Fills each register with its value. A cycle goes through a spare vector, or the frame."""
         pending = {r: v for r, v in wanted.items() if self.at.register.get(v) != r}
         while pending:
             sources = set(pending.values())
@@ -134,9 +134,18 @@ class LoopBook(CarryBook):
             register = next(free, next(iter(pending)))
             if register.name in self.holder:
                 occupant = self.holder[register.name]
-                if occupant in sources:
+                kind = self.types[occupant]
+                unused = (
+                    r for r in self.files[True] if r not in wanted and r.name not in self.holder
+                )
+                spare = next(unused, None) if occupant in sources and kind.is_vector else None
+                if spare:
+                    self.code.append(Move(spare, register, kind))
+                elif occupant in sources:
                     self.evict(occupant)
                 self.unbind(occupant)
+                if spare:
+                    self.bind(occupant, spare)
             value = pending.pop(register)
             self.locked = set()
             self.move_into(register, value, self.source(value))

@@ -1,8 +1,9 @@
 """Every pass, and the compiled code, against the interpreter on random kernels."""
 
 import pytest
+from fieldsmith.ir import V256, Builder, Carried
 from fieldsmith.ir.interpreter import run
-from fieldsmith.passes import prepare
+from fieldsmith.passes import fit, prepare
 from fieldsmith.passes.allocate import allocate
 from fieldsmith.passes.check_allocation import check_allocation
 from fieldsmith.passes.lower import lower
@@ -56,3 +57,14 @@ def test_compiled_kernels_agree_with_the_interpreter(tmp_path, target, asm):
     compiled = compile_kernels(tmp_path, list(kernels.values()), target, asm, "-O0")
     for seed, kernel in kernels.items():
         assert outcome(getattr(compiled, kernel.name), seed) == interpreted(kernel, seed), seed
+
+
+def test_carried_vectors_change_places_without_the_frame():
+    k = Builder("swapping", "r = a, with its halves swapped count times")
+    r, a = k.output("r", 64), k.input("a", 64)
+    pair = Carried(a.load_words(V256, 2))
+    for _ in k.loop(k.count("count"), pair):
+        pair.values = [pair.values[1], pair.values[0]]
+    r.store_words(pair.values)
+    target = TARGETS["avx2"]
+    assert fit(prepare(k.finish(), target), target).allocation.spills == 0
