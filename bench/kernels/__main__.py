@@ -17,7 +17,7 @@ from generator.progress import Progress
 from generator.targets import TARGETS
 
 from ..report import cpu_model
-from ..shell import ROOT, BenchError, UsageError, say
+from ..shell import ROOT, UsageError, exit_status, say
 from . import program, report
 from .jobs import plan
 from .report import Row
@@ -125,14 +125,15 @@ def main(argv: list[str] | None = None) -> int:
     )
     parser.add_argument("sets", nargs="*", metavar="SET", help="shipped sets or spec files")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
-    try:
-        bench(parser.parse_args(argv))
-    except (BenchError, InputError, OSError) as error:
-        say(f"error: {error}")
-        return 2 if isinstance(error, InputError | UsageError) else 1
-    except KeyboardInterrupt:
-        return 130
-    return 0
+
+    def command() -> int:
+        try:
+            bench(parser.parse_args(argv))
+        except InputError as error:
+            raise UsageError(str(error)) from None
+        return 0
+
+    return exit_status(command)
 
 
 if __name__ == "__main__":

@@ -6,8 +6,10 @@ The search covers doubling, adding one unit, and every way to factor the goal.
 
 from collections.abc import Callable
 from functools import cache
+from typing import TypeVar
 
 Step = tuple[int, int]
+_T = TypeVar("_T")
 
 
 def cheapest_chain(goal: int, price: Callable[[int], float]) -> tuple[float, tuple[Step, ...]]:
@@ -29,3 +31,13 @@ def cheapest_chain(goal: int, price: Callable[[int], float]) -> tuple[float, tup
         return min(options)
 
     return best(goal, 1)
+
+
+def power(a: _T, exponent: int, mul: Callable[[_T, _T], _T]) -> _T:
+    """By the binary chain, for a public exponent of at least 1."""
+    result = a
+    for bit in f"{exponent:b}"[1:]:
+        result = mul(result, result)
+        if bit == "1":
+            result = mul(result, a)
+    return result

@@ -4,11 +4,13 @@ An element is the integer whose base-p digits are its coefficients. Cube roots a
 least field E that has a cube root of unity w: K itself, or the pairs a + b w.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 import flint
+
+from .chains import power
 
 Pair = tuple[Any, Any]
 
@@ -57,15 +59,6 @@ def _times(u: Pair, v: Pair) -> Pair:
     return low - u[1] * v[1], low - (u[0] - u[1]) * (v[0] - v[1])
 
 
-def _power(times: Callable[[Pair, Pair], Pair], base: Pair, exponent: int) -> Pair:
-    result = base
-    for bit in f"{exponent:b}"[1:]:
-        result = times(result, result)
-        if bit == "1":
-            result = times(result, base)
-    return result
-
-
 @cache
 def cubic_generator(p: int, modulus: tuple[int, ...]) -> tuple[int, ...]:
     """The coordinates of an element of E that has order 3^s."""
@@ -73,8 +66,8 @@ def cubic_generator(p: int, modulus: tuple[int, ...]) -> tuple[int, ...]:
     dimension, s, t = cubic_group(order)
     for number in range(p, p + order):
         a = field(list(_digits(number % order, p)))
-        found = (a**t, field.zero()) if dimension == 1 else _power(_times, (a, field.one()), t)
-        last = _power(_times, found, 3 ** (s - 1))
+        found = (a**t, field.zero()) if dimension == 1 else power((a, field.one()), t, _times)
+        last = power(found, 3 ** (s - 1), _times)
         if not (last[1].is_zero() and (last[0].is_one() or last[0].is_zero())):
             return tuple(_number(part, p) for part in found[:dimension])
     raise ArithmeticError("the modulus is not irreducible")

@@ -207,9 +207,8 @@ class PackedByCalls(Packed):
         k, size = a.offset.builder, self.size
         result = k.shared_scratch("unreduced", 2 * size)
         block = min(8, inline_words(self.target))
-        if (self.shape, self.direct.method) == (BROAD, "karatsuba") and self.target.has(
-            "clmul", V256
-        ):
+        is_broad = self.shape == BROAD and self.target.has("clmul", V256)
+        if is_broad and self.direct.method == "karatsuba":
             block = inline_words(self.target) + 1  # the further word is only a border
         k.call(long_product(self.shape, self.words, self.direct.method, block), result, a, b)
         return self.shape.load(result, 2 * size)

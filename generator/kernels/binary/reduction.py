@@ -123,7 +123,8 @@ class Reduction:
             if len(exponents) <= 2:  # One mask serves here too, and only one term waits for it.
                 terms += [(c >> n - e).from_bit(e) for e in reversed(exponents)]
             else:
-                terms += [c.from_bit(n) >> n - e for e in reversed(exponents)]
+                high = c.from_bit(n)
+                terms += [high >> n - e for e in reversed(exponents)]
             return reduce(xor, terms, c).below(n)
 
     def _fold(self, c: Polynomial) -> Polynomial:

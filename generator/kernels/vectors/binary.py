@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ...algebra.binary_field import BinaryField
+from ...algebra.chains import power
 from ...algebra.moduli import default_modulus
 from ...ir import Builder, Carried, Pointer, Value
-from .digits import Digits, Terms, power
+from .digits import Digits, Terms
 
 _NO_LOG = 0xE0  # stays above 127, where a lookup gives 0, in any sum of two logarithms
 

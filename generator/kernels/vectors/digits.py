@@ -179,13 +179,3 @@ class Digits(ABC):
         for bit in range(count.bit_length() - 1):
             found ^= found.shuffle([i ^ 1 << bit for i in range(count)], self.lane)
         return found
-
-
-def power(a: Value, exponent: int, mul: Callable[[Value, Value], Value]) -> Value:
-    """For a public exponent of at least 1."""
-    result = a
-    for bit in f"{exponent:b}"[1:]:
-        result = mul(result, result)
-        if bit == "1":
-            result = mul(result, a)
-    return result

@@ -6,9 +6,10 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from ...algebra.chains import power
 from ...ir import Builder, Carried, Index, Pointer, Value
 from ...passes.ranges import Residues
-from .digits import Digits, Terms, power
+from .digits import Digits, Terms
 
 
 class OddDigits(Digits):
