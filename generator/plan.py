@@ -113,6 +113,10 @@ class Family(ABC):
     def title(self) -> str:
         """One line that says what the set is."""
 
+    def description(self) -> str:
+        """What `gen` and `build` say that they made. For a scheme it has the security status."""
+        return f"{self.title()}.\nSecurity: {self.security()}"
+
     @abstractmethod
     def security(self) -> str:
         """One line for `list`, `explain` and the header."""

@@ -53,6 +53,9 @@ class FieldFamily(Family):
     def title(self) -> str:
         return self.representation.title()
 
+    def description(self) -> str:
+        return self.representation.description()
+
     def uses_tables(self) -> bool:
         """Whether [tuning] asks, on any target, for tables that are indexed by data."""
         keys = self.params.tuning_keys()

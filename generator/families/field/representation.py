@@ -5,13 +5,23 @@ from collections.abc import Sequence
 
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
-from ...algebra.odd_field import OddField
+from ...algebra.odd_field import OddField, to_text
 from ...kernels.binary import PackedField, element_size
 from ...kernels.binary.packed import wide_size
 from ...kernels.field import Field
 from ...plan import Chooser
 from ...targets import Target
 from .moduli import cheapest_moduli
+
+_MOST_TERMS_SHOWN = 12
+
+
+def _abridged(polynomial: str) -> str:
+    """A long polynomial keeps only its highest and lowest terms."""
+    terms, half = polynomial.split(" + "), _MOST_TERMS_SHOWN // 2
+    if len(terms) <= _MOST_TERMS_SHOWN:
+        return polynomial
+    return " + ".join([*terms[:half], "...", *terms[-half:]]) + f" ({len(terms)} terms)"
 
 
 class Representation(ABC):
@@ -29,6 +39,10 @@ class Representation(ABC):
 
     @abstractmethod
     def title(self) -> str: ...
+
+    @abstractmethod
+    def description(self) -> str:
+        """The field with its size in bits and its modulus, so that a misread spec shows."""
 
     @abstractmethod
     def element_size(self) -> int:
@@ -67,6 +81,10 @@ class Binary(Representation):
             str(field) if terms <= 9 else f"GF(2^{field.degree}), with a modulus of {terms} terms"
         )
 
+    def description(self) -> str:
+        degree, modulus = self.field.degree, gf2x.to_text(self.field.modulus)
+        return f"GF(2^{degree}), a field of {degree} bits, with the modulus {_abridged(modulus)}"
+
     def element_size(self) -> int:
         return element_size(self.field.degree)
 
@@ -104,6 +122,14 @@ class Odd(Representation):
 
     def title(self) -> str:
         return str(self.field)
+
+    def description(self) -> str:
+        field, p = self.field, self.field.characteristic
+        size = f"a field of {(field.order - 1).bit_length()} bits"
+        if field.degree == 1:
+            return f"{field.name}, {size}, with the prime modulus p = {p}"
+        modulus = _abridged(to_text(field.modulus))
+        return f"{field.name}, {size}, with p = {p} and the modulus {modulus}"
 
     def known_answer(self) -> dict[str, bytes]:
         """`middle` has the coefficients of greatest magnitude, if they are kept signed."""
