@@ -5,11 +5,13 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .errors import InputError
+from .choice import Chooser
 from .ir import Kernel
 from .progress import Progress
 from .spec import Spec
 from .targets import Target
+
+__all__ = ["Chooser", "Family", "Function", "Variant"]
 
 
 class Function(NamedTuple):
@@ -19,48 +21,6 @@ class Function(NamedTuple):
     returns: str
     params: tuple[str, ...]  # declarations, such as "const P_elem *a"
     doc: str
-
-
-class Choice(NamedTuple):
-    key: str
-    chosen: str
-    costs: Mapping[str, float]  # estimated cycles
-    forced: bool
-
-
-class Chooser:
-    """Takes one target's decisions: what [tuning] says, else the cheapest. Keeps the record."""
-
-    def __init__(self, spec: Spec, target: Target) -> None:
-        self._spec, self._target = spec, target
-        self.choices: dict[str, Choice] = {}
-
-    def forced(self, key: str, general_key: str | None = None) -> str | None:
-        """What [tuning] gives for `key`, or else for the key that covers it and its like."""
-        value = self._spec.tuning.get(self._target.name, key)
-        if value is None and general_key:
-            value = self._spec.tuning.get(self._target.name, general_key)
-        return None if value is None else str(value)
-
-    def choose(
-        self,
-        key: str,
-        costs: Mapping[str, float],
-        general_key: str | None = None,
-        only_if_forced: Collection[str] = (),
-    ) -> str:
-        """`costs` has every method that is possible for this set. Ties go to the first."""
-        forced = self.forced(key, general_key)
-        if forced is not None and forced not in costs:
-            raise InputError(
-                f'{self._spec.origin}: tuning.{key} = "{forced}" is not possible for this set on '
-                f"{self._target.name}.\nRemove it, or use one of: {', '.join(costs)}. A key for "
-                "one target goes in that target's table, such as [tuning.avx2]."
-            )
-        allowed = [name for name in costs if name not in only_if_forced]
-        chosen = forced or min(allowed, key=lambda name: costs[name])
-        self.choices[key] = Choice(key, chosen, dict(costs), forced is not None)
-        return chosen
 
 
 @dataclass
@@ -105,6 +65,8 @@ class Family(ABC):
 
     interface: str
     templates: str
+    harmless_leaks: Collection[str] = ()
+    """The reasons for `declassify` that are part of the design. Any other earns a warning."""
 
     def __init__(self, spec: Spec, progress: Progress) -> None:
         self.spec, self.progress = spec, progress
@@ -127,7 +89,7 @@ class Family(ABC):
 
     @abstractmethod
     def paying_targets(self) -> Sequence[str]:
-        """The default targets, portable first. `generate` adds neon to any that has vectors."""
+        """The default targets, portable first. `family_of` adds neon to any that has vectors."""
 
     @abstractmethod
     def functions(self) -> Sequence[Function]: ...

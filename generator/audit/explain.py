@@ -4,12 +4,12 @@ import difflib
 import textwrap
 from collections.abc import Iterator
 
+from ..choice import Choice
 from ..emit.head import facts, table
 from ..emit.link import Unit
 from ..errors import InputError
 from ..generate import Generated
 from ..passes.cost import estimate, operation_counts
-from ..plan import Choice
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:
@@ -18,10 +18,19 @@ def _wrapped(text: str, indent: str = "") -> list[str]:
     ]
 
 
+def _reason(choice: Choice) -> str:
+    if choice.setting is None:
+        return "the cheapest"
+    if not choice.obeys_setting:
+        return f"the cheapest, as {choice.setting.value} is not possible here"
+    return "kept from [recorded]" if choice.setting.recorded else "set in [tuning]"
+
+
 def _choice(choice: Choice) -> str:
-    prices = ", ".join(f"{name} {cycles:.0f}" for name, cycles in choice.costs.items())
-    reason = "set in [tuning]" if choice.forced else "the cheapest"
-    return f"{choice.key} = {choice.chosen} ({reason}). Estimated cycles: {prices}."
+    """Each decision prices its own piece of work, so only the ratios mean something."""
+    unit = min((cost for cost in choice.costs.values() if cost > 0), default=1)
+    prices = ", ".join(f"{name} {cost / unit:.2f}" for name, cost in choice.costs.items())
+    return f"{choice.key} = {choice.chosen} ({_reason(choice)}). Relative costs: {prices}."
 
 
 def _summary(unit: Unit) -> str:
@@ -37,7 +46,7 @@ def explain_set(generated: Generated) -> Iterator[str]:
     library = generated.library
     family = library.family
     yield from _wrapped(f"{library.spec.name}: {family.title()}")
-    yield from _wrapped(f"Security: {family.security()}")
+    yield from _wrapped(f"Security: {library.security()}")
     if library.spec.source:
         yield from _wrapped(f"Source: {library.spec.source}")
     if sizes := family.sizes():
@@ -54,8 +63,11 @@ def explain_set(generated: Generated) -> Iterator[str]:
             yield from _wrapped(line, "  ")
         yield f"  {'kernel':<28} {'operations':>11} {'spills':>7} {'cycles':>10}"
         yield from (f"  {name:<28} {_summary(unit)}" for name, unit in part.units.items())
-    yield from ("", "Operations leave out loads, stores and callees. Cycles are the cost model's")
-    yield "estimate with callees and without spills; `fieldsmith bench` measures."
+    yield ""
+    yield from _wrapped(
+        "Operations leave out loads, stores and callees. Estimated cycles are for independent "
+        "calls, with callees and without spills. `fieldsmith bench` measures."
+    )
 
 
 def _units(generated: Generated, name: str) -> dict[str, Unit]:

@@ -81,6 +81,25 @@ class Library:
         files[MANIFEST] = self._manifest(files, entries)
         return files
 
+    def leaks(self) -> dict[str, list[str]]:
+        """Gives each leak that is no part of the family's design, with the kernels that have it."""
+        found: dict[str, list[str]] = {}
+        for unit in self.linker.units:
+            for reason in unit.leaks:
+                if reason not in self.family.harmless_leaks:
+                    found.setdefault(reason, []).append(f"{unit.target.name}/{unit.kernel.name}")
+        return found
+
+    def security(self) -> str:
+        """Gives the family's status, after a warning if the kernels leak more than it says."""
+        warnings = [f"NOT constant-time: {reason}" for reason in self.leaks()]
+        return "; ".join([*warnings, self.family.security()])
+
+    def description(self) -> str:
+        """Says what was made, for the end of `gen` and `build`."""
+        warnings = [f"NOT constant-time: {reason}" for reason in self.leaks()]
+        return "\n".join([self.family.description(), *warnings])
+
     def _signature(self, function: Function, symbol: str) -> str:
         text = f"{function.returns} \0({', '.join(function.params)})"
         return re.sub(r"\bP_", self.prefix + "_", text).replace("\0", symbol)
@@ -99,6 +118,8 @@ class Library:
             "P": self.prefix.upper(),
             "spec": self.spec,
             "family": self.family,
+            "security": self.security(),
+            "leaks": self.leaks(),
             "functions": {function.name: function for function in functions},
             "targets": [TARGETS[name] for name in self.parts],
             "signature": self._signature,
@@ -166,7 +187,7 @@ class Library:
             "family": self.spec.family,
             "interface": self.family.interface,
             "generator": __version__,
-            "security": self.family.security(),
+            "security": self.security(),
             "targets": list(self.parts),
             "parameters": parameters(self.spec),
             "sizes": self.family.sizes(),

@@ -5,7 +5,7 @@ from .families.field import FieldParams
 from .families.gemss import GemssParams
 from .families.linear_map import LinearMapParams
 from .families.mceliece import McElieceParams
-from .model import TARGETS, Output, Params, Spec, Tuning
+from .model import TARGETS, Output, Params, Record, Setting, Spec, Tuning
 from .writer import attachments, parameters, to_toml
 
 __all__ = [
@@ -16,6 +16,8 @@ __all__ = [
     "McElieceParams",
     "Output",
     "Params",
+    "Record",
+    "Setting",
     "Spec",
     "Tuning",
     "attachments",

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 TARGETS = ("portable", "sse2", "ssse3", "avx2", "vpclmul", "neon")
 """Every target name, in canonical order."""
@@ -50,9 +53,22 @@ class Output:
     """Public functions to leave out, sorted. `generate` checks that the family has them."""
 
 
+class Setting(NamedTuple):
+    """One line of `[tuning]` or `[recorded]`. Its target is None if it is for all of them."""
+
+    target: str | None
+    key: str
+    value: Choice
+    recorded: bool = False
+
+    def __str__(self) -> str:
+        table = "recorded" if self.recorded else "tuning"
+        return f'{".".join(filter(None, (table, self.target, self.key)))} = "{self.value}"'
+
+
 @dataclass(frozen=True)
 class Tuning:
-    """The `[tuning]` table: choices for all targets, and those that override them for one."""
+    """A table of choices: those for all targets, and those that override them for one."""
 
     common: Choices = ()
     per_target: tuple[tuple[str, Choices], ...] = ()
@@ -68,10 +84,20 @@ class Tuning:
         tables = tuple((name, _in_order(per_target[name])) for name in targets)
         return cls(_in_order(common or {}), tables)
 
-    def get(self, target: str, key: str) -> Choice | None:
-        """What the spec asks for on this target, or None if the cost model decides."""
-        own = dict(self.per_target).get(target, ())
-        return dict(self.common + own).get(key)
+    def setting(self, target: str, key: str) -> Setting | None:
+        """Finds the line that decides a key on a target."""
+        own, common = dict(dict(self.per_target).get(target, ())), dict(self.common)
+        if key in own:
+            return Setting(target, key, own[key])
+        return Setting(None, key, common[key]) if key in common else None
+
+
+@dataclass(frozen=True)
+class Record:
+    """The `[recorded]` table: the choices of an earlier run, and a digest of what it was given."""
+
+    digest: str = ""
+    choices: Tuning = Tuning()
 
 
 def _in_order(choices: Mapping[str, Choice]) -> Choices:
@@ -96,3 +122,21 @@ class Spec:
     """Where the parameters come from."""
     origin: str = field(default="", compare=False)
     """The file's name, for error messages."""
+    record: Record = Record()
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of all that the choices depend on: the parameters and `[tuning]`."""
+        files = {name: data.hex() for name, data in self.params.attachments().items()}
+        given = [self.family, self.params.keys(), files, self.tuning.common, self.tuning.per_target]
+        return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()[:16]
+
+    def setting(self, target: str, key: str, general_key: str | None = None) -> Setting | None:
+        """Finds what the spec asks for. A record counts only while its digest is the spec's."""
+        forced = self.tuning.setting(target, key)
+        if forced is None and general_key is not None:
+            forced = self.tuning.setting(target, general_key)
+        if forced is not None or self.record.digest != self.digest:
+            return forced
+        recorded = self.record.choices.setting(target, key)
+        return None if recorded is None else recorded._replace(recorded=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from . import output
@@ -11,9 +12,9 @@ from .messages import closest
 from .model import Spec
 from .names import name_problem, usable_like
 from .table import Table
-from .tuning import read_tuning
+from .tuning import read_record, read_tuning
 
-_COMMON_KEYS = ("family", "name", "source", "output", "tuning")
+_COMMON_KEYS = ("family", "name", "source", "output", "tuning", "recorded")
 _MAX_SOURCE_LENGTH = 1000
 
 
@@ -31,7 +32,8 @@ def read_spec(path: Path, flags: output.Flags) -> Spec:
     options = output.read_output(table.table("output"), name, flags)
     params = family.read(table)
     tuning = read_tuning(table.table("tuning"), params.tuning_keys())
-    return Spec(name, family_name, params, options, tuning, source, origin=str(path))
+    spec = Spec(name, family_name, params, options, tuning, source, origin=str(path))
+    return replace(spec, record=read_record(table.table("recorded"), spec))
 
 
 def _read_family(table: Table) -> str:

@@ -1,8 +1,8 @@
-"""Reads `[tuning]` and its `[tuning.<target>]` tables against the keys that a family allows."""
+"""Reads `[tuning]` and `[recorded]`, with their targets' tables, against a family's keys."""
 
 from __future__ import annotations
 
-from .model import TARGETS, Choice, Tuning, TuningKeys
+from .model import TARGETS, Choice, Record, Spec, Tuning, TuningKeys
 from .table import Table
 
 
@@ -13,12 +13,24 @@ def read_tuning(table: Table, allowed: TuningKeys) -> Tuning:
         return Tuning()
 
     table.allow_only([*allowed, *TARGETS])
+    return Tuning.resolved(_read_targets(table, allowed), common=_read_choices(table, allowed))
+
+
+def read_record(table: Table, spec: Spec) -> Record:
+    """The choices of an earlier run. They are dropped if the spec has been edited since."""
+    table.allow_only(["digest", *TARGETS])
+    if "digest" not in table or table.text("digest", spec.digest) != spec.digest:
+        return Record()
+    return Record(spec.digest, Tuning.resolved(_read_targets(table, spec.params.tuning_keys())))
+
+
+def _read_targets(table: Table, allowed: TuningKeys) -> dict[str, dict[str, Choice]]:
     per_target = {}
     for target in TARGETS:
         own = table.table(target)
         own.allow_only(list(allowed))
         per_target[target] = _read_choices(own, allowed)
-    return Tuning.resolved(per_target, common=_read_choices(table, allowed))
+    return per_target
 
 
 def _refuse_choices(table: Table) -> None:

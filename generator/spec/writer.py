@@ -6,7 +6,12 @@ from typing import Any
 
 import tomli_w
 
-from .model import Spec
+from .model import Spec, Tuning
+
+_RECORD_NOTE = """
+# The methods that were chosen. They are chosen anew when a parameter or [tuning] changes.
+# To force one, put it in [tuning].
+"""
 
 
 def to_toml(spec: Spec) -> str:
@@ -24,12 +29,18 @@ def to_toml(spec: Spec) -> str:
     }
     if spec.output.omit:
         document["output"]["omit"] = list(spec.output.omit)
-    tuning: dict[str, Any] = dict(spec.tuning.common)
-    for target, choices in spec.tuning.per_target:
-        tuning[target] = dict(choices)
-    if tuning:
+    if tuning := _tables(spec.tuning):
         document["tuning"] = tuning
-    return tomli_w.dumps(document)
+    text = tomli_w.dumps(document)
+    if recorded := _tables(spec.record.choices):
+        text += _RECORD_NOTE + tomli_w.dumps(
+            {"recorded": {"digest": spec.record.digest} | recorded}
+        )
+    return text
+
+
+def _tables(tuning: Tuning) -> dict[str, Any]:
+    return dict(tuning.common) | {target: dict(choices) for target, choices in tuning.per_target}
 
 
 def parameters(spec: Spec) -> dict[str, Any]:

@@ -51,7 +51,7 @@ def test_the_rule_for_chosen_primes_never_changes():
 
 def test_the_keys_of_tuning_are_pinned():
     assert large_prime_tuning_keys(2) == {
-        "representation": ("amns", "montgomery"),
+        "representation": ("amns", "montgomery", "plain"),
         "reduction": ("montgomery", "fold"),
         "product": ("schoolbook", "karatsuba", "dft"),
     }

@@ -94,9 +94,9 @@ def test_flags_override_the_output_table(load):
 
 def test_tuning_for_one_target_wins(load, tmp_path):
     loaded = load(FIELD + '[tuning]\ngamma_3 = "rows"\n[tuning.avx2]\ngamma_3 = "nibbles"\n')
-    assert loaded.tuning.get("portable", "gamma_3") == "rows"
-    assert loaded.tuning.get("avx2", "gamma_3") == "nibbles"
-    assert loaded.tuning.get("avx2", "product") is None
+    assert loaded.setting("portable", "gamma_3").value == "rows"
+    assert loaded.setting("avx2", "gamma_3").value == "nibbles"
+    assert loaded.setting("avx2", "product") is None
     assert reloaded(loaded, tmp_path) == loaded
 
 

@@ -28,8 +28,8 @@ _FUNCTIONS = (
         "sqrt",
         "int",
         (_R, _A),
-        "r = a square root of a. The result is negative if there is none, which never happens "
-        "in characteristic 2.",
+        "r = a square root of a, and returns 0. If there is none, which never happens in "
+        "characteristic 2, it sets r to 0 and returns a negative error code.",
     ),
     Function(
         "pow",

@@ -56,15 +56,7 @@ class FieldFamily(Family):
     def description(self) -> str:
         return self.representation.description()
 
-    def uses_tables(self) -> bool:
-        """Whether [tuning] asks, on any target, for tables that are indexed by data."""
-        keys = self.params.tuning_keys()
-        targets = self.spec.output.targets or self.paying_targets()
-        return any(self.spec.tuning.get(t, key) == "tables" for t in targets for key in keys)
-
     def security(self) -> str:
-        if self.uses_tables():
-            return "NOT constant-time: [tuning] asks for tables that are indexed by data"
         return "arithmetic only; no security claim"
 
     def sizes(self) -> dict[str, int]:

@@ -24,7 +24,7 @@ from ...plan import Chooser
 from ...progress import Progress
 from ...spec import Spec
 from ...targets import TARGETS, Target
-from .representation import Odd
+from .representation import Odd, tonelli_shanks_rule
 
 _NOT_A_SQUARE = -8  # P_ERROR_NOT_SQUARE
 _QUICK_DIMENSION = 32  # up to it, a lattice is reduced even if it cannot win
@@ -49,13 +49,15 @@ def _on(leaf: Product, longest: int, degree: int) -> Product:
     return leaf if longest >= degree else Karatsuba(leaf, longest)
 
 
-def _limb_ways(field: OddField, target: Target) -> Iterator[Way]:
+def _limb_ways(field: OddField, target: Target, asked_for: str | None) -> Iterator[Way]:
+    """Folding keeps plain numbers. In [tuning], "montgomery" stands for limbs of either kind."""
     p, m, factor = field.characteristic, field.degree, growth(field, MAX_GROWTH)
     for fold in (False, True)[: 1 + Fold(p, target).is_possible()]:
         ring = Limbs(p, m, target, factor or 1, fold)
+        name = "plain" if fold and asked_for != "montgomery" else "montgomery"
         for longest in _leaf_lengths(m):
             product = _on(Schoolbook(ring), longest, m)
-            yield _way("montgomery", ring.reduction.name, Extension(field, product, bool(factor)))
+            yield _way(name, ring.reduction.name, Extension(field, product, bool(factor)))
 
 
 def _digit_products(ring: Digits) -> Iterator[Product]:
@@ -121,8 +123,8 @@ class LargePrime(Odd):
                     yield system
 
     def _list_ways(self, target: Target) -> list[Way]:
-        ways = list(_limb_ways(self.field, target))
         chooser, largest = Chooser(self._spec, target), amns.MAX_REDUCED_DIMENSION
+        ways = list(_limb_ways(self.field, target, chooser.forced("representation")))
         if chooser.forced("representation") != "amns" and chooser.forced("product") != "dft":
             # No method takes fewer than 2m - 1 products and m divisions, of n^2 terms each.
             terms = 3 * self.field.degree * term_cycles(target) * 64 / target.widest.bits
@@ -166,7 +168,7 @@ class LargePrime(Odd):
 
     @cached_property
     def _chosen(self) -> dict[str, Extension]:
-        targets = (TARGETS[name] for name in self._spec.output.targets or self.paying_targets())
+        targets = (TARGETS[name] for name in self._spec.output.targets)
         return {t.name: self._choose(t, Chooser(self._spec, t)) for t in targets}
 
     def element_size(self) -> int:
@@ -180,6 +182,16 @@ class LargePrime(Odd):
 
     def on_target(self, target: Target, chooser: Chooser) -> Field:
         return LargeField(self._choose(target, chooser), self.element_size(), _NOT_A_SQUARE)
+
+    def square_root_rule(self) -> str:
+        if self.field.degree == 1:
+            return super().square_root_rule()
+        return (
+            "the r for which T(r) is the following root in GF(p), where a stands for T(r)^2: "
+            f"{tonelli_shanks_rule(self.field.characteristic, 'the characteristic')} T takes the "
+            "trace to the subfield of half the degree while the degree is even, and then the norm "
+            "to GF(p). Where a trace is 0, it multiplies by a fixed constant instead."
+        )
 
     def _has_amns(self) -> bool:
         ways = (way for name in self._chosen for way, _ in self._ways(TARGETS[name]))

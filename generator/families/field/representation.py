@@ -112,6 +112,17 @@ class Binary(Representation):
         return {name: v.to_bytes((field.degree + 7) // 8, "little") for name, v in values.items()}
 
 
+def tonelli_shanks_rule(order: int, what: str) -> str:
+    """Names the square root of a that Tonelli and Shanks find in a field of this order."""
+    if order % 4 == 3:
+        return f"a^((q + 1) / 4), where q is {what}."
+    twos = ((order - 1) & (1 - order)).bit_length() - 1
+    return (
+        f"a^((t + 1) / 2) z^(t e). Here {what} is 2^{twos} t + 1, z is the non-square with the "
+        "least encoding, and e is the least exponent, from 0 up, that makes it a root."
+    )
+
+
 class Odd(Representation):
     """What every odd characteristic shares."""
 
@@ -130,6 +141,10 @@ class Odd(Representation):
             return f"{field.name}, {size}, with the prime modulus p = {p}"
         modulus = _abridged(to_text(field.modulus))
         return f"{field.name}, {size}, with p = {p} and the modulus {modulus}"
+
+    def square_root_rule(self) -> str:
+        """Says which of the two roots comes back, for the header."""
+        return tonelli_shanks_rule(self.field.order, "the field's order")
 
     def known_answer(self) -> dict[str, bytes]:
         """`middle` has the coefficients of greatest magnitude, if they are kept signed."""

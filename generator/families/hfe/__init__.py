@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...ir import W64
 from ...kernels.field import Operations
 from ...kernels.hfe.central import Central
+from ...kernels.hfe.loose import PUBLIC
 from ...kernels.hfe.shape import Shape, whole
 from ...kernels.keccak import keccak_kernel
 from ...plan import Chooser, Family, Function, Variant
@@ -19,6 +20,7 @@ _OPERATIONS = (keypair, signing, verification)
 class Hfe(Family):
     interface = "signature"
     templates = "hfe"
+    harmless_leaks = (PUBLIC,)
 
     @property
     def params(self) -> GemssParams:

@@ -7,7 +7,7 @@ from ...ir import W64
 from ...kernels.keccak import keccak_kernel
 from ...kernels.vectors import Digits, packing
 from ...kernels.vectors.composition import Composition
-from ...kernels.vectors.quadratic import QuadraticMap
+from ...kernels.vectors.quadratic import PUBLIC_POINT, QuadraticMap
 from ...kernels.vectors.solving import Solver
 from ...plan import Family, Function, Variant
 from .shape import Shape
@@ -31,6 +31,8 @@ VERIFY = Function(
 
 
 class Multivariate(Family):
+    harmless_leaks = packing.SKIPPED_UNIT, PUBLIC_POINT
+
     @property
     @abstractmethod
     def shape(self) -> Shape: ...

@@ -36,7 +36,9 @@ def _choose_plan(every: list[Plan], chooser: Chooser) -> Plan:
             penalty = 0.0
             for later in keys[i + 1 :]:
                 forced = chooser.forced(later)
-                kept = [plan for plan in fitting if forced in (None, plan.keys[later])]
+                if all(plan.keys[later] != forced for plan in every):
+                    continue  # not forced, or only for the targets that have such a plan
+                kept = [plan for plan in fitting if plan.keys[later] == forced]
                 fitting, penalty = (kept, penalty) if kept else (fitting, float("inf"))
             if fitting:
                 costs[value] = min(plan.cycles for plan in fitting) + penalty

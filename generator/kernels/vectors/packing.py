@@ -9,6 +9,7 @@ from ...ir import INDEX, W64, Builder, Carried, Index, Kernel, Pointer, Value
 from .digits import Digits
 
 BLOCK_BYTES = 136  # one block of SHAKE256
+SKIPPED_UNIT = "a skipped unit says nothing of the others"
 
 
 def reciprocal(divisor: int) -> tuple[int, int]:
@@ -141,6 +142,6 @@ def sample_kernel(name: str, d: Digits) -> Kernel:
         kept: Index | int = 1
         if marks is not None:
             mark = (marks + at).load(W64, 1)
-            kept = k.declassify(mark, "a skipped unit says nothing of the others")
+            kept = k.declassify(mark, SKIPPED_UNIT)
         count.values = [(before + kept * form.group).value()]
     return k.finish(count.values[0])

@@ -16,6 +16,7 @@ from .odd import OddDigits
 from .packing import all_below, reciprocal
 from .products import collected, product_kernel, store_tile, tile_words
 
+PUBLIC_POINT = "the point is public"
 _SLACK = 64  # bytes after the monomials, which whole words may overwrite
 _BUCKET_WORDS = 4
 
@@ -196,7 +197,7 @@ class QuadraticMap:
             for i in k.loop(self.groups):
                 row = [(key + i * self._row + at).load(d.word, size) for at, size in tile]
                 bits = (monomials + i * d.form.group).load(W64, d.form.group)
-                known = k.declassify(bits, "the point is public")
+                known = k.declassify(bits, PUBLIC_POINT)
                 for side, nibble in zip(buckets, (known, known >> 4 * d.form.group), strict=True):
                     bucket = side + (nibble & 15) * stride
                     bucket.store_words(list(map(d.add, bucket.load_words(d.word, len(row)), row)))

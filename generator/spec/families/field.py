@@ -110,7 +110,7 @@ def small_prime_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
 def large_prime_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
     """The same from MAX_SMALL_PRIME on."""
     products = {"product": (*_PRODUCTS, "dft")} if degree > 1 else {}
-    return {"representation": ("amns", "montgomery"), "reduction": _REDUCTIONS, **products}
+    return {"representation": ("amns", "montgomery", "plain"), "reduction": _REDUCTIONS, **products}
 
 
 def read(table: Table) -> FieldParams:
