@@ -81,6 +81,10 @@ class Lifter(Builder):
         self._known: dict[int, int] = {}
         self._variables: dict[int, dict[Hashable, tuple[Type | None, bool]]] = {}
 
+    def finish(self, result: Value | None = None) -> Kernel:
+        """Returns the kernel unchecked, since text has no index type: `public` judges its use."""
+        return self._unchecked(result)
+
     def unreadable(self, what: str) -> UnreadableError:
         return UnreadableError(f"line {self.line}: {what}")
 

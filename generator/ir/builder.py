@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import attrgetter
 
+from .check import check
 from .program import (
     INDEX,
     W64,
@@ -206,6 +207,10 @@ class Builder:
         self._block.append(Call(callee, tuple(passed), self.current_step))
 
     def finish(self, result: Value | None = None) -> Kernel:
+        """Returns the kernel, or raises KernelError if it breaks a rule of the IR."""
+        return check(self._unchecked(result))
+
+    def _unchecked(self, result: Value | None) -> Kernel:
         if len(self.params) > MAX_PARAMS:
             raise ValueError(f"{self.name} has more than {MAX_PARAMS} arguments")
         returned = None if result is None else result.resize(W64).id

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ..ir import Kernel, Loop
+from ..ir.check import check, check_with_pointer_sums
 from ..targets import Target
 from .allocate import allocate
 from .check_allocation import check_allocation
@@ -21,11 +22,16 @@ _LARGE = 3000  # statements past which only the first two orders are worth their
 
 @dataclass(frozen=True)
 class Compiled:
-    """What both printers take. A target without registers has no allocation."""
+    """What both printers take, checked as it is made. A C-only target has no allocation."""
 
     kernel: Kernel
     order: str
     allocation: Allocation | None
+
+    def __post_init__(self) -> None:
+        check(self.kernel)
+        if self.allocation is not None:
+            check_with_pointer_sums(self.allocation.kernel)
 
 
 def prepare(kernel: Kernel, target: Target) -> Kernel:

@@ -42,7 +42,11 @@ def wrong_table(kernel):
     (old, *_) = (buffer for buffer in kernel.locals if buffer.table)
     data = bytes([old.table.data[0] ^ 2]) + old.table.data[1:]
     new = old._replace(table=old.table._replace(data=data))
-    return replace(kernel, locals=tuple(new if b is old else b for b in kernel.locals))
+    body = kernel.body
+    for node in kernel.statements:
+        if isinstance(node, Node) and node.address and node.address.buffer == old:
+            body = rewritten(body, node, node._replace(address=node.address._replace(buffer=new)))
+    return replace(kernel, locals=tuple(new if b is old else b for b in kernel.locals), body=body)
 
 
 def short_count(kernel):

@@ -109,7 +109,7 @@ def test_the_checker_catches_a_value_lost_round_a_loop():
         check_allocation(kernel, replace(allocation, code=code), AVX2)
 
 
-def test_data_reaches_an_address_only_by_declassify():
+def test_the_builder_takes_no_data_for_an_index():
     k, r, a = two_buffers(256)
     secret = a.load(W64, 1)
     for forbidden in (lambda: a + secret, lambda: next(k.loop(secret)), lambda: bool(secret)):
@@ -121,9 +121,9 @@ def test_data_reaches_an_address_only_by_declassify():
 
 def test_the_interpreter_refuses_an_access_out_of_bounds():
     k, r, a = two_buffers(16)
-    r.store((a + 1).load(V128))
+    r.store((a + k.count("at")).load(V128))
     with pytest.raises(IndexError):
-        run(k.finish(), bytearray(32), bytes(32))
+        run(k.finish(), bytearray(32), bytes(32), 1)
 
 
 def test_transposition_refuses_a_product_of_unknowns():

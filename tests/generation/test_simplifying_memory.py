@@ -13,7 +13,7 @@ def loads(kernel):
 def test_a_load_is_repeated_exactly_when_a_store_overlaps_it():
     for load_at, size, store_at in product((-33, 31, 32, 63), (1, 32), range(-70, 100)):
         k = Builder("trial", "a load on each side of a store")
-        a, r = k.inout("a", None), k.output("r", 32)
+        a, r = k.inout("a", None) + k.count("middle"), k.output("r", 32)
         first = (a + load_at).load(V256)
         (a + store_at).store(k.const(V256, 1), size)
         r.store(first.add((a + load_at).load(V256)))
