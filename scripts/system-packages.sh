@@ -1,6 +1,7 @@
 #!/bin/sh
 # Find the system packages that some jobs lack. Install them where we may (apt-get, as root or by
-# passwordless sudo), saying so first; elsewhere print the one command that does it.
+# passwordless sudo), saying so first; elsewhere print the commands that do it. No package is ever
+# removed to make room for another.
 #
 # Usage: system-packages.sh [build] [test] [bench] [venv]
 # With SYSTEM_PACKAGES=skip in the environment nothing is checked or installed.
@@ -17,17 +18,21 @@ has_header() {
     echo "#include <$1>" | ${CC:-cc} -E - >/dev/null 2>&1
 }
 
-# `want` records a package that the job can do without, `need` one that it cannot.
+# `want` records packages that the job can do without, and `need` those that it cannot. Commas join
+# the wanted packages that are of use only together.
 want() {
-    case "$missing " in
-        *" $* "*) ;;
-        *) missing="$missing $*" ;;
+    case "$needed $wanted " in
+        *" $1 "*) ;;
+        *) wanted="$wanted $1" ;;
     esac
 }
 
 need() {
-    want "$@"
-    blocked=yes
+    case "$needed " in
+        *" $* "*) ;;
+        *) needed="$needed $*" ;;
+    esac
+    wanted=$(echo "$wanted " | sed "s/ $1 / /; s/ \$//")
 }
 
 survey_job() {
@@ -55,7 +60,7 @@ survey_job() {
             has_header sodium.h || need libsodium-dev
             for machine in aarch64:arm64 s390x:s390x i686:i386; do
                 has "${machine%:*}-linux-gnu-gcc" ||
-                    want "gcc-${machine%:*}-linux-gnu" "libc6-dev-${machine#*:}-cross"
+                    want "gcc-${machine%:*}-linux-gnu,libc6-dev-${machine#*:}-cross"
             done
             ;;
         bench)
@@ -70,32 +75,50 @@ survey_job() {
 }
 
 survey() {
-    missing='' blocked=''
+    needed='' wanted=''
     for job in $jobs; do survey_job "$job"; done
+    optional=$(echo "$wanted" | sed 's/,/ /g')
+    missing=$needed$optional
+}
+
+apt_install() {
+    # shellcheck disable=SC2086  # $1 is a list of words
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120 \
+        install --no-remove --no-install-recommends $1 >/dev/null
 }
 
 install_missing() {
     echo "Installing system packages with ${sudo:+sudo }apt-get:$missing"
     # One unreachable source fails the update, yet the others may have all that we need.
     $sudo apt-get -qq update || true
-    # shellcheck disable=SC2086  # $missing is a list of words
-    $sudo env DEBIAN_FRONTEND=noninteractive \
-        apt-get -qq -o DPkg::Lock::Timeout=120 install --no-install-recommends $missing >/dev/null
+    [ -z "$needed" ] || apt_install "$needed" || true
+    # Each is installed apart, so that a conflict over one keeps out no other.
+    for group in $wanted; do
+        packages=$(echo "$group" | sed 's/,/ /g')
+        apt_install "$packages" ||
+            echo "notice: skipped $packages: unavailable, or in conflict with an installed package." >&2
+    done
 }
 
-report() {
-    if [ -n "$blocked" ]; then
-        echo "error: missing system packages:$missing"
-    else
-        echo "notice: going on without:$missing"
-        has nasm || echo "Without nasm the library is built from its C kernels, not the assembly."
-    fi
+advise() {
     if has apt-get; then
         echo "To install them, run:"
     else
         echo "Install them with your package manager. On Debian or Ubuntu the command is:"
     fi
-    echo "    ${sudo:+sudo }apt-get install$missing"
+    echo "    ${sudo:+sudo }apt-get install --no-remove$1"
+}
+
+report() {
+    if [ -n "$optional" ]; then
+        echo "notice: going on without:$optional"
+        has nasm || echo "Without nasm the library is built from its C kernels, not the assembly."
+        advise "$optional"
+    fi
+    if [ -n "$needed" ]; then
+        echo "error: missing system packages:$needed"
+        advise "$needed"
+    fi
 }
 
 survey
@@ -104,9 +127,9 @@ survey
 sudo="sudo -n"
 [ "$(id -u)" != 0 ] || sudo=
 if has apt-get && $sudo true 2>/dev/null; then
-    install_missing || true
+    install_missing
     survey
     [ -n "$missing" ] || exit 0
 fi
 report >&2
-[ -z "$blocked" ]
+[ -z "$needed" ]

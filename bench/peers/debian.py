@@ -49,7 +49,9 @@ def apt_get(kind: str, releases: list[str], *request: str, into: Path) -> None:
     """Run one request against `releases`; `kind` is "deb" or "deb-src". The newest version wins."""
     address = mirror()
     if not KEYRING.exists():
-        raise BenchError(f"{KEYRING} is missing; run: sudo apt-get install debian-archive-keyring")
+        raise BenchError(
+            f"{KEYRING} is missing; run: sudo apt-get install --no-remove debian-archive-keyring"
+        )
     with tempfile.TemporaryDirectory(dir=into) as scratch:
         state = Path(scratch)
         (state / "lists" / "partial").mkdir(parents=True)

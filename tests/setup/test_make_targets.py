@@ -52,7 +52,7 @@ def test_an_old_python_is_named(checkout):
 def test_a_python_without_venv_gets_the_command(checkout):
     done = checkout.run("make", "gf2_8", NO_ENSUREPIP="1")
     assert done.returncode != 0
-    assert "sudo apt-get install python3-venv" in done.stderr
+    assert "sudo apt-get install --no-remove python3-venv" in done.stderr
 
 
 def test_tests_follow_lint(checkout):

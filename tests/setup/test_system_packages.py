@@ -36,7 +36,9 @@ def test_without_rights_prints_one_command(checkout):
     checkout.mock("sudo", "exit 1")
     done = survey(checkout, "build", "test", NO_HEADER="sodium.h")
     assert done.returncode == 1
-    assert done.stderr.endswith("sudo apt-get install clang valgrind qemu-user libsodium-dev\n")
+    packages = "clang valgrind qemu-user libsodium-dev"
+    assert done.stderr.endswith(f"sudo apt-get install --no-remove {packages}\n")
+    assert done.stderr.count("apt-get install") == 1
     assert not checkout.calls("apt-get")
 
 
@@ -44,7 +46,7 @@ def test_the_examples_get_their_build_tools(checkout):
     checkout.remove("cargo", "cmake")
     done = survey(checkout, "test")
     assert done.returncode == 1
-    assert done.stderr.endswith("apt-get install cmake cargo\n")
+    assert done.stderr.endswith("apt-get install --no-remove cmake cargo\n")
 
 
 @pytest.mark.parametrize("job", ["build", "test"])
@@ -53,7 +55,7 @@ def test_missing_nasm_is_only_a_notice(checkout, job):
     done = survey(checkout, job)
     assert done.returncode == 0
     assert "C kernels" in done.stderr
-    assert "sudo apt-get install nasm" in done.stderr
+    assert "sudo apt-get install --no-remove nasm" in done.stderr
 
 
 def test_missing_compiler_stops_a_system_without_apt(checkout):
@@ -70,9 +72,33 @@ def test_a_failed_install_is_reported(checkout):
     checkout.mock("apt-get", "exit 100")
     done = survey(checkout, "test")
     assert done.returncode == 1
-    assert done.stderr.endswith("    apt-get install valgrind\n")
+    assert done.stderr.endswith("    apt-get install --no-remove valgrind\n")
 
 
 def test_the_check_can_be_skipped(checkout):
     checkout.remove("cc")
     assert survey(checkout, "test", SYSTEM_PACKAGES="skip").returncode == 0
+
+
+# As apt-get does where gcc-multilib is installed: a cross compiler can come only in its place.
+CONFLICTING_APT_GET = """
+case "$*" in
+    *--no-remove*gcc-aarch64*) exit 100 ;;
+    *gcc-aarch64*) rm "$PATH/multilib" ;;
+esac
+for word; do
+    case $word in nasm | valgrind) cp "$PATH/clang" "$PATH/$word" ;; esac
+done
+"""
+
+
+def test_a_conflict_removes_nothing_and_keeps_out_no_other_package(checkout):
+    checkout.remove("aarch64-linux-gnu-gcc", "nasm", "valgrind")
+    checkout.mock("multilib")
+    checkout.mock("id", "echo 0")
+    checkout.mock("apt-get", CONFLICTING_APT_GET)
+    done = survey(checkout, "test")
+    assert done.returncode == 0
+    assert all((checkout.bin / name).exists() for name in ("multilib", "nasm", "valgrind"))
+    assert all("--no-remove" in call for call in checkout.calls("install"))
+    assert "notice: skipped gcc-aarch64-linux-gnu libc6-dev-arm64-cross" in done.stderr
