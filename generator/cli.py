@@ -3,8 +3,10 @@
 import argparse
 import json
 import os
+import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from . import __version__, toolchain
@@ -13,7 +15,7 @@ from .audit.diff import diff
 from .audit.explain import explain_kernel, explain_set, widest_unit
 from .audit.stages import STAGES, to_dot, to_svg
 from .audit.verify import summary, verify
-from .emit.folder import check_destination, install
+from .emit.folder import Destination
 from .errors import CheckError, InputError
 from .families import family_of
 from .generate import generate
@@ -22,6 +24,7 @@ from .progress import showing_progress
 from .timing import report_timings
 
 _VIEWS = {"ir": to_text, "dot": to_dot, "svg": to_svg}
+_STOP_SIGNALS = [one for one in signal.Signals if one.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def _load(args: argparse.Namespace) -> specs.Spec:
@@ -57,19 +60,25 @@ def _list(args: argparse.Namespace) -> None:
 
 def _gen(args: argparse.Namespace) -> None:
     with showing_progress(args.spec) as progress:
-        spec = _load(args)
-        folder = Path(args.output or Path("out", spec.name))
-        check_destination(folder, {})
-        compiling = args.command == "build"
-        if compiling:
-            toolchain.require_tools()
-        library = generate(spec, progress).library
-        files = library.files()
-        report = toolchain.build(folder, files, progress) if compiling else ""
-        if not compiling:
-            install(folder, files)
+        # The spec may lie in the folder, so if possible it is read once that is locked and whole.
+        spec = None if args.output else _load(args)
+        folder = Path("out", spec.name) if spec else Path(args.output)
+        args.destination = destination = Destination(folder)
+        with destination.opened(progress):
+            spec = spec or _load(args)
+            destination.check({})
+            if args.command == "build":
+                toolchain.require_tools()
+            library = generate(spec, progress).library
+            files = library.files()
+            if args.command == "build":
+                report = toolchain.build(destination, files, progress)
+            else:
+                report = ""
+                destination.install(files)
     print(f"{spec.name}: {len(files)} files in {folder}, for {', '.join(library.parts)}")
     print(report, end="")
+    print(library.family.description())
 
 
 def _explain(args: argparse.Namespace) -> None:
@@ -129,6 +138,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="fieldsmith", description="Generates fast, constant-time finite-field code."
     )
     parser.add_argument("--version", action="version", version=f"fieldsmith {__version__}")
+    parser.set_defaults(destination=None)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(
@@ -201,11 +211,36 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+@contextmanager
+def _stopping_once(received: list[int]) -> Iterator[None]:
+    """Makes the first signal to stop act as Ctrl-C. Later ones cannot cut the clean-up short."""
+
+    def stop(number: int, _frame: object) -> None:
+        received.append(number)
+        if len(received) == 1:
+            raise KeyboardInterrupt
+
+    heeded = [one for one in _STOP_SIGNALS if signal.getsignal(one) != signal.SIG_IGN]
+    earlier = {one: signal.signal(one, stop) for one in heeded}
+    try:
+        yield
+    finally:
+        for one, handler in earlier.items():
+            signal.signal(one, handler)
+
+
+def _outcome(args: argparse.Namespace) -> str:
+    """Says what became of the output folder, if the command had come to one."""
+    return f" {args.destination.outcome()}" if args.destination else ""
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
+    signals: list[int] = []
     try:
-        args.run(args)
-        sys.stdout.flush()
+        with _stopping_once(signals):
+            args.run(args)
+            sys.stdout.flush()
     except (InputError, CheckError) as error:
         print(f"fieldsmith: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
@@ -214,11 +249,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         print(
             f"fieldsmith: {error.filename or 'writing'}: {error.strerror}.\n"
-            "Check the path, its permissions and the free space. Earlier output is unchanged.",
+            f"Check the path, its permissions and the free space.{_outcome(args)}",
             file=sys.stderr,
         )
         return 2
     except KeyboardInterrupt:
-        print("fieldsmith: interrupted. Earlier output is unchanged.", file=sys.stderr)
-        return 130
+        print(f"fieldsmith: interrupted.{_outcome(args)}", file=sys.stderr)
+        return 128 + (signals[0] if signals else signal.SIGINT)
     return 0

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from .emit.folder import check_destination, install, is_current, staging, write_files
+from .emit.folder import Destination, write_files
 from .errors import CheckError, InputError
 from .progress import Progress
 
@@ -18,17 +18,33 @@ _NOTICE = "notice: "
 _TURNS = 3
 
 
+def _gnu_make() -> str:
+    """Returns the command of GNU make, which the BSDs call gmake."""
+    found = [path for name in ("make", "gmake", "gnumake") if (path := shutil.which(name))]
+    for path in found:
+        answer = subprocess.run(
+            [path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, check=False
+        )
+        if b"GNU Make" in answer.stdout:
+            return os.path.abspath(path)
+    problem = f"{found[0]}: this is not GNU make" if found else "make: not found"
+    raise InputError(
+        f"{problem}, and compiling needs GNU make.\n"
+        "Install it as make or gmake. `fieldsmith gen` writes the sources without it."
+    )
+
+
 def require_tools() -> None:
+    _gnu_make()
     try:
         compiler = (shlex.split(os.environ.get("CC", "")) or ["cc"])[0]
     except ValueError as error:
         raise InputError(f"CC: {str(error).lower()}.\nSet it to a command, such as gcc.") from None
-    for tool, fix in (("make", "Install it"), (compiler, "Install gcc or clang, or set CC")):
-        if shutil.which(tool) is None:
-            raise InputError(
-                f"{tool}: not found, and compiling needs it.\n"
-                f"{fix}. `fieldsmith gen` writes the sources without it."
-            )
+    if shutil.which(compiler) is None:
+        raise InputError(
+            f"{compiler}: not found, and compiling needs it.\n"
+            "Install gcc or clang, or set CC. `fieldsmith gen` writes the sources without it."
+        )
 
 
 def shared_library(folder: Path, name: str) -> Path:
@@ -42,7 +58,7 @@ def _run(command: list[str], folder: Path, failure: str, progress: Progress, act
         k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL")
     }
     progress(activity)
-    done = subprocess.run(
+    with subprocess.Popen(
         command,
         cwd=folder,
         env=environment,
@@ -51,16 +67,22 @@ def _run(command: list[str], folder: Path, failure: str, progress: Progress, act
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
-        check=False,
-    )
-    if done.returncode:
-        last = "\n".join(done.stdout.splitlines()[-20:])
-        raise CheckError(f"{failure} (status {done.returncode}):\n{last}")
-    return done.stdout
+    ) as process:
+        try:
+            output, _ = process.communicate()
+        except KeyboardInterrupt:
+            # The pipe closes once make's compilers have ended too, and the folder is at rest.
+            process.terminate()
+            process.communicate()
+            raise
+    if process.returncode:
+        last = "\n".join(output.splitlines()[-20:])
+        raise CheckError(f"{failure} (status {process.returncode}):\n{last}")
+    return output
 
 
 def _make(folder: Path, goal: str, progress: Progress) -> None:
-    command = ["make", "-s", f"-j{os.cpu_count() or 1}", goal]
+    command = [_gnu_make(), "-s", f"-j{os.cpu_count() or 1}", goal]
     output = _run(command, folder, "compiling failed", progress, "compiling")
     progress.notices += [line for line in output.splitlines() if line.startswith(_NOTICE)]
 
@@ -77,15 +99,12 @@ def _build_and_test(folder: Path, progress: Progress) -> str:
         ) from None
 
 
-def build(folder: Path, files: Mapping[str, bytes], progress: Progress) -> str:
-    """Gives the self-test's report. New sources replace the old only once they have passed."""
-    check_destination(folder, files)
-    if is_current(folder, files):
-        return _build_and_test(folder, progress)
-    with staging(folder) as stage:
-        write_files(stage, files)
-        report = _build_and_test(stage, progress)
-        install(folder, files, built=stage)
+def build(destination: Destination, files: Mapping[str, bytes], progress: Progress) -> str:
+    """Returns the self-test's report. The new output replaces the old only once it has passed."""
+    destination.check(files, products=["build/selftest"])
+    destination.stage_for_building(files)
+    report = _build_and_test(destination.stage, progress)
+    destination.install(files)
     return report
 
 

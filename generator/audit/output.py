@@ -1,11 +1,12 @@
 """An output folder as it stands on the disk, read without running the generator."""
 
-import json
 from pathlib import Path
 
 from .. import __version__
 from .. import spec as specs
-from ..emit.library import MANIFEST, MANIFEST_FORMAT
+from ..emit.folder import check_links
+from ..emit.manifest import read_manifest
+from ..emit.transaction import is_half_replaced
 from ..errors import InputError
 from ..targets import TARGETS
 from .contents import Contents, KernelFile
@@ -19,20 +20,17 @@ _NONSENSE = (ValueError, TypeError, LookupError, ArithmeticError, AssertionError
 
 
 def version_advice(folder: Path) -> str:
-    """Checks that the folder has a manifest. Empty unless that names another version."""
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        version, generator, _ = manifest["format"], manifest["generator"], manifest["prefix"]
-    except OSError as error:
-        raise InputError(f"{folder / MANIFEST}: {error.strerror}.\n{_FIX}") from None
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise InputError(f"{folder / MANIFEST}: this is not a manifest.\n{_FIX}") from None
-    if version != MANIFEST_FORMAT:
+    """Checks that the folder is an output. The advice is empty unless another version wrote it."""
+    if is_half_replaced(folder):
         raise InputError(
-            f"{folder / MANIFEST}: format {version!r} is unknown.\nUpgrade fieldsmith."
+            f"{folder}: a run of gen or build is replacing its files, or was killed while it did.\n"
+            "Wait for that run, or generate into the folder again."
         )
+    manifest = read_manifest(folder, _FIX)
+    check_links(folder, manifest["files"], "Put what the link stands for in its place.")
+    generator = manifest["generator"]
     same = generator == __version__
-    return "" if same else f"verify it with fieldsmith {str(generator)[:40]}, which wrote it"
+    return "" if same else f"verify it with fieldsmith {generator[:40]}, which wrote it"
 
 
 def spec_of(folder: Path) -> specs.Spec:

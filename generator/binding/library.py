@@ -6,12 +6,13 @@ import json
 import os
 import platform
 import re
-import tempfile
-from contextlib import suppress
+import shutil
 from pathlib import Path
 from typing import Any, Self
 
 from .. import resources, toolchain
+from ..emit.folder import Destination
+from ..emit.transaction import is_half_replaced
 from ..errors import CallError, CheckError, InputError
 from ..generate import generate
 from ..progress import showing_progress
@@ -39,30 +40,27 @@ def _cache() -> Path:
 
 def _is_whole(folder: Path, name: str) -> bool:
     needed = folder / "manifest.json", folder / f"{name}.h", toolchain.shared_library(folder, name)
-    return all(path.is_file() and path.stat().st_size for path in needed)
+    present = all(path.is_file() and path.stat().st_size for path in needed)
+    return present and not is_half_replaced(folder)
 
 
 def _build_into(folder: Path, spec: Spec) -> None:
     toolchain.require_tools()
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with (
-        tempfile.TemporaryDirectory(dir=folder.parent) as stage,
-        showing_progress(spec.name) as progress,
-    ):
-        if folder.is_dir() and not _is_whole(folder, spec.name):  # a cleaner has been at it
-            with suppress(FileNotFoundError):
-                folder.rename(Path(stage, "damaged"))
-        built = Path(stage, "set")
-        toolchain.build(built, generate(spec, progress).library.files(), progress)
-        try:
-            built.rename(folder)
-        except OSError:
-            if not _is_whole(folder, spec.name):  # else another process was quicker
-                raise
+    destination = Destination(folder)
+    with showing_progress(spec.name) as progress, destination.opened(progress):
+        if _is_whole(folder, spec.name):  # another process was quicker
+            return
+        for remnant in folder.iterdir():  # a cleaner has removed the rest
+            if remnant.is_dir():
+                shutil.rmtree(remnant)
+            else:
+                remnant.unlink()
+        toolchain.build(destination, generate(spec, progress).library.files(), progress)
 
 
 def cached_build(spec: Spec) -> Path:
-    """A folder appears in the cache only once it has passed its self-test."""
+    """Returns the set's folder in the cache, which is filled only once the self-test has passed."""
     folder = _cache() / f"{spec.name}-{_key(spec)}"
     try:
         if not _is_whole(folder, spec.name):

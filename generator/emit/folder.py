@@ -1,129 +1,137 @@
-"""Writes an output folder so that nothing is lost.
+"""Decides what may be written to an output folder, so that nothing is lost.
 
 The manifest that is already there says which files are ours. Only those are ever replaced or
-removed. New files are staged inside the folder and renamed into place, and any failure puts the
-earlier ones back.
+removed, and never through a symbolic link.
 """
 
-import hashlib
-import json
+import os
 import shutil
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from ..errors import InputError
-from .library import MANIFEST, MANIFEST_FORMAT
+from .library import MANIFEST
+from .manifest import read_manifest
+from .transaction import Transaction, digest_of, is_inside
+
+_ELSEWHERE = "choose another folder with -o."
+# The output's Makefile writes this file, which lists its objects, before any other product.
+_SETTINGS = "build/settings"
+_PRODUCTS = (_SETTINGS, "build/**/*.c.o", "build/**/*.asm.o", "build/lib*.*", "build/selftest*")
 
 
-def _earlier_files(folder: Path) -> dict[str, str]:
-    """Path to digest for what an earlier run wrote here. Empty if the manifest is not ours."""
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        files, version = dict(manifest["files"]), manifest["format"]
-        if "generator" not in manifest or "kernels" not in manifest:
-            return {}
-    except (OSError, ValueError, KeyError, TypeError, RecursionError):
-        return {}
-    if version != MANIFEST_FORMAT:
-        raise InputError(
-            f"{folder / MANIFEST}: format {version!r} is not one that this version writes.\n"
-            "Upgrade fieldsmith, or choose another folder with -o."
-        )
-    root = folder.resolve()
-    inside = {
-        path: digest
-        for path, digest in files.items()
-        if isinstance(path, str) and "\0" not in path and ".." not in PurePosixPath(path).parts
-        if (root / path).resolve() == root / path and (root / path).is_relative_to(root)
-    }
-    return inside | {MANIFEST: ""}
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Writes files with no checks, into a folder that is ours alone."""
+    for path, content in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(content)
+
+
+def check_links(folder: Path, paths: Iterable[str], fix: str) -> None:
+    """Refuses a symbolic link on the way to one of the paths, or one there that is no file."""
+    for path in map(PurePosixPath, paths):
+        for parent in reversed(path.parents[:-1]):
+            if os.path.islink(folder / parent):
+                raise InputError(
+                    f"{folder / parent}: this is a symbolic link, where the output has a folder."
+                    f"\n{fix}"
+                )
+        if os.path.islink(folder / path) and not os.path.isfile(folder / path):
+            raise InputError(f"{folder / path}: this symbolic link leads to no file.\n{fix}")
 
 
 def _holds(path: Path, content: bytes) -> bool:
     return path.is_file() and path.read_bytes() == content
 
 
-def is_current(folder: Path, files: Mapping[str, bytes]) -> bool:
-    return all(_holds(folder / path, content) for path, content in files.items())
+def _not_ours(place: Path) -> InputError:
+    what = "this symbolic link" if place.is_symlink() else "this"
+    return InputError(
+        f"{place}: fieldsmith did not write {what}, and will not replace it.\n"
+        f"Move it away, or {_ELSEWHERE}"
+    )
 
 
-def check_destination(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Refuses a folder where writing would destroy something that we did not write."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: this is a file, not a folder.\nChoose another one with -o.")
-    ours = _earlier_files(folder)
-    for path, content in files.items():
-        place = folder / path
-        taken = place.exists() or place.is_symlink()
-        if place.is_dir() or (taken and path not in ours and not _holds(place, content)):
-            raise InputError(
-                f"{place}: fieldsmith did not write this, and will not replace it.\n"
-                "Move it away, or choose another folder with -o."
-            )
+class Destination(Transaction):
+    """The folder that `gen` or `build` writes. Its methods are for use within `opened`."""
+
+    def __init__(self, folder: Path) -> None:
+        for path in (folder, *folder.parents):
+            if os.path.lexists(path) and not os.path.isdir(path):
+                what = "a symbolic link that leads to no" if path.is_symlink() else "a file, not a"
+                raise InputError(f"{path}: this is {what} folder.\nChoose another one with -o.")
+        super().__init__(folder)
+
+    def earlier_files(self) -> dict[str, str]:
+        """Returns the path and the digest of each file that the last run generated here."""
+        if not os.path.lexists(self.folder / MANIFEST):
+            return {}
+        self._check_links([MANIFEST])
+        listed = read_manifest(self.folder, f"Restore it or move it away, or {_ELSEWHERE}")["files"]
+        inside = {path: listed[path] for path in listed if is_inside(self.folder, path)}
+        return inside | {MANIFEST: ""}
+
+    def check(self, files: Mapping[str, bytes], products: Iterable[str] = ()) -> None:
+        """Refuses if these files and build products would destroy what we did not write."""
+        ours = set(self.earlier_files())
+        paths = [*files, *products]
+        if self._has_our_build():
+            ours.update(path for path in paths if path not in files)
+        self._check_links(paths)
+        for path in paths:
+            place = self.folder / path
+            for parent in PurePosixPath(path).parents[:-1]:
+                if os.path.exists(self.folder / parent) and not (self.folder / parent).is_dir():
+                    raise _not_ours(self.folder / parent)
+            if not place.exists() or (path in files and _holds(place, files[path])):
+                continue
+            if path not in ours or place.is_symlink() or not place.is_file():
+                raise _not_ours(place)
+
+    def stage_for_building(self, files: Mapping[str, bytes]) -> None:
+        """Stages all the files. If none has changed, the last build is staged for make to reuse."""
+        if self._changed(files) or not self._has_our_build():
+            write_files(self.stage, files)
+            return
+        for path in (*files, *_find(self.folder, _PRODUCTS)):
+            (self.stage / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(self.folder / path, self.stage / path)
+
+    def install(self, files: Mapping[str, bytes]) -> None:
+        """Brings the folder up to date with the files, and with what was built in the stage.
+
+        Unchanged files keep their times. A file that is no longer generated is removed, unless
+        someone has edited it.
+        """
+        products = [path for path in _find(self.stage, ["build/**/*"]) if self._is_rebuilt(path)]
+        self.check(files, products)
+        changed = self._changed(files)
+        write_files(self.stage, {p: files[p] for p in changed if not (self.stage / p).exists()})
+        stale = [
+            path
+            for path, digest in self.earlier_files().items()
+            if path not in files and str(PurePosixPath(path)) == path
+            if digest_of(self.folder / path) == digest
+        ]
+        self.commit(sorted([*changed, *products], key=lambda path: path == MANIFEST), stale)
+
+    def _changed(self, files: Mapping[str, bytes]) -> list[str]:
+        return [path for path in files if not _holds(self.folder / path, files[path])]
+
+    def _is_rebuilt(self, product: str) -> bool:
+        old, new = self.folder / product, self.stage / product
+        return not _holds(old, new.read_bytes()) or old.stat().st_mtime != new.stat().st_mtime
+
+    def _has_our_build(self) -> bool:
+        """Tells whether the Makefile of an earlier output has built into build/."""
+        settings = self.folder / _SETTINGS
+        has_both = os.path.isfile(self.folder / MANIFEST) and os.path.isfile(settings)
+        return has_both and b".c.o" in settings.read_bytes()
+
+    def _check_links(self, paths: Iterable[str]) -> None:
+        check_links(self.folder, paths, f"Remove the link, or {_ELSEWHERE}")
 
 
-@contextmanager
-def staging(folder: Path) -> Iterator[Path]:
-    """A temporary folder inside `folder`, which goes too if it was made for it and left empty."""
-    made = [path for path in (folder, *folder.parents) if not path.exists()]
-    folder.mkdir(parents=True, exist_ok=True)
-    stage = Path(tempfile.mkdtemp(prefix=".fieldsmith-", dir=folder))
-    try:
-        yield stage
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)
-        with suppress(OSError):
-            for path in made:
-                path.rmdir()
-
-
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Plain writing, for a folder of our own."""
-    for path, content in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(content)
-
-
-def install(folder: Path, files: Mapping[str, bytes], built: Path | None = None) -> None:
-    """Brings `folder` up to date. `built` is a staged copy whose build/ moves in as well.
-
-    Unchanged files keep their times. A file that is no longer generated is removed, unless
-    someone has edited it.
-    """
-    check_destination(folder, files)
-    changed = {path: data for path, data in files.items() if not _holds(folder / path, data)}
-    stale = [
-        path
-        for path, digest in _earlier_files(folder).items()
-        if path not in files and (folder / path).is_file()
-        if hashlib.sha256((folder / path).read_bytes()).hexdigest() == digest
-    ]
-    with staging(folder) as stage:
-        source = built or stage / "new"
-        if built is None:
-            write_files(source, changed)
-        products = [str(p.relative_to(source)) for p in source.glob("build/**/*") if p.is_file()]
-        moves = [(folder / path, stage / "old" / path) for path in stale]
-        for path in sorted([*changed, *products], key=lambda path: path == MANIFEST):
-            if (folder / path).is_file():
-                moves.append((folder / path, stage / "old" / path))
-            moves.append((source / path, folder / path))
-        _move_all(moves)
-    for path in stale:
-        with suppress(OSError):
-            (folder / path).parent.rmdir()
-
-
-def _move_all(moves: list[tuple[Path, Path]]) -> None:
-    done = []
-    try:
-        for source, destination in moves:
-            destination.parent.mkdir(parents=True, exist_ok=True)
-            source.rename(destination)
-            done.append((source, destination))
-    except BaseException:
-        for source, destination in reversed(done):
-            destination.rename(source)
-        raise
+def _find(folder: Path, patterns: Iterable[str]) -> list[str]:
+    found = (path for pattern in patterns for path in folder.glob(pattern) if path.is_file())
+    return sorted(path.relative_to(folder).as_posix() for path in found)

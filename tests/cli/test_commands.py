@@ -8,28 +8,12 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from fieldsmith.cli import main
+from fieldsmith import spec as specs
+from fieldsmith.families import family_of
+
+from support.folders import contents
 
 FIELD = 'family = "field"\ncharacteristic = 2\ndegree = 21\n'
-
-
-@pytest.fixture
-def command(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "m.txt").write_text("1101\n0111\n1011\n")
-    (tmp_path / "map.toml").write_text('family = "linear-map"\nmatrix = "m.txt"\n')
-    (tmp_path / "small.toml").write_text(FIELD)
-
-    def run(*words):
-        status = main(words)
-        captured = capsys.readouterr()
-        return status, captured.out if status == 0 else captured.err
-
-    return run
-
-
-def contents(folder):
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
 def test_list_names_each_set_and_family(command):
@@ -38,6 +22,24 @@ def test_list_names_each_set_and_family(command):
     assert sets["mceliece348864"]["sizes"]["public_key"] == 261120
     table = command("list")[1]
     assert all(name in table for name in sets)
+
+
+@pytest.mark.parametrize(
+    ("verb", "spec", "facts"),
+    [
+        ("gen", "small.toml", ["GF(2^21)", "21 bits", "x^21 + x^2 + 1"]),
+        ("gen", "prime.toml", ["GF(191)", "8 bits"]),
+        ("build", "map.toml", ["3", "4"]),
+        ("gen", "scheme.toml", ["Rainbow", "Security: "]),
+    ],
+)
+def test_a_run_ends_by_saying_what_it_made(command, tmp_path, verb, spec, facts):
+    (tmp_path / "prime.toml").write_text('family = "field"\ncharacteristic = 191')
+    (tmp_path / "scheme.toml").write_text('family = "rainbow"\nq = 16\nlayers = [4, 2, 2]')
+    status, report = command(verb, spec, "--target", "portable")
+    description = family_of(specs.load(spec)).description()
+    assert status == 0 and report.endswith(f"\n{description}\n")
+    assert all(fact in description for fact in facts), description
 
 
 def test_the_manifest_describes_every_file(command, tmp_path):
