@@ -14,7 +14,7 @@ from .errors import CallError, CheckError, InputError
 if TYPE_CHECKING:
     from .binding import Field, Kem, LinearMap, Signature
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["CallError", "CheckError", "InputError", "__version__", "load"]
 
 
