@@ -81,7 +81,10 @@ class Family(ABC):
 
     @abstractmethod
     def security(self) -> str:
-        """One line for `list`, `explain` and the header."""
+        """One line for `list`, `explain`, the manifest and the header.
+
+        A scheme's line ends with the month in which it was last checked: "(as of 2026-12)".
+        """
 
     @abstractmethod
     def sizes(self) -> dict[str, int]:

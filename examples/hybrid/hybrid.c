@@ -1,4 +1,5 @@
 /* Encrypts files to a Classic McEliece public key, with libsodium's stream for the contents.
+ * Classic McEliece is not for new designs: see README.md.
  *
  * A sealed file is the KEM ciphertext, the stream's header, then chunks of 64 KiB of plaintext
  * with 17 bytes added to each. The last chunk is shorter and is marked as the last, so a file that

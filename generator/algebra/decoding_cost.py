@@ -3,12 +3,14 @@
 An attempt picks k + l positions and finds any p errors among them by a collision search on l bits
 of the syndrome, with lists of sqrt(C(k + l, p)) sums. The model counts bit operations on those
 lists, takes memory and elimination to be free, and minimises over p and l.
+
+It prices no attack on the structure of a key, so it is no measure of a scheme's security.
 """
 
 from math import comb, e, log2
 
 
-def attack_bits(n: int, k: int, t: int) -> float:
+def decoding_bits(n: int, k: int, t: int) -> float:
     """The binary logarithm of the expected work."""
     patterns = min(log2(comb(n, t)), n - k)
     costs = []

@@ -76,7 +76,10 @@ class ThreeCycle(BigField):
         return f"3IC-p signatures over GF({p.q}^{p.degree}), minus {p.minus}"
 
     def security(self) -> str:
-        return "broken, for research only: 3IC with minus is broken, and 3IC-p only projects it"
+        return (
+            "broken, for research only: 3IC with minus is broken, and 3IC-p only projects it "
+            "(as of 2026-12)"
+        )
 
     def central_kernels(self, d: Digits, chooser: Chooser) -> list[Kernel]:
         extension = BinaryExtension if d.form.binary else OddExtension
@@ -96,7 +99,10 @@ class CStar(BigField):
         return f"pFLASH signatures over GF({p.q}^{p.degree}), minus {p.minus}, alpha {p.alpha}"
 
     def security(self) -> str:
-        return "broken, for research only: C* with minus is broken, and pFLASH only projects it"
+        return (
+            "broken, for research only: C* with minus is broken, and pFLASH only projects it "
+            "(as of 2026-12)"
+        )
 
     def central_kernels(self, d: Digits, chooser: Chooser) -> list[Kernel]:
         p = self.params

@@ -72,7 +72,7 @@ class MultiHfe(Multivariate):
     def security(self) -> str:
         return (
             "broken, for research only: the MinRank attack of Bettale, Faugere and Perret recovers "
-            "multi-HFE keys, and this KEM is unstudied"
+            "multi-HFE keys, and this KEM is unstudied (as of 2026-12)"
         )
 
     def sizes(self) -> dict[str, int]:

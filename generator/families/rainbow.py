@@ -54,8 +54,10 @@ class Rainbow(MultivariateSignature):
 
     def security(self) -> str:
         if len(self.params.oils) == 1:
-            return "research only: one layer is oil and vinegar, and no claim is made for its sizes"
-        return "broken, for research only: Beullens's attacks of 2022 recover Rainbow keys"
+            status = "research only: one layer is oil and vinegar, with no claim for its sizes"
+        else:
+            status = "broken, for research only: Beullens's attacks of 2022 recover Rainbow keys"
+        return f"{status} (as of 2026-12)"
 
     def signing_doc(self) -> str:
         return (

@@ -30,8 +30,9 @@ class Cfs(Family):
         # A birthday search decodes one syndrome; with one hash, it may choose among many.
         bits = self.params.r // (3 if self.params.parallel == 1 else 2)
         return (
-            f"research only: about {bits} bits at best, and the high-rate distinguisher tells "
-            "such keys from random ones"
+            f"research only: about {bits} bits at best, by the cost of decoding alone; its keys "
+            "can be told from random ones, and the key recovery of 2026 against Classic McEliece "
+            "concerns its binary Goppa codes too (as of 2026-12)"
         )
 
     def sizes(self) -> dict[str, int]:

@@ -36,7 +36,7 @@ class Hfe(Family):
         )
 
     def security(self) -> str:
-        return "broken (Tao, Petzoldt and Ding, 2021): for research only"
+        return "broken (Tao, Petzoldt and Ding, 2021): for research only (as of 2026-12)"
 
     def _shape(self, target: Target | None = None) -> Shape:
         p = self.params

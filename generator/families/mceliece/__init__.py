@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 
-from ...algebra.decoding_cost import attack_bits
+from ...algebra.decoding_cost import decoding_bits
 from ...kernels.mceliece.code import Code
 from ...plan import Chooser, Family, Function, Variant
 from ...spec import McElieceParams
@@ -34,9 +34,20 @@ class McEliece(Family):
 
     def security(self) -> str:
         p = self.params
-        bits = int(attack_bits(p.n, p.k, p.t))
-        cost = f"an attack costs roughly 2^{bits} bit operations"
-        return cost if bits >= 128 else f"WARNING, below 128 bits, for research only: {cost}"
+        bits = int(decoding_bits(p.n, p.k, p.t))
+        use = "if deployed, combine it with another KEM" if bits >= 128 else "for research only"
+        return (
+            "not for new designs: Classic McEliece is estimated below its claimed security since "
+            f"2026; {use}; decoding alone costs about 2^{bits} bit operations (as of 2026-12)"
+        )
+
+    def derivation(self) -> Sequence[str]:
+        return (
+            "Weis (ePrint 2026/1984) is reported to estimate key recovery at 2^94 to 2^102 bit "
+            "operations for the five standard sizes, on heuristics and in a disputed cost model. "
+            "Only toy keys have been recovered. That line of attack concerns every binary Goppa "
+            "code, and the cost of decoding leaves it out. See docs/mceliece.md.",
+        )
 
     def reference_timings(self) -> Sequence[str]:
         p = self.params
