@@ -1,0 +1,1 @@
+"""What users wrote and stored with earlier releases still works."""
