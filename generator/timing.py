@@ -47,7 +47,7 @@ def report_timings(spec: Spec, settings: Sequence[str], progress: Progress) -> l
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
     ]
     return [
-        f"{spec.name} on {target}: medians, with a hot cache",
+        f"{spec.name} on {target}: medians of CPU time, with a hot cache",
         *lines,
         *family_of(spec).reference_timings(),
     ]
