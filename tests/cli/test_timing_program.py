@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from fieldsmith.emit.render import _environment
+
 from support.building import STRICT, output
 
 TEMPLATE = """{% extends "bench.c.j2" %}

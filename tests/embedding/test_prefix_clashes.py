@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from support.building import STRICT, generate_into, make
 from support.samples import SAMPLES
 
