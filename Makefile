@@ -20,7 +20,8 @@ help:
 	@echo 'make check-lock generate every set, and fail if the lock is stale'
 	@echo 'make lint       ruff, mypy and the import contract'
 	@echo 'make bench      time the output against other libraries'
-	@echo '                ONLY=suite or set, OPS=operations, FROM=a generated folder'
+	@echo '                ONLY=suite or set, OPS=operations, FROM=a generated folder,'
+	@echo '                AGAINST=an earlier commit, in place of the other libraries'
 	@echo
 	@echo 'Sets:'
 	@echo $(SETS) | fold -s -w 86 | sed 's/^/  /'
@@ -51,7 +52,8 @@ lint: setup-test
 	$(BIN)/lint-imports --no-logo
 
 bench: setup
-	@$(BIN)/python -m bench $(ONLY) $(addprefix --operation ,$(OPS)) $(if $(FROM),--from "$(FROM)")
+	@$(BIN)/python -m bench $(ONLY) $(addprefix --operation ,$(OPS)) $(if $(FROM),--from "$(FROM)") \
+	    $(if $(AGAINST),--against "$(AGAINST)")
 
 # System packages come in one step for all the goals, so a user without root is told one command.
 JOBS := $(if $(filter $(SETS),$(MAKECMDGOALS)),build) \

@@ -9,6 +9,7 @@ from . import library, plot, report
 from .case import Case
 from .library import Library
 from .measure import measure
+from .peers import earlier
 from .results import Measurement
 from .shell import ROOT, BenchError, UsageError, exit_status, refuse_unknown, say
 from .suites import SUITES
@@ -31,6 +32,9 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
         dest="folder",
         type=Path,
         help="time this generated folder as it stands; NAME defaults to its set",
+    )
+    parser.add_argument(
+        "--against", metavar="COMMIT", help="time against this commit, in place of the peers"
     )
     parser.add_argument(
         "--json", type=Path, default=ROOT / "build" / "bench.json", help="where the results go"
@@ -63,6 +67,9 @@ def time_case(case: Case, ours: Library, asked: list[str]) -> Measurement | None
 def bench(arguments: argparse.Namespace) -> int:
     given = library.read(arguments.folder) if arguments.folder else None
     cases = choose(arguments.only or ([given.name] if given else []), arguments.operation)
+    if arguments.against:
+        commit = earlier.resolve(arguments.against)
+        cases = [(suite, earlier.against(commit, case)) for suite, case in cases]
     sets = dict.fromkeys(case.name for _, case in cases)
     if given and len(sets) > 1:
         raise UsageError(f"{arguments.folder} holds one set, but {len(sets)} were asked for")

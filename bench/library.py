@@ -48,14 +48,19 @@ def read(folder: Path) -> Library:
         ) from None
 
 
-def generate(name: str) -> Library:
-    """Do what `make <name>` does. Sets that are not shipped are in bench/specs/."""
+def spec_file(name: str) -> Path:
+    """Sets that are not shipped are in bench/specs/."""
     folders = ROOT / "specs", ROOT / "bench" / "specs"
     spec = min((path for folder in folders for path in folder.rglob(f"{name}.toml")), default=None)
     if spec is None:
         raise UsageError(f"there is no {name}.toml under specs/")
+    return spec
+
+
+def generate(name: str) -> Library:
+    """Do what `make <name>` does."""
     say(f"{name}: generating")
-    folder = ROOT / "out" / name
+    spec, folder = spec_file(name), ROOT / "out" / name
     run(Path(sys.executable).with_name("fieldsmith"), "build", spec, "-o", folder)
     return read(folder)
 

@@ -28,7 +28,7 @@ struct contest {
     int calls;                 /* operations in one run(), which its time is divided by */
     void (*prepare)(int step); /* makes the step's input; not timed */
     void (*run)(int side);     /* timed */
-    int (*agrees)(int side);   /* whether this side's result equals that of side 0, ours */
+    int (*agrees)(int side);   /* whether this side's result equals ours; may be NULL */
 };
 
 static const char *const *side_names;
@@ -97,7 +97,7 @@ static inline void play_step(const struct contest *contest, int round, int step,
         int side = (round + step + turn) % side_count;
         totals[side] += time_run(contest, side);
     }
-    for (int side = 1; side < side_count; side++) {
+    for (int side = 1; contest->agrees && side < side_count; side++) {
         if (!contest->agrees(side)) {
             fprintf(stderr, "%s: our result differs from that of %s\n", contest->operation,
                     side_names[side]);
