@@ -13,7 +13,7 @@ MAKEFLAGS += --no-builtin-rules
 
 help:
 	@echo 'make SET        generate specs/**/SET.toml into out/SET/, compile it, run its self-test'
-	@echo 'make test       lint, the tests and the lock (PYTEST_ARGS="-k name" picks some tests)'
+	@echo 'make test       lint, the tests and a part of the lock (PYTEST_ARGS="-k name" picks some tests)'
 	@echo 'make check-all  the same with the slow tests: every set and target'
 	@echo 'make check-ct   every family under valgrind with its secrets undefined, in many builds'
 	@echo 'make lock       rewrite out/kernels.lock, after any change to what a set generates'

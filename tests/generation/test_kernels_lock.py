@@ -11,14 +11,15 @@ import pytest
 from generator import spec
 from generator.generate import generate
 from generator.passes import fit
-from scripts import lock
+from generator.targets import TARGETS
+from scripts.lock import rows as lock_rows
 
 ROOT = Path(__file__).resolve().parents[2]
 MAP = 'family = "linear-map"\nmatrix = "{}.txt"\n[output]\ntarget = ["avx2"]\n'
 
 
 class Checkout:
-    """A copy of the generator that ships two tiny sets."""
+    """A copy of the generator that ships two tiny sets, and has one sample."""
 
     def __init__(self, root):
         self.root, self.lock = root, root / "out" / "kernels.lock"
@@ -33,7 +34,7 @@ class Checkout:
         file.write_text(file.read_text().replace(old, new, 1))
 
     def stale_sets(self):
-        before, done = self.lock.read_bytes(), self.run("--check", "--quick")
+        before, done = self.lock.read_bytes(), self.run("--check")
         assert done.returncode == 1, done.stderr
         assert "`make lock`" in done.stderr
         assert self.lock.read_bytes() == before
@@ -45,8 +46,10 @@ def locked(tmp_path_factory):
     root = tmp_path_factory.mktemp("locked")
     for folder in ("generator", "runtime", "scripts"):
         shutil.copytree(ROOT / folder, root / folder)
-    for folder in ("specs", "out"):
-        (root / folder).mkdir()
+    for folder in ("specs", "out", "tests/samples"):
+        (root / folder).mkdir(parents=True)
+    (root / "tests/samples/three.toml").write_text(MAP.format("three"))
+    (root / "tests/samples/three.txt").write_text("11\n01\n")
     for name, matrix in (("one", "110\n011\n"), ("two", "1110\n0111\n")):
         (root / "specs" / f"{name}.toml").write_text(MAP.format(name))
         (root / "specs" / f"{name}.txt").write_text(matrix)
@@ -60,16 +63,21 @@ def checkout(locked, tmp_path):
     return Checkout(shutil.copytree(locked, tmp_path / "copy"))
 
 
-def test_a_fresh_lock_passes(checkout):
-    done = checkout.run("--check", "--quick")
-    assert done.returncode == 0 and "its seal holds" in done.stdout
+def test_a_fresh_clone_checks_every_row(checkout):
+    shutil.rmtree(checkout.root / "build")
+    done = checkout.run("--check")
+    assert done.returncode == 0 and "in every row" in done.stdout
     assert [path.name for path in checkout.lock.parent.iterdir()] == ["kernels.lock"]
+    parts = [line.split()[1] for line in checkout.lock.read_text().splitlines() if "three" in line]
+    assert parts == [*TARGETS, "rest", "costs", "methods_1", "single_file"]
 
 
-def test_an_edit_that_changes_no_output_passes_the_whole_check(checkout):
-    checkout.edit("generator/plan.py", "What a family", "What each family")
-    done = checkout.run("--check", "--quick")
-    assert done.returncode == 0 and "for all 2 sets" in done.stdout
+def test_editing_a_comment_costs_no_generation(checkout):
+    before = checkout.lock.read_bytes()
+    checkout.edit("generator/errors.py", '"""', '# A comment.\n"""Other words. ')
+    done = checkout.run("--check")
+    assert done.returncode == 0 and "no source has changed" in done.stdout
+    assert checkout.lock.read_bytes() == before
 
 
 def test_the_seal_covers_every_file_that_generation_reads(checkout):
@@ -77,11 +85,12 @@ def test_the_seal_covers_every_file_that_generation_reads(checkout):
         import sys
         read = set()
         sys.addaudithook(lambda event, args: event == "open" and read.add(str(args[0])))
-        from scripts import lock
-        lock.section(lock.specs.shipped()[0])
-        root = f"{lock.ROOT}/"
-        own = {path.removeprefix(root) for path in set(read) if path.startswith(root)}
-        print(len(own), *(path for path in own - set(lock.sources()) if "__pycache__" not in path))
+        from generator import spec
+        from scripts.lock import ROOT, rows, seal
+        rows.shipped_section(spec.shipped()[0])
+        own = {path for path in set(read) if path.startswith(f"{ROOT}/")}
+        sealed = set(map(str, seal.sources()))
+        print(len(own), *(path for path in own - sealed if "__pycache__" not in path))
     """
     count, *unsealed = subprocess.check_output(
         [sys.executable, "-c", code], cwd=checkout.root
@@ -92,11 +101,20 @@ def test_the_seal_covers_every_file_that_generation_reads(checkout):
 @pytest.mark.parametrize(
     ("path", "old", "new", "sets"),
     [
-        ("generator/ir/text.py", "kernel {kernel.name}", "kernel  {kernel.name}", "one, two"),
-        pytest.param(
-            "generator/templates/Makefile.j2", "\n", "\n\n", "one, two", marks=pytest.mark.slow
+        (
+            "generator/ir/text.py",
+            "kernel {kernel.name}",
+            "kernel  {kernel.name}",
+            "one, two, three",
         ),
-        pytest.param("runtime/cpu.c", "\n", "\n\n", "one, two", marks=pytest.mark.slow),
+        pytest.param(
+            "generator/templates/Makefile.j2",
+            "\n",
+            "\n\n",
+            "one, two, three",
+            marks=pytest.mark.slow,
+        ),
+        pytest.param("runtime/cpu.c", "\n", "\n\n", "one, two, three", marks=pytest.mark.slow),
         ("specs/two.txt", "0111", "0101", "two"),
     ],
 )
@@ -114,53 +132,31 @@ def test_a_bad_spec_leaves_the_old_lock(checkout):
     assert checkout.lock.read_bytes() == before
 
 
-@pytest.fixture
-def verdict(checkout, monkeypatch, capsys):
-    """Checks a text as the lock, in this process. Generation gives the rows of the true one."""
-    _, *made, _ = checkout.lock.read_text().split("\n\n")
-    by_name = {text.split()[0]: text + "\n" for text in made}
-    monkeypatch.setattr(lock, "sections", lambda sets: [by_name[one.name] for one in sets])
-    sets = [spec.load(str(checkout.root / "specs" / f"{name}.toml")) for name in by_name]
-
-    def check(text, quick):
-        checkout.lock.unlink()
-        if text is not None:
-            checkout.lock.write_text(text)
-        return lock.check(checkout.lock, sets, {}, quick), capsys.readouterr().err
-
-    return lock.table(sets), check
+def test_an_edited_or_missing_lock_is_refused(checkout):
+    text = checkout.lock.read_text()
+    row = re.search(r"one +avx2.*\n", text)[0]
+    checkout.lock.write_text(text.replace(row, "") + row.replace("one", "old"))
+    assert checkout.stale_sets() == "one, old"
+    checkout.lock.unlink()
+    done = checkout.run("--check")
+    assert done.returncode == 1 and "`make lock`" in done.stderr
 
 
-def test_an_edited_or_missing_lock_is_refused(verdict):
-    table, check = verdict
-    text, row = lock.sealed(table, {}), re.search(r"one +avx2.*\n", table)[0]
-    assert check(text, quick=True) == check(text, quick=False) == (0, "")
-    for edited, sets in (
-        (text.replace(row, row[:-1] + "0\n"), "one"),
-        (text.replace(row, ""), "one"),
-        (text + row.replace("one", "old"), "old"),
-        (text + "\n", "no set's rows"),
-    ):
-        status, message = check(edited, quick=True)
-        assert status == 1 and f"output in:\n  {sets}\n" in message
-    status, message = check(None, quick=True)
-    assert status == 1 and "`make lock`" in message
-
-
-def test_wrong_rows_under_a_whole_seal_are_refused(verdict):
-    """By the sample if a whole family differs, and by the whole check if one set does."""
-    table, check = verdict
-    assert check(lock.sealed(table.replace(" rest  ", " other "), {}), quick=True)[0] == 1
-    assert check(lock.sealed(table.replace(" rest  ", " other ", 1), {}), quick=False)[0] == 1
+def test_a_partial_check_sees_its_own_rows_only(checkout):
+    checkout.edit("tests/samples/three.txt", "01", "10")
+    assert checkout.run("--check", "one").returncode == 0
+    done = checkout.run("--check", "--quick")
+    assert done.returncode == 1 and "output in:\n  three\n" in done.stderr
+    assert checkout.run("--check", "four").returncode == 2
 
 
 def test_each_file_counts_in_one_row(locked):
     library = generate(spec.load(str(locked / "specs" / "two.toml"))).library
     files = library.files()
-    rows = list(lock.rows(library, files))
+    rows = list(lock_rows.target_rows(library, files))
     for path, content in files.items():
         edited = content.replace(b"two", b"six", 1) if path == "manifest.json" else content + b" "
-        changed = set(lock.rows(library, files | {path: edited})) - set(rows)
+        changed = set(lock_rows.target_rows(library, files | {path: edited})) - set(rows)
         part = next((t for t in library.parts if f"/{t}/" in path), "rest")
         assert [row.split()[1] for row in changed] == [part], path
 
