@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import codecs
+import math
 import re
 import tomllib
 from pathlib import Path
 from typing import Any
+
+import charset_normalizer
 
 from ..errors import InputError
 from .messages import shorten
 
 MAX_SPEC_BYTES = 256 * 1024
 
-# UTF-32 comes first, because its little-endian mark starts like that of UTF-16.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_DOS_END_MARK = "\x1a"
 _CONTROL_CHARACTER = re.compile("[\x00-\x08\x0e-\x1f]")
 _ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
 _INVISIBLE = re.compile("[\ufeff\u200b]")
@@ -45,32 +42,21 @@ def read_text(path: Path, max_bytes: int) -> str:
     if len(data) > max_bytes:
         raise InputError(f"{path}: too large. The limit is {max_bytes} bytes.")
 
-    text = _decode(data)
-    if text is None or _CONTROL_CHARACTER.search(text):
+    # Formulas and matrices look like noise beside prose. So no amount of noise rules an encoding
+    # out, and only the start of the file is judged, though all of it must decode.
+    decoded = charset_normalizer.from_bytes(
+        data,
+        cp_isolation=_ENCODINGS,
+        threshold=math.inf,
+        steps=1,
+        chunk_size=32,
+        preemptive_behaviour=False,
+    ).best()
+    text = str(decoded).removesuffix(_DOS_END_MARK)
+    if decoded is None or _CONTROL_CHARACTER.search(text):
         raise InputError(f"{path}: not a text file. Save it as plain text in UTF-8.")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     return _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
-
-
-def _decode(data: bytes) -> str | None:
-    for encoding in _likely_encodings(data):
-        try:
-            return data.decode(encoding).removesuffix("\x1a")  # the end mark of DOS
-        except UnicodeDecodeError:
-            continue
-    return None
-
-
-def _likely_encodings(data: bytes) -> tuple[str, ...]:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return (encoding,)
-    # Without a mark, UTF-16 shows in the zero byte of the first character.
-    if data[:1] == b"\0":
-        return ("utf-16-be",)
-    if data[1:2] == b"\0":
-        return ("utf-16-le",)
-    return ("utf-8", "cp1252")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -106,7 +92,11 @@ def _syntax_message(path: Path, text: str, problem: str) -> str:
     number = min(int(position[1]), len(lines)) if position else len(lines)
     if "overwrite" in problem or "twice" in problem:
         fix = "Give each key and each table once."
+    elif "\\" in lines[number - 1]:
+        fix = "Put text that has a backslash in single quotes: '3 \\cdot 2^{30} + 1'."
     else:
         fix = 'Write key = value, with words and formulas in quotes: modulus = "x^7 + x + 1".'
+        if lines[number - 1].count('"') == 1:
+            fix = 'Close the quotes. Text over several lines takes three at each end: """.'
     line = shorten(lines[number - 1].strip())
     return f"{path}: not valid TOML: {problem[:200]}.\n    {line}\n{fix}"
