@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import difflib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from .. import resources
 from ..errors import InputError
-from .messages import closest, shorten
+from .messages import shorten
 from .model import Spec
 from .output import Flags
 from .reader import read_spec
+
+_OWN_SPEC = (
+    "For a field that is not listed, write a file such as my_field.toml and give its path:\n"
+    '    family = "field"\n'
+    '    order = "2^127 - 1"   # your prime, or a power of one'
+)
 
 
 def load(
@@ -59,9 +66,23 @@ def _locate(name_or_path: str) -> Path:
         raise InputError(f"{path}: this is a folder. Name a spec, such as {path / 'spec.toml'}.")
     if os.path.isfile(f"{path}.toml"):
         fix = f"Did you mean {path}.toml?"
-    elif match := closest(path.stem, files):
+    elif match := _respelt(path.stem, files):
         fix = f'Did you mean "{match}"? `fieldsmith list` shows the sets.'
     else:
-        fix = "Check the path, or see `fieldsmith list`."
+        fix = f"Check the path, or see `fieldsmith list`.\n{_OWN_SPEC}"
     shown = name_or_path if len(name_or_path) < 300 else shorten(name_or_path)
     raise InputError(f"{shown}: no such file or shipped set. {fix}")
+
+
+def _respelt(name: str, known: Iterable[str]) -> str | None:
+    """Returns the set that `name` misspells. Other numbers, or k256 for p256, mean another set."""
+
+    def numbers(text: str) -> list[str]:
+        return re.findall("[0-9]+", text)
+
+    def letters(text: str) -> str:
+        return re.sub("[^a-z]", "", text.lower())
+
+    candidates = {letters(one): one for one in known if numbers(one) == numbers(name)}
+    matches = difflib.get_close_matches(letters(name), candidates, n=1, cutoff=0.8)
+    return candidates[matches[0]] if matches else None

@@ -71,7 +71,8 @@ def test_help_lists_the_sets_and_installs_nothing(checkout):
 
 def test_a_misspelt_set_gets_a_suggestion(checkout):
     checkout.mock("python3", f'exec "{sys.executable}" "$@"')
-    done = checkout.run("make", "GF2_172")
+    done = checkout.run("make", "GF2-127")
     assert done.returncode == 2
     assert "Did you mean: gf2_127" in done.stderr
+    assert "Did you mean" not in checkout.run("make", "gf2_172").stderr
     assert not (checkout.root / ".venv").exists()
