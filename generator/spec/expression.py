@@ -1,6 +1,6 @@
 """A parser for the formulas in specs. Nothing in them is ever run as code.
 
-    sum     = product {("+" | "-") product}
+    sum     = product {("+" | "-") product} | atom "<<" atom
     product = signed {["*"] signed}
     signed  = {"+" | "-"} atom ["^" signed]
     atom    = number | letter | "(" sum ")"
@@ -21,11 +21,25 @@ MAX_INTEGER_BITS = 16384
 
 T = TypeVar("T")
 
-_TOKEN = re.compile(r"0x[0-9a-f][0-9a-f_]*|[0-9][0-9_]*|[a-z][a-z0-9_]*|\*\*|\S")
+_TOKEN = re.compile(
+    r"0x[0-9a-f][0-9a-f_]*|0b[01][01_]*|0o[0-7][0-7_]*|[0-9][0-9_]*"
+    r"|[a-z][a-z0-9_]*|\*\*|<<|\S"
+)
 _SUPERSCRIPT_DIGITS = "\u2070\u00b9\u00b2\u00b3\u2074\u2075\u2076\u2077\u2078\u2079"
 _PLAIN_DIGITS = str.maketrans(_SUPERSCRIPT_DIGITS, "0123456789")
-_PLAIN_SIGNS = str.maketrans("\u2212\u2013\u00d7\u00b7\u22c5{}", "--***()")
+_PLAIN_SIGNS = str.maketrans(
+    "\u2212\u2013\u2010\u2011\u00d7\u00b7\u22c5\u2219\u2217\u02c6\u2295{}", "----*****^+()"
+)
+_SUPERSCRIPT = re.compile(f"[{_SUPERSCRIPT_DIGITS}]+")
+# A number follows a power without a star in 2^{4}3, and in 2^216 3^137 if it has an exponent too.
+_POWER_BEFORE_NUMBER = re.compile(
+    r"\^(?:\{[0-9]++\}(?=[0-9])|(?:\{[0-9]++\}|\([0-9]++\)|[0-9]++\s)(?=\s*+[0-9]++\^))"
+)
+_BIT_PATTERN_PREFIXES = ("0x", "0b", "0o")
 _END = ""
+_AMBIGUOUS_SHIFT = (
+    'languages differ on what "<<" takes in; put the shift in parentheses, as in "(1 << 61) - 1"'
+)
 
 
 class ExpressionError(Exception):
@@ -36,6 +50,9 @@ class Ring(Protocol[T]):
     """Gives a formula its meaning."""
 
     def number(self, value: int) -> T: ...
+    def bit_pattern(self, value: int) -> T:
+        """Returns the value of a number that is written with 0x, 0b or 0o."""
+
     def variable(self, name: str) -> T: ...
     def add(self, a: T, b: T) -> T: ...
     def negate(self, a: T) -> T: ...
@@ -49,6 +66,9 @@ class Integers:
     def number(self, value: int) -> int:
         self.check_bits(value.bit_length())
         return value
+
+    def bit_pattern(self, value: int) -> int:
+        return self.number(value)
 
     def variable(self, name: str) -> int:
         raise ExpressionError(f"{show(name)} stands where a number should")
@@ -81,8 +101,13 @@ def evaluate(text: str, ring: Ring[T]) -> T:
 
 
 def _tokens(text: str) -> list[str]:
-    text = re.sub(f"[{_SUPERSCRIPT_DIGITS}]+", r"^\g<0>", text.lower())
-    text = text.translate(_PLAIN_DIGITS).translate(_PLAIN_SIGNS)
+    if slip := re.search(f"[{_SUPERSCRIPT_DIGITS}][0-9]++(?![{_SUPERSCRIPT_DIGITS}^])", text):
+        raise ExpressionError(
+            f"in {show(slip[0])}, the plain digits may be a factor or the rest of the exponent; "
+            "put * before them, or write the exponent after ^"
+        )
+    text = _SUPERSCRIPT.sub(lambda digits: f"^({digits[0].translate(_PLAIN_DIGITS)})", text.lower())
+    text = _POWER_BEFORE_NUMBER.sub(r"\g<0>*", text).translate(_PLAIN_SIGNS)
     return ["^" if token == "**" else token for token in _TOKEN.findall(text)]
 
 
@@ -92,8 +117,8 @@ def _is_number(token: str) -> bool:
 
 def _number(token: str) -> int:
     digits = token.replace("_", "")
-    if digits.startswith("0x"):
-        return Integers().number(int(digits, 16))
+    if digits.startswith(_BIT_PATTERN_PREFIXES):
+        return Integers().number(int(digits, 0))
     if len(digits) > 4000:
         raise ExpressionError("a number in it is past the limit of 4000 digits")
     return int(digits)
@@ -126,10 +151,26 @@ class _Parser:
         return ExpressionError(f"expected {wanted}{place}, but found {_describe(self._next)}")
 
     def sum(self, ring: Ring[T], depth: int) -> T:
+        if self._tokens[self._position + 1 : self._position + 2] == ["<<"]:
+            return self._shift(ring, depth)
         value = self._product(ring, depth)
         while self._next in ("+", "-"):
             value = ring.add(value, self._product(ring, depth))  # the sign is part of the term
+        if self._next == "<<":
+            raise ExpressionError(_AMBIGUOUS_SHIFT)
         return value
+
+    def _shift(self, ring: Ring[T], depth: int) -> T:
+        """Reads a shift, which stands alone because C and Go give it different precedences."""
+        integers = Integers()
+        value = self._atom(integers, depth)
+        self.expect("<<")
+        count = self._atom(integers, depth)
+        if self._next not in (")", _END):
+            raise ExpressionError(_AMBIGUOUS_SHIFT)
+        if count < 0:
+            raise ExpressionError("a shift in it is negative")
+        return ring.bit_pattern(integers.multiply(value, integers.power(2, count)))
 
     def _product(self, ring: Ring[T], depth: int) -> T:
         value = self._signed(ring, depth)
@@ -141,8 +182,6 @@ class _Parser:
         return value
 
     def _signed(self, ring: Ring[T], depth: int) -> T:
-        if depth > MAX_DEPTH:
-            raise ExpressionError(f"it is nested past the limit of {MAX_DEPTH} levels")
         negative = False
         while self._next in ("+", "-"):
             negative ^= self._take() == "-"
@@ -156,6 +195,10 @@ class _Parser:
         return ring.negate(value) if negative else value
 
     def _atom(self, ring: Ring[T], depth: int) -> T:
+        if depth > MAX_DEPTH:
+            raise ExpressionError(f"it is nested past the limit of {MAX_DEPTH} levels")
+        if self._next.startswith(_BIT_PATTERN_PREFIXES):
+            return ring.bit_pattern(_number(self._take()))
         if _is_number(self._next):
             return ring.number(_number(self._take()))
         if self._next[:1].isalpha():

@@ -5,14 +5,10 @@ from __future__ import annotations
 from ..algebra import gf2x
 from ..algebra.binary_field import BinaryField
 from ..algebra.moduli import default_modulus
-from .expression import ExpressionError, evaluate
-from .messages import shorten, show
-from .polynomials import BinaryPolynomials
+from .messages import shorten
 from .table import Table
+from .written_modulus import as_mask, read_modulus
 
-MAX_DEGREE = 4096
-
-_EXAMPLE = "x^8 + x^4 + x^3 + x + 1"
 # An error must come quickly, which bounds the searches that only serve its message.
 _MAX_SUGGESTED_DEGREE = 1024
 _MAX_NAMED_FACTOR_DEGREE = 512
@@ -22,26 +18,8 @@ def read_field(table: Table, degree_key: str, degree: int) -> BinaryField:
     """GF(2^degree), with the spec's modulus or the default one."""
     if "modulus" not in table:
         return BinaryField(default_modulus(degree))
-    text = table.text("modulus", _EXAMPLE)
-    try:
-        modulus = evaluate(text, BinaryPolynomials(MAX_DEGREE))
-    except ExpressionError as error:
-        raise table.error(
-            "modulus", f'cannot read {show(text)}: {error}. Write it like "{_EXAMPLE}".'
-        ) from None
-
+    modulus = as_mask(read_modulus(table, 2, degree_key, degree))
     shown = shorten(gf2x.to_text(modulus))
-    found = gf2x.degree(modulus)
-    if found < 1:
-        raise table.error(
-            "modulus", f'{show(text)} is a constant. Write a polynomial, like "{_EXAMPLE}".'
-        )
-    if found != degree:
-        raise table.error(
-            "modulus",
-            f"{shown} has degree {found}, but {degree_key} is {degree}. "
-            f"Set {degree_key} = {found}, or give a modulus of degree {degree}.",
-        )
     if not gf2x.is_irreducible(modulus):
         raise table.error(
             "modulus",

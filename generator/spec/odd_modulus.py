@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from ..algebra.odd_field import OddField, is_irreducible, to_text
 from ..algebra.odd_moduli import default_odd_modulus
-from .expression import ExpressionError, evaluate
 from .messages import shorten, show
-from .modulus import MAX_DEGREE
-from .polynomials import OddPolynomials
 from .table import Table
+from .written_modulus import read_modulus
 
-_EXAMPLE = "x^18 - 3"
 # An error must come quickly, which bounds the search that only serves its message.
 _MAX_SUGGESTED_BITS = 1024
 
@@ -19,30 +16,12 @@ def read_odd_field(table: Table, p: int, degree_key: str, degree: int) -> OddFie
     """GF(p^degree), with the spec's modulus or the default one."""
     if "modulus" not in table:
         return OddField(p, default_odd_modulus(p, degree))
-    text = table.text("modulus", _EXAMPLE)
-    try:
-        terms = evaluate(text, OddPolynomials(p, MAX_DEGREE))
-    except ExpressionError as error:
-        raise table.error(
-            "modulus", f'cannot read {show(text)}: {error}. Write it like "{_EXAMPLE}".'
-        ) from None
-
-    found, base = max(terms, default=0), OddField(p, (0, 1)).name
-    if found < 1:
-        raise table.error(
-            "modulus",
-            f'{show(text)} is a constant over {base}. Write a polynomial, like "{_EXAMPLE}".',
-        )
-    if found != degree:
-        raise table.error(
-            "modulus",
-            f"{show(text)} has degree {found} over {base}, but {degree_key} is {degree}. "
-            f"Set {degree_key} = {found}, or give a modulus of degree {degree}.",
-        )
+    written = read_modulus(table, p, degree_key, degree)
     # A multiple of the modulus gives the same field and the same encodings.
-    scale = pow(terms[degree], -1, p)
-    modulus = tuple(terms.get(exponent, 0) * scale % p for exponent in range(degree + 1))
+    scale = pow(written[degree], -1, p)
+    modulus = tuple(coefficient * scale % p for coefficient in written)
     if not is_irreducible(p, modulus):
+        text, base = table.value("modulus", ""), OddField(p, (0, 1)).name
         default = "the default"
         if degree * p.bit_length() <= _MAX_SUGGESTED_BITS:
             default += f", {shorten(to_text(default_odd_modulus(p, degree)))}"

@@ -30,22 +30,38 @@ class _Limits:
             raise ExpressionError(f"multiplying it out is past the limit of {MAX_STEPS} steps")
 
 
+class _Unknown:
+    """The one variable of a polynomial. It takes the name that the formula uses first."""
+
+    def __init__(self) -> None:
+        self.name = ""
+
+    def check(self, name: str) -> None:
+        if self.name not in ("", name):
+            has_digit = name[-1].isdigit() or self.name[-1].isdigit()
+            hint = "; a power needs ^" if has_digit else ""
+            raise ExpressionError(
+                f"it mixes the variables {show(self.name)} and {show(name)}{hint}"
+            )
+        self.name = name
+
+
 class BinaryPolynomials:
-    """GF(2)[x], where the variable may also be called z. Coefficients count modulo 2."""
+    """GF(2)[x], with any name for x. Decimal numbers count modulo 2, and others are bit masks."""
 
     def __init__(self, max_degree: int) -> None:
         self._limits = _Limits(max_degree)
-        self._name: str | None = None
+        self.unknown = _Unknown()
 
     def number(self, value: int) -> int:
         return value % 2
 
+    def bit_pattern(self, value: int) -> int:
+        self._limits.check_degree(gf2x.degree(value))
+        return value
+
     def variable(self, name: str) -> int:
-        if name not in ("x", "z"):
-            raise ExpressionError(f"{show(name)} is not the variable, which is x or z")
-        if self._name not in (None, name):
-            raise ExpressionError("it mixes the variables x and z")
-        self._name = name
+        self.unknown.check(name)
         return gf2x.X
 
     def add(self, a: int, b: int) -> int:
@@ -76,6 +92,12 @@ class _SparsePolynomials(ABC):
 
     def __init__(self, max_degree: int, price: int = 1) -> None:
         self._limits, self._price = _Limits(max_degree), price
+
+    @abstractmethod
+    def number(self, value: int) -> Terms: ...
+
+    def bit_pattern(self, value: int) -> Terms:
+        return self.number(value)
 
     @abstractmethod
     def _sum(self, a: int, b: int) -> int:
@@ -114,22 +136,18 @@ class _SparsePolynomials(ABC):
 
 
 class OddPolynomials(_SparsePolynomials):
-    """GF(p)[x], where the variable may also be called t or z. Coefficients count modulo p."""
+    """GF(p)[x], with any name for x. Coefficients count modulo p."""
 
     def __init__(self, p: int, max_degree: int) -> None:
         super().__init__(max_degree, (1 + p.bit_length() // 512) ** 2)
         self._p = p
-        self._name: str | None = None
+        self.unknown = _Unknown()
 
     def number(self, value: int) -> Terms:
         return self.add({}, {0: value})
 
     def variable(self, name: str) -> Terms:
-        if name not in ("x", "t", "z"):
-            raise ExpressionError(f"{show(name)} is not the variable, which is x, t or z")
-        if self._name not in (None, name):
-            raise ExpressionError(f"it mixes the variables {self._name} and {name}")
-        self._name = name
+        self.unknown.check(name)
         return {1: 1}
 
     def negate(self, a: Terms) -> Terms:

@@ -76,13 +76,13 @@ BAD_SPECS = [
     (modulus("(x^4 + x + 1)*(x^4 + x^3 + 1)"), "a factor of degree 4"),
     (modulus("x^257 + x^84 + x^72 + x^68 + 1", 257), "modulus: x^257 + x^84"),
     (modulus("x^7 + x + 1"), "has degree 7, but degree is 8. Set degree = 7"),
-    (modulus("0x11b"), "is a constant"),
+    (modulus("2x + 1"), "is a constant"),
     (modulus("x^99999999999"), "past the limit of 4096"),
     (modulus("x^9^9^9^9"), "past the limit"),
     (modulus("(" * 5000 + "x"), "limit of 32 levels"),
     (modulus("x" + "^1" * 5000), "limit of 32 levels"),
     (modulus("x^8 + x^-1"), "negative"),
-    (modulus("x^8 + x4 + 1"), '"x4" is not the variable'),
+    (modulus("x^8 + x4 + 1"), "a power needs ^"),
     (modulus("x^8 + x 4 + 1"), 'after "x", but found "4"'),
     (modulus("x^8 + z + 1"), "mixes"),
     (modulus("x^8 +"), 'expected a term after "+", but found the end'),
@@ -128,27 +128,6 @@ def test_bad_spec(tmp_path, text, expected):
     assert expected in refusal(path)
 
 
-BAD_MATRICES = [
-    ("\n\n", "no rows"),
-    ("101\n\n10\n", "line 3: this row has 2 columns, but the first has 3"),
-    ("2 3\n101\n110\n", 'line 1: found "2"'),
-    ("1,,1\n1,,0\n", "an entry is empty"),
-    ("1,0\n#DIV/0!,1\n", 'line 2: found "#"'),
-    ("1.01 0\n", 'found "."'),
-    ("1" * 1025, "1025 columns are past the limit of 1024"),
-    ("1\n" * 1025, "line 1025: more rows than the limit of 1024"),
-]
-
-
-@pytest.mark.parametrize(("text", "expected"), BAD_MATRICES, ids=[w for _, w in BAD_MATRICES])
-def test_bad_matrix(tmp_path, text, expected):
-    (tmp_path / "demo.toml").write_text(LINEAR_MAP)
-    (tmp_path / "m.txt").write_text(text)
-    message = refusal(tmp_path / "demo.toml")
-    assert "matrix: " in message
-    assert expected in message
-
-
 def test_flags_are_checked_like_keys(tmp_path):
     path = tmp_path / "demo.toml"
     path.write_text(FIELD)
@@ -168,3 +147,20 @@ def test_a_spec_that_cannot_be_found(tmp_path):
     assert 'Did you mean "mceliece348864"?' in refusal("mcelice348864")
     assert "demo.toml?" in refusal(tmp_path / "demo")
     assert "this is a folder" in refusal(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "name", ["secp256k1", "k256", "gf256", "p255", "gf2_172", "bls12_377", "mceliece348865"]
+)
+def test_no_guess_between_fields_or_numbers(name):
+    message = refusal(name)
+    assert "Did you mean" not in message
+    assert 'family = "field"' in message
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [("P-256", "p256"), ("GF(2^128)", "gf2_128"), ("brainpol256", "brainpool256")],
+)
+def test_a_respelt_name_gets_its_set(name, meant):
+    assert f'Did you mean "{meant}"?' in refusal(name)

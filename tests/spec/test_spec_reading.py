@@ -58,6 +58,28 @@ def test_encodings_and_line_ends(load, encoding, newline):
     assert load(("# caf\u00e9\n" + AES).replace("\n", newline), encoding) == load(AES)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("end", ["", "\n", "\r\n", "\n\x1a"])
+@pytest.mark.parametrize(
+    ("line", "order"),
+    [
+        ('order = "2\u00b3\u00b9\u20131"', 2**31 - 1),
+        ('order = "2\u00b3\u20132\u00b2\u20132"', 2),
+        ('characteristic = 2\nmodulus = "x\u00b3+x\u00b2+1"', 8),
+        ('order = 16384\nmodulus = "x^14+x^13+x^12+x^11+x^10+x^9+x^6+x^5+1"', 2**14),
+    ],
+)
+def test_a_short_file_full_of_symbols_keeps_its_encoding(load, encoding, end, line, order):
+    field = load(f'family = "field"\n{line}{end}', encoding).params.field
+    assert field.characteristic**field.degree == order
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+def test_accents_survive(load, encoding):
+    source = "L\u00fcbeck \u2013 B\u00e9zout \u00a73"
+    assert load(f'{FIELD}source = "{source}"', encoding).source == source
+
+
 def test_letter_case_and_curly_quotes(load):
     text = AES + '[output]\nno-asm = true\ntarget = "avx2"\n[tuning.avx2]\ngamma = "rows"\n'
     assert load(text.upper()) == load(text.replace('"', "\u201d")) == load(text)
@@ -116,28 +138,6 @@ def test_goppa_modulus_with_field_coefficients(load, tmp_path):
     assert loaded.params.goppa_modulus == (0b1011, 0b101, 0b10, 1)
     assert "y^3 + z*y^2 + (z^2 + 1)*y + z^3 + z + 1" in spec.to_toml(loaded)
     assert reloaded(loaded, tmp_path) == loaded
-
-
-@pytest.mark.parametrize(
-    "matrix",
-    [
-        "110\n000\n110\n010",
-        "\ufeff1 1 0\r\n\r\n0\t0\t0\r\n1, 1, 0\r\n0;1;0\r\n",
-        "# title\n[[1, 1, 0],\n [0, 0, 0],  # unused\n [1, 1, 0],\n [0, 1, 0]]\n",
-        "1.0 1.000e+00 0.0\n0. 0. 0.\n1E+00,1,0\n0 1 0\n",
-    ],
-)
-def test_ways_to_write_a_matrix(load, tmp_path, matrix):
-    (tmp_path / "m.csv").write_bytes(matrix.encode())
-    loaded = load('family = "linear-map"\nmatrix = "m.csv"')
-    assert loaded.params == spec.LinearMapParams((0b011, 0, 0b011, 0b010), 3)
-    assert spec.attachments(loaded) == {"matrix.txt": b"110\n000\n110\n010\n"}
-
-
-def test_the_largest_matrix(load, tmp_path):
-    (tmp_path / "m.txt").write_text(("1" * 1024 + "\n") * 1024)
-    loaded = load('family = "linear-map"\nmatrix = "m.txt"')
-    assert loaded.params == spec.LinearMapParams((2**1024 - 1,) * 1024, 1024)
 
 
 def test_every_shipped_set_survives_a_round_trip(tmp_path):

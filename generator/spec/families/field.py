@@ -5,22 +5,29 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-import flint
-
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.chosen_prime import MIN_BITS, chosen_prime
 from ...algebra.odd_field import OddField, to_text
-from ..expression import ExpressionError, Integers, evaluate
-from ..messages import show
+from ..field_size import MAX_PRIME_BITS, read_size
 from ..model import Params, TuningKeys
-from ..modulus import MAX_DEGREE, read_field
+from ..modulus import read_field
 from ..odd_modulus import read_odd_field
 from ..roots import TUNING as ROOTS_TUNING
 from ..roots import read_roots
 from ..table import Table
+from ..written_modulus import MAX_DEGREE, modulus_degree
 
-KEYS = ("characteristic", "characteristic_bits", "degree", "modulus", "roots", "fft", "matrix")
+KEYS = (
+    "characteristic",
+    "characteristic_bits",
+    "order",
+    "degree",
+    "modulus",
+    "roots",
+    "fft",
+    "matrix",
+)
 
 _PRODUCTS = ("schoolbook", "karatsuba")
 _BINARY_REDUCTIONS = ("shift", "direct", "fold", "barrett", "montgomery")
@@ -41,7 +48,6 @@ TUNING = {
 }
 
 MAX_SMALL_PRIME = 2**15  # below it, a coefficient fits a signed lane of 16 bits
-MAX_PRIME_BITS = 4096
 MAX_ENCODED_BYTES = 16 * 1024
 MAX_MATRIX = 1024
 MAX_FFT_DEGREE = 20
@@ -114,54 +120,50 @@ def large_prime_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
 
 
 def read(table: Table) -> FieldParams:
-    degree = table.integer("degree", 1, MAX_DEGREE) if "degree" in table else 1
-    characteristic = _read_characteristic(table, degree)
+    prime, degree_key, degree = _read_prime_and_degree(table)
     roots = read_roots(table)
-    matrix = _read_matrix(table, characteristic, degree)
-    if characteristic != 2:
-        field = _read_odd(table, characteristic, degree)
-        return FieldParams(field, roots_degree=roots, matrix=matrix)
-    coefficients = _read_fft(table, degree)
-    return FieldParams(read_field(table, "degree", degree), coefficients, roots)
-
-
-def _read_odd(table: Table, prime: int, degree: int) -> OddField:
+    matrix = _read_matrix(table, prime, degree)
+    if prime == 2:
+        coefficients = _read_fft(table, degree)
+        return FieldParams(read_field(table, degree_key, degree), coefficients, roots)
     _check_encoded_size(table, prime, degree)
     if "fft" in table:
         raise table.error("fft", "the additive FFT needs characteristic = 2. Remove [fft].")
-    return read_odd_field(table, prime, "degree", degree)
+    field = read_odd_field(table, prime, degree_key, degree)
+    return FieldParams(field, roots_degree=roots, matrix=matrix)
 
 
-def _read_characteristic(table: Table, degree: int) -> int:
+def _read_prime_and_degree(table: Table) -> tuple[int, str, int]:
+    """Returns the prime, the key to blame if the modulus has another degree, and the degree."""
+    degree = table.integer("degree", 1, MAX_DEGREE) if "degree" in table else None
     if "characteristic_bits" in table:
-        if "characteristic" in table:
-            raise table.error("characteristic_bits", "excludes characteristic. Keep one.")
-        bits = table.integer("characteristic_bits", MIN_BITS, MAX_PRIME_BITS)
-        _check_encoded_size(table, 2**bits - 1, degree)
-        return chosen_prime(bits, degree)
+        # The chosen prime depends on the degree, so a modulus over that prime cannot give it.
+        return _choose_prime(table, degree or 1), "degree", degree or 1
 
-    key = "characteristic"
-    wanted = f'Give a prime of at most {MAX_PRIME_BITS} bits, such as 2 or "2^255 - 19".'
-    value = table.value(key, "2")
-    if isinstance(value, str):
-        try:
-            value = evaluate(value, Integers())
-        except ExpressionError as error:
-            raise table.error(key, f"cannot read {show(value)}: {error}. {wanted}") from None
-    if isinstance(value, bool) or not isinstance(value, int):
-        raise table.error(key, f"{show(value)} is not an integer. {wanted}")
-    if value.bit_length() > MAX_PRIME_BITS:
-        raise table.error(key, f"{show(value)} is too large. {wanted}")
-    if value > 2 and value.bit_count() == 1:
-        degree = value.bit_length() - 1
+    prime, implied = read_size(table)
+    if implied is None:
+        if degree is None:
+            degree = modulus_degree(table, prime) if "modulus" in table else 1
+        return prime, "degree", degree
+    key = "order" if "order" in table else "characteristic"
+    if implied > MAX_DEGREE:
+        raise table.error(key, f"its degree is {implied}. Give one of at most {MAX_DEGREE}.")
+    if degree not in (None, implied):
         raise table.error(
-            key,
-            f"{show(value)} is not a prime. "
-            f"For GF(2^{degree}), write characteristic = 2 and degree = {degree}.",
+            "degree",
+            f"it is {degree}, but {key} gives a whole field of degree {implied}. "
+            "Remove degree, or give the prime alone as characteristic.",
         )
-    if value < 2 or not flint.fmpz(value).is_probable_prime():
-        raise table.error(key, f"{show(value)} is not a prime. {wanted}")
-    return value
+    return prime, key, implied
+
+
+def _choose_prime(table: Table, degree: int) -> int:
+    for key in ("characteristic", "order"):
+        if key in table:
+            raise table.error("characteristic_bits", f"excludes {key}. Keep one.")
+    bits = table.integer("characteristic_bits", MIN_BITS, MAX_PRIME_BITS)
+    _check_encoded_size(table, 2**bits - 1, degree)
+    return chosen_prime(bits, degree)
 
 
 def _check_encoded_size(table: Table, prime: int, degree: int) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ...algebra import gf2x, goppa_moduli
@@ -10,9 +11,11 @@ from ...algebra.binary_field import BinaryField
 from ..expression import ExpressionError, evaluate
 from ..messages import shorten, show
 from ..model import Params, TuningKeys
-from ..modulus import MAX_DEGREE, read_field
+from ..modulus import read_field
+from ..notation import read_equation
 from ..polynomials import ExtensionPolynomials
 from ..table import Table
+from ..written_modulus import MAX_DEGREE
 
 KEYS = ("m", "n", "t", "semi_systematic", "plaintext_confirmation", "modulus", "goppa_modulus")
 
@@ -174,7 +177,7 @@ def _read_goppa_modulus(table: Table, field: BinaryField, t: int) -> tuple[int, 
         return goppa_moduli.default_goppa_modulus(field, t)
     text = table.text(key, _GOPPA_EXAMPLE)
     try:
-        terms = evaluate(text, ExtensionPolynomials(field, MAX_DEGREE))
+        terms = read_equation(text, partial(evaluate, ring=ExtensionPolynomials(field, MAX_DEGREE)))
     except ExpressionError as error:
         raise table.error(
             key, f'cannot read {show(text)}: {error}. Write it like "{_GOPPA_EXAMPLE}".'
