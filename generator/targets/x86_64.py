@@ -1,6 +1,9 @@
-"""The general registers of x86-64, with and without BMI, and the System V calling convention."""
+"""The general registers of x86-64, with and without BMI, and the System V calling convention.
 
-from ..ir import INDEX, V128, V256, W64
+There is no form for `popcnt`, which is not on Intel's list of data-independent instructions.
+"""
+
+from ..ir import V128, V256
 from .carries import CARRY_FORMS
 from .model import Dialect, Form, Key, Machine
 from .portable import PORTABLE
@@ -59,14 +62,10 @@ SCALAR_FORMS = {
     for key, form in PORTABLE.forms.items()
     if key not in CARRY_FORMS
 }
-for _kind in (W64, INDEX):
-    SCALAR_FORMS["popcount", _kind, _kind, None] = Form(
-        "(uint64_t)_mm_popcnt_u64({0})", "popcnt {d}, {0}", "integer", fold=0
-    )
 
 # What every x86-64 has. A shift by a register needs cl there, so it is lowered instead.
 BASELINE_FORMS = {
     key: form._replace(asm="rol {d}, {n}", fold=None, tied=True) if key[0] == "rotl" else form
     for key, form in SCALAR_FORMS.items()
-    if key[0] not in ("andnot", "shlv", "shrv", "popcount")
+    if key[0] not in ("andnot", "shlv", "shrv")
 }

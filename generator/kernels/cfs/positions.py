@@ -6,6 +6,7 @@ compared with the whole support.
 """
 
 from ...ir import W64, Builder, Carried, Kernel
+from ..counting import hamming_weight
 from ..fft import AdditiveFFT, Shape
 from .code import Code, everywhere
 
@@ -112,10 +113,8 @@ def weight_kernel(code: Code, weight: int) -> Kernel:
         "has_weight",
         f"1 if exactly {weight} of {code.n} bits are set, else 0; that result is still a secret.",
     )
-    bits, total = k.input("bits", code.n // 8), Carried([k.const(W64, 0)])
-    for at in k.loop(code.n // 8, total, 8):
-        total.values = [total.values[0] + (bits + at).load(W64).popcount()]
-    return k.finish(total.values[0].eq(weight) & 1)
+    total = hamming_weight(k, k.input("bits", code.n // 8), code.n // 8, code.sliced.word)
+    return k.finish(total.eq(weight) & 1)
 
 
 def add_column_kernel(code: Code) -> Kernel:

@@ -9,6 +9,7 @@ weight added, which makes it a function of the syndrome like the others.
 from functools import cache
 
 from ...ir import W64, Builder, Kernel
+from ..counting import parity
 from .code import Code, everywhere
 
 
@@ -60,7 +61,7 @@ def syndrome_kernel(code: Code) -> Kernel:
     with k.step("add up the lanes"):
         for at in k.loop(sums_bytes(code), stride=word.size):
             folded = k.xor_all((sums + at).load_words(W64, word.size // 8))
-            (sums + at).store(everywhere(folded.popcount(), word))
+            (sums + at).store(everywhere(parity(folded), word))
     if (t + 1) % 2:
         last = sums + 2 * t * sliced.size
         last.store(~last.load(word))

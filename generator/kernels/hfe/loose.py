@@ -7,19 +7,12 @@ so it meets one of eight shifted copies of x, and a mask ends it.
 
 from collections.abc import Sequence
 
-from ...ir import V128, V256, W64, Builder, Carried, Index, Kernel, Pointer, Table, Value
+from ...ir import W64, Builder, Carried, Index, Kernel, Pointer, Table
+from ..counting import parity
 from .shape import Shape, whole
 
 PUBLIC = "a signature and a public key are public"
 _RECORD = 12  # bytes: where a run, its copy of x and its mask are
-
-
-def _parity(value: Value) -> Value:
-    if value.type == V256:
-        value = value.resize(V128) ^ value.high()
-    if value.type == V128:
-        value = (value ^ value.shuffle([1, 0], 64)).resize(W64)
-    return value.popcount() & 1
 
 
 def _run_at(j: int) -> int:
@@ -105,6 +98,6 @@ def loose_kernel(s: Shape) -> Kernel:
             add_run((i + w) * _RECORD, [end + -start for end in ends], is_set)
     result = k.const(W64, 0)
     for h, (total, equation) in enumerate(zip(sums.values, equations, strict=True)):
-        result |= (_parity(total) ^ equation.load(W64, 1) & 1) << h
+        result |= (parity(total) ^ equation.load(W64, 1) & 1) << h
     out.store(result, 1)
     return k.finish()

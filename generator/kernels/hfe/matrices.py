@@ -7,6 +7,7 @@ Signing applies the factors as they are; key generation inverts them.
 from collections.abc import Sequence
 
 from ...ir import W64, Builder, Carried, Index, Kernel, Pointer, Type, Value
+from ..counting import parity
 from .shape import Shape, triangle_bytes, triangle_row, whole
 
 
@@ -71,8 +72,8 @@ def mix_kernel(name: str, size: int) -> Kernel:
                 parities, below = state.values
                 entries = (factors + triangle + start + at).load_words(W64, q + 1)
                 terms = zip(entries, [*total[:q], total[q] & below], strict=True)
-                parity = k.xor_all(a & b for a, b in terms).popcount() << 63
-                state.values = [parities >> 1 | parity, below + below + 1]
+                newest = parity(k.xor_all(a & b for a, b in terms)) << 63
+                state.values = [parities >> 1 | newest, below + below + 1]
             (out + 8 * q).store(total[q] ^ state.values[0] >> 64 - rows)
     return k.finish()
 

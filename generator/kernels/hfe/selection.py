@@ -2,6 +2,7 @@
 
 from ...algebra.binary_field import BinaryField
 from ...ir import W64, Builder, Carried, Kernel
+from ..counting import parity
 from ..field import Operations
 from .central import Central
 
@@ -27,7 +28,7 @@ def trace_kernel(central: Central, operations: Operations, field: BinaryField) -
     words = (
         (bits + at).load(W64, min(8, encoded - at)) & mask >> 8 * at for at in range(0, encoded, 8)
     )
-    return k.finish(k.xor_all(words).popcount() & 1)
+    return k.finish(parity(k.xor_all(words)))
 
 
 def choose_kernel(operations: Operations) -> Kernel:

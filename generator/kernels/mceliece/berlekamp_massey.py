@@ -8,6 +8,7 @@ inner product, and needs only the t + 1 cells of C.
 from ...ir import V128, V256, W64, Builder, Index, Kernel, Value
 from ..bitsliced import Block
 from ..bitsliced.lanes import reverse
+from ..counting import parity_masks
 from .code import Code
 from .multipliers import Plain, lane_of
 from .rows import PAIRED_CELLS, Rows, run_paired, run_separate
@@ -29,15 +30,6 @@ def _one_up(word: Value, below: Value) -> Value:
     count = word.type.bits // 64
     carries = word.shuffle([2 * count - 1, *range(count - 1)], 64, below) if count > 1 else below
     return word << 1 ^ carries >> 63
-
-
-def _parity(word: Value) -> Value:
-    """As a mask."""
-    folded = word.resize(V128) ^ word.high() if word.type == V256 else word
-    if word.type.is_vector:
-        folded ^= folded.shuffle([1, 0], 64)
-    mask = -(folded.resize(W64).popcount() & 1)
-    return mask.splat(word.type) if word.type.is_vector else mask
 
 
 class _LastTerms:
@@ -67,7 +59,7 @@ class _LastTerms:
             window = [at.load(word) >> down | (at + 1).load(word) << up for at in planes]
             product = rows.cells.mul(rows.load(rows.a + i * rows.sliced.size), window)
             total.store_words(rows.cells.add(product, rows.cells.load(total)))
-        return [_parity(plane) for plane in rows.cells.load(total)]
+        return parity_masks(rows.cells.load(total))
 
     def run(self, scalars: Plain, count: int) -> None:
         """A is C, and T is B over x. The block before T must be zero."""

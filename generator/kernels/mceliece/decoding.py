@@ -4,6 +4,7 @@ A *verdict* is 8 bytes in memory: all ones while the ciphertext is still good, e
 """
 
 from ...ir import W64, Builder, Carried, Kernel
+from ..counting import hamming_weight
 from .benes import to_code_order, to_field_order
 from .code import Code
 
@@ -42,10 +43,9 @@ def errors_kernel(code: Code, benes: Kernel) -> Kernel:
         (bits + 8 * whole).store((bits + 8 * whole).load(W64) & (1 << rest) - 1)
     used = 8 * (whole + bool(rest))
     k.clear(bits + used, code.q // 8 - used, code.sliced.word)
-    weight = Carried([k.const(W64, 0)])
-    for at in k.loop(used, weight, 8):
-        weight.values = [weight.values[0] + (bits + at).load(W64).popcount()]
-    verdict.store(verdict.load(W64) & weight.values[0].eq(code.t))
+    word = code.sliced.word
+    weight = hamming_weight(k, bits, used + (-used) % word.size, word)
+    verdict.store(verdict.load(W64) & weight.eq(code.t))
     return k.finish()
 
 

@@ -16,10 +16,11 @@ from functools import reduce
 from math import isqrt
 from operator import or_
 
-from ...ir import W64, Builder, Carried, Kernel, Pointer, Value
+from ...ir import W64, Builder, Carried, Kernel, Pointer
 from ..bitsliced import Bitsliced, Block
 from ..bitsliced.lanes import gather
 from ..bitsliced.slicing import slice_kernel, unslice_kernel
+from ..counting import parity
 from .berlekamp_massey import state_bytes
 from .code import Code
 from .syndrome import sum_blocks
@@ -38,14 +39,6 @@ def _lowest_lane(sliced: Bitsliced, block: Pointer) -> Block:
     lane = 32 if word.is_vector else 64
     planes = ((block + i * word.size).load_splat(word, lane // 8) for i in range(sliced.degree))
     return [plane.shl(lane - 1, lane).sar(lane - 1, lane) for plane in planes]
-
-
-def _parity(value: Value) -> Value:
-    while value.type != W64:
-        wide = value.type.bits > 128
-        half = value.high() if wide else value.shuffle([1, 1], 64).resize(W64)
-        value = half ^ value.resize(half.type)
-    return value.popcount() & 1
 
 
 def _reverse(k: Builder, out: Pointer, last: Pointer, count: int) -> None:
@@ -159,7 +152,7 @@ def sequence_kernel(code: Code, modulus: tuple[int, ...]) -> Kernel:
                 k.call(sliced.mul_kernel, product, dual, powers + i * size, count)
                 total = Carried([k.const(W64, 0)])
                 for at in k.loop(size, total, sliced.size):
-                    bits = (_parity(w) << b for b, w in enumerate(sliced.load(product + at)))
+                    bits = (parity(w) << b for b, w in enumerate(sliced.load(product + at)))
                     total.values = [total.values[0] ^ k.xor_all(bits)]
                 (terms + 2 * (step * babies + i)).store(total.values[0], 2)
     k.clear(terms + 4 * t, 2 * (babies * giants - 2 * t), word)

@@ -1,2 +1,0 @@
-#include <stddef.h>
-int getentropy(void *, size_t);
