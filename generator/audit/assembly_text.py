@@ -122,8 +122,10 @@ def split_listing(text: str, symbol: str) -> Listing:
         elif line.text not in _LONG_NOPS and not re.fullmatch(r"extern \w+", line.text):
             raise UnreadableError(f"line {line.number}: {line.text}")
     pool = lines[end + 1 : -3]
-    if texts[start - 1] != "section .text align=64" or (
-        pool and pool[0].text != "section .rodata align=32"
+    code = ".text", f".text.{symbol} progbits alloc exec nowrite"
+    constants = ".rodata", f".rodata.{symbol} progbits alloc noexec nowrite"
+    if texts[start - 1] not in [f"section {name} align=64" for name in code] or (
+        pool and pool[0].text not in [f"section {name} align=32" for name in constants]
     ):
         raise UnreadableError("the code or its constants are in an unusual section")
     for line in pool[1:]:

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support.building import output, require, require_tools
+from support.building import cases, generate_into, output, require, require_tools
 
 USER = """#include <cstdio>
 #include "sample.h"
@@ -101,3 +101,101 @@ def test_a_cmake_project_in_cpp_takes_the_folder(folder, options, target, assemb
     members = output("ar", "t", project / "build/set/libs.a")
     assert bool(re.search(r"_asm\.o", members)) == assembled
     assert "vpclmul" not in members
+
+
+GF2_8 = 'family = "field"\ncharacteristic = 2\ndegree = 8'
+
+
+def tiny_map(folder, name, **flags):
+    folder.mkdir(parents=True)
+    (folder / "matrix.txt").write_text("11\n01\n")
+    spec = f'name = "{name}"\nfamily = "linear-map"\nmatrix = "matrix.txt"'
+    return generate_into(folder, spec, targets=["portable"], **flags)
+
+
+def cmake_project(folder, lines, *options):
+    require_tools("cmake")
+    start = "cmake_minimum_required(VERSION 3.16)\nproject(user C)\n"
+    (folder / "CMakeLists.txt").write_text(start + "\n".join(lines) + "\n")
+    output("cmake", "-Werror=dev", "-S", ".", "-B", "build", *options, cwd=folder)
+    done = subprocess.run(["cmake", "--build", "build"], cwd=folder, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("tool", ["make", "cmake"])
+def test_a_program_that_only_multiplies_links_nothing_else(tmp_path, tool):
+    folder = generate_into(tmp_path / "set", GF2_8, prefix="s", targets=["avx2"])
+    (tmp_path / "user.c").write_text(
+        '#include "sample.h"\nint main(void) { s_elem a = {{0}}; s_mul(&a, &a, &a); return 0; }\n'
+    )
+    if tool == "make":
+        make(folder, "build/libsample.a", "CFLAGS=-O1")
+        library = folder / "build/libsample.a"
+    else:
+        cmake_project(tmp_path, ["add_subdirectory(set)"], "-DCMAKE_C_FLAGS=-O1")
+        library = tmp_path / "build/set/libs.a"
+    # Merging the objects shows that it is the sections, not the files, that keep kernels apart.
+    output("ld", "-r", "--whole-archive", library, "-o", "whole.o", cwd=tmp_path)
+    output("cc", "-Iset", "user.c", "whole.o", "-Wl,--gc-sections", cwd=tmp_path)
+    assert output(tmp_path / "a.out") == ""
+    kept = set(re.findall(r"(?m) (s_\w+)$", output("nm", tmp_path / "a.out")))
+    helpers = {"s_runtime_cpu_features", "s_word_clmul_portable"}
+    assert kept - helpers == {"s_mul", "s_mul_portable", "s_mul_avx2"}
+
+
+def test_each_table_has_a_section_of_its_own(samples):
+    build = samples.usual("mceliece")
+    listed = output("objdump", "-t", build.folder / build.library)
+    tables = re.findall(r"(?m) O (\S+)\s.* (s_table_\w+)$", listed)
+    assert tables and all(section == f".rodata.{table}" for section, table in tables)
+
+
+@pytest.mark.parametrize(
+    "name", cases(["all", "check", "clean", "FORCE", "Makefile"], ["Makefile"])
+)
+@pytest.mark.parametrize("single_file", [False, True])
+def test_make_builds_a_set_named_like_one_of_its_targets(tmp_path, name, single_file):
+    folder = tiny_map(tmp_path / "set", name, single_file=single_file)
+    os.utime(folder / "Makefile", (1000, 1000))
+    assert "self-test passed" in make(folder, "all", "check", "CFLAGS=")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "all clean install test package check",
+        pytest.param("help depend preinstall edit_cache debug general", marks=pytest.mark.slow),
+        pytest.param("VERSION LANGUAGES PROPERTIES PRIVATE STATIC TARGET", marks=pytest.mark.slow),
+        pytest.param("Makefile CMakeFiles cmake_force library sources", marks=pytest.mark.slow),
+    ],
+)
+def test_cmake_builds_sets_named_like_its_targets_and_the_project_s(tmp_path, names):
+    lines = ["enable_testing()", "include(CPack)", "add_custom_target(check)"]
+    for number, name in enumerate(names.split()):
+        tiny_map(tmp_path / f"set{number}", name, single_file=True)
+        (tmp_path / f"user{number}.c").write_text(
+            f'#include "{name}.h"\nint main(void) {{ return !*{name}_target(); }}\n'
+        )
+        lines += [
+            f"add_subdirectory(set{number})",
+            f"add_executable(user{number} user{number}.c)",
+            f"target_link_libraries(user{number} fieldsmith::{name})",
+        ]
+    cmake_project(tmp_path, lines)
+    for number, name in enumerate(names.split()):
+        assert output(tmp_path / f"build/user{number}") == ""
+        assert (tmp_path / f"build/set{number}/lib{name}.a").exists()
+
+
+def test_a_cmake_target_has_the_prefix_s_name_if_that_is_free_and_no_other_is_given(tmp_path):
+    for name in ("test", "check"):
+        tiny_map(tmp_path / name, name, single_file=True)
+    lines = [
+        "add_subdirectory(test)",
+        "target_compile_definitions(test PRIVATE TEST_NO_SYSTEM_RANDOM)",
+        "set(CHECK_CMAKE_TARGET mine)",
+        "add_subdirectory(check)",
+        "add_custom_target(check DEPENDS mine)",
+    ]
+    cmake_project(tmp_path, lines)
+    assert "Built target mine" in output("cmake", "--build", "build", "-t", "check", cwd=tmp_path)

@@ -10,7 +10,7 @@ $(INTRINSIC_OBJECTS): build/intrinsics.h.gch
 build/intrinsics.h.gch: build/settings
 	printf '%s\n' '#ifdef __x86_64__' '#include <immintrin.h>' '#elif defined(__aarch64__)' \
 	    '#include <arm_neon.h>' '#endif' 'typedef int never_empty;' > build/intrinsics.h
-	$(CC) -std=c11 $(SYSTEM_FLAGS) $(CFLAGS) -x c-header -c -o $@ build/intrinsics.h
+	$(CC) -std=c11 $(SYSTEM_FLAGS) $(SECTIONS) $(CFLAGS) -x c-header -c -o $@ build/intrinsics.h
 
 .INTERMEDIATE: build/intrinsics.h.gch
 endif
