@@ -1,7 +1,6 @@
-/* Randomness: the caller's source, or the operating system's. */
-#ifndef _DEFAULT_SOURCE
-#define _DEFAULT_SOURCE
-#endif
+/* Randomness: the caller's source, or the operating system's.
+ * The Unix functions are declared here, because the header that has each differs from system to
+ * system, and hides it under a strict standard. */
 #ifndef _CRT_RAND_S
 #define _CRT_RAND_S
 #endif
@@ -17,11 +16,18 @@ static int system_random(uint8_t *out, size_t len)
             return -1;
     return 0;
 }
-#elif !defined(NO_SYSTEM_RANDOM) && (defined(__unix__) || defined(__APPLE__))
-#include <unistd.h>
-#if defined(__APPLE__) || defined(__linux__)
-#include <sys/random.h>
-#endif
+#elif !defined(NO_SYSTEM_RANDOM) && (defined(__APPLE__) || defined(__ANDROID__) || defined(__FreeBSD__) || \
+                                     defined(__NetBSD__) || defined(__OpenBSD__) || defined(__DragonFly__))
+/* getentropy is private on iOS, and missing before Android 9 and NetBSD 10. */
+void arc4random_buf(void *, size_t);
+
+static int system_random(uint8_t *out, size_t len)
+{
+    arc4random_buf(out, len);
+    return 0;
+}
+#elif !defined(NO_SYSTEM_RANDOM) && (defined(__unix__) || defined(__wasi__))
+int getentropy(void *, size_t);
 
 static int system_random(uint8_t *out, size_t len)
 {

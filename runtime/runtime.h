@@ -9,7 +9,7 @@
 #include "../config.h"
 
 /* A freestanding build may have no <string.h>, and would make a call of every small copy. */
-#if __STDC_HOSTED__ || !defined(__GNUC__)
+#if __STDC_HOSTED__ || !GNU_C
 #include <string.h>
 #else
 #undef memcmp
@@ -25,13 +25,13 @@
 #endif
 #endif
 
-#if defined(__GNUC__) && (defined(__ELF__) || defined(__APPLE__))
+#if GNU_C && (defined(__ELF__) || defined(__APPLE__))
 #define INTERNAL __attribute__((visibility("hidden")))
 #else
 #define INTERNAL
 #endif
 
-#if defined(__GNUC__)
+#if GNU_C
 #define NOINLINE __attribute__((noinline))
 #elif defined(_MSC_VER)
 #define NOINLINE __declspec(noinline)
@@ -49,17 +49,52 @@ enum {
     CPU_ADX = 1 << 6,
     CPU_SSE2 = 1 << 7,
     CPU_SSSE3 = 1 << 8,
-    CPU_PMULL = 1 << 9
+    CPU_PMULL = 1 << 9,
+    CPU_NEON = 1 << 10,
+    CPU_DIT = 1 << 11
 };
 
 /* The features that both the CPU and the operating system support. */
 #define cpu_features PREFIXED(cpu_features)
 INTERNAL unsigned cpu_features(void);
 
+/* A function that starts with HOLD_DIT() runs with Arm's bit for data-independent timing set, and
+ * leaves the bit as it found it. Older assemblers know the register by its number alone. */
+#if defined(USE_DIT) && defined(__aarch64__) && GNU_C
+#define HOLD_DIT() __attribute__((cleanup(restore_dit), unused)) int dit_was_clear = set_dit()
+
+static inline int set_dit(void)
+{
+    static unsigned known; /* never 0 once it is set; threads may race, but store the same value */
+    unsigned features = __atomic_load_n(&known, __ATOMIC_RELAXED);
+    uint64_t dit;
+    if (!features)
+        __atomic_store_n(&known, features = cpu_features(), __ATOMIC_RELAXED);
+    if (!(features & CPU_DIT))
+        return 0;
+    __asm__ volatile("mrs %0, s3_3_c4_c2_5" : "=r"(dit));
+    if (dit)
+        return 0;
+    /* The barriers keep later instructions from starting before the bit is set. */
+    __asm__ volatile("msr s3_3_c4_c2_5, %0\n\tdsb nsh\n\tisb" : : "r"(UINT64_C(1) << 24) : "memory");
+    return 1;
+}
+
+static inline void restore_dit(const int *was_clear)
+{
+    if (*was_clear)
+        __asm__ volatile("msr s3_3_c4_c2_5, xzr" : : : "memory");
+}
+#elif defined(USE_DIT) && defined(_M_ARM64)
+#error "setting the DIT bit needs gcc or clang"
+#else
+#define HOLD_DIT() ((void)0)
+#endif
+
 /* Zeroes memory, even if nothing reads it afterwards. */
 static inline void wipe(void *memory, size_t size)
 {
-#ifdef __GNUC__
+#if GNU_C
     memset(memory, 0, size);
     __asm__ volatile("" : : "r"(memory) : "memory");
 #else

@@ -39,7 +39,7 @@ static inline void STORE(uint8_t *to, size_t size, uint64_t word)
 /* The same word, about which the compiler now knows nothing. */
 static inline uint64_t OPAQUE(uint64_t word)
 {
-#ifdef __GNUC__
+#if GNU_C
     __asm__("" : "+r"(word));
     return word;
 #else
@@ -48,19 +48,81 @@ static inline uint64_t OPAQUE(uint64_t word)
 #endif
 }
 
+#if SIZE_MAX > 0xffffffff
+#define SHIFT_LEFT(word, count) ((word) << (count))
+#define SHIFT_RIGHT(word, count) ((word) >> (count))
+#define LOW_PRODUCT(a, b) ((a) * (b))
+#define HALF_PRODUCT(a, b) ((uint64_t)(a) * (b))
+#else
+/* For a 32-bit machine, a compiler may shift a word by branching on bit 5 of the count, and may
+ * leave shifts and products to library routines that branch. So these work on halves of words. */
+static inline uint32_t OPAQUE_HALF(uint32_t half)
+{
+#if GNU_C
+    __asm__("" : "+r"(half));
+    return half;
+#else
+    volatile uint32_t hidden = half;
+    return hidden;
+#endif
+}
+
+static inline uint64_t JOIN_HALVES(uint32_t low, uint32_t high)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+/* The bits that cross to the other half move in two steps, since C has no shift of a half by 32. */
+static inline uint64_t SHIFT_LEFT(uint64_t word, uint64_t count)
+{
+    uint32_t by = (uint32_t)count & 31, far = OPAQUE_HALF(0 - OPAQUE_HALF(((uint32_t)count >> 5) & 1));
+    uint32_t low = (uint32_t)word << by;
+    uint32_t high = ((uint32_t)(word >> 32) << by) | (OPAQUE_HALF((uint32_t)word >> 1) >> (31 - by));
+    return JOIN_HALVES(low & ~far, (high & ~far) | (low & far));
+}
+
+static inline uint64_t SHIFT_RIGHT(uint64_t word, uint64_t count)
+{
+    uint32_t by = (uint32_t)count & 31, far = OPAQUE_HALF(0 - OPAQUE_HALF(((uint32_t)count >> 5) & 1));
+    uint32_t high = (uint32_t)(word >> 32) >> by;
+    uint32_t low = ((uint32_t)word >> by) | (OPAQUE_HALF((uint32_t)(word >> 32) << 1) << (31 - by));
+    return JOIN_HALVES((low & ~far) | (high & far), high & ~far);
+}
+
+/* The whole product of two halves. Thumb-1 has no instruction for it, the Cortex-M3's ends early
+ * on small factors, and Microsoft's compiler may call a routine. Those multiply 16 bits at a time. */
+static inline uint64_t HALF_PRODUCT(uint32_t a, uint32_t b)
+{
+#if (defined(__thumb__) && !defined(__thumb2__)) || defined(__ARM_ARCH_7M__) || !GNU_C
+    uint32_t a0 = a & 0xffff, a1 = a >> 16, b0 = b & 0xffff, b1 = b >> 16;
+    uint32_t least = a0 * b0, first = a1 * b0 + (least >> 16), second = a0 * b1 + (first & 0xffff);
+    return JOIN_HALVES(OPAQUE_HALF(a * b), OPAQUE_HALF(a1 * b1 + (first >> 16) + (second >> 16)));
+#else
+    return (uint64_t)a * b;
+#endif
+}
+
+static inline uint64_t LOW_PRODUCT(uint64_t a, uint64_t b)
+{
+    uint32_t across = (uint32_t)(a >> 32) * (uint32_t)b + (uint32_t)a * (uint32_t)(b >> 32);
+    uint64_t least = HALF_PRODUCT((uint32_t)a, (uint32_t)b);
+    return OPAQUE(JOIN_HALVES((uint32_t)least, (uint32_t)(least >> 32) + across));
+}
+#endif
+
 /* Arithmetic across words. Each gives the low word, and the high word or the carry through a
  * pointer that may be NULL. Nothing is compared, because a comparison may become a branch. */
 static inline uint64_t FULL_PRODUCT(uint64_t a, uint64_t b, uint64_t *high)
 {
-#ifdef __SIZEOF_INT128__
+#if defined(__SIZEOF_INT128__) && !defined(__wasm__) /* there it would be a library routine */
     __extension__ unsigned __int128 product = (unsigned __int128)a * b;
     uint64_t low = (uint64_t)product, top = (uint64_t)(product >> 64);
 #else
     uint32_t a0 = (uint32_t)a, a1 = (uint32_t)(a >> 32), b0 = (uint32_t)b, b1 = (uint32_t)(b >> 32);
-    uint64_t least = (uint64_t)a0 * b0, first = (uint64_t)a1 * b0 + (least >> 32);
-    uint64_t second = (uint64_t)a0 * b1 + (uint32_t)first;
+    uint64_t least = HALF_PRODUCT(a0, b0), first = HALF_PRODUCT(a1, b0) + (least >> 32);
+    uint64_t second = HALF_PRODUCT(a0, b1) + (uint32_t)first;
     uint64_t low = second << 32 | (uint32_t)least;
-    uint64_t top = (uint64_t)a1 * b1 + (first >> 32) + (second >> 32);
+    uint64_t top = HALF_PRODUCT(a1, b1) + (first >> 32) + (second >> 32);
 #endif
     if (high)
         *high = top;
@@ -90,7 +152,16 @@ static inline uint64_t SUB_BORROW(uint64_t a, uint64_t b, uint64_t borrow, uint6
     return difference;
 }
 
-#if defined(__GNUC__) && defined(__x86_64__)
+#if GNU_C && defined(__x86_64__)
+#ifdef _MSC_VER /* clang's <immintrin.h> then holds only what the command line turns on */
+#include <immintrin.h>
+#include <smmintrin.h>
+#include <wmmintrin.h>
+#include <avxintrin.h>
+#include <avx2intrin.h>
+#include <vpclmulqdqintrin.h>
+#endif
+
 typedef long long unaligned128 __attribute__((vector_size(16), aligned(1), may_alias));
 typedef long long unaligned256 __attribute__((vector_size(32), aligned(1), may_alias));
 #define LOAD128(from) (*(const unaligned128 *)(from))

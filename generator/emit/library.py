@@ -122,6 +122,10 @@ class Library:
             "leaks": self.leaks(),
             "functions": {function.name: function for function in functions},
             "targets": [TARGETS[name] for name in self.parts],
+            "features": {
+                name: TARGETS[name].features_for(unit.kernel for unit in part.units.values())
+                for name, part in self.parts.items()
+            },
             "signature": self._signature,
             "arguments": lambda f: ", ".join(re.findall(r"\w+", d)[-1] for d in f.params),
             "entry": entry,

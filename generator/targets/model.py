@@ -1,10 +1,10 @@
 """What a target tells the passes and the printers: its instructions, registers and costs."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..ir import Node, Type
+from ..ir import Kernel, Node, Type
 
 
 class Form(NamedTuple):
@@ -67,6 +67,8 @@ class Target:
     repertoire: Callable[[], Iterable[Node]] = tuple
     machine: Machine | None = None  # None: C only
     features: tuple[str, ...] = ()  # as C compilers name them
+    # A further feature for each of these operations, which only a set that uses it demands.
+    optional_features: Mapping[str, str] = field(default_factory=dict)
     dialect: Dialect | None = None  # None: plain C
     group: int = 6  # instructions that the front end passes on in a cycle
     alone: tuple[str, ...] = ()  # units whose instructions are a group by themselves
@@ -90,6 +92,16 @@ class Target:
         ]
         special = ((node, self.special(node)) for node in self.repertoire())
         return listed + [(node, node.type, form) for node, form in special if form]
+
+    def features_for(self, kernels: Iterable[Kernel]) -> list[str]:
+        """Lists the features that a CPU needs to run these compiled kernels."""
+        if not self.optional_features:
+            return list(self.features)
+        used = {s.op for kernel in kernels for s in kernel.statements if isinstance(s, Node)}
+        return [
+            *self.features,
+            *(name for op, name in self.optional_features.items() if op in used),
+        ]
 
     def has(self, op: str, kind: Type, lane: int | None = None) -> bool:
         """Whether an operation is one instruction here. Any other is lowered, at a price."""

@@ -1,4 +1,4 @@
-"""NEON with PMULL on little-endian 64-bit Arm, as C. Rates are those of a core with two pipes.
+"""NEON on little-endian 64-bit Arm, as C. Rates are those of a core with two pipes.
 
 Every vector is a uint64x2_t, cast to the lanes that an operation needs. PMULL is inline assembly,
 because older compilers offer its intrinsic only when the whole file is built for it.
@@ -134,9 +134,10 @@ NEON = Target(
         *clmul_nodes(V128),
         *(Node(0, "shuffle", V128, imm=p) for p in _permutes()),
     ],
-    features=("pmull",),
+    features=("neon",),
+    optional_features={"clmul": "pmull"},
     dialect=Dialect(
-        "defined(__aarch64__) && defined(__AARCH64EL__)",
+        "defined(__aarch64__) && defined(__AARCH64EL__) && defined(__ARM_NEON)",
         "arm_neon.h",
         {V128: "uint64x2_t"},
         optimised_only=True,

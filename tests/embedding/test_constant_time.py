@@ -10,10 +10,9 @@ import re
 import pytest
 
 from support.building import cases, generate_into, require
+from support.machines import VALGRIND, mnemonics_by_function
 from support.samples import SAMPLES, X86, compile_library
 
-VALGRIND = "valgrind", "-q", "--error-exitcode=9", "--default-suppressions=no"
-VALGRIND += ("--sigill-diagnostics=yes",)
 # Compilers may write a vmovq between registers in a form that valgrind 3.19 cannot decode.
 UNKNOWN_VMOVQ = re.compile(r"unhandled instruction bytes: 0xC5 0x[7F]9 0xD6 0x[C-F]\w ")
 TARGETS = X86[:-1]
@@ -26,6 +25,16 @@ QUICK = [
     ("linear_map", "clang -O0"),
 ]
 HOOK = "-DFIELDSMITH_VALGRIND"
+VARIABLE_TIME = re.compile(r"popcnt|[lt]zcnt|bs[fr]|pdep|pext[lq]?$|i?div|v?div|v?sqrt|v?p?gather")
+
+
+def build_as(samples, name, how):
+    if how == "assembly":
+        build = samples.usual(name)
+        assert list(build.folder.glob("build/avx2/*.asm.o"))
+        return build
+    cc, level = how.split(maxsplit=1)
+    return samples.build(name, cc, f"{level} {HOOK}", "ASM=0", "MAX_TARGET=avx2")
 
 
 @pytest.mark.parametrize(
@@ -34,12 +43,7 @@ HOOK = "-DFIELDSMITH_VALGRIND"
 )
 def test_no_branch_or_address_depends_on_a_secret(samples, name, how):
     require("avx2")
-    if how == "assembly":
-        build = samples.usual(name)
-        assert list(build.folder.glob("build/avx2/*.asm.o"))
-    else:
-        cc, level = how.split(maxsplit=1)
-        build = samples.build(name, cc, f"{level} {HOOK}", "ASM=0", "MAX_TARGET=avx2")
+    build = build_as(samples, name, how)
     targets = [target for target in TARGETS if target in build.manifest["targets"]]
     done = build.contract("secrets", targets, VALGRIND)
     if how != "assembly" and UNKNOWN_VMOVQ.search(done.stderr):
@@ -47,6 +51,22 @@ def test_no_branch_or_address_depends_on_a_secret(samples, name, how):
         samples.assert_passed(name, build.contract("secrets", targets[:-1], VALGRIND), targets[:-1])
         pytest.skip("avx2 is unchecked in this build: put a later valgrind, such as 3.27, on PATH")
     samples.assert_passed(name, done, targets)
+
+
+@pytest.mark.parametrize(
+    ("name", "how"),
+    cases(
+        [(name, how) for name in SAMPLES for how in ("assembly", "gcc -O3", "clang -O3")],
+        [(name, "assembly") for name in ("mceliece", "cfs", "gui")],
+    ),
+)
+def test_no_kernel_has_an_instruction_whose_time_depends_on_a_secret(samples, name, how):
+    """valgrind sees no fault in these, and a compiler could make one of plain shifts and sums."""
+    build = build_as(samples, name, how)
+    used = mnemonics_by_function(build.folder / build.library)
+    kernels = {kernel["symbol"] for kernel in build.manifest["kernels"]} & used.keys()
+    assert any(kernel.endswith("_avx2") for kernel in kernels)
+    assert [(k, m) for k in kernels for m in used[k] if VARIABLE_TIME.match(m)] == []
 
 
 def test_valgrind_cannot_say_whether_vpclmul_depends_on_a_secret(samples):

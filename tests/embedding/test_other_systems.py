@@ -8,15 +8,14 @@ import subprocess
 
 import pytest
 
-from support.building import STRICT, cases, make, output, require, require_tools
-from support.machines import MINGW, wine
+from support.building import STRICT, cases, make, output, require, require_tools, runs_here
+from support.machines import MINGW, NO_SYSTEM, own_headers, wine
 from support.samples import PROGRAMS, SAMPLES
 
 SDK = PROGRAMS / "darwin"
 APPLE = {"x86_64": "avx2", "arm64": "neon"}
 # clang passes the system's version in the form that lld needs only to a linker of this age.
 APPLE_LINK = "-fuse-ld=lld -mlinker-version=609"
-NO_SYSTEM = "-ffreestanding -nostdinc -fno-stack-protector -DS_NO_SYSTEM_RANDOM"
 
 
 def apple_compiler(machine):
@@ -46,7 +45,7 @@ def test_make_builds_a_dylib_for_macos_from_the_c(samples, tmp_path, name, machi
     assert exported == [f"_{function}" for function in public_functions(folder)]
     symbols = output("llvm-nm", "-j", folder / "build/selftest").split()
     assert any(symbol.endswith(f"_{APPLE[machine]}") for symbol in symbols)
-    assert ("_getentropy" in symbols) == ("s_keypair" in public_functions(folder))
+    assert ("_arc4random_buf" in symbols) == ("s_keypair" in public_functions(folder))
 
 
 def test_a_universal_build_is_known_to_be_for_macos(samples, tmp_path):
@@ -79,6 +78,44 @@ def test_the_runtime_compiles_for_windows_with_gcc_and_clang(samples, tmp_path):
     for cc in (MINGW, "clang --target=x86_64-w64-mingw32"):
         output(*f"{cc} -std=c11 {STRICT} -c".split(), *sources, cwd=tmp_path)
         assert "rand_s" in output("llvm-nm", "-u", tmp_path / "random.o")
+
+
+@pytest.mark.parametrize(
+    ("system", "source"),
+    [
+        ("arm64-apple-ios12", "_arc4random_buf"),
+        ("x86_64-apple-macos10.11", "_arc4random_buf"),
+        ("aarch64-linux-android21", "arc4random_buf"),
+        ("x86_64-unknown-freebsd11", "arc4random_buf"),
+        ("x86_64-unknown-netbsd9", "arc4random_buf"),
+        ("x86_64-unknown-openbsd7", "arc4random_buf"),
+        ("x86_64-unknown-dragonfly", "arc4random_buf"),
+        ("wasm32-wasi", "getentropy"),
+        ("x86_64-linux-musl", "getentropy"),
+    ],
+)
+def test_each_system_is_asked_for_randomness_as_it_can_give_it(samples, tmp_path, system, source):
+    require_tools("llvm-nm")
+    flags = f"--target={system} -std=c11 {STRICT} -fno-stack-protector -nostdlibinc"
+    random = samples.generated("rainbow") / "src/runtime/random.c"
+    output("clang", *flags.split(), "-isystem", SDK / "usr/include", "-c", random, cwd=tmp_path)
+    asked = output("llvm-nm", "-uj", tmp_path / "random.o").split()
+    assert [name for name in asked if not name.startswith("__")] == [source]
+
+
+@pytest.mark.parametrize("name", cases(SAMPLES, ["linear_map"]))
+def test_clang_for_msvc_gets_the_x86_targets(samples, name):
+    """Its code runs here, because clang can put it in ELF objects."""
+    require("avx2")
+    cc = "clang --target=x86_64-pc-windows-msvc-elf"
+    assert "__GNUC__" not in output(*cc.split(), "-dM", "-E", "-x", "c", "/dev/null")
+    flags = f"-O1 -mno-stack-arg-probe {NO_SYSTEM} {own_headers('clang')}"
+    build = samples.build(name, cc, flags, "ASM=0")
+    main = build.link("bare.o", "bare.c", "-c", "-Wno-unused-command-line-argument")
+    program = build.folder / "bare"
+    output("cc", "-nostdlib", "-static", main, build.library, "-o", program, cwd=build.folder)
+    best = "vpclmul" if runs_here("vpclmul") else "avx2"
+    samples.assert_passed(name, subprocess.run(program, capture_output=True, text=True), [best])
 
 
 @pytest.fixture(scope="module")
@@ -116,11 +153,6 @@ def test_cmake_takes_the_c_there(samples, tmp_path, system):
     assert "src/sse2/apply.c" in report and ".asm" not in report
     assert ("-muse-unaligned-vector-move" in report) == (system == "Windows")
     assert "s_apply_sse2" in output("llvm-nm", "--defined-only", folder / "b/libs.a")
-
-
-def own_headers(cc):
-    """Those of the compiler, without the C library's."""
-    return f"-isystem {output(cc, '-print-file-name=include').strip()}"
 
 
 @pytest.mark.parametrize(

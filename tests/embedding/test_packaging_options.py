@@ -6,6 +6,7 @@ import fieldsmith
 import pytest
 
 from support.building import STRICT, generate_into, make, output
+from support.machines import tools
 
 KEM = 'family = "mceliece"\nm = 8\nn = 200\nt = 5'
 SIGNATURE = 'family = "cfs"\nm = 10\nt = 4\ndelta = 2\nparallel = 1'
@@ -102,6 +103,60 @@ def test_two_sets_link_under_pqclean_s_own_names(tmp_path):
     assert output(tmp_path / "a.out") == ""
     for alone in ("c++ -std=c++11 -x c++ sign/api.h", "cc -ffreestanding sign/src/runtime/nist.c"):
         output(*f"{alone} -fsyntax-only {STRICT}".split(), cwd=tmp_path)
+
+
+# PQClean's test programs make the plain names into macros for those with the prefix.
+AS_PQCLEAN = """
+#include <stdio.h>
+#include "api.h"
+#define GLUE(space, name) space##_##name
+#define WITHIN(space, name) GLUE(space, name)
+#define CRYPTO_ALGNAME WITHIN(PQCLEAN_NAMESPACE, CRYPTO_ALGNAME)
+#define CRYPTO_PUBLICKEYBYTES WITHIN(PQCLEAN_NAMESPACE, CRYPTO_PUBLICKEYBYTES)
+#define CRYPTO_SECRETKEYBYTES WITHIN(PQCLEAN_NAMESPACE, CRYPTO_SECRETKEYBYTES)
+#define CRYPTO_CIPHERTEXTBYTES WITHIN(PQCLEAN_NAMESPACE, CRYPTO_CIPHERTEXTBYTES)
+#define CRYPTO_BYTES WITHIN(PQCLEAN_NAMESPACE, CRYPTO_BYTES)
+#define crypto_kem_keypair WITHIN(PQCLEAN_NAMESPACE, crypto_kem_keypair)
+int main(void)
+{
+    static uint8_t pk[CRYPTO_PUBLICKEYBYTES], sk[CRYPTO_SECRETKEYBYTES];
+    return crypto_kem_keypair(pk, sk) || puts(CRYPTO_ALGNAME) < 0;
+}
+"""
+
+
+def test_pqclean_s_programs_may_define_the_plain_names(tmp_path):
+    prefix = "PQCLEAN_K_CLEAN"
+    flags = {"nist_names": True, "single_file": True, "targets": ["portable"]}
+    generate_into(tmp_path, KEM, prefix=prefix, **flags)
+    (tmp_path / "main.c").write_text(AS_PQCLEAN)
+    warnings = f"{STRICT} -Wundef -Wshadow -Wmissing-prototypes".split()
+    output("cc", *warnings, f"-DPQCLEAN_NAMESPACE={prefix}", "main.c", "sample.c", cwd=tmp_path)
+    assert output(tmp_path / "a.out") == "Classic McEliece 2005\n"
+    (tmp_path / "plain.c").write_text('#include "api.h"\nCRYPTO_ALGNAME\n')
+    assert output("cc", "-E", "plain.c", cwd=tmp_path).split()[-1] == '"sample"'
+
+
+# NIST's rng.h has this guard and declaration, and its programs have lengths of the same type.
+NIST_RNG = "#define rng_h\nint randombytes(unsigned char *x, unsigned long long xlen);\n"
+
+
+@pytest.mark.parametrize(
+    ("spec", "defines", "machine"),
+    [
+        (KEM, "", "x86_64"),
+        (SIGNATURE, "-DSAMPLE_NIST_TYPES", "i686"),
+        pytest.param(SIGNATURE, "-DSAMPLE_NIST_TYPES", "x86_64", marks=pytest.mark.slow),
+    ],
+    ids=["kem", "signature-32", "signature-64"],
+)
+def test_nist_s_programs_have_their_own_types(tmp_path, spec, defines, machine):
+    cc, *qemu = tools(machine) if machine == "i686" else ("cc",)
+    generate_into(tmp_path, spec, single_file=True, nist_names=True, targets=["portable"])
+    (tmp_path / "main.c").write_text(NIST_RNG + PROGRAM.replace("size_t", "unsigned long long"))
+    flags = f"-static {STRICT} -DSAMPLE_RANDOMBYTES {defines}".split()
+    output(cc, *flags, "main.c", "sample.c", cwd=tmp_path)
+    assert output(*qemu, tmp_path / "a.out") == ""
 
 
 @pytest.mark.parametrize("spec", [FIELD, pytest.param("gui96", marks=pytest.mark.slow)])

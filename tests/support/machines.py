@@ -1,10 +1,11 @@
 """Cross compilers, and the emulators that run what they build."""
 
 import os
+import re
 import subprocess
 from contextlib import contextmanager
 
-from .building import require_tools
+from .building import output, require_tools
 
 # Machine: its qemu, and the target that it must choose.
 MACHINES = {
@@ -13,6 +14,14 @@ MACHINES = {
     "i686": ("i386", "portable"),
 }
 MINGW = "x86_64-w64-mingw32-gcc"
+VALGRIND = "valgrind", "-q", "--error-exitcode=9", "--default-suppressions=no"
+VALGRIND += ("--sigill-diagnostics=yes",)
+NO_SYSTEM = "-ffreestanding -nostdinc -fno-stack-protector -DS_NO_SYSTEM_RANDOM"
+
+
+def own_headers(cc):
+    """Those of the compiler, without the C library's."""
+    return f"-isystem {output(cc, '-print-file-name=include').strip()}"
 
 
 def tools(machine, clang=False):
@@ -24,6 +33,18 @@ def tools(machine, clang=False):
 def cross_build(samples, name, machine, clang=False):
     cc, qemu = tools(machine, clang)
     return samples.build(name, cc, "-O1", f"MAX_TARGET={MACHINES[machine][1]}"), qemu
+
+
+def mnemonics_by_function(library):
+    """A label with a dot or a dollar sign counts as part of the function before it."""
+    require_tools("llvm-objdump")
+    listing = output("llvm-objdump", "-d", "--no-show-raw-insn", library)
+    functions, current = {}, set()
+    for name, code in re.findall(r"(?m)^\w+ <(.+)>:\n((?:.+\n)*)", listing):
+        if name.isidentifier():
+            current = functions.setdefault(name, set())
+        current.update(re.findall(r"(?m)^ *\w+:\s+(\S+)", code))
+    return functions
 
 
 @contextmanager

@@ -1,7 +1,11 @@
 /* A set with no C library and no start-up code. All that it is given is here: four memory functions,
- * an allocator and an rng. Two system calls of x86-64 Linux report what transcript.c would. */
+ * an allocator and an rng. Two system calls of x86 Linux report what transcript.c would. */
 #include <stddef.h>
 #include <stdint.h>
+
+#ifdef FIELDSMITH_VALGRIND
+#include "secrets.h"
+#endif
 
 void *memmove(void *to, const void *from, size_t size)
 {
@@ -47,12 +51,18 @@ void test_free(void *block, size_t size)
     (void)block, (void)size;
 }
 
+#ifdef __i386__
+enum { WRITE = 4, EXIT = 1 };
+#else
 enum { WRITE = 1, EXIT = 60 };
+#endif
 
-static void system_call(long number, long first, const void *second, size_t third)
+static void system_call(intptr_t number, intptr_t first, const void *second, size_t third)
 {
 #ifdef __x86_64__
     __asm__ volatile("syscall" : "+a"(number) : "D"(first), "S"(second), "d"(third) : "rcx", "r11", "memory");
+#elif defined(__i386__)
+    __asm__ volatile("int $0x80" : "+a"(number) : "b"(first), "c"(second), "d"(third) : "memory");
 #else
     __asm__ volatile("" : : "r"(number), "r"(first), "r"(second), "r"(third) : "memory");
 #endif
@@ -62,11 +72,14 @@ static void system_call(long number, long first, const void *second, size_t thir
 #define place(size, alignment) test_alloc(size)
 #include "steps.h"
 
-#ifdef __x86_64__
+#if defined(__x86_64__) || defined(__i386__)
 __attribute__((force_align_arg_pointer))
 #endif
 void _start(void)
 {
+#ifdef FIELDSMITH_VALGRIND
+    REQUIRE(RUNNING_ON_VALGRIND);
+#endif
     uint64_t result = run_all();
 #ifdef S_PUBLIC_KEY_BYTES
     REQUIRE(s_keypair(pk, sk, NULL, NULL) == S_ERROR_RANDOM);

@@ -10,7 +10,8 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <valgrind/memcheck.h>
+
+#include "secrets.h"
 
 #ifdef SANITISED
 #include <sanitizer/asan_interface.h>
@@ -21,9 +22,6 @@
 
 #define REQUIRE(condition) \
     ((condition) ? (void)0 : (printf("%s:%d: %s\n", __FILE__, __LINE__, #condition), exit(1)))
-#define SECRET(bytes, size) ((void)VALGRIND_MAKE_MEM_UNDEFINED(bytes, size))
-#define PUBLIC(bytes, size) ((void)VALGRIND_MAKE_MEM_DEFINED(bytes, size))
-#define HOLDS_SECRET(bytes, size) (!RUNNING_ON_VALGRIND || is_undefined(bytes, size))
 
 enum { PAGE = 4096, STACK = 128 * 1024, AT_THE_END = -1, PAINT = 0xa5 };
 
@@ -32,14 +30,6 @@ static int is_all(const uint8_t *bytes, size_t size, uint8_t value)
     while (size && bytes[size - 1] == value)
         size--;
     return size == 0;
-}
-
-static int is_undefined(const uint8_t *bytes, size_t size)
-{
-    uint8_t bits = 0;
-    while (size-- && !bits)
-        (void)VALGRIND_GET_VBITS(bytes + size, &bits, 1);
-    return bits != 0;
 }
 
 static struct buffer {

@@ -1,0 +1,2 @@
+#define AT_HWCAP 25
+int elf_aux_info(int, void *, int);

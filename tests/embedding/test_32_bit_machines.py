@@ -1,0 +1,72 @@
+"""A compiler for a 32-bit machine makes no branch or library call of a 64-bit operation.
+
+x86 builds run under valgrind, with no C library so that nothing needs suppressing. Builds for
+RISC-V and Arm are read.
+"""
+
+import re
+import subprocess
+
+import pytest
+
+from support.building import STRICT, cases, output, require_tools
+from support.machines import NO_SYSTEM, VALGRIND, mnemonics_by_function, own_headers, tools
+from support.samples import PROGRAMS, SAMPLES
+
+X86 = [f"{cc} {level}" for cc in ("gcc", "clang") for level in ("-O0", "-O2", "-Os")]
+SMALL = {
+    "rv32imac": "--target=riscv32-none-elf -march=rv32imac",
+    "armv7a": "--target=armv7a-none-eabi",
+    "cortex-m3": "--target=thumbv7m-none-eabi",
+    "cortex-m0": "--target=thumbv6m-none-eabi",
+}
+HELPER = re.compile(r"__\w+[dt]i[234]|__aeabi_u?l\w+")  # of 64 or 128 bits
+BRANCH = re.compile(r"b(eq|ne|lt|le|gt|ge|hs|lo|hi|ls|mi|pl|vs|vc)[uz]?(\.w)?|cbn?z")
+
+
+@pytest.mark.parametrize(
+    ("name", "how"), cases([(n, how) for n in SAMPLES for how in X86], [("mceliece", "gcc -Os")])
+)
+def test_no_branch_or_address_depends_on_a_secret_on_32_bit_x86(samples, name, how):
+    compiler, level = how.split()
+    cc, _ = tools("i686", clang=compiler == "clang")
+    flags = f"{level} -ffreestanding -fno-stack-protector -DS_NO_SYSTEM_RANDOM"
+    build = samples.build(name, cc, f"{flags} -DFIELDSMITH_VALGRIND", "MAX_TARGET=portable")
+    program = build.link("bare", "bare.c", "-nostdlib", "-static")
+    done = subprocess.run([*VALGRIND, program], capture_output=True, text=True)
+    samples.assert_passed(name, done, ["portable"])
+
+
+@pytest.mark.parametrize(
+    ("name", "machine", "level"),
+    cases(
+        [(n, m, level) for n in SAMPLES for m in SMALL for level in ("-O2", "-Oz")],
+        [("mceliece", "rv32imac", "-Oz"), ("matrix", "cortex-m0", "-O2")],
+    ),
+)
+def test_no_helper_or_branch_depends_on_a_secret_on_small_cores(samples, name, machine, level):
+    require_tools("llvm-ar", "llvm-nm")
+    flags = f"{level} {NO_SYSTEM} {own_headers('clang')}"
+    settings = "AR=llvm-ar", "MAX_TARGET=portable"
+    build = samples.build(name, f"clang {SMALL[machine]}", flags, *settings)
+    called = output("llvm-nm", "-uA", build.library, cwd=build.folder).splitlines()
+    assert [line for line in called if HELPER.fullmatch(line.split()[-1])] == []
+
+    used = mnemonics_by_function(build.folder / build.library)
+    loops, branches = set(), set()
+    for kernel in build.manifest["kernels"]:
+        if kernel["target"] == "portable":
+            if "for (" in (build.folder / kernel["file"]).read_text():
+                loops.add(kernel["symbol"])
+            if any(map(BRANCH.fullmatch, used[kernel["symbol"]])):
+                branches.add(kernel["symbol"])
+    assert branches and branches <= loops
+
+
+@pytest.mark.parametrize("multiplier", ["-U__ARM_ARCH_7M__", "-D__ARM_ARCH_7M__"])
+def test_shifts_and_products_by_halves_are_right(samples, tmp_path, multiplier):
+    cc, qemu = tools("i686")
+    flags = f"-O1 -static {STRICT} {multiplier} -fsanitize=shift -fsanitize-undefined-trap-on-error"
+    include = f"-I{samples.generated('linear_map')}"
+    output(cc, *flags.split(), include, PROGRAMS / "halves.c", cwd=tmp_path)
+    assert output(qemu, tmp_path / "a.out") == ""
