@@ -20,6 +20,7 @@ _DOS_END_MARK = "\x1a"
 _CONTROL_CHARACTER = re.compile("[\x00-\x08\x0e-\x1f]")
 _ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
 _INVISIBLE = re.compile("[\ufeff\u200b]")
+_MARKDOWN_FENCE = re.compile(r"\A```[a-z]*$|^```(?=\s*\Z)", re.MULTILINE)
 _STRAIGHT_QUOTES = str.maketrans("\u201c\u201d\u201e\u2018\u2019", '"""\'\'')
 _BOOLEAN = re.compile(r"=[ \t]*(true|false)\b", re.IGNORECASE)
 # The TOML reader takes time and memory quadratic in the number of parts of a key.
@@ -27,7 +28,7 @@ _LONG_DOTTED_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """The file's text, with LF line ends and ordinary spaces."""
+    """The file's text, with LF line ends, ordinary spaces and no Markdown fence around it."""
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -56,7 +57,7 @@ def read_text(path: Path, max_bytes: int) -> str:
     if decoded is None or _CONTROL_CHARACTER.search(text):
         raise InputError(f"{path}: not a text file. Save it as plain text in UTF-8.")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
+    return _MARKDOWN_FENCE.sub("", _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text)))
 
 
 def read_toml(path: Path) -> dict[str, Any]:

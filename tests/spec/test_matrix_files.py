@@ -58,6 +58,7 @@ FORMS = {
     "mathematica": "{{1, 1, 0}, {0, 0, 0}, {1, 1, 0}, {0, 1, 0}}",
     "c": "/* M */\nconst uint8_t m[4][3] = {\n{1,1,0}, {0,0,0}, // 2\n{1,1,0}, {0,1,0},\n};",
     "c flat": f"int m[4][3] = {{{FLAT}}};",
+    "markdown": f"```csv\n{LINES}```\n",
     "size": "4 3\n" + LINES,
     "size with a cross": "4x3\n" + LINES,
     "count and size": "1\n4 3\n" + LINES,

@@ -80,6 +80,10 @@ def test_accents_survive(load, encoding):
     assert load(f'{FIELD}source = "{source}"', encoding).source == source
 
 
+def test_a_spec_in_a_markdown_fence(load):
+    assert load(f"```toml\n{AES}```\n") == load(AES)
+
+
 def test_letter_case_and_curly_quotes(load):
     text = AES + '[output]\nno-asm = true\ntarget = "avx2"\n[tuning.avx2]\ngamma = "rows"\n'
     assert load(text.upper()) == load(text.replace('"', "\u201d")) == load(text)
