@@ -2,12 +2,42 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import count
+
+import numpy as np
 
 from ..algebra.xor import Effort, Network, minimise
-from ..kernels.linear_map import apply_kernel
+from ..algebra.xor.tiles import tiled
+from ..ir import Kernel
+from ..kernels.linear_map import (
+    MOST_LIVE,
+    apply_kernel,
+    crowded_lengths,
+    fitted,
+    is_unrolled,
+    strips_kernel,
+)
 from ..plan import Chooser, Family, Function, Variant
 from ..spec import LinearMapParams
 from ..targets import Target
+
+_FRAME_MARGIN = 1024  # for a tabled kernel's variables
+_FEWEST_STRIPS = 4  # for a block whose last strip overlaps the one before
+
+
+def _scratch_bytes(kernel: Kernel) -> int:
+    return sum(buffer.size or 0 for buffer in kernel.locals if buffer.role == "scratch")
+
+
+def _strip_context(strip: int, crowded: Sequence[bool] | None) -> dict[str, object]:
+    """Tells the templates which lengths take strips: all long ones, or only the crowded."""
+    lengths = (length for length in count(_FEWEST_STRIPS * strip) if length % strip)
+    return {
+        "strip": strip,
+        "fewest_strips": _FEWEST_STRIPS,
+        "crowded": crowded and np.packbits(crowded, bitorder="little").tobytes(),
+        "tested_length": next(n for n in lengths if not crowded or crowded[n % len(crowded)]),
+    }
 
 
 class LinearMap(Family):
@@ -40,19 +70,33 @@ class LinearMap(Family):
         return [Function("apply", "void", ("uint8_t *out", "const uint8_t *in", "size_t len"), doc)]
 
     def packed_rows(self) -> bytes:
-        size = -(-self.params.columns // 8)
+        size = (self.params.columns + 7) // 8
         return b"".join(row.to_bytes(size, "little") for row in self.params.rows)
 
     @cached_property
     def _networks(self) -> dict[Effort, Network]:
         return {}
 
+    @cached_property
+    def _tiled(self) -> Network:
+        def report(width: int) -> None:
+            self.progress(f"trying tiles of {width} columns")
+
+        return tiled(self.params.rows, self.params.columns, MOST_LIVE, report)
+
+    @cached_property
+    def _crowded(self) -> list[bool]:
+        return crowded_lengths(len(self.params.rows), self.params.columns)
+
     def _network(self, effort: Effort) -> Network:
+        """Returns the network that this effort finds, or one in tiles if that one is too large."""
+
         def report(done: float) -> None:
             self.progress(f"searching for a short network, {done:.0%}")
 
         if effort not in self._networks:
-            self._networks[effort] = minimise(self.params.rows, self.params.columns, effort, report)
+            whole = minimise(self.params.rows, self.params.columns, effort, report)
+            self._networks[effort] = fitted(whole) or self._tiled
         return self._networks[effort]
 
     def variant(self, target: Target, chooser: Chooser) -> Variant:
@@ -63,14 +107,32 @@ class LinearMap(Family):
         networks: dict[str, Network] = {effort: self._network(effort) for effort in efforts}
         costs = {name: len(n.gates) / target.rates["alu"] for name, n in networks.items()}
         network = networks[chooser.choose("search", costs)]
+        notes = [f"{name}: {len(n.gates)} XORs ({n.method})" for name, n in networks.items()]
         kernel, word = apply_kernel(network, target.widest)
+        kernels, context = [kernel], dict[str, object](word=word.size, strip=None)
+        padding = (len(self.params.rows) + self.params.columns) * word.size
+        # Strips speed a table up at any length, but straight-line code only in a crowded cache.
+        crowded = self._crowded if is_unrolled(network) else None
+        if crowded is None or any(crowded):
+            strips = strips_kernel(network, target.widest)
+            if strips is None:
+                strips = strips_kernel(self._tiled, target.widest)
+                notes.append(f"in strips: {len(self._tiled.gates)} XORs ({self._tiled.method})")
+            assert strips is not None
+            strip_kernel, strip = strips
+            kernels.append(strip_kernel)
+            context |= _strip_context(strip, crowded)
+            if not is_unrolled(network):
+                # The bound adds the driver to the deepest kernel, but only `apply` is padded for.
+                spare = _scratch_bytes(strip_kernel) - _scratch_bytes(kernel) - _FRAME_MARGIN
+                padding -= min(padding, max(spare, 0))
         return Variant(
-            [kernel],
-            drivers=["linear_map/short_blocks.c.j2"],
+            kernels,
+            drivers=["linear_map/lengths.c.j2"],
             wrapped=["apply"],
-            context={"word": word.size},
-            driver_stack=(len(self.params.rows) + self.params.columns) * word.size + 128,
-            notes=[f"{name}: {len(n.gates)} XORs ({n.method})" for name, n in networks.items()],
+            context=context,
+            driver_stack=padding + 128,
+            notes=notes,
         )
 
     def derivation(self) -> Sequence[str]:
