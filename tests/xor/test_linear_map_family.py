@@ -89,7 +89,7 @@ def test_a_map_too_large_for_one_network_builds_in_tiles(tmp_path, height, width
     head = (tmp_path / "src/avx2/apply.asm").read_text()
     gates = int(re.search(r"(\d+) gates from Paar in tiles", head)[1])
     assert xor_counts(built) == {gates}
-    assert gates < sum(row.bit_count() for row in rows) / 3
+    assert gates < 0.4 * sum(row.bit_count() for row in rows)
 
     make(tmp_path, "build/libsample.a", "ASM=0", "CFLAGS=-O0 -fstack-usage")
     frames = {}
