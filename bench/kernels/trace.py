@@ -12,6 +12,7 @@ from typing import NamedTuple
 from generator.emit.link import Unit
 from generator.ir import INDEX, Address, Block, Buffer, Call, Loop, Node, Scalar
 from generator.ir.operations import evaluate
+from generator.ir.program import as_c_int
 
 Counts = tuple[int, ...]  # for each argument; 0 for any that is no count
 
@@ -30,6 +31,7 @@ class Trace:
     trips: Counter[int] = field(default_factory=Counter)  # of each loop in all, by its counter
     calls: Counter[tuple[str, Counts, "Trace"]] = field(default_factory=Counter)
     reach: Counter[int] = field(default_factory=Counter)  # bytes, by buffer
+    result: int | None = None  # if it is an index, or data was followed
 
 
 class Tracer:
@@ -98,6 +100,9 @@ class _Walker:
             self.block(self.unit.kernel.body, -1)
         except ValueError as error:  # such as a shift by more than a word
             raise UnfitError(f"these arguments lead to {error}") from None
+        result = self.unit.kernel.result
+        if result is not None and result in self.values:
+            self.trace.result = as_c_int(self.values[result]) % 2**64
         return self.trace
 
     def touch(self, address: Address, size: int) -> int:
@@ -133,15 +138,16 @@ class _Walker:
 
     def loop(self, loop: Loop) -> None:
         values = self.values
-        trips = -(-values[loop.stop] // loop.stride)
-        self.tracer.budget -= trips
-        if self.tracer.budget < 0:
+        if not loop.predicate and values[loop.stop] > self.tracer.budget * loop.stride:
             raise UnfitError("it runs too long")
-        self.trace.trips[loop.counter] += trips
         carries = [carry for carry in loop.carries if self.with_data or carry.type == INDEX]
         values.update({carry.id: values[carry.first] for carry in carries})
-        for trip in range(trips):
-            values[loop.counter] = trip * loop.stride
+        for counter in loop.counters(values):
+            self.tracer.budget -= 1
+            if self.tracer.budget < 0:
+                raise UnfitError("it runs too long")
+            self.trace.trips[loop.counter] += 1
+            values[loop.counter] = counter
             self.block(loop.body, loop.counter)
             values.update({carry.id: values[carry.next] for carry in carries})
 
@@ -158,6 +164,8 @@ class _Walker:
         else:
             trace = self.tracer.trace(callee, counts)
         self.trace.calls[call.callee.name, counts, trace] += 1
+        if call.result is not None and trace.result is not None:
+            self.values[call.result] = trace.result
         for param, arg in pairs:
             if isinstance(arg, Address) and trace.reach[param.id]:
                 self.touch(arg, trace.reach[param.id])

@@ -57,7 +57,7 @@ class FrameReader(Lifter):
         ):
             self.frame = self.stack = frame + size.number
         elif line.mnemonic == "leave" and frame is not None:
-            if self.dirty and not self.leaking_lines:
+            if self.dirty and not (self.leaking_lines or self.model.declassifies):
                 raise self.unsafe(f"a secret stays on the stack at rsp + {min(self.dirty)}")
             self.frame = None
         elif (

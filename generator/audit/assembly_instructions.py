@@ -42,14 +42,18 @@ def _instructions(target: Target) -> dict[tuple[str, str], list[_Candidate]]:
 
 
 class InstructionReader(FrameReader):
+    def call_instruction(self, symbol: str, extended: bool) -> None:
+        """Reads a call. Its result can be used only if the next instruction extends it."""
+        if self.frame is None:
+            raise self.unreadable("a call from outside a frame")
+        args = [self.state.get(name) for name in self.machine.arguments]
+        for name in (*self.machine.general, *self.machine.vector):
+            if name not in self.machine.callee_saved:
+                self.state.pop(name, None)
+        self.invoke(symbol, args, self.machine.result if extended else None)
+
     def instruction(self, mnemonic: str, texts: list[str]) -> None:
-        if mnemonic == "call" and len(texts) == 1 and self.frame is not None:
-            args = [self.state.get(name) for name in self.machine.arguments]
-            self.invoke(texts[0], args)
-            for name in (*self.machine.general, *self.machine.vector):
-                if name not in self.machine.callee_saved:
-                    self.state.pop(name, None)
-        elif mnemonic == "vzeroupper":
+        if mnemonic == "vzeroupper":
             self.wide = False
             for name in self.machine.vector:
                 self.state.pop(name, None)

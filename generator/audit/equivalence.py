@@ -2,9 +2,9 @@
 
 Each kernel becomes a graph of terms. Registers, the order of independent operations, spills, dead
 code, the order of commuting operands and the bracketing of XORs all vanish from it. The kernels
-match if they make the same stores, calls and loops on equal terms. Loop variables make the graph
-cyclic: they start out equal to their first values and are told apart until nothing changes, which
-leaves an invariant that holds by induction.
+match if they make the same stores, calls, loops and branches on equal terms. Variables make the
+graph cyclic: they start out equal to their first values and are told apart until nothing changes,
+which leaves an invariant that holds by induction.
 
 It can fail to see that two kernels are equal. It cannot call unequal ones equal.
 """
@@ -128,6 +128,8 @@ class _Walker:
         ]
         when = self.barrier(address._replace(via=None) for address in call.written)
         self.effects.append(self.graph.make(("call", call.callee.name), [when, *args]))
+        if call.result is not None:
+            self.values[call.result] = self.graph.make(("result",), [self.effects[-1]], 64)
 
     def loop(self, loop: Loop) -> None:
         graph = self.graph
@@ -138,14 +140,21 @@ class _Walker:
         self.effects.append(graph.make(("loop", loop.stride), [start, self.values[loop.stop]]))
         self.values[loop.counter] = graph.make(("counter",), [start], 64)
         variables = {}
-        for carry in loop.carries:
+        changing = [carry for carry in loop.carries if carry.next not in (carry.id, carry.first)]
+        self.values.update({carry.id: self.values[carry.first] for carry in loop.carries})
+        for carry in changing:
             label = "variable", id(self), carry.id
             variables[carry.id] = graph.make(
                 label, [start, self.values[carry.first]], carry.type.bits
             )
         self.values.update(variables)
+        if loop.predicate:
+            kind = "if" if loop.is_branch else "while"
+            self.effects.append(
+                graph.make((kind, loop.predicate), [start, self.values[loop.tested]])
+            )
         self.block(loop.body)
-        graph.following.update((variables[c.id], self.values[c.next]) for c in loop.carries)
+        graph.following.update((variables[c.id], self.values[c.next]) for c in changing)
         self.effects.append(graph.make(("end",), [self.barrier(written)]))
 
     def access(self, node: Node, address: Address) -> None:

@@ -1,7 +1,7 @@
 """What reading assembly and reading C have in common: turning statements back into IR.
 
 Each register, slot or variable holds an IR value, a pointer, or nothing usable. Every value is
-known to be public or secret, so that a secret in an address or a trip count is found as it is read.
+known to be public or secret, so that a secret in an address or a branch is found as it is read.
 """
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -17,7 +17,9 @@ from ..ir import (
     Carried,
     Index,
     Kernel,
+    Loop,
     Pointer,
+    Predicate,
     Scalar,
     Type,
     Value,
@@ -44,7 +46,7 @@ class Reading(NamedTuple):
     """A file as IR. Only assembly has spills and a frame of its own."""
 
     kernel: Kernel
-    leaking_lines: list[int]  # where a secret forms an address or a trip count
+    leaking_lines: list[int]  # where a secret forms an address, a trip count or a condition
     spills: int = 0
     stack: int = 0
 
@@ -54,6 +56,19 @@ class Preserved:
     """What the caller left in a register that it expects back."""
 
     register: str
+
+
+class Control(NamedTuple):
+    """What decides a body's trips. Its functions read the state as it is when they are called.
+
+    A branch has no `counter`, and its `stop` is what it tests.
+    """
+
+    counter: Hashable | None
+    stop: Callable[[], Value]
+    stride: int = 1
+    predicate: Predicate | None = None
+    tested: Callable[[], Value] | None = None  # by a loop, before each trip
 
 
 Held = Value | Pointer | Preserved
@@ -81,8 +96,10 @@ class Lifter(Builder):
         self._known: dict[int, int] = {}
         self._variables: dict[int, dict[Hashable, tuple[Type | None, bool]]] = {}
 
-    def finish(self, result: Value | None = None) -> Kernel:
+    def finish(self, result: Value | Index | None = None) -> Kernel:
         """Returns the kernel unchecked, since text has no index type: `public` judges its use."""
+        if isinstance(result, Value) and self.model.result_type is INDEX:
+            result = self.public(result)  # callers branch on it
         return self._unchecked(result)
 
     def unreadable(self, what: str) -> UnreadableError:
@@ -141,7 +158,8 @@ class Lifter(Builder):
             raise self.unsafe(f"a store to {at.buffer.name}, which is read-only")
         self.checked(at, size).store(value, size)
 
-    def invoke(self, symbol: str, args: Sequence[Held | None]) -> None:
+    def invoke(self, symbol: str, args: Sequence[Held | None], to: Hashable | None = None) -> None:
+        """Reads a call. Its result goes to the place `to`, if there is one."""
         callee = self.symbols.callees.get(symbol)
         if callee is None or len(args) < len(callee.params):
             raise self.unsafe(f"a call of {symbol} that the IR does not have")
@@ -154,47 +172,62 @@ class Lifter(Builder):
             else:
                 raise self.unsafe(f"the wrong kind of argument for {param.name}")
         try:
-            self.call(callee, *passed)
+            if to is None:
+                self.call(callee, *passed)
+                return
+            result = self.call_value(callee, *passed)
         except TypeError as error:
             raise self.unsafe(str(error)) from None
+        if result.type is not INDEX:
+            self.secret.add(result.id)
+        self.state[to] = result.resize(W64)
 
-    def counted_loop(
-        self, counter: Hashable, stop: Callable[[], Value], stride: int, body: Callable[[], None]
-    ) -> None:
+    def controlled(self, control: Control, body: Callable[[], None]) -> None:
         """Reads the body until it is known which places change on a trip, and which turn secret."""
         line, entry, mark = self.line, dict(self.state), len(self._block)
         variables = self._variables.setdefault(line, {})
         while True:
             del self._block[mark:]
             self.line, self.state = line, dict(entry)
-            if self._try_loop(counter, stop, stride, body, variables):
+            if self._try_loop(control, body, variables):
                 return
 
     def _try_loop(
         self,
-        counter: Hashable,
-        stop: Callable[[], Value],
-        stride: int,
+        control: Control,
         body: Callable[[], None],
         variables: dict[Hashable, tuple[Type | None, bool]],
     ) -> bool:
         """`variables` has each changing place's type (None if unusable) and secrecy; it grows."""
-        limit = stop()
+        counter, stop, stride, predicate, tested = control
+        line, limit = self.line, stop()
         self.state.pop(counter, None)
+
+        def conditions() -> list[Value]:
+            self.line = line
+            return [] if tested is None else [self.public(tested()).value()]
+
+        opening = conditions()
         firsts = {}
         for place, (kind, _) in variables.items():
             held = self.state.pop(place, None)
             if kind is not None and isinstance(held, Value):
                 firsts[place] = held.resize(kind)
-        carried, settled = Carried(list(firsts.values())), True
+        carried, settled = Carried([*opening, *firsts.values()]), True
+        shape = Loop(
+            0, self.public(limit).value().id, stride, (), (), "", predicate, counter is None
+        )
         self.depth += 1
-        for index in self.loop(Index.of(self.public(limit).value()), carried, stride):
-            for (place, first), variable in zip(firsts.items(), carried.values, strict=True):
+        for index in self.nested(shape, carried):
+            own = carried.values[len(opening) :]
+            for (place, first), variable in zip(firsts.items(), own, strict=True):
                 self.state[place] = variable
                 if variables[place][1] or first.id in self.secret:
                     self.secret.add(variable.id)
             head = dict(self.state)
-            self.state[counter] = count = index.data()
+            count = None
+            if counter is not None:
+                self.state[counter] = count = index.data()
             body()
             for place, before in head.items():
                 after = self.state.get(place)
@@ -202,13 +235,15 @@ class Lifter(Builder):
                     found = self._variable(before, after)
                     settled &= variables.get(place) == found
                     variables[place] = found
-            if settled:
+            if settled and counter is not None:
                 unchanged = (
                     same(stop(), limit) or self.known(stop()) == self.known(limit) is not None
                 )
                 if not (unchanged and same(self.state.get(counter), count)):
                     raise self.unsafe("the loop changes its counter or its bound")
-                carried.values = [self.read(place, first.type) for place, first in firsts.items()]
+            if settled:
+                following = [self.read(place, first.type) for place, first in firsts.items()]
+                carried.values = [*conditions(), *following]
         self.depth -= 1
         self.state = head
         return settled

@@ -1,21 +1,40 @@
 """Reads a NASM kernel back into IR, by running it on symbols.
 
-The only control flow that is understood is the counted loop. On return, the caller's registers
-must be as they were.
+The only control flow that is understood is the counted loop, which may end early, and the jump
+over a block. On return, the caller's registers must be as they were.
 """
 
-from ..ir import W64, Kernel, Pointer
+import re
+from functools import partial
+
+from ..ir import W64, Kernel, Pointer, Predicate
 from ..targets import Target
 from .assembly_instructions import InstructionReader
 from .assembly_text import Line, split_listing
-from .lifting import Preserved, Reading, Symbols
+from .lifting import Control, Preserved, Reading, Symbols
 
 _KEEP_FLAGS = ("v", "p", "mov", "lea", "shlx", "shrx", "rorx")  # how such mnemonics start
+# What holds of a register if the jump after its test is not taken.
+_FALLS_THROUGH = {
+    "jnz": Predicate.ZERO,
+    "jz": Predicate.NONZERO,
+    "jns": Predicate.NEGATIVE,
+    "js": Predicate.NONNEGATIVE,
+}
 
 
 def read_assembly(text: str, model: Kernel, target: Target, symbols: Symbols) -> Reading:
     reader = _Reader(split_listing(text, symbols.own), model, target, symbols)
     return Reading(reader.run(), list(reader.leaking_lines), len(reader.spills), reader.stack)
+
+
+def _test_and_jump(lines: list[Line]) -> tuple[str, Predicate, str] | None:
+    """Returns the register, the predicate and the label, if the lines start with those two."""
+    text = "\n".join(line.text for line in lines[:2])
+    match = re.fullmatch(r"test (r\w+), \1\n(\w+) (\.\w+)", text)
+    if match is None or match[2] not in _FALLS_THROUGH:
+        return None
+    return match[1], _FALLS_THROUGH[match[2]], match[3]
 
 
 class _Reader(InstructionReader):
@@ -50,12 +69,33 @@ class _Reader(InstructionReader):
                 self.lose_flags()
                 at = self.loop_at(lines, at)
                 continue
+            if mnemonic == "test" and (jump := _test_and_jump(lines[at : at + 2])):
+                self.lose_flags()
+                at = self.branch_at(lines, at + 2, *jump)
+                continue
+            if mnemonic == "call":
+                extended = [line.text for line in lines[at + 1 : at + 2]] == ["cdqe"]
+                self.call_instruction(", ".join(lines[at].operands), extended)
+                self.lose_flags()
+                at += 2 if extended else 1
+                continue
             if not self.chained(mnemonic, lines[at].operands):
                 if not self.frame_instruction(lines, at):
                     self.instruction(mnemonic, lines[at].operands)
                 if not mnemonic.startswith(_KEEP_FLAGS) or mnemonic == "popcnt":
                     self.lose_flags()
             at += 3 if lines[at].text == "push rbp" else 1
+
+    def branch_at(
+        self, lines: list[Line], at: int, register: str, predicate: Predicate, label: str
+    ) -> int:
+        """Reads the body that starts here, and gives the place after its label."""
+        end = next((i for i in range(at, len(lines)) if lines[i].text == f"{label}:"), None)
+        if end is None:
+            raise self.unreadable("a jump that does not skip a block")
+        control = Control(None, partial(self.read, register, W64), predicate=predicate)
+        self.controlled(control, partial(self.block, lines[at:end]))
+        return end + 1
 
     def loop_at(self, lines: list[Line], at: int) -> int:
         """Reads the loop that starts here, and gives the place after it."""
@@ -84,7 +124,12 @@ class _Reader(InstructionReader):
         ):
             raise self.unsafe("a loop that does not count up from zero to its bound")
         body = lines[at + 1 : end - 2]
-        self.counted_loop(
-            counter.name, lambda: self.fetch(stop, W64), stride.number, lambda: self.block(body)
-        )
+        control = Control(counter.name, partial(self.fetch, stop, W64), stride.number)
+        if (leaving := _test_and_jump(body)) and leaving[2] == done:
+            register, predicate, _ = leaving
+            control = control._replace(
+                predicate=predicate, tested=partial(self.read, register, W64)
+            )
+            body = body[2:]
+        self.controlled(control, partial(self.block, body))
         return end + 1 + bool(guard)

@@ -2,13 +2,27 @@
 
 import re
 from collections import defaultdict
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 
-from ..ir import CARRY, INDEX, V128, V256, W64, Buffer, Kernel, Node, Pointer, Type, Value
+from ..ir import (
+    CARRY,
+    INDEX,
+    V128,
+    V256,
+    W64,
+    Buffer,
+    Kernel,
+    Node,
+    Pointer,
+    Predicate,
+    Type,
+    Value,
+)
 from ..ir.carries import add_carry, full_product, if_carry, no_carry, sub_borrow
 from ..ir.operations import CHAINED
 from ..targets import Form, Target
-from .lifting import Held, Lifter, Reading, Symbols, UnreadableError, same
+from .lifting import Control, Held, Lifter, Reading, Symbols, UnreadableError, same
 
 _TYPES = {"i": W64, "w": W64, "f": CARRY, "x": V128, "y": V256}
 _VALUE = r"\b[iwfxyc]\d+\b|\bold\d+\b|UINT64_C\(\w+\)|\(uint64_t\)\w+_\b"
@@ -17,7 +31,14 @@ _ADDRESS = (
 )
 _OPERAND = re.compile(f"(?P<address>{_ADDRESS})|{_VALUE}")
 _ROLE = re.compile(r"(?<!\{)\{([0-9a])\}")
-_LOOP = re.compile(rf"for \((i\d+) = 0; \1 < ({_VALUE}); \1 \+= ([1-9]\d*)\) \{{")
+_LOOP = re.compile(rf"for \((i\d+) = 0; \1 < ({_VALUE})(?: && (.+))?; \1 \+= ([1-9]\d*)\) \{{")
+_BRANCH = re.compile(r"if \((.+)\) \{")
+_CONDITIONS = {
+    Predicate.ZERO: re.compile(rf"({_VALUE}) == 0"),
+    Predicate.NONZERO: re.compile(rf"({_VALUE}) != 0"),
+    Predicate.NEGATIVE: re.compile(rf"\(int64_t\)({_VALUE}) < 0"),
+    Predicate.NONNEGATIVE: re.compile(rf"\(int64_t\)({_VALUE}) >= 0"),
+}
 _CONSTANT = re.compile(
     r"static const (?:__m128i|__m256i|uint64x2_t) (c\d+) = "
     r"\{((?:\(long long\)0x[0-9a-f]{1,16}ull(?:, )?)+)\};"
@@ -136,14 +157,14 @@ class _Reader(Lifter):
         while at < len(lines):
             self.line, text = lines[at]
             at += 1
-            if loop := _LOOP.fullmatch(text):
+            if control := self.control(text):
                 start, depth = at, 1
                 while depth and at < len(lines):
                     depth += lines[at][1].endswith("{") - (lines[at][1] == "}")
                     at += 1
                 if depth:
-                    raise self.unreadable("a loop that does not end")
-                self.counted(loop, lines[start : at - 1])
+                    raise self.unreadable("a block that does not end")
+                self.nested_block(control, lines[start : at - 1])
             elif not self.chained(text):
                 self.statement(text)
 
@@ -168,12 +189,27 @@ class _Reader(Lifter):
             )
         return match is not None
 
-    def counted(self, loop: re.Match[str], body: list[_Line]) -> None:
+    def control(self, text: str) -> Control | None:
+        """Reads the line that opens a loop or a branch, if this is one."""
+        if branch := _BRANCH.fullmatch(text):
+            predicate, tested = self.condition(branch[1])
+            return Control(None, tested, predicate=predicate)
+        if loop := _LOOP.fullmatch(text):
+            counter, stop, condition, stride = loop.groups()
+            leaving = self.condition(condition) if condition else (None, None)
+            return Control(counter, partial(self.value, stop), int(stride), *leaving)
+        return None
+
+    def condition(self, text: str) -> tuple[Predicate, Callable[[], Value]]:
+        for predicate, pattern in _CONDITIONS.items():
+            if (match := pattern.fullmatch(text)) and self.value(match[1]).type is W64:
+                return predicate, partial(self.value, match[1])
+        raise self.unreadable(f"the condition {text}")
+
+    def nested_block(self, control: Control, body: list[_Line]) -> None:
         """A copy named old0, old1, ... is declared where it is made, and may hide an outer one."""
         self.state = {name: held for name, held in self.state.items() if str(name)[:3] != "old"}
-        self.counted_loop(
-            loop[1], lambda: self.value(loop[2]), int(loop[3]), lambda: self.block(body)
-        )
+        self.controlled(control, partial(self.block, body))
 
     def value(self, text: str) -> Value:
         if match := re.fullmatch(r"UINT64_C\((0|[1-9]\d*|0x[0-9a-f]+)\)", text):
@@ -199,16 +235,17 @@ class _Reader(Lifter):
         if match is None:
             raise self.unreadable(text)
         name, expression = (match[1] or " ").split(" ")[-1], match[2]
-        symbol = expression.partition("(")[0]
-        if not name and symbol in self.symbols.callees:
-            listed = expression.removeprefix(symbol)
+        called = expression.removeprefix("(uint64_t)") if name else expression
+        symbol = called.partition("(")[0]
+        if symbol in self.symbols.callees and name[:1] in ("", "i", "w"):
+            listed = called.removeprefix(symbol)
             args: list[Held] = [self.operand(found) for found in _OPERAND.finditer(listed)]
             if (
                 _OPERAND.sub("@", listed).replace("(size_t)@", "@")
                 != f"({', '.join('@' * len(args))})"
             ):
                 raise self.unreadable(text)
-            self.invoke(symbol, args)
+            self.invoke(symbol, args, name or None)
             return
         operands = [self.operand(found) for found in _OPERAND.finditer(expression)]
         shape, kind = _OPERAND.sub("@", expression), _TYPES.get(name[:1])

@@ -48,8 +48,9 @@ def network(kernel: Kernel) -> "DiGraph[int]":
                     add(carry.id, "carried", [carry.first])
         elif isinstance(s, Call):
             used = (writer.get(a.buffer.name) if isinstance(a, Address) else a for a in s.args)
-            add(number, s.callee.name, used)
-            writer.update((address.buffer.name, number) for address in s.written)
+            call = number if s.result is None else s.result
+            add(call, s.callee.name, used)
+            writer.update((address.buffer.name, call) for address in s.written)
         elif s.type != INDEX and s.address is None:
             add(s.id, s.op, s.args)
         elif s.type != INDEX and s.address is not None:

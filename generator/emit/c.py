@@ -7,7 +7,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Scalar, Type
+from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Predicate, Scalar, Type
 from ..ir.operations import PAIRS
 from ..passes.liveness import Liveness
 from .head import head
@@ -137,12 +137,7 @@ class CKernel:
             if isinstance(statement, Loop):
                 yield from self._loop(statement, indent)
             elif isinstance(statement, Call):
-                counts = (
-                    isinstance(p, Scalar) and p.type == INDEX for p in statement.callee.params
-                )
-                pairs = zip(counts, map(self._operand, statement.args), strict=True)
-                args = ", ".join("(size_t)" * is_count + text for is_count, text in pairs)
-                yield f"{indent}{self.unit.callees[statement.callee.name].symbol}({args});"
+                yield indent + self._call(statement)
             elif statement.op == "const":
                 self._constant(statement)
             elif statement.op in PAIRS:
@@ -150,6 +145,19 @@ class CKernel:
             else:
                 yield indent + self._node(statement)
             self._release()
+
+    def _call(self, call: Call) -> str:
+        args = []
+        for param, arg in zip(call.callee.params, call.args, strict=True):
+            is_count = isinstance(param, Scalar) and param.type == INDEX
+            args.append(f"(size_t){self._operand(arg)}" if is_count else self._operand(arg))
+        text = f"{self.unit.callees[call.callee.name].symbol}({', '.join(args)});"
+        return text if call.result is None else f"{self._define(call.result)} = (uint64_t){text}"
+
+    def _condition(self, loop: Loop) -> str:
+        assert loop.predicate is not None
+        signed = loop.predicate in (Predicate.NEGATIVE, Predicate.NONNEGATIVE)
+        return f"{'(int64_t)' if signed else ''}{self.names[loop.tested]} {loop.predicate.value}"
 
     def _form(self, node: Node, first: Type | None) -> tuple[str, int]:
         """The text of an operation, and the stack that each use takes in an unoptimised build."""
@@ -183,9 +191,15 @@ class CKernel:
         end = self._live.loops[loop.counter].end
         for carry in loop.carries:
             yield f"{indent}{self._define(carry.id, end)} = {self.names[carry.first]};"
-        i = self._define(loop.counter, end)
+        if loop.is_branch:
+            yield f"{indent}if ({self._condition(loop)}) {{"
+        else:
+            i = self._define(loop.counter, end)
+            test = f"{i} < {self.names[loop.stop]}"
+            if loop.predicate:
+                test += f" && {self._condition(loop)}"
+            yield f"{indent}for ({i} = 0; {test}; {i} += {loop.stride}) {{"
         self._release()
-        yield f"{indent}for ({i} = 0; {i} < {self.names[loop.stop]}; {i} += {loop.stride}) {{"
         yield from self._block(loop.body, indent + "    ")
         self._now += 1
         changed = [carry for carry in loop.carries if carry.next != carry.id]

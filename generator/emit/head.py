@@ -22,14 +22,19 @@ def facts(unit: Unit, assembly: bool) -> list[tuple[str, str]]:
     kernel, allocation = unit.kernel, unit.compiled.allocation
     counts = ", ".join(f"{count} {op}" for op, count in operation_counts(kernel).items())
     constants = kernel.constants()
-    open_ended = any(isinstance(s, Loop) and s.stop not in constants for s in kernel.statements)
+    loops = [s for s in kernel.statements if isinstance(s, Loop)]
+    scope = ""
+    if any(loop.is_branch for loop in loops):
+        scope = " for one trip of each branch and open loop"
+    elif any(loop.predicate or loop.stop not in constants for loop in loops):
+        scope = " for one trip of each open loop"
     secrets = "All data may be secret: no branch or address in this source depends on it."
     if unit.leaks:
         secrets = "NOT constant-time: " + "; ".join(unit.leaks) + "."
     rows = [
         ("Takes", " ".join(map(_argument, kernel.params)) or "Nothing."),
         *kernel.notes,
-        ("Cost", f"{counts or 'No operations'}{' for one trip of each open loop' * open_ended}."),
+        ("Cost", f"{counts or 'No operations'}{scope}."),
         ("Secrets", secrets),
     ]
     if assembly and allocation:

@@ -8,7 +8,7 @@ secrets, and are wiped before the kernel returns.
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..ir import INDEX, V256, Type
+from ..ir import INDEX, V256, Predicate, Type
 from ..passes.machine import (
     Allocation,
     Compute,
@@ -34,6 +34,12 @@ from .render import render
 
 _PAGE = 4096
 _UNROLLED_WIPES = 32
+_JUMP_IF = {
+    Predicate.ZERO: "jz",
+    Predicate.NONZERO: "jnz",
+    Predicate.NEGATIVE: "js",
+    Predicate.NONNEGATIVE: "jns",
+}
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,13 @@ def _plus(offset: int) -> str:
 def _number(value: int) -> str:
     signed = (value + 2**63) % 2**64 - 2**63
     return str(signed) if -(2**31) <= signed < 2**20 else hex(value)
+
+
+def _may_be_skipped(start: LoopStart) -> bool:
+    """Tells whether a loop may make no trip, and so needs a label after it."""
+    return (
+        bool(start.loop.predicate) or not isinstance(start.stop, Constant) or not start.stop.value
+    )
 
 
 class AssemblyKernel:
@@ -212,30 +225,51 @@ class AssemblyKernel:
                     a=at and self._operand(at, INDEX),
                     n=node.imm[-1] if node.imm else None,
                 )
-            case LoopStart(loop, counter, stop):
-                yield from self._step(loop.step)
-                number = self._labels[loop.counter] = self._names.loop(loop.step)
-                name = self._operand(counter, INDEX)
-                yield f"xor {name:32}, {name:32}"
-                if not isinstance(stop, Constant) or not stop.value:
-                    yield from (f"cmp {name}, {self._operand(stop, INDEX)}", f"jae .done{number}")
-                if loop.counter in self._aligned:
-                    yield f"align {self._aligned[loop.counter]}"
-                yield f".loop{number}:"
-            case LoopEnd(LoopStart(loop, counter, stop)):
-                name, number = self._operand(counter, INDEX), self._labels[loop.counter]
-                yield from (
-                    f"add {name}, {loop.stride}",
-                    f"cmp {name}, {self._operand(stop, INDEX)}",
-                )
-                yield f"jb .loop{number}"
-                if not isinstance(stop, Constant) or not stop.value:
-                    yield f".done{number}:"
+            case LoopStart():
+                yield from self._loop_start(instruction)
+            case LoopEnd(start):
+                yield from self._loop_end(start)
             case Invoke(call, operands):
                 yield from self._step(call.step)
                 for register, operand in zip(self.machine.arguments, operands, strict=False):
                     yield from self._argument(register, operand)
                 yield f"call {self.unit.callees[call.callee.name].symbol}"
+                if call.result is not None:
+                    yield "cdqe"  # the callee returns an int
+
+    def _jump_unless(self, start: LoopStart, label: str) -> Iterator[str]:
+        if start.loop.predicate:
+            tested = self._operand(start.tested, INDEX)
+            yield f"test {tested}, {tested}"
+            yield f"{_JUMP_IF[start.loop.predicate.opposite]} {label}"
+
+    def _loop_start(self, start: LoopStart) -> Iterator[str]:
+        loop = start.loop
+        yield from self._step(loop.step)
+        number = self._labels[loop.counter] = self._names.loop(loop.step)
+        if start.counter is None:
+            yield from self._jump_unless(start, f".endif{number}")
+            return
+        name = self._operand(start.counter, INDEX)
+        yield f"xor {name:32}, {name:32}"
+        if _may_be_skipped(start):
+            yield from (f"cmp {name}, {self._operand(start.stop, INDEX)}", f"jae .done{number}")
+        if loop.counter in self._aligned:
+            yield f"align {self._aligned[loop.counter]}"
+        yield f".loop{number}:"
+        yield from self._jump_unless(start, f".done{number}")
+
+    def _loop_end(self, start: LoopStart) -> Iterator[str]:
+        number = self._labels[start.loop.counter]
+        if start.counter is None:
+            yield f".endif{number}:"
+            return
+        name = self._operand(start.counter, INDEX)
+        yield f"add {name}, {start.loop.stride}"
+        yield f"cmp {name}, {self._operand(start.stop, INDEX)}"
+        yield f"jb .loop{number}"
+        if _may_be_skipped(start):
+            yield f".done{number}:"
 
     def _move(self, move: Move) -> str:
         to, source = self._operand(move.to, move.type), move.source

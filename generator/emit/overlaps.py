@@ -6,7 +6,7 @@ GCC's predictive commoning takes such stores for equal or disjoint, and gives wr
 
 from math import gcd
 
-from ..ir import INDEX, Kernel, Loop, Node
+from ..ir import INDEX, Call, Kernel, Loop, Node
 
 
 def stores_may_straddle(kernel: Kernel) -> bool:
@@ -21,6 +21,8 @@ def stores_may_straddle(kernel: Kernel) -> bool:
                 variable, step = sums.get(carry.next, (-1, -1))
                 by = constants.get(step, 1) if variable == carry.id else 1
                 moves[carry.id] = gcd(moves.get(carry.first, 0), by)
+        elif isinstance(s, Call) and s.result is not None:
+            moves[s.result] = 1
         elif isinstance(s, Node) and s.op == "store" and s.address:
             if moves.get(s.address.via, 0) % s.address.size:
                 return True

@@ -40,8 +40,10 @@ def short_loops(code: Sequence[Instruction]) -> dict[int, int]:
     """By counter, the alignment of the innermost loops that one more fetch a trip would slow."""
     found, length = {}, _SHORT
     for instruction in code:
+        if isinstance(instruction, LoopEnd) and instruction.start.loop.is_branch:
+            continue
         if isinstance(instruction, LoopStart):
-            length = 0
+            length = length + 1 if instruction.loop.is_branch else 0
         elif isinstance(instruction, Move | Compute):
             length += 1
         elif isinstance(instruction, LoopEnd | Invoke):

@@ -1,6 +1,7 @@
 """The one intermediate representation: programs, a builder, a text form and an interpreter."""
 
 from .builder import Builder, Carried
+from .layout import Array, Layout, Overlay, Workspace
 from .program import (
     CARRY,
     INDEX,
@@ -15,6 +16,7 @@ from .program import (
     Kernel,
     Loop,
     Node,
+    Predicate,
     Scalar,
     Statement,
     Table,
@@ -22,7 +24,7 @@ from .program import (
     walk,
     word_type,
 )
-from .values import Index, Pointer, Value
+from .values import Condition, Index, Pointer, Value
 
 __all__ = [
     "CARRY",
@@ -31,22 +33,28 @@ __all__ = [
     "V256",
     "W64",
     "Address",
+    "Array",
     "Block",
     "Buffer",
     "Builder",
     "Call",
     "Carried",
     "Carry",
+    "Condition",
     "Index",
     "Kernel",
+    "Layout",
     "Loop",
     "Node",
+    "Overlay",
     "Pointer",
+    "Predicate",
     "Scalar",
     "Statement",
     "Table",
     "Type",
     "Value",
+    "Workspace",
     "walk",
     "word_type",
 ]

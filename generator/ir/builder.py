@@ -1,11 +1,13 @@
 """Builds a kernel from ordinary Python. It records what it is told; the passes improve it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import NamedTuple
 
 from .check import check
+from .layout import Layout, Workspace
 from .program import (
     INDEX,
     W64,
@@ -23,17 +25,37 @@ from .program import (
     Type,
     unique,
 )
-from .values import Index, Pointer, Value
+from .values import Condition, Index, Pointer, Value
 
 MAX_PARAMS = 6  # all arguments travel in registers
+_MOST_TRIPS = 2**31 - 1  # a constant bound must fit an instruction
 _ID = attrgetter("id")
 
 
 @dataclass
 class Carried:
-    """Values that a loop keeps in registers. Assign to `values` in the body; read them after."""
+    """The variables of a loop or branch. Assign to `values` in the body; read them after it."""
 
     values: list[Value]
+
+    def index(self, place: int = 0) -> Index:
+        """Returns the present value of a public variable."""
+        return Index.of(self.values[place])
+
+    def __setitem__(self, place: int, value: Value | Index | int) -> None:
+        """Assigns to one variable. An int is public."""
+        self.values = list(self.values)
+        self.values[place] = self.values[place].builder.as_value(value)
+
+
+class _Alternative(NamedTuple):
+    """What an `otherwise` would do, if it came when `block` has `length` statements."""
+
+    block: list[Statement]
+    length: int
+    condition: Condition
+    carried: Carried
+    likelihood: float | None
 
 
 class Builder:
@@ -51,6 +73,7 @@ class Builder:
         self.current_step = ""
         self.next_id = 0
         self._block: list[Statement] = []
+        self._alternative: _Alternative | None = None
 
     def _fresh(self) -> int:
         self.next_id += 1
@@ -82,6 +105,10 @@ class Builder:
         """The same buffer each time, to serve all of a kernel's calls."""
         found = [buffer for buffer in self.locals if buffer.name == name]
         return self.pointer(found[0]) if found else self.scratch(name, size)
+
+    def workspace(self, name: str, layout: Layout) -> Workspace:
+        """Declares an argument with named parts, which the kernel reads and writes."""
+        return Workspace(self.inout(name, layout.size), layout)
 
     def table(self, table: Table) -> Pointer:
         for buffer in self.locals:
@@ -126,6 +153,14 @@ class Builder:
     def index(self, value: Index | int) -> Index:
         return Index(self, ()) + value
 
+    def as_value(self, value: Value | Index | int) -> Value:
+        """Returns a value as it is, and an Index or an int as a public value."""
+        return value if isinstance(value, Value) else self.index(value).value()
+
+    def variables(self, *firsts: Value | Index | int) -> Carried:
+        """Returns variables for loops and branches. An Index or an int starts a public one."""
+        return Carried([self.as_value(first) for first in firsts])
+
     def declassify(self, value: Value, reason: str) -> Index:
         """Makes a data word public. The reason lands in the manifest."""
         if reason not in self.leaks:
@@ -151,20 +186,95 @@ class Builder:
         self.current_step = outer
 
     def loop(
-        self, stop: Index | int, carried: Carried | None = None, stride: int = 1
+        self,
+        stop: Index | int,
+        carried: Carried | None = None,
+        stride: int = 1,
+        expected: float | None = None,
     ) -> Iterator[Index]:
         """`for i in k.loop(n)` builds its body once, as a loop over range(0, stop, stride).
 
-        Values made in the body leave it only through memory or `carried`. A stop of 0 or 1 that
-        is known at run time makes a public branch.
+        Values made in the body leave it only through memory or `carried`. `expected` is the mean
+        number of trips, for the cost model, which uses it where it cannot work out `stop`.
         """
         stop = self.index(stop)
         if not stop.terms and stop.constant <= stride:
             if stop.constant > 0:
                 yield self.index(0)
             return
-        carried = carried or Carried([])
-        limit, counter, firsts = stop.value(), self._fresh(), list(carried.values)
+        shape = Loop(0, stop.value().id, stride, (), (), expected=expected)
+        yield from self.nested(shape, carried or Carried([]))
+
+    def loop_while(
+        self,
+        condition: Callable[[], Condition],
+        most: Index | int,
+        carried: Carried | None = None,
+        expected: float | None = None,
+    ) -> Iterator[Index]:
+        """Builds a loop over range(most) that ends before the first trip where `condition` fails.
+
+        `condition` is called twice: before the loop, and after the body has assigned to `carried`.
+        """
+        if isinstance(most, int) and not 0 <= most <= _MOST_TRIPS:
+            raise ValueError(f"a constant bound on trips must be from 0 to {_MOST_TRIPS}")
+        carried, first = carried or Carried([]), _as_condition(condition())
+        shape = Loop(0, self.as_value(most).id, 1, (), (), "", first.predicate, expected=expected)
+        variables = Carried([first.index.value(), *carried.values])
+        for counter in self.nested(shape, variables):
+            carried.values = variables.values[1:]
+            yield counter
+            again = condition()
+            if again.predicate is not first.predicate:
+                raise ValueError("a loop's condition must make the same comparison each time")
+            variables.values = [again.index.value(), *carried.values]
+        carried.values = variables.values[1:]
+
+    @contextmanager
+    def when(
+        self, condition: Condition, carried: Carried | None = None, likelihood: float | None = None
+    ) -> Iterator[None]:
+        """`with k.when(i < n):` builds a body that runs only if the public condition holds.
+
+        Values made in the body leave it only through memory or `carried`. `likelihood` is how
+        often the condition holds, from 0 to 1, for the cost model.
+        """
+        condition, carried = _as_condition(condition), carried or Carried([])
+        if condition.index.terms:  # computed once, for `otherwise` too
+            condition = Condition(Index.of(condition.index.value()), condition.predicate)
+        yield from self._branch(condition, carried, likelihood)
+        rest = None if likelihood is None else 1 - likelihood
+        self._alternative = _Alternative(self._block, len(self._block), ~condition, carried, rest)
+
+    @contextmanager
+    def otherwise(self) -> Iterator[None]:
+        """Builds a body that runs if that of the `when` just before did not, with its variables."""
+        last = self._alternative
+        if last is None or last.block is not self._block or last.length != len(self._block):
+            raise ValueError("`otherwise` must come right after a `when`")
+        yield from self._branch(last.condition, last.carried, last.likelihood)
+        self._alternative = None
+
+    def _branch(
+        self, condition: Condition, carried: Carried, likelihood: float | None
+    ) -> Iterator[None]:
+        """Yields once. If the condition is a constant, the body is kept bare or thrown away."""
+        self._alternative = None
+        index, predicate = condition.index, condition.predicate
+        if index.terms:
+            shape = Loop(0, index.value().id, 1, (), (), "", predicate, True, likelihood)
+            for _ in self.nested(shape, carried):
+                yield
+        elif predicate.holds(index.constant):
+            yield
+        else:
+            outer, before, self._block = self._block, list(carried.values), []
+            yield
+            self._block, carried.values = outer, before
+
+    def nested(self, shape: Loop, carried: Carried) -> Iterator[Index]:
+        """Builds a loop or branch like `shape`, with a counter, variables and body of its own."""
+        counter, firsts = self._fresh(), list(carried.values)
         variables = [Value(self, self._fresh(), first.type) for first in firsts]
         carried.values = list(variables)
         outer, step, self._block = self._block, self.current_step, []
@@ -173,7 +283,8 @@ class Builder:
             Carry(variable.id, variable.type, first.id, following.id)
             for variable, first, following in zip(variables, firsts, carried.values, strict=True)
         )
-        outer.append(Loop(counter, limit.id, stride, carries, tuple(self._block), step))
+        body = tuple(self._block)
+        outer.append(shape._replace(counter=counter, carries=carries, body=body, step=step))
         self._block, carried.values = outer, variables
 
     def pieces(self, size: int, word: Type) -> Iterator[tuple[Index, int]]:
@@ -191,6 +302,22 @@ class Builder:
 
     def call(self, callee: Kernel, *args: Pointer | Index | Value | int) -> None:
         """A call clobbers every register, so give the callee some hundreds of operations."""
+        self._block.append(Call(callee, self._arguments(callee, args), self.current_step))
+
+    def call_value(self, callee: Kernel, *args: Pointer | Index | Value | int) -> Value:
+        """Calls a kernel, and returns its result: the low 32 bits, extended with their sign."""
+        passed, result = self._arguments(callee, args), self._fresh()
+        value = Value(self, result, callee.result_type)
+        self._block.append(Call(callee, passed, self.current_step, result))
+        return value
+
+    def call_index(self, callee: Kernel, *args: Pointer | Index | Value | int) -> Index:
+        """Calls a kernel that was finished with an Index, and returns that."""
+        return Index.of(self.call_value(callee, *args))
+
+    def _arguments(
+        self, callee: Kernel, args: Sequence[Pointer | Index | Value | int]
+    ) -> tuple[Address | int, ...]:
         passed: list[Address | int] = []
         for param, arg in zip(callee.params, args, strict=True):
             if isinstance(param, Buffer) and isinstance(arg, Pointer):
@@ -204,16 +331,21 @@ class Builder:
                 passed.append(arg.id)
             else:
                 raise TypeError(f"{callee.name}: wrong kind of argument for {param.name}")
-        self._block.append(Call(callee, tuple(passed), self.current_step))
+        return tuple(passed)
 
-    def finish(self, result: Value | None = None) -> Kernel:
-        """Returns the kernel, or raises KernelError if it breaks a rule of the IR."""
+    def finish(self, result: Value | Index | None = None) -> Kernel:
+        """Returns the kernel, or raises KernelError if it breaks a rule of the IR.
+
+        The result leaves as a C int. A Value is data to a caller. An Index is public, and must fit.
+        """
         return check(self._unchecked(result))
 
-    def _unchecked(self, result: Value | None) -> Kernel:
+    def _unchecked(self, result: Value | Index | None) -> Kernel:
         if len(self.params) > MAX_PARAMS:
             raise ValueError(f"{self.name} has more than {MAX_PARAMS} arguments")
-        returned = None if result is None else result.resize(W64).id
+        returned = None
+        if result is not None:
+            returned = (result.value() if isinstance(result, Index) else result.resize(W64)).id
         kernel = Kernel(
             self.name,
             self.computes,
@@ -225,3 +357,9 @@ class Builder:
             tuple(self.leaks),
         )
         return unique(kernel)
+
+
+def _as_condition(condition: object) -> Condition:
+    if not isinstance(condition, Condition):
+        raise TypeError("a condition compares indexes, by <, <=, >, >=, `equals` or `differs`")
+    return condition

@@ -2,11 +2,12 @@
 
 The checker reads only the finished statements, so it trusts neither the builder nor a pass. The
 rule about secrets is a rule about types. An index value is a constant, a count, a loop counter, an
-entry of a table, a `declassify`, or made of index values alone. Only an index value may stand in
-an address, a trip count or an index argument.
+entry of a table, a `declassify`, a callee's index, or made of index values alone. Only an index
+value may stand in an address, a trip count, a condition or an index argument.
 """
 
 from functools import cache
+from math import inf
 from weakref import WeakSet
 
 from .operations import LANEWISE, LOADS
@@ -149,7 +150,7 @@ class _Checker:
         for local in kernel.locals:
             self.declare(local, ("scratch", "table"))
         self.block(kernel.body)
-        if kernel.result is not None:
+        if kernel.result is not None and self.visible.get(kernel.result) is not INDEX:
             self.expect(kernel.result, W64, "the result")
 
     def declare(self, buffer: Buffer, roles: tuple[str, ...]) -> None:
@@ -266,17 +267,32 @@ class _Checker:
                 self.expect(arg, param.type, f"the argument {param.name} of {callee.name}")
             else:
                 raise self.fault(f"{callee.name} gets the wrong kind of argument for {param.name}")
+        if call.result is not None:
+            if callee.result is None:
+                raise self.fault(f"it uses a result of {callee.name}, which has none")
+            self.define(call.result, callee.result_type)
 
     def loop(self, loop: Loop) -> None:
         if loop.stride < 1:
             raise self.fault(f"a loop has the stride {loop.stride}")
-        self.expect(loop.stop, INDEX, "a trip count")
+        if loop.is_branch and loop.predicate is None:
+            raise self.fault("a branch has no predicate")
+        if loop.expected is not None and not 0 <= loop.expected <= (1 if loop.is_branch else inf):
+            raise self.fault(f"a body cannot be expected to run {loop.expected} times")
+        self.expect(loop.stop, INDEX, "a condition" if loop.is_branch else "a trip count")
         for carry in loop.carries:
             self.expect(carry.first, carry.type, "the first value of a loop variable")
         for carry in loop.carries:
             self.define(carry.id, carry.type)
         outer = len(self.visible)
-        self.define(loop.counter, INDEX)
+        if loop.is_branch:
+            self.take(loop.counter)
+        else:
+            self.define(loop.counter, INDEX)
+            if loop.predicate:
+                if not loop.carries:
+                    raise self.fault("a loop has a predicate, and no variable to ask it of")
+                self.expect(loop.tested, INDEX, "a condition")
         self.block(loop.body)
         for carry in loop.carries:
             self.expect(carry.next, carry.type, "the next value of a loop variable")

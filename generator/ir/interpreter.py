@@ -4,7 +4,7 @@ An access outside a buffer's declared size is an error. Scratch starts as noise,
 """
 
 from .operations import evaluate
-from .program import Address, Block, Buffer, Call, Kernel, Loop, Node
+from .program import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, as_c_int
 
 Argument = bytes | bytearray | memoryview | int
 _NOISE = b"\xa5"
@@ -27,7 +27,10 @@ def run(kernel: Kernel, *args: Argument) -> int | None:
     frame.run(kernel.body)
     if kernel.result is None:
         return None
-    return (frame.values[kernel.result] + 2**31) % 2**32 - 2**31
+    value = frame.values[kernel.result]
+    if kernel.result_type is INDEX and as_c_int(value) % 2**64 != value:
+        raise OverflowError(f"{kernel.name}: the index {value} does not fit an int")
+    return as_c_int(value)
 
 
 class _Frame:
@@ -49,7 +52,9 @@ class _Frame:
                 self.loop(statement)
             elif isinstance(statement, Call):
                 args = (values[a] if isinstance(a, int) else self.view(a) for a in statement.args)
-                run(statement.callee, *args)
+                result = run(statement.callee, *args)
+                if statement.result is not None and result is not None:
+                    values[statement.result] = result % 2**64
             elif statement.address is None:
                 values[statement.id] = evaluate(statement, [values[a] for a in statement.args])
             else:
@@ -66,7 +71,7 @@ class _Frame:
     def loop(self, loop: Loop) -> None:
         values = self.values
         values.update({carry.id: values[carry.first] for carry in loop.carries})
-        for counter in range(0, values[loop.stop], loop.stride):
+        for counter in loop.counters(values):
             values[loop.counter] = counter
             self.run(loop.body)
             values.update({carry.id: values[carry.next] for carry in loop.carries})

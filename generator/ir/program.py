@@ -1,14 +1,15 @@
-"""What a kernel is: SSA nodes in flat blocks, with counted loops and calls around them.
+"""What a kernel is: SSA nodes in flat blocks, with loops, branches and calls around them.
 
 Values are numbered. An *index* value comes from constants, counts and loop counters, and only
-index values form addresses and trip counts. Every other value is *data*, and may be secret.
+index values form addresses, trip counts and conditions. All others are *data*, and may be secret.
 Memory is bytes, read and written little-endian on every machine.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
+from enum import Enum
 from functools import cached_property
 from operator import attrgetter
 from typing import Final, Literal, NamedTuple
@@ -127,8 +128,39 @@ class Carry(NamedTuple):
     next: int
 
 
+class Predicate(Enum):
+    """What a branch asks of an index value, which it reads as signed."""
+
+    ZERO = "== 0"
+    NONZERO = "!= 0"
+    NEGATIVE = "< 0"
+    NONNEGATIVE = ">= 0"
+
+    def holds(self, value: int) -> bool:
+        if self in (Predicate.ZERO, Predicate.NONZERO):
+            return (value % 2**64 == 0) == (self is Predicate.ZERO)
+        return (value % 2**64 >= 2**63) == (self is Predicate.NEGATIVE)
+
+    @property
+    def opposite(self) -> Predicate:
+        return {
+            Predicate.ZERO: Predicate.NONZERO,
+            Predicate.NONZERO: Predicate.ZERO,
+            Predicate.NEGATIVE: Predicate.NONNEGATIVE,
+            Predicate.NONNEGATIVE: Predicate.NEGATIVE,
+        }[self]
+
+
 class Loop(NamedTuple):
-    """Runs `body` for counter = 0, stride, 2 stride, ... while counter < the value `stop`."""
+    """Runs `body` for counter = 0, stride, 2 stride, ... while counter < the value `stop`.
+
+    With a `predicate`, it also ends before any trip on which that fails for its first variable.
+
+    A branch is a loop of no trip or one: it runs if the predicate holds for the value `stop`.
+    Its `counter` is no value, and only names it.
+
+    `expected` is the mean number of trips, if the builder stated it. Only costs depend on it.
+    """
 
     counter: int
     stop: int
@@ -136,18 +168,37 @@ class Loop(NamedTuple):
     carries: tuple[Carry, ...]
     body: Block
     step: str = ""
+    predicate: Predicate | None = None
+    is_branch: bool = False
+    expected: float | None = None
 
     @property
     def reads(self) -> tuple[int, ...]:
         return (self.stop, *(carry.first for carry in self.carries))
 
+    @property
+    def tested(self) -> int:
+        """The value that the predicate is asked of."""
+        return self.stop if self.is_branch else self.carries[0].id
+
+    def counters(self, values: Mapping[int, int]) -> Iterator[int]:
+        """Yields each trip's counter. The caller updates the variables in `values` meanwhile."""
+        for counter in range(0, 1 if self.is_branch else values[self.stop], self.stride):
+            if self.predicate and not self.predicate.holds(values[self.tested]):
+                return
+            yield counter
+
 
 class Call(NamedTuple):
-    """Runs another kernel, with an address for each buffer and a value for each scalar."""
+    """Runs another kernel, with an address for each buffer and a value for each scalar.
+
+    `result`, if any, is a new value: the int that the callee returns, extended with its sign.
+    """
 
     callee: Kernel
     args: tuple[Address | int, ...]
     step: str = ""
+    result: int | None = None
 
     @property
     def reads(self) -> tuple[int, ...]:
@@ -169,7 +220,7 @@ Block = tuple[Statement, ...]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Kernel:
-    """One function of the output. `result`, if any, is a W64 that C sees as an int.
+    """One function of the output. `result`, if any, is a W64 or an INDEX that C sees as an int.
 
     `notes` are (heading, text) pairs for the head of its file; `leaks` are the reasons given
     for each `declassify`.
@@ -197,6 +248,12 @@ class Kernel:
     def declassifies(self) -> bool:
         return any(isinstance(s, Node) and s.op == "declassify" for s in self.statements)
 
+    @property
+    def result_type(self) -> Type:
+        if self.result is None:
+            raise TypeError(f"{self.name} returns nothing")
+        return self._types[self.result]
+
     def types(self) -> dict[int, Type]:
         """The type of every value. A buffer's address counts as an index."""
         return self._types.copy()
@@ -214,11 +271,18 @@ class Kernel:
             elif isinstance(statement, Loop):
                 types[statement.counter] = INDEX
                 types.update((carry.id, carry.type) for carry in statement.carries)
+            elif statement.result is not None:
+                types[statement.result] = statement.callee.result_type
         return types
 
     @cached_property
     def _constants(self) -> dict[int, int]:
         return {s.id: s.imm[0] for s in self.statements if isinstance(s, Node) and s.op == "const"}
+
+
+def as_c_int(value: int) -> int:
+    """Returns what C sees of a kernel's result: the low 32 bits, as a signed number."""
+    return (value + 2**31) % 2**32 - 2**31
 
 
 _ALIVE: WeakValueDictionary[object, Kernel] = WeakValueDictionary()

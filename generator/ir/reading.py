@@ -19,6 +19,7 @@ from .program import (
     Kernel,
     Loop,
     Node,
+    Predicate,
     Role,
     Scalar,
     Statement,
@@ -92,14 +93,13 @@ class _Reader:
         return tuple(statements)
 
     def statement(self, line: str) -> Statement:
-        if line.startswith("loop "):
+        if line.startswith(("loop ", "if ")):
             return self.loop(line)
-        if line.startswith("call "):
-            name, _, args = line[5:].partition("(")
-            return Call(
-                self.callee(name), tuple(a for a in self.operands(args) if not isinstance(a, str))
-            )
         target, _, text = line.rpartition(" = ")
+        if text.startswith("call "):
+            name, _, listed = text.removeprefix("call ").partition("(")
+            args = tuple(arg for arg in self.operands(listed) if not isinstance(arg, str))
+            return Call(self.callee(name), args, result=self.value(target) if target else None)
         op, kind, rest = f"{text} ".split(" ", 2)
         operands = list(self.operands(rest))
         return Node(
@@ -112,14 +112,27 @@ class _Reader:
         )
 
     def loop(self, line: str) -> Loop:
-        _, name, _, stop, _, stride = line.split()
-        counter, starts = self.value(name), []
+        line, _, expected = line.partition(" expect ")
+        if line.startswith("if "):
+            _, tested, predicate = line.split(maxsplit=2)
+            loop = Loop(next(self.unused), self.ids[tested], 1, (), (), is_branch=True)
+            loop = loop._replace(predicate=Predicate(predicate))
+        else:
+            _, name, _, stop, _, stride = line.split()
+            loop = Loop(self.value(name), self.ids[stop], int(stride), (), ())
+        starts = []
         # A variable has five words. The operation of the same name has more.
         while " = carry " in self.lines[-1] and len(self.lines[-1].split()) == 5:
             variable, _, _, kind, first = self.lines.pop().split()
             starts.append((self.value(variable), _TYPES[kind], self.ids[first]))
+        if not loop.is_branch and self.lines[-1].startswith("while "):
+            _, tested, predicate = self.lines.pop().split(maxsplit=2)
+            if self.ids[tested] != starts[0][0]:
+                raise KeyError(tested)
+            loop = loop._replace(predicate=Predicate(predicate))
         body = self.block()
         carries = tuple(Carry(*start, self.ids[self.lines.pop().split()[2]]) for start in starts)
         if self.lines.pop() != "end":
             raise KeyError("end")
-        return Loop(counter, self.ids[stop], int(stride), carries, body)
+        mean = float(expected) if expected else None
+        return loop._replace(carries=carries, body=body, expected=mean)

@@ -102,7 +102,10 @@ class _Printer:
                 yield from self.loop(statement, indent)
             elif isinstance(statement, Call):
                 args = ", ".join(map(self.operand, statement.args))
-                yield f"{indent}call {statement.callee.name}({args})"
+                text = f"call {statement.callee.name}({args})"
+                if statement.result is not None:
+                    text = f"{self.define(statement.result, statement.callee.result_type)} = {text}"
+                yield indent + text
             else:
                 self.release(dying.pop(i, ()))
                 yield indent + self.node(statement)
@@ -110,11 +113,18 @@ class _Printer:
 
     def loop(self, loop: Loop, indent: str) -> Iterator[str]:
         outer = {*self.numbers, *(carry.id for carry in loop.carries)}
-        counter = self.define(loop.counter, INDEX)
-        yield f"{indent}loop {counter} < {self.name(loop.stop)} by {loop.stride}"
+        stop = self.name(loop.stop)
+        expected = "" if loop.expected is None else f" expect {float(loop.expected)}"
+        if loop.predicate and loop.is_branch:
+            yield f"{indent}if {stop} {loop.predicate.value}{expected}"
+        else:
+            counter = self.define(loop.counter, INDEX)
+            yield f"{indent}loop {counter} < {stop} by {loop.stride}{expected}"
         for carry in loop.carries:
             name = self.define(carry.id, carry.type)
             yield f"{indent}  {name} = carry {carry.type.name} {self.name(carry.first)}"
+        if loop.predicate and not loop.is_branch:
+            yield f"{indent}  while {self.name(loop.tested)} {loop.predicate.value}"
         yield from self.block(loop.body, indent + "  ", [carry.next for carry in loop.carries])
         for carry in loop.carries:
             yield f"{indent}  next {self.name(carry.id)} {self.name(carry.next)}"

@@ -1,4 +1,4 @@
-"""The handles that kernel builders compute with: data values, index expressions and pointers."""
+"""The handles that kernel builders compute with: data values, indexes, conditions and pointers."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .program import INDEX, V128, V256, W64, Address, Buffer, Type
+from .program import INDEX, V128, V256, W64, Address, Buffer, Predicate, Type
 
 if TYPE_CHECKING:
     from .builder import Builder
@@ -163,7 +163,8 @@ class Index:
     """A public integer: `constant` plus a sum of factor * value, as (value id, factor) `terms`.
 
     Sums stay symbolic until they are used, so that addresses which differ by a constant share
-    one register and are known to be distinct.
+    one register and are known to be distinct. A comparison asks for the sign of the difference,
+    so it is right for any two numbers that differ by less than 2^63, negative ones too.
     """
 
     builder: Builder
@@ -213,6 +214,28 @@ class Index:
     def __xor__(self, other: Index | int) -> Index:
         return Index.of(self.value() ^ self._operand(other))
 
+    def __or__(self, other: Index | int) -> Index:
+        return Index.of(self.value() | self._operand(other))
+
+    def __lt__(self, other: Index | int) -> Condition:
+        return Condition(self - other, Predicate.NEGATIVE)
+
+    def __ge__(self, other: Index | int) -> Condition:
+        return ~(self < other)
+
+    def __le__(self, other: Index | int) -> Condition:
+        return self < other + 1
+
+    def __gt__(self, other: Index | int) -> Condition:
+        return ~(self <= other)
+
+    def equals(self, other: Index | int) -> Condition:
+        """Compares at run time. The operator == tells whether two expressions are the same."""
+        return Condition(self - other, Predicate.ZERO)
+
+    def differs(self, other: Index | int) -> Condition:
+        return ~self.equals(other)
+
     @staticmethod
     def _operand(other: Index | int) -> Value | int:
         return other if isinstance(other, int) else other.value()
@@ -233,6 +256,39 @@ class Index:
 
     def data(self) -> Value:
         return self.value().resize(W64)
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """A public truth value: whether `predicate` holds for `index`. Combine with ~, & and |."""
+
+    index: Index
+    predicate: Predicate
+
+    def __bool__(self) -> bool:
+        raise TypeError("a condition is not known while generating; use `when`")
+
+    def __invert__(self) -> Condition:
+        return Condition(self.index, self.predicate.opposite)
+
+    def __and__(self, other: Condition) -> Condition:
+        return (self.bit() & other.bit()).differs(0)
+
+    def __or__(self, other: Condition) -> Condition:
+        return (self.bit() | other.bit()).differs(0)
+
+    def bit(self) -> Index:
+        """Returns 1 if the condition holds, and 0 if not."""
+        if self.predicate in (Predicate.ZERO, Predicate.NONNEGATIVE):
+            return (~self).bit() ^ 1
+        value = self.index.value()
+        if self.predicate is Predicate.NONZERO:
+            value |= -value
+        return Index.of(value >> 63)
+
+    def select(self, if_true: Index | int, if_false: Index | int) -> Index:
+        """Chooses between two indexes without a branch."""
+        return self.bit() * (if_true - if_false) + if_false
 
 
 @dataclass(slots=True, unsafe_hash=True)

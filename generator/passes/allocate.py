@@ -246,6 +246,9 @@ class _Allocator(LoopBook):
                 operands.append(held.get(arg) or self.source(arg))
         self.code.append(Invoke(call, tuple(operands)))
         self.retire(list(self.at.slot))
+        if call.result is not None:
+            assert self.target.machine is not None
+            self.bind(call.result, Register(self.target.machine.result))
 
     def loop(self, loop: Loop) -> None:
         facts = self.live.loops[loop.counter]

@@ -1,7 +1,7 @@
 """Registers at the edges of a loop.
 
 A loop starts every trip with its values in the same places, and ends with the moves that put them
-back.
+back. A branch is a loop without a counter, so both of its ways end with the same places.
 """
 
 from ..ir import INDEX, Kernel, Loop, Node
@@ -22,9 +22,9 @@ class LoopBook(CarryBook):
         self.deferred = {n.id for n in nodes if n.op == "const" or n.op in LOADS}
         self.deferred -= self.live.eager_loads
 
-    def residents(self, facts: LoopFacts, vector: bool) -> list[int]:
+    def residents(self, loop: Loop, facts: LoopFacts, vector: bool) -> list[int]:
         """The outer values that stay in registers: the most used, in the room the body leaves."""
-        if facts.calls:
+        if facts.calls or loop.is_branch:
             return []
         own = {v for v in facts.made if self.types[v].is_vector == vector}
         counted = {v for v in own if v not in self.deferred or len(self.live.uses[v]) > 1}
@@ -38,11 +38,12 @@ class LoopBook(CarryBook):
         if not vector:  # addresses are worth more than any data
             wanted.sort(key=lambda value: self.types[value] != INDEX)
             room = max(room, min(4, sum(self.types[value] == INDEX for value in wanted)))
-        room = min(room, len(self.files[vector]) - _SPARE - 1)
+        reserved = 2 if loop.predicate and not vector else 1  # the counter, and what is tested
+        room = min(room, len(self.files[vector]) - _SPARE - reserved)
         return wanted[: max(room, 0)]
 
     def enter(self, loop: Loop, facts: LoopFacts) -> LoopStart:
-        stay = self.residents(facts, True) + self.residents(facts, False)
+        stay = self.residents(loop, facts, True) + self.residents(loop, facts, False)
         for value in (loop.stop, *(v for v in stay if not self.types[v].is_vector)):
             if value in self.at.cell:  # closing a trip must not need an address register
                 self.leave_home(value)
@@ -55,6 +56,7 @@ class LoopBook(CarryBook):
             self.locked = {c.id for c in loop.carries}
             source = self.in_register(carry.first)
             shared = sum(c.first == carry.first for c in loop.carries) > 1
+            shared |= loop.is_branch and carry.first == loop.stop
             if not fits:
                 place: Register | Slot = self.new_slot(carry.type)
             elif self.next_use(carry.first, 1) == NEVER and not shared:
@@ -71,6 +73,8 @@ class LoopBook(CarryBook):
                 self.bind(carry.id, place)
             places.append(place)
         keep = {carry.id for carry in loop.carries}
+        if loop.is_branch:
+            return self.enter_branch(loop, facts, tuple(places))
         self.retire([v for v in (*self.at.register, *self.at.slot) if v not in keep])
         for value in stay:
             self.locked = set(keep)
@@ -85,6 +89,19 @@ class LoopBook(CarryBook):
         stop = self.source(loop.stop)
         assert isinstance(stop, Register | Slot | Constant)
         start = LoopStart(loop, counter, stop, tuple(places))
+        self.code.append(start)
+        return start
+
+    def enter_branch(
+        self, branch: Loop, facts: LoopFacts, places: tuple[Register | Slot, ...]
+    ) -> LoopStart:
+        """Making room only stores, so the tested register is intact even if it is given up."""
+        keep = {carry.id for carry in branch.carries}
+        self.locked = set(keep)
+        tested = self.in_register(branch.stop)
+        self.retire([v for v in (*self.at.register, *self.at.slot) if v not in keep])
+        self.make_room(facts, keep)
+        start = LoopStart(branch, None, tested, places)
         self.code.append(start)
         return start
 

@@ -2,7 +2,8 @@
 
 Each register, slot and memory cell holds a set of value names. Every instruction must find the
 names that its node asks for, in the kernel's order. A loop is replayed until the facts that hold
-on entry also hold after a trip, so they hold on every trip.
+on entry also hold after a trip, so they hold on every trip. After a branch, the facts are those
+that hold both with its body and without.
 """
 
 from collections.abc import Iterator
@@ -232,11 +233,18 @@ class _Replay:
         self.state = {p: names for p, names in self.state.items() if not isinstance(p, Register)}
         for address in call.written:
             self.overwrite(address)
+        if call.result is not None:
+            self.state[Register(self.target.machine.result)] = frozenset({call.result})
 
     def loop(self, loop: Loop, start: LoopStart) -> None:
         outer = frozenset(self.types) - frozenset(_defined_in(loop))
         carried = list(zip(loop.carries, start.places, strict=True))
         self.require(len({start.counter, *start.places}) == 1 + len(carried), "a shared place")
+        self.require((start.counter is None) == loop.is_branch, "a counter only for a loop")
+        if loop.predicate:
+            self.require(isinstance(start.tested, Register), "a condition outside the registers")
+        if loop.is_branch:
+            self.expect(start.stop, loop.stop)
 
         def at_trip_start() -> State:
             """What is known of outer values, and the loop's own in their places."""
@@ -246,7 +254,8 @@ class _Replay:
                 if not isinstance(place, tuple) or place[0].via is None or place[0].via in outer
             }
             state[_CF] = state[_OF] = _NOTHING
-            state[start.counter] = frozenset({loop.counter})
+            if start.counter is not None:
+                state[start.counter] = frozenset({loop.counter})
             state.update((place, frozenset({carry.id})) for carry, place in carried)
             return {place: names for place, names in state.items() if names}
 
@@ -256,20 +265,22 @@ class _Replay:
         while True:
             self.resume(assumed)
             self.cursor = top
-            self.expect(start.stop, loop.stop)
+            if not loop.is_branch:
+                self.expect(start.stop, loop.stop)
             self.block(loop.body)
             end = self.fetch()
             self.require(isinstance(end, LoopEnd) and end.start is start, "the loop does not end")
-            self.expect(start.counter, loop.counter)
+            if not loop.is_branch:
+                self.expect(start.counter, loop.counter)
             for carry, place in carried:
                 self.expect(place, carry.next)
             found = at_trip_start()
             kept = {
                 p: both for p, names in assumed.items() if (both := names & found.get(p, _NOTHING))
             }
-            if kept == assumed:
+            settled, assumed = kept == assumed or loop.is_branch, kept
+            if settled:
                 break
-            assumed = kept
         self.resume(assumed)
 
     def resume(self, state: State) -> None:
@@ -287,3 +298,5 @@ def _defined_in(loop: Loop) -> Iterator[int]:
             yield from _defined_in(statement)
         elif isinstance(statement, Node):
             yield statement.id
+        elif statement.result is not None:
+            yield statement.result

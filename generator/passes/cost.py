@@ -1,8 +1,9 @@
 """The cost model: cycles from a target's tables, never from a clock.
 
 A straight run of code takes as long as its busiest unit, or as its longest chain of dependent
-operations if nothing else can overlap it. A loop whose length only the outermost caller knows is
-priced for one trip.
+operations if nothing else can overlap it. A loop whose length cannot be worked out is priced for
+the trips that its builder expects, or for one. A branch is priced by the likelihood that its
+builder states, or by its condition if that can be worked out, or as taken half of the time.
 """
 
 from collections import Counter
@@ -11,7 +12,7 @@ from contextlib import suppress
 from math import ceil
 from typing import NamedTuple
 
-from ..ir import INDEX, Block, Call, Kernel, Loop, Node, Type
+from ..ir import INDEX, Block, Call, Kernel, Loop, Node, Scalar, Type
 from ..ir.operations import evaluate
 from ..targets import Target
 from .lower import lower
@@ -20,6 +21,7 @@ from .machine import (
     Compute,
     Constant,
     Deferred,
+    Instruction,
     LoopEnd,
     LoopStart,
     Move,
@@ -30,6 +32,7 @@ from .machine import (
 from .simplify import simplify
 
 _CALL_CYCLES = 4
+_JUMP_CYCLES = 0.5  # a test and a jump that is predicted
 _WAIT = 0.08  # the share of a wait that out-of-order execution does not hide
 _VECTOR_UNITS = ("alu", "product", "shift", "shuffle", "cross", "clmul")
 
@@ -52,12 +55,32 @@ def _busiest(work: Counter[str], target: Target) -> float:
 
 
 def _trips(loop: Loop, constants: dict[int, int]) -> int:
-    return -(-constants.get(loop.stop, 1) // loop.stride)
+    """Returns the trips of a loop whose length is known, and 1 for any other loop or a branch."""
+    return 1 if loop.predicate else -(-constants.get(loop.stop, 1) // loop.stride)
 
 
-def estimate(kernel: Kernel, target: Target) -> Cost:
-    """Prices a kernel as a builder made it, with its callees and without spills."""
-    return _Estimator(target).kernel(kernel)
+def _mean_trips(loop: Loop, known: dict[int, int], default: float) -> float:
+    """Returns how often a body runs on average. `default` serves a loop of unknown length."""
+    if loop.stop in known and not loop.predicate:
+        return _trips(loop, known)
+    if loop.expected is not None:
+        return loop.expected
+    if loop.predicate and loop.is_branch:
+        return float(loop.predicate.holds(known[loop.stop])) if loop.stop in known else 0.5
+    return default
+
+
+def estimate(kernel: Kernel, target: Target, counts: Mapping[str, int] | None = None) -> Cost:
+    """Prices a kernel as a builder made it, with its callees and without spills.
+
+    `counts` gives values for some of its public arguments, by name.
+    """
+    if not counts:
+        return _Estimator(target).kernel(kernel)
+    public = {p.name for p in kernel.params if isinstance(p, Scalar) and p.type == INDEX}
+    if unknown := sorted(counts.keys() - public):
+        raise ValueError(f"{kernel.name} has no count named {unknown[0]}")
+    return _Estimator(target).kernel(kernel, tuple(counts.get(p.name) for p in kernel.params))
 
 
 class _Estimator:
@@ -83,13 +106,19 @@ class _Estimator:
         ready: dict[int, int] = {}
         throughput = latency = 0.0
         for statement in block:
-            if isinstance(statement, Loop):
-                trips = _trips(statement, counts)
-                if statement.stop in counts:
-                    counts[statement.counter] = trips // 2 * statement.stride
+            if isinstance(statement, Loop) and statement.is_branch:
+                likelihood = _mean_trips(statement, counts, 1)
+                body = self.block(statement.body, types, counts) if likelihood else Cost(0, 0)
+                throughput += likelihood * body.throughput + _JUMP_CYCLES
+                latency += likelihood * body.latency + _JUMP_CYCLES
+            elif isinstance(statement, Loop):
+                trips = _mean_trips(statement, counts, 1)
+                if statement.stop in counts or statement.expected is not None:
+                    counts[statement.counter] = int(trips // 2) * statement.stride
                 body = self.block(statement.body, types, counts)
-                throughput += trips * (body.throughput + 0.5)
-                latency += trips * (body.latency if statement.carries else body.throughput + 0.5)
+                trip = body.throughput + _JUMP_CYCLES
+                throughput += trips * trip
+                latency += trips * (body.latency if statement.carries else trip)
             elif isinstance(statement, Call):
                 known = tuple(counts.get(a) if isinstance(a, int) else None for a in statement.args)
                 callee = self.kernel(statement.callee, known)
@@ -155,38 +184,47 @@ def _stretch_work(
     return work
 
 
+def _control_instructions(instruction: Instruction | None) -> int:
+    """Counts what closes a stretch: a counter's sum, and each fused comparison and jump."""
+    if isinstance(instruction, LoopStart):
+        return 1 if instruction.loop.is_branch else 0
+    if isinstance(instruction, LoopEnd) and not instruction.start.loop.is_branch:
+        return 3 if instruction.start.loop.predicate else 2
+    return 0
+
+
 def instruction_work(
-    allocation: Allocation, target: Target, trips: Mapping[int, int]
+    allocation: Allocation, target: Target, trips: Mapping[int, float]
 ) -> Counter[str]:
     """Instructions for each unit, spills and their wiping included, without callees.
 
     `trips` says how often each loop's body runs in all, by its counter.
     """
     work: Counter[str] = Counter(store=sum(allocation.slots.values()), issue=1)
-    types, weights = allocation.kernel.types(), [1]
+    types, weights = allocation.kernel.types(), [1.0]
     stretch: list[Move | Compute] = []
     for instruction in (*allocation.code, None):
         if isinstance(instruction, Move | Compute):
             stretch.append(instruction)
         elif not isinstance(instruction, Deferred):
-            closing = 2 * isinstance(instruction, LoopEnd)  # add, and a fused compare and jump
+            closing = _control_instructions(instruction)
             for unit, count in _stretch_work(stretch, closing, target, types).items():
-                work[unit] += count * weights[-1]
+                work[unit] += round(count * weights[-1])
             stretch = []
             if isinstance(instruction, LoopStart):
                 weights.append(trips[instruction.loop.counter])
-            elif closing:
+            elif isinstance(instruction, LoopEnd):
                 weights.pop()
     return work
 
 
-def _likely_trips(kernel: Kernel) -> dict[int, int]:
+def _likely_trips(kernel: Kernel) -> dict[int, float]:
     constants, trips = kernel.constants(), {}
 
-    def visit(block: Block, times: int) -> None:
+    def visit(block: Block, times: float) -> None:
         for loop in block:
             if isinstance(loop, Loop):
-                own = _trips(loop, constants) if loop.stop in constants else 8
+                own = _mean_trips(loop, constants, 8)
                 trips[loop.counter] = times * own
                 visit(loop.body, times * own)
 
@@ -206,22 +244,20 @@ def allocated_cycles(allocation: Allocation, target: Target) -> float:
 def is_faster_in_c(kernel: Kernel) -> bool:
     """Whether it only decides, from its counts, which kernels to call and how often.
 
-    Compilers turn loops of at most one trip into branches, and keep counts in registers across
-    calls. Such a kernel does no more to data than copy it, so it has nothing to wipe.
+    Compilers skip tests whose outcome follows from an earlier one, and keep counts in registers
+    across calls. Such a kernel does no more to data than copy it, so it has nothing to wipe.
     """
-    nodes = (s for s in kernel.statements if isinstance(s, Node))
-    signs = {node.id for node in nodes if node.op == "shr" and node.imm == (64, 63)}
-    loops = (s for s in kernel.statements if isinstance(s, Loop) and s.stop in signs)
+    branches = (s for s in kernel.statements if isinstance(s, Loop) and s.is_branch)
     return (
         bool(kernel.callees)
-        and any(all(isinstance(s, Call) for s in loop.body) for loop in loops)
+        and any(all(isinstance(s, Call) for s in branch.body) for branch in branches)
         and not any(buffer.role == "scratch" for buffer in kernel.locals)
         and operation_counts(kernel).keys() <= {"call", "load", "store"}
     )
 
 
 def operation_counts(kernel: Kernel, with_callees: bool = False) -> dict[str, int]:
-    """Operations on data in one call. A loop whose length is an argument counts one trip."""
+    """Operations on data in one call. A branch, or a loop of unknown length, counts one trip."""
     constants = kernel.constants()
 
     def count(block: Block) -> Counter[str]:

@@ -77,6 +77,8 @@ class Liveness:
                 for arg in statement.args:
                     if isinstance(arg, Address) and arg.buffer.role not in ("scratch", "table"):
                         self._use(arg.buffer.id)
+                if statement.result is not None:
+                    self._define(statement.result)
 
     def _node(self, node: Node) -> None:
         if node.op != "store":
@@ -102,12 +104,15 @@ class Liveness:
     def _loop(self, loop: Loop) -> None:
         facts = self.loops[loop.counter] = LoopFacts(self._now)
         self._open.append(facts)
-        for value in (loop.counter, *(carry.id for carry in loop.carries)):
-            self._define(value)
+        if not loop.is_branch:
+            self._define(loop.counter)
+        for carry in loop.carries:
+            self._define(carry.id)
         self._block(loop.body)
         self._now += 1
         facts.end = self._now
-        for value in (loop.counter, loop.stop, *(carry.next for carry in loop.carries)):
+        counting = () if loop.is_branch else (loop.counter, loop.stop)
+        for value in (*counting, *(carry.next for carry in loop.carries)):
             self._use(value)
         self._open.pop()
         for value in facts.invariants:

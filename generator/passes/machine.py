@@ -104,12 +104,20 @@ class Deferred(NamedTuple):
 
 
 class LoopStart(NamedTuple):
-    """Zeroes the counter. `places` says where each carried value stands on every trip."""
+    """Zeroes the counter. `places` says where each carried value stands on every trip.
+
+    A branch has no counter, and jumps past its LoopEnd unless its predicate holds.
+    """
 
     loop: Loop
-    counter: Register
+    counter: Register | None
     stop: Register | Slot | Constant
     places: tuple[Register | Slot, ...]
+
+    @property
+    def tested(self) -> Operand:
+        """The place of the value that the predicate is asked of."""
+        return self.stop if self.loop.is_branch else self.places[0]
 
 
 class LoopEnd(NamedTuple):
@@ -117,7 +125,10 @@ class LoopEnd(NamedTuple):
 
 
 class Invoke(NamedTuple):
-    """Fills the argument registers one after another, and calls. No register survives."""
+    """Fills the argument registers one after another, and calls. No register survives.
+
+    The call's result, if it has one, is then in the machine's result register.
+    """
 
     call: Call
     operands: tuple[Operand, ...]

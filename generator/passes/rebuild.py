@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from ..ir import (
+    INDEX,
     Address,
     Block,
     Buffer,
     Builder,
+    Call,
     Carried,
     Index,
     Kernel,
@@ -37,8 +39,10 @@ class Rebuilder(Builder):
     def run(self) -> Kernel:
         self._replay(self.source.body)
         self.current_step = ""
-        result = self.source.result
-        return self.finish(None if result is None else self.parts[result][0])
+        if self.source.result is None:
+            return self.finish()
+        result = self.parts[self.source.result][0]
+        return self.finish(Index.of(result) if result.type is INDEX else result)
 
     def translate(self, node: Node, args: Sequence[list[Value]]) -> list[Value]:
         """The values that stand for a node, lowest part first."""
@@ -62,11 +66,14 @@ class Rebuilder(Builder):
             elif isinstance(statement, Loop):
                 self._replay_loop(statement)
             else:
-                args = (
-                    parts[a][0] if isinstance(a, int) else self.pointer_to(a)
-                    for a in statement.args
-                )
-                self.call(statement.callee, *args)
+                self._replay_call(statement)
+
+    def _replay_call(self, call: Call) -> None:
+        args = (self.parts[a][0] if isinstance(a, int) else self.pointer_to(a) for a in call.args)
+        if call.result is None:
+            self.call(call.callee, *args)
+        else:
+            self.parts[call.result] = [self.call_value(call.callee, *args)]
 
     def _replay_loop(self, loop: Loop) -> None:
         carried = Carried([part for carry in loop.carries for part in self.parts[carry.first]])
@@ -76,7 +83,7 @@ class Rebuilder(Builder):
             for carry in loop.carries:
                 self.parts[carry.id] = [next(values) for _ in self.parts[carry.first]]
 
-        for counter in self.loop(Index.of(self.parts[loop.stop][0]), carried, loop.stride):
+        for counter in self.nested(loop._replace(stop=self.parts[loop.stop][0].id), carried):
             self.parts[loop.counter] = [counter.value()]
             bind()
             self._replay(loop.body)

@@ -67,6 +67,8 @@ class _Stepper(Rewriter):
 
     def loop(self, loop: Loop) -> list[Statement]:
         loop = self.rewritten(loop)
+        if loop.is_branch:
+            return [loop]
         nodes, steps = straight_body(loop), growth(loop, self.constants)
         offsets = {node.address.via for node in nodes if node.address}
         needed, staying = {carry.next for carry in loop.carries}, set()

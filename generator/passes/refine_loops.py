@@ -24,7 +24,7 @@ class _Unroller(Rewriter):
         loop = self.rewritten(loop)
         nodes = straight_body(loop)
         trips = -(-self.constants.get(loop.stop, 0) // loop.stride)
-        if not nodes or not trips:
+        if loop.predicate or not nodes or not trips:
             return [loop]
         steps = growth(loop, self.constants)
         size = sum(node.id not in steps for node in nodes)

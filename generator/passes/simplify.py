@@ -37,7 +37,8 @@ def _needed(kernel: Kernel) -> set[int]:
         for i, statement in enumerate(block):
             if isinstance(statement, Loop):
                 counter = statement.counter
-                needs[counter] = (statement.stop,)
+                tested = (statement.tested,) if statement.predicate else ()
+                needs[counter] = (statement.stop, *tested)
                 needs.update((c.id, (c.first, c.next, counter)) for c in statement.carries)
                 visit(statement.body, (*counters, counter))
             elif isinstance(statement, Call) or statement.op == "store":
@@ -69,7 +70,9 @@ def drop_unused(kernel: Kernel) -> Kernel:
                 if statement.counter in live:
                     carries = tuple(carry for carry in statement.carries if carry.id in live)
                     yield statement._replace(carries=carries, body=tuple(sweep(statement.body)))
-            elif isinstance(statement, Call) or statement.op == "store" or statement.id in live:
+            elif isinstance(statement, Call):
+                yield statement if statement.result in live else statement._replace(result=None)
+            elif statement.op == "store" or statement.id in live:
                 yield statement
 
     body = tuple(sweep(kernel.body))
@@ -107,12 +110,28 @@ class _Folder:
                 elif found != statement.id:
                     replaced[statement.id] = found
             elif isinstance(statement, Loop):
-                kept.append(self._loop(statement))
+                kept += self._branch(statement) if statement.is_branch else [self._loop(statement)]
             else:
                 args = (self.now(a) if isinstance(a, int) else self._at(a) for a in statement.args)
-                kept.append(Call(statement.callee, tuple(args), statement.step))
+                kept.append(statement._replace(args=tuple(args)))
                 self._loads = {}
         return kept
+
+    def _branch(self, branch: Loop) -> list[Statement]:
+        """Drops the variables that a branch leaves alone, and the branch if its way is known."""
+        assert branch.predicate is not None
+        tested = self._known.get(self.now(branch.stop))
+        changed = tuple(carry for carry in branch.carries if carry.next != carry.id)
+        for carry in branch.carries:
+            if tested is not None or carry.next == carry.id:
+                self._replaced[carry.id] = self.now(carry.first)
+        if tested is None:
+            return [self._loop(branch._replace(carries=changed))]
+        if not branch.predicate.holds(tested):
+            return []
+        body = self.block(branch.body)
+        self._replaced.update({carry.id: self.now(carry.next) for carry in changed})
+        return body
 
     def _loop(self, loop: Loop) -> Loop:
         outer, self._loads = len(self._seen), {}

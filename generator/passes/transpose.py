@@ -17,6 +17,7 @@ from ..ir import (
     Buffer,
     Builder,
     Call,
+    Carried,
     Index,
     Kernel,
     Loop,
@@ -79,6 +80,8 @@ class _Transposer:
                 )
             else:
                 self.pointers[item.id] = self._declare(item, item.name in fixed)
+        if any(isinstance(s, Call) and s.result is not None for s in source.statements):
+            raise NotLinearError(f"{source.name} uses the result of a call")
         for node in self.nodes.values():
             if self.linear.intersection(
                 (*node.args, *([node.address.buffer.id] if node.address else ()))
@@ -155,16 +158,19 @@ class _Transposer:
         self.flush(list(self.cells))
         known = self.constants.get(loop.stop)
         if known is not None:
-            stop, last = self.k.index(known), self.k.index((known - 1) // loop.stride * loop.stride)
+            last = self.k.index((known - 1) // loop.stride * loop.stride)
+            trips = self.k.loop(known, stride=loop.stride)
         elif loop.stride == 1:
-            stop = Index.of(self.coefficient(loop.stop))
-            last = stop - 1
+            stop = self.coefficient(loop.stop)
+            last = Index.of(stop) - 1
+            trips = self.k.nested(loop._replace(stop=stop.id), Carried([]))
         else:
             raise NotLinearError(f"{self.source.name} has an open loop with a stride")
         outer = dict(self.coefficients), self.sums, self.shuffled
         self.sums, self.shuffled = {}, {}
-        for counter in self.k.loop(stop, stride=loop.stride):
-            self.coefficients[loop.counter] = (last - counter).value()
+        for counter in trips:
+            if not loop.is_branch:
+                self.coefficients[loop.counter] = (last - counter).value()
             self.block(loop.body)
         if self.sums or self.shuffled:
             raise NotLinearError(f"{self.source.name} takes a linear value into a loop")

@@ -56,7 +56,7 @@ def gather():
 
 def branching():
     k, r, a, b, n = start("branching")
-    for _ in k.loop(Index.of((n - 6).value()) >> 63):
+    with k.when(n < 6):
         k.call(difference(), r, a, b, n)
     return k.finish()
 

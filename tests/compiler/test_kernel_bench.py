@@ -67,7 +67,7 @@ def test_the_command_reports_every_side(tmp_path, capsys):
 
 def test_an_unknown_set_is_bad_input(capsys):
     assert command.main(["gf2_45"]) == 2
-    assert "gf2_457" in capsys.readouterr().err
+    assert "gf2_45: no such file or shipped set" in capsys.readouterr().err
 
 
 def test_a_loss_is_put_down_to_wiping_only_if_it_goes_with_the_wipe():

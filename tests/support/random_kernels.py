@@ -1,8 +1,8 @@
-"""Seeded random kernels that use every operation, nested loops, calls and overlapping memory."""
+"""Seeded random kernels that use every operation, loops, branches, calls and overlapping memory."""
 
 import random
 
-from fieldsmith.ir import V128, V256, W64, Builder, Carried, Table, carries
+from fieldsmith.ir import INDEX, V128, V256, W64, Builder, Carried, Index, Table, carries
 
 SIZE = 512
 TYPES = (W64, V128, V256)
@@ -13,11 +13,15 @@ def arguments(seed, count=3):
     return [bytearray(rng.randbytes(SIZE)), rng.randbytes(SIZE), count, rng.getrandbits(64)]
 
 
-def random_kernel(seed, length=60, name=None, chains=()):
-    """`chains` names the kinds of carry chain to mix in: "single" and "double"."""
+def random_kernel(seed, length=60, name=None, chains=(), control=False, public=False):
+    """`chains` names the kinds of carry chain to mix in: "single" and "double".
+
+    `control` mixes in branches, loops that end early and results of calls. With `public`, the
+    result is an index.
+    """
     maker = _Maker(seed, name or f"random{seed}")
-    maker.chains = chains
-    return maker.kernel(length)
+    maker.chains, maker.control = chains, control
+    return maker.kernel(length, public)
 
 
 class _Maker:
@@ -27,9 +31,10 @@ class _Maker:
         self.state, self.source = self.k.inout("state", SIZE), self.k.input("source", SIZE)
         self.count, word = self.k.count("count"), self.k.word("word")
         self.pool, self.counters, self.callees = [word], [], 0
+        self.depth = 0  # of branches
         self.reach = self.rng.choice([4, 20, 60])  # how far back operands lie: the pressure
 
-    def kernel(self, length):
+    def kernel(self, length, public):
         k = self.k
         self.length = length
         self.scratch = k.scratch("scratch", SIZE)
@@ -39,7 +44,85 @@ class _Maker:
         self.block(length)
         for at in k.loop(SIZE, stride=32):
             (self.state + at).store((self.state + at).load(V256) ^ (self.scratch + at).load(V256))
-        return k.finish(self.value(W64))
+        return k.finish((self.index() & 255) - 100 if public else self.value(W64))
+
+    def index(self):
+        """A public number, which is small and may be negative."""
+        rng = self.rng
+        known = [Index.of(value) for value in self.pool if value.type == INDEX][-6:]
+        choice = rng.random()
+        if choice < 0.2:
+            return self.k.declassify(self.value(W64) & 3, "a test")
+        if choice < 0.25:
+            return Index.of(self.k.const(INDEX, rng.randrange(3)))
+        if choice < 0.3:
+            return self.k.index(rng.randrange(3))
+        return rng.choice([self.count, *self.counters, *known]) - rng.randrange(2)
+
+    def condition(self):
+        rng = self.rng
+        compare = rng.choice(["__lt__", "__le__", "__gt__", "__ge__", "equals", "differs"])
+        condition = getattr(self.index(), compare)(rng.choice([self.index(), 0, 0, 1, 2]))
+        if rng.random() < 0.15:
+            other = self.condition()
+            return condition & other if rng.random() < 0.5 else condition | ~other
+        return condition
+
+    def variable(self, kind):
+        return self.index().value() if kind == INDEX else self.value(kind)
+
+    def variables(self):
+        kinds = [self.rng.choice([*TYPES, INDEX]) for _ in range(self.rng.choice([0, 2, 5, 30]))]
+        return Carried([self.variable(kind) for kind in kinds])
+
+    def assigning(self, carried, length):
+        """A body that keeps, swaps or renews each variable."""
+        outer, variables = list(self.pool), carried.values
+        self.pool += variables
+        self.depth += 1
+        self.block(length)
+        self.depth -= 1
+        carried.values = [
+            self.rng.choice(
+                [self.variable(v.type), *(o for o in variables[:4] if o.type == v.type)]
+            )
+            for v in variables
+        ]
+        self.pool = outer
+
+    def branch(self, length):
+        carried = self.variables()
+        self.pool += carried.values
+        with self.k.when(self.condition(), carried, self.rng.choice([None, 0.25])):
+            self.assigning(carried, length)
+        if self.rng.random() < 0.5:
+            with self.k.otherwise():
+                self.assigning(carried, length)
+        self.pool += carried.values
+
+    def early_exit(self, length):
+        rng, carried = self.rng, self.variables()
+        compare, most = rng.choice(["__lt__", "__ge__", "equals", "differs"]), [self.count, 3]
+
+        def condition():
+            public = [Index.of(value) for value in carried.values if value.type == INDEX]
+            return getattr(public[0] if public else self.index(), compare)(1)
+
+        outer = list(self.pool)
+        for counter in self.k.loop_while(condition, rng.choice(most), carried, 1.5):
+            self.counters.append(counter)
+            self.assigning(carried, length)
+            self.counters.pop()
+        self.pool = outer + carried.values
+
+    def control_flow(self, length):
+        choice = self.rng.random()
+        if choice < 0.25 and self.length > 10:
+            self.call()
+        elif choice < 0.45 and len(self.counters) < 2:
+            self.early_exit(length)
+        else:
+            self.branch(length)
 
     def place(self, writable):
         rng = self.rng
@@ -70,7 +153,9 @@ class _Maker:
         rng, start = self.rng, len(self.pool)
         for _ in range(length):
             choice = rng.random()
-            if self.chains and choice > 0.8:
+            if self.control and self.depth < 3 and rng.random() < 0.12:
+                self.control_flow(length // 3)
+            elif self.chains and choice > 0.8:
                 self.chain(rng.choice(self.chains))
             elif choice < 0.05 and len(self.counters) < 2:
                 self.loop(length // 2)
@@ -84,6 +169,7 @@ class _Maker:
         for value in self.pool[start:]:  # most results reach memory, so little is dead
             if rng.random() < 0.7:
                 place = self.place(True)
+                value = value.resize(W64) if value.type == INDEX else value
                 place.store(place.load(value.type) + value)
 
     def loop(self, length):
@@ -129,11 +215,14 @@ class _Maker:
 
     def call(self):
         self.callees += 1
-        callee = random_kernel(self.rng.getrandbits(32), 8, f"{self.name}_{self.callees}")
+        name, public = f"{self.name}_{self.callees}", self.control and self.rng.random() < 0.5
+        callee = random_kernel(self.rng.getrandbits(32), 8, name, (), self.control, public)
         count = self.rng.choice([self.count, 2, *self.counters])
-        self.k.call(
-            callee, self.scratch, self.rng.choice([self.state, self.table]), count, self.value(W64)
-        )
+        args = self.scratch, self.rng.choice([self.state, self.table]), count, self.value(W64)
+        if self.control:
+            self.pool.append(self.k.call_value(callee, *args))
+        else:
+            self.k.call(callee, *args)
 
     def picks(self, kind, lane, sources):
         rng, count = self.rng, kind.bits // lane

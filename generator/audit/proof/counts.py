@@ -10,7 +10,7 @@ parts of its addresses struck out, that is the run for the count c.
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ...ir import Carry, Loop, Node, walk
+from ...ir import Call, Carry, Loop, Node, walk
 from .indices import LONGEST, Affine
 from .machine import Domain, Machine, Memory, Program, UnprovedError, View
 
@@ -51,6 +51,7 @@ def set_variables(loop: Loop, values: dict[int, Any], trips: Affine | None) -> l
     """To their values after so many trips. Gives those that this leaves unknown."""
     inner = {s.id for s in walk(loop.body) if isinstance(s, Node)}
     inner |= {v for s in walk((loop,)) if isinstance(s, Loop) for v in _own_values(s)}
+    inner |= {s.result for s in walk(loop.body) if isinstance(s, Call) and s.result is not None}
     outer = {value: held for value, held in values.items() if value not in inner}
     nodes, unknown = {s.id: s for s in loop.body if isinstance(s, Node)}, []
     for carry in loop.carries:
@@ -91,7 +92,7 @@ class AnyCount(Machine):
 
     def loop(self, loop: Loop, values: dict[int, Any]) -> None:
         stop, stride = values[loop.stop], loop.stride
-        if isinstance(stop, int) or self.phase != "before":
+        if loop.predicate or isinstance(stop, int) or self.phase != "before":
             super().loop(loop, values)
             return
         regular = isinstance(stop, Affine) and stop.slopes == (stride, stride)

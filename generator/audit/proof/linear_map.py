@@ -84,7 +84,8 @@ class _OneTrip(Machine):
                     raise WrongError(f"row {i} is wrong")
 
     def loop(self, loop: Loop, values: dict[int, Any]) -> None:
-        if self.inside or (values[loop.stop], loop.stride) != (self.length, self.stride):
+        is_main = (values[loop.stop], loop.stride) == (self.length, self.stride)
+        if self.inside or loop.predicate or not is_main:
             super().loop(loop, values)
             return
         set_variables(loop, values, None)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol
 
 from ...ir import Address, Block, Call, Kernel, Loop, Node, walk
 from ...ir.operations import evaluate
-from ...ir.program import Statement
+from ...ir.program import Statement, as_c_int
 from .indices import Affine, index_operation
 
 _MOST_STEPS = 8 * 10**6
@@ -196,16 +196,24 @@ class Machine:
     def call(self, call: Call, values: dict[int, Any]) -> None:
         args = [values[a] if isinstance(a, int) else self.view(a, values) for a in call.args]
         shortcut = self.program.shortcut(call.callee.name)
-        if not (shortcut and shortcut(self, args)):
+        if call.result is not None:
+            result = self.run(call.callee.name, args)
+            values[call.result] = as_c_int(result) % 2**64 if isinstance(result, int) else None
+        elif not (shortcut and shortcut(self, args)):
             self.run(call.callee.name, args)
 
     def loop(self, loop: Loop, values: dict[int, Any]) -> None:
-        stop = values[loop.stop]
-        if not isinstance(stop, int):
-            raise UnprovedError("a trip count is not known")
+        def require_known() -> None:
+            if loop.predicate and not isinstance(values[loop.tested], int):
+                raise UnprovedError("a condition is not known")
+
         values.update({carry.id: values[carry.first] for carry in loop.carries})
-        for counter in range(0, stop, loop.stride):
+        require_known()
+        if not isinstance(values[loop.stop], int):
+            raise UnprovedError("a trip count is not known")
+        for counter in loop.counters(values):
             self.trip(loop, counter, values)
+            require_known()
 
     def trip(self, loop: Loop, counter: int | Affine, values: dict[int, Any]) -> None:
         values[loop.counter] = counter

@@ -19,11 +19,6 @@ def truth(bit: Value) -> Value:
     return (-(bit & 0xFFFFFFFF)).sar(63)
 
 
-def _equals(index: Index, value: int) -> Index:
-    """1 or 0, as a trip count, for an index below 2^63."""
-    return ((index ^ value) - 1) >> 63
-
-
 def _power_of_two(k: Builder, exponent: Index, modulus: int) -> Index:
     """2^exponent modulo a number below 2^14, for an exponent of 32 bits."""
     reciprocal = (1 << 44) // modulus + 1  # gives the exact quotient of anything below 2^29
@@ -192,15 +187,14 @@ class Operations:
         r, a = unary(k, self.size)
         level = k.count("k") & 0xFFFFFFFF
         for i in range(levels):
-            for _ in k.loop(_equals(level, i)):
+            with k.when(level.equals(i)):
                 k.call(self.field.gamma(i), r, a)
-        with k.step("a large k"):
-            for _ in k.loop((levels - 1 - level) >> 63):
-                times = _power_of_two(k, level, degree)
-                self.f.copy(r, a)
-                for i in range(levels):
-                    for _ in k.loop(times >> i & 1):
-                        k.call(self.field.gamma(i), r, r)
+        with k.step("a large k"), k.when(level >= levels):
+            times = _power_of_two(k, level, degree)
+            self.f.copy(r, a)
+            for i in range(levels):
+                with k.when((times & (1 << i)).differs(0)):
+                    k.call(self.field.gamma(i), r, r)
         return k.finish()
 
     def _split(self, count: Index, group: int) -> tuple[Index, Index]:

@@ -94,7 +94,25 @@ class _Placer(Rebuilder):
             carried.values = self._trip(loop, start + at, entry)
         return self._bound(carried.values, history[trips])
 
+    def _replay_call(self, call: Call) -> None:
+        super()._replay_call(call)
+        if call.result is not None:
+            self.parts[call.result] = [self.residues.known(self.parts[call.result][0])]
+
+    def _replay_conditional(self, loop: Loop) -> None:
+        """Any trip may be the last, so the variables are reduced before and after each."""
+        r = self.residues
+        carried = Carried([r.canonical(self.parts[carry.first][0]) for carry in loop.carries])
+        for counter in self.nested(loop._replace(stop=self.parts[loop.stop][0].id), carried):
+            after = self._trip(loop, counter, [r.known(value) for value in carried.values])
+            carried.values = [r.canonical(value) for value in after]
+        for carry, value in zip(loop.carries, carried.values, strict=True):
+            self.parts[carry.id] = [r.known(value)]
+
     def _replay_loop(self, loop: Loop) -> None:
+        if loop.predicate:
+            self._replay_conditional(loop)
+            return
         r, known = self.residues, self.constants.get(loop.stop)
         values = [self.parts[carry.first][0] for carry in loop.carries]
         tops = [max(r.top(value), r.p - 1) for value in values]
@@ -133,7 +151,7 @@ class _Placer(Rebuilder):
         stop = Index.of(self.parts[loop.stop][0])
         whole = stop if trips is None else self.index((trips - trips % run) * loop.stride)
         carried = Carried(settled(values))
-        for start in self.loop(whole, carried, run * loop.stride):
+        for start in self.loop(whole, carried, run * loop.stride, loop.expected):
             carried.values = settled(self._run(loop, start, run, carried.values, history))
         if trips is None or trips % run == 0:
             return self._bound(carried.values, tops)
