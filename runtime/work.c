@@ -1,10 +1,8 @@
 /* Work space that is too large for the stack, from the embedder's allocator or from malloc. */
 #include "runtime.h"
 
-#ifndef ALLOCATE
+#ifdef USE_MALLOC
 #include <stdlib.h>
-#define ALLOCATE(size) malloc(size)
-#define RELEASE(pointer, size) free(pointer)
 #endif
 
 enum { ALIGNMENT = 64 };

@@ -7,6 +7,7 @@ import pytest
 
 from support.building import STRICT, generate_into, make, output
 from support.machines import tools
+from support.samples import PROGRAMS
 
 KEM = 'family = "mceliece"\nm = 8\nn = 200\nt = 5'
 SIGNATURE = 'family = "cfs"\nm = 10\nt = 4\ndelta = 2\nparallel = 1'
@@ -163,6 +164,13 @@ def test_nist_s_programs_have_their_own_types(tmp_path, spec, defines, machine):
 def test_a_single_file_builds_by_its_makefile(tmp_path, spec):
     generate_into(tmp_path, spec, single_file=True, targets=["avx2"])
     assert "self-test passed" in make(tmp_path, "check", f"CFLAGS=-O0 {STRICT}")
+
+
+def test_a_single_file_takes_the_embedder_s_allocator(tmp_path):
+    generate_into(tmp_path, KEM, prefix="s", single_file=True, targets=["portable"])
+    output("cc", "-c", "-include", PROGRAMS / "allocator.h", "sample.c", cwd=tmp_path)
+    called = set(output("nm", "-u", tmp_path / "sample.o").split())
+    assert {"test_alloc", "test_free"} <= called and not {"malloc", "free"} & called
 
 
 def test_a_field_has_no_nist_names(tmp_path):
