@@ -166,6 +166,7 @@ def test_make_builds_a_set_named_like_one_of_its_targets(tmp_path, name, single_
         "all clean install test package check",
         pytest.param("help depend preinstall edit_cache debug general", marks=pytest.mark.slow),
         pytest.param("VERSION LANGUAGES PROPERTIES PRIVATE STATIC TARGET", marks=pytest.mark.slow),
+        pytest.param("ALIAS GLOBAL INTERFACE PROPERTY PUBLIC NOT", marks=pytest.mark.slow),
         pytest.param("Makefile CMakeFiles cmake_force library sources", marks=pytest.mark.slow),
     ],
 )
