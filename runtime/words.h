@@ -51,6 +51,7 @@ static inline uint64_t OPAQUE(uint64_t word)
 #if SIZE_MAX > 0xffffffff
 #define SHIFT_LEFT(word, count) ((word) << (count))
 #define SHIFT_RIGHT(word, count) ((word) >> (count))
+#define UNFOLDED(word) (word)
 #define LOW_PRODUCT(a, b) ((a) * (b))
 #define HALF_PRODUCT(a, b) ((uint64_t)(a) * (b))
 #else
@@ -89,24 +90,28 @@ static inline uint64_t SHIFT_RIGHT(uint64_t word, uint64_t count)
     return JOIN_HALVES((low & ~far) | (high & far), high & ~far);
 }
 
-/* The whole product of two halves. Thumb-1 has no instruction for it, the Cortex-M3's ends early
- * on small factors, and Microsoft's compiler may call a routine. Those multiply 16 bits at a time. */
+/* Thumb-1 has no instruction for the whole product of two halves, the Cortex-M3's ends early on
+ * small factors, and Microsoft's compiler may call a routine. Those multiply 16 bits at a time.
+ * UNFOLDED keeps the compiler from making a long product of its own, as of (x << 8) - x. */
+#if (defined(__thumb__) && !defined(__thumb2__)) || defined(__ARM_ARCH_7M__) || !GNU_C
+#define UNFOLDED(word) OPAQUE(word)
+
 static inline uint64_t HALF_PRODUCT(uint32_t a, uint32_t b)
 {
-#if (defined(__thumb__) && !defined(__thumb2__)) || defined(__ARM_ARCH_7M__) || !GNU_C
     uint32_t a0 = a & 0xffff, a1 = a >> 16, b0 = b & 0xffff, b1 = b >> 16;
     uint32_t least = a0 * b0, first = a1 * b0 + (least >> 16), second = a0 * b1 + (first & 0xffff);
-    return JOIN_HALVES(OPAQUE_HALF(a * b), OPAQUE_HALF(a1 * b1 + (first >> 16) + (second >> 16)));
-#else
-    return (uint64_t)a * b;
-#endif
+    return UNFOLDED(JOIN_HALVES(a * b, a1 * b1 + (first >> 16) + (second >> 16)));
 }
+#else
+#define UNFOLDED(word) (word)
+#define HALF_PRODUCT(a, b) ((uint64_t)(a) * (b))
+#endif
 
 static inline uint64_t LOW_PRODUCT(uint64_t a, uint64_t b)
 {
     uint32_t across = (uint32_t)(a >> 32) * (uint32_t)b + (uint32_t)a * (uint32_t)(b >> 32);
     uint64_t least = HALF_PRODUCT((uint32_t)a, (uint32_t)b);
-    return OPAQUE(JOIN_HALVES((uint32_t)least, (uint32_t)(least >> 32) + across));
+    return UNFOLDED(JOIN_HALVES((uint32_t)least, (uint32_t)(least >> 32) + across));
 }
 #endif
 

@@ -1,8 +1,9 @@
 """Plain C on 64-bit words. Every other target extends these forms.
 
 A result that may be a mask goes through OPAQUE, so that a compiler cannot turn its use into a
-branch. So does a factor, which a compiler might know to be 0 or 1. Products, and shifts by a
-variable count, go through runtime/words.h, which keeps them free of branches on 32-bit machines.
+branch. So does a factor, which a compiler might know to be 0 or 1. Products, and shifts that are
+variable or could be folded into a product, go through runtime/words.h. It keeps them free of
+branches and library calls on 32-bit machines, and costs nothing on others.
 """
 
 from ..ir import INDEX, W64, Type
@@ -23,7 +24,7 @@ def _scalar_forms(kind: Type) -> dict[Key, Form]:
         ("add", kind, kind, 64): Form("{0} + {1}"),
         ("sub", kind, kind, 64): Form(opaque("{0} - {1}")),
         ("mul", kind, kind, 64): Form(product, "", "multiply", 3),
-        ("shl", kind, kind, 64): Form("{0} << {n}"),
+        ("shl", kind, kind, 64): Form("UNFOLDED({0} << {n})" if kind == W64 else "{0} << {n}"),
         ("shr", kind, kind, 64): Form("{0} >> {n}"),
         ("sar", kind, kind, 64): Form(opaque("(uint64_t)((int64_t){0} >> {n})")),
         ("rotl", kind, kind, 64): Form("{0} << {n} | {0} >> (64 - {n})"),

@@ -8,8 +8,11 @@ import re
 import subprocess
 
 import pytest
+from fieldsmith.ir import W64, Builder
+from fieldsmith.ir.carries import add_carry, full_product, if_carry
 
 from support.building import STRICT, cases, output, require_tools
+from support.kernels import write_kernels
 from support.machines import NO_SYSTEM, VALGRIND, mnemonics_by_function, own_headers, tools
 from support.samples import PROGRAMS, SAMPLES
 
@@ -61,6 +64,27 @@ def test_no_helper_or_branch_depends_on_a_secret_on_small_cores(samples, name, m
             if any(map(BRANCH.fullmatch, used[kernel["symbol"]])):
                 branches.add(kernel["symbol"])
     assert branches and branches <= loops
+
+
+@pytest.mark.parametrize("machine", SMALL)
+def test_no_single_operation_depends_on_a_secret_on_small_cores(tmp_path, machine):
+    """A kernel's loops would hide a branch from the test above, so this one has none."""
+    k = Builder("each", "one of each operation that a compiler might branch on.")
+    results, (a, b) = k.output("r", 96), k.input("a", 16).load_words(W64, 2)
+    total, carry = add_carry(a, b, None)
+    shifts = a << (b & 63), a >> (b & 63), k.const(W64, 1) << (a & 63), (a << 8) - a
+    choices = a.eq(b).select(a, b), a.gt(b), a.min(b, 64), if_carry(carry, a, b)
+    results.store_words([*shifts, *choices, a * b, total, *full_product(a, b)])
+    write_kernels(tmp_path, [k.finish()], "portable", asm=False)
+    for level in ("-O1", "-O2", "-Os", "-Oz"):
+        flags = f"{SMALL[machine]} {level} -ffreestanding -c src/portable/each.c"
+        output("clang", *flags.split(), cwd=tmp_path)
+        used = mnemonics_by_function(tmp_path / "each.o")
+        assert "bare_each_portable" in used
+        assert [m for mnemonics in used.values() for m in mnemonics if BRANCH.fullmatch(m)] == []
+        assert not HELPER.search(output("llvm-nm", "-u", tmp_path / "each.o"))
+        if machine == "cortex-m3":
+            assert not {"umull", "umlal", "smull", "smlal"} & set().union(*used.values())
 
 
 @pytest.mark.parametrize("multiplier", ["-U__ARM_ARCH_7M__", "-D__ARM_ARCH_7M__"])
