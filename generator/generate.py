@@ -12,6 +12,7 @@ from .families import family_of
 from .ir.collecting import collecting_rarely
 from .progress import Progress
 from .spec import Record, Spec, Tuning
+from .spec.names import NIST_PREFIXES
 from .targets import TARGETS
 
 
@@ -31,6 +32,11 @@ def generate(spec: Spec, progress: Progress | None = None) -> Generated:
         raise InputError(
             f"{spec.origin}: nist_names: api.h is for a KEM or a signature scheme that is not "
             "itself named api.\nRemove the option."
+        )
+    if spec.output.nist_names and spec.output.prefix in NIST_PREFIXES[family.interface]:
+        raise InputError(
+            f'{spec.origin}: nist_names: the prefix "{spec.output.prefix}" gives names that api.h '
+            "defines too.\nChoose another with --prefix."
         )
     check_omissions(spec, family)
     choosers, variants = {}, {}

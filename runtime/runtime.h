@@ -1,7 +1,7 @@
 /* What drivers and kernels need from the machine. The runtime is the only hand-written C in an
  * output folder; it is the same for every set, and holds no arithmetic. */
-#ifndef FIELDSMITH_RUNTIME_H
-#define FIELDSMITH_RUNTIME_H
+#ifndef FIELDSMITH_RUNTIME_INCLUDED
+#define FIELDSMITH_RUNTIME_INCLUDED
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* The sponge of FIPS 202 around a generated permutation: absorbing, padding and squeezing.
  * With ways > 1 it runs that many messages of one length side by side. */
-#ifndef FIELDSMITH_SPONGE_H
-#define FIELDSMITH_SPONGE_H
+#ifndef FIELDSMITH_SPONGE_INCLUDED
+#define FIELDSMITH_SPONGE_INCLUDED
 
 #include "runtime.h"
 

@@ -1,7 +1,7 @@
 /* Memory access and the optimisation barrier for C kernels. Memory is little-endian on every
  * machine, and may have any alignment. */
-#ifndef FIELDSMITH_WORDS_H
-#define FIELDSMITH_WORDS_H
+#ifndef FIELDSMITH_WORDS_INCLUDED
+#define FIELDSMITH_WORDS_INCLUDED
 
 #include "runtime.h"
 

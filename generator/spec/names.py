@@ -22,6 +22,9 @@ _SYSTEM_HEADERS = """
     string strings threads time unistd wchar windows
 """
 
+# With one of these prefixes, a function of the library would have the name of one in api.h.
+NIST_PREFIXES = {"kem": ("crypto_kem",), "signature": ("crypto", "crypto_sign")}
+
 
 def prefix_problem(text: str) -> str | None:
     """Why the text cannot start C symbols, or None if it can."""

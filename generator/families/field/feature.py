@@ -15,8 +15,8 @@ class Feature(ABC):
     | Fragment | Goes |
     |---|---|
     | macros.h.j2 | among the header's macros; optional |
-    | selftest_part.c.j2 | at file scope; defines `static void check_<name>(void)` |
-    | bench_part.c.j2 | at file scope; defines `static void time_<name>(void)` |
+    | selftest_part.c.j2 | at file scope; defines `static void <name>_checks(void)` |
+    | bench_part.c.j2 | at file scope; defines `static void <name>_timings(void)` |
 
     Both C fragments may use `elem`, `ENCODED` and `random_element(elem *)`.
     """
