@@ -18,36 +18,10 @@ PROGRAMS = ROOT / "tests/embedding/programs"
 X86 = ("portable", "sse2", "ssse3", "avx2", "vpclmul")
 SANITISERS = "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -DSANITISED"
 
-_FIELD = 'family = "field"\ncharacteristic'
-_HFE = "degree = 9\nminus = 4\nvinegar = 4\niterations = 2\nsecurity_bits = 40"
-FIELDS = {
-    "binary": f"{_FIELD} = 2\ndegree = 131",
-    "binary_dense": f'{_FIELD} = 2\ndegree = 67\n[tuning]\nreduction = "barrett"\n'
-    'gamma_2 = "rows"\ngamma_3 = "nibbles"\ngamma_4 = "network"\nproduct = "karatsuba"',
-    "fft": f"{_FIELD} = 2\ndegree = 9\n[fft]\ncoefficients = 5",
-    "roots": f"{_FIELD} = 2\ndegree = 27\n[roots]\ndegree = 17",
-    "odd_roots": f"{_FIELD} = 31\ndegree = 3\n[roots]\ndegree = 5",
-    "odd": f"{_FIELD} = 1021\ndegree = 7",
-    "matrix": f"{_FIELD} = 31\n[matrix]\nrows = 9",
-    "montgomery": f'{_FIELD}_bits = 128\ndegree = 2\n[tuning]\nrepresentation = "montgomery"',
-    "amns": f'{_FIELD}_bits = 128\ndegree = 2\n[tuning]\nrepresentation = "amns"',
-    "prime_roots": f'{_FIELD} = "2^127 - 1"\n[roots]\ndegree = 4',
-}
-SCHEMES = {
-    "mceliece": 'family = "mceliece"\nm = 9\nn = 401\nt = 9\nsemi_systematic = true\n'
-    "plaintext_confirmation = true",
-    "mceliece_plain": 'family = "mceliece"\nm = 8\nn = 256\nt = 6',
-    "cfs": 'family = "cfs"\nm = 9\nt = 3\ndelta = 2\nparallel = 2',
-    "gemss": f'family = "gemss"\nn = 67\n{_HFE}',
-    "gui": f'family = "gui"\nn = 48\n{_HFE}\nunique_root = true',
-    "rainbow": 'family = "rainbow"\nq = 31\nlayers = [9, 7, 6]',
-    "tts": 'family = "rainbow"\nq = 256\nlayers = [6, 5, 4]\nsparse = true',
-    "3ic": 'family = "3ic"\nq = 31\ndegree = 5\nminus = 6',
-    "cstar": 'family = "cstar"\nq = 16\ndegree = 15\nminus = 4',
-    "multi_hfe": 'family = "multi-hfe"\nq = 31\ndegree = 5\nh = 3',
-}
-SAMPLES = FIELDS | {"linear_map": 'family = "linear-map"\nmatrix = "matrix.txt"'} | SCHEMES
-_MATRIX = "".join(f"{pow(5, row, 2**20 - 3):020b}\n" for row in range(9, 19))
+SAMPLE_FOLDER = ROOT / "tests/samples"
+SAMPLES = {path.stem: path.read_text() for path in sorted(SAMPLE_FOLDER.glob("*.toml"))}
+FIELDS = {name: text for name, text in SAMPLES.items() if 'family = "field"' in text}
+SCHEMES = {name: text for name, text in SAMPLES.items() if name not in (*FIELDS, "linear_map")}
 
 
 class Build:
@@ -96,7 +70,7 @@ class Samples:
         def fill(folder):
             folder.mkdir()
             if name == "linear_map":
-                (folder / "matrix.txt").write_text(_MATRIX)
+                shutil.copy(SAMPLE_FOLDER / "matrix.txt", folder)
             spec, targets = (SAMPLES[name], list(TARGETS)) if name in SAMPLES else (name, ())
             generate_into(folder, spec, prefix="s", targets=targets)
 

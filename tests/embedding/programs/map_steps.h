@@ -1,7 +1,7 @@
 /* The steps of a linear map. */
 static int apply(void)
 {
-    static const size_t lengths[] = {1, 7, 8, 31, 33, 200};
+    static const size_t lengths[] = {1, 7, 8, 31, 33, 200, 2049};
     for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
         size_t len = lengths[i];
         uint8_t *in = place(S_COLUMNS * len, 1), *out = place(S_ROWS * len, 1);
