@@ -50,11 +50,12 @@ class Run(NamedTuple):
 # What the new process runs. It prints the fields of a Run.
 _TIMED = """
 import json, sys, time
+from fieldsmith import catalogue
 from fieldsmith import spec
 from fieldsmith.generate import generate
 
 start = time.process_time()
-resolved = spec.load(sys.argv[1])
+resolved = catalogue.load(sys.argv[1])
 read = time.process_time()
 files = generate(resolved).library.files()
 print(json.dumps([read - start, time.process_time() - read, sum(map(len, files.values()))]))

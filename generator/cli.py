@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import __version__, toolchain
+from . import __version__, catalogue, toolchain
 from . import spec as specs
 from .audit.diff import diff
 from .audit.explain import explain_kernel, explain_set, widest_unit
@@ -21,6 +21,7 @@ from .families import family_of
 from .generate import generate
 from .ir.text import to_text
 from .progress import showing_progress
+from .targets import TARGETS
 from .timing import report_timings
 
 _VIEWS = {"ir": to_text, "dot": to_dot, "svg": to_svg}
@@ -32,11 +33,11 @@ def _load(args: argparse.Namespace) -> specs.Spec:
         name: getattr(args, name, False) for name in ("no_asm", "single_file", "nist_names")
     }
     omit = getattr(args, "omit", ())
-    return specs.load(args.spec, targets=args.target, prefix=args.prefix, omit=omit, **switches)
+    return catalogue.load(args.spec, targets=args.target, prefix=args.prefix, omit=omit, **switches)
 
 
 def _list(args: argparse.Namespace) -> None:
-    families = [family_of(spec) for spec in specs.shipped()]
+    families = [family_of(spec) for spec in catalogue.shipped()]
     if args.json:
         sets = [
             {
@@ -155,7 +156,7 @@ def _parser() -> argparse.ArgumentParser:
             action="append",
             default=[],
             metavar="NAME",
-            help=f"one of {', '.join(specs.TARGETS)}; repeatable (default: each that pays)",
+            help=f"one of {', '.join(TARGETS)}; repeatable (default: each that pays)",
         )
         sub.add_argument(
             "--prefix", metavar="NAME", help="of every symbol (default: the set's name)"

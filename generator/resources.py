@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parent
 
 
 def folder(name: str) -> Path:
     """The folder "specs" or "runtime"."""
-    installed = _PACKAGE / name
+    installed = PACKAGE / name
     if installed.is_dir():
         return installed
-    return _PACKAGE.parent / name
+    return PACKAGE.parent / name

@@ -7,12 +7,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+from generator import catalogue
 from generator import spec as specs
+from generator.choice import Chooser
 from generator.emit.link import Linker, Unit
 from generator.errors import InputError
 from generator.families import family_of
 from generator.passes.cost import is_faster_in_c
-from generator.plan import Chooser
 from generator.progress import Progress
 from generator.targets import TARGETS
 
@@ -46,7 +47,7 @@ HEADLINES = {
 
 def load(name: str) -> specs.Spec:
     own = ROOT / "bench" / "specs" / f"{name}.toml"
-    return specs.load(str(own) if own.exists() else name)
+    return catalogue.load(str(own) if own.exists() else name)
 
 
 def kernels_of(spec: specs.Spec) -> Linker:
@@ -54,7 +55,7 @@ def kernels_of(spec: specs.Spec) -> Linker:
     family = family_of(spec, Progress())
     flags = Path("/proc/cpuinfo").read_text().replace("pclmulqdq", "pclmulqdq pclmul")
     features = {*flags.replace("bmi1", "bmi").split()}
-    targets = [TARGETS[name] for name in spec.output.targets or family.paying_targets()]
+    targets = [TARGETS[name] for name in family.spec.output.targets]
     usable = [t for t in targets if t.machine and features.issuperset(t.features)]
     if not usable:
         raise UsageError(f"{spec.name} has no assembly that this CPU runs; choose another set")

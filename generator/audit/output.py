@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from .. import __version__
+from .. import __version__, catalogue
 from .. import spec as specs
 from ..emit.folder import check_links
 from ..emit.manifest import read_manifest
@@ -37,7 +37,7 @@ def spec_of(folder: Path) -> specs.Spec:
     path = folder / "spec.toml"
     if not path.is_file():
         raise InputError(f"{path}: no such file.\n{_FIX}")
-    return specs.load(str(path))
+    return catalogue.load(str(path))
 
 
 def _files(folder: Path) -> dict[str, bytes]:

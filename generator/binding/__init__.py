@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from threading import RLock
 
-from ..spec import load
+from ..catalogue import load
 from .field import Field
 from .library import Library, cached_build
 from .schemes import Kem, LinearMap, Signature

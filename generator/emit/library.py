@@ -6,13 +6,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import Any
 
 from .. import __version__, resources
 from ..errors import InputError
+from ..family import Family, Variant
+from ..interface import Function
 from ..ir.collecting import collecting_rarely
 from ..ir.text import to_text
 from ..passes.cost import is_faster_in_c, operation_counts
-from ..plan import Family, Function, Variant
 from ..spec import Spec, attachments, parameters, to_toml
 from ..targets import TARGETS
 from .c import CKernel, prototype
@@ -35,15 +37,20 @@ class Part:
     variant: Variant
     units: dict[str, Unit]
 
+    def is_kernel(self, function: Function) -> bool:
+        """Tells whether a public function is the kernel of its name, with no driver between."""
+        return function.name in self.units and function.name not in self.variant.wrapped
+
 
 class Library:
     """`spec` is the resolved one: every target and choice is filled in."""
 
     def __init__(
-        self, spec: Spec, family: Family, linker: Linker, parts: Mapping[str, Part]
+        self, spec: Spec, family: Family[Any], linker: Linker, parts: Mapping[str, Part]
     ) -> None:
         self.spec, self.family, self.linker, self.parts = spec, family, linker, parts
         self.prefix = spec.output.prefix
+        self._check_signatures()
         self.c = {unit.symbol: CKernel(unit) for unit in linker.units}
         self.assembly = {
             unit.symbol: AssemblyKernel(unit, unit.compiled.allocation)
@@ -100,13 +107,18 @@ class Library:
         warnings = [f"NOT constant-time: {reason}" for reason in self.leaks()]
         return "\n".join([self.family.description(), *warnings])
 
-    def _signature(self, function: Function, symbol: str) -> str:
-        text = f"{function.returns} \0({', '.join(function.params)})"
-        return re.sub(r"\bP_", self.prefix + "_", text).replace("\0", symbol)
+    def _check_signatures(self) -> None:
+        """Holds each kernel that is a public function to what the header declares."""
+        sizes = self.family.object_sizes()
+        for target, part in self.parts.items():
+            for function in self.family.functions():
+                if part.is_kernel(function):
+                    for fault in function.mismatches(part.units[function.name].kernel, sizes):
+                        raise ValueError(f"{function.name} on {target} and the header: {fault}")
 
     def _entry_point(self, function: Function, target: str) -> str:
         part = self.parts[target]
-        if function.name in part.units and function.name not in part.variant.wrapped:
+        if part.is_kernel(function):
             return part.units[function.name].symbol
         return f"{self.prefix}_{function.name}_driver_{target}"
 
@@ -126,8 +138,6 @@ class Library:
                 name: TARGETS[name].features_for(unit.kernel for unit in part.units.values())
                 for name, part in self.parts.items()
             },
-            "signature": self._signature,
-            "arguments": lambda f: ", ".join(re.findall(r"\w+", d)[-1] for d in f.params),
             "entry": entry,
             "drivers": {entry(f, name) for f in functions for name in self.parts} - set(self.c),
             "stack": self.stack,

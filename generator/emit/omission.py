@@ -8,9 +8,10 @@ import posixpath
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from ..errors import InputError
-from ..plan import Family
+from ..family import Family
 from ..spec import Spec
 from ..spec.messages import show, suggest
 from .library import Library, Part
@@ -24,7 +25,7 @@ _OWN_HEADER = re.compile(r'#include "(?!kernels\.h)(\w+)\.h"')
 _DRIVER = re.compile(r"src/(?!runtime/)\w+/(?!kernels\.h|tables\.c)\w+\.[ch]")
 
 
-def check_omissions(spec: Spec, family: Family) -> None:
+def check_omissions(spec: Spec, family: Family[Any]) -> None:
     names = [function.name for function in family.functions()]
     for name in spec.output.omit:
         if name not in names:
@@ -60,7 +61,7 @@ class TrimmedLibrary(Library):
     """`linker` keeps only what is in use. The bound on the stack stays that of the whole."""
 
     def __init__(
-        self, spec: Spec, family: Family, linker: Linker, parts: Mapping[str, Part]
+        self, spec: Spec, family: Family[Any], linker: Linker, parts: Mapping[str, Part]
     ) -> None:
         super().__init__(spec, family, linker, parts)
         self._whole, self._texts = linker, super()._around_kernels()

@@ -6,6 +6,8 @@ from functools import cache
 
 import jinja2
 
+from .. import resources
+
 _ITEMS = [f"{byte}," for byte in range(256)]
 
 
@@ -25,10 +27,18 @@ def _c_bytes(data: bytes, indent: int = 4) -> str:
     return "\n".join(" " * indent + row for row in rows)
 
 
+def _loader() -> jinja2.BaseLoader:
+    """Finds "cfs/sign.c.j2" in families/cfs/templates, and the shared ones in templates."""
+    folders = resources.PACKAGE.glob("families/*/templates")
+    families = {folder.parent.name: jinja2.FileSystemLoader(folder) for folder in folders}
+    shared = jinja2.FileSystemLoader(resources.PACKAGE / "templates")
+    return jinja2.ChoiceLoader([shared, jinja2.PrefixLoader(families)])
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__name__.rsplit(".", 2)[0]),
+        loader=_loader(),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -1,27 +1,28 @@
-"""One module or folder a family: which kernels a set needs, and its drivers."""
+"""The registry of families. Each has a folder with its parameters, kernels and templates."""
 
 from dataclasses import replace
+from typing import Any
 
-from ..plan import Family
+from ..family import Family
 from ..progress import Progress
 from ..spec import Spec
-from ..targets import NEON
-from .big_field import CStar, ThreeCycle
-from .cfs import Cfs
-from .field import FieldFamily
-from .hfe import Hfe
-from .linear_map import LinearMap
-from .mceliece import McEliece
-from .multi_hfe import MultiHfe
-from .rainbow import Rainbow
+from ..targets import TARGETS, worthwhile
+from .big_field.family import CStar, ThreeCycle
+from .cfs.family import Cfs
+from .field.family import FieldFamily
+from .hfe.family import Gemss, Gui
+from .linear_map.family import LinearMap
+from .mceliece.family import McEliece
+from .multi_hfe.family import MultiHfe
+from .rainbow.family import Rainbow
 
-FAMILIES: dict[str, type[Family]] = {
+FAMILIES: dict[str, type[Family[Any]]] = {
     "3ic": ThreeCycle,
     "cfs": Cfs,
     "cstar": CStar,
     "field": FieldFamily,
-    "gemss": Hfe,
-    "gui": Hfe,
+    "gemss": Gemss,
+    "gui": Gui,
     "linear-map": LinearMap,
     "mceliece": McEliece,
     "multi-hfe": MultiHfe,
@@ -29,14 +30,10 @@ FAMILIES: dict[str, type[Family]] = {
 }
 
 
-def family_of(spec: Spec, progress: Progress | None = None) -> Family:
+def family_of(spec: Spec, progress: Progress | None = None) -> Family[Any]:
     """Gives the set's family. Its `spec` names the targets, so that all its parts agree on them."""
     kind, progress = FAMILIES[spec.family], progress or Progress()
-    targets = spec.output.targets or _default_targets(kind(spec, progress))
-    return kind(replace(spec, output=replace(spec.output, targets=targets)), progress)
-
-
-def _default_targets(family: Family) -> tuple[str, ...]:
-    """Where vectors pay on x86-64, NEON's are taken to pay too."""
-    paying = tuple(family.paying_targets())
-    return (*paying, NEON.name) if len(paying) > 1 else paying
+    if not spec.output.targets:
+        targets = worthwhile(TARGETS.values(), kind(spec, progress).gains_from())
+        spec = replace(spec, output=replace(spec.output, targets=tuple(t.name for t in targets)))
+    return kind(spec, progress)

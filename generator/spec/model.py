@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-TARGETS = ("portable", "sse2", "ssse3", "avx2", "vpclmul", "neon")
-"""Every target name, in canonical order."""
+from ..targets import TARGETS
 
 Choice = str | int
 Choices = tuple[tuple[str, Choice], ...]
@@ -80,7 +79,7 @@ class Tuning:
         common: Mapping[str, Choice] | None = None,
     ) -> Tuning:
         """A table of exactly these choices, in canonical order."""
-        targets = sorted((name for name in per_target if per_target[name]), key=TARGETS.index)
+        targets = sorted((name for name in per_target if per_target[name]), key=list(TARGETS).index)
         tables = tuple((name, _in_order(per_target[name])) for name in targets)
         return cls(_in_order(common or {}), tables)
 

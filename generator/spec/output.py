@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..errors import InputError
+from ..targets import TARGETS
 from .messages import show, suggest
-from .model import TARGETS, Output
+from .model import Output
 from .names import prefix_problem, usable_like
 from .table import Table
 
@@ -90,7 +91,7 @@ def _checked_targets(names: Sequence[object], complain: _Complaint) -> tuple[str
             raise complain(f'{show(written)} is not a name. Write "avx2" or ["avx2", "vpclmul"].')
         target = written.strip().lower()
         if target not in TARGETS:
-            raise complain(f"unknown target {show(written)}. {suggest(target, TARGETS)}")
+            raise complain(f"unknown target {show(written)}. {suggest(target, list(TARGETS))}")
         wanted.add(target)
     return tuple(target for target in TARGETS if target in wanted)
 

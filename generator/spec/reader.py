@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 from . import output
-from .families import FAMILIES
 from .files import read_toml
 from .messages import closest
-from .model import Spec
+from .model import Params, Spec
 from .names import name_problem, usable_like
 from .table import Table
 from .tuning import read_record, read_tuning
@@ -18,13 +19,24 @@ _COMMON_KEYS = ("family", "name", "source", "output", "tuning", "recorded")
 _MAX_SOURCE_LENGTH = 1000
 
 
-def read_spec(path: Path, flags: output.Flags) -> Spec:
+class ParamsReader(Protocol):
+    """What a family contributes to the reading of a spec."""
+
+    @property
+    def spec_keys(self) -> Sequence[str]:
+        """Lists its top-level keys and tables."""
+
+    def read(self, table: Table) -> Params:
+        """Checks those keys and fills in the defaults."""
+
+
+def read_spec(path: Path, flags: output.Flags, families: Mapping[str, ParamsReader]) -> Spec:
     """The checked and resolved spec in a file."""
     table = Table(path, read_toml(path))
-    family_name = _read_family(table)
-    family = FAMILIES[family_name]
+    family_name = _read_family(table, list(families))
+    family = families[family_name]
     hints = dict.fromkeys(output.KEYS, "Move it below a line [output].")
-    table.allow_only([*family.KEYS, *_COMMON_KEYS], hints)
+    table.allow_only([*family.spec_keys, *_COMMON_KEYS], hints)
 
     # The parameters come late, because finding a default modulus can take seconds.
     name = _read_name(table)
@@ -36,10 +48,10 @@ def read_spec(path: Path, flags: output.Flags) -> Spec:
     return replace(spec, record=read_record(table.table("recorded"), spec))
 
 
-def _read_family(table: Table) -> str:
+def _read_family(table: Table, known: Sequence[str]) -> str:
     if "family" not in table and (misspelt := closest("family", table)):
         raise table.error(misspelt, 'unknown key. Did you mean "family"?')
-    return table.word("family", list(FAMILIES))
+    return table.word("family", known)
 
 
 def _read_name(table: Table) -> str:

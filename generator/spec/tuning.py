@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from .model import TARGETS, Choice, Record, Spec, Tuning, TuningKeys
+from ..targets import TARGETS
+from .model import Choice, Record, Spec, Tuning, TuningKeys
 from .table import Table
 
 

@@ -1,6 +1,7 @@
 """Instruction sets, from the plainest to the best. The library runs the last one it can."""
 
 from .avx2 import AVX2, VPCLMUL
+from .capabilities import Capability, worthwhile
 from .model import Form, Machine, Target
 from .neon import NEON
 from .portable import PORTABLE
@@ -16,7 +17,9 @@ __all__ = [
     "SSSE3",
     "TARGETS",
     "VPCLMUL",
+    "Capability",
     "Form",
     "Machine",
     "Target",
+    "worthwhile",
 ]

@@ -15,6 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from generator import catalogue
 from generator import spec as specs
 from generator.errors import InputError
 from generator.spec import Spec
@@ -44,10 +45,10 @@ class Section(NamedTuple):
 
 
 def every_section() -> list[Section]:
-    samples = [specs.load(str(path)) for path in sorted(ROOT.glob("tests/samples/*.toml"))]
+    samples = [catalogue.load(str(path)) for path in sorted(ROOT.glob("tests/samples/*.toml"))]
     both = rows.sample_section, rows.variations_section
     return [
-        *(Section(spec, rows.shipped_section) for spec in specs.shipped()),
+        *(Section(spec, rows.shipped_section) for spec in catalogue.shipped()),
         *(Section(spec, make) for spec in samples for make in both),
     ]
 

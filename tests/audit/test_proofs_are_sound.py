@@ -10,9 +10,9 @@ from fieldsmith.audit.proof.claims import Subject
 from fieldsmith.audit.proof.machine import Program
 from fieldsmith.audit.proof.prover import attempt, claim_for
 from fieldsmith.cli import main
+from fieldsmith.fields.signatures import binary
 from fieldsmith.ir import V128, W64, Builder, Node
 from fieldsmith.ir.interpreter import run
-from fieldsmith.kernels.field.signatures import binary
 
 OTHER_OPERATION = {
     "xor": "or", "or": "xor", "and": "or", "add": "sub", "sub": "add", "shl": "shr", "shr": "sar",

@@ -2,7 +2,7 @@
 
 import pytest
 from cfs_model import Scheme
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 from fieldsmith.cli import main
 from fieldsmith.families import family_of
 
@@ -35,12 +35,12 @@ def test_hopeless_parameters_exit_2_with_the_bound(tmp_path, capsys, parameters,
 
 @pytest.mark.parametrize("parameters", [(23, 8, 2, 3), (20, 12, 3, 8), (17, 10, 2, 2)])
 def test_the_bounds_themselves_are_taken(tmp_path, parameters):
-    params, scheme = specs.load(spec_file(tmp_path, *parameters)).params, Scheme(*parameters)
+    params, scheme = catalogue.load(spec_file(tmp_path, *parameters)).params, Scheme(*parameters)
     assert params.field.modulus == scheme.modulus
     assert scheme.polynomial([*params.extension, 1]) == scheme.extension
 
 
 def test_the_large_set_has_its_sizes_and_its_warning():
-    family = family_of(specs.load("cfs20_8"))
+    family = family_of(catalogue.load("cfs20_8"))
     assert family.sizes() == {"public_key": 20968320, "secret_key": 2621504, "signature": 75}
     assert "research only: about 80 bits" in family.security()

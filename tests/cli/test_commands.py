@@ -8,7 +8,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 from fieldsmith.families import family_of
 
 from support.folders import contents
@@ -37,7 +37,7 @@ def test_a_run_ends_by_saying_what_it_made(command, tmp_path, verb, spec, facts)
     (tmp_path / "prime.toml").write_text('family = "field"\ncharacteristic = 191')
     (tmp_path / "scheme.toml").write_text('family = "rainbow"\nq = 16\nlayers = [4, 2, 2]')
     status, report = command(verb, spec, "--target", "portable")
-    description = family_of(specs.load(spec)).description()
+    description = family_of(catalogue.load(spec)).description()
     assert status == 0 and report.endswith(f"\n{description}\n")
     assert all(fact in description for fact in facts), description
 

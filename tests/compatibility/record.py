@@ -19,8 +19,7 @@ import tempfile
 from pathlib import Path
 
 import fieldsmith
-from fieldsmith import binding
-from fieldsmith import spec as specs
+from fieldsmith import binding, catalogue
 
 from . import results
 from .client import HERE, SPECS, Library, attempt, choices_in, run, with_tuning
@@ -135,7 +134,7 @@ def record_set(name, folder, scratch):
         computed = results.scheme_results(library)
     write_json(folder / "results.json", computed)
 
-    vocabulary = specs.load(str(spec)).params.tuning_keys()
+    vocabulary = catalogue.load(str(spec)).params.tuning_keys()
     if vocabulary and name in TUNED:
         words = {key: " ".join(words) for key, words in vocabulary.items()}
         tables = tunings(name, vocabulary, scratch)

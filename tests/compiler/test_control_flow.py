@@ -6,6 +6,7 @@ import struct
 from dataclasses import replace
 
 import pytest
+from fieldsmith.fields.ranges import Residues, place_reductions
 from fieldsmith.ir import INDEX, V128, W64, Builder, Index, Loop, Predicate
 from fieldsmith.ir.check import KernelError, check
 from fieldsmith.ir.interpreter import run
@@ -17,7 +18,6 @@ from fieldsmith.passes.check_allocation import AllocationError, check_allocation
 from fieldsmith.passes.cost import estimate
 from fieldsmith.passes.lower import lower
 from fieldsmith.passes.machine import LoopStart, Move, Register
-from fieldsmith.passes.ranges import Residues, place_reductions
 from fieldsmith.passes.schedule import ORDERS, schedule
 from fieldsmith.passes.simplify import simplify
 from fieldsmith.passes.transpose import transpose

@@ -4,7 +4,7 @@ from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 from fieldsmith.audit.explain import explain_kernel, widest_unit
 from fieldsmith.audit.stages import STAGES, network, to_dot, to_svg
 from fieldsmith.generate import generate
@@ -21,7 +21,7 @@ _SLOW = [
     "name", ["gf31_9", "ic3p31_18", *(pytest.param(name, marks=pytest.mark.slow) for name in _SLOW)]
 )
 def test_every_kernel_is_explained_and_drawn(name):
-    generated = generate(specs.load(name, targets=["avx2"]))
+    generated = generate(catalogue.load(name, targets=["avx2"]))
     for kernel in generated.library.parts["avx2"].units:
         unit = widest_unit(generated, kernel)
         text = " ".join(" ".join(explain_kernel(generated, kernel)).split())

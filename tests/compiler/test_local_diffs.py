@@ -3,7 +3,7 @@
 import difflib
 
 import pytest
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 from fieldsmith.emit.c import CKernel
 from fieldsmith.emit.link import Linker
 from fieldsmith.emit.nasm import AssemblyKernel
@@ -66,7 +66,7 @@ def test_a_neighbouring_modulus_changes_few_lines_of_code(tmp_path):
         path.write_text(
             f'family = "field"\ncharacteristic = 2\ndegree = 127\nmodulus = "x^127+x^{middle}+1"\n'
         )
-        folders.append(generate(specs.load(str(path), targets=["avx2"])).library.files())
+        folders.append(generate(catalogue.load(str(path), targets=["avx2"])).library.files())
     old, new = ({path: data.decode() for path, data in files.items()} for files in folders)
     code = [p for p in old if "/avx2/" in p and p in new and "tables" not in p]
     total = sum(old[path].count("\n") for path in code)

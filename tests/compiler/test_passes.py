@@ -4,16 +4,16 @@ import hashlib
 from dataclasses import replace
 
 import pytest
+from fieldsmith.algorithms.keccak import keccak_kernel
+from fieldsmith.algorithms.minimise_xor import apply_matrix
 from fieldsmith.ir import V128, V256, W64, Builder, Carried
 from fieldsmith.ir.interpreter import run
 from fieldsmith.ir.text import to_text
-from fieldsmith.kernels.keccak import keccak_kernel
 from fieldsmith.passes import fit, prepare
 from fieldsmith.passes.allocate import allocate
 from fieldsmith.passes.check_allocation import AllocationError, check_allocation
 from fieldsmith.passes.cost import estimate, operation_counts
 from fieldsmith.passes.machine import Compute, Move, Register, Slot
-from fieldsmith.passes.minimise_xor import apply_matrix
 from fieldsmith.passes.simplify import simplify
 from fieldsmith.passes.transpose import NotLinearError, transpose
 from fieldsmith.targets import AVX2, PORTABLE, VPCLMUL

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from fieldsmith import spec
+from fieldsmith import catalogue
 from fieldsmith.emit.folder import write_files
 from fieldsmith.generate import generate
 
@@ -21,7 +21,7 @@ BUILDS = [("gcc", "-O0"), ("clang", "-O0"), ("gcc", "-O2"), ("clang", "-O2")]
     ],
 )
 def test_the_longest_kernels_fit_their_estimates(tmp_path, name, count):
-    library = generate(spec.load(name, targets=["avx2"], no_asm=True)).library
+    library = generate(catalogue.load(name, targets=["avx2"], no_asm=True)).library
     write_files(tmp_path, library.files())
     for target in library.parts:
         own = [c for c in library.c.values() if c.unit.target.name == target]

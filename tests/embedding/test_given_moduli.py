@@ -2,7 +2,7 @@
 
 import pytest
 import sympy
-from fieldsmith import InputError, spec
+from fieldsmith import InputError, catalogue
 
 
 @pytest.mark.parametrize(
@@ -27,9 +27,9 @@ def test_the_verdict_is_that_of_sympy(tmp_path, p, moduli):
         )
         irreducible = polynomial.is_irreducible
         if irreducible:
-            assert spec.load(str(path)).params.field.degree == polynomial.degree()
+            assert catalogue.load(str(path)).params.field.degree == polynomial.degree()
         else:
             with pytest.raises(InputError, match=r"modulus: .* is reducible"):
-                spec.load(str(path))
+                catalogue.load(str(path))
         verdicts.add(irreducible)
     assert verdicts == {True, False}

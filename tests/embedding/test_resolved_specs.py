@@ -1,6 +1,7 @@
 """Every family reads the spec.toml that it writes."""
 
 import pytest
+from fieldsmith import catalogue
 from fieldsmith import spec as specs
 
 from support.samples import SAMPLES
@@ -9,4 +10,4 @@ from support.samples import SAMPLES
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_written_spec_reads_back_unchanged(samples, name):
     path = samples.generated(name) / "spec.toml"
-    assert specs.to_toml(specs.load(str(path))) == path.read_text()
+    assert specs.to_toml(catalogue.load(str(path))) == path.read_text()

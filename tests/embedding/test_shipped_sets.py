@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from fieldsmith import spec
+from fieldsmith import catalogue
 from fieldsmith.audit.verify import verify
 from fieldsmith.progress import Progress
 
@@ -21,7 +21,7 @@ def test_the_largest_kem_states_a_stack_within_the_limit(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [one.name for one in spec.shipped()])
+@pytest.mark.parametrize("name", [one.name for one in catalogue.shipped()])
 def test_a_shipped_set(tmp_path, name):
     generate_into(tmp_path, name)
     manifest = json.loads((tmp_path / "manifest.json").read_text())

@@ -6,10 +6,10 @@ import pytest
 from fieldsmith.algebra.additive_fft import subset_sums
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus
+from fieldsmith.algorithms.fft import AdditiveFFT, Shape
+from fieldsmith.fields.bitsliced import Bitsliced
 from fieldsmith.ir import V128, V256, W64, Loop, walk
 from fieldsmith.ir.interpreter import run
-from fieldsmith.kernels.bitsliced import Bitsliced
-from fieldsmith.kernels.fft import AdditiveFFT, Shape
 from fieldsmith.passes.transpose import transpose
 
 from support.blocks import elements

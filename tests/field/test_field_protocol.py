@@ -7,10 +7,10 @@ from field_oracle import integer, poly, random_modulus
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.chains import cheapest_chain
 from fieldsmith.algebra.moduli import default_modulus
+from fieldsmith.fields import Form, Operations
+from fieldsmith.fields.binary import PackedField
 from fieldsmith.ir import W64, Builder
 from fieldsmith.ir.interpreter import run
-from fieldsmith.kernels.binary import PackedField
-from fieldsmith.kernels.field import Form, Operations
 from fieldsmith.targets import TARGETS
 
 

@@ -4,7 +4,7 @@ import random
 
 import flint
 import pytest
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 from fieldsmith.choice import Chooser
 from fieldsmith.families import family_of
 from fieldsmith.ir.interpreter import run
@@ -40,7 +40,7 @@ def descended(r, p, degree):
 def test_the_header_names_the_root(tmp_path, p, degree):
     path = tmp_path / "s.toml"
     path.write_text(f'family = "field"\ncharacteristic = {p}\ndegree = {degree}')
-    family = family_of(specs.load(str(path), targets=["portable"]))
+    family = family_of(catalogue.load(str(path), targets=["portable"]))
     kernels = {k.name: k for k in family.variant(PORTABLE, Chooser(family.spec, PORTABLE)).kernels}
     modulus = flint.fmpz_mod_poly_ctx(p)(list(family.params.field.modulus))
     field, width = flint.fq_default_ctx(modulus=modulus), family.params.field.coefficient_bytes

@@ -4,7 +4,7 @@ import hashlib
 import json
 
 import pytest
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 from gemss_library import Scheme
 from gemss_model import Model
 
@@ -33,7 +33,9 @@ FIRST_RECORDS = {
     "whitegemss256": "b8f0a7d0f0a8c3ec254b660a6f405b78",
 }
 OTHERS = [
-    s.name for s in specs.shipped() if s.family in ("gemss", "gui") and s.name not in FIRST_RECORDS
+    s.name
+    for s in catalogue.shipped()
+    if s.family in ("gemss", "gui") and s.name not in FIRST_RECORDS
 ]
 BEST = next(target for target in ("vpclmul", "avx2", "portable") if runs_here(target))
 

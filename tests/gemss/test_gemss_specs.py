@@ -1,12 +1,13 @@
 """The shipped sets' sizes, the errors of a spec, and the warnings of `explain`."""
 
 import pytest
+from fieldsmith import catalogue
 from fieldsmith import spec as specs
 from fieldsmith.errors import InputError
 from fieldsmith.families import family_of
 from gemss_library import spec_text
 
-SHIPPED = {spec.name: spec for spec in specs.shipped() if spec.family in ("gemss", "gui")}
+SHIPPED = {spec.name: spec for spec in catalogue.shipped() if spec.family in ("gemss", "gui")}
 
 # Bits, from Tables 1 to 4 of the paper on root finding. The first eight also come with an "r".
 PAIRED = {
@@ -22,7 +23,7 @@ ALTERNATIVE = {
 
 def load(tmp_path, text):
     (tmp_path / "mine.toml").write_text(text)
-    return specs.load(str(tmp_path / "mine.toml"))
+    return catalogue.load(str(tmp_path / "mine.toml"))
 
 
 def warnings(spec):

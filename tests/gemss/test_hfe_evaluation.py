@@ -3,10 +3,10 @@
 import random
 
 import pytest
+from fieldsmith.families.hfe.kernels.evaluation import evaluate_kernel
+from fieldsmith.families.hfe.kernels.shape import Shape, whole
 from fieldsmith.ir import V128, V256, W64
 from fieldsmith.ir.interpreter import run
-from fieldsmith.kernels.hfe.evaluation import evaluate_kernel
-from fieldsmith.kernels.hfe.shape import Shape, whole
 
 
 def loose_strings(shape, key):

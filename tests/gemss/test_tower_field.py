@@ -7,9 +7,9 @@ import pytest
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus
 from fieldsmith.algebra.tower import tower_of
+from fieldsmith.fields import Operations
+from fieldsmith.fields.tower import TowerField
 from fieldsmith.ir.interpreter import run
-from fieldsmith.kernels.field import Operations
-from fieldsmith.kernels.tower import TowerField
 from fieldsmith.targets import TARGETS
 
 

@@ -1,6 +1,6 @@
 """The comparison of generation times: its specs are valid, and its figures are the real ones."""
 
-from fieldsmith import spec
+from fieldsmith import catalogue
 from fieldsmith.generate import generate
 
 from bench import generation
@@ -10,14 +10,14 @@ from bench.generation import PAIRS, Run
 def test_each_usual_spec_is_valid(tmp_path):
     for name, pair in PAIRS.items():
         (tmp_path / f"{name}.toml").write_text(pair.spec.format(pair.usual))
-        assert spec.load(str(tmp_path / f"{name}.toml")).name == name
+        assert catalogue.load(str(tmp_path / f"{name}.toml")).name == name
         assert 9.5 < pair.large / pair.usual < 10.5
 
 
 def test_a_run_counts_the_bytes_of_the_output(tmp_path):
     text = 'family = "field"\ncharacteristic = 7\n'
     (tmp_path / "timed.toml").write_text(text)
-    files = generate(spec.load(str(tmp_path / "timed.toml"))).library.files()
+    files = generate(catalogue.load(str(tmp_path / "timed.toml"))).library.files()
     assert generation.measure(text).size == sum(map(len, files.values()))
 
 

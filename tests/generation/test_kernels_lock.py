@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from generator import spec
+from generator import catalogue
 from generator.generate import generate
 from generator.passes import fit
 from generator.targets import TARGETS
@@ -85,9 +85,10 @@ def test_the_seal_covers_every_file_that_generation_reads(checkout):
         import sys
         read = set()
         sys.addaudithook(lambda event, args: event == "open" and read.add(str(args[0])))
+        from generator import catalogue
         from generator import spec
         from scripts.lock import ROOT, rows, seal
-        rows.shipped_section(spec.shipped()[0])
+        rows.shipped_section(catalogue.shipped()[0])
         own = {path for path in set(read) if path.startswith(f"{ROOT}/")}
         sealed = set(map(str, seal.sources()))
         print(len(own), *(path for path in own - sealed if "__pycache__" not in path))
@@ -151,7 +152,7 @@ def test_a_partial_check_sees_its_own_rows_only(checkout):
 
 
 def test_each_file_counts_in_one_row(locked):
-    library = generate(spec.load(str(locked / "specs" / "two.toml"))).library
+    library = generate(catalogue.load(str(locked / "specs" / "two.toml"))).library
     files = library.files()
     rows = list(lock_rows.target_rows(library, files))
     for path, content in files.items():
@@ -172,9 +173,9 @@ def test_each_file_counts_in_one_row(locked):
 )
 def test_sharing_gives_the_bytes_of_a_cold_run(tmp_path, first, second, targets):
     fit.cache_clear()
-    generate(spec.load(first, targets=targets)).library.files()
+    generate(catalogue.load(first, targets=targets)).library.files()
     before = fit.cache_info().hits
-    shared = generate(spec.load(second, targets=targets)).library.files()
+    shared = generate(catalogue.load(second, targets=targets)).library.files()
     assert fit.cache_info().hits > before
     flags = [f"--target={target}" for target in targets]
     words = [sys.executable, "-m", "generator", "gen", second, "-o", tmp_path, *flags]

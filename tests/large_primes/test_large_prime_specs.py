@@ -4,12 +4,12 @@ import hashlib
 import re
 
 import pytest
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 from fieldsmith.algebra import amns
 from fieldsmith.algebra.chosen_prime import chosen_prime
 from fieldsmith.cli import main
+from fieldsmith.families.field.params import large_prime_tuning_keys
 from fieldsmith.generate import generate
-from fieldsmith.spec.families.field import large_prime_tuning_keys
 
 # For each shipped set: a, b and n of p = a^n + b^n, and the modulus below its top term.
 PINNED = {
@@ -35,7 +35,7 @@ def written(folder, text):
 @pytest.mark.parametrize("name", PINNED)
 def test_the_shipped_primes_and_moduli_never_change(name):
     a, b, n, low = PINNED[name]
-    field, p = specs.load(name).params.field, a**n + b**n
+    field, p = catalogue.load(name).params.field, a**n + b**n
     assert field.characteristic == p
     assert field.modulus == (*(c % p for c in low), *[0] * (field.degree - len(low)), 1)
 
@@ -93,10 +93,10 @@ def test_a_refusal_gives_the_reason(tmp_path, capsys, text, message):
 
 def test_the_resolved_spec_finds_the_same_system(tmp_path):
     path = written(tmp_path, "characteristic_bits = 90\ndegree = 2" + FORCED)
-    first = generate(specs.load(path, targets=["portable"])).library.files()
+    first = generate(catalogue.load(path, targets=["portable"])).library.files()
     (tmp_path / "spec.toml").write_bytes(first["spec.toml"])
     assert b"characteristic_bits" not in first["spec.toml"]
-    assert generate(specs.load(str(tmp_path / "spec.toml"))).library.files() == first
+    assert generate(catalogue.load(str(tmp_path / "spec.toml"))).library.files() == first
 
 
 def test_explain_prices_both_representations(capsys):
@@ -113,7 +113,7 @@ def test_explain_prices_both_representations(capsys):
     ],
 )
 def test_an_element_of_4_kib_keeps_to_the_stack_limit(tmp_path, text):
-    library = generate(specs.load(written(tmp_path, text), targets=["avx2"])).library
+    library = generate(catalogue.load(written(tmp_path, text), targets=["avx2"])).library
     assert library.family.sizes()["element"] == 4096
     stack = re.search(rb"STACK_BYTES (\d+)", library.files()["sample.h"])[1]
     assert int(stack) <= 96 * 1024

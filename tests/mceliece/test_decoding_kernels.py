@@ -5,16 +5,19 @@ import random
 import pytest
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus
+from fieldsmith.algorithms.elimination import ByMasks, ByTables
+from fieldsmith.families.mceliece.kernels import decoding, syndrome
+from fieldsmith.families.mceliece.kernels.batch_syndrome import MatrixSyndromes
+from fieldsmith.families.mceliece.kernels.benes import benes_kernel
+from fieldsmith.families.mceliece.kernels.berlekamp_massey import (
+    berlekamp_massey_kernel,
+    state_bytes,
+)
+from fieldsmith.families.mceliece.kernels.code import Code
+from fieldsmith.fields.bitsliced import Bitsliced
+from fieldsmith.fields.bitsliced.factors import Factors
 from fieldsmith.ir import V128, V256, W64, Builder
 from fieldsmith.ir.interpreter import run
-from fieldsmith.kernels.bitsliced import Bitsliced
-from fieldsmith.kernels.bitsliced.factors import Factors
-from fieldsmith.kernels.elimination import ByMasks, ByTables
-from fieldsmith.kernels.mceliece import decoding, syndrome
-from fieldsmith.kernels.mceliece.batch_syndrome import MatrixSyndromes
-from fieldsmith.kernels.mceliece.benes import benes_kernel
-from fieldsmith.kernels.mceliece.berlekamp_massey import berlekamp_massey_kernel, state_bytes
-from fieldsmith.kernels.mceliece.code import Code
 
 from support.blocks import elements
 

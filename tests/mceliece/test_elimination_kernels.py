@@ -3,10 +3,10 @@
 import random
 
 import pytest
+from fieldsmith.algorithms.elimination import ByMasks, ByTables, Elimination, tiles
+from fieldsmith.algorithms.elimination.movable import move_pivots_kernel
 from fieldsmith.ir import V128, V256, W64
 from fieldsmith.ir.interpreter import run
-from fieldsmith.kernels.elimination import ByMasks, ByTables, Elimination, tiles
-from fieldsmith.kernels.elimination.movable import move_pivots_kernel
 
 from support.kernels import compile_kernels
 

@@ -11,12 +11,15 @@ import pytest
 from fieldsmith.algebra import goppa_moduli
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus
+from fieldsmith.families.mceliece.kernels import goppa, parity_check
+from fieldsmith.families.mceliece.kernels.berlekamp_massey import (
+    berlekamp_massey_kernel,
+    state_bytes,
+)
+from fieldsmith.families.mceliece.kernels.code import Code
+from fieldsmith.fields.bitsliced import Bitsliced
 from fieldsmith.ir import V128, V256, W64
 from fieldsmith.ir.interpreter import run
-from fieldsmith.kernels.bitsliced import Bitsliced
-from fieldsmith.kernels.mceliece import goppa, parity_check
-from fieldsmith.kernels.mceliece.berlekamp_massey import berlekamp_massey_kernel, state_bytes
-from fieldsmith.kernels.mceliece.code import Code
 from fieldsmith.targets import TARGETS
 
 from support import mceliece_model as model

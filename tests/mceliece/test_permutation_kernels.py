@@ -7,7 +7,7 @@ import pytest
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus
 from fieldsmith.families.mceliece import permutation
-from fieldsmith.kernels.mceliece.code import Code
+from fieldsmith.families.mceliece.kernels.code import Code
 from fieldsmith.targets import TARGETS
 
 from support import mceliece_model as model

@@ -5,7 +5,7 @@ import random
 
 import pytest
 from big_field_model import Model
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 from fieldsmith.errors import InputError
 from test_rainbow import ERROR_ATTEMPTS, ERROR_SIGNATURE, SEED, Signer, giving, slow
 
@@ -145,4 +145,4 @@ def test_shipped_sets_keep_their_bytes(name, target, tmp_path):
 def test_a_bad_spec_names_the_key_and_the_bound(spec, complaint, tmp_path):
     (tmp_path / "bad.toml").write_text(spec)
     with pytest.raises(InputError, match=complaint):
-        specs.load(str(tmp_path / "bad.toml"))
+        catalogue.load(str(tmp_path / "bad.toml"))

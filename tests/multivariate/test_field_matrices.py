@@ -5,7 +5,7 @@ import random
 
 import flint
 import pytest
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 from fieldsmith.errors import InputError
 
 from support.building import compile_as, generate_into
@@ -82,4 +82,4 @@ def test_products_and_systems(p, rows, columns, target, asm, tmp_path):
 def test_a_bad_matrix_table(spec, complaint, tmp_path):
     (tmp_path / "bad.toml").write_text(spec)
     with pytest.raises(InputError, match=complaint):
-        specs.load(str(tmp_path / "bad.toml"))
+        catalogue.load(str(tmp_path / "bad.toml"))

@@ -6,7 +6,7 @@ import random
 from itertools import combinations_with_replacement, islice, product
 
 import pytest
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 from fieldsmith.errors import InputError
 
 from support.building import compile_as, generate_into
@@ -107,7 +107,7 @@ def kem(request, tmp_path_factory):
     name = "multihfe{}_{}_{}".format(*parameters)
     shipped = parameters in SHIPPED
     generate_into(folder, name if shipped else text(*parameters), targets=[target])
-    modulus = specs.load(name if shipped else str(folder / "sample.toml")).params.field.modulus
+    modulus = catalogue.load(name if shipped else str(folder / "sample.toml")).params.field.modulus
     return Kem(compile_as(folder, target, asm), parameters, modulus)
 
 
@@ -230,4 +230,4 @@ def test_failures_leave_zeros_and_damaged_keys_are_safe(kem):
 def test_bad_parameters_name_the_key_and_the_bound(parameters, complaint, tmp_path):
     (tmp_path / "bad.toml").write_text(text(*parameters))
     with pytest.raises(InputError, match=complaint):
-        specs.load(str(tmp_path / "bad.toml"))
+        catalogue.load(str(tmp_path / "bad.toml"))

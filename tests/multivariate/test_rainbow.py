@@ -6,7 +6,7 @@ import random
 import tomllib
 
 import pytest
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 from fieldsmith.errors import InputError
 from rainbow_model import Model
 
@@ -185,4 +185,4 @@ def test_every_target_gives_the_same_bytes(name, tmp_path):
 def test_a_bad_spec_names_the_key_and_the_bound(spec, complaint, tmp_path):
     (tmp_path / "bad.toml").write_text(spec)
     with pytest.raises(InputError, match=complaint):
-        specs.load(str(tmp_path / "bad.toml"))
+        catalogue.load(str(tmp_path / "bad.toml"))

@@ -3,12 +3,12 @@
 import random
 
 import pytest
+from fieldsmith.algorithms.matrices.products import digitwise_kernel, product_kernel
+from fieldsmith.algorithms.matrices.solving import Solver
+from fieldsmith.families.multivariate.kernels.composition import Composition
+from fieldsmith.families.multivariate.kernels.quadratic import QuadraticMap, monomial_count
+from fieldsmith.fields.digits import digits_for, packing
 from fieldsmith.ir.interpreter import run
-from fieldsmith.kernels.vectors import digits_for, packing
-from fieldsmith.kernels.vectors.composition import Composition
-from fieldsmith.kernels.vectors.products import digitwise_kernel, product_kernel
-from fieldsmith.kernels.vectors.quadratic import QuadraticMap, monomial_count
-from fieldsmith.kernels.vectors.solving import Solver
 from fieldsmith.targets import TARGETS
 
 from support.small_fields import SmallField

@@ -10,10 +10,10 @@ from functools import partial
 from types import SimpleNamespace
 
 import flint
-from fieldsmith import spec as specs
-from fieldsmith.families.field import FieldFamily
+from fieldsmith import catalogue
+from fieldsmith.choice import Chooser
+from fieldsmith.families.field.family import FieldFamily
 from fieldsmith.ir.interpreter import run
-from fieldsmith.plan import Chooser
 from fieldsmith.progress import Progress
 from fieldsmith.targets import TARGETS
 
@@ -29,7 +29,7 @@ def spec_text(p, degree, modulus=None, extra=""):
 
 def load(folder, text):
     (folder / "sample.toml").write_text(text)
-    return specs.load(str(folder / "sample.toml"))
+    return catalogue.load(str(folder / "sample.toml"))
 
 
 def dense_modulus(p, degree, seed):

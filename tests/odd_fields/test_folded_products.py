@@ -4,12 +4,12 @@ import random
 
 import pytest
 from fieldsmith.algebra.odd_field import OddField, polynomial
+from fieldsmith.fields.signatures import binary
+from fieldsmith.fields.small_prime.arithmetic import InRegisters
+from fieldsmith.fields.small_prime.digits import Digits
+from fieldsmith.fields.small_prime.folded import MOST_TERMS, Folded
 from fieldsmith.ir import V128, Builder
 from fieldsmith.ir.interpreter import run
-from fieldsmith.kernels.field.signatures import binary
-from fieldsmith.kernels.small_prime.arithmetic import InRegisters
-from fieldsmith.kernels.small_prime.digits import Digits
-from fieldsmith.kernels.small_prime.folded import MOST_TERMS, Folded
 from fieldsmith.targets import TARGETS
 
 

@@ -3,10 +3,10 @@
 import re
 
 import pytest
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 from fieldsmith.algebra.odd_field import polynomial
 from fieldsmith.algebra.odd_moduli import default_odd_modulus
-from fieldsmith.kernels.small_prime.powers import Powers
+from fieldsmith.fields.small_prime.powers import Powers
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from odd_oracle import compiled, dense_modulus, interpreted, load, spec_text
@@ -24,7 +24,7 @@ EDGE_PRIMES = [3, 5, 127, 131, 251, 257, 32749]
 def check_compiled(folder, source, modes, samples=2):
     """Returns the stack that the header promises."""
     generate_into(folder, source, targets=list(dict.fromkeys(target for target, _ in modes)))
-    spec = specs.load(str(folder / "spec.toml"))
+    spec = catalogue.load(str(folder / "spec.toml"))
     for target, asm in modes:
         compiled(spec, compile_as(folder, target, asm)).check_all(samples)
     return int(re.search(r"_STACK_BYTES (\d+)", (folder / f"{spec.name}.h").read_text())[1])
@@ -67,7 +67,9 @@ def test_edge_primes_on_every_target(tmp_path, p, degree, dense):
 @pytest.mark.parametrize(("p", "degree"), [(31, 4096), (12289, 2048), (3, 1021)])
 def test_the_largest_elements_keep_the_stack_limit(tmp_path, p, degree):
     generate_into(tmp_path, spec_text(p, degree))
-    oracle = compiled(specs.load(str(tmp_path / "spec.toml")), compile_as(tmp_path, "avx2", True))
+    oracle = compiled(
+        catalogue.load(str(tmp_path / "spec.toml")), compile_as(tmp_path, "avx2", True)
+    )
     oracle.check_ring(oracle.random(), oracle.extremes()[0])
     assert int(re.search(r"_STACK_BYTES (\d+)", (tmp_path / "sample.h").read_text())[1]) <= 98304
 
@@ -79,7 +81,9 @@ def test_a_dense_modulus_of_the_largest_element_keeps_the_stack_limit(tmp_path):
     modulus = (x + 1) ** n + c * (x + 5) ** n  # a binomial, after a change of variable
     generate_into(tmp_path, spec_text(p, n, list(map(int, modulus.coeffs()))))
     assert int(re.search(r"_STACK_BYTES (\d+)", (tmp_path / "sample.h").read_text())[1]) <= 98304
-    oracle = compiled(specs.load(str(tmp_path / "spec.toml")), compile_as(tmp_path, "avx2", True))
+    oracle = compiled(
+        catalogue.load(str(tmp_path / "spec.toml")), compile_as(tmp_path, "avx2", True)
+    )
     a = oracle.random()
     assert oracle.apply("inv", a) * a == 1
     assert oracle.apply("sqrt", a * a) in (a, -a)
@@ -137,7 +141,7 @@ def test_every_tuning_value(tmp_path, key, value):
 @pytest.mark.parametrize(("p", "degree", "target"), [(31, 18, "avx2"), (3329, 3, "sse2")])
 def test_roots(tmp_path, p, degree, target):
     generate_into(tmp_path, spec_text(p, degree, extra="[roots]\ndegree = 7"), targets=[target])
-    spec = specs.load(str(tmp_path / "spec.toml"))
+    spec = catalogue.load(str(tmp_path / "spec.toml"))
     oracle = compiled(spec, compile_as(tmp_path, target, True))
     for planted in range(8):
         oracle.check_roots(7, planted)

@@ -3,12 +3,12 @@
 import random
 
 import pytest
+from fieldsmith.fields.ranges import Interval, LaneOverflow, Residues, place_reductions
+from fieldsmith.fields.ranges.reductions import Barrett, Fold
 from fieldsmith.ir import V128, V256, W64, Builder, Carried
 from fieldsmith.ir.interpreter import run
 from fieldsmith.passes import prepare
 from fieldsmith.passes.cost import operation_counts
-from fieldsmith.passes.ranges import Interval, LaneOverflow, Residues, place_reductions
-from fieldsmith.passes.ranges.reductions import Barrett, Fold
 from fieldsmith.targets import TARGETS
 
 SHAPES = [

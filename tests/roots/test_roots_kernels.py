@@ -7,14 +7,14 @@ import flint
 import pytest
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus
+from fieldsmith.algorithms.roots import artin_schreier, conjugates
+from fieldsmith.algorithms.roots.gcd import gcd
+from fieldsmith.algorithms.roots.radicals import Radicals
+from fieldsmith.algorithms.roots.sums import Term, sums_of
+from fieldsmith.fields import Operations
+from fieldsmith.fields.binary import PackedField
 from fieldsmith.ir import Builder
 from fieldsmith.ir.interpreter import run
-from fieldsmith.kernels.binary import PackedField
-from fieldsmith.kernels.field import Operations
-from fieldsmith.kernels.roots import artin_schreier, conjugates
-from fieldsmith.kernels.roots.gcd import gcd
-from fieldsmith.kernels.roots.radicals import Radicals
-from fieldsmith.kernels.roots.sums import Term, sums_of
 from fieldsmith.targets import TARGETS
 
 

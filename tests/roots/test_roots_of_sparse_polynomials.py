@@ -4,8 +4,8 @@ import ctypes
 from pathlib import Path
 
 import pytest
+from fieldsmith.algorithms.roots import Problem
 from fieldsmith.families.field import roots as feature
-from fieldsmith.families.roots import Problem
 from roots_oracle import FASTEST, Oracle, field_spec
 
 from support.building import STRICT, Built, generate_into, make

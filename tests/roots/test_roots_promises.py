@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 from fieldsmith.audit.explain import explain_set
 from fieldsmith.errors import InputError
 from fieldsmith.generate import generate
@@ -17,7 +17,7 @@ from support.building import generate_into, make, require
 
 def generated(folder, text):
     (folder / "sample.toml").write_text(text)
-    return generate(specs.load(str(folder / "sample.toml"), targets=["portable"]))
+    return generate(catalogue.load(str(folder / "sample.toml"), targets=["portable"]))
 
 
 @pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")

@@ -1,7 +1,7 @@
 """Fields as standards, papers and algebra systems write them."""
 
 import pytest
-from fieldsmith import spec
+from fieldsmith import catalogue, spec
 from fieldsmith.errors import InputError
 
 P192 = 2**192 - 2**64 - 1
@@ -16,7 +16,7 @@ def resolve(tmp_path):
     def write_and_load(text, family="field"):
         path = tmp_path / "demo.toml"
         path.write_text(f'family = "{family}"\n{text}', encoding="utf-8")
-        return spec.parameters(spec.load(str(path)))
+        return spec.parameters(catalogue.load(str(path)))
 
     return write_and_load
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import sympy
-from fieldsmith import spec
+from fieldsmith import catalogue, spec
 from fieldsmith.errors import InputError
 
 ROWS = [[1, 1, 0], [0, 0, 0], [1, 1, 0], [0, 1, 0]]
@@ -18,7 +18,7 @@ def read(tmp_path):
     def write_and_read(text, encoding="utf-8"):
         (tmp_path / "m.txt").write_bytes(text.encode(encoding))
         (tmp_path / "demo.toml").write_text('family = "linear-map"\nmatrix = "m.txt"')
-        lines = spec.attachments(spec.load(str(tmp_path / "demo.toml")))["matrix.txt"].decode()
+        lines = spec.attachments(catalogue.load(str(tmp_path / "demo.toml")))["matrix.txt"].decode()
         return [[int(bit) for bit in line] for line in lines.split()]
 
     return write_and_read

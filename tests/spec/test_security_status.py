@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 from fieldsmith.cli import main
 from fieldsmith.families import family_of
 
@@ -24,7 +24,7 @@ PAGES = {
 
 @pytest.fixture(scope="module")
 def schemes():
-    families = map(family_of, specs.shipped())
+    families = map(family_of, catalogue.shipped())
     return [family for family in families if family.interface in ("kem", "signature")]
 
 
@@ -59,7 +59,7 @@ def test_every_mceliece_set_warns_and_says_what_to_do(schemes):
 
 
 def test_cfs_labels_its_figure_and_names_the_attack_on_its_codes():
-    status = family_of(specs.load("cfs20_8")).security()
+    status = family_of(catalogue.load("cfs20_8")).security()
     assert "decoding alone" in status and "key recovery of 2026" in status
 
 

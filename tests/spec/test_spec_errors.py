@@ -1,7 +1,7 @@
 """Bad specs: each is refused with a short message that names the file, the key and the fix."""
 
 import pytest
-from fieldsmith import spec
+from fieldsmith import catalogue
 from fieldsmith.errors import InputError
 
 PRIME = 'family = "field"\ncharacteristic = '
@@ -24,7 +24,7 @@ def goppa(text):
 
 def refusal(path, **flags):
     with pytest.raises(InputError) as caught:
-        spec.load(str(path), **flags)
+        catalogue.load(str(path), **flags)
     message = str(caught.value)
     assert message.startswith(f"{path}: ")
     assert len(message.replace(str(path), "")) < 400

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from fieldsmith import spec
+from fieldsmith import catalogue, spec
 from fieldsmith.spec.expression import Integers, evaluate
 
 FIELD = 'family = "field"\ncharacteristic = 2\ndegree = 8\n'
@@ -17,7 +17,7 @@ def load(tmp_path):
     def write_and_load(text, encoding="utf-8", **flags):
         path = tmp_path / "demo.toml"
         path.write_bytes(text.encode(encoding))
-        return spec.load(str(path), **flags)
+        return catalogue.load(str(path), **flags)
 
     return write_and_load
 
@@ -26,7 +26,7 @@ def reloaded(original, folder):
     (folder / "spec.toml").write_text(spec.to_toml(original), encoding="utf-8")
     for name, data in spec.attachments(original).items():
         (folder / name).write_bytes(data)
-    return spec.load(str(folder / "spec.toml"))
+    return catalogue.load(str(folder / "spec.toml"))
 
 
 def test_defaults_are_written_out(load):
@@ -145,7 +145,7 @@ def test_goppa_modulus_with_field_coefficients(load, tmp_path):
 
 
 def test_every_shipped_set_survives_a_round_trip(tmp_path):
-    sets = spec.shipped()
+    sets = catalogue.shipped()
     assert len({one.name for one in sets}) == len(sets) >= 41
     for one in sets:
         assert one.source
@@ -157,8 +157,8 @@ def test_a_file_wins_over_a_shipped_set_but_a_folder_does_not(tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     (tmp_path / "gf2_12").write_text(FIELD)
     (tmp_path / "GF2_13").mkdir()
-    assert spec.load("gf2_12").params.field.degree == 8
-    assert spec.load("GF2_13").name == "gf2_13"
+    assert catalogue.load("gf2_12").params.field.degree == 8
+    assert catalogue.load("GF2_13").name == "gf2_13"
 
 
 @pytest.mark.parametrize("variant", ["", "f", "pc", "pcf"])
@@ -173,7 +173,7 @@ def test_a_file_wins_over_a_shipped_set_but_a_folder_does_not(tmp_path, monkeypa
     ],
 )
 def test_standard_mceliece_sizes(variant, size, public_key, secret_key, ciphertext, tau):
-    params = spec.load(f"mceliece{size}{variant}").params
+    params = catalogue.load(f"mceliece{size}{variant}").params
     assert params.semi_systematic == ("f" in variant)
     assert params.public_key_bytes == public_key
     assert params.secret_key_bytes == secret_key
@@ -187,7 +187,7 @@ def test_tau_doubles_as_n_halves(load, n, tau):
 
 
 def test_the_shipped_matrix_is_mixcolumns():
-    rows = spec.load("aes_mixcolumns").params.rows
+    rows = catalogue.load("aes_mixcolumns").params.rows
     column = int.from_bytes(bytes.fromhex("d4bf5d30"), "little")
     mixed = sum(((row & column).bit_count() & 1) << i for i, row in enumerate(rows))
     assert mixed.to_bytes(4, "little").hex() == "046681e5"

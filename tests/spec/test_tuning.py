@@ -5,7 +5,7 @@ import re
 import tomllib
 
 import pytest
-from fieldsmith import InputError
+from fieldsmith import InputError, catalogue
 from fieldsmith import spec as specs
 from fieldsmith.audit.explain import explain_set
 from fieldsmith.generate import generate
@@ -20,7 +20,7 @@ MCELIECE = 'family = "mceliece"\nm = 8\nn = 128\nt = 3\n'
 def made(tmp_path):
     def run(text, **flags):
         (tmp_path / "s.toml").write_text(text)
-        return generate(specs.load(str(tmp_path / "s.toml"), **flags))
+        return generate(catalogue.load(str(tmp_path / "s.toml"), **flags))
 
     return run
 

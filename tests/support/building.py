@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 from fieldsmith.emit.folder import write_files
 from fieldsmith.generate import generate
 
@@ -108,7 +108,7 @@ def generate_into(folder, spec, **flags):
     if "=" in str(spec):
         (folder / "sample.toml").write_text(spec)
         spec = folder / "sample.toml"
-    write_files(folder, generate(specs.load(str(spec), **flags)).library.files())
+    write_files(folder, generate(catalogue.load(str(spec), **flags)).library.files())
     return folder
 
 

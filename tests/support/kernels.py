@@ -6,10 +6,12 @@ from types import SimpleNamespace
 from fieldsmith.emit.folder import write_files
 from fieldsmith.emit.library import Library, Part
 from fieldsmith.emit.link import Linker
+from fieldsmith.families.linear_map.params import LinearMapParams
+from fieldsmith.family import Family, Variant
+from fieldsmith.interface import CType, Function, Param, writes
 from fieldsmith.ir import Buffer
-from fieldsmith.plan import Family, Function, Variant
 from fieldsmith.progress import Progress
-from fieldsmith.spec import LinearMapParams, Output, Spec
+from fieldsmith.spec import Output, Spec
 from fieldsmith.targets import TARGETS
 
 from .building import STRICT, make, require
@@ -33,17 +35,22 @@ class _Bare(Family):
     def packed_rows(self):
         return b"\1"
 
-    def paying_targets(self):
-        return self.spec.output.targets
+    def gains_from(self):
+        return ()
+
+    read = None
 
     def functions(self):
         def declaration(param):
-            return f"{'void *' if isinstance(param, Buffer) else 'uint64_t '}{param.name}_"
+            name = f"{param.name}_"
+            return (
+                writes(name, CType.VOID) if isinstance(param, Buffer) else Param(name, CType.SIZE)
+            )
 
         return [
             Function(
                 k.name,
-                "void" if k.result is None else "int",
+                CType.VOID if k.result is None else CType.INT,
                 tuple(map(declaration, k.params)),
                 "-",
             )

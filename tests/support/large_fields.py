@@ -5,14 +5,14 @@ import random
 from itertools import pairwise
 
 import flint
-from fieldsmith import spec as specs
+from fieldsmith import catalogue
 
 
 class Against:
     """Elements are FLINT's on this side, and buffers on the other."""
 
     def __init__(self, built):
-        field = specs.load(str(built.folder / "spec.toml")).params.field
+        field = catalogue.load(str(built.folder / "spec.toml")).params.field
         self.built, self.p, self.m = built, field.characteristic, field.degree
         self.width, self.size = field.coefficient_bytes, built.sizes["element"]
         self.ring = flint.fmpz_mod_poly_ctx(self.p)

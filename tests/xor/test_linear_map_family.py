@@ -13,9 +13,9 @@ from fieldsmith.audit.proof.linear_map import linear_map_claim
 from fieldsmith.audit.proof.machine import Program
 from fieldsmith.audit.proof.prover import attempt
 from fieldsmith.cli import main
+from fieldsmith.families.linear_map.kernels import crowded_lengths, strips_kernel
+from fieldsmith.families.linear_map.params import LinearMapParams
 from fieldsmith.ir import V256, Loop, Node
-from fieldsmith.kernels.linear_map import crowded_lengths, strips_kernel
-from fieldsmith.spec import LinearMapParams
 
 from support.building import compile_as, generate_into, make, output
 

@@ -5,9 +5,9 @@ import random
 import pytest
 from fieldsmith.algebra.xor import Network, minimise
 from fieldsmith.algebra.xor.tiles import NARROWEST_TILE, depth_first, most_live, tiled
-from fieldsmith.kernels.linear_map import MOST_LIVE
-from fieldsmith.kernels.linear_map.places import MOST_WAITING, ZERO_PLACE, StagedPlacement
-from fieldsmith.spec.families.linear_map import MAX_SIDE
+from fieldsmith.families.linear_map.kernels import MOST_LIVE
+from fieldsmith.families.linear_map.kernels.places import MOST_WAITING, ZERO_PLACE, StagedPlacement
+from fieldsmith.families.linear_map.params import MAX_SIDE
 
 
 def random_rows(rng, height, width):

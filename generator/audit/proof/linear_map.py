@@ -13,8 +13,8 @@ from operator import xor
 from typing import Any, NamedTuple
 
 from ...algebra.bitmatrix import ones
+from ...families.linear_map.params import LinearMapParams
 from ...ir import Loop, Node
-from ...spec import LinearMapParams
 from .claims import Claim, Sample, Subject
 from .counts import set_variables
 from .indices import LONGEST, Affine

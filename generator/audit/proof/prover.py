@@ -7,8 +7,12 @@ from typing import Literal, NamedTuple
 
 from ...algebra.binary_field import BinaryField
 from ...algebra.odd_field import OddField
+from ...families.field.params import FieldParams
+from ...families.hfe.params import GemssParams
+from ...families.linear_map.params import LinearMapParams
+from ...families.mceliece.params import McElieceParams
 from ...ir import Kernel
-from ...spec import FieldParams, GemssParams, LinearMapParams, McElieceParams, Params
+from ...spec import Params
 from ..contents import KernelFile
 from ..lifting import UnreadableError, UnsafeError
 from ..output import OutputFolder

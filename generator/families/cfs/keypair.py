@@ -1,21 +1,21 @@
 """Which kernels key generation needs, and how much work space."""
 
+from ...algorithms.elimination import ByMasks, ByTables, Elimination, Product, tiles
+from ...algorithms.keccak import keccak_kernel
+from ...algorithms.sorting import Network
+from ...choice import Chooser
+from ...family import Variant
+from ...interface import scheme_function
 from ...ir import W64
-from ...kernels.cfs import keys
-from ...kernels.cfs.code import Code
-from ...kernels.elimination import ByMasks, ByTables, Elimination, Product, tiles
-from ...kernels.keccak import keccak_kernel
-from ...kernels.sorting import Network
 from ...passes.cost import estimate
-from ...plan import Chooser, Function, Variant
-from ...spec.families.cfs import CfsParams
 from ...targets import Target
+from .kernels import keys
+from .kernels.code import Code
+from .params import CfsParams
 
 FUNCTIONS = (
-    Function(
+    scheme_function(
         "keypair",
-        "int",
-        ("uint8_t *pk", "uint8_t *sk", "P_rng rng", "void *ctx"),
         "A new key pair from 32 random bytes, drawn in one call. It allocates. Its time shows how "
         "many Goppa polynomials were discarded. On P_ERROR_MEMORY or P_ERROR_RANDOM, pk and sk "
         "are untouched.",

@@ -2,29 +2,23 @@
 
 import math
 
+from ...algorithms.keccak import keccak_kernel
+from ...family import Variant
+from ...interface import scheme_function
 from ...ir import W64
-from ...kernels.cfs import pencil, positions, sums
-from ...kernels.cfs.code import Code
-from ...kernels.cfs.splitting import Splitting, false_alarm_bits
-from ...kernels.keccak import keccak_kernel
-from ...plan import Function, Variant
-from ...spec.families.cfs import FAILURE_BITS, CfsParams
+from .kernels import pencil, positions, sums
+from .kernels.code import Code
+from .kernels.splitting import Splitting, false_alarm_bits
+from .params import FAILURE_BITS, CfsParams
 
 FUNCTIONS = (
-    Function(
+    scheme_function(
         "sign",
-        "int",
-        (
-            *("uint8_t *sig", "const uint8_t *msg", "size_t len", "const uint8_t *sk"),
-            *("P_rng rng", "void *ctx"),
-        ),
         "Signs a message. The signature depends only on the key and the message, and rng is "
         "never called. It allocates. On P_ERROR_MEMORY or P_ERROR_ATTEMPTS, sig is all zeros.",
     ),
-    Function(
+    scheme_function(
         "verify",
-        "int",
-        ("const uint8_t *sig", "const uint8_t *msg", "size_t len", "const uint8_t *pk"),
         "Gives 0 for a valid signature, and P_ERROR_SIGNATURE for any other bytes. It reads only "
         "the columns of pk that the signature names. Its inputs are public, and its time depends "
         "on them.",

@@ -2,76 +2,102 @@
 
 from collections.abc import Sequence
 
-from ...kernels.field import Operations
-from ...plan import Chooser, Function, Variant
+from ...choice import Chooser
+from ...family import Variant
+from ...fields import Operations
+from ...interface import COUNT, LENGTH, CType, Function, Param, reads, writes
 from .feature import Feature
 
-_R, _A, _B = "P_elem *r", "const P_elem *a", "const P_elem *b"
+_R, _A, _B = (
+    writes("r", CType.ELEMENT, "element"),
+    reads("a", CType.ELEMENT, "element"),
+    reads("b", CType.ELEMENT, "element"),
+)
+_ARRAYS = reads("a", CType.ELEMENT), reads("b", CType.ELEMENT), COUNT
 
 _FUNCTIONS = (
     Function(
         "from_bytes",
-        "int",
-        (_R, "const uint8_t *in"),
+        CType.INT,
+        (_R, reads("in", size="encoded")),
         "Reads P_ENCODED_BYTES bytes. If they are not a canonical encoding, sets r to 0 and "
         "returns P_ERROR_ENCODING.",
     ),
-    Function("to_bytes", "void", ("uint8_t *out", _A), "Writes P_ENCODED_BYTES bytes."),
-    Function("from_uint", "void", (_R, "uint64_t value"), "r = value modulo the characteristic."),
-    Function("add", "void", (_R, _A, _B), "r = a + b."),
-    Function("sub", "void", (_R, _A, _B), "r = a - b."),
-    Function("neg", "void", (_R, _A), "r = -a."),
-    Function("mul", "void", (_R, _A, _B), "r = a * b."),
-    Function("sqr", "void", (_R, _A), "r = a * a."),
-    Function("inv", "void", (_R, _A), "r = 1 / a, and 0 gives 0."),
+    Function(
+        "to_bytes", CType.VOID, (writes("out", size="encoded"), _A), "Writes P_ENCODED_BYTES bytes."
+    ),
+    Function(
+        "from_uint",
+        CType.VOID,
+        (_R, Param("value", CType.WORD)),
+        "r = value modulo the characteristic.",
+    ),
+    Function("add", CType.VOID, (_R, _A, _B), "r = a + b."),
+    Function("sub", CType.VOID, (_R, _A, _B), "r = a - b."),
+    Function("neg", CType.VOID, (_R, _A), "r = -a."),
+    Function("mul", CType.VOID, (_R, _A, _B), "r = a * b."),
+    Function("sqr", CType.VOID, (_R, _A), "r = a * a."),
+    Function("inv", CType.VOID, (_R, _A), "r = 1 / a, and 0 gives 0."),
     Function(
         "sqrt",
-        "int",
+        CType.INT,
         (_R, _A),
         "r = a square root of a, and returns 0. If there is none, which never happens in "
         "characteristic 2, it sets r to 0 and returns a negative error code.",
     ),
     Function(
         "pow",
-        "void",
-        (_R, _A, "const uint8_t *exponent", "size_t len"),
+        CType.VOID,
+        (_R, _A, reads("exponent"), LENGTH),
         "r = a^exponent, with 0^0 = 1. The exponent is `len` bytes, little-endian. It may be "
         "secret; `len` is public.",
     ),
     Function(
         "gamma",
-        "void",
-        (_R, _A, "unsigned k"),
+        CType.VOID,
+        (_R, _A, Param("k", CType.UNSIGNED)),
         "r = a^(p^(2^k)), where p is the characteristic. k is public, and is fastest up to "
         "P_GAMMA_MAX, the largest with 2^k <= P_DEGREE.",
     ),
-    Function("equal", "int", (_A, _B), "1 if a = b, else 0."),
-    Function("select", "void", (_R, _A, _B, "unsigned bit"), "r = a if `bit` is 0, else b."),
+    Function("equal", CType.INT, (_A, _B), "1 if a = b, else 0."),
     Function(
-        "cswap", "void", ("P_elem *a", "P_elem *b", "unsigned bit"), "Swaps unless `bit` is 0."
+        "select",
+        CType.VOID,
+        (_R, _A, _B, Param("bit", CType.UNSIGNED)),
+        "r = a if `bit` is 0, else b.",
+    ),
+    Function(
+        "cswap",
+        CType.VOID,
+        (
+            writes("a", CType.ELEMENT, "element"),
+            writes("b", CType.ELEMENT, "element"),
+            Param("bit", CType.UNSIGNED),
+        ),
+        "Swaps unless `bit` is 0.",
     ),
     Function(
         "mul_many",
-        "void",
-        (_R, _A, _B, "size_t count"),
+        CType.VOID,
+        (writes("r", CType.ELEMENT), *_ARRAYS),
         "r[i] = a[i] * b[i] for i < count. r may be a or b, but must not overlap them otherwise.",
     ),
     Function(
         "dot",
-        "void",
-        (_R, _A, _B, "size_t count"),
+        CType.VOID,
+        (_R, *_ARRAYS),
         "r = the sum of a[i] * b[i] for i < count. r may be any of them.",
     ),
     Function(
         "mul_wide",
-        "void",
-        ("P_wide *r", _A, _B),
+        CType.VOID,
+        (writes("r", CType.WIDE, "wide"), _A, _B),
         "The first half of a multiplication: r = a * b, perhaps not yet reduced.",
     ),
     Function(
         "reduce",
-        "void",
-        (_R, "const P_wide *a"),
+        CType.VOID,
+        (_R, reads("a", CType.WIDE, "wide")),
         "The second half: r = the element that a stands for. They must not overlap.",
     ),
 )

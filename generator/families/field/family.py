@@ -1,19 +1,20 @@
 """The `field` family joins its features into one library."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from ...algebra.binary_field import BinaryField
-from ...kernels.field import Operations
-from ...plan import Chooser, Family, Function, Variant
-from ...spec import FieldParams
-from ...spec.families.field import MAX_SMALL_PRIME
-from ...targets import Target
+from ...choice import Chooser
+from ...family import Family, Variant
+from ...fields import Operations
+from ...interface import Function
+from ...targets import Capability, Target
 from .arithmetic import Arithmetic
 from .feature import Feature
 from .fft import Fft
 from .large_prime import LargePrime
 from .matrix import Matrix
+from .params import KEYS, MAX_SMALL_PRIME, FieldParams, read_params
 from .representation import Binary, Representation
 from .roots import Roots
 from .small_prime import RootAndInverse, SmallPrime
@@ -27,14 +28,10 @@ FEATURES: list[type[Feature]] = [
 ]
 
 
-class FieldFamily(Family):
+class FieldFamily(Family[FieldParams]):
+    spec_keys, read = KEYS, staticmethod(read_params)
     interface = "field"
     templates = "field"
-
-    @property
-    def params(self) -> FieldParams:
-        assert isinstance(self.spec.params, FieldParams)
-        return self.spec.params
 
     @cached_property
     def features(self) -> list[Feature]:
@@ -65,13 +62,13 @@ class FieldFamily(Family):
             "encoded": self.params.encoded_bytes,
         }
 
-    def wide_size(self) -> int:
-        return self.representation.wide_size()
+    def object_sizes(self) -> dict[str, int]:
+        return self.sizes() | {"wide": self.representation.wide_size()}
 
-    def paying_targets(self) -> Sequence[str]:
+    def gains_from(self) -> Collection[Capability]:
         if self.params.matrix is not None:
-            return "portable", "sse2", "ssse3", "avx2"
-        return self.representation.paying_targets()
+            return Capability.SHORT_PRODUCTS, Capability.BYTE_SHUFFLES
+        return self.representation.gains_from()
 
     def functions(self) -> Sequence[Function]:
         return [function for feature in self.features for function in feature.functions()]

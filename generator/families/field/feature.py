@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from ...kernels.field import Operations
-from ...plan import Chooser, Function, Variant
+from ...choice import Chooser
+from ...family import Variant
+from ...fields import Operations
+from ...interface import Function
 from ...progress import Progress
-from ...spec import FieldParams
+from .params import FieldParams
 
 
 class Feature(ABC):

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 
 from ...algebra.binary_field import BinaryField
-from ...kernels.fft.elements import ElementTransforms
-from ...kernels.field import Operations
-from ...plan import Chooser, Function, Variant
+from ...algorithms.fft.elements import ElementTransforms
+from ...choice import Chooser
+from ...family import Variant
+from ...fields import Operations
+from ...interface import CType, Function, reads, writes
 from .feature import Feature
 
 
 class Fft(Feature):
     name = "fft"
-    templates = "fft"
+    templates = "field/fft"
 
     def is_wanted(self) -> bool:
         return self.params.fft_coefficients is not None
@@ -20,15 +22,15 @@ class Fft(Feature):
         return (
             Function(
                 "evaluate_all",
-                "int",
-                ("P_elem *values", "const P_elem *coefficients"),
+                CType.INT,
+                (writes("values", CType.ELEMENT), reads("coefficients", CType.ELEMENT)),
                 "values[i] = f(the element whose encoding is i), for i < P_FFT_POINTS. f has "
                 "P_FFT_COEFFICIENTS coefficients, lowest first. It allocates.",
             ),
             Function(
                 "power_sums",
-                "int",
-                ("P_elem *sums", "const P_elem *values"),
+                CType.INT,
+                (writes("sums", CType.ELEMENT), reads("values", CType.ELEMENT)),
                 "sums[j] = the sum over i < P_FFT_POINTS of values[i] * i^j, for "
                 "j < P_FFT_COEFFICIENTS, with i read as an encoding and 0^0 = 1. It allocates.",
             ),
@@ -45,7 +47,7 @@ class Fft(Feature):
         }
         return Variant(
             [transforms.evaluate, transforms.power_sums],
-            drivers=["fft/fft_driver.c.j2"],
+            drivers=["field/fft/fft_driver.c.j2"],
             context={"fft": sizes},
             driver_stack=256,
             runtime=["work"],

@@ -4,26 +4,26 @@ A way is a representation of GF(p), a method for polynomials over it, and a redu
 from counts of operations, since even the size of a P_elem depends on the choice.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
 
 from ...algebra import amns
 from ...algebra.amns import Amns
 from ...algebra.odd_field import OddField
+from ...choice import Chooser
 from ...errors import InputError
-from ...kernels.amns.dft import Fft
-from ...kernels.amns.digits import Digits, term_cycles
-from ...kernels.amns.plain_dft import PlainDft
-from ...kernels.field import Field
-from ...kernels.large_prime.extension import Extension, growth
-from ...kernels.large_prime.field import LargeField
-from ...kernels.large_prime.limbs import MAX_GROWTH, Limbs
-from ...kernels.large_prime.polynomials import Karatsuba, Product, Schoolbook, halvings
-from ...kernels.large_prime.reduction import Fold
-from ...plan import Chooser
+from ...fields import Field
+from ...fields.amns.dft import Fft
+from ...fields.amns.digits import Digits, term_cycles
+from ...fields.amns.plain_dft import PlainDft
+from ...fields.large_prime.extension import Extension, growth
+from ...fields.large_prime.field import LargeField
+from ...fields.large_prime.limbs import MAX_GROWTH, Limbs
+from ...fields.large_prime.polynomials import Karatsuba, Product, Schoolbook, halvings
+from ...fields.large_prime.reduction import Fold
 from ...progress import Progress
 from ...spec import Spec
-from ...targets import TARGETS, Target
+from ...targets import TARGETS, Capability, Target
 from .representation import Odd, tonelli_shanks_rule
 
 _NOT_A_SQUARE = -8  # P_ERROR_NOT_SQUARE
@@ -177,8 +177,8 @@ class LargePrime(Odd):
     def wide_size(self) -> int:
         return self.element_size()
 
-    def paying_targets(self) -> Sequence[str]:
-        return "portable", "avx2", "vpclmul"
+    def gains_from(self) -> Collection[Capability]:
+        return Capability.SIGNED_LONG_PRODUCTS, Capability.TWO_CARRY_CHAINS
 
     def on_target(self, target: Target, chooser: Chooser) -> Field:
         return LargeField(self._choose(target, chooser), self.element_size(), _NOT_A_SQUARE)

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
-from ...kernels.field import Operations
-from ...kernels.vectors import OddDigits, digits_for
-from ...kernels.vectors.packing import canonical_kernel
-from ...kernels.vectors.radix import from_digits_kernel, to_digits_kernel, word_digits
-from ...kernels.vectors.rows import matrix_vector_kernel
-from ...kernels.vectors.solving import Solver
-from ...plan import Chooser, Function, Variant
+from ...algorithms.matrices.rows import matrix_vector_kernel
+from ...algorithms.matrices.solving import Solver
+from ...choice import Chooser
+from ...family import Variant
+from ...fields import Operations
+from ...fields.digits import OddDigits, digits_for
+from ...fields.digits.packing import canonical_kernel
+from ...fields.digits.radix import from_digits_kernel, to_digits_kernel, word_digits
+from ...interface import COUNT, CType, Function, reads, writes
 from .feature import Feature
 
 _STACK_WORK = 8192  # bytes; more is allocated
@@ -19,15 +21,15 @@ _ENCODINGS = (
 _CONVERSIONS = (
     Function(
         "to_digits",
-        "void",
-        ("uint8_t *digits", "const uint8_t *words", "size_t count"),
+        CType.VOID,
+        (writes("digits"), reads("words"), COUNT),
         "Turns `count` little-endian words of 8 bytes into P_WORD_DIGITS encoded elements each: "
         "their digits in base p, lowest first. The two must not overlap.",
     ),
     Function(
         "from_digits",
-        "int",
-        ("uint8_t *words", "const uint8_t *digits", "size_t count"),
+        CType.INT,
+        (writes("words"), reads("digits"), COUNT),
         "The reverse. A digit of p or more, or a word of 2^64 or more, gives P_ERROR_ENCODING, "
         "and `words` is then meaningless.",
     ),
@@ -57,15 +59,15 @@ class Matrix(Feature):
     def functions(self) -> Sequence[Function]:
         product = Function(
             "matrix_vector",
-            "int",
-            ("uint8_t *r", "const uint8_t *a", "const uint8_t *x"),
+            CType.INT,
+            (writes("r"), reads("a"), reads("x")),
             f"r = a x, for a of P_MATRIX_ROWS by P_MATRIX_COLUMNS. {_ENCODINGS} r may be x. On an "
             "error r is unchanged, and the time reveals only which error it was.",
         )
         solve = Function(
             "solve",
-            "int",
-            ("uint8_t *x", "const uint8_t *a", "const uint8_t *b"),
+            CType.INT,
+            (writes("x"), reads("a"), reads("b")),
             f"Finds the x with a x = b, or gives P_ERROR_SINGULAR if a has no inverse. "
             f"{_ENCODINGS} x may be b. On an error x is unchanged, and the time reveals only which "
             "error it was.",

@@ -5,7 +5,7 @@ from itertools import islice
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.moduli import pentanomials, trinomials
-from ...kernels.binary.field import reduction_price
+from ...fields.binary.field import reduction_price
 from ...targets import TARGETS
 
 _SEARCHED_DEGREE = 1024  # past it, finding even one more modulus takes seconds

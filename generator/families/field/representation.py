@@ -1,16 +1,16 @@
 """What the family must know of each kind of field, before and apart from any target."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.odd_field import OddField, to_text
-from ...kernels.binary import PackedField, element_size
-from ...kernels.binary.packed import wide_size
-from ...kernels.field import Field
-from ...plan import Chooser
-from ...targets import Target
+from ...choice import Chooser
+from ...fields import Field
+from ...fields.binary import PackedField, element_size
+from ...fields.binary.packed import wide_size
+from ...targets import Capability, Target
 from .moduli import cheapest_moduli
 
 _MOST_TERMS_SHOWN = 12
@@ -53,7 +53,7 @@ class Representation(ABC):
         """Of a P_wide, likewise."""
 
     @abstractmethod
-    def paying_targets(self) -> Sequence[str]: ...
+    def gains_from(self) -> Collection[Capability]: ...
 
     @abstractmethod
     def on_target(self, target: Target, chooser: Chooser) -> Field: ...
@@ -91,8 +91,8 @@ class Binary(Representation):
     def wide_size(self) -> int:
         return wide_size(self.field.degree)
 
-    def paying_targets(self) -> Sequence[str]:
-        return "portable", "avx2", "vpclmul"
+    def gains_from(self) -> Collection[Capability]:
+        return (Capability.CARRYLESS_PRODUCTS,)
 
     def on_target(self, target: Target, chooser: Chooser) -> Field:
         return PackedField(self.field, target, chooser)

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...kernels.field import Operations
-from ...plan import Chooser, Function, Variant
-from ..roots import Problem, RootFinder
+from ...algorithms.roots import Problem, RootFinder
+from ...choice import Chooser
+from ...family import Variant
+from ...fields import Operations
+from ...interface import CType, Function, reads, writes
 from .feature import Feature
 
 _MOST_ON_STACK, _SMALL_ELEMENT = 16 * 1024, 16  # larger elements leave the kernels no room
@@ -13,8 +15,8 @@ _QUICK = 2 * 10**8  # in the units of `is_quick`: a few hundredths of a second o
 
 _ROOTS = Function(
     "roots",
-    "int",
-    ("P_elem *roots", "const P_elem *f"),
+    CType.INT,
+    (writes("roots", CType.ELEMENT), reads("f", CType.ELEMENT)),
     "f has P_ROOTS_DEGREE + 1 coefficients, lowest first; the top ones may be 0. Writes the "
     "distinct roots, rising by their encodings as little-endian integers, and returns how many. "
     "`roots` needs room for P_ROOTS_DEGREE elements, and may be f. The zero polynomial gives "

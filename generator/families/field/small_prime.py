@@ -1,15 +1,16 @@
 """Odd characteristic below 2^15, and the function that only these fields have."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ...algebra.odd_field import to_text
-from ...kernels import small_prime
-from ...kernels.field import Field, Operations
-from ...passes.ranges.reductions import Barrett
-from ...plan import Chooser, Function, Variant
-from ...spec.families.field import MAX_SMALL_PRIME
-from ...targets import Target
+from ...choice import Chooser
+from ...family import Variant
+from ...fields import Field, Operations, small_prime
+from ...fields.ranges.reductions import Barrett
+from ...interface import CType, Function, reads, writes
+from ...targets import Capability, Target
 from .feature import Feature
+from .params import MAX_SMALL_PRIME
 from .representation import Odd
 
 
@@ -20,12 +21,12 @@ class SmallPrime(Odd):
     def wide_size(self) -> int:
         return small_prime.wide_size(self.field.characteristic, self.field.degree)
 
-    def paying_targets(self) -> Sequence[str]:
+    def gains_from(self) -> Collection[Capability]:
         if self.field.degree == 1:
-            return ("portable",)
-        if self.field.characteristic < 128:  # bytes gain from SSSE3's products and shuffles
-            return "portable", "sse2", "ssse3", "avx2"
-        return "portable", "sse2", "avx2"
+            return ()
+        if self.field.characteristic < 128:  # digits are bytes
+            return Capability.SHORT_PRODUCTS, Capability.BYTE_SHUFFLES
+        return (Capability.SHORT_PRODUCTS,)
 
     def on_target(self, target: Target, chooser: Chooser) -> Field:
         return small_prime.SmallPrimeField(self.field, target, chooser)
@@ -58,8 +59,12 @@ class RootAndInverse(Feature):
             "What P_sqrt(root, a) and P_inv(inverse, a) do, from one exponentiation. Returns what "
             "P_sqrt does; the inverse is right in either case. root must not be inverse."
         )
-        params = "P_elem *root", "P_elem *inverse", "const P_elem *a"
-        return (Function("sqrt_inv", "int", params, doc),)
+        params = (
+            writes("root", CType.ELEMENT, "element"),
+            writes("inverse", CType.ELEMENT, "element"),
+            reads("a", CType.ELEMENT, "element"),
+        )
+        return (Function("sqrt_inv", CType.INT, params, doc),)
 
     def variant(self, operations: Operations, chooser: Chooser) -> Variant:
         assert isinstance(operations.field, small_prime.SmallPrimeField)

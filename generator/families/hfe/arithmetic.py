@@ -2,12 +2,12 @@
 
 from ...algebra.binary_field import BinaryField
 from ...algebra.tower import tower_of
+from ...choice import Chooser
+from ...fields import Field, Form
+from ...fields.binary import PackedField
+from ...fields.tower import TowerField
 from ...ir import V128, Builder
-from ...kernels.binary import PackedField
-from ...kernels.field import Field, Form
-from ...kernels.tower import TowerField
 from ...passes.cost import estimate
-from ...plan import Chooser
 from ...targets import Target
 
 _MOST_TOWER_DEGREE = 512  # a product is straight-line code

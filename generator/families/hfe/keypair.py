@@ -1,21 +1,21 @@
 """Which kernels key generation needs."""
 
+from ...choice import Chooser
+from ...family import Variant
+from ...fields import Operations
+from ...interface import scheme_function
 from ...ir import Kernel
-from ...kernels.field import Operations
-from ...kernels.hfe import output_map
-from ...kernels.hfe.central import Central
-from ...kernels.hfe.matrices import invert_kernel
-from ...kernels.hfe.public_key import METHODS, Coefficients
-from ...kernels.hfe.shape import whole
 from ...passes.cost import estimate
-from ...plan import Chooser, Function, Variant
-from ...spec import GemssParams
+from .kernels import output_map
+from .kernels.central import Central
+from .kernels.matrices import invert_kernel
+from .kernels.public_key import METHODS, Coefficients
+from .kernels.shape import whole
+from .params import GemssParams
 
 FUNCTIONS = (
-    Function(
+    scheme_function(
         "keypair",
-        "int",
-        ("uint8_t *pk", "uint8_t *sk", "P_rng rng", "void *ctx"),
         "A new key pair. The secret key is the bytes of one call of rng. It allocates. On an "
         "error, both keys are zero.",
     ),

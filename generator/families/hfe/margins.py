@@ -2,7 +2,7 @@
 
 from math import factorial, log2
 
-from ...spec import GemssParams
+from .params import GemssParams
 
 MOST_ATTEMPTS = 4096  # in one iteration
 

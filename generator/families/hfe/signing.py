@@ -1,35 +1,29 @@
 """Which kernels signing needs, around the root finder."""
 
-from ...kernels.field import Operations
-from ...kernels.hfe import selection
-from ...kernels.hfe.central import Central
-from ...kernels.hfe.matrices import mix_kernel
-from ...plan import Chooser, Function, Variant
-from ...spec import GemssParams
-from ..roots import Problem, RootFinder
+from ...algorithms.roots import Problem, RootFinder
+from ...choice import Chooser
+from ...family import Variant
+from ...fields import Operations
+from ...interface import scheme_function
+from .kernels import selection
+from .kernels.central import Central
+from .kernels.matrices import mix_kernel
 from .margins import MOST_ATTEMPTS
-
-_MESSAGE = "uint8_t *sig", "const uint8_t *msg", "size_t len"
+from .params import GemssParams
 
 FUNCTIONS = (
-    Function(
+    scheme_function(
         "sign",
-        "int",
-        (*_MESSAGE, "const uint8_t *sk", "P_rng rng", "void *ctx"),
         "Signs a message. It allocates, and the top of this file says what its time reveals. On "
         "an error, sig is zero.",
     ),
-    Function(
+    scheme_function(
         "expand_key",
-        "int",
-        ("uint8_t *expanded", "const uint8_t *sk"),
         "Does the part of signing that depends on the key alone, into P_EXPANDED_KEY_BYTES bytes. "
         "They are as secret as sk, and their layout may change between releases: store sk.",
     ),
-    Function(
+    scheme_function(
         "sign_expanded",
-        "int",
-        (*_MESSAGE, "const uint8_t *expanded", "P_rng rng", "void *ctx"),
         "Does what sign does, with the same calls of rng and the same result, but sooner. Threads "
         "may share one expanded key.",
     ),

@@ -1,16 +1,16 @@
 """Which kernels verification needs."""
 
-from ...kernels.field import Operations
-from ...kernels.hfe.central import Central
-from ...kernels.hfe.evaluation import evaluate_kernel
-from ...plan import Chooser, Function, Variant
-from ...spec import GemssParams
+from ...choice import Chooser
+from ...family import Variant
+from ...fields import Operations
+from ...interface import scheme_function
+from .kernels.central import Central
+from .kernels.evaluation import evaluate_kernel
+from .params import GemssParams
 
 FUNCTIONS = (
-    Function(
+    scheme_function(
         "verify",
-        "int",
-        ("const uint8_t *sig", "const uint8_t *msg", "size_t len", "const uint8_t *pk"),
         "0 for a valid signature, P_ERROR_ENCODING if a spare bit of its last byte is set, and "
         "otherwise P_ERROR_SIGNATURE. Any bytes are safe as the signature and as the key. Its "
         "time and addresses depend on both, and on the digest of the message. It does not "

@@ -2,31 +2,29 @@
 
 from functools import cache
 
+from ...algorithms.elimination import ByMasks, ByTables
+from ...algorithms.keccak import keccak_kernel
+from ...choice import Chooser
+from ...family import Variant
+from ...interface import scheme_function
 from ...ir import W64, Kernel
-from ...kernels.elimination import ByMasks, ByTables
-from ...kernels.keccak import keccak_kernel
-from ...kernels.mceliece import batch, berlekamp_massey, decoding, syndrome
-from ...kernels.mceliece.batch_syndrome import MatrixSyndromes
-from ...kernels.mceliece.benes import benes_kernel
-from ...kernels.mceliece.code import Code
 from ...passes.cost import estimate
-from ...plan import Chooser, Function, Variant
-from ...spec import McElieceParams
 from ...targets import Target
+from .kernels import batch, berlekamp_massey, decoding, syndrome
+from .kernels.batch_syndrome import MatrixSyndromes
+from .kernels.benes import benes_kernel
+from .kernels.code import Code
+from .params import McElieceParams
 
 FUNCTIONS = (
-    Function(
+    scheme_function(
         "dec",
-        "int",
-        ("uint8_t *ss", "const uint8_t *ct", "const uint8_t *sk"),
         "The shared secret of a ciphertext. One that does not decode is no error: it gives a "
         "secret that nobody else can compute (implicit rejection). Set padding bits give "
         "P_ERROR_ENCODING. On any error, ss is all 0xFF.",
     ),
-    Function(
+    scheme_function(
         "dec_many",
-        "int",
-        ("uint8_t *ss", "const uint8_t *ct", "size_t count", "const uint8_t *sk"),
         "Does what dec does for `count` ciphertexts under one key, back to back, and gives an "
         "error if any of them would. It allocates, and is fastest for multiples of 256.",
     ),

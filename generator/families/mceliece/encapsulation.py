@@ -1,19 +1,19 @@
 """Which kernels encapsulation needs."""
 
+from ...algorithms.keccak import keccak_kernel
+from ...algorithms.sorting import Network
+from ...choice import Chooser
+from ...family import Variant
+from ...interface import scheme_function
 from ...ir import W64
-from ...kernels.keccak import keccak_kernel
-from ...kernels.mceliece import encoding, fixed_weight
-from ...kernels.mceliece.code import Code
-from ...kernels.sorting import Network
-from ...plan import Chooser, Function, Variant
-from ...spec import McElieceParams
 from ...targets import Target
+from .kernels import encoding, fixed_weight
+from .kernels.code import Code
+from .params import McElieceParams
 
 FUNCTIONS = (
-    Function(
+    scheme_function(
         "enc",
-        "int",
-        ("uint8_t *ct", "uint8_t *ss", "const uint8_t *pk", "P_rng rng", "void *ctx"),
         "A new shared secret and its ciphertext. It draws random numbers until they give t "
         "distinct positions; its time shows only how many tries that took. Set padding bits in pk "
         "give P_ERROR_ENCODING. On any error, ct and ss are all zero.",

@@ -3,23 +3,23 @@
 Its driver also calls Keccak and Berlekamp-Massey, which decapsulation brings to every set.
 """
 
-from ...kernels.bitsliced import Bitsliced
-from ...kernels.elimination import ByMasks, ByTables, Elimination, Product, tiles
-from ...kernels.elimination.movable import move_pivots_kernel
-from ...kernels.mceliece import goppa, parity_check
-from ...kernels.mceliece.berlekamp_massey import state_bytes
-from ...kernels.mceliece.code import Code
+from ...algorithms.elimination import ByMasks, ByTables, Elimination, Product, tiles
+from ...algorithms.elimination.movable import move_pivots_kernel
+from ...choice import Chooser
+from ...family import Variant
+from ...fields.bitsliced import Bitsliced
+from ...interface import scheme_function
 from ...passes.cost import estimate
-from ...plan import Chooser, Function, Variant
-from ...spec import McElieceParams
 from ...targets import Target
 from . import permutation
+from .kernels import goppa, parity_check
+from .kernels.berlekamp_massey import state_bytes
+from .kernels.code import Code
+from .params import McElieceParams
 
 FUNCTIONS = (
-    Function(
+    scheme_function(
         "keypair",
-        "int",
-        ("uint8_t *pk", "uint8_t *sk", "P_rng rng", "void *ctx"),
         "A new key pair from 32 random bytes, drawn in one call. It allocates. Its time shows how "
         "many attempts were discarded, which says nothing about the key. On P_ERROR_MEMORY or "
         "P_ERROR_RANDOM, pk and sk are untouched.",

@@ -1,11 +1,11 @@
 """The kernels that make the secret permutation and its control bits, for key generation."""
 
-from ...kernels.mceliece import control_bits
-from ...kernels.mceliece.code import Code
-from ...kernels.mceliece.ordering import ordering_kernel
-from ...kernels.sorting import Network
-from ...plan import Variant
+from ...algorithms.sorting import Network
+from ...family import Variant
 from ...targets import Target
+from .kernels import control_bits
+from .kernels.code import Code
+from .kernels.ordering import ordering_kernel
 
 
 def variant(code: Code, target: Target) -> Variant:

@@ -1,7 +1,7 @@
 """What the multivariate schemes over small fields share; docs/multivariate.md has the formats.
 
 A family subclasses `Multivariate` (or `MultivariateSignature`), states its `Shape`, and joins its
-own variant to `shared`. Its drivers include these from templates/multivariate/:
+own variant to `shared`. Its drivers include these from this folder's templates:
 
 | Template | Gives |
 |---|---|

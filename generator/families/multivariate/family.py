@@ -1,36 +1,34 @@
 """The kernels and public functions that do not depend on the central map."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from ...algorithms.keccak import keccak_kernel
+from ...algorithms.matrices.solving import Solver
+from ...family import Family, P, Variant
+from ...fields.digits import Digits, packing
+from ...interface import Function, scheme_function
 from ...ir import W64
-from ...kernels.keccak import keccak_kernel
-from ...kernels.vectors import Digits, packing
-from ...kernels.vectors.composition import Composition
-from ...kernels.vectors.quadratic import PUBLIC_POINT, QuadraticMap
-from ...kernels.vectors.solving import Solver
-from ...plan import Family, Function, Variant
+from ...targets import Capability
+from .kernels.composition import Composition
+from .kernels.quadratic import PUBLIC_POINT, QuadraticMap
 from .shape import Shape
 
 _STREAM_STACK = 4096  # a sponge, a block, its digits, and a few vectors
 
-KEYPAIR = Function(
+KEYPAIR = scheme_function(
     "keypair",
-    "int",
-    ("uint8_t *pk", "uint8_t *sk", "P_rng rng", "void *ctx"),
     "Makes a key pair from 32 bytes of rng. It allocates. On an error it writes nothing. Its time "
     "reveals how many random values it drew and discarded, and nothing of those that it kept.",
 )
-VERIFY = Function(
+VERIFY = scheme_function(
     "verify",
-    "int",
-    ("const uint8_t *sig", "const uint8_t *msg", "size_t len", "const uint8_t *pk"),
     "Gives 0 for a valid signature, and P_ERROR_SIGNATURE for any other bytes, or if pk is not a "
     "canonical encoding. Its inputs are public, and its time depends on them.",
 )
 
 
-class Multivariate(Family):
+class Multivariate(Family[P]):
     harmless_leaks = packing.SKIPPED_UNIT, PUBLIC_POINT
 
     @property
@@ -43,8 +41,8 @@ class Multivariate(Family):
             "secret_key": self.shape.secret_key_bytes,
         }
 
-    def paying_targets(self) -> Sequence[str]:
-        return "portable", "sse2", "ssse3", "avx2"
+    def gains_from(self) -> Collection[Capability]:
+        return Capability.SHORT_PRODUCTS, Capability.BYTE_SHUFFLES
 
     def shared(self, d: Digits, public_input: bool = False) -> Variant:
         """What format.j2 and keypair.c.j2 need, and the kernel `evaluate` for the public map."""
@@ -76,7 +74,7 @@ class Multivariate(Family):
         )
 
 
-class MultivariateSignature(Multivariate):
+class MultivariateSignature(Multivariate[P]):
     interface = "signature"
     templates = "multivariate"
 
@@ -88,9 +86,7 @@ class MultivariateSignature(Multivariate):
         return {**super().sizes(), "signature": self.shape.signature_bytes}
 
     def functions(self) -> Sequence[Function]:
-        message = "const uint8_t *msg", "size_t len"
-        params = "uint8_t *sig", *message, "const uint8_t *sk", "P_rng rng", "void *ctx"
-        return KEYPAIR, Function("sign", "int", params, self.signing_doc()), VERIFY
+        return KEYPAIR, scheme_function("sign", self.signing_doc()), VERIFY
 
     def shared(self, d: Digits, public_input: bool = True) -> Variant:
         """Also verification, and the kernel `pack_signature`."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...algebra.digit_format import DigitFormat
-from ...kernels.vectors.quadratic import monomial_count
+from .kernels.quadratic import monomial_count
 
 SEED_BYTES = 32
 

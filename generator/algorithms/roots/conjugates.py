@@ -1,0 +1,125 @@
+"""One power of the Frobenius map, a -> a^(p^times), on every coefficient of a polynomial.
+
+| Way | Does | Suits |
+|---|---|---|
+| `one_by_one` | calls the field's own kernel | any field, and few coefficients |
+| `by_squaring` | squares several blocks in turns | a low power in a small binary field |
+| `by_shuffles` | looks up one nibble of 16 elements at once | a binary field, and a high degree |
+
+The map is linear over GF(2), so each byte of the result is a sum with one term for each nibble. A
+term is a byte shuffle of a constant by that nibble; no address depends on it.
+"""
+
+from collections.abc import Sequence
+from typing import TypeGuard
+
+from ...algebra.frobenius import images
+from ...fields import Field
+from ...fields.binary import PackedField
+from ...ir import V128, V256, Builder, Carried, Index, Kernel, Pointer, Table, Value
+from .common import builder
+
+BATCH = 16  # elements for `by_shuffles`
+_MOST_DEGREE = 640  # the table has half as many bytes as the square of the degree
+_NIBBLES = V256.repeat(15, 8)
+
+
+def _start(field: Field, times: int, method: str) -> tuple[Builder, Pointer, Pointer, Index]:
+    k = builder(field, f"conjugates_{times}", f"r[i] = a[i]^(p^{times})", method=method)
+    return k, k.output("r", None), k.input("a", None), k.count("count") * field.size
+
+
+def one_by_one(field: Field, times: int) -> Kernel:
+    k, r, a, length = _start(field, times, "A call for each element.")
+    is_gamma = times.bit_count() == 1
+    each = field.gamma(times.bit_length() - 1) if is_gamma else field.frobenius(times)
+    for at in k.loop(length, stride=field.size):
+        k.call(each, r + at, a + at)
+    return k.finish()
+
+
+def by_squaring(field: Field, times: int, chains: int) -> Kernel:
+    f = field.lanes
+    k, r, a, length = _start(field, times, f"Squarings, of {chains * f.width} elements at a time.")
+    step = f.width * f.size
+    for at in k.loop(length, stride=chains * step):
+        loaded = [f.load(a + at + i * step) for i in range(chains)]
+        each = len(loaded[0])
+        state = Carried([value for block in loaded for value in block])
+        starts = range(0, chains * each, each)
+        for _ in k.loop(times, state):
+            state.values = [value for i in starts for value in f.sqr(state.values[i : i + each])]
+        for i, start in enumerate(starts):
+            f.store(r + at + i * step, state.values[start : start + each])
+    return k.finish()
+
+
+def can_shuffle(field: Field) -> TypeGuard[PackedField]:
+    fits = field.degree <= _MOST_DEGREE and field.target.has("lookup", V256)
+    return fits and isinstance(field, PackedField)
+
+
+def _shuffled(rows: Sequence[Value], rounds: int) -> list[Value]:
+    """In each half of 8 registers, a round rotates the 7 bits of a byte's place to the left."""
+    low = [(i & 16) + (i & 15) // 2 + 32 * (i & 1) for i in range(32)]
+    picks = low, [pick + 8 for pick in low]
+    for _ in range(rounds):
+        rows = [rows[i // 2].shuffle(picks[i % 2], 8, rows[4 + i // 2]) for i in range(8)]
+    return list(rows)
+
+
+def _crossed(row: Value) -> Value:
+    """Between two bytes of 8 elements in each half, and one byte of all 16."""
+    return row.shuffle([0, 2, 1, 3], 64)
+
+
+def _nibble_table(field: PackedField, times: int, pieces: Sequence[tuple[int, int]]) -> Table:
+    """Nibbles come in fours: the low ones of two bytes, then their high ones."""
+    n, size = field.degree, field.size
+    rows = [*images(field.algebra, times, n, field.single.reduction.radix_bits), *[0] * 15]
+    sums = []
+    for at in (word + nibble for word in range(0, n, 16) for nibble in (0, 8, 4, 12)):
+        subsets = [0]
+        for row in rows[at : at + 4]:
+            subsets += [subset ^ row for subset in subsets]
+        sums.append(b"".join(subset.to_bytes(size, "little") for subset in subsets))
+    data = b"".join(
+        each[at + byte :: size]
+        for at, pairs in pieces
+        for each in sums
+        for byte in range(2 * pairs)
+    )
+    doc = f"For each nibble of a and byte of a^(2^{times}), what the 16 values add to it."
+    return Table(f"roots_nibble_images_{times}", data, doc)
+
+
+def by_shuffles(field: PackedField, times: int) -> Kernel:
+    k, r, a, length = _start(field, times, f"Byte shuffles, on a nibble of {BATCH} elements each.")
+    size, count, used = field.size, 4 * -(-field.degree // 16), field.encoded_size
+    pieces = [(at, min(8, (used - at + 1) // 2)) for at in range(0, used, 16)]
+    table = k.table(_nibble_table(field, times, pieces))
+    nibbles, zero = k.scratch("nibbles", 16 * count), k.const(V256, 0)
+    piece, apart = min(16, size), BATCH // 2 * size
+    for first in k.loop(length, stride=BATCH * size):
+        for at, pairs in pieces:
+            with k.step("each nibble of all the elements"):
+                places = [a + first + (at + i * size) for i in range(8)]
+                rows = [p.load(V128, piece).join((p + apart).load(V128, piece)) for p in places]
+                for i, row in enumerate(map(_crossed, _shuffled(rows, 3)[:pairs])):
+                    (nibbles + 32 * (at + 2 * i)).store_words([row & _NIBBLES, row >> 4 & _NIBBLES])
+        for at, pairs in pieces:
+            sums = Carried([zero] * pairs)
+            with k.step(f"bytes from {at} on"):
+                for place in k.loop(16 * count, sums, stride=32):
+                    for nibble in (place, place + 16):
+                        picks = (nibbles + nibble).load_splat(V256, 16)
+                        first_entry = table + nibble * (2 * pairs) + 16 * at * count
+                        entries = first_entry.load_words(V256, pairs)
+                        both = zip(sums.values, entries, strict=True)
+                        sums.values = [total ^ entry.lookup(picks) for total, entry in both]
+            with k.step("back to elements"):
+                rows = _shuffled([*map(_crossed, sums.values), *[zero] * (8 - pairs)], 4)
+                for i, row in enumerate(rows):
+                    (r + first + (at + i * size)).store(row, piece)
+                    (r + first + (at + i * size + apart)).store(row.high(), piece)
+    return k.finish()

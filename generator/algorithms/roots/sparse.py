@@ -1,0 +1,196 @@
+"""Squaring modulo a monic polynomial F with few terms, in characteristic 2.
+
+If a^2 = q F + r, then q[j - D] for j >= D, and r[j] below, is
+
+    (a^2)[j] + the sum of F[e] q[j - e] over the lower terms e of F.
+
+So each coefficient is one sum of products and one reduction. Neighbours share the lanes, provided
+that they do not depend on each other, which they do through a term X^(D - 1). For an odd D,
+putting X + F[D - 1] for X removes that term, and keeps an HFE polynomial in its shape.
+"""
+
+from bisect import bisect_left
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+from ...fields import Element, Form, Operations
+from ...ir import Builder, Carried, Index, Kernel, Pointer
+from .common import builder, held, numbers
+from .sums import Term, sums_of
+from .term_pairs import TermPairs, find_pairs, put_slot
+
+
+def _under(exponents: Collection[int]) -> set[int]:
+    """The exponents in the (X + b)^e: those whose bits are among the bits of some e."""
+    found = set(exponents)
+    for bit in range(max(found).bit_length()):
+        found |= {e & ~(1 << bit) for e in found}
+    return found
+
+
+class SparseModulus:
+    """Terms go in pairs where at least `least_pairs` have the same distance."""
+
+    def __init__(
+        self,
+        operations: Operations,
+        degree: int,
+        support: Collection[int],
+        may_translate: bool,
+        least_pairs: float,
+    ) -> None:
+        self.operations, self.field, self.degree = operations, operations.field, degree
+        self.translates = may_translate and degree % 2 == 1 and degree - 1 in support
+        self._moved = _under({*support, degree})
+        kept = self._moved - {degree, degree - 1} if self.translates else support
+        self.support = sorted({0, *kept})
+        lanes = self.field.lanes
+        self.f = lanes if lanes.width <= min(2, degree - self.support[-1]) else self.field.single
+        self.sums = sums_of(self.f, self.field.target)
+        self.entry = self.sums.entry
+        found = find_pairs(self.support, least_pairs)
+        self.pairs = pairs = TermPairs(self.sums, degree, found) if found else None
+        self._terms = [e for e in self.support if not pairs or e not in pairs.exponents]
+        # Slots hold q from t = -2. The pairs' own space follows, or serves for both if it has q in
+        # the same form.
+        self._own_terms, self._own_slots = len(self._terms) * self.entry, (degree + 4) * self.entry
+        self._slot_0 = 2 * self.entry
+        if pairs and self.sums.form == Form.ELEMENT:
+            self._own_slots, self._slot_0 = 0, pairs.slot(0)
+        self.terms_size = self._own_terms + (pairs.terms_size if pairs else 0)
+        self.slots_size = self._own_slots + (pairs.slots_size if pairs else 0)
+
+    def _positions(self, quotient: bool) -> range:
+        """Where the blocks of q or of r start, from the top."""
+        degree = self.degree
+        return range(*((degree, 2 * degree - 1) if quotient else (0, degree)), self.f.width)[::-1]
+
+    def _run(self, j: int) -> tuple[int, int, int, int]:
+        """For the block at j: the first term that matters and how many do; then so for pairs."""
+        ends = j + 2 - self.degree, j + self.f.width
+        low, high = (bisect_left(self._terms, end) for end in ends)
+        return low, high - low, *(self.pairs.run(*ends) if self.pairs else (0, 0))
+
+    @cached_property
+    def counts(self) -> tuple[int, int, int, int]:
+        """In one squaring: blocks, products of terms, of pairs, and those that pairs share."""
+        runs = [self._run(j) for quotient in (True, False) for j in self._positions(quotient)]
+        shared = len(self.pairs.distances) * len(self._positions(True)) if self.pairs else 0
+        return len(runs), sum(run[1] for run in runs), sum(run[3] for run in runs), shared
+
+    @cached_property
+    def translate(self) -> Kernel:
+        k = builder(
+            self.field,
+            "translate",
+            f"b = F[{self.degree - 1}], then F = F(X + b)",
+            method="X^e is a product of some X^(2^i), and each in turn becomes X^(2^i) + b^(2^i).",
+        )
+        operations, f, size = self.operations, self.field.single, self.field.size
+        modulus, b = k.inout("modulus", (self.degree + 1) * size), k.output("b", size)
+        power, term = k.scratch("power", size), k.scratch("term", size)
+        for to in (b, power):
+            f.store(to, f.load(modulus + (self.degree - 1) * size))
+        bits = range(self.degree.bit_length())
+        groups = [[e * size for e in sorted(self._moved) if e >> bit & 1] for bit in bits]
+        values = [n for group in groups for n in (len(group), *group)]
+        doc = "For each bit, how many exponents have it, and where their coefficients are."
+        table, start = k.table(numbers("bits", values, doc)), Carried([k.index(0).value()])
+        for bit in k.loop(len(bits), start):
+            first = Index.of(start.values[0])
+            count = (table + first).load_index(4)
+            for i in k.loop(count):
+                source = modulus + (table + first + i * 4 + 4).load_index(4)
+                to = source + (k.index(size) << bit) * -1
+                k.call(operations.mul, term, source, power)
+                k.call(operations.add, to, to, term)
+            k.call(operations.sqr, power, power)
+            start.values = [(first + count * 4 + 4).value()]
+        return k.finish()
+
+    def _gaps(self, k: Builder) -> Pointer:
+        doc = f"How far each lower term of the modulus is below the top, times {self.entry}."
+        return k.table(numbers("gaps", [(self.degree - e) * self.entry for e in self._terms], doc))
+
+    @cached_property
+    def prepare(self) -> Kernel:
+        k, f = builder(self.field, "terms", "terms = the lower terms of F, as factors"), self.f
+        terms = k.output("terms", self.terms_size)
+        modulus = k.input("modulus", self.degree * f.size)
+        doc = "Where the lower terms of the modulus are."
+        for i in k.loop(len(self._terms)):
+            places = k.table(numbers("places", [e * f.size for e in self._terms], doc))
+            coefficient = f.load_splat(modulus + (places + i * 4).load_index(4))
+            f.save(terms + i * self.entry, self.sums.factor(coefficient))
+        if self.pairs:
+            self.pairs.prepare(terms + self._own_terms, modulus)
+        return k.finish()
+
+    def _block(
+        self, a: Pointer, terms: Pointer, slots: Pointer, quotient: bool, i: Index
+    ) -> tuple[Index, Element]:
+        """Block i from the top of q or of r, and its position."""
+        k, f, positions = i.builder, self.f, self._positions(quotient)
+        j = positions[0] - i * f.width
+        values = [n for position in positions for n in self._run(position)]
+        doc = "For each block from the top: the first and the number of its terms, and of pairs."
+        run = k.table(numbers("quotient" if quotient else "remainder", values, doc)) + i * 16
+        first, count, *paired = ((run + at).load_index(4) for at in range(0, 16, 4))
+        with k.step("the coefficient of the square"):
+            source = f.load_lanes([a + (j + 1 >> 1) * f.size])
+            if f.width == 1:
+                source = f.select(f.mask((j & 1).data() - 1), source, f.zero(k))
+            elif positions[0] % 2:
+                source = f.mix(source, source, [-1, 0])
+        origin = slots + held((j - self.degree) * self.entry) + self._slot_0
+        pairs, own = self.pairs, terms + self._own_terms
+
+        def products(state: Carried) -> Iterator[Term]:
+            for n in k.loop(count if self._terms else 0, state):
+                which = held(first + n)
+                slot, term = (
+                    origin + (self._gaps(k) + which * 4).load_index(4),
+                    terms + which * self.entry,
+                )
+                yield Term(self.sums.restore(term), self.sums.restore(slot))
+            if pairs:
+                yield from pairs.products(state, own, slots + self._own_slots, j, *paired)
+
+        constant = pairs.constant(own, *paired) if pairs else None
+        return j, self.sums.total(k, products, source, constant)
+
+    @cached_property
+    def square(self) -> Kernel:
+        k = builder(
+            self.field,
+            "square_sparse",
+            f"r = a^2 modulo F, which has degree {self.degree} and {len(self.support)} lower terms",
+            layout="r may be a. `slots` is work space for the quotient, zero before its first use.",
+            method=f"Long division, {self.f.width} at a time, in {sum(self.counts[1:])} products.",
+        )
+        f, r = self.f, k.output("r", None)
+        a, terms = k.input("a", None, r), k.input("terms", self.terms_size)
+        slots = k.inout("slots", self.slots_size)
+        copies = [(slots + self._slot_0, self.sums.form)]
+        if self.pairs and self._own_slots:
+            copies.append((slots + self._own_slots + self.pairs.slot(0), Form.ELEMENT))
+        products = self.pairs.products_at(copies[-1][0]) if self.pairs else []
+        with k.step("quotient"):
+            for i in k.loop(len(self._positions(True))):
+                j, block = self._block(a, terms, slots, True, i)
+                for origin, form in copies:
+                    slot = origin + held((j - self.degree) * f.saved_size(form))
+                    put_slot(f, slot, f.prepare(block) if form == Form.PREPARED else block, form)
+                if self.pairs:
+                    self.pairs.share(slot)
+            for origin, form in [*copies, *((origin, Form.ELEMENT) for origin in products)]:
+                put_slot(f, origin + -2 * f.saved_size(form), f.zero(k, form), form)
+        with k.step("remainder"):
+            for i in k.loop(len(self._positions(False))):
+                j, block = self._block(a, terms, slots, False, i)
+                f.store(r + j * f.size, block)
+        return k.finish()
+
+    @property
+    def kernels(self) -> list[Kernel]:
+        return [self.prepare, self.square, *([self.translate] if self.translates else [])]

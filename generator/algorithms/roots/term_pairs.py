@@ -1,0 +1,123 @@
+"""Winograd's trick for the sparse product q F: one product for two terms a X^e and b X^(e + d).
+
+    a q[t] + b q[t - d] = (a + q[t - d])(b + q[t]) + a b + q[t] q[t - d]
+
+in characteristic 2. The last product depends on d but not on e, so it pays to make it once for each
+t if several pairs have the same distance. An HFE polynomial has many, such as 2^i + 2 and 2^i + 4.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from ...fields import Arithmetic, Element, Form
+from ...ir import Carried, Index, Pointer, Value
+from .common import held, numbers
+from .sums import Sums, Term
+
+_LONGEST_DISTANCE = 64
+
+
+def find_pairs(support: Collection[int], least: float) -> list[tuple[int, int]]:
+    """Greedily, (e, d) in groups of at least `least` with one distance."""
+    left = set(support)
+    pairs: list[tuple[int, int]] = []
+
+    def matching(distance: int) -> list[tuple[int, int]]:
+        taken: set[int] = set()
+        for e in sorted(left):
+            if e + distance in left and e - distance not in taken:
+                taken.add(e)
+        return [(e, distance) for e in sorted(taken)]
+
+    while True:
+        best = max(map(matching, range(1, _LONGEST_DISTANCE + 1)), key=len)
+        if len(best) < max(1, least):
+            return sorted(pairs)
+        pairs += best
+        left -= {e + step for e, distance in best for step in (0, distance)}
+
+
+def put_slot(f: Arithmetic, slot: Pointer, block: list[Value], form: Form) -> None:
+    """Slot t has entry t, and entry t + 1 in a second lane. Slot t + 2 must be in place."""
+    f.save(slot, block)
+    if f.width == 2:
+        above = f.restore(slot + 2 * f.saved_size(form), form)
+        f.save(slot + f.saved_size(form), f.mix(block, above, [1, 2]))
+
+
+class TermPairs:
+    """Its `slots` are an array for q and one for each distance, indexed by t, with zeros around.
+
+    Its `terms` are F[e], F[e + d] and the sum of their products so far, for each pair.
+    """
+
+    def __init__(self, sums: Sums, degree: int, pairs: Sequence[tuple[int, int]]) -> None:
+        self.sums, self.f, self.degree, self.pairs = sums, sums.f, degree, pairs
+        self.entry = self.f.saved_size(Form.ELEMENT)
+        self.distances = sorted({distance for _, distance in pairs})
+        self._margin = 2 + self.distances[-1]
+        self._array = (self._margin + degree + 2) * self.entry
+        self.slots_size = self.slot(0, 1 + len(self.distances))
+        self.terms_size = (1 + 3 * len(pairs)) * self.entry
+        self.exponents = {e + step for e, distance in pairs for step in (0, distance)}
+
+    def slot(self, t: int, array: int = 0) -> int:
+        return (t + self._margin) * self.entry + array * self._array
+
+    def run(self, low: int, high: int) -> tuple[int, int]:
+        """The first pair and the number of pairs that cover the exponents in range(low, high)."""
+        found = [i for i, (e, d) in enumerate(self.pairs) if e + d >= low and e < high]
+        return (found[0], found[-1] + 1 - found[0]) if found else (0, 0)
+
+    def prepare(self, terms: Pointer, modulus: Pointer) -> None:
+        k, f = terms.offset.builder, self.f
+        places = [(e + step) * f.size for e, distance in self.pairs for step in (0, distance)]
+        table = k.table(numbers("pair_places", places, "Where the terms of each pair are."))
+        f.save(terms, f.zero(k))
+        for i in k.loop(len(self.pairs)):
+            record = terms + i * (3 * self.entry)
+            low, high = (
+                f.load_splat(modulus + (table + i * 8 + at).load_index(4)) for at in (0, 4)
+            )
+            total = f.add(f.restore(record, Form.ELEMENT), f.mul(low, high))
+            f.save(record + self.entry, [*low, *high, *total])
+
+    def products_at(self, slot: Pointer) -> list[Pointer]:
+        """What stands for a slot of q in each of the other arrays."""
+        return [slot + (i + 1) * self._array for i in range(len(self.distances))]
+
+    def share(self, slot: Pointer) -> None:
+        """Makes the products that pairs share, for a slot of q that has just been filled."""
+        k, f, form = slot.offset.builder, self.f, Form.ELEMENT
+        offsets = [distance * self.entry for distance in self.distances]
+        table = k.table(numbers("distances", offsets, f"Of pairs, times {self.entry}."))
+        for i in k.loop(len(offsets)):
+            factors = (f.restore(at, form) for at in (slot, slot + (table + i * 4).load_index(4)))
+            put_slot(f, slot + (i + 1) * self._array, f.mul(*factors), form)
+
+    def constant(self, terms: Pointer, first: Index, count: Index) -> Element:
+        """The sum of the a b of a run of pairs."""
+        ends = (terms + end * (3 * self.entry) for end in (first, first + count))
+        return self.f.add(*(self.f.restore(end, Form.ELEMENT) for end in ends))
+
+    def products(
+        self, state: Carried, terms: Pointer, slots: Pointer, j: Index, first: Index, count: Index
+    ) -> Iterator[Term]:
+        """What else those pairs add to the block at j."""
+        k, f, form = j.builder, self.f, Form.ELEMENT
+        offsets = [
+            self.slot(self.degree - e - step, array)
+            for e, d in self.pairs
+            for step, array in ((d, 0), (0, 0), (d, 1 + self.distances.index(d)))
+        ]
+        doc = "For each pair, where q[t - d], q[t] and their product are if j is the degree."
+        table = k.table(numbers("pair_slots", offsets, doc))
+        origin, start = slots + held((j - self.degree) * self.entry), held(first * 12)
+        for step in k.loop(count * 12, state, stride=12):
+            n = held(start + step)
+            low, high, shared = (
+                f.restore(origin + (table + n + at).load_index(4), form) for at in (0, 4, 8)
+            )
+            record = terms + n * (self.entry // 4) + self.entry
+            x = self.sums.factor(f.add(f.restore(record, form), low))
+            y = self.sums.factor(f.add(f.restore(record + self.entry, form), high))
+            yield Term(x, y, shared)

@@ -1,0 +1,109 @@
+"""The central maps of 3IC and C*. Neither has a secret.
+
+3IC takes (X1, X2, X3) to (Y1, Y2, Y3) = (X1 X2, X2 X3, X3 X1). As Y1 Y2 Y3 = (X1 X2 X3)^2, one
+inverse square root s gives X1 = s Y3 Y1, X2 = s Y1 Y2 and X3 = s Y2 Y3, up to a common sign.
+
+C* takes X to Y = X^(1 + F), with F = q^alpha. The order r of the map X -> X^F is odd, and
+(1 + F) (1 - F + F^2 - ... + F^(r - 1)) = 1 + F^r, which acts as 2. So X^2 = Y (U^F / U)^F, where
+U = Y^(1 + F^2 + ... + F^(r - 3)) comes from an addition chain.
+"""
+
+import math
+from collections.abc import Callable
+
+from ....algebra.chains import cheapest_chain
+from ....ir import W64, Builder, Index, Kernel, Pointer
+from .extension import BinaryExtension, Extension
+
+
+def _form_kernel(e: Extension, elements: int, twist: Kernel | None) -> Kernel:
+    """(form), for the products of each element with the image under `twist` of the next."""
+    n, size = elements * e.degree, e.digits.size
+    k = Builder(
+        "central_form",
+        "writes the coefficients of the central map into a form of zeros",
+        layout="Entry [i][j][e] of the form is the coefficient of x_i x_j in equation e.",
+        method="The map is linear in each factor, so it is taken on each pair of powers of x.",
+    )
+    form = k.inout("form", (n + 1) ** 2 * n * size)
+    x, step = (e.constant(k, name, e.field.characteristic) for name in ("x", "step"))
+    left, product = e.constant(k, "left", 1), k.scratch("product", e.size)
+    digits = k.scratch("digits", e.digit_bytes)
+    if twist:
+        k.call(twist, step, x)
+
+    def cell(part: int, i: Index, j: Index) -> Pointer:
+        first, second = part * e.degree, (part + 1) % elements * e.degree
+        return form + (((i + first + 1) * (n + 1) + j + second + 1) * n + first) * size
+
+    for i in k.loop(e.degree):
+        e.field.single.copy(product, left)
+        for j in k.loop(e.degree):
+            k.call(e.to_digits, digits, product)
+            for part in range(elements):
+                e.copy_digits(k, cell(part, i, j), digits)
+            k.call(e.operations.mul, product, product, step)
+        k.call(e.operations.mul, left, left, x)
+    return k.finish()
+
+
+def cycle_kernels(e: Extension) -> list[Kernel]:
+    """`central_form`, and `invert_central`(x, y)."""
+    k = Builder(
+        "invert_central",
+        "x = a preimage of y under 3IC with no zero element. The result is 1, or 0 if it has none",
+        layout=e.digits.layout,
+    )
+    x, y = k.output("x", 3 * e.digit_bytes), k.input("y", 3 * e.digit_bytes)
+    ys, pairs = ([k.scratch(f"{name}_{i}", e.size) for i in (1, 2, 3)] for name in ("y", "pair"))
+    s, mul, f = k.scratch("s", e.size), e.operations.mul, e.field.single
+    with k.step("Y3 Y1, Y1 Y2 and Y2 Y3"):
+        for i in range(3):
+            k.call(e.from_digits, ys[i], y + i * e.digit_bytes)
+        for i in range(3):
+            k.call(mul, pairs[i], ys[i - 1], ys[i])
+    with k.step("s = 1 / sqrt(Y1 Y2 Y3), or 0"):
+        k.call(mul, s, pairs[0], ys[1])
+        e.inverse_root(k, s)
+    with k.step("each pair times s"):
+        for i, pair in enumerate(pairs):
+            k.call(mul, pair, pair, s)
+            k.call(e.to_digits, x + i * e.digit_bytes, pair)
+    return [_form_kernel(e, 3, None), k.finish(~f.is_zero(f.load(s)).resize(W64) & 1)]
+
+
+def _repunit(
+    k: Builder, e: Extension, a: Pointer, terms: int, power: Callable[[int], Kernel]
+) -> Pointer:
+    """The product of the first images of a under a map, whose j-th power is `power(j)`."""
+    places = {1: a}
+    for i, j in cheapest_chain(terms, lambda j: 1)[1]:
+        places[i + j] = k.scratch(f"terms_{i + j}", e.size)
+        k.call(power(j), places[i + j], places[i])
+        k.call(e.operations.mul, places[i + j], places[i + j], places[j])
+    return places[terms]
+
+
+def monomial_kernels(e: BinaryExtension, alpha: int) -> list[Kernel]:
+    """The same two for C*."""
+    k = Builder(
+        "invert_central",
+        f"x = the preimage of y under X -> X^(1 + F), for F = q^{alpha}. The result is 1",
+        layout=e.digits.layout,
+    )
+    x, digits = k.output("x", e.digit_bytes), k.input("y", e.digit_bytes)
+    y, t, inverse = (k.scratch(name, e.size) for name in ("element", "t", "inverse"))
+    order, twist, ops = e.degree // math.gcd(e.degree, alpha), e.frobenius(alpha), e.operations
+    k.call(e.from_digits, y, digits)
+    with k.step(f"U = Y^(1 + F^2 + ...), with {order // 2} terms"):
+        u = _repunit(k, e, y, order // 2, lambda j: e.frobenius(2 * alpha * j))
+    with k.step("X^2 = Y (U^F / U)^F"):
+        k.call(ops.inv, inverse, u)
+        k.call(twist, t, u)
+        k.call(ops.mul, t, t, inverse)
+        k.call(twist, t, t)
+        k.call(ops.mul, t, t, y)
+    with k.step("X"):
+        k.call(ops.sqrt, t, t)
+        k.call(e.to_digits, x, t)
+    return [_form_kernel(e, 1, twist), k.finish(k.const(W64, 1))]

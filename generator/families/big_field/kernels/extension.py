@@ -1,0 +1,137 @@
+"""GF(q^degree), with the digits of an element as its coefficients of 1, x, x^2, ...
+
+For a prime q that is how the field holds them. For q = 16 or 256 the field is the packed binary
+one, and a constant matrix over GF(2) lies between its bits and the digits.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+
+from ....algebra import bitmatrix
+from ....algebra.binary_field import BinaryField
+from ....algebra.moduli import default_modulus
+from ....algebra.odd_field import OddField
+from ....algebra.odd_moduli import default_odd_modulus
+from ....algebra.subfield import digit_basis, spread
+from ....fields import Choose, Field, Operations
+from ....fields.binary import PackedField
+from ....fields.digits import Digits
+from ....fields.small_prime import SmallPrimeField
+from ....ir import W64, Builder, Carried, Kernel, Pointer, Table
+
+_TILE_WORDS = 8
+
+
+class Extension(ABC):
+    def __init__(self, digits: Digits, degree: int, field: Field) -> None:
+        self.digits, self.degree, self.field = digits, degree, field
+        self.operations, self.size = Operations(field), field.size
+        self.digit_bytes = degree * digits.size
+
+    @cached_property
+    def from_digits(self) -> Kernel:
+        computes = f"r = the element with these digits, in {self.field.description}."
+        k = Builder("from_digits", computes, layout=self.field.layout)
+        self._from_digits(k, k.output("r", self.size), k.input("digits", self.digit_bytes))
+        return k.finish()
+
+    @cached_property
+    def to_digits(self) -> Kernel:
+        k = Builder("to_digits", f"the {self.degree} digits of a", layout=self.digits.layout)
+        self._to_digits(k, k.output("digits", self.digit_bytes), k.input("a", self.size))
+        return k.finish()
+
+    def constant(self, k: Builder, name: str, value: int) -> Pointer:
+        """Scratch space that starts with this element."""
+        at, f = k.scratch(name, self.size), self.field.single
+        f.store(at, f.constant(k, value))
+        return at
+
+    def copy_digits(self, k: Builder, to: Pointer, source: Pointer) -> None:
+        word = self.digits.fitted(self.digit_bytes).word
+        for at, size in k.pieces(self.digit_bytes, word):
+            (to + at).store((source + at).load(word, size), size)
+
+    @abstractmethod
+    def inverse_root(self, k: Builder, a: Pointer) -> None:
+        """Replaces a by one over a square root of it, or by 0 if there is no such thing."""
+
+    @abstractmethod
+    def _from_digits(self, k: Builder, r: Pointer, digits: Pointer) -> None: ...
+
+    @abstractmethod
+    def _to_digits(self, k: Builder, digits: Pointer, a: Pointer) -> None: ...
+
+
+class OddExtension(Extension):
+    field: SmallPrimeField
+
+    def __init__(self, digits: Digits, degree: int, chooser: Choose) -> None:
+        algebra = OddField(digits.q, default_odd_modulus(digits.q, degree))
+        super().__init__(digits, degree, SmallPrimeField(algebra, digits.target, chooser))
+        assert self.field.digits.size == digits.size
+
+    def inverse_root(self, k: Builder, a: Pointer) -> None:
+        root, inverse = (k.scratch(name, self.size) for name in ("root", "inverse"))
+        k.call(self.field.square_root_and_inverse(), root, inverse, a)
+        k.call(self.operations.mul, a, root, inverse)
+
+    def _from_digits(self, k: Builder, r: Pointer, digits: Pointer) -> None:
+        word = self.digits.fitted(self.size).word
+        for at in range(0, self.size, word.size):
+            left = min(self.digit_bytes - at, word.size)
+            value = (digits + at).load(word, left) if left > 0 else k.const(word, 0)
+            (r + at).store(value, min(self.size - at, word.size))
+
+    def _to_digits(self, k: Builder, digits: Pointer, a: Pointer) -> None:
+        self.copy_digits(k, digits, a)
+
+
+class BinaryExtension(Extension):
+    def __init__(self, digits: Digits, degree: int, chooser: Choose) -> None:
+        self.bits = digits.q.bit_length() - 1
+        algebra, small = (BinaryField(default_modulus(self.bits * n)) for n in (degree, 1))
+        super().__init__(digits, degree, PackedField(algebra, digits.target, chooser))
+        self._basis = digit_basis(algebra, small)
+
+    def frobenius(self, times: int) -> Kernel:
+        """(r, a) for r = a^(q^times)."""
+        return self.field.frobenius(times % self.degree * self.bits)
+
+    def inverse_root(self, k: Builder, a: Pointer) -> None:
+        k.call(self.operations.inv, a, a)
+        k.call(self.operations.sqrt, a, a)
+
+    def _from_digits(self, k: Builder, r: Pointer, digits: Pointer) -> None:
+        size = self.field.encoded_size
+        encoding = k.scratch("encoding", size)
+        self._sum_images(k, encoding, size, digits, self.bits, self._basis)
+        k.call(self.operations.from_bytes, r, encoding)
+
+    def _to_digits(self, k: Builder, digits: Pointer, a: Pointer) -> None:
+        encoding = k.scratch("encoding", self.field.encoded_size)
+        k.call(self.operations.to_bytes, encoding, a)
+        images = [spread(row, self.bits) for row in bitmatrix.inverse(self._basis)]
+        self._sum_images(k, digits, self.degree, encoding, 8, images + [0] * (-len(images) % 8))
+
+    def _sum_images(
+        self, k: Builder, r: Pointer, size: int, a: Pointer, bits: int, images: Sequence[int]
+    ) -> None:
+        """Each of the low `bits` of each byte of a masks its image, which has `size` bytes."""
+        word = self.digits.fitted(size).word
+        stride = size + -size % word.size
+        data = b"".join(image.to_bytes(stride, "little") for image in images)
+        table = k.table(Table(f"{k.name}_images", data, "The image of each bit of the input."))
+        for start in range(0, size, _TILE_WORDS * word.size):
+            places = range(start, size, word.size)[:_TILE_WORDS]
+            sums = Carried([k.const(word, 0)] * len(places))
+            for i in k.loop(len(images) // bits, sums):
+                byte = (a + i).load_splat(word, 1) if word.is_vector else (a + i).load(W64, 1)
+                for t in range(bits):
+                    mask = byte.shl(31 - t, 32).sar(31, 32) if word.is_vector else -(byte >> t & 1)
+                    row = table + (i * bits + t) * stride
+                    terms = (mask & (row + at).load(word) for at in places)
+                    sums.values = [s ^ term for s, term in zip(sums.values, terms, strict=True)]
+            for at, total in zip(places, sums.values, strict=True):
+                (r + at).store(total, min(word.size, size - at))

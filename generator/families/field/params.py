@@ -1,0 +1,207 @@
+"""The `field` family: a finite field, and optionally an additive FFT over it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from ...algebra import gf2x
+from ...algebra.binary_field import BinaryField
+from ...algebra.chosen_prime import MIN_BITS, chosen_prime
+from ...algebra.odd_field import OddField, to_text
+from ...spec.field_size import MAX_PRIME_BITS, read_size
+from ...spec.model import Params, TuningKeys
+from ...spec.modulus import read_field
+from ...spec.odd_modulus import read_odd_field
+from ...spec.roots import TUNING as ROOTS_TUNING
+from ...spec.roots import read_roots
+from ...spec.table import Table
+from ...spec.written_modulus import MAX_DEGREE, modulus_degree
+
+KEYS = (
+    "characteristic",
+    "characteristic_bits",
+    "order",
+    "degree",
+    "modulus",
+    "roots",
+    "fft",
+    "matrix",
+)
+
+_PRODUCTS = ("schoolbook", "karatsuba")
+_BINARY_REDUCTIONS = ("shift", "direct", "fold", "barrett", "montgomery")
+_REDUCTIONS = ("montgomery", "fold")  # for a large prime
+_GAMMAS = ("squaring", "network", "rows", "nibbles", "bitsliced", "tables")
+
+TUNING = {
+    "product": _PRODUCTS,
+    "many_product": _PRODUCTS,
+    "dot_product": _PRODUCTS,
+    "reduction": _BINARY_REDUCTIONS,
+    "many_reduction": _BINARY_REDUCTIONS,
+    "registers": ("narrow", "broad"),
+    # Also as gamma_<k>, for one k. It stands for the next two as well, unless they are given.
+    "gamma": _GAMMAS,
+    "inversion": _GAMMAS,
+    "square_root": _GAMMAS,
+}
+
+MAX_SMALL_PRIME = 2**15  # below it, a coefficient fits a signed lane of 16 bits
+MAX_ENCODED_BYTES = 16 * 1024
+MAX_MATRIX = 1024
+MAX_FFT_DEGREE = 20
+MAX_FFT_COEFFICIENTS = 8192  # the twists are tables of this length
+
+
+@dataclass(frozen=True)
+class FieldParams(Params):
+    field: BinaryField | OddField
+    fft_coefficients: int | None = None
+    roots_degree: int | None = None
+    matrix: tuple[int, int] | None = None  # rows and columns
+
+    @property
+    def encoded_bytes(self) -> int:
+        if isinstance(self.field, OddField):
+            return self.field.degree * self.field.coefficient_bytes
+        return (self.field.degree + 7) // 8
+
+    def keys(self) -> dict[str, Any]:
+        field, p = self.field, self.field.characteristic
+        text = (
+            to_text(field.modulus) if isinstance(field, OddField) else gf2x.to_text(field.modulus)
+        )
+        keys: dict[str, Any] = {
+            "characteristic": p if p < 2**63 else str(p),  # TOML's integers have 64 bits
+            "degree": self.field.degree,
+            "modulus": text,
+        }
+        if self.roots_degree is not None:
+            keys["roots"] = {"degree": self.roots_degree}
+        if self.fft_coefficients is not None:
+            keys["fft"] = {"coefficients": self.fft_coefficients}
+        if self.matrix is not None:
+            keys["matrix"] = {"rows": self.matrix[0], "columns": self.matrix[1]}
+        return keys
+
+    def manifest_keys(self) -> dict[str, Any]:
+        keys = self.keys()
+        return keys | {"characteristic": str(keys["characteristic"])}
+
+    def tuning_keys(self) -> TuningKeys:
+        return {**self._arithmetic_keys(), **(ROOTS_TUNING if self.roots_degree else {})}
+
+    def _arithmetic_keys(self) -> TuningKeys:
+        if isinstance(self.field, OddField):
+            small = self.field.characteristic < MAX_SMALL_PRIME
+            keys = small_prime_tuning_keys if small else large_prime_tuning_keys
+            return keys(self.field.degree)
+        return binary_tuning_keys(self.field.degree)
+
+
+def binary_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
+    """The choices in the arithmetic of GF(2^degree), for any family that uses it."""
+    each_k = range(degree.bit_length())  # those with 2^k <= degree
+    return TUNING | {f"gamma_{k}": _GAMMAS for k in each_k}
+
+
+def small_prime_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
+    """The same for GF(p^degree), with p odd and below MAX_SMALL_PRIME."""
+    keys = "gamma", *(f"gamma_{k}" for k in range(degree.bit_length()))
+    products = {"product": ("shifted", "shuffled", "karatsuba")}
+    return products | dict.fromkeys(keys, ("network", "gather", "rows"))
+
+
+def large_prime_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
+    """The same from MAX_SMALL_PRIME on."""
+    products = {"product": (*_PRODUCTS, "dft")} if degree > 1 else {}
+    return {"representation": ("amns", "montgomery", "plain"), "reduction": _REDUCTIONS, **products}
+
+
+def read_params(table: Table) -> FieldParams:
+    prime, degree_key, degree = _read_prime_and_degree(table)
+    roots = read_roots(table)
+    matrix = _read_matrix(table, prime, degree)
+    if prime == 2:
+        coefficients = _read_fft(table, degree)
+        return FieldParams(read_field(table, degree_key, degree), coefficients, roots)
+    _check_encoded_size(table, prime, degree)
+    if "fft" in table:
+        raise table.error("fft", "the additive FFT needs characteristic = 2. Remove [fft].")
+    field = read_odd_field(table, prime, degree_key, degree)
+    return FieldParams(field, roots_degree=roots, matrix=matrix)
+
+
+def _read_prime_and_degree(table: Table) -> tuple[int, str, int]:
+    """Returns the prime, the key to blame if the modulus has another degree, and the degree."""
+    degree = table.integer("degree", 1, MAX_DEGREE) if "degree" in table else None
+    if "characteristic_bits" in table:
+        # The chosen prime depends on the degree, so a modulus over that prime cannot give it.
+        return _choose_prime(table, degree or 1), "degree", degree or 1
+
+    prime, implied = read_size(table)
+    if implied is None:
+        if degree is None:
+            degree = modulus_degree(table, prime) if "modulus" in table else 1
+        return prime, "degree", degree
+    key = "order" if "order" in table else "characteristic"
+    if implied > MAX_DEGREE:
+        raise table.error(key, f"its degree is {implied}. Give one of at most {MAX_DEGREE}.")
+    if degree not in (None, implied):
+        raise table.error(
+            "degree",
+            f"it is {degree}, but {key} gives a whole field of degree {implied}. "
+            "Remove degree, or give the prime alone as characteristic.",
+        )
+    return prime, key, implied
+
+
+def _choose_prime(table: Table, degree: int) -> int:
+    for key in ("characteristic", "order"):
+        if key in table:
+            raise table.error("characteristic_bits", f"excludes {key}. Keep one.")
+    bits = table.integer("characteristic_bits", MIN_BITS, MAX_PRIME_BITS)
+    _check_encoded_size(table, 2**bits - 1, degree)
+    return chosen_prime(bits, degree)
+
+
+def _check_encoded_size(table: Table, prime: int, degree: int) -> None:
+    coefficient_bytes = ((prime - 1).bit_length() + 7) // 8
+    if degree * coefficient_bytes > MAX_ENCODED_BYTES:
+        raise table.error(
+            "degree",
+            f"an element would take {degree * coefficient_bytes} bytes, past the limit of "
+            f"{MAX_ENCODED_BYTES}. Give at most {MAX_ENCODED_BYTES // coefficient_bytes}.",
+        )
+
+
+def _read_matrix(table: Table, prime: int, degree: int) -> tuple[int, int] | None:
+    if "matrix" not in table:
+        return None
+    matrix = table.table("matrix")
+    matrix.allow_only(["rows", "columns"])
+    if degree > 1 or not 2 < prime < MAX_SMALL_PRIME:
+        raise table.error(
+            "matrix",
+            f"needs degree = 1 and an odd characteristic below {MAX_SMALL_PRIME}. "
+            "Change the field or remove [matrix].",
+        )
+    rows = matrix.integer("rows", 1, MAX_MATRIX)
+    return rows, matrix.integer("columns", 1, MAX_MATRIX) if "columns" in matrix else rows
+
+
+def _read_fft(table: Table, degree: int) -> int | None:
+    if "fft" not in table:
+        return None
+    fft = table.table("fft")
+    fft.allow_only(["coefficients"])
+    if degree > MAX_FFT_DEGREE:
+        raise table.error(
+            "fft",
+            f"needs a degree of at most {MAX_FFT_DEGREE}, not {degree}. "
+            "Lower the degree or remove [fft].",
+        )
+    if 1 << degree > MAX_FFT_COEFFICIENTS:
+        return fft.integer("coefficients", 1, MAX_FFT_COEFFICIENTS)
+    return fft.integer("coefficients", 1, 1 << degree, "the size of the field")

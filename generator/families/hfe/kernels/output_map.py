@@ -1,0 +1,128 @@
+"""Multiplies many secret elements by the secret matrix T, and keeps the public equations.
+
+- *rows* adds each row of T under a mask: n masks for each element.
+- *nibbles* makes each byte of a register belong to another element, so that one shuffle looks up
+  a byte of four rows' sum for all of them: n m / 32 shuffles for 16 or 32 elements.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ....ir import V128, V256, Builder, Carried, Kernel, Pointer, Value
+from .matrices import add_rows
+from .shape import Shape, whole
+
+_MOST_SUMS = 12  # registers for sums, which leaves some for a table and its picks
+
+
+class OutputMap(NamedTuple):
+    """`apply(out, x, table, count)` may work on up to `batch` - 1 elements more than `count`."""
+
+    apply: Kernel
+    batch: int
+    tabulate: Kernel | None  # makes the table from T; without it, T is the table
+    table_bytes: int
+
+
+def _begin(shape: Shape, method: str) -> tuple[Builder, Pointer, Pointer, Pointer]:
+    k = Builder(
+        "output_map",
+        f"out[i] = x[i] T for i < count, of which the low {shape.equations} bits are right.",
+        layout=f"Each x[i] and out[i] takes {shape.span(shape.n)} bytes.",
+        method=method,
+    )
+    return k, k.output("out", None), k.input("x", None), k.input("table", None)
+
+
+def by_rows(shape: Shape) -> OutputMap:
+    k, out, x, matrix = _begin(shape, "Masked rows.")
+    span = shape.span(shape.n)
+    for at in k.loop(k.count("count") * span, stride=span):
+        zero = [k.const(shape.word, 0)] * shape.words(shape.equations)
+        (out + at).store_words(add_rows(zero, x + at, matrix, shape.n, span))
+    return OutputMap(k.finish(), 1, None, 0)
+
+
+def _transposed(rows: Sequence[Value]) -> list[Value]:
+    """16 by 16 bytes, in each 128 bits: four perfect shuffles."""
+    size = rows[0].type.size
+    low = [(i & ~15) + (i & 15) // 2 + size * (i & 1) for i in range(size)]
+    picks = low, [pick + 8 for pick in low]
+    for _ in range(4):
+        rows = [rows[i // 2].shuffle(picks[i % 2], 8, rows[8 + i // 2]) for i in range(16)]
+    return list(rows)
+
+
+def _tabulate_kernel(shape: Shape, nibbles: int, outputs: int) -> Kernel:
+    span = shape.span(shape.n)
+    k = Builder(
+        "output_tables",
+        "For each four rows of T and each byte of them, the 16 sums.",
+        layout="T is followed by zero rows, up to a multiple of four.",
+    )
+    table, matrix = k.output("table", nibbles * outputs * 16), k.input("t", 4 * nibbles * span)
+    for i in k.loop(nibbles):
+        for byte in k.loop(outputs):
+            rows = ((matrix + (4 * i + r) * span + byte).load_splat(V128, 1) for r in range(4))
+            terms = (
+                row & sum(255 << 8 * x for x in range(16) if x >> r & 1)
+                for r, row in enumerate(rows)
+            )
+            (table + (i * outputs + byte) * 16).store(k.xor_all(terms))
+    return k.finish()
+
+
+def by_nibbles(shape: Shape) -> OutputMap:
+    k, out, x, table = _begin(shape, "Byte shuffles into tables of four rows, across elements.")
+    word, span, batch = shape.word, shape.span(shape.n), shape.word.size
+    nibbles, outputs = whole(shape.n, 4) // 4, whole(shape.equations, 8) // 8
+    picks = k.scratch("picks", whole(nibbles, 32) * batch)
+    sums = k.scratch("sums", whole(outputs, 16) * batch)
+    groups = -(-outputs // _MOST_SUMS)
+    k.clear(sums + outputs * batch, -outputs % 16 * batch, word)
+    for at in k.loop(k.count("count") * span, stride=batch * span):
+        with k.step("a register for each nibble"):
+            for start in k.loop(whole(nibbles, 32) // 2, stride=16):
+                rows = [(x + at + start + i * span).load(V128) for i in range(batch)]
+                if word == V256:
+                    rows = [low.join(high) for low, high in zip(rows, rows[16:], strict=False)]
+                for i, byte in enumerate(_transposed(rows)):
+                    halves = [half & word.repeat(15, 8) for half in (byte, byte >> 4)]
+                    (picks + (start + i) * 2 * batch).store_words(halves)
+        with k.step("look up and add"):
+            for group in range(groups):
+                first, stop = group * outputs // groups, (group + 1) * outputs // groups
+                total = Carried([k.const(word, 0)] * (stop - first))
+                for nibble in k.loop(nibbles, total):
+                    pick = (picks + nibble * batch).load(word)
+                    own = table + (nibble * outputs + first) * 16
+                    total.values = [
+                        value ^ (own + 16 * i).load_splat(word, 16).lookup(pick)
+                        for i, value in enumerate(total.values)
+                    ]
+                (sums + first * batch).store_words(total.values)
+        with k.step("back to elements"):
+            for start in k.loop(outputs, stride=16):
+                for i, row in enumerate(_transposed((sums + start * batch).load_words(word, 16))):
+                    (out + at + start + i * span).store(row, 16)
+                    if word == V256:
+                        (out + at + start + (16 + i) * span).store(row.high())
+    tabulate = _tabulate_kernel(shape, nibbles, outputs)
+    return OutputMap(k.finish(), batch, tabulate, nibbles * outputs * 16)
+
+
+def split_loose_kernel(shape: Shape) -> Kernel:
+    word = V256 if shape.word == V256 else V128
+    length = whole(shape.monomials, word.size)
+    k = Builder(
+        "split_loose",
+        f"Bit j of string h = bit h of bytes[j], for h < {shape.loose}.",
+        layout=f"A string takes {whole(length, 32) // 8} bytes.",
+    )
+    stride = whole(length, 32) // 8
+    strings, source = k.output("strings", shape.loose * stride), k.input("bytes", length)
+    for at in k.loop(length // 8, stride=word.size // 8):
+        value = (source + at * 8).load(word)
+        for h in range(shape.loose):
+            (strings + at + h * stride).store((value << 7 - h).signs(), word.size // 8)
+    return k.finish()

@@ -1,0 +1,131 @@
+"""Any binary matrix, applied to blocks of bytes."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+
+from ...algebra.xor import Effort, Network, minimise
+from ...algebra.xor.tiles import tiled
+from ...choice import Chooser
+from ...family import Family, Variant
+from ...interface import LENGTH, CType, Function, reads, writes
+from ...ir import Kernel
+from ...targets import Capability, Target
+from .kernels import MOST_LIVE, apply_kernel, crowded_lengths, fitted, is_unrolled, strips_kernel
+from .params import KEYS, LinearMapParams, read_params
+
+_FRAME_MARGIN = 1024  # for a tabled kernel's variables
+_FEWEST_STRIPS = 4  # for a block whose last strip overlaps the one before
+
+
+def _scratch_bytes(kernel: Kernel) -> int:
+    return sum(buffer.size or 0 for buffer in kernel.locals if buffer.role == "scratch")
+
+
+def _strip_context(strip: int, crowded: Sequence[bool] | None) -> dict[str, object]:
+    """Tells the templates which lengths take strips: all long ones, or only the crowded."""
+    lengths = (length for length in count(_FEWEST_STRIPS * strip) if length % strip)
+    return {
+        "strip": strip,
+        "fewest_strips": _FEWEST_STRIPS,
+        "crowded": crowded and np.packbits(crowded, bitorder="little").tobytes(),
+        "tested_length": next(n for n in lengths if not crowded or crowded[n % len(crowded)]),
+    }
+
+
+class LinearMap(Family[LinearMapParams]):
+    spec_keys, read = KEYS, staticmethod(read_params)
+    interface = "linear-map"
+    templates = "linear_map"
+
+    def title(self) -> str:
+        return f"a {len(self.params.rows)} by {self.params.columns} matrix over GF(2)"
+
+    def security(self) -> str:
+        return "arithmetic only; no security claim"
+
+    def sizes(self) -> dict[str, int]:
+        return {}
+
+    def gains_from(self) -> Collection[Capability]:
+        return (Capability.CURRENT_VECTORS,)
+
+    def functions(self) -> Sequence[Function]:
+        doc = (
+            "`in` is P_COLUMNS blocks of `len` bytes, back to back, and `out` is P_ROWS blocks. "
+            "Each block of `out` becomes the XOR of the blocks that its row selects. "
+            "The two must not overlap."
+        )
+        return [Function("apply", CType.VOID, (writes("out"), reads("in"), LENGTH), doc)]
+
+    def packed_rows(self) -> bytes:
+        size = (self.params.columns + 7) // 8
+        return b"".join(row.to_bytes(size, "little") for row in self.params.rows)
+
+    @cached_property
+    def _networks(self) -> dict[Effort, Network]:
+        return {}
+
+    @cached_property
+    def _tiled(self) -> Network:
+        def report(width: int) -> None:
+            self.progress(f"trying tiles of {width} columns")
+
+        return tiled(self.params.rows, self.params.columns, MOST_LIVE, report)
+
+    @cached_property
+    def _crowded(self) -> list[bool]:
+        return crowded_lengths(len(self.params.rows), self.params.columns)
+
+    def _network(self, effort: Effort) -> Network:
+        """Returns the network that this effort finds, or one in tiles if that one is too large."""
+
+        def report(done: float) -> None:
+            self.progress(f"searching for a short network, {done:.0%}")
+
+        if effort not in self._networks:
+            whole = minimise(self.params.rows, self.params.columns, effort, report)
+            self._networks[effort] = fitted(whole) or self._tiled
+        return self._networks[effort]
+
+    def variant(self, target: Target, chooser: Chooser) -> Variant:
+        # The thorough search is never longer, and too slow to run only for its price.
+        efforts: list[Effort] = (
+            ["paar"] if chooser.forced("search") == "paar" else ["thorough", "paar"]
+        )
+        networks: dict[str, Network] = {effort: self._network(effort) for effort in efforts}
+        costs = {name: len(n.gates) / target.rates["alu"] for name, n in networks.items()}
+        network = networks[chooser.choose("search", costs)]
+        notes = [f"{name}: {len(n.gates)} XORs ({n.method})" for name, n in networks.items()]
+        kernel, word = apply_kernel(network, target.widest)
+        kernels, context = [kernel], dict[str, object](word=word.size, strip=None)
+        padding = (len(self.params.rows) + self.params.columns) * word.size
+        # Strips speed a table up at any length, but straight-line code only in a crowded cache.
+        crowded = self._crowded if is_unrolled(network) else None
+        if crowded is None or any(crowded):
+            strips = strips_kernel(network, target.widest)
+            if strips is None:
+                strips = strips_kernel(self._tiled, target.widest)
+                notes.append(f"in strips: {len(self._tiled.gates)} XORs ({self._tiled.method})")
+            assert strips is not None
+            strip_kernel, strip = strips
+            kernels.append(strip_kernel)
+            context |= _strip_context(strip, crowded)
+            if not is_unrolled(network):
+                # The bound adds the driver to the deepest kernel, but only `apply` is padded for.
+                spare = _scratch_bytes(strip_kernel) - _scratch_bytes(kernel) - _FRAME_MARGIN
+                padding -= min(padding, max(spare, 0))
+        return Variant(
+            kernels,
+            drivers=["linear_map/lengths.c.j2"],
+            wrapped=["apply"],
+            context=context,
+            driver_stack=padding + 128,
+            notes=notes,
+        )
+
+    def derivation(self) -> Sequence[str]:
+        naive = sum(row.bit_count() - 1 for row in self.params.rows if row)
+        return [f"Row by row, with nothing shared, the matrix takes {naive} XORs."]

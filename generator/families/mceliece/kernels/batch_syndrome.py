@@ -1,0 +1,190 @@
+"""The syndromes of a batch, as one product of bit matrices.
+
+A received word is zero past its first mt places, so only those columns of the parity-check matrix
+of g^2 count. They are made from the key once for the whole batch. With a ciphertext in each column
+of the right factor, the rows of the product are the blocks that Berlekamp-Massey takes.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ....algebra.dual_basis import dual_matrices
+from ....algorithms.elimination import Product, tiles
+from ....algorithms.elimination.products import Shape
+from ....algorithms.elimination.tiles import BANDS, LAYOUT, SIDE, TILE_BYTES, Matrix
+from ....algorithms.minimise_xor import apply_matrix
+from ....fields.bitsliced.factors import Factors
+from ....fields.bitsliced.lanes import lane_mask
+from ....ir import W64, Builder, Index, Kernel, Pointer
+from ....ir.indices import least
+from .benes import to_code_order
+from .code import Code
+
+
+@dataclass(frozen=True)
+class MatrixSyndromes:
+    """The left factor exists a patch at a time: a word of columns, and the rows of SIDE sums."""
+
+    code: Code
+    benes: Kernel
+    product: Product
+    ciphertext_bytes: int
+
+    @property
+    def _depth(self) -> int:
+        """Slabs of the ciphertexts."""
+        return -(-self.code.m * self.code.t // SIDE)
+
+    @property
+    def _slabs(self) -> int:
+        """Slabs of the sums."""
+        return -(-2 * self.code.m * self.code.t // SIDE)
+
+    @property
+    def _stride(self) -> int:
+        """Bytes in a slab that is a word wide."""
+        return SIDE * self.code.sliced.word.size
+
+    @property
+    def _blocks(self) -> int:
+        return -(-self.code.m * self.code.t // self.code.sliced.lanes)
+
+    @property
+    def _parts(self) -> dict[str, int]:
+        patch, blocks = self.code.m * self._stride, self._blocks * self.code.sliced.size
+        return {
+            "points": blocks,
+            "weights": blocks,
+            "field": self.code.value_bytes,
+            "rows": patch,
+            "patch": patch,
+            "picks": self.product.parts * self._stride,
+            "ciphertexts": self._depth * self._stride,
+            "result": self._slabs * self._stride,
+        }
+
+    @property
+    def work_bytes(self) -> int:
+        return sum(self._parts.values())
+
+    @cached_property
+    def _first_places_kernel(self) -> Kernel:
+        code, sliced = self.code, self.code.sliced
+        k = Builder(
+            "first_places",
+            f"the first {self._blocks} blocks, in the code's order, of values in field order.",
+            layout=sliced.layout,
+        )
+        out, values = k.output("out", self._blocks * sliced.size), k.input("values", None)
+        control, bits = k.input("control", None), k.scratch("bits", code.q // 8)
+        word = sliced.word
+        for plane in k.loop(sliced.size, stride=word.size):
+            for i in k.loop(code.blocks):
+                (bits + i * word.size).store((values + plane + i * sliced.size).load(word))
+            to_code_order(k, code, self.benes, bits, control)
+            for i in k.loop(self._blocks):
+                (out + plane + i * sliced.size).store((bits + i * word.size).load(word))
+        return k.finish()
+
+    @cached_property
+    def _powers_kernel(self) -> Kernel:
+        sliced, factors = self.code.sliced, Factors(self.code.sliced)
+        k = Builder(
+            "weighted_powers",
+            "rows[i] = weight * x^i for i < count. The weight becomes the next of them.",
+            layout=sliced.layout,
+        )
+        rows, weight = k.output("rows", None), k.inout("weight", sliced.size)
+        x, prepared = k.input("x", sliced.size), k.scratch("prepared", factors.size)
+        prepared.store_words(factors.prepare(sliced.load(x)))
+        for at in k.loop(k.count("count") * sliced.size, stride=sliced.size):
+            (rows + at).store_words(power := sliced.load(weight))
+            weight.store_words(factors.mul(power, prepared))
+        return k.finish()
+
+    @cached_property
+    def _product_kernel(self) -> Kernel:
+        k = Builder(
+            "patch_times_ciphertexts",
+            "c += a * b, for `slabs` by `depth` tiles in a. All three are a word wide.",
+            layout=LAYOUT,
+            method=self.product.method,
+        )
+        pointers = k.inout("c", None), k.input("a", None), k.input("b", None)
+        c, a, b = (Matrix(start, self._stride) for start in pointers)
+        picks = k.output("picks", self._parts["picks"])
+        self.product.add(k, c, a, b, Shape(k.count("slabs"), k.count("depth"), self._stride), picks)
+        return k.finish()
+
+    def _elements(self, k: Builder, field: Pointer) -> None:
+        """Every element, in field order."""
+        sliced = self.code.sliced
+        word, lane_bits = sliced.word, sliced.lane_bits
+        in_lanes = [k.const(word, lane_mask(word, p, 1)) for p in range(lane_bits)]
+        for i in k.loop(self.code.blocks):
+            digits = (-(i >> p & 1).data() for p in range(self.code.m - lane_bits))
+            in_words = [digit.splat(word) if word.is_vector else digit for digit in digits]
+            (field + i * sliced.size).store_words([*in_lanes, *in_words][::-1])
+
+    def _gather(self, k: Builder, matrix: Pointer, ct: Pointer, count: Index) -> None:
+        """A byte of a ciphertext is a byte of a tile as it stands."""
+        whole, rest = divmod(-(-self.code.m * self.code.t // 8), BANDS)
+
+        def copy(column: Pointer, source: Pointer, slab: Index, bands: int) -> None:
+            for band in range(bands):
+                byte = (source + slab * BANDS + band).load(W64, 1)
+                (column + slab * self._stride + band * SIDE).store(byte, 1)
+
+        k.clear(matrix, self._parts["ciphertexts"], self.code.sliced.word)
+        for i in k.loop(count):
+            place = (i >> SIDE.bit_length() - 1) * TILE_BYTES + (i & SIDE - 1)
+            column = matrix + Index.of(place.value())
+            source = ct + Index.of((i * self.ciphertext_bytes).value())
+            for slab in k.loop(whole):
+                copy(column, source, slab, BANDS)
+            copy(column, source, k.index(whole), rest)
+
+    @cached_property
+    def kernel(self) -> Kernel:
+        code, sliced, stride = self.code, self.code.sliced, self._stride
+        size, terms, slabs = sliced.size, 2 * code.t, self._slabs
+        k = Builder(
+            "batch_syndromes",
+            f"the {terms} sums of each of `count` ciphertexts, and zeros for those after them.",
+            layout=f"{sliced.layout} Block i of `sums` has sum i of ciphertext j in lane j. "
+            "`work` is left holding secrets.",
+            method="The first columns of the parity-check matrix, times the ciphertexts.",
+        )
+        sums, start = k.output("sums", slabs * stride), k.output("work", self.work_bytes)
+        ct, count = k.input("ct", None), k.count("count")
+        weights, control = k.input("weights", code.value_bytes), k.input("control", None)
+        work = {}
+        for name, length in self._parts.items():
+            work[name], start = start, start + length
+        prefix = "" if sliced.word == code.widest else "narrow_"
+        from_rows = tiles.from_rows_kernel(sliced.word, prefix)
+        with k.step("the support and its weights"):
+            self._elements(k, work["field"])
+            k.call(self._first_places_kernel, work["points"], work["field"], control)
+            k.call(self._first_places_kernel, work["weights"], weights, control)
+            for at in k.loop(self._blocks * size, stride=size):
+                dual = sliced.load(work["weights"] + at)
+                (work["weights"] + at).store_words(apply_matrix(dual_matrices(code.field)[1], dual))
+        with k.step("a ciphertext in each column"):
+            self._gather(k, work["ciphertexts"], ct, count)
+        with k.step("the product"):
+            k.clear(work["rows"], self._parts["rows"], sliced.word)
+            k.clear(work["result"], self._parts["result"], sliced.word)
+            across = sliced.lanes // SIDE
+            for group in k.loop(-(-terms // SIDE)):
+                powers, top = least(terms - group * SIDE, SIDE), group * code.m
+                height, c = least(slabs - top, code.m), work["result"] + top * stride
+                for block in k.loop(self._blocks):
+                    weight, x = (work[name] + block * size for name in ("weights", "points"))
+                    k.call(self._powers_kernel, work["rows"], weight, x, powers)
+                    k.call(from_rows, work["patch"], work["rows"], height, stride)
+                    b = work["ciphertexts"] + block * across * stride
+                    depth = least(self._depth - block * across, across)
+                    k.call(self._product_kernel, c, work["patch"], b, work["picks"], height, depth)
+        k.call(tiles.to_rows_kernel(sliced.word, prefix), sums, work["result"], slabs, stride)
+        return k.finish()

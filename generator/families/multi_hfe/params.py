@@ -1,0 +1,41 @@
+"""The `multi-hfe` family: h quadratic equations in h unknowns over GF(q^degree), as a KEM."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import flint
+
+from ...algebra.digit_format import PRIME_LIMIT
+from ...algebra.odd_field import OddField
+from ...spec.model import Params, TuningKeys
+from ...spec.odd_modulus import read_odd_field
+from ...spec.roots import TUNING as ROOTS_TUNING
+from ...spec.table import Table
+from ..field.params import small_prime_tuning_keys
+
+KEYS = ("q", "degree", "h")
+
+MAX_DIGITS = 256
+
+
+@dataclass(frozen=True)
+class MultiHfeParams(Params):
+    field: OddField
+    h: int
+
+    def keys(self) -> dict[str, Any]:
+        return {"q": self.field.characteristic, "degree": self.field.degree, "h": self.h}
+
+    def tuning_keys(self) -> TuningKeys:
+        return {**small_prime_tuning_keys(self.field.degree), **ROOTS_TUNING}
+
+
+def read_params(table: Table) -> MultiHfeParams:
+    q = table.integer("q", 3, PRIME_LIMIT - 1, "an odd prime")
+    if not flint.fmpz(q).is_prime():
+        raise table.error("q", f"{q} is not a prime. Give an odd prime below {PRIME_LIMIT}.")
+    h = table.integer("h", 2, 4)
+    degree = table.integer("degree", 2, MAX_DIGITS // h, f"h times it is at most {MAX_DIGITS}")
+    return MultiHfeParams(read_odd_field(table, q, "degree", degree), h)

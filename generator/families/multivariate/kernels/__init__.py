@@ -1,0 +1,1 @@
+"""These kernels compose, pack and evaluate the quadratic maps of public keys."""

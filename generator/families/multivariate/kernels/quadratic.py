@@ -1,0 +1,213 @@
+"""A quadratic map with no constant term, packed as a public key.
+
+With x_0 = 1, its monomials are x_a x_b for a = 1 to n and b = 0 to a, in that order. They are
+taken a group at a time (see `DigitFormat`). For each group, each equation in turn has one unit: its
+coefficients of those monomials. So a word of units serves many equations, and is never unpacked to
+memory.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ....algorithms.matrices.products import collected, product_kernel, store_tile, tile_words
+from ....fields.digits.binary import BinaryDigits
+from ....fields.digits.digits import Digits, Piece
+from ....fields.digits.odd import OddDigits
+from ....fields.digits.packing import all_below, reciprocal
+from ....ir import V128, W64, Builder, Index, Kernel, Pointer, Value
+
+PUBLIC_POINT = "the point is public"
+_SLACK = 64  # bytes after the monomials, which whole words may overwrite
+_BUCKET_WORDS = 4
+
+
+def monomial_count(variables: int) -> int:
+    return variables * (variables + 3) // 2
+
+
+@dataclass(frozen=True)
+class QuadraticMap:
+    digits: Digits
+    variables: int
+    equations: int
+
+    @property
+    def groups(self) -> int:
+        return self.digits.form.units(monomial_count(self.variables))
+
+    @property
+    def _row(self) -> int:
+        return self.equations * self.digits.form.unit
+
+    @property
+    def key_bytes(self) -> int:
+        return self.groups * self._row
+
+    @property
+    def work_bytes(self) -> int:
+        return (monomial_count(self.variables) + self.variables + 1) * self.digits.size + 2 * _SLACK
+
+    def pack_kernel(self, name: str) -> Kernel:
+        """(key, rows): from a row of coefficients for each monomial."""
+        d, form, count = self.digits, self.digits.form, monomial_count(self.variables)
+        stride = self.equations * d.size
+        k = Builder(name, f"packs {count} rows of {self.equations} coefficients", layout=d.layout)
+        key, rows = k.output("key", self.key_bytes), k.input("rows", count * stride)
+
+        def pack(group: Index, held: int) -> None:
+            out, first = key + group * self._row, rows + group * (form.group * stride)
+            for at, size in k.pieces(self._row, W64):
+                # No unit carries into the next, so one product serves all those of a word.
+                units = k.const(W64, 0)
+                for i in reversed(range(held)):
+                    if form.unit == d.size:
+                        digits = (first + at + i * stride).load(W64, size)
+                    else:
+                        digits = (first + (at >> 1) + i * stride).load(W64, size // 2)
+                        digits = (digits | digits << 16) & W64.repeat(0xFFFF, 32)
+                        digits = (digits | digits << 8) & W64.repeat(0xFF, 16)
+                    units = units * d.q + digits
+                (out + at).store(units, size)
+
+        for group in k.loop(count // form.group):
+            pack(group, form.group)
+        if count % form.group:
+            pack(k.index(count // form.group), count % form.group)
+        return k.finish()
+
+    def evaluate_kernel(self, name: str, public: bool = False) -> Kernel:
+        """(y, key, x, work): gives 1 if the key is canonical; else 0, and y is of no use.
+
+        With `public`, addresses may depend on x. The caller wipes `work`.
+        """
+        d = self.digits.fitted(self._row)
+        k = Builder(
+            name,
+            f"y = {self.equations} quadratic polynomials at the {self.variables} digits x; gives 1 "
+            "if the key is canonical, else 0",
+            layout=d.layout,
+            method="The monomials, times the matrix of coefficients, which stays packed.",
+        )
+        y, key = k.output("y", self.equations * d.size), k.input("key", self.key_bytes)
+        x, work = k.input("x", self.variables * d.size), k.output("work", self.work_bytes)
+        with k.step("monomials"):
+            monomials = self._monomials(k, x, work)
+        with k.step("sums of rows"):
+            if isinstance(d, BinaryDigits) and public:
+                self._by_buckets(k, d, y, key, monomials)
+            elif d.form.group == 1:
+                checked = self._check(k, d, key)
+                rows = product_kernel(f"{name}_rows", d, 1, self.groups, self.equations)
+                k.call(rows, y, monomials, key)
+                return k.finish(checked)
+            elif isinstance(d, OddDigits):
+                self._by_quotients(k, d, y, key, monomials)
+            else:
+                assert isinstance(d, BinaryDigits)
+                self._by_nibbles(k, d, y, key, monomials)
+        with k.step("whether the key is canonical"):
+            return k.finish(self._check(k, d, key))
+
+    def _monomials(self, k: Builder, x: Pointer, work: Pointer) -> Pointer:
+        """Each run is stored in whole words, and the next overwrites what was too much."""
+        d, n = self.digits, self.variables
+        monomials = work + ((n + 1) * d.size + _SLACK)
+        k.clear(work + (n + 1) * d.size, d.word.size, d.word)
+        work.store(k.const(W64, 1), d.size)
+        for at, size in k.pieces(n * d.size, W64):
+            (work + at + d.size).store((x + at).load(W64, size), size)
+        for i in k.loop(n):
+            run, factor = monomials + (i * (i + 3) >> 1) * d.size, work + (i + 1) * d.size
+            for at in k.loop((i + 2) * d.size, stride=d.word.size):
+                (run + at).store(d.scale((work + at).load(d.word), factor))
+        k.clear(monomials + monomial_count(n) * d.size, V128.size, W64)
+        return monomials
+
+    def _check(self, k: Builder, d: Digits, key: Pointer) -> Value:
+        """Every unit must be below q^group, and those of a short last group below less."""
+        form, bits = d.form, 8 * d.form.unit
+        held = (monomial_count(self.variables) - 1) % form.group + 1
+        last = self.key_bytes - self._row
+        return all_below(d, bits, (key, last, form.limit), (key + last, self._row, d.q**held))
+
+    def _by_quotients(
+        self, k: Builder, d: OddDigits, y: Pointer, key: Pointer, monomials: Pointer
+    ) -> None:
+        """Digit i of a unit is u_i - q u_(i+1), for u_i = floor(u / q^i). So the sum of c_i times
+        digit i is that of (c_i - q c_(i-1)) u_i. Those terms wrap around, and their sum does not.
+        """
+        group, lane = d.form.group, 16 if d.word.is_vector else 64
+
+        def quotient(units: Value, divisor: int) -> Value:
+            multiplier, shift = reciprocal(divisor)
+            if d.word.is_vector:
+                return units.mulhi(multiplier, 16, signed=False).shr(shift, 16)
+            low, kept = W64.repeat(0xFFFF, 32), W64.repeat(0xFFFF >> shift, 32)
+            even, odd = ((half & low) * multiplier for half in (units, units >> 16))
+            return even >> 16 + shift & kept | odd >> shift & kept << 16
+
+        for tile in d.tiles(k, self._row, 6 if d.word.is_vector else 4):
+
+            def terms(i: Index, tile: Sequence[Piece] = tile) -> list[Value]:
+                c = [d.digit(monomials + i * group + j) for j in range(group)]
+                weights = [c[j].sub(c[j - 1].mul(d.q, lane), lane) for j in range(1, group)]
+                sums = []
+                for at, size in tile:
+                    units = (key + i * self._row + at).load(d.word, size)
+                    total = units.mul(c[0], lane)
+                    for j, weight in enumerate(weights, 1):
+                        total = total.add(quotient(units, d.q**j).mul(weight, lane), lane)
+                    sums.append(total)
+                return sums
+
+            sums = d.accumulate(k, self.groups, terms, [k.const(d.word, 0)] * len(tile), group)
+            for (at, size), total in zip(tile, sums, strict=True):
+                lanes, count = d.residues.canonical(total), d.word.size // 2
+                picks = [*range(0, 2 * count, 2), *[-1] * count]
+                (y + (at >> 1)).store(lanes.shuffle(picks, 8), size // 2)
+
+    def _by_nibbles(
+        self, k: Builder, d: BinaryDigits, y: Pointer, key: Pointer, monomials: Pointer
+    ) -> None:
+        for tile in d.tiles(k, self._row, tile_words(d)):
+
+            def terms(i: Index, tile: Sequence[Piece] = tile) -> list[Value]:
+                factors = [d.factors(monomials + 2 * i + j, 1) for j in range(2)]
+                sums: list[Value] = []
+                for at, size in tile:
+                    low, high = d.nibbles((key + i * self._row + at).load(d.word, size))
+                    sums += map(d.add, d.terms(factors[0], [low]), d.terms(factors[1], [high]))
+                return sums
+
+            zeros = [k.const(d.word, 0)] * (len(tile) * d.parts)
+            store_tile(y, tile, collected(d, d.accumulate(k, self.groups, terms, zeros, 2)))
+
+    def _by_buckets(
+        self, k: Builder, d: BinaryDigits, y: Pointer, key: Pointer, monomials: Pointer
+    ) -> None:
+        """A row meets 8 bits of monomials. It is added to one of 16 buckets for each half of them,
+        and only the buckets are multiplied.
+        """
+        stride = 2 * _BUCKET_WORDS * d.word.size
+        buckets = [k.scratch(name, 16 * stride) for name in ("low", "high")]
+        for tile in d.tiles(k, self._row, _BUCKET_WORDS):
+            for side in buckets:
+                for at in k.loop(16 * stride, stride=stride):
+                    (side + at).store_words([k.const(d.word, 0)] * len(tile))
+            for i in k.loop(self.groups):
+                row = [(key + i * self._row + at).load(d.word, size) for at, size in tile]
+                bits = (monomials + i * d.form.group).load(W64, d.form.group)
+                known = k.declassify(bits, PUBLIC_POINT)
+                for side, nibble in zip(buckets, (known, known >> 4 * d.form.group), strict=True):
+                    bucket = side + (nibble & 15) * stride
+                    bucket.store_words(list(map(d.add, bucket.load_words(d.word, len(row)), row)))
+            words = []
+            for place in range(0, len(tile) * d.word.size, d.word.size):
+                planes = []
+                for half, side in enumerate(buckets):
+                    sums = [(side + (c * stride + place)).load(d.word) for c in range(16)]
+                    own = [k.xor_all(sums[c] for c in range(16) if c >> b & 1) for b in range(4)]
+                    planes.append([d.nibbles(p)[half] for p in own] if d.q == 16 else own)
+                low, high = planes
+                words.append(d.horner(list(map(d.add, low, high)) if d.q == 16 else low + high))
+            store_tile(y, tile, words)

@@ -1,0 +1,15 @@
+"""The key `q` of the multivariate families."""
+
+import flint
+
+from ...algebra.digit_format import BINARY_ORDERS, PRIME_LIMIT
+from ...spec.table import Table
+
+
+def read_q(table: Table) -> int:
+    q = table.integer("q", 3, PRIME_LIMIT - 1, "16, 256 or an odd prime")
+    if q not in BINARY_ORDERS and not flint.fmpz(q).is_prime():
+        raise table.error(
+            "q", f"{q} is not supported. Give 16, 256 or an odd prime below {PRIME_LIMIT}."
+        )
+    return q

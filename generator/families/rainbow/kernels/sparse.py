@@ -1,0 +1,127 @@
+"""A layer of TTS: each equation has each known variable in one quadratic term.
+
+Which variables meet is public and follows from the parameters, so they are gathered at fixed
+addresses. Only the coefficients are secret.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ....algorithms.matrices.products import digitwise
+from ....fields.digits import Digits
+from ....ir import W64, Builder, Pointer, Table, Value
+from .layer import Layer
+
+_DOMAIN_PATTERN = 3
+
+
+class Term(NamedTuple):
+    i: int
+    j: int
+    equation: int
+
+
+@dataclass(frozen=True)
+class SparseLayer(Layer):
+    label: str
+
+    def _permutation(self, index: int) -> list[int]:
+        """The known variables, sorted by 8 bytes of SHAKE256 each."""
+        seed = bytes([_DOMAIN_PATTERN, *self.label.encode(), 0, self.number, index])
+        stream = hashlib.shake_256(seed).digest(8 * self.known)
+        return sorted(range(1, self.known + 1), key=lambda i: stream[8 * i - 8 : 8 * i])
+
+    @cached_property
+    def _terms(self) -> tuple[list[Term], list[Term], list[Term]]:
+        """Those with an oil, those with two known variables, and the linear ones."""
+        oil, (rounds, left) = self.oil, divmod(self.known, self.oil)
+        orders, half = [self._permutation(e) for e in range(oil)], -(-left // 2)
+        mixed = [
+            Term(order[s * oil + j], self.known + 1 + j, e)
+            for s in range(rounds)
+            for e, order in enumerate(orders)
+            for j in range(oil)
+        ]
+        pairs = [
+            Term(order[t], order[t + half if t + half < self.known else t], e)
+            for t in range(rounds * oil, rounds * oil + half)
+            for e, order in enumerate(orders)
+        ]
+        return mixed, pairs, [Term(i, 0, t % oil) for t, i in enumerate(self._permutation(oil))]
+
+    @property
+    def terms(self) -> list[Term]:
+        """In the order of the key."""
+        return [term for kind in self._terms for term in kind]
+
+    @property
+    def coefficients(self) -> int:
+        return len(self.terms)
+
+    @property
+    def system_bytes(self) -> int:
+        return (self.coefficients + self.oil + len(self._terms[1])) * self.form.size
+
+    def _table(self, k: Builder, what: str, doc: str, values: Sequence[int], size: int) -> Pointer:
+        data = b"".join(value.to_bytes(size, "little") for value in values)
+        return k.table(Table(f"layer_{self.number}_{what}", data, doc))
+
+    def _gather(
+        self, k: Builder, d: Digits, out: Pointer, x: Pointer, what: str, indices: Sequence[int]
+    ) -> None:
+        picks = self._table(k, what, f"the {what} factor of some terms", indices, 1)
+        d = d.fitted(len(indices))
+
+        def look_up(wanted: Value) -> Value:
+            low, high = wanted & d.word.repeat(15, 8), wanted & d.word.repeat(0xF0, 8)
+            return k.xor_all(
+                (x + at).load_splat(d.word, 16).lookup(low) & high.eq(at, 8)
+                for at in range(0, self.known + 1, 16)
+            )
+
+        if d.has_lookup:
+            digitwise(d, len(indices), look_up, out, picks)
+            return
+        for at, count in k.pieces(len(indices), W64):
+            for t in range(count):
+                digit = (x + (picks + at + t).load_index(1) * d.size).load(W64, d.size)
+                (out + (at + t) * d.size).store(digit, d.size)
+
+    def _system(
+        self, k: Builder, d: Digits, a: Pointer, b: Pointer, x: Pointer, y: Pointer, key: Pointer
+    ) -> None:
+        (mixed, pairs, _), oil, count = self._terms, self.oil, self.coefficients
+        rest, partners = a + len(mixed) * d.size, a + (count + oil) * d.size
+        with k.step("each coefficient times its known variables"):
+            self._gather(k, d, a, x, "first", [term.i for term in self.terms])
+            wide = d.fitted(count * d.size)
+            digitwise(wide, count, wide.mul, a, a, key)
+            if pairs:
+                self._gather(k, d, partners, x, "second", [term.j for term in pairs])
+                some = d.fitted(len(pairs) * d.size)
+                digitwise(some, len(pairs), some.mul, rest, rest, partners)
+        with k.step("the terms without oil"):
+            narrow = d.fitted(oil * d.size)
+            k.clear(a + count * d.size, oil * d.size, narrow.word)
+            digitwise(narrow, oil, narrow.sub, b, y, rest)
+            for row in k.loop(-(-(count - len(mixed)) // oil) - 1):
+                digitwise(narrow, oil, narrow.sub, b, b, rest + (row + 1) * (oil * d.size))
+        with k.step("the matrix: the identity, plus the terms with oil"):
+            square, ones = d.fitted(oil * oil * d.size), range(0, oil * oil, oil + 1)
+            identity = [int(at in ones) for at in range(oil * oil)]
+            start = self._table(k, "identity", "each equation's own oil", identity, d.size)
+            digitwise(square, oil * oil, square.add, a, a, start)
+            for s in k.loop(self.known // oil - 1):
+                digitwise(square, oil * oil, square.add, a, a, a + (s + 1) * (oil * oil * d.size))
+
+    def _place(self, k: Builder, form: Pointer, key: Pointer) -> None:
+        size = self.form.size
+        offsets = [at for term in self.terms if isinstance(at := self.cell(*term), int)]
+        cells = self._table(k, "cells", "where each term lies in the form", offsets, 4)
+        for t in k.loop(self.coefficients):
+            (form + (cells + t * 4).load_index(4)).store((key + t * size).load(W64, size), size)
+        for e in k.loop(self.oil):
+            (form + self.cell(0, e + self.known + 1, e)).store(k.const(W64, 1), size)

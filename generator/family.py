@@ -1,0 +1,119 @@
+"""What a family tells the rest of the generator about a set."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Generic, TypeVar, cast
+
+from .choice import Chooser
+from .interface import Function
+from .ir import Kernel
+from .progress import Progress
+from .spec import Params, Spec
+from .spec.table import Table
+from .targets import Capability, Target
+
+P = TypeVar("P", bound=Params)
+
+
+@dataclass
+class Variant:
+    """A set's code for one target.
+
+    A public function is the kernel of its name, unless there is none or it is in `wrapped`; then
+    a driver defines it.
+    `kernels` need not list what they call. Each driver is a template, rendered with `context`
+    into the target's folder. `driver_stack` is the most stack that the drivers' variables take.
+    `runtime` names the optional files of runtime/ that they need, such as "sponge".
+    """
+
+    kernels: Sequence[Kernel]
+    drivers: Sequence[str] = ()
+    context: Mapping[str, object] = field(default_factory=dict)
+    driver_stack: int = 0
+    runtime: Sequence[str] = ()
+    wrapped: Collection[str] = ()
+    notes: Sequence[str] = ()  # for `explain`
+
+    @staticmethod
+    def joined(parts: "Sequence[Variant]") -> "Variant":
+        """Independent operations as one variant: none of their drivers calls another's."""
+        return Variant(
+            [kernel for part in parts for kernel in part.kernels],
+            [driver for part in parts for driver in part.drivers],
+            {key: value for part in parts for key, value in part.context.items()},
+            max(part.driver_stack for part in parts),
+            [name for part in parts for name in part.runtime],
+            [name for part in parts for name in part.wrapped],
+            [note for part in parts for note in part.notes],
+        )
+
+
+class Family(ABC, Generic[P]):
+    """One set of a family, whose parameters have the type P.
+
+    Making one is cheap; the work is in `variant`. `templates` names a family's folder that has
+    header.h.j2, selftest.c.j2 and bench.c.j2 among its templates. Those extend the skeletons of
+    the same names, and see this object as `family`.
+    """
+
+    spec_keys: ClassVar[Sequence[str]]
+    """The family's top-level keys and tables in a spec."""
+    interface: str
+    templates: str
+    harmless_leaks: Collection[str] = ()
+    """The reasons for `declassify` that are part of the design. Any other earns a warning."""
+
+    def __init__(self, spec: Spec, progress: Progress) -> None:
+        self.spec, self.progress = spec, progress
+        self.params = cast(P, spec.params)  # `read` made them
+
+    @staticmethod
+    @abstractmethod
+    def read(table: Table) -> P:
+        """Checks the family's keys in a spec, and fills in the defaults."""
+
+    @abstractmethod
+    def title(self) -> str:
+        """One line that says what the set is."""
+
+    def description(self) -> str:
+        """What `gen` and `build` say that they made. For a scheme it has the security status."""
+        return f"{self.title()}.\nSecurity: {self.security()}"
+
+    @abstractmethod
+    def security(self) -> str:
+        """One line for `list`, `explain`, the manifest and the header.
+
+        A scheme's line ends with the month in which it was last checked: "(as of 2026-12)".
+        """
+
+    @abstractmethod
+    def sizes(self) -> dict[str, int]:
+        """In bytes, for the manifest; each also becomes the macro P_<NAME>_BYTES."""
+
+    def object_sizes(self) -> dict[str, int]:
+        """Gives the bytes of each object that a parameter of a public function may name."""
+        return self.sizes()
+
+    @abstractmethod
+    def gains_from(self) -> Collection[Capability]:
+        """Names what makes this set faster. The default targets are those that add some of it."""
+
+    @abstractmethod
+    def functions(self) -> Sequence[Function]: ...
+
+    @abstractmethod
+    def variant(self, target: Target, chooser: Chooser) -> Variant: ...
+
+    def derivation(self) -> Sequence[str]:
+        """Lines for `explain` that hold on every target."""
+        return ()
+
+    def rivals(self) -> Sequence[str]:
+        """Settings of [tuning], as key=value, that `bench --compare` sets against the default."""
+        return ()
+
+    def reference_timings(self) -> Sequence[str]:
+        """Published figures that `bench` prints under its own."""
+        return ()

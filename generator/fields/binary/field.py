@@ -1,0 +1,166 @@
+"""GF(2^n) on one target: prices the reductions, products and register shapes, and picks."""
+
+from functools import cache
+
+from ...algebra.binary_field import BinaryField
+from ...ir import V128, V256, W64, Builder, Kernel, Pointer, Value
+from ...passes.cost import Cost, estimate
+from ...targets import Target
+from ..protocol import Choose, Element, Field, Form, Wide
+from ..signatures import binary
+from . import product, reduction
+from .frobenius import Frobenius
+from .packed import Methods, Packed, PackedByCalls, fits_inline, wide_size
+from .polynomial import BROAD, NARROW, PAIRED, Shape
+from .reduction import Reduction
+
+_SHAPES = {"narrow": NARROW, "broad": BROAD}
+_INLINE_CYCLES = 24
+# The share of calls that wait for the one before, instead of overlapping it.
+_CHAINED_PRODUCTS, _CHAINED_SQUARINGS = 0.25, 0.5
+
+
+@cache
+def _arithmetic(target: Target, shape: Shape, methods: Methods) -> Packed:
+    kind = Packed if fits_inline(target, methods.reduction, methods.direct) else PackedByCalls
+    return kind(target, shape, methods)
+
+
+@cache
+def _cost(f: Packed, squaring: bool = False) -> Cost:
+    k = Builder("trial", "a product, for its price")
+    r, a, b = binary(k, None)
+    f.store(r, f.sqr(f.load(a)) if squaring else f.reduce(f.multiply_at(a, b)))
+    return estimate(k.finish(), f.target)
+
+
+def _price(f: Packed, squaring: bool = False) -> float:
+    cost = _cost(f, squaring)
+    weight = _CHAINED_SQUARINGS if squaring else _CHAINED_PRODUCTS
+    return cost.throughput + weight * (cost.latency - cost.throughput)
+
+
+def _price_among_many(f: Packed) -> float:
+    """Of a squaring, which is mostly its reduction. Its chain only breaks ties."""
+    cost = _cost(f, squaring=True)
+    return cost.throughput + cost.latency / 20
+
+
+def _term_price(f: Packed) -> float:
+    """Of adding the product of prepared factors to a sum."""
+    k = Builder("trial", "a term of a sum of products, for its price")
+    r, a, b = binary(k, None)
+    term = f.multiply(f.restore(a, Form.PREPARED), f.restore(b, Form.PREPARED))
+    f.save(r, f.accumulate(f.restore(r, Form.WIDE), term))
+    return estimate(k.finish(), f.target).throughput
+
+
+def reduction_price(field: BinaryField, target: Target, method: str) -> float | None:
+    """The cycles of a multiplication and a squaring, or None if the reduction is not possible."""
+    methods = Methods("karatsuba", "karatsuba", Reduction(field, method))
+    if not methods.reduction.is_possible():
+        return None
+    shape = BROAD if target.has("clmul", V256) and methods.reduction.words > 2 else NARROW
+    f = _arithmetic(target, shape, methods)
+    return _price(f) + _price(f, squaring=True)
+
+
+def _choose(field: BinaryField, target: Target, chooser: Choose) -> tuple[Packed, Packed]:
+    """The arithmetic on one element and on many, one choice at a time."""
+    prices = {name: reduction_price(field, target, name) for name in reduction.METHODS}
+    possible = {name: price for name, price in prices.items() if price is not None}
+    how = Reduction(field, chooser.choose("reduction", possible))
+
+    def trial(
+        shape: Shape, direct: str, prepared: str = "karatsuba", by: Reduction = how
+    ) -> Packed:
+        return _arithmetic(target, shape, Methods(direct, prepared, by))
+
+    names = list(_SHAPES) if target.widest == V256 and how.words > 2 else ["narrow"]
+    direct = {s: {m: _price(trial(_SHAPES[s], m)) for m in product.METHODS} for s in names}
+    name = chooser.choose("registers", {s: min(direct[s].values()) for s in names})
+    shape, method = _SHAPES[name], chooser.choose("product", direct[name])
+    if not fits_inline(target, how, method):
+        return trial(shape, method), trial(shape, method)
+    lanes, many, by = shape, method, how
+    inline = [m for m in product.METHODS if fits_inline(target, how, m)]
+    if target.has("clmul", V256):
+        lanes = PAIRED
+        alike = (Reduction(field, name) for name in possible)
+        costs = {
+            r.method: _price_among_many(trial(lanes, "karatsuba", by=r))
+            for r in alike
+            if r.radix_bits == how.radix_bits and fits_inline(target, r, method)
+        }
+        by = Reduction(field, chooser.choose("many_reduction", costs, "reduction"))
+        costs = {m: _cost(trial(lanes, m, by=by)).throughput for m in inline}
+        many = chooser.choose("many_product", costs, "product")
+    costs = {m: _term_price(trial(lanes, many, m)) for m in inline}
+    prepared = chooser.choose("dot_product", costs, "product")
+    return trial(shape, method, prepared), trial(lanes, many, prepared, by)
+
+
+class PackedField(Field):
+    """`chooser` is asked for the keys of `spec.families.field.binary_tuning_keys`."""
+
+    single: Packed
+    lanes: Packed
+
+    def __init__(self, field: BinaryField, target: Target, chooser: Choose) -> None:
+        self.algebra, self.target = field, target
+        self.characteristic, self.degree = 2, field.degree
+        self.encoded_size, self.wide_size = -(-field.degree // 8), wide_size(field.degree)
+        self.single, self.lanes = _choose(field, target, chooser)
+        f = self.single
+        self.inline = target.has("clmul", V128) and _cost(f).throughput <= _INLINE_CYCLES
+        self.description = str(field)
+        radix = f.reduction.radix_bits
+        self.layout = (
+            f"An element a is {f.size} bytes. Bit i is the coefficient of x^i in "
+            f"{f'a x^{radix}' if radix else 'a'}, fully reduced."
+        )
+        self.method = f.describe_product()
+        self._frobenius = Frobenius(self, f, chooser, _cost(f), _cost(f, squaring=True))
+
+    def from_coefficients(self, a: Element) -> Element:
+        """For `single`: the element whose coefficients are the bits of these registers."""
+        f = self.single
+        if not f.reduction.radix_bits:
+            return a
+        return f.mul(a, f.constant(a[0].builder, f.reduction.stored(1)))
+
+    def coefficients(self, a: Element) -> Element:
+        f = self.single
+        return f.reduce(f.wide_of(a)) if f.reduction.radix_bits else a
+
+    def decode(self, at: Pointer) -> tuple[Element, Value]:
+        size = self.encoded_size
+        excess = (at + (size - 1)).load(W64, 1) >> self.degree - 8 * (size - 1)
+        return self.from_coefficients(self.single.shape.load(at, size)), (-excess).sar(63)
+
+    def encode(self, at: Pointer, a: Element) -> None:
+        self.single.shape.store(at, self.coefficients(a), self.encoded_size)
+
+    def from_word(self, word: Value) -> Element:
+        f = self.single
+        odd = f.mask(-(word & 1))
+        return [odd & value for value in f.constant(word.builder, 1)]
+
+    def load_wide(self, at: Pointer) -> Wide:
+        return self.single.wide_of(self.single.shape.load(at, self.wide_size))
+
+    def store_wide(self, at: Pointer, total: Wide) -> None:
+        c = self.single.summed(total)
+        self.single.shape.store(at, c.values(c.bits), self.wide_size)
+
+    def frobenius(self, times: int) -> Kernel:
+        return self._frobenius.cheapest(times)
+
+    def gamma(self, k: int) -> Kernel:
+        return self._frobenius.gamma(k)
+
+    def inverse(self) -> Kernel:
+        return self._frobenius.inverse()
+
+    def square_root(self) -> Kernel:
+        return self._frobenius.square_root()

@@ -1,0 +1,237 @@
+"""The field protocol on packed words. An element is always fully reduced."""
+
+from collections.abc import Sequence
+from functools import cached_property, reduce
+from typing import NamedTuple
+
+from ...ir import V128, V256, Builder, Kernel, Pointer, Value
+from ...targets import Target
+from ..protocol import Arithmetic, Element, Form, Prepared, Wide
+from .long_product import long_product, padded_size
+from .polynomial import BROAD, PAIRED, Pieces, Polynomial, Shape, ones
+from .product import Product
+from .reduction import Reduction, nonzero_words
+from .square import square
+
+_INLINE_SCHOOLBOOK = 10  # words
+_INLINE_REDUCTION = 170  # in the units of `Reduction.length`
+
+
+def element_size(degree: int) -> int:
+    """One word, or whole units of 128 bits."""
+    return 8 if degree <= 64 else padded_size(-(-degree // 64))
+
+
+def wide_size(degree: int) -> int:
+    return 2 * element_size(degree)
+
+
+def inline_words(target: Target) -> int:
+    """The longest factors that are multiplied in straight-line code."""
+    return 16 if target.has("clmul", V128) else 4
+
+
+def fits_inline(target: Target, reduction: Reduction, product: str) -> bool:
+    if product == "schoolbook" and reduction.words > _INLINE_SCHOOLBOOK:
+        return False
+    return reduction.words <= inline_words(target) and reduction.length <= _INLINE_REDUCTION
+
+
+class Methods(NamedTuple):
+    """Karatsuba's sums may pay only if they are made once and used often."""
+
+    direct: str  # of a product on its own
+    prepared: str
+    reduction: Reduction
+
+
+class Packed(Arithmetic):
+    """Everything in registers. A Wide is the pieces of a product, not yet added up."""
+
+    def __init__(self, target: Target, shape: Shape, methods: Methods) -> None:
+        self.target, self.shape, self.reduction = target, shape, methods.reduction
+        self.degree, self.words = self.reduction.field.degree, self.reduction.words
+        self.kind, self.width, self.size = shape.kind, shape.width, element_size(self.degree)
+        self.direct = Product(shape, self.words, methods.direct)
+        self.product = Product(shape, self.words, methods.prepared)
+        self.offsets = range(0, 2 * self.words - 1, shape.words // 2)
+
+    def describe_product(self) -> str:
+        return f"{self.direct.method.capitalize()} product, then {self.reduction.describe()}."
+
+    def count(self, form: Form) -> int:
+        if form == Form.ELEMENT:
+            return self.shape.registers(self.degree)
+        return self.product.prepared_count if form == Form.PREPARED else len(self.offsets)
+
+    def _parts(self) -> list[tuple[int, int]]:
+        step = self.shape.bits // 8
+        return [(at, min(step, self.size - at)) for at in range(0, self.size, step)]
+
+    def load_lanes(self, places: Sequence[Pointer]) -> Element:
+        if len(places) == 1:
+            return [(places[0] + at).load(self.kind, size) for at, size in self._parts()]
+        first, second = ([(p + at).load(V128, n) for at, n in self._parts()] for p in places)
+        return [low.join(high) for low, high in zip(first, second, strict=True)]
+
+    def load_splat(self, at: Pointer) -> Element:
+        if self.width == 1 or self.size < 16:
+            return self.load_lanes([at] * self.width)
+        return [(at + start).load_splat(self.kind, size) for start, size in self._parts()]
+
+    def store_lane(self, at: Pointer, a: Element, lane: int = 0) -> None:
+        for (start, size), value in zip(self._parts(), a, strict=True):
+            (at + start).store(value.high() if lane else value, size)
+
+    def load(self, at: Pointer) -> Element:
+        whole = self.width * self.size == self.kind.size
+        return [at.load(self.kind)] if whole else super().load(at)
+
+    def store(self, at: Pointer, a: Element) -> None:
+        if self.width * self.size == self.kind.size:
+            at.store(a[0])
+        else:
+            super().store(at, a)
+
+    def constant(self, k: Builder, value: int) -> Element:
+        return Polynomial.constant(k, self.shape, self.reduction.stored(value)).values(self.degree)
+
+    def add(self, a: Element, b: Element) -> Element:
+        return [x ^ y for x, y in zip(a, b, strict=True)]
+
+    def sub(self, a: Element, b: Element) -> Element:
+        return self.add(a, b)
+
+    def accumulate(self, total: Wide, term: Wide) -> Wide:
+        return self.add(total, term)
+
+    def sum_lanes(self, a: Element) -> Element:
+        return self.add(a, self.mix(a, a, [1, 0])) if self.shape == PAIRED else a
+
+    def mix(self, a: Sequence[Value], b: Sequence[Value], picks: Sequence[int]) -> list[Value]:
+        if max(picks) < self.width:
+            return [x.shuffle(picks, self.shape.bits) for x in a]
+        return [x.shuffle(picks, self.shape.bits, y) for x, y in zip(a, b, strict=True)]
+
+    def is_zero(self, a: Element) -> Value:
+        any_bit = reduce(Value.__or__, a)
+        if self.shape == BROAD:
+            any_bit |= any_bit.shuffle([1, 0], 128)
+        any_bit |= any_bit.shuffle([i ^ 1 for i in range(self.kind.bits // 64)], 64)
+        return any_bit.eq(0)
+
+    def polynomial(self, a: Element) -> Polynomial:
+        return Polynomial(a[0].builder, self.shape, a, ones(self.degree))
+
+    def wide(self, k: Builder, pieces: Pieces) -> Wide:
+        zero = k.const(self.kind, 0)
+        return [pieces.get(word, zero) for word in self.offsets]
+
+    def wide_of(self, registers: Sequence[Value]) -> Wide:
+        pieces = {i * self.shape.words: value for i, value in enumerate(registers)}
+        return self.wide(registers[0].builder, pieces)
+
+    def summed(self, total: Wide) -> Polynomial:
+        pieces = dict(zip(self.offsets, total, strict=True))
+        return Polynomial.of_pieces(total[0].builder, self.shape, pieces, 2 * self.degree - 1)
+
+    def prepare(self, a: Element) -> Prepared:
+        with a[0].builder.step("sums for the product"):
+            return self.product.prepare(a)
+
+    def multiply(self, a: Prepared, b: Prepared) -> Wide:
+        k = a[0].builder
+        with k.step(f"{self.product.method} product"):
+            return self.wide(k, self.product.multiply(a, b))
+
+    def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
+        k, direct = a.offset.builder, self.direct
+        with k.step(f"{direct.method} product"):
+            if self.shape == BROAD:
+                return self.wide(k, direct.multiply_at(a, b))
+            factors = (direct.prepare(self.load(at)) for at in (a, b))
+            return self.wide(k, direct.multiply(*factors))
+
+    def _square(self, a: Element) -> Polynomial:
+        with a[0].builder.step("square"):
+            return square(self.shape, a, self.degree, self.target.has("clmul", V128))
+
+    def square(self, a: Element) -> Wide:
+        c = self._square(a)
+        return self.wide_of(c.values(c.bits))
+
+    def widen(self, a: Element) -> Wide:
+        if self.reduction.radix_bits:
+            return self.multiply(self.prepare(a), self.prepare(self.constant(a[0].builder, 1)))
+        return self.wide_of(a)
+
+    def _scale(self, a: Polynomial, constant: int) -> Polynomial:
+        if nonzero_words(constant) <= 2 or not a.support:
+            return a.times_words(constant)
+        bits = 64 * self.words
+        factor = Polynomial.constant(a.k, self.shape, constant)
+        total = self.multiply(self.prepare(a.values(bits)), self.prepare(factor.values(bits)))
+        pieces = dict(zip(self.offsets, total, strict=True))
+        return Polynomial.of_pieces(a.k, self.shape, pieces, a.bits + factor.bits - 1)
+
+    def reduce(self, total: Wide) -> Element:
+        with total[0].builder.step("add up the pieces"):
+            c = self.summed(total)
+        return self.reduction.apply(c, self._scale).values(self.degree)
+
+    def sqr(self, a: Element) -> Element:
+        return self.reduction.apply(self._square(a), self._scale).values(self.degree)
+
+
+class PackedByCalls(Packed):
+    """Products and reductions are kernels of their own. A Wide is a whole polynomial."""
+
+    def __init__(self, target: Target, shape: Shape, methods: Methods) -> None:
+        super().__init__(target, shape, methods)
+        self.offsets = range(0, self.size // 4, shape.words)
+
+    def count(self, form: Form) -> int:
+        return super().count(Form.ELEMENT if form == Form.PREPARED else form)
+
+    def prepare(self, a: Element) -> Prepared:
+        return a
+
+    def multiply(self, a: Prepared, b: Prepared) -> Wide:
+        k, size = a[0].builder, self.size
+        x, y = k.shared_scratch("first_factor", size), k.shared_scratch("second_factor", size)
+        self.store(x, a)
+        self.store(y, b)
+        return self.multiply_at(x, y)
+
+    def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
+        k, size = a.offset.builder, self.size
+        result = k.shared_scratch("unreduced", 2 * size)
+        block = min(8, inline_words(self.target))
+        is_broad = self.shape == BROAD and self.target.has("clmul", V256)
+        if is_broad and self.direct.method == "karatsuba":
+            block = inline_words(self.target) + 1  # the further word is only a border
+        k.call(long_product(self.shape, self.words, self.direct.method, block), result, a, b)
+        return self.shape.load(result, 2 * size)
+
+    @cached_property
+    def _remainder(self) -> Kernel:
+        k = Builder(
+            "remainder",
+            f"r = the stored element that a stands for, in {self.reduction.field}.",
+            layout=f"a has degree below {2 * self.degree - 1}, and does not overlap r.",
+            method=f"By {self.reduction.describe()}.",
+        )
+        r, a = k.output("r", self.size), k.input("a", 2 * self.size)
+        self.store(r, super().reduce(self.shape.load(a, 2 * self.size)))
+        return k.finish()
+
+    def sqr(self, a: Element) -> Element:
+        return self.reduce(self.square(a))
+
+    def reduce(self, total: Wide) -> Element:
+        k = total[0].builder
+        source = k.shared_scratch("unreduced", 2 * self.size)
+        result = k.shared_scratch("first_factor", self.size)
+        self.shape.store(source, total, 2 * self.size)
+        k.call(self._remainder, result, source)
+        return self.load(result)

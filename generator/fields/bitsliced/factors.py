@@ -1,0 +1,79 @@
+"""Products by a factor f that is *prepared* once and used many times.
+
+In the dual basis, the matrix of a product by f is a Hankel matrix. With the diagonals of all its
+Karatsuba pieces at hand, a product needs no reduction, fewer sums, and half the registers.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import count
+from operator import xor
+
+from ...algebra import bitmatrix, hankel
+from ...algebra.dual_basis import dual_matrices
+from ...algorithms.minimise_xor import apply_matrix
+from ...ir import Pointer, Table, Value
+from .arithmetic import Bitsliced, Block
+
+_LARGEST_PIECE = 3  # splitting it would save no operation
+
+
+@dataclass(frozen=True)
+class Factors:
+    sliced: Bitsliced
+
+    @cached_property
+    def rows(self) -> list[int]:
+        """The matrix that prepares a factor."""
+        field, m = self.sliced.field, self.sliced.degree
+        form = dual_matrices(field)[0][0]
+        terms = [(form & field.reduce(1 << d)).bit_count() & 1 for d in range(3 * m - 2)]
+        h = [sum(terms[d + i] << i for i in range(m)) for d in range(2 * m - 1)]
+        sums = (each for piece in hankel.pieces(m, _LARGEST_PIECE) for each in piece.diagonals)
+        return [reduce(xor, (h[d] for d in bitmatrix.ones(each))) for each in sums]
+
+    @property
+    def size(self) -> int:
+        """Bytes in a prepared block."""
+        return len(self.rows) * self.sliced.word.size
+
+    @property
+    def layout(self) -> str:
+        return f"prepared: {len(self.rows)} sums of its words, the diagonals of Hankel matrices."
+
+    def prepare(self, f: Block) -> list[Value]:
+        return apply_matrix(self.rows, f)
+
+    def table(self, name: str, elements: Sequence[int], doc: str) -> Table:
+        """Constants as prepared blocks."""
+        return self.sliced.table(name, elements, doc, self.rows)
+
+    def mul(self, b: Block, prepared: Pointer) -> Block:
+        word = self.sliced.word
+        return self.dot([(b, lambda i: (prepared + i * word.size).load(word))])
+
+    def dot(self, pairs: Sequence[tuple[Block, Callable[[int], Value]]]) -> Block:
+        """The sum of the products of blocks with factors, each given as a reader of its words."""
+        k, numbers = pairs[0][0][0].builder, count()
+        diagonals = ([read(i) for _, read in pairs] for i in numbers)
+        with k.step("product, in the dual basis"):
+            dual = _times([block for block, _ in pairs], diagonals)
+        with k.step("change of basis back"):
+            return apply_matrix(dual_matrices(self.sliced.field)[1], dual)
+
+
+def _times(vectors: Sequence[Block], diagonals: Iterator[list[Value]]) -> Block:
+    """It takes the diagonals in the order of `hankel.pieces`."""
+    size, k = len(vectors[0]), vectors[0][0].builder
+    if size <= _LARGEST_PIECE:
+        h = [next(diagonals) for _ in range(2 * size - 1)]
+        return [
+            k.xor_all(v[j] & h[i + j][n] for n, v in enumerate(vectors) for j in range(size))
+            for i in range(size)
+        ]
+    half, rest = -(-size // 2), size // 2
+    both = [Bitsliced.add(v[:rest], v[half:]) + v[rest:half] for v in vectors]
+    shared = _times(both, diagonals)
+    upper = Bitsliced.add(_times([v[:half] for v in vectors], diagonals), shared)
+    return upper + Bitsliced.add(_times([v[half:] for v in vectors], diagonals), shared[:rest])

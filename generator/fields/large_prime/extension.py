@@ -1,0 +1,153 @@
+"""The product of GF(p^m): a product of polynomials, and the remainder modulo the field's modulus.
+
+| Remainder | When | Reductions modulo p |
+|---|---|---|
+| unreduced | the modulus has few small coefficients | m |
+| terms | it has few large ones | 2m, and a product for each term and high coefficient |
+| barrett | it has many | 6m, in three products of polynomials |
+"""
+
+from functools import cached_property, lru_cache
+
+from ...algebra.odd_field import OddField, polynomial
+from ...ir import Builder, Kernel, Pointer
+from ..signatures import binary, unary
+from .memory import copy, offsets
+from .polynomials import Product
+
+_MAX_UNREDUCED_TERMS = 16
+
+
+@lru_cache(maxsize=64)
+def growth(field: OddField, limit: int) -> int | None:
+    """How many times larger the coefficients get in an unreduced remainder; None past `limit`."""
+    m = field.degree
+    if len(field.tail) > _MAX_UNREDUCED_TERMS:
+        return None
+    terms = [min(d + 1, 2 * m - 1 - d) for d in range(2 * m - 1)]
+    for d in reversed(range(m, 2 * m - 1)):
+        if terms[d] > limit * m:
+            return None
+        for exponent, c in field.tail:
+            terms[d - m + exponent] += abs(c) * terms[d]
+    factor = -(-max(terms) // m)
+    return factor if factor <= limit else None
+
+
+class Extension:
+    """One way to multiply in a field of any degree, with its price in cycles."""
+
+    def __init__(self, field: OddField, product: Product, unreduced: bool) -> None:
+        self.field, self.product, self.ring = field, product, product.ring
+        m, prices = field.degree, self.ring.prices
+        self.size = m * self.ring.size
+        base = prices.product + prices.reduction
+        # All that lies in scratch is wiped.
+        self.scratch_size = 2 * m * self.ring.wide_size + product.work_size(m)
+        whole = product.price(m) + self.scratch_size / self.ring.target.widest.size
+        folds = (m - 1) * len(field.tail)
+        costs = {
+            "terms": whole + 2 * m * prices.reduction + folds * (base + 3 * prices.wide_sum),
+            "barrett": 3 * (whole + 2 * m * prices.reduction),
+        }
+        if unreduced:
+            costs = {"unreduced": whole + m * prices.reduction + 2 * folds * prices.wide_sum}
+        self.remainder = min(costs, key=lambda name: costs[name])
+        self.price = base if m == 1 else costs[self.remainder]
+
+    @property
+    def method(self) -> str:
+        if self.field.degree == 1:
+            return self.ring.method
+        remainder = {
+            "unreduced": "The high coefficients are folded down before they are reduced.",
+            "terms": "The high coefficients are reduced, then folded down term by term.",
+            "barrett": "Barrett's remainder takes two more such products.",
+        }[self.remainder]
+        return f"By {self.product.description}. {remainder} {self.ring.method}"
+
+    @cached_property
+    def _whole_product(self) -> Kernel:
+        """Its work space leaves the stack before the reductions need theirs."""
+        m = self.field.degree
+        k = Builder("polynomial_product", "r = a * b as polynomials over GF(p), not reduced.")
+        r = k.output("r", 2 * m * self.ring.wide_size)
+        a, b = (k.input(name, self.size) for name in "ab")
+        work = k.scratch("work", max(self.product.work_size(m), 8))
+        k.call(self.product.kernel(m), r, a, b, work)
+        return k.finish()
+
+    def _unreduced(self, k: Builder, a: Pointer, b: Pointer) -> Pointer:
+        total = k.scratch("total", 2 * self.field.degree * self.ring.wide_size)
+        k.call(self._whole_product, total, a, b)
+        return total
+
+    @cached_property
+    def _long(self) -> Kernel:
+        k = Builder("long_mul", "r = a * b as polynomials over GF(p).", layout=self.ring.layout)
+        r = k.output("r", 2 * self.size)
+        total = self._unreduced(k, k.input("a", self.size, r), k.input("b", self.size, r))
+        self.ring.reduce_all(r, total, 2 * self.field.degree)
+        return k.finish()
+
+    def _fold_unreduced(self, k: Builder, r: Pointer, a: Pointer, b: Pointer) -> None:
+        ring, m, wide = self.ring, self.field.degree, self.ring.wide_size
+        total = self._unreduced(k, a, b)
+        with k.step("fold the high coefficients, from the top"):
+            for at in k.loop((m - 1) * wide, stride=wide):
+                low = total + ((m - 2) * wide - at)
+                for exponent, c in self.field.tail:
+                    ring.add_wide(low + exponent * wide, [(c, low + m * wide)])
+        with k.step("reduce the coefficients"):
+            ring.reduce_all(r, total, m)
+
+    def _fold_terms(self, k: Builder, total: Pointer) -> None:
+        ring, m, size, tail = self.ring, self.field.degree, self.ring.size, self.field.tail
+        factors = ring.table(k, "tail", (c for _, c in tail), "The nonzero terms of x^degree.")
+        places = offsets(k, "tail_places", [e * size for e, _ in tail], "Where those terms stand.")
+        term = k.scratch("term", size)
+        for at in k.loop((m - 1) * size, stride=size):
+            low = total + ((m - 2) * size - at)
+            for i in k.loop(len(tail)):
+                k.call(ring.mul, term, low + self.size, factors + i * size)
+                place = low + (places + 4 * i).load_index(4)
+                k.call(ring.sum, place, place, term)
+
+    def _barrett(self, k: Builder, total: Pointer) -> None:
+        field, ring, m = self.field, self.ring, self.field.degree
+        power = polynomial(field.characteristic, [*[0] * (2 * m - 1), 1])
+        quotient = map(int, (power // field.modulus_polynomial).coeffs())
+        reciprocal = ring.table(k, "reciprocal", quotient, "x^(2 degree - 1) over the modulus.")
+        modulus = ring.table(k, "modulus", field.modulus[:m], "The modulus, without its top term.")
+        high = total + self.size
+        k.call(self._long, high, high, reciprocal)
+        k.call(self._long, high, high + (m - 1) * ring.size, modulus)
+        for at in k.loop(self.size, stride=ring.size):
+            ring.sub(total + at, total + at, high + at)
+
+    @cached_property
+    def mul(self) -> Kernel:
+        if self.field.degree == 1:
+            return self.ring.mul
+        k = Builder(
+            "mul", f"r = a * b, in {self.field}.", layout=self.ring.layout, method=self.method
+        )
+        r, a, b = binary(k, self.size)
+        if self.remainder == "unreduced":
+            self._fold_unreduced(k, r, a, b)
+            return k.finish()
+        total = k.scratch("total", (3 if self.remainder == "barrett" else 2) * self.size)
+        k.call(self._long, total, a, b)
+        with k.step("the remainder"):
+            (self._barrett if self.remainder == "barrett" else self._fold_terms)(k, total)
+        copy(r, total, self.size, self.ring.kind)
+        return k.finish()
+
+    @cached_property
+    def sqr(self) -> Kernel:
+        if self.field.degree == 1:
+            return self.ring.sqr
+        k = Builder("sqr", f"r = a^2, in {self.field}.", layout=self.ring.layout)
+        r, a = unary(k, self.size)
+        k.call(self.mul, r, a, a)
+        return k.finish()

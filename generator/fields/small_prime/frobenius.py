@@ -1,0 +1,180 @@
+"""The map a -> a^(p^t). It is linear over GF(p): it puts z = x^(p^t) in the place of x.
+
+| Method | Is | Suits |
+|---|---|---|
+| network | its matrix as straight-line code | small degrees |
+| gather | for each output, a table of the few inputs that count | a modulus in x^s, for a large s |
+| rows | a table of 1, z, z^2, ..., and Horner's rule if it must stop short | any other field |
+
+Every address comes from a counter or a constant table.
+"""
+
+from functools import cache, cached_property
+
+from ...ir import W64, Builder, Carried, Kernel, Pointer, Table
+from ..protocol import Choose
+from ..ranges import place_reductions
+from ..signatures import unary
+from .arithmetic import Coefficients
+from .digits import Digits
+from .linear import LinearMap
+from .places import Places
+
+_NETWORK_DEGREE, _NETWORK_OPERATIONS = 128, 700
+_TABLE_BYTES, _LEAST_ROWS = 40 * 1024, 16
+_GATHERED_TERMS = 16
+_TILE_WORDS = 4
+_OPERATIONS_A_CYCLE = 3
+
+
+@cache
+def _combine_rows(digits: Digits, size: int, rows: int) -> Kernel:
+    k = Builder(
+        "combine_rows",
+        f"r = the sum of a[i] * row i for i < {rows}, over GF({digits.p}).",
+        layout="For each two rows, the table has their even places side by side, then their odd "
+        "places. r overlaps nothing.",
+    )
+    r, a = k.output("r", size), k.input("a", rows * digits.size)
+    table, kind, lane = k.input("table", rows * size), digits.kind, digits.sums.lane
+    piece = min(size, kind.size)
+
+    def tile(to: Pointer, columns: Pointer, words: int) -> None:
+        places = [side + word * piece for word in range(words) for side in (0, size)]
+        sums = Carried([k.const(kind, 0)] * len(places))
+        for row in k.loop(rows, sums, stride=2):
+            taps = (a + row * digits.size).load_splat(kind, 2 * digits.size)
+            pairs = ((columns + row * size + place).load(kind, piece) for place in places)
+            terms = (pair.madd(taps, lane) for pair in pairs)
+            sums.values = [s.add(term, lane) for s, term in zip(sums.values, terms, strict=True)]
+        for word in range(words):
+            even, odd = sums.values[2 * word : 2 * word + 2]
+            (to + word * piece).store(even | odd << digits.bits, piece)
+
+    whole = size - size % (_TILE_WORDS * piece)
+    for at in k.loop(whole, stride=_TILE_WORDS * piece):
+        tile(r + at, table + at, _TILE_WORDS)
+    if size > whole:
+        tile(r + whole, table + whole, (size - whole) // piece)
+    return place_reductions(k.finish(), digits.sums)
+
+
+class Frobenius:
+    def __init__(self, f: Coefficients, mul: Kernel, mul_cycles: float, chooser: Choose) -> None:
+        self.f, self.field, self.digits = f, f.field, f.digits
+        self.mul, self.mul_cycles, self.chooser = mul, mul_cycles, chooser
+        self._networks: dict[int, LinearMap] = {}
+        self._kernels: dict[int, Kernel] = {}
+
+    @cached_property
+    def _rows(self) -> int:
+        return min(self.field.degree + 1, max(_TABLE_BYTES // self.f.size, _LEAST_ROWS)) & ~1
+
+    def _network(self, times: int) -> LinearMap | None:
+        if self.field.degree > _NETWORK_DEGREE:
+            return None
+        if times not in self._networks:
+            self._networks[times] = LinearMap(self.digits, self.field.frobenius_columns(times))
+        network = self._networks[times]
+        return network if network.operations <= min(_NETWORK_OPERATIONS, self.digits.room) else None
+
+    def costs(self, times: int) -> dict[str, float]:
+        """The cycles of each method that is possible."""
+        d, n, words = self.digits, self.field.degree, self.f.words
+        operations = {"rows": (n + 10) * words * (3 if d.taps == 2 else 7) + 20}
+        if self.field.inner.degree <= _GATHERED_TERMS:
+            operations["gather"] = n * (5 * self.field.inner.degree + 12) + 20
+        if network := self._network(times):
+            operations["network"] = network.operations + 12 * words
+        cycles = {method: count / _OPERATIONS_A_CYCLE for method, count in operations.items()}
+        cycles["rows"] += (n - 1) // self._rows * self.mul_cycles
+        return cycles
+
+    def parts(self, times: int) -> list[int]:
+        """The maps to apply in turn. Where each needs a table, only powers of two get one."""
+        times %= self.field.degree
+        if times.bit_count() < 2 or self._network(1) or "gather" in self.costs(1):
+            return [times] * (times > 0)
+        return [1 << bit for bit in range(times.bit_length()) if times >> bit & 1]
+
+    def cycles(self, times: int) -> float:
+        """Roughly: all single maps of a field cost much the same."""
+        return len(self.parts(times)) * min(self.costs(1).values())
+
+    def kernel(self, times: int) -> Kernel:
+        times %= self.field.degree
+        if times not in self._kernels:
+            self._kernels[times] = self._build(times)
+        return self._kernels[times]
+
+    def _build(self, times: int) -> Kernel:
+        k = Builder(f"frobenius_{times}", f"r = a^({self.digits.p}^{times}), in {self.field}.")
+        r, a = unary(k, self.f.size)
+        parts = self.parts(times)
+        if not parts:
+            Places(self.digits, self.f.size).copy(r, a)
+        elif len(parts) > 1:
+            for i, part in enumerate(parts):
+                k.call(self.kernel(part), r, r if i else a)
+        else:
+            costs = self.costs(times)
+            method = min(costs, key=lambda name: costs[name])
+            if times.bit_count() == 1:
+                method = self.chooser.choose(f"gamma_{times.bit_length() - 1}", costs, "gamma")
+            build = {"network": self._by_network, "gather": self._by_gather, "rows": self._by_rows}
+            return build[method](k, r, a, times)
+        return k.finish()
+
+    def _by_network(self, k: Builder, r: Pointer, a: Pointer, times: int) -> Kernel:
+        network = self._networks[times]
+        k.notes.append(("Method", f"Its matrix, by {network.method}."))
+        self.f.store(r, network.apply(self.f.load(a)))
+        return k.finish()
+
+    def _by_gather(self, k: Builder, r: Pointer, a: Pointer, times: int) -> Kernel:
+        d, n, terms = self.digits, self.field.degree, self.field.inner.degree
+        k.notes.append(("Method", f"Each output is a sum of {terms} inputs, with weights."))
+        rows: list[list[int]] = [[] for _ in range(n)]
+        for i, column in enumerate(self.field.frobenius_terms(times)):
+            for output, weight in column:
+                rows[output] += [i * d.size, weight]
+        numbers = (x for row in rows for x in row + [0] * (2 * terms - len(row)))
+        doc = f"For a^(p^{times}): the offset and the weight of each term, in 16 bits each."
+        table = Table(f"terms_{times}", b"".join(x.to_bytes(2, "little") for x in numbers), doc)
+        image = k.scratch("image", self.f.size)
+        k.clear(image + n * d.size, self.f.size - n * d.size, W64)
+        for j in k.loop(n):
+            total = k.const(W64, 0)
+            for term in range(terms):
+                entry = k.table(table) + j * (4 * terms) + 4 * term
+                total += (a + entry.load_index(2)).load(W64, d.size) * (entry + 2).load(W64, 2)
+            (image + j * d.size).store(total, d.size)
+        Places(d, self.f.size).copy(r, image)
+        return place_reductions(k.finish(), d.scalars)
+
+    def _by_rows(self, k: Builder, r: Pointer, a: Pointer, times: int) -> Kernel:
+        d, size, rows = self.digits, self.f.size, self._rows
+        blocks, places = -(-self.field.degree // rows), Places(d, size)
+        horner = f" Horner's rule in z^{rows} joins {blocks} such sums." * (blocks > 1)
+        k.notes.append(("Method", f"A sum over {rows} powers of z = x^(p^{times}).{horner}"))
+        columns = self.field.frobenius_columns(times, rows + 1)
+        powers = [column + [0] * (size // d.size - len(column)) for column in columns]
+        paired = (
+            [x for pair in zip(u[side::2], v[side::2], strict=True) for x in pair]
+            for u, v in zip(powers[0:rows:2], powers[1:rows:2], strict=True)
+            for side in (0, 1)
+        )
+        data = b"".join(map(d.to_bytes, (*paired, powers[rows])))
+        table = k.table(Table(f"powers_{times}", data, f"Powers of x^(p^{times}), two by two."))
+        step, combine = rows * d.size, _combine_rows(d, size, rows)
+        source = k.scratch("source", max(size, blocks * step))
+        places.copy(source, a)
+        k.clear(source + size, max(0, blocks * step - size), d.kind)
+        k.call(combine, r, source + (blocks - 1) * step, table)
+        if blocks > 1:
+            term = k.scratch("term", size)
+            for i in k.loop(blocks - 1):
+                k.call(self.mul, r, r, table + rows * size)
+                k.call(combine, term, source + (blocks - 2 - i) * step, table)
+                places.map(d.add, r, r, term)
+        return k.finish()

@@ -1,0 +1,185 @@
+"""Polynomials over GF(16) with one digit in each byte. A shuffle multiplies 16 digits at once.
+
+A table entry has room for two digits, so one table serves two digits of a factor: entry x is
+x a_j in its low nibble and x a_(j+1) in its high one. A Wide keeps that form, in which a high
+nibble belongs to the next byte, until it is reduced.
+
+GF(256) would not do better: a digit then needs a table for each nibble of the other factor, which
+makes the same number of shuffles and twice the tables.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property, reduce
+
+from ...algebra.tower import PRODUCTS, Tower, combine
+from ...ir import V128, Builder, Kernel, Pointer, Value
+from .. import Arithmetic, Element, Form, Prepared, Wide
+from ..binary.polynomial import NARROW, Polynomial, ones
+
+_NIBBLES = V128.repeat(15, 8)
+
+
+def table(k: Builder, entries: Sequence[int]) -> Value:
+    return k.const(V128, int.from_bytes(bytes(entries), "little"))
+
+
+def spread(element: int, size: int) -> bytes:
+    """A nibble in each byte."""
+    return bytes(element >> 4 * j & 15 for j in range(size))
+
+
+def _scaled(digits: Value, c: int) -> Value:
+    return digits if c == 1 else table(digits.builder, PRODUCTS[c]).lookup(digits)
+
+
+def _pair_tables(digits: Value, count: int) -> list[Value]:
+    """Of the first `count` pairs of digits. Each two bits of x give a part of entry x."""
+    multiples = [_scaled(digits, 1 << t) for t in range(4)]
+    pairs = [m | m >> 4 for m in multiples]  # in the low byte of each 16 bits
+
+    def sums(a: Value, b: Value, first: int) -> Value:
+        """a, b and a + b, in 32 bits for each of four pairs."""
+        both = a & V128.repeat(255, 16) | b.shl(8, 16)
+        return both.shuffle([first + i // 2 + 8 * (i % 2) for i in range(8)], 16, a ^ b)
+
+    def part(source: Value, j: int, shift: int) -> Value:
+        return source.shuffle(
+            [4 * j + (x >> shift & 3) - 1 if x >> shift & 3 else -1 for x in range(16)], 8
+        )
+
+    tables = []
+    for first in range(0, count, 4):
+        low, high = sums(pairs[0], pairs[1], first), sums(pairs[2], pairs[3], first)
+        tables += [part(low, j, 0) ^ part(high, j, 2) for j in range(min(4, count - first))]
+    return tables
+
+
+class Digits(Arithmetic):
+    """A Prepared is the digits, then the tables. A product reads the tables of its first factor."""
+
+    kind, width = V128, 1
+
+    def __init__(self, tower: Tower) -> None:
+        self.tower, self.digits = tower, tower.digits
+        self.registers, self.pairs = -(-self.digits // 16), -(-self.digits // 2)
+        self.size, self.wide_bits = 16 * self.registers, 8 * (2 * self.digits - 1)
+
+    def count(self, form: Form) -> int:
+        if form == Form.WIDE:
+            return NARROW.registers(self.wide_bits)
+        return self.registers + self.pairs * (form == Form.PREPARED)
+
+    def load_lanes(self, places: Sequence[Pointer]) -> Element:
+        return self.load_splat(places[0])
+
+    def load_splat(self, at: Pointer) -> Element:
+        return at.load_words(V128, self.registers)
+
+    def store_lane(self, at: Pointer, a: Element, lane: int = 0) -> None:
+        at.store_words(a)
+
+    def constant(self, k: Builder, value: int) -> Element:
+        digits = spread(combine(self.tower.from_field, value), self.size)
+        return [table(k, digits[at : at + 16]) for at in range(0, self.size, 16)]
+
+    def add(self, a: Element, b: Element) -> Element:
+        return [x ^ y for x, y in zip(a, b, strict=True)]
+
+    def sub(self, a: Element, b: Element) -> Element:
+        return self.add(a, b)
+
+    def accumulate(self, total: Wide, term: Wide) -> Wide:
+        return self.add(total, term)
+
+    def sum_lanes(self, a: Element) -> Element:
+        return a
+
+    def mix(self, a: Sequence[Value], b: Sequence[Value], picks: Sequence[int]) -> list[Value]:
+        return [a[0].builder.const(V128, 0)] * len(a) if picks[0] < 0 else list((a, b)[picks[0]])
+
+    def is_zero(self, a: Element) -> Value:
+        any_bit = reduce(Value.__or__, a)
+        return (any_bit | any_bit.shuffle([1, 0], 64)).eq(0)
+
+    def prepare(self, a: Element) -> Prepared:
+        with a[0].builder.step("a table for each two digits"):
+            tables = (_pair_tables(v, min(8, self.pairs - 8 * i)) for i, v in enumerate(a))
+            return [*a, *(each for some in tables for each in some)]
+
+    def multiply(self, a: Prepared, b: Prepared) -> Wide:
+        """Tables eight apart share a shift within a register, which Horner's rule applies."""
+        k, tables = a[0].builder, a[self.registers :]
+        total = Polynomial(k, NARROW, [], 0)
+        for first in reversed(range(min(8, self.pairs))):
+            with k.step(f"digits {2 * first} and {2 * first + 1} of each 16"):
+                own = tables[first::8]
+                sums = [
+                    k.xor_all(
+                        t.lookup(b[place - i])
+                        for i, t in enumerate(own)
+                        if 0 <= place - i < self.registers
+                    )
+                    for place in range(len(own) + self.registers - 1)
+                ]
+                support = ones(128 * (len(own) - 1) + 8 * self.digits)
+                total = total << 16 ^ Polynomial(k, NARROW, sums, support)
+        return total.values(self.wide_bits)
+
+    def square(self, a: Element) -> Wide:
+        k = a[0].builder
+        with k.step("square"):
+            squares = table(k, [PRODUCTS[x][x] for x in range(16)])
+            picks = [[-1 if i % 2 else half + i // 2 for i in range(16)] for half in (0, 8)]
+            return [squares.lookup(v).shuffle(p, 8) for v in a for p in picks][
+                : self.count(Form.WIDE)
+            ]
+
+    def widen(self, a: Element) -> Wide:
+        return [*a, *self.zero(a[0].builder, Form.WIDE)[len(a) :]]
+
+    def reduce(self, total: Wide) -> Element:
+        k, bits = total[0].builder, 8 * self.digits
+        with k.step("one digit in each byte"):
+            low, high = (
+                Polynomial(
+                    k, NARROW, [v >> at & _NIBBLES for v in total], ones(self.wide_bits - 2 * at)
+                )
+                for at in (0, 4)
+            )
+            c = low ^ high << 8
+        with k.step("fold"):
+            while c.bits > bits:
+                top, c = c >> bits, c.below(bits)
+                for exponent, coefficient in self.tower.tail:
+                    scaled = [_scaled(v, coefficient) for v in top.values(top.bits)]
+                    c ^= Polynomial(k, NARROW, scaled, top.support) << 8 * exponent
+        return c.values(bits)
+
+
+class DigitsByCalls(Digits):
+    """A product is a kernel of its own, which makes each table just before it uses it."""
+
+    def count(self, form: Form) -> int:
+        return super().count(Form.ELEMENT if form == Form.PREPARED else form)
+
+    def prepare(self, a: Element) -> Prepared:
+        return a
+
+    @cached_property
+    def _product(self) -> Kernel:
+        k = Builder("tower_product", f"r = a * b in {self.tower}, not reduced.")
+        r = k.output("r", self.saved_size(Form.WIDE))
+        a, b = (self.load(k.input(name, self.size)) for name in "ab")
+        self.save(r, super().multiply(super().prepare(a), b))
+        return k.finish()
+
+    def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
+        k = a.offset.builder
+        result = k.shared_scratch("unreduced", self.saved_size(Form.WIDE))
+        k.call(self._product, result, a, b)
+        return self.restore(result, Form.WIDE)
+
+    def multiply(self, a: Prepared, b: Prepared) -> Wide:
+        factors = a[0].builder.shared_scratch("two_factors", 2 * self.size)
+        self.save(factors, [*a, *b])
+        return self.multiply_at(factors, factors + self.size)

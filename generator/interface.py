@@ -1,0 +1,108 @@
+"""The public C functions as data, from which headers, dispatch and checks are all derived."""
+
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from typing import Literal, NamedTuple
+
+from .ir import INDEX, Buffer, Kernel
+
+
+class CType(Enum):
+    """In a value, P_ stands for the prefix."""
+
+    VOID = "void"
+    INT = "int"
+    UNSIGNED = "unsigned"
+    SIZE = "size_t"
+    BYTE = "uint8_t"
+    WORD = "uint64_t"
+    ELEMENT = "P_elem"
+    WIDE = "P_wide"
+    RNG = "P_rng"
+
+    def spelled(self, prefix: str) -> str:
+        return self.value.replace("P_", f"{prefix}_")
+
+
+class Param(NamedTuple):
+    """A value, or a pointer to what a function reads or may write.
+
+    `size` is a key of `Family.object_sizes` if the pointer is to one such object, and None if it is
+    to an array.
+    """
+
+    name: str
+    type: CType
+    access: Literal["value", "read", "write"] = "value"
+    size: str | None = None
+
+    def declaration(self, prefix: str) -> str:
+        qualifier = "const " if self.access == "read" else ""
+        pointer = "" if self.access == "value" else "*"
+        return f"{qualifier}{self.type.spelled(prefix)} {pointer}{self.name}"
+
+
+def reads(name: str, kind: CType = CType.BYTE, size: str | None = None) -> Param:
+    return Param(name, kind, "read", size)
+
+
+def writes(name: str, kind: CType = CType.BYTE, size: str | None = None) -> Param:
+    return Param(name, kind, "write", size)
+
+
+class Function(NamedTuple):
+    """A public function. In `doc`, P_ stands for the prefix."""
+
+    name: str
+    returns: CType
+    params: tuple[Param, ...]
+    doc: str
+
+    def prototype(self, prefix: str, symbol: str) -> str:
+        declarations = ", ".join(param.declaration(prefix) for param in self.params)
+        return f"{self.returns.spelled(prefix)} {symbol}({declarations})"
+
+    @property
+    def arguments(self) -> str:
+        """The names of the parameters, as a call passes them on."""
+        return ", ".join(param.name for param in self.params)
+
+    def mismatches(self, kernel: Kernel, sizes: Mapping[str, int]) -> Iterator[str]:
+        """Yields each way in which a kernel would break this signature, if it were the function."""
+        if (kernel.result is None) != (self.returns is CType.VOID):
+            yield "only one of them has a result"
+        if len(kernel.params) != len(self.params):
+            yield "they have different numbers of parameters"
+        for own, declared in zip(kernel.params, self.params, strict=False):
+            if isinstance(own, Buffer) == (declared.access == "value"):
+                yield f"{declared.name} is a pointer in only one of them"
+            elif not isinstance(own, Buffer):
+                if declared.type is CType.WORD and own.type == INDEX:
+                    yield f"the kernel takes the secret {declared.name} as public"
+            elif declared.access == "read" and own.role != "in":
+                yield f"the kernel writes the constant {declared.name}"
+            elif declared.size and own.size and own.size > sizes[declared.size]:
+                yield f"the kernel uses {own.size} bytes of {declared.name}, which has fewer"
+
+
+LENGTH, COUNT = Param("len", CType.SIZE), Param("count", CType.SIZE)
+_RANDOMNESS = Param("rng", CType.RNG), writes("ctx", CType.VOID)
+_MESSAGE = reads("msg"), LENGTH
+_PUBLIC_KEY, _SECRET_KEY = reads("pk", size="public_key"), reads("sk", size="secret_key")
+_SHARED_SECRET, _SIGNATURE = writes("ss", size="shared_secret"), writes("sig", size="signature")
+
+_SCHEME_PARAMS = {
+    "keypair": (writes("pk", size="public_key"), writes("sk", size="secret_key"), *_RANDOMNESS),
+    "enc": (writes("ct", size="ciphertext"), _SHARED_SECRET, _PUBLIC_KEY, *_RANDOMNESS),
+    "dec": (_SHARED_SECRET, reads("ct", size="ciphertext"), _SECRET_KEY),
+    "dec_many": (writes("ss"), reads("ct"), COUNT, _SECRET_KEY),
+    "sign": (_SIGNATURE, *_MESSAGE, _SECRET_KEY, *_RANDOMNESS),
+    "verify": (reads("sig", size="signature"), *_MESSAGE, _PUBLIC_KEY),
+    "expand_key": (writes("expanded", size="expanded_key"), _SECRET_KEY),
+    "sign_expanded": (_SIGNATURE, *_MESSAGE, reads("expanded", size="expanded_key"), *_RANDOMNESS),
+}
+
+
+def scheme_function(name: str, doc: str) -> Function:
+    """Gives a function of a KEM or a signature scheme. Its parameters are the same in all."""
+    return Function(name, CType.INT, _SCHEME_PARAMS[name], doc)

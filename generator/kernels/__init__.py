@@ -1,1 +1,0 @@
-"""Algorithms, written once as Python that builds IR."""
