@@ -48,7 +48,7 @@ def operations_per_point(digits: int, length: int, levels: Sequence[Level]) -> t
     butterflies = len(levels) * points // 2
     twists = sum(length - (1 << s) for s, level in enumerate(levels) if level.twist != 1)
     conversion = sum(
-        (i >> digit & 3) >= 2
+        ((i >> digit) & 3) >= 2
         for s in range(len(levels))
         for digit in range(s, (length - 1).bit_length() - 1)
         for i in range(length)

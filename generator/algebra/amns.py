@@ -96,7 +96,7 @@ class Amns:
 
     def after_rounding(self, bound: int) -> int:
         """The same for subtracting the rows that `reciprocal` picks."""
-        return self.radius + (2 * self.radius * bound * self._rounding_error >> 48) + 1
+        return self.radius + ((2 * self.radius * bound * self._rounding_error) >> 48) + 1
 
     def digit_bound(self, terms: int, divisions: int) -> int | None:
         """A bound rho that sums keep, and so do sums of `terms` products divided that often.

@@ -26,12 +26,12 @@ def transpose(rows: Sequence[int], columns: int) -> list[int]:
 def inverse(rows: Sequence[int]) -> list[int]:
     """The inverse of a square matrix that has one, by Gauss-Jordan elimination."""
     size = len(rows)
-    work = [row | 1 << size + i for i, row in enumerate(rows)]
+    work = [row | (1 << (size + i)) for i, row in enumerate(rows)]
     for column in range(size):
-        pivot = next(i for i in range(column, size) if work[i] >> column & 1)
+        pivot = next(i for i in range(column, size) if (work[i] >> column) & 1)
         work[column], work[pivot] = work[pivot], work[column]
         for i in range(size):
-            if i != column and work[i] >> column & 1:
+            if i != column and (work[i] >> column) & 1:
                 work[i] ^= work[column]
     return [row >> size for row in work]
 

@@ -6,6 +6,8 @@ modulo the default modulus. Keys and signatures use these rules, so they never c
 
 from dataclasses import dataclass
 
+from .integers import ceil_div
+
 BINARY_ORDERS = (16, 256)
 PRIME_LIMIT = 2**15
 
@@ -43,7 +45,7 @@ class DigitFormat:
         return int(self.q**self.group)
 
     def units(self, digits: int) -> int:
-        return -(-digits // self.group)
+        return ceil_div(digits, self.group)
 
     def packed_bytes(self, digits: int) -> int:
         return self.units(digits) * self.unit

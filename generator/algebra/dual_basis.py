@@ -17,7 +17,7 @@ def dual_matrices(field: BinaryField) -> tuple[list[int], list[int]]:
     m = field.degree
     powers = [field.reduce(1 << d) for d in range(2 * m - 1)]
     forms = (
-        [sum((powers[i + j] >> c & 1) << j for j in range(m)) for i in range(m)] for c in range(m)
+        [sum(((powers[i + j] >> c) & 1) << j for j in range(m)) for i in range(m)] for c in range(m)
     )
     pairs = ((rows, bitmatrix.inverse(rows)) for rows in forms)
     return min(pairs, key=lambda pair: sum(row.bit_count() for rows in pair for row in rows))

@@ -63,7 +63,7 @@ def mul(a: int, b: int) -> int:
         shifted = a << bit
         multiples += [multiple ^ shifted for multiple in multiples]
     for byte in b.to_bytes((b.bit_length() + 7) // 8, "big"):
-        product = product << 8 ^ multiples[byte]
+        product = (product << 8) ^ multiples[byte]
     return product
 
 

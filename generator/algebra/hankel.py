@@ -10,6 +10,8 @@ a product of polynomials. Sums of inputs are written as bit masks.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .integers import ceil_div
+
 
 @dataclass(frozen=True)
 class Piece:
@@ -27,7 +29,7 @@ def pieces(size: int, largest: int) -> list[Piece]:
 def _split(v: Sequence[int], h: Sequence[int], largest: int) -> list[Piece]:
     if len(v) <= largest:
         return [Piece(tuple(v), tuple(h))]
-    half, rest = -(-len(v) // 2), len(v) // 2
+    half, rest = ceil_div(len(v), 2), len(v) // 2
     both = [v[i] ^ v[half + i] if i < rest else v[i] for i in range(half)]
     return [
         *_split(both, h[half : 3 * half - 1], largest),

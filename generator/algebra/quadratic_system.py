@@ -37,7 +37,7 @@ class QuadraticSystem:
         return self.monomials.index(tuple(sorted(variables)))
 
     def _variables(self, mask: int) -> Monomial:
-        return tuple(i for i in range(self.h) if mask >> i & 1)
+        return tuple(i for i in range(self.h) if (mask >> i) & 1)
 
     @property
     def runs(self) -> list[int]:
@@ -77,5 +77,5 @@ class QuadraticSystem:
     @property
     def border(self) -> list[int]:
         """X_i times each square-free monomial that has X_i already."""
-        pairs = ((i, t) for i in range(self.h) for t in range(self.solutions) if t >> i & 1)
+        pairs = ((i, t) for i in range(self.h) for t in range(self.solutions) if (t >> i) & 1)
         return [self._index(i, *self._variables(t)) for i, t in pairs]

@@ -33,4 +33,4 @@ def digit_basis(field: BinaryField, subfield: BinaryField) -> tuple[int, ...]:
 
 def spread(vector: int, bits: int) -> int:
     """Gives each run of so many bits a byte of its own."""
-    return sum(1 << 8 * (i // bits) + i % bits for i in ones(vector))
+    return sum(1 << (8 * (i // bits) + i % bits) for i in ones(vector))

@@ -77,11 +77,11 @@ class Tower:
         the sum of the (a y)^(2^i), so each gcd with one of these about halves it.
         """
         n, field = self.field.degree, self.field
-        bits = flint.fmpz_mod_poly_ctx(2)([field.modulus >> i & 1 for i in range(n + 1)])
+        bits = flint.fmpz_mod_poly_ctx(2)([(field.modulus >> i) & 1 for i in range(n + 1)])
         context = flint.fq_default_ctx(modulus=bits)
 
         def polynomial(coefficients: Sequence[int]) -> Any:
-            lists: Any = [[c >> i & 1 for i in range(n)] for c in coefficients]
+            lists: Any = [[(c >> i) & 1 for i in range(n)] for c in coefficients]
             elements: Any = [context(each) for each in lists]  # FLINT's stubs omit lists
             return flint.fq_default_poly_ctx(context)(elements)
 
@@ -103,7 +103,7 @@ class Tower:
                     by_digit[digit] ^= a
                 a = field.sqr(a)
             planes = (
-                [reduce(xor, (by_digit[c] for c in range(16) if c >> t & 1)) for t in range(4)]
+                [reduce(xor, (by_digit[c] for c in range(16) if (c >> t) & 1)) for t in range(4)]
                 for by_digit in sums
             )
             trace = [

@@ -13,8 +13,8 @@ def _round_constants() -> list[int]:
     for _ in range(ROUNDS):
         constant = 0
         for j in range(7):
-            constant |= (register & 1) << 2**j - 1
-            register = register << 1 ^ 0x171 * (register >> 7)
+            constant |= (register & 1) << (2**j - 1)
+            register = (register << 1) ^ 0x171 * (register >> 7)
         constants.append(constant)
     return constants
 

@@ -85,7 +85,7 @@ def _update_kernel(sliced: Bitsliced, long: bool) -> Kernel:
             offset = at + i * sliced.word.size
             old_c = (c + offset).load(sliced.word)
             (c + offset).store(old_c ^ term)
-            (b + offset).store(word ^ (word ^ old_c) & swap.load(sliced.word))
+            (b + offset).store(word ^ ((word ^ old_c) & swap.load(sliced.word)))
     return k.finish()
 
 
@@ -140,9 +140,9 @@ class Recurrences:
             k.call(sliced.inv_kernel, inverse, d)
             k.call(sliced.mul_kernel, d, d, last, 1)
             pairs = zip(sliced.load(last), sliced.load(inverse), strict=True)
-            last.store_words([old ^ (old ^ new) & swap for old, new in pairs])
+            last.store_words([old ^ ((old ^ new) & swap) for old, new in pairs])
             b = track + (terms - n) * size  # one block back is B times x
             k.call(_update_kernel(sliced, long), c, b, d, swap_at, least(n + 1, length) + 1)
         wanted = terms - 2 * length
-        wrong = [~digit if wanted >> i & 1 else digit for i, digit in enumerate(slack.values)]
+        wrong = [~digit if (wanted >> i) & 1 else digit for i, digit in enumerate(slack.values)]
         return ~sliced.nonzero(wrong)

@@ -134,6 +134,6 @@ def split_listing(text: str, symbol: str) -> Listing:
         offset = sum(size for _, size in listing.constants.values())
         if match is None or offset % (8 * len(words)):
             raise UnreadableError(f"line {line.number}: {line.text}")
-        value = sum(word << 64 * i for i, word in enumerate(words))
+        value = sum(word << (64 * i) for i, word in enumerate(words))
         listing.constants[match[1]] = value, 8 * len(words)
     return listing

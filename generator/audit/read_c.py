@@ -120,7 +120,7 @@ def read_c(
         words = [int(word, 16) for word in re.findall(r"0x([0-9a-f]+)", line)]
         kind = V256 if "__m256i" in line else V128
         reader.state[line.split()[3]] = reader.const(
-            kind, sum(w << 64 * i for i, w in enumerate(words))
+            kind, sum(w << (64 * i) for i, w in enumerate(words))
         )
     return Reading(reader.run(statements), list(reader.leaking_lines))
 

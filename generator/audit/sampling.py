@@ -23,7 +23,7 @@ class _Numbers:
 
     def gather(self, pieces: Sequence[Piece], size: int) -> int:
         parts = (
-            ((_NOISE if value is None else value) >> 8 * at).to_bytes(_CHUNK, "little")[:count]
+            ((_NOISE if value is None else value) >> (8 * at)).to_bytes(_CHUNK, "little")[:count]
             for value, at, count in pieces
         )
         return int.from_bytes(b"".join(parts), "little")

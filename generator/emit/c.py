@@ -124,7 +124,7 @@ class CKernel:
             self.names[node.id] = f"UINT64_C({value if value < 2**20 else hex(value)})"
             return
         name = self.names[node.id] = f"c{self._names.constant(value)}"
-        words = (value >> at & 2**64 - 1 for at in range(0, node.type.bits, 64))
+        words = ((value >> at) & (2**64 - 1) for at in range(0, node.type.bits, 64))
         parts = ", ".join(f"(long long){word:#x}ull" for word in words)
         self.constants.append(f"static const {self._c_type(node.type)} {name} = {{{parts}}};")
 

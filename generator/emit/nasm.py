@@ -8,6 +8,7 @@ secrets, and are wiped before the kernel returns.
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ..algebra.integers import round_up
 from ..ir import INDEX, V256, Predicate, Type
 from ..passes.machine import (
     Allocation,
@@ -67,7 +68,7 @@ class _Text(str):
 
 
 def _round_up(size: int, unit: int) -> int:
-    return -(-size // unit) * unit
+    return round_up(size, unit)
 
 
 def _plus(offset: int) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ..algebra.integers import round_up
 from .c import CKernel
 from .link import Unit
 from .nasm import AssemblyKernel
@@ -36,7 +37,7 @@ class Stack:
 
     def below_driver(self, target: str, build: Build) -> int:
         deepest = max(self._depth(unit, build) for unit in self.units[target])
-        return -(-(deepest + _C_LIBRARY) // 1024) * 1024
+        return round_up(deepest + _C_LIBRARY, 1024)
 
     def deepest(self, build: Build) -> int:
         return max(self.below_driver(target, build) for target in self.units)
@@ -48,4 +49,4 @@ class Stack:
     def bound(self, drivers: Mapping[str, int]) -> int:
         """For any call, given each target's driver variables. The wipe goes deepest."""
         most = max(drivers.values()) + self.deepest("unoptimised") + _C_LIBRARY
-        return -(-most // 1024) * 1024
+        return round_up(most, 1024)

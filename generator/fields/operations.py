@@ -25,8 +25,8 @@ def _power_of_two(k: Builder, exponent: Index, modulus: int) -> Index:
     power = Carried([k.index(1).value()])
     for i in k.loop(32, power):
         last = Index.of(power.values[0])
-        doubled = last * last << (exponent >> 31 - i & 1)
-        power.values = [(doubled - (doubled * reciprocal >> 44) * modulus).value()]
+        doubled = (last * last) << ((exponent >> (31 - i)) & 1)
+        power.values = [(doubled - ((doubled * reciprocal) >> 44) * modulus).value()]
     return Index.of(power.values[0])
 
 
@@ -166,7 +166,9 @@ class Operations:
                     k.call(self.sqr, total, total)
             with k.step("pick the digit's power"):
                 place = length * 8 - _WINDOW - bit
-                digit = (exponent + (place >> 3)).load(W64, 1) >> (place & 7).data() & entries - 1
+                digit = ((exponent + (place >> 3)).load(W64, 1) >> (place & 7).data()) & (
+                    entries - 1
+                )
                 picked = Carried(f.zero(k))
                 for i in k.loop(entries, picked):
                     hit = f.mask(digit.eq(i.data()))
@@ -199,7 +201,7 @@ class Operations:
 
     def _split(self, count: Index, group: int) -> tuple[Index, Index]:
         """The bytes of an array that fill whole groups, and the bytes after them."""
-        rest = count & group - 1
+        rest = count & (group - 1)
         return (count - rest) * self.size, rest * self.size
 
     @cached_property

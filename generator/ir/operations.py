@@ -84,16 +84,16 @@ LANEWISE: dict[str, Callable[[int, int, int], int]] = {
     "min": lambda a, b, lane: min(_signed(a, lane), _signed(b, lane)),
     "max": lambda a, b, lane: max(_signed(a, lane), _signed(b, lane)),
     "umin": lambda a, b, lane: min(a, b),
-    "mulhi": lambda a, b, lane: _signed(a, lane) * _signed(b, lane) >> lane,
-    "umulhi": lambda a, b, lane: a * b >> lane,
-    "mulround": lambda a, b, lane: _signed(a, 16) * _signed(b, 16) + 2**14 >> 15,
+    "mulhi": lambda a, b, lane: (_signed(a, lane) * _signed(b, lane)) >> lane,
+    "umulhi": lambda a, b, lane: (a * b) >> lane,
+    "mulround": lambda a, b, lane: (_signed(a, 16) * _signed(b, 16) + 2**14) >> 15,
     "mulwide": lambda a, b, lane: _signed(a % 2**32, 32) * _signed(b % 2**32, 32),
     "umulwide": lambda a, b, lane: a % 2**32 * (b % 2**32),
     "madd": _madd,
     "shl": lambda a, n, lane: a << n,
     "shr": lambda a, n, lane: a >> n,
     "sar": lambda a, n, lane: _signed(a, lane) >> n,
-    "rotl": lambda a, n, lane: a << n | a >> (lane - n),
+    "rotl": lambda a, n, lane: (a << n) | (a >> (lane - n)),
     "shlv": lambda a, n, lane: a << _count(n, lane),
     "shrv": lambda a, n, lane: a >> _count(n, lane),
 }
@@ -104,8 +104,8 @@ def _lanewise(node: Node, args: Sequence[int]) -> int:
     ones = (1 << lane) - 1
     result = 0
     for at in range(0, node.type.bits, lane):
-        second = args[1] >> at & ones if len(args) > 1 else node.imm[1]
-        result |= (function(args[0] >> at & ones, second, lane) & ones) << at
+        second = (args[1] >> at) & ones if len(args) > 1 else node.imm[1]
+        result |= (function((args[0] >> at) & ones, second, lane) & ones) << at
     return result
 
 
@@ -117,7 +117,7 @@ def _select(node: Node, args: Sequence[int]) -> int:
     a, b, mask = args
     if mask != (mask & node.type.repeat(1, 8)) * 255:
         raise ValueError("a select whose mask has a mixed byte")
-    return a & ~mask | b & mask
+    return (a & ~mask) | (b & mask)
 
 
 def _shuffle(node: Node, args: Sequence[int]) -> int:
@@ -127,7 +127,7 @@ def _shuffle(node: Node, args: Sequence[int]) -> int:
 
 def _lookup(node: Node, args: Sequence[int]) -> int:
     table, picks = (_bytes(arg, node.type) for arg in args)
-    found = (0 if pick > 127 else table[i & ~15 | pick & 15] for i, pick in enumerate(picks))
+    found = (0 if pick > 127 else table[(i & ~15) | (pick & 15)] for i, pick in enumerate(picks))
     return int.from_bytes(bytes(found), "little")
 
 
@@ -140,20 +140,21 @@ def pack_picks(kind: Type, lane: int) -> list[int]:
 
 def _pack(node: Node, args: Sequence[int]) -> int:
     lane, bits = node.imm[0], node.type.bits
-    half, both = lane // 2, args[0] | args[1] << bits
-    lanes = [_signed(both >> at & (1 << lane) - 1, lane) for at in range(0, 2 * bits, lane)]
+    half, both = lane // 2, args[0] | (args[1] << bits)
+    lanes = [_signed((both >> at) & ((1 << lane) - 1), lane) for at in range(0, 2 * bits, lane)]
     least = 0 if lane == 16 else -(2**15)
     if not all(least <= value < least + (1 << half) for value in lanes):
         raise ValueError(f"a pack of a value that does not fit {half} bits")
     picks = pack_picks(node.type, lane)
-    return sum(lanes[pick // 2] % (1 << half) << half * i for i, pick in enumerate(picks))
+    return sum((lanes[pick // 2] % (1 << half)) << (half * i) for i, pick in enumerate(picks))
 
 
 def _clmul(node: Node, args: Sequence[int]) -> int:
     result = 0
     for at in range(0, node.type.bits, 128):
         a, b = (
-            arg >> (at + 64 * half) & 2**64 - 1 for arg, half in zip(args, node.imm, strict=True)
+            (arg >> (at + 64 * half)) & (2**64 - 1)
+            for arg, half in zip(args, node.imm, strict=True)
         )
         result |= carryless(a, b) << at
     return result
@@ -172,12 +173,12 @@ _MEANING: dict[str, Callable[[Node, Sequence[int]], int]] = {
     "clmul": _clmul,
     "resize": lambda node, args: args[0] & node.type.ones,
     "high": lambda node, args: args[0] >> 128,
-    "join": lambda node, args: args[0] | args[1] << 128,
+    "join": lambda node, args: args[0] | (args[1] << 128),
     "splat": lambda node, args: node.type.repeat(args[0], node.imm[0]),
-    "signs": lambda node, args: sum((args[0] >> (8 * i + 7) & 1) << i for i in range(32)),
+    "signs": lambda node, args: sum(((args[0] >> (8 * i + 7)) & 1) << i for i in range(32)),
     "popcount": lambda node, args: args[0].bit_count(),
     "declassify": lambda node, args: args[0],
-    "mul_high": lambda node, args: args[0] * args[1] >> 64,
+    "mul_high": lambda node, args: (args[0] * args[1]) >> 64,
     "mul_low": lambda node, args: args[0] * args[1] % 2**64,
     "carry": lambda node, args: sum(args) >> 64,
     "addc": lambda node, args: sum(args) % 2**64,

@@ -12,6 +12,7 @@ from contextlib import suppress
 from math import ceil
 from typing import NamedTuple
 
+from ..algebra.integers import ceil_div
 from ..ir import INDEX, Block, Call, Kernel, Loop, Node, Scalar, Type
 from ..ir.operations import evaluate
 from ..targets import Target
@@ -56,7 +57,7 @@ def _busiest(work: Counter[str], target: Target) -> float:
 
 def _trips(loop: Loop, constants: dict[int, int]) -> int:
     """Returns the trips of a loop whose length is known, and 1 for any other loop or a branch."""
-    return 1 if loop.predicate else -(-constants.get(loop.stop, 1) // loop.stride)
+    return 1 if loop.predicate else ceil_div(constants.get(loop.stop, 1), loop.stride)
 
 
 def _mean_trips(loop: Loop, known: dict[int, int], default: float) -> float:

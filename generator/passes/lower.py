@@ -41,16 +41,16 @@ def _splat(a: Value, to: Type, lane: int) -> Value:
         return a.shuffle([0] * (128 // lane), lane)
     if to.is_vector:
         return a.resize(V128).splat(to, lane)
-    word = a.resize(W64) & (1 << lane) - 1
+    word = a.resize(W64) & ((1 << lane) - 1)
     while lane < 64:
-        word, lane = word | word << lane, 2 * lane
+        word, lane = word | (word << lane), 2 * lane
     return word
 
 
 def _signs(a: Value) -> Value:
     if a.type.is_vector:
-        return a.resize(W64).signs() | a.shuffle([1, 1], 64).resize(W64).signs() << 8
-    bits = a >> 7 & W64.repeat(1, 8)
+        return a.resize(W64).signs() | (a.shuffle([1, 1], 64).resize(W64).signs() << 8)
+    bits = (a >> 7) & W64.repeat(1, 8)
     for count in (7, 14, 28):
         bits |= bits >> count
     return bits & 0xFF
@@ -59,12 +59,12 @@ def _signs(a: Value) -> Value:
 def _popcount(a: Value) -> Value:
     for width in (1, 2, 4, 8, 16, 32):
         mask = W64.repeat((1 << width) - 1, 2 * width)
-        a = (a & mask) + (a >> width & mask)
+        a = (a & mask) + ((a >> width) & mask)
     return a
 
 
 def _largest_piece(size: int) -> int:
-    return 1 << (size - 1).bit_length() - 1
+    return 1 << ((size - 1).bit_length() - 1)
 
 
 def _load(at: Pointer, kind: Type, size: int) -> Value:
@@ -75,7 +75,7 @@ def _load(at: Pointer, kind: Type, size: int) -> Value:
     low, high = at.load(part, first), (at + first).load(part, size - first)
     if kind == V256:
         return low.join(high)
-    return low.shuffle([0, 2], 64, high) if kind == V128 else low | high << 8 * first
+    return low.shuffle([0, 2], 64, high) if kind == V128 else low | (high << (8 * first))
 
 
 def _store(at: Pointer, value: Value, size: int) -> None:
@@ -88,7 +88,7 @@ def _store(at: Pointer, value: Value, size: int) -> None:
     if kind.is_vector:
         rest = value.high() if kind == V256 else value.shuffle([1, 1], 64)
     else:
-        rest = value >> 8 * first
+        rest = value >> (8 * first)
     (at + first).store(rest, size - first)
 
 
@@ -122,7 +122,7 @@ class _Lowering(WordFallbacks):
             return SHIFT[op](a, imm[1], imm[0])
         match op:
             case "select":
-                return a ^ (a ^ args[1]) & args[2]
+                return a ^ ((a ^ args[1]) & args[2])
             case "shuffle":
                 return lower_shuffle(args, imm, self.target)
             case "andnot":

@@ -26,7 +26,7 @@ def lower_carries(kernel: Kernel, target: Target) -> Kernel:
 
 def _high_word(a: Value, b: Value) -> Value:
     (a0, a1), (b0, b1) = ((x & _HALF, x >> 32) for x in (a, b))
-    first = a1 * b0 + (a0 * b0 >> 32)
+    first = a1 * b0 + ((a0 * b0) >> 32)
     second = a0 * b1 + (first & _HALF)
     return a1 * b1 + (first >> 32) + (second >> 32)
 
@@ -46,7 +46,7 @@ class _Unchained(Rebuilder):
             case "addc":
                 return [a + b + c]
             case "carry":
-                return [(a & b | (a | b).without(a + b + c)) >> 63]
+                return [((a & b) | (a | b).without(a + b + c)) >> 63]
             case "subb":
                 return [a - b - c]
             case "borrow":

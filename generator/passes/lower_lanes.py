@@ -8,17 +8,17 @@ from ..ir.operations import pack_picks
 
 
 def _tops(kind: Type, lane: int) -> int:
-    return kind.repeat(1 << lane - 1, lane)
+    return kind.repeat(1 << (lane - 1), lane)
 
 
 def _add(a: Value, b: Value, lane: int) -> Value:
     tops = _tops(a.type, lane)
-    return (a & ~tops) + (b & ~tops) ^ (a ^ b) & tops
+    return ((a & ~tops) + (b & ~tops)) ^ ((a ^ b) & tops)
 
 
 def _sub(a: Value, b: Value, lane: int) -> Value:
     tops = _tops(a.type, lane)
-    return (a | tops) - (b & ~tops) ^ ~(a ^ b) & tops
+    return ((a | tops) - (b & ~tops)) ^ (~(a ^ b) & tops)
 
 
 def _part(a: Value, at: int, bits: int, wide: int, signed: bool) -> Value:
@@ -100,7 +100,7 @@ def _eq(a: Value, b: Value, lane: int) -> Value:
 
 def _gt(a: Value, b: Value, lane: int) -> Value:
     difference = b.sub(a, lane)
-    return (difference ^ (a ^ b) & (difference ^ b)).sar(lane - 1, lane)
+    return (difference ^ ((a ^ b) & (difference ^ b))).sar(lane - 1, lane)
 
 
 def _by_stages(shift: Callable[[Value, int, int], Value]) -> Callable[[Value, Value, int], Value]:
@@ -131,7 +131,7 @@ BINARY: dict[str, Callable[[Value, Value, int], Value]] = {
     "umulhi": _in_wider_lanes(partial(_high_product, False)),
     "mulround": _mulround,
     "mulwide": _mulwide,
-    "umulwide": lambda a, b, lane: (a & 2**32 - 1) * (b & 2**32 - 1),
+    "umulwide": lambda a, b, lane: (a & (2**32 - 1)) * (b & (2**32 - 1)),
     "madd": _madd,
     "pack": lambda a, b, lane: a.shuffle(pack_picks(a.type, lane), lane // 2, b),
     "umin": _umin,
@@ -143,8 +143,8 @@ BINARY: dict[str, Callable[[Value, Value, int], Value]] = {
     "shrv": _by_stages(Value.shr),
 }
 SHIFT: dict[str, Callable[[Value, int, int], Value]] = {
-    "shl": lambda a, n, lane: a << n & a.type.repeat(-1 << n, lane),
-    "shr": lambda a, n, lane: a >> n & a.type.repeat((1 << lane - n) - 1, lane),
+    "shl": lambda a, n, lane: (a << n) & a.type.repeat(-1 << n, lane),
+    "shr": lambda a, n, lane: (a >> n) & a.type.repeat((1 << (lane - n)) - 1, lane),
     "sar": _sar,
     "rotl": lambda a, n, lane: a.shl(n, lane) | a.shr(lane - n, lane),
 }

@@ -39,10 +39,12 @@ def lower_shuffle(args: Sequence[Value], picks: tuple[int, ...], target: Target)
     sources = [{p // 16 for p in picks[at : at + 16] if p >= 0} for at in (0, 16)]
     if max(map(len, sources)) == 1:
         halves = a.shuffle([min(source, default=0) for source in sources], 128)
-        return halves.shuffle([i & 16 | p & 15 if p >= 0 else -1 for i, p in enumerate(picks)], 8)
+        return halves.shuffle(
+            [(i & 16) | (p & 15) if p >= 0 else -1 for i, p in enumerate(picks)], 8
+        )
     words = [max(*picks[at : at + 8], 0) // 8 for at in range(0, size, 8)]
     if -1 in picks and all(p in (-1, 8 * words[i // 8] + i % 8) for i, p in enumerate(picks)):
-        return a.shuffle(words, 64) & sum(0xFF << 8 * i for i, p in enumerate(picks) if p >= 0)
+        return a.shuffle(words, 64) & sum(0xFF << (8 * i) for i, p in enumerate(picks) if p >= 0)
     far = [p if n < 0 else -1 for p, n in zip(picks, near, strict=True)]
     return a.shuffle(near, 8) ^ a.shuffle(far, 8)
 
@@ -59,14 +61,14 @@ def _masks(picks: tuple[int, ...]) -> dict[int, int]:
     masks: dict[int, int] = {}
     for i, pick in enumerate(picks):
         if pick >= 0:
-            masks[8 * (i - pick)] = masks.get(8 * (i - pick), 0) | 0xFF << 8 * i
+            masks[8 * (i - pick)] = masks.get(8 * (i - pick), 0) | (0xFF << (8 * i))
     return masks
 
 
 def _by_byte_shifts(a: Value, picks: tuple[int, ...]) -> Value:
     """For a vector: whole doublewords by one shuffle, and anything else distance by distance."""
     size = a.type.size
-    kept = sum(0xFF << 8 * i for i, pick in enumerate(picks) if pick >= 0)
+    kept = sum(0xFF << (8 * i) for i, pick in enumerate(picks) if pick >= 0)
     doublewords = [max(*picks[at : at + 4], 0) // 4 for at in range(0, size, 4)]
     if all(p in (-1, 4 * doublewords[i // 4] + i % 4) for i, p in enumerate(picks)):
         return a.shuffle(doublewords, 32) & kept
@@ -82,6 +84,8 @@ def _by_shifts(a: Value, picks: tuple[int, ...]) -> Value:
     terms = []
     for distance, mask in _masks(picks).items():
         moved = a << distance if distance >= 0 else a >> -distance
-        kept = a.type.ones << distance & a.type.ones if distance >= 0 else a.type.ones >> -distance
+        kept = (
+            (a.type.ones << distance) & a.type.ones if distance >= 0 else a.type.ones >> -distance
+        )
         terms.append(moved if mask == kept else moved & mask)
     return a.builder.xor_all(terms, a.type)

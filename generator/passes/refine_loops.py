@@ -3,6 +3,7 @@
 The copies of a body share its index values: what an address gains on each trip joins its offset.
 """
 
+from ..algebra.integers import ceil_div
 from ..ir import INDEX, Kernel, Loop, Node, Statement
 from ..targets import Target
 from .lower_carries import has_chains
@@ -23,7 +24,7 @@ class _Unroller(Rewriter):
     def loop(self, loop: Loop) -> list[Statement]:
         loop = self.rewritten(loop)
         nodes = straight_body(loop)
-        trips = -(-self.constants.get(loop.stop, 0) // loop.stride)
+        trips = ceil_div(self.constants.get(loop.stop, 0), loop.stride)
         if loop.predicate or not nodes or not trips:
             return [loop]
         steps = growth(loop, self.constants)

@@ -57,7 +57,7 @@ class _Merger(Rewriter):
             picks = [i + by if 0 <= i % lane + by < lane else -1 for i in range(size)]
         elif op == "lookup":
             control = self.constants[node.args[1]].to_bytes(size, "little")
-            picks = [-1 if pick > 127 else i & 16 | pick & 15 for i, pick in enumerate(control)]
+            picks = [-1 if pick > 127 else (i & 16) | (pick & 15) for i, pick in enumerate(control)]
         elif op == "high":
             picks = range(16, 32)
         elif op != "shuffle":
@@ -140,7 +140,9 @@ class _Merger(Rewriter):
             if kind == V128 and list(origins) == wholes[16:]:
                 yield [node._replace(op="high", args=sources, imm=())]
         else:
-            picks = [-1 if o < 0 else o & 31 | kind.size * (o >> 5 != sources[0]) for o in origins]
+            picks = [
+                -1 if o < 0 else (o & 31) | kind.size * (o >> 5 != sources[0]) for o in origins
+            ]
             shuffle = node._replace(op="shuffle", args=sources, imm=tuple(picks))
             if len(sources) == 2 and not self.target.form(shuffle, kind):
                 swapped = tuple([-1 if pick < 0 else pick ^ kind.size for pick in picks])

@@ -32,8 +32,8 @@ def _word_clmul() -> Kernel:
     )
     r, a, b = k.output("r", 16), k.word("a"), k.word("b")
     low, high = _clmul32(k, a, b), _clmul32(k, a >> 32, b >> 32)
-    middle = _clmul32(k, a ^ a >> 32, b ^ b >> 32) ^ low ^ high
-    r.store_words([low ^ middle << 32, high ^ middle >> 32])
+    middle = _clmul32(k, a ^ (a >> 32), b ^ (b >> 32)) ^ low ^ high
+    r.store_words([low ^ (middle << 32), high ^ (middle >> 32)])
     return k.finish()
 
 
@@ -48,10 +48,10 @@ class WordFallbacks(Rebuilder):
         if picks.type.is_vector:
             moved = (w.shuffle([*range(i, size), *[-1] * i], 8) for w in table for i in range(size))
         else:
-            moved = (word >> 8 * i for word in table for i in range(size))
+            moved = (word >> (8 * i) for word in table for i in range(size))
         options = [word.splat(picks.type, 8) for word in moved]
         for bit in range(4):
-            mask = (picks << 7 - bit).sar(7, 8)
+            mask = (picks << (7 - bit)).sar(7, 8)
             options = [mask.select(b, a) for a, b in zip(options[::2], options[1::2], strict=True)]
         return options[0].without(picks.sar(7, 8))
 
@@ -75,7 +75,7 @@ class _Splitter(WordFallbacks):
             return self._access(node, args, self.pointer_to(node.address), node.address.size)
         match node.op:
             case "const":
-                return [self.const(part, node.imm[0] >> part.bits * i) for i in range(count)]
+                return [self.const(part, node.imm[0] >> (part.bits * i)) for i in range(count)]
             case "resize" if not count:
                 return [args[0][0].resize(node.type)]
             case "resize":
@@ -91,7 +91,7 @@ class _Splitter(WordFallbacks):
             case "splat":
                 return [args[0][0].splat(part, node.imm[0])] * count
             case "signs":
-                return [self.xor_all(v.signs() << part.size * i for i, v in enumerate(args[0]))]
+                return [self.xor_all(v.signs() << (part.size * i) for i, v in enumerate(args[0]))]
             case "shuffle":
                 return self._shuffle([v for arg in args for v in arg], node.imm)
             case "pack" if part == W64:

@@ -27,7 +27,7 @@ def _join(parts: list[Bytes]) -> Bytes:
 
 
 def _pick_four(parts: list[Bytes], imm: int) -> list[Bytes]:
-    return [parts[i & ~3 | imm >> 2 * (i & 3) & 3] for i in range(len(parts))]
+    return [parts[(i & ~3) | ((imm >> (2 * (i & 3))) & 3)] for i in range(len(parts))]
 
 
 def _one_source(a: Bytes) -> Iterator[tuple[Bytes, _Instruction]]:
@@ -42,7 +42,7 @@ def _one_source(a: Bytes) -> Iterator[tuple[Bytes, _Instruction]]:
         picked = _pick_four(words, imm)
         for side, name in enumerate(("lo", "hi")):
             result = _join(
-                [(picked if i >> 2 & 1 == side else words)[i] for i in range(len(words))]
+                [(picked if (i >> 2) & 1 == side else words)[i] for i in range(len(words))]
             )
             yield result, _Instruction(f"vpshuf{name[0]}w", f"shuffle{name}_epi16", imm, "shuffle")
     for size, letter, suffix in (
@@ -65,7 +65,7 @@ def _two_sources(a: Bytes, b: Bytes) -> Iterator[tuple[Bytes, _Instruction]]:
     for size, mnemonic, name in ((4, "vpblendd", "blend_epi32"), (2, "vpblendw", "blend_epi16")):
         pairs = list(zip(_lanes(a, size), _lanes(b, size), strict=True))
         for imm in range(1 << min(8, len(pairs))):
-            blend = _join([pair[imm >> i % 8 & 1] for i, pair in enumerate(pairs)])
+            blend = _join([pair[(imm >> (i % 8)) & 1] for i, pair in enumerate(pairs)])
             yield blend, _Instruction(mnemonic, name, imm, "alu")
     for size, letters in ((8, "qdq"), (4, "dq"), (2, "wd"), (1, "bw")):
         for start, side, name in ((0, "l", "lo"), (8, "h", "hi")):
@@ -85,7 +85,7 @@ def _two_sources(a: Bytes, b: Bytes) -> Iterator[tuple[Bytes, _Instruction]]:
         )
     quads = [(_lanes(x, 4), _lanes(y, 4)) for x, y in halves]
     for imm in range(256):
-        parts = [xy[i // 2][imm >> 2 * i & 3] for xy in quads for i in range(4)]
+        parts = [xy[i // 2][(imm >> (2 * i)) & 3] for xy in quads for i in range(4)]
         yield _join(parts), _Instruction("vshufps", "shuffle_ps", imm, "shuffle")
     if len(a) == 32:
         choices = dict(enumerate(_lanes(a + b, 16))) | {8: (_ZERO,) * 16}
@@ -94,7 +94,7 @@ def _two_sources(a: Bytes, b: Bytes) -> Iterator[tuple[Bytes, _Instruction]]:
                 result = choices[low] + choices[high]
                 yield (
                     result,
-                    _Instruction("vperm2i128", "permute2x128_si256", low | high << 4, "cross"),
+                    _Instruction("vperm2i128", "permute2x128_si256", low | (high << 4), "cross"),
                 )
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from ...algebra.integers import ceil_div
 from ...ir import Builder, Index, Kernel, Pointer, Type
 from .panel import panel_kernel, record_bytes, selection_offset
 from .products import Product, Shape
@@ -20,7 +21,7 @@ _SECOND_CACHE_SHARE = 256 * 1024  # for a strip
 
 def _even_tiles(columns: Index) -> Index:
     """The bytes of a slab that hold at least that many columns."""
-    return (columns + 2 * SIDE - 1 >> SIDE.bit_length()) * 2 * TILE_BYTES
+    return ((columns + 2 * SIDE - 1) >> SIDE.bit_length()) * 2 * TILE_BYTES
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,8 @@ class Elimination:
         word_bytes = self.word.bits // SIDE * TILE_BYTES
         most = _FIRST_CACHE_SHARE // (word_bytes * self.product.parts)
         most = min(most, max(4, _SECOND_CACHE_SHARE // (word_bytes * self.slabs)))
-        words = -(-total // self.word.bits)
-        return -(-words // -(-words // most)) * self.word.bits
+        words = ceil_div(total, self.word.bits)
+        return ceil_div(words, ceil_div(words, most)) * self.word.bits
 
     def picks_bytes(self, columns: int) -> int:
         """The work space for the square, and for strips of that many columns."""
@@ -113,7 +114,7 @@ class Elimination:
             panel = first + i
             record = self._record(records, panel)
             k.call(find, record, record + selection_offset(slabs), verdict, square, panel)
-            start = (panel + 1 >> 1) * 2 * TILE_BYTES
+            start = ((panel + 1) >> 1) * 2 * TILE_BYTES
             size = tiles * TILE_BYTES - start
             k.call(self._select_kernel, square + start, record, panel, size, stride)
             k.call(self._clear_kernel, square + start, record, panel, size, stride, picks)

@@ -31,7 +31,7 @@ def move_pivots_kernel(elimination: Elimination) -> Kernel:
         for j in k.loop(SIDE):
             for tile in range(2):
                 at = window + (slabs - 1) * stride + tile * TILE_BYTES + j
-                parts = ((at + band * SIDE).load(W64, 1) << 8 * band for band in range(BANDS))
+                parts = ((at + band * SIDE).load(W64, 1) << (8 * band) for band in range(BANDS))
                 (columns + 4 * (j + tile * SIDE)).store(k.xor_all(parts), 4)
 
     found = Carried([k.const(W64, 0)])
@@ -39,7 +39,7 @@ def move_pivots_kernel(elimination: Elimination) -> Kernel:
         for j in k.loop(_WINDOW, found):
             column = (columns + 4 * j).load_splat(word, 4)
             lowest = column & k.const(word, 0).sub(column, 32)
-            found.values = [found.values[0] >> 1 | ~column.eq(0, 32).resize(W64) << 63]
+            found.values = [(found.values[0] >> 1) | (~column.eq(0, 32).resize(W64) << 63)]
             for offset in k.loop(4 * _WINDOW, stride=word.size):
                 others = (columns + offset).load(word)
                 (columns + offset).store(others ^ column.without((others & lowest).eq(0, 32)))
@@ -53,7 +53,7 @@ def move_pivots_kernel(elimination: Elimination) -> Kernel:
             own = (labels + 2 * i).load(W64, 2)
             taken = Carried([own])
             for distance in k.loop(_DISTANCES, taken):
-                mask = -(pivot >> (i + distance).data() & 1)
+                mask = -((pivot >> (i + distance).data()) & 1)
                 (masks + distance * SIDE + i).store(mask, 1)
                 label = labels + 2 * (i + distance)
                 other = label.load(W64, 2)
@@ -73,6 +73,6 @@ def move_pivots_kernel(elimination: Elimination) -> Kernel:
                     shifted = (joined + distance).load_words(word, count)
                     chosen = (masks + distance * SIDE).load_words(word, count)
                     terms = zip(new.values, shifted, chosen, strict=True)
-                    new.values = [total ^ value & mask for total, value, mask in terms]
+                    new.values = [total ^ (value & mask) for total, value, mask in terms]
                 at.store_words(new.values)
     return k.finish()

@@ -55,13 +55,13 @@ def panel_kernel(word: Type, slabs: int, stride: int) -> Kernel:
                 first = column & zero.sub(column, 8) & wanted
                 (e + at + j).store(first, 1)
                 pairs = zip(row, (q + at).load_words(word, count), strict=True)
-                state.values = [wanted & column.eq(0, 8), *(r ^ w & first for r, w in pairs)]
+                state.values = [wanted & column.eq(0, 8), *(r ^ (w & first) for r, w in pairs)]
         return state.values[0], [~bits.eq(0, 8) for bits in state.values[1:]]
 
     def add_column(band: Pointer, j: Index, to: list[Value]) -> None:
         column = (band + j).load_splat(word, 1)
         pairs = zip(band.load_words(word, count), to, strict=True)
-        band.store_words([old ^ column & mask for old, mask in pairs])
+        band.store_words([old ^ (column & mask) for old, mask in pairs])
 
     numbers = int.from_bytes(bytes(range(SIDE)), "little")
     for j in k.loop(SIDE):
@@ -77,7 +77,7 @@ def panel_kernel(word: Type, slabs: int, stride: int) -> Kernel:
             verdict.store(verdict.load(W64).without(missing.resize(W64)))
         with k.step("add the column to all others in which the pivot's row has a 1"):
             here = j.data().splat(word, 8)
-            itself = (here.eq(k.const(word, numbers >> word.bits * i), 8) for i in range(count))
+            itself = (here.eq(k.const(word, numbers >> (word.bits * i)), 8) for i in range(count))
             others = [a ^ b ^ c for a, b, c in zip(own, added, itself, strict=True)]
             for slab in k.loop(size + TILE_BYTES, stride=TILE_BYTES):
                 for offset in range(0, TILE_BYTES, SIDE):

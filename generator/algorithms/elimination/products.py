@@ -140,7 +140,7 @@ class ByTables(Product):
         size = self.word.size
         for at in range(0, TILE_BYTES, size):
             columns = (tile + at).load(self.word)
-            sums = columns ^ columns >> 8
+            sums = columns ^ (columns >> 8)
             for half in range(2):
                 # Four bytes for each pair of columns: a, b, a + b, and one that is not used.
                 order = [
@@ -154,12 +154,12 @@ class ByTables(Product):
     @staticmethod
     def _sums_of_pair(pairs: Value, pair: int, shift: int) -> Value:
         """In each 16 bytes, byte i is the sum that the two bits of i from `shift` up select."""
-        chosen = ((i & 16, i >> shift & 3) for i in range(pairs.type.size))
+        chosen = ((i & 16, (i >> shift) & 3) for i in range(pairs.type.size))
         return pairs.shuffle([at + 4 * pair + bits - 1 if bits else -1 for at, bits in chosen], 8)
 
     def _split(self, value: Value) -> list[Value]:
         nibbles = self.word.repeat(15, 8)
-        return [value & nibbles, value >> 4 & nibbles]
+        return [value & nibbles, (value >> 4) & nibbles]
 
     def _table(self, tables: Pointer, band: int, source: Index, part: int) -> Value:
         size = self.word.size
@@ -186,7 +186,7 @@ class ByMasks(Product):
             (tables + at * self.word.size).store((tile + at).load_splat(self.word, 1))
 
     def _split(self, value: Value) -> list[Value]:
-        return [(value << 7 - bit).sar(7, 8) for bit in range(8)]
+        return [(value << (7 - bit)).sar(7, 8) for bit in range(8)]
 
     def _table(self, tables: Pointer, band: int, source: Index, part: int) -> Value:
         return (tables + (source * 8 + band * SIDE + part) * self.word.size).load(self.word)

@@ -40,9 +40,9 @@ def _digits(name: str, count: int) -> list[str]:
 
 def identity(k: Builder, word: Type, size: int = SIDE) -> Iterator[tuple[int, Value]]:
     """Offsets and words of the tile that has ones on the first `size` places of its diagonal."""
-    bits = sum(1 << 8 * (i // 8 * SIDE + i) + i % 8 for i in range(size))
+    bits = sum(1 << (8 * (i // 8 * SIDE + i) + i % 8) for i in range(size))
     for at in range(0, TILE_BYTES, word.size):
-        yield at, k.const(word, bits >> 8 * at)
+        yield at, k.const(word, bits >> (8 * at))
 
 
 def transpose(tile: Pointer, word: Type) -> None:

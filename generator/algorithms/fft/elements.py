@@ -4,6 +4,7 @@ from functools import cached_property
 
 from ...algebra.binary_field import BinaryField
 from ...algebra.dual_basis import dual_matrices
+from ...algebra.integers import ceil_div
 from ...fields.bitsliced.slicing import slice_kernel, unslice_kernel
 from ...ir import Builder, Kernel, Type
 from ...passes.transpose import transpose
@@ -25,7 +26,7 @@ class ElementTransforms:
         basis = (0,) * spare + tuple(1 << i for i in range(field.degree))
         self.fft = AdditiveFFT("fft", Shape(sliced, basis, length))
         self.repeats = 1 << spare
-        self.term_blocks = -(-length // sliced.lanes)
+        self.term_blocks = ceil_div(length, sliced.lanes)
         self.work_bytes = self.fft.value_bytes + self.fft.coefficient_bytes
         self._slice = slice_kernel(sliced, ELEMENT_BYTES)
         self._unslice = unslice_kernel(sliced, ELEMENT_BYTES)

@@ -52,7 +52,7 @@ class Shape:
     @property
     def blocks(self) -> int:
         """Blocks of values."""
-        return 1 << self.digits - self.sliced.lane_bits
+        return 1 << (self.digits - self.sliced.lane_bits)
 
     @property
     def traded(self) -> range:
@@ -91,7 +91,7 @@ class Shape:
 
     @property
     def coefficient_blocks(self) -> int:
-        return 1 << len(self.coefficient_layout) - self.sliced.lane_bits
+        return 1 << (len(self.coefficient_layout) - self.sliced.lane_bits)
 
     @cached_property
     def index_at(self) -> list[int]:

@@ -2,6 +2,7 @@
 
 from ...algebra import bitmatrix
 from ...algebra.dual_basis import dual_matrices
+from ...algebra.integers import ceil_div
 from ...ir import Builder, Pointer
 from ..minimise_xor import apply_matrix
 from .transform import AdditiveFFT
@@ -13,7 +14,7 @@ def take_coefficients(k: Builder, fft: AdditiveFFT, coefficients: Pointer, sourc
     It leaves zeros in `source`, so that its transpose overwrites `source` instead of adding to it.
     """
     sliced, length = fft.sliced, fft.shape.length
-    count = -(-length // sliced.lanes)
+    count = ceil_div(length, sliced.lanes)
     rows = bitmatrix.transpose(dual_matrices(sliced.field)[1], sliced.degree)
     with k.step("change of basis"):
         for at in k.loop(count * sliced.size, stride=sliced.size):
@@ -22,5 +23,5 @@ def take_coefficients(k: Builder, fft: AdditiveFFT, coefficients: Pointer, sourc
     with k.step("order of the coefficients"):
         for (plane,) in fft.planes(k, coefficients):
             words = fft.load_plane(plane, count)
-            words[-1] &= (1 << length - (count - 1) * sliced.lanes) - 1
+            words[-1] &= (1 << (length - (count - 1) * sliced.lanes)) - 1
             fft.store_plane(plane, fft.to_layout(words))

@@ -106,7 +106,7 @@ class AdditiveFFT:
 
         def source(place: int) -> int | None:
             index = shape.index_at[place] + (1 << digit)
-            wanted = index >> digit & 3 == quarter and index < shape.length
+            wanted = (index >> digit) & 3 == quarter and index < shape.length
             return shape.place_of[index] if wanted else None
 
         return self.sliced.add(words, gather(words, len(words), source))
@@ -116,7 +116,7 @@ class AdditiveFFT:
         size, outer = sliced.size, len(shape.word_coordinates)
         generators = k.scratch("generators", (len(shape.traded) + outer + 1) * size)
         for leaf in k.loop(shape.leaf_blocks):
-            own, source = values + (leaf * size << outer), coefficients + leaf * size
+            own, source = values + ((leaf * size) << outer), coefficients + leaf * size
             start_leaves(k, shape, own, generators, source)
             with k.step("subset sums"):
                 for i in k.loop(outer) if outer > _UNROLLED_DOUBLINGS else range(outer):
@@ -174,7 +174,7 @@ class AdditiveFFT:
         low = sliced.table(
             f"twiddles{s}", subset_sums(basis[:split]), f"Level {s}'s first twiddles."
         )
-        masks = bytes(-(e >> i & 1) & 255 for e in subset_sums(basis[split:]) for i in range(m))
+        masks = bytes(-((e >> i) & 1) & 255 for e in subset_sums(basis[split:]) for i in range(m))
         high = Table(f"offsets{s}", masks, f"What each chunk adds to level {s}'s, a byte a bit.")
         for chunk in k.loop(span // _CHUNK):
             k.call(_offset_kernel(sliced), sums, k.table(low), k.table(high) + chunk * m)

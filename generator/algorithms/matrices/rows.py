@@ -24,7 +24,7 @@ def matrix_vector_kernel(name: str, d: OddDigits, rows: int, columns: int) -> Ke
     for at in k.loop(whole * step, stride=step):
         (factors + at).store((x + at).load(d.word))
     if rest:
-        fresh = d.word.ones << 8 * (size - rest)
+        fresh = d.word.ones << (8 * (size - rest))
         (factors + whole * step).store((x + last).load(d.word, size) & fresh)
     for i in k.loop(rows):
 
@@ -40,7 +40,7 @@ def matrix_vector_kernel(name: str, d: OddDigits, rows: int, columns: int) -> Ke
         with k.step("the sum of the lanes"):
             total = r.at_most(total, max(r.full.high // lanes, d.q - 1))
             for bit in range(lanes.bit_length() - 1):
-                swapped = total.shuffle([lane ^ 1 << bit for lane in range(lanes)], d.lane)
+                swapped = total.shuffle([lane ^ (1 << bit) for lane in range(lanes)], d.lane)
                 total = r.add(total, r.known(swapped, r.top(total)))
             (out + i * d.size).store(r.canonical(total), d.size)
     return k.finish()

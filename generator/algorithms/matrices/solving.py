@@ -7,6 +7,7 @@ unreduced while their lanes have room: only the pivot row and its column are red
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ...algebra.integers import ceil_div
 from ...fields.digits.digits import Digits
 from ...ir import V128, W64, Builder, Carried, Index, Kernel, Pointer, Value
 
@@ -35,7 +36,7 @@ class Solver:
 
     @property
     def _words(self) -> int:
-        words = -(-self._used // self._d.word.size)
+        words = ceil_div(self._used, self._d.word.size)
         return words if words <= _TILE + 2 else words + -words % _TILE
 
     @property

@@ -6,6 +6,7 @@ a sum over the conjugates of a, and each power of the Frobenius map doubles the 
 
 from ...algebra import bitmatrix
 from ...algebra.frobenius import images
+from ...algebra.integers import ceil_div
 from ...algebra.radicals import trace_one
 from ...fields import Operations
 from ...fields.binary import PackedField
@@ -21,12 +22,12 @@ def _by_matrix(k: Builder, field: PackedField, r: Pointer, a: Pointer, t: int) -
     """The map loses 1 and never gives t, of trace 1. So t replaces a row that 1 takes part in."""
     f, n = field.single, field.degree
     squares = images(field.algebra, 1, n, f.reduction.radix_bits)
-    rows = [square ^ 1 << i for i, square in enumerate(squares)]
+    rows = [square ^ (1 << i) for i, square in enumerate(squares)]
     rows[f.reduction.stored(1).bit_length() - 1] = f.reduction.stored(t)
     method = VectorRows(f) if field.target.widest == V256 else WordRows(f)
     doc = "What each bit of a adds to a solution of y^2 + y = a."
     table = k.table(method.table("roots_solutions", bitmatrix.inverse(rows), doc))
-    f.store(r, method.apply(k, table, a, -(-n // method.unit)))
+    f.store(r, method.apply(k, table, a, ceil_div(n, method.unit)))
 
 
 def _half_trace(k: Builder, operations: Operations, r: Pointer, a: Pointer) -> None:
@@ -36,10 +37,10 @@ def _half_trace(k: Builder, operations: Operations, r: Pointer, a: Pointer) -> N
     block, moved = k.scratch("block", field.size), k.scratch("moved", field.size)
     calls.copy(block, a)
     for bit in range(terms.bit_length()):
-        if terms >> bit & 1 and terms % (1 << bit):
+        if (terms >> bit) & 1 and terms % (1 << bit):
             k.call(field.frobenius(2 << bit), r, r)
             k.call(operations.add, r, r, block)
-        elif terms >> bit & 1:
+        elif (terms >> bit) & 1:
             calls.copy(r, block)
         if terms >> bit > 1:
             k.call(field.frobenius(2 << bit), moved, block)
@@ -67,9 +68,9 @@ def _double_sum(k: Builder, operations: Operations, r: Pointer, a: Pointer, t: i
     calls.copy(block + size, a)
     calls.constant(block + 2 * size, 0)
     for bit in range(field.degree.bit_length()):
-        if field.degree >> bit & 1 and field.degree % (1 << bit):
+        if (field.degree >> bit) & 1 and field.degree % (1 << bit):
             join(total, 1 << bit)
-        elif field.degree >> bit & 1:
+        elif (field.degree >> bit) & 1:
             for at in range(0, 3 * size, size):
                 calls.copy(total + at, block + at)
         if field.degree >> bit > 1:

@@ -63,7 +63,7 @@ class BulkyMatrices(Matrices):
 
     def _place(self, i: Index, rows: Index, first: int) -> Index:
         """Of entry i, if those of the parity `first` come first."""
-        return ((i + first & 1) * (rows >> 1) + (i >> 1) if self.paired else i) * self.entry
+        return (((i + first) & 1) * (rows >> 1) + (i >> 1) if self.paired else i) * self.entry
 
     def _halves_product(self, r: Pointer, strip: Pointer, rows: Index) -> None:
         half = rows >> 1

@@ -29,7 +29,7 @@ class Calls:
         number, length = 0, self.field.encoded_size
         for i in range(n):
             value, digit = divmod(value, p)
-            number |= digit << i * (1 if p == 2 else 8 * length // n)
+            number |= digit << (i * (1 if p == 2 else 8 * length // n))
         encoding = number.to_bytes(length, "little")
         name = f"roots_constant_{hashlib.sha256(encoding).hexdigest()[:12]}"
         k.call(self.operations.from_bytes, to, k.table(Table(name, encoding, "An encoding.")))

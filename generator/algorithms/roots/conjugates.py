@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from typing import TypeGuard
 
 from ...algebra.frobenius import images
+from ...algebra.integers import ceil_div
 from ...fields import Field
 from ...fields.binary import PackedField
 from ...ir import V128, V256, Builder, Carried, Index, Kernel, Pointer, Table, Value
@@ -95,7 +96,7 @@ def _nibble_table(field: PackedField, times: int, pieces: Sequence[tuple[int, in
 
 def by_shuffles(field: PackedField, times: int) -> Kernel:
     k, r, a, length = _start(field, times, f"Byte shuffles, on a nibble of {BATCH} elements each.")
-    size, count, used = field.size, 4 * -(-field.degree // 16), field.encoded_size
+    size, count, used = field.size, 4 * ceil_div(field.degree, 16), field.encoded_size
     pieces = [(at, min(8, (used - at + 1) // 2)) for at in range(0, used, 16)]
     table = k.table(_nibble_table(field, times, pieces))
     nibbles, zero = k.scratch("nibbles", 16 * count), k.const(V256, 0)
@@ -106,7 +107,9 @@ def by_shuffles(field: PackedField, times: int) -> Kernel:
                 places = [a + first + (at + i * size) for i in range(8)]
                 rows = [p.load(V128, piece).join((p + apart).load(V128, piece)) for p in places]
                 for i, row in enumerate(map(_crossed, _shuffled(rows, 3)[:pairs])):
-                    (nibbles + 32 * (at + 2 * i)).store_words([row & _NIBBLES, row >> 4 & _NIBBLES])
+                    (nibbles + 32 * (at + 2 * i)).store_words(
+                        [row & _NIBBLES, (row >> 4) & _NIBBLES]
+                    )
         for at, pairs in pieces:
             sums = Carried([zero] * pairs)
             with k.step(f"bytes from {at} on"):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from ...algebra.integers import ceil_div, round_up
 from ...choice import Chooser
 from ...family import Variant
 from ...fields import Operations
@@ -24,7 +25,7 @@ _UNSOLVED = 0.019  # the share of random polynomials with more than three roots
 
 def _lines(size: int) -> int:
     """Whole cache lines, and at least one."""
-    return max(1, -(-size // _LINE)) * _LINE
+    return max(1, ceil_div(size, _LINE)) * _LINE
 
 
 def _choose_plan(every: list[Plan], chooser: Chooser) -> Plan:
@@ -106,7 +107,7 @@ class RootFinder:
         return list(range(1, min(self.most_roots, SOLVED_DEGREE) + 1))
 
     def exponent(self, value: int) -> list[int]:
-        return list(value.to_bytes(-(-value.bit_length() // 8), "little"))
+        return list(value.to_bytes(ceil_div(value.bit_length(), 8), "little"))
 
     def stride(self, step: int) -> int:
         """Row i of a level is X^(i stride). It is capped where it no longer matters."""
@@ -144,7 +145,7 @@ class RootFinder:
         """A monic polynomial, the gcd's spare element, and the padding of the widest loop."""
         groups = [self.prices.conjugates(level.step).at_once for level in self.plan.levels]
         length = max(self.degree + 2, SOLVED_DEGREE + 1) + self.field.lanes.width
-        padded = [-(-self.degree // group) * group + 1 for group in groups]
+        padded = [round_up(self.degree, group) + 1 for group in groups]
         return _lines(max([length, *padded]) * self.field.size)
 
     @cached_property

@@ -111,7 +111,7 @@ class _Gcd:
 
         for at in blocks(k, lanes, divided):
             block(at, (high, f + 2 * size), (low, f + size))
-        done = held(divided + (lanes.width - 1) & -lanes.width)
+        done = held((divided + (lanes.width - 1)) & -lanes.width)
         for at in k.loop((length - minimum(done, length)) * size, stride=step):
             block(held(at + done * size))
 
@@ -143,7 +143,7 @@ def gcd(operations: Operations, method: str) -> Kernel:
         left = degree - done
         with k.step("who divides whom"):
             delta.values = [steps.arrange(delta.values[0], minimum(left * 2, degree + 1))]
-        for _ in k.loop(1 - left >> 63):
+        for _ in k.loop((1 - left) >> 63):
             with k.step("quotient"):
                 steps.quotient()
             with k.step("remainder"):

@@ -14,6 +14,7 @@ then, if paired, the sum of its M0 M1. One more strip comes first, to hold the v
 from collections.abc import Iterator
 from functools import cached_property
 
+from ...algebra.integers import ceil_div
 from ...fields import Element, Field, Form
 from ...ir import Builder, Carried, Index, Kernel, Pointer
 from .common import builder, held
@@ -31,14 +32,14 @@ class Matrices:
         self.entry = self.f.saved_size(self.form)
 
     def strips(self, columns: int) -> int:
-        return -(-(columns + self.paired) // self.f.width)
+        return ceil_div(columns + self.paired, self.f.width)
 
     def size(self, rows: int, columns: int) -> int:
         entries = rows + -rows % self.group + self.paired
         return (1 + self.strips(columns)) * entries * self.entry
 
     def _strips(self, columns: Index) -> Index:
-        return columns + (self.f.width - 1 + self.paired) >> self.f.width.bit_length() - 1
+        return (columns + (self.f.width - 1 + self.paired)) >> (self.f.width.bit_length() - 1)
 
     def _strip(self, m: Pointer, rows: Index, block: Index) -> Pointer:
         return m + held((block + 1) * ((rows + int(self.paired)) * self.entry))
@@ -130,7 +131,7 @@ class Matrices:
             total, rest = self.column_sums(m, strip, rows), f.load(a + at)
             if self.paired:
                 with k.step("the column of zeros comes first"):
-                    for _ in k.loop(done - 1 >> 63):
+                    for _ in k.loop((done - 1) >> 63):
                         f.save(m + length, f.mix(total, total, [f.width - 1] * f.width))
                 for place in (m, strip):
                     rest = f.sub(rest, f.restore(place + length, self.form))

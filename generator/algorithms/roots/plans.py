@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
+from ...algebra.integers import ceil_div
 from .prices import Prices
 from .sparse import SparseModulus
 
@@ -226,7 +227,7 @@ def _ladders(q: int, n: int) -> Iterator[tuple[str, tuple[int, ...]]]:
     every = tuple(1 << k for k in range(q == 2, n.bit_length()))
     ranges = [every[i:j] for i, j in combinations(range(len(every) + 1), 2)]
     unit = subfield_degree(n)
-    fitted = [(-(-n // (parts * unit)) * unit,) for parts in range(2, min(n, _MOST_PARTS))]
+    fitted = [(ceil_div(n, parts * unit) * unit,) for parts in range(2, min(n, _MOST_PARTS))]
     for steps in dict.fromkeys([*ranges, *combinations(every, 2), *fitted]):
         yield "best", steps
     for skipped, name in enumerate(("all", "all-but-1", "all-but-2")):

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from math import inf
 from typing import NamedTuple
 
+from ...algebra.integers import ceil_div
 from ...fields import Element, Form, Operations
 from ...ir import Builder, Kernel, Pointer
 from ...passes.cost import Cost, estimate
@@ -36,7 +37,7 @@ def _fetch(size: int) -> float:
 class Prices:
     def __init__(self, operations: Operations, degree: int) -> None:
         self.operations, self.field, self.f = operations, operations.field, operations.field.lanes
-        self.degree, self.blocks = degree, -(-degree // self.f.width)
+        self.degree, self.blocks = degree, ceil_div(degree, self.f.width)
         self.matrices = {
             name: BulkyMatrices(operations, name)
             if is_bulky(self.field)
@@ -90,7 +91,7 @@ class Prices:
         alone = partial(conjugates.one_by_one, field, times)
         yield Conjugates(self.degree * self._linear_map, 1, alone)
         if conjugates.can_shuffle(field):
-            cycles = -(-self.degree // conjugates.BATCH) * self._shuffles + _CALL
+            cycles = ceil_div(self.degree, conjugates.BATCH) * self._shuffles + _CALL
             shuffles = partial(conjugates.by_shuffles, field, times)
             yield Conjugates(cycles, conjugates.BATCH, shuffles)
         if field.characteristic == 2 and not is_bulky(field):
@@ -99,13 +100,13 @@ class Prices:
                 turn = max(chains * self._sqr.throughput, self._sqr.latency * 0.6)
                 squarings = partial(conjugates.by_squaring, field, times, chains)
                 yield Conjugates(
-                    -(-self.blocks // chains) * turn * times, chains * f.width, squarings
+                    ceil_div(self.blocks, chains) * turn * times, chains * f.width, squarings
                 )
 
     def product(self, method: str, rows: int) -> float:
         """A vector times a matrix."""
         matrices = self.matrices[method]
-        strip = -(-rows // matrices.group) * self._terms[method] + self._reduce.throughput
+        strip = ceil_div(rows, matrices.group) * self._terms[method] + self._reduce.throughput
         arithmetic = matrices.strips(self.degree) * (strip + 3 * matrices.group) + 2 * rows
         fetch = _fetch(matrices.size(rows, self.degree))
         return max(arithmetic, fetch) + fetch * _UNHIDDEN + self._reduce.latency + _CALL

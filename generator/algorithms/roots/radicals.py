@@ -39,7 +39,7 @@ class Radicals:
         encoding = bytearray(self.field.encoded_size)
         run(k.finish(), encoding)
         number, bits = int.from_bytes(encoding, "little"), 1 if p == 2 else 8 * len(encoding) // n
-        return (*(number >> i * bits & (1 << bits) - 1 for i in range(n)), 1)
+        return (*((number >> (i * bits)) & ((1 << bits) - 1) for i in range(n)), 1)
 
     @cached_property
     def artin_schreier(self) -> Kernel:
@@ -136,15 +136,15 @@ class Radicals:
             else:  # The bits of e repeat, as do those of 1 / 3^(s + 1).
                 copy(factor, a)
                 for bit in range(copies.bit_length()):
-                    if copies >> bit & 1 and copies % (1 << bit):
+                    if (copies >> bit) & 1 and copies % (1 << bit):
                         times_shifted(cubed, factor, period << bit)
-                    elif copies >> bit & 1:
+                    elif (copies >> bit) & 1:
                         copy(cubed, factor)
                     if copies >> bit > 1:
                         times_shifted(factor, factor, period << bit)
-                repeated = sum(1 << period * i for i in range(copies))
-                pattern, rest = divmod(exponent, repeated << low + 2)
-                power(error, cubed, pattern << low + 2, "pattern")
+                repeated = sum(1 << (period * i) for i in range(copies))
+                pattern, rest = divmod(exponent, repeated << (low + 2))
+                power(error, cubed, pattern << (low + 2), "pattern")
                 power(test, a, rest, "exponent")
                 k.call(mul, error, error, test)
             k.call(mul, r, error, a)

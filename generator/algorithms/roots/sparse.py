@@ -92,7 +92,7 @@ class SparseModulus:
         for to in (b, power):
             f.store(to, f.load(modulus + (self.degree - 1) * size))
         bits = range(self.degree.bit_length())
-        groups = [[e * size for e in sorted(self._moved) if e >> bit & 1] for bit in bits]
+        groups = [[e * size for e in sorted(self._moved) if (e >> bit) & 1] for bit in bits]
         values = [n for group in groups for n in (len(group), *group)]
         doc = "For each bit, how many exponents have it, and where their coefficients are."
         table, start = k.table(numbers("bits", values, doc)), Carried([k.index(0).value()])
@@ -137,7 +137,7 @@ class SparseModulus:
         run = k.table(numbers("quotient" if quotient else "remainder", values, doc)) + i * 16
         first, count, *paired = ((run + at).load_index(4) for at in range(0, 16, 4))
         with k.step("the coefficient of the square"):
-            source = f.load_lanes([a + (j + 1 >> 1) * f.size])
+            source = f.load_lanes([a + ((j + 1) >> 1) * f.size])
             if f.width == 1:
                 source = f.select(f.mask((j & 1).data() - 1), source, f.zero(k))
             elif positions[0] % 2:

@@ -77,14 +77,14 @@ def lift(field: Field, degree: int) -> Kernel:
         all_zero, zeros = state.values
     with k.step("move up by each bit of their number"):
         for bit in k.loop(degree.bit_length()):
-            mask, distance = f.mask(-(zeros >> bit.data() & 1)), k.index(size) << bit
+            mask, distance = f.mask(-((zeros >> bit.data()) & 1)), k.index(size) << bit
             for at in k.loop((degree + 1) * size - distance, stride=size):
                 to = r + (degree * size - at)
                 f.store(to, f.select(mask, f.load(to + distance * -1), f.load(to)))
             for at in k.loop(distance, stride=size):
                 f.store(r + at, f.select(mask, f.zero(k), f.load(r + at)))
     new_root = ((-zeros) >> 63).without(f.is_zero(f.load(a)).resize(W64))
-    return k.finish(new_root | all_zero & 2)
+    return k.finish(new_root | (all_zero & 2))
 
 
 def sample(operations: Operations) -> Kernel:
@@ -98,10 +98,10 @@ def sample(operations: Operations) -> Kernel:
     for i in k.loop(field.degree):
         with k.step("SplitMix64"):
             word = (seed * field.degree + i + 1).data() * 0x9E3779B97F4A7C15
-            word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9
-            word = (word ^ word >> 27) * 0x94D049BB133111EB
+            word = (word ^ (word >> 30)) * 0xBF58476D1CE4E5B9
+            word = (word ^ (word >> 27)) * 0x94D049BB133111EB
         with k.step("Horner's rule"):
             k.call(operations.mul, r, r, x)
-            k.call(operations.from_uint, digit, word ^ word >> 31)
+            k.call(operations.from_uint, digit, word ^ (word >> 31))
             k.call(operations.add, r, r, digit)
     return k.finish()

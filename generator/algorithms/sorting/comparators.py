@@ -44,8 +44,8 @@ def order(a: Value, b: Value, lane: int, native: bool) -> tuple[Value, Value]:
         shortfall = b - a
         shortfall &= shortfall.sar(63)
         return a + shortfall, b - shortfall
-    tops = a.type.repeat(1 << lane - 1, lane)
+    tops = a.type.repeat(1 << (lane - 1), lane)
     excess = (a | tops) - b  # a top bit survives where a >= b, and no borrow passes it
     survivors = excess & tops
-    excess &= survivors - (survivors >> lane - 1)
+    excess &= survivors - (survivors >> (lane - 1))
     return a - excess, b + excess

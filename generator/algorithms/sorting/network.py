@@ -41,7 +41,7 @@ class Network:
 
     @property
     def size(self) -> int:
-        return self.lane // 8 << self.digits
+        return (self.lane // 8) << self.digits
 
     @property
     def usable_bits(self) -> int:
@@ -53,7 +53,7 @@ class Network:
 
     def offset(self, rank: Index) -> Index:
         """Where a whole sort leaves a rank, in bytes."""
-        word, lane = rank & (1 << self.word_digits) - 1, rank >> self.word_digits
+        word, lane = rank & ((1 << self.word_digits) - 1), rank >> self.word_digits
         return word * self.word.size + lane * (self.lane // 8)
 
     def _compare(self, places: Sequence[Pointer], comparators: Comparators) -> None:
@@ -71,7 +71,7 @@ class Network:
 
     def _pass(self, k: Builder, data: Pointer, low: int, high: int, mirrored: bool) -> None:
         """The layers across digits high - 1 down to low."""
-        size, count = self.word.size, 1 << high - low
+        size, count = self.word.size, 1 << (high - low)
         stride = size << low
         for block in k.loop(self.size, stride=count * stride):
             for at in k.loop(stride, stride=size):
@@ -105,7 +105,7 @@ class Network:
         return value.shuffle([i ^ digits for i in range(self.lanes)], self.lane)
 
     def _by_digit(self, digit: int, if_clear: Value, if_set: Value) -> Value:
-        picks = [i + self.lanes * (i >> digit & 1) for i in range(self.lanes)]
+        picks = [i + self.lanes * ((i >> digit) & 1) for i in range(self.lanes)]
         return if_clear.shuffle(picks, self.lane, if_set)
 
     def _lane_layer(self, value: Value, digit: int) -> Value:
@@ -185,7 +185,7 @@ class Network:
 
 def _at_least(digits: Index, bound: int) -> Index:
     """1 or 0, for numbers below 64."""
-    return digits + (64 - bound) >> 6
+    return (digits + (64 - bound)) >> 6
 
 
 def _exactly(digits: Index, number: int) -> Index:

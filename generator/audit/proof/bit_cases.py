@@ -54,7 +54,7 @@ class BitCase(BitDomain):
         self.compare(memory.name, self.content(memory), self.bits(expected, 8 * memory.size))
 
     def expect_total(self, memory: Memory, expected: Bits) -> None:
-        found = [bit ^ bit & self._earlier for bit in self.content(memory)]
+        found = [bit ^ (bit & self._earlier) for bit in self.content(memory)]
         self.compare(memory.name, found, self.bits(expected, 8 * memory.size))
 
     def expect_result(self, result: Value, expected: int) -> None:

@@ -64,7 +64,7 @@ class BitDomain:
         bits: Bits = []
         for value, at, count in pieces:
             if isinstance(value, int):
-                value, at = value >> 8 * at, 0
+                value, at = value >> (8 * at), 0
             elif isinstance(value, Words):
                 value, at = Words(value.lowest[at // 8 : (at + count + 7) // 8]), at % 8
             whole = value if isinstance(value, list) else self.bits(value, 8 * (at + count))
@@ -184,7 +184,7 @@ class BitDomain:
         entries = [table[at : at + 8] for at in range(0, 128, 8)]
         steps = [add(entries[1 << i], entries[0]) for i in range(4)]
         affine = not has_unknown(table) and all(
-            entries[i] == add(entries[i & i - 1], steps[(i & -i).bit_length() - 1])
+            entries[i] == add(entries[i & (i - 1)], steps[(i & -i).bit_length() - 1])
             for i in range(1, 16)
         )
         result: Bits = []

@@ -36,10 +36,10 @@ def total(parts: Iterable[tuple[int, Form]], shift: int = 0) -> Form:
     most = max((form.shift for _, form in parts), default=0)
     terms: dict[int, int] = {}
     for factor, form in parts:
-        scale = factor << most - form.shift
+        scale = factor << (most - form.shift)
         for atom, coefficient in form.terms.items():
             terms[atom] = terms.get(atom, 0) + scale * coefficient
-    every = reduce(or_, terms.values(), 1 << most + shift)
+    every = reduce(or_, terms.values(), 1 << (most + shift))
     spare = (every & -every).bit_length() - 1
     return Form({atom: c >> spare for atom, c in terms.items() if c}, most + shift - spare)
 

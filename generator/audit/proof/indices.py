@@ -56,7 +56,7 @@ class Affine:
     def masked(self, mask: int) -> Affine | int | None:
         if mask < self._step:
             return self.constant & mask
-        return self + -(self.constant & _ALL - mask) if _ALL - mask < self._step else None
+        return self + -(self.constant & (_ALL - mask)) if _ALL - mask < self._step else None
 
     def shifted_right(self, count: int, signed: bool) -> Affine | int | None:
         negative = self.is_negative()

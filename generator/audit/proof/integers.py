@@ -31,7 +31,7 @@ _BITWISE: dict[str, Callable[..., Any]] = {
 
 
 def _signed(a: Any, lane: int) -> Any:
-    return a - (a >> lane - 1 << lane)
+    return a - (a >> (lane - 1) << lane)
 
 
 # Those that only a table can follow: (a, b or a count, lane) to the result, before it is cut.
@@ -79,7 +79,7 @@ class IntegerDomain(Numbers):
             return [(0, self.unknown((1 << width) - 1))]
         if isinstance(value, int):
             parts = (
-                (at, value >> start + at & (1 << min(8, width - at)) - 1)
+                (at, (value >> (start + at)) & ((1 << min(8, width - at)) - 1))
                 for at in range(0, width, 8)
             )
             return [(at, constant(part)) for at, part in parts if part]
@@ -95,7 +95,7 @@ class IntegerDomain(Numbers):
 
     def number(self, value: Value, start: int, width: int) -> Number:
         if isinstance(value, int):
-            return constant(value >> start & (1 << width) - 1)
+            return constant((value >> start) & ((1 << width) - 1))
         fields = self.cut(value, start, width)
         if len(fields) == 1 and not fields[0][0]:
             return fields[0][1]
@@ -116,7 +116,7 @@ class IntegerDomain(Numbers):
             if place >= lane:
                 break
             if run.low < 0 or start + run.high.bit_length() > place or start == place:
-                run = self.combine((1, run), (factor << place - start, n))
+                run = self.combine((1, run), (factor << (place - start), n))
             else:
                 fields += self._field(start, run)
                 start, run = place, n if factor == 1 else self.combine((factor, n))
@@ -152,7 +152,7 @@ class IntegerDomain(Numbers):
             return self._sum(((p, s, n) for v, s in signs for p, n in self.cut(v, at, lane)), lane)
         if op == "mul":
             xs, ys = (
-                self._factor(v >> at & (1 << lane) - 1)
+                self._factor((v >> at) & ((1 << lane) - 1))
                 if isinstance(v, int)
                 else self.cut(v, at, lane)
                 for v in args
@@ -163,10 +163,10 @@ class IntegerDomain(Numbers):
             return self._field(0, self.multiply(*(self.number(v, at, half) for v in args)))
         if op == "madd":
             a, b = ([self.number(v, at + i, half) for i in (0, half)] for v in args)
-            if any(n.high >> half - 1 for n in b + (a if lane == 32 else [])):
+            if any(n.high >> (half - 1) for n in b + (a if lane == 32 else [])):
                 return self.cut(None, 0, lane)  # it may be negative
             total = self.combine(*((1, self.multiply(x, y)) for x, y in zip(a, b, strict=True)))
-            return self.cut(None, 0, lane) if total.high >> lane - 1 else self._field(0, total)
+            return self.cut(None, 0, lane) if total.high >> (lane - 1) else self._field(0, total)
         if op == "sar":
             fields = self.cut(args[0], at, lane)
             if all(place + n.high.bit_length() < lane for place, n in fields):
@@ -191,7 +191,9 @@ class IntegerDomain(Numbers):
         for i, pick in enumerate(pack_picks(node.type, lane)):
             n = self.number(args[pick // 2 // count], pick // 2 % count * lane, lane)
             fits = n.high < (256 if lane == 16 else 2**15)
-            fields += self._field(i * lane // 2, n if fits else self.unknown((1 << lane // 2) - 1))
+            fields += self._field(
+                i * lane // 2, n if fits else self.unknown((1 << (lane // 2)) - 1)
+            )
         return _settled(fields)
 
     def _link(self, op: str, args: list[Value]) -> Value:
@@ -228,7 +230,7 @@ class IntegerDomain(Numbers):
         fields: Fields = []
         for start, end, (first, second) in groups:
             if first and second:
-                ones = (1 << end - start) - 1
+                ones = (1 << (end - start)) - 1
                 pair = [self.number(side, start, end - start) for side in (first, second)]
                 result = self.tabulate(_BITWISE[op], pair, ones)
                 fields += self._field(start, result or self.unknown(ones))
@@ -239,9 +241,9 @@ class IntegerDomain(Numbers):
     def _masked(self, fields: Fields, mask: int) -> Iterator[tuple[int, Number]]:
         for place, n in fields:
             ones = (1 << n.high.bit_length()) - 1
-            own = mask >> place & ones
+            own = (mask >> place) & ones
             first = (own & -own).bit_length() - 1
-            if own and not own + (1 << first) & own:  # one run of ones
+            if own and not (own + (1 << first)) & own:  # one run of ones
                 yield from _moved(
                     self.cut([(0, n)], first, own.bit_length() - first), place + first
                 )

@@ -88,7 +88,9 @@ class Memory:
             pieces.append((stored.value, at - stored.start, count) if stored else (None, 0, count))
             at += count
         if all(isinstance(value, int) for value, _, _ in pieces):
-            parts = ((v >> 8 * i & (1 << 8 * n) - 1).to_bytes(n, "little") for v, i, n in pieces)
+            parts = (
+                ((v >> (8 * i)) & ((1 << (8 * n)) - 1)).to_bytes(n, "little") for v, i, n in pieces
+            )
             return int.from_bytes(b"".join(parts) * copies, "little")
         return domain.gather(pieces * copies, width)
 

@@ -24,7 +24,7 @@ def picks_of(node: Node, args: Sequence[object]) -> Picks | None:
         return _picks(node.op, node.type, node.imm, len(args), None)
     if node.op == "lookup" and isinstance(args[1], int):
         chosen = enumerate(args[1].to_bytes(node.type.size, "little"))
-        starts = (-1 if pick > 127 else 8 * (i & ~15 | pick & 15) for i, pick in chosen)
+        starts = (-1 if pick > 127 else 8 * ((i & ~15) | (pick & 15)) for i, pick in chosen)
         return tuple(ZERO if at < 0 else at + i for at in starts for i in range(8))
     if node.op in ("shlv", "shrv") and isinstance(args[1], int):
         try:
@@ -41,8 +41,9 @@ def _picks(op: str, kind: Type, imm: tuple[int, ...], count: int, fixed: int | N
     numbers = [0] * kind.bits  # each a place plus one
     for digit in range(10):
         args = [
-            sum((STRIDE * n + i + 1 >> digit & 1) << i for i in range(width)) for n in range(count)
+            sum((((STRIDE * n + i + 1) >> digit) & 1) << i for i in range(width))
+            for n in range(count)
         ]
         result = evaluate(node, args if fixed is None else [*args, fixed])
-        numbers = [number | (result >> i & 1) << digit for i, number in enumerate(numbers)]
+        numbers = [number | (((result >> i) & 1) << digit) for i, number in enumerate(numbers)]
     return tuple(number - 1 if number else ZERO for number in numbers)

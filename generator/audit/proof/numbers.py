@@ -114,7 +114,7 @@ class Numbers(Unknowns):
         if not others and high - low < _LONGEST_TABLE:
             size = abs(terms[root]) * max(-low, high) + abs(offset)
             inputs = _widened(np.arange(high - low + 1), max(size, -low, high)) + low
-            return root, np.clip(inputs * terms[root] + offset >> shift, n.low, n.high)
+            return root, np.clip((inputs * terms[root] + offset) >> shift, n.low, n.high)
         if n.high - n.low >= _LONGEST_TABLE:
             return None
         whole = offset >> shift  # numbers that differ by a constant share a root
@@ -206,7 +206,7 @@ class Numbers(Unknowns):
         if rest is None:
             if table := self.table(n):
                 root, values = table[0], _widened(table[1], max(unit, -n.low, n.high))
-                rest = self.of_table(root, values & unit - 1)
+                rest = self.of_table(root, values & (unit - 1))
                 rest.lift = Lift(terms, lift.constant, bits)
                 return rest, self.of_table(root, values >> bits)
             if n.high == n.low + 1:
@@ -241,7 +241,7 @@ class Numbers(Unknowns):
                 for atom in {min(own.atoms), max(own.atoms)} & terms.atoms:
                     scale, times = abs(own.terms[atom]), terms.terms[atom]
                     times *= 1 if own.terms[atom] > 0 else -1
-                    ends = sorted(times * end << own.shift for end in (fact.low, fact.high))
+                    ends = sorted((times * end) << own.shift for end in (fact.low, fact.high))
                     rest = total([(scale, terms), (-times, Form(own.terms))])
                     options.append(
                         (rest, factor * scale, scale * low + ends[0], scale * high + ends[1])

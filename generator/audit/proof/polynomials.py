@@ -80,15 +80,15 @@ class Atoms:
         start = self._reserve(0, 64)
         bits = self.fresh(count)
         self._reserve(0, 64)
-        self._live |= (1 << count) - 1 << start
+        self._live |= ((1 << count) - 1) << start
         for at in range(0, count, 64):
             self._lengths[start + at] = min(64, count - at)
-            self._starts |= 1 << start + at
+            self._starts |= 1 << (start + at)
         return bits
 
     def expand(self, words: Words) -> Bits:
         live = self._live
-        return [lowest << i & live for lowest in words.lowest for i in range(64)]
+        return [(lowest << i) & live for lowest in words.lowest for i in range(64)]
 
     def as_words(self, bits: Bits) -> Words | None:
         """If they are sums of whole words of unknowns."""
@@ -111,9 +111,9 @@ class Atoms:
                     length = self._lengths[first] + self._lengths[second] - 1
                     if pair not in self._word_products:
                         self._word_products[pair] = self._reserve(128, 64)
-                        self._live |= (1 << length) - 1 << self._word_products[pair]
+                        self._live |= ((1 << length) - 1) << self._word_products[pair]
                     total[at] ^= 1 << self._word_products[pair]
-                    total[at + 1] ^= (length > 64) << self._word_products[pair] + 64
+                    total[at + 1] ^= (length > 64) << (self._word_products[pair] + 64)
         return Words(total)
 
     def _group(self, x: int) -> _Group | None:
@@ -147,7 +147,7 @@ class Atoms:
         if grid is None:
             return UNKNOWN
         x, y = (z >> self._groups[z.bit_length() - 1].start for z in (x, y))
-        return sum(y << grid[1] * i for i in ones(x)) << grid[0]
+        return sum(y << (grid[1] * i) for i in ones(x)) << grid[0]
 
     def convolution(self, xs: Bits, ys: Bits) -> Bits:
         """The product of two polynomials whose coefficients are these."""

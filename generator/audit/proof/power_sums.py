@@ -18,7 +18,7 @@ _Flips = dict[tuple[Place, ...], int]
 
 
 def _names(degree: int, length: int) -> list[Bits]:
-    return [[1 << SLOT * i + k for k in range(degree)] for i in range(length)]
+    return [[1 << (SLOT * i + k) for k in range(degree)] for i in range(length)]
 
 
 def _flipped(planes: list[list[int]], value: int, point: int) -> int:
@@ -30,7 +30,7 @@ def _number(bits: Bits) -> int:
 
 
 def _sums(flipped: int, degree: int, length: int) -> list[Bits]:
-    return [[flipped >> SLOT * i + k & 1 for k in range(degree)] for i in range(length)]
+    return [[(flipped >> (SLOT * i + k)) & 1 for k in range(degree)] for i in range(length)]
 
 
 def _expect_flips(found: _Flips, expected: _Flips) -> None:
@@ -53,9 +53,9 @@ def power_sums_claim(subject: Subject, modulus: int, length: int) -> Claim | Non
 
         def check_tape(_: Any) -> None:
             terms.size = length * ELEMENT // 8
-            padding = 1 << SLOT * length  # the first name for bits that must be zero
+            padding = 1 << (SLOT * length)  # the first name for bits that must be zero
             names = [
-                own + [padding << i * ELEMENT + k for k in range(degree, ELEMENT)]
+                own + [padding << (i * ELEMENT + k) for k in range(degree, ELEMENT)]
                 for i, own in enumerate(_names(degree, length))
             ]
             expected: _Flips = {
@@ -119,7 +119,7 @@ def syndrome_claim(subject: Subject, modulus: int, length: int) -> Claim | None:
 
         if sample is None:
             bits, weights = (
-                tape.input(names[i], sizes[i], (1 << 8 * sizes[i]) - 1) for i in (1, 2)
+                tape.input(names[i], sizes[i], (1 << (8 * sizes[i])) - 1) for i in (1, 2)
             )
             return Case(tape, [sums, bits, weights, work], check_tape)
         word = case.unknowns(len(points))  # an odd number of bits, all with one weight

@@ -25,18 +25,18 @@ def span(basis: Sequence[int]) -> list[int]:
 def _multiples(modulus: int, length: int) -> list[_Table]:
     """Entry x, i of table c is the i-th power of element x, times element 2^c."""
     degree = modulus.bit_length() - 1
-    if degree > SLOT or length * degree << degree > _MOST_ENTRIES:
+    if degree > SLOT or (length * degree) << degree > _MOST_ENTRIES:
         raise UnprovedError("the transform is too large")
 
     def doubled(a: _Table) -> _Table:
-        return np.asarray(a << 1 ^ (a >> degree - 1) * modulus, np.uint32)
+        return np.asarray((a << 1) ^ (a >> (degree - 1)) * modulus, np.uint32)
 
     points = np.arange(1 << degree, dtype=np.uint32)
     columns = [np.ones_like(points)]
     while len(columns) < length:
         product = np.zeros_like(points)
         for i in reversed(range(degree)):
-            product = doubled(product) ^ columns[-1] * (points >> i & 1)
+            product = doubled(product) ^ columns[-1] * ((points >> i) & 1)
         columns.append(product)
     tables = [np.stack(columns, axis=1)]
     while len(tables) < degree:
@@ -53,7 +53,7 @@ def evaluation_rows(modulus: int, length: int) -> list[list[int]]:
     """For each bit of a value and each point, the bits of coefficients whose sum it is."""
     tables = _multiples(modulus, length)
     return [
-        _packed(np.bitwise_or.reduce([(table >> k & 1) << c for c, table in enumerate(tables)]))
+        _packed(np.bitwise_or.reduce([((table >> k) & 1) << c for c, table in enumerate(tables)]))
         for k in range(len(tables))
     ]
 

@@ -55,9 +55,9 @@ class Tape:
         parts, support, to = [], 0, 0
         for value, at, count in pieces:
             if isinstance(value, Linear):
-                support |= (value.support >> 8 * at & (1 << 8 * count) - 1) << to
+                support |= ((value.support >> (8 * at)) & ((1 << (8 * count)) - 1)) << to
                 parts.append((value, 8 * at, to, 8 * count))
-            elif value is None or value >> 8 * at & (1 << 8 * count) - 1:
+            elif value is None or (value >> (8 * at)) & ((1 << (8 * count)) - 1):
                 return None
             to += 8 * count
         result = self._record(8 * size, support, "gather", parts)
@@ -116,9 +116,9 @@ class Tape:
             reach[value.step] = value, add(known[1], bits) if known else bits
 
         def note(value: Linear, bits: Bits, origins: Sequence[Place], start: int = 0) -> None:
-            support = value.support >> start & (1 << len(bits)) - 1
+            support = (value.support >> start) & ((1 << len(bits)) - 1)
             for i, bit in enumerate(bits):
-                if bit and support >> i & 1:
+                if bit and (support >> i) & 1:
                     key = tuple(sorted((name, at + start + i) for name, at in origins))
                     found[key] = found.get(key, 0) ^ bit
 

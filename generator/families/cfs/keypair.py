@@ -1,5 +1,6 @@
 """Which kernels key generation needs, and how much work space."""
 
+from ...algebra.integers import ceil_div
 from ...algorithms.elimination import ByMasks, ByTables, Elimination, Product, tiles
 from ...algorithms.keccak import keccak_kernel
 from ...algorithms.sorting import Network
@@ -38,7 +39,7 @@ def _product(code: Code, slabs: int, target: Target, chooser: Chooser) -> Produc
 
 
 def variant(params: CfsParams, code: Code, target: Target, chooser: Chooser) -> Variant:
-    word, slabs = code.sliced.word, -(-params.r // tiles.SIDE)
+    word, slabs = code.sliced.word, ceil_div(params.r, tiles.SIDE)
     network = Network("sort64", word, 64, code.m, target.has("min", word, 64))
     elimination = Elimination(_product(code, slabs, target, chooser), slabs)
     strip = elimination.strip_columns(code.n)

@@ -11,6 +11,7 @@ from typing import Any
 
 from ...algebra.binary_field import BinaryField
 from ...algebra.goppa_moduli import is_irreducible_over
+from ...algebra.integers import ceil_div
 from ...algebra.moduli import default_modulus
 from ...spec.model import Params, TuningKeys
 from ...spec.table import Table
@@ -97,7 +98,7 @@ class CfsParams(Params):
 
     @property
     def column_bytes(self) -> int:
-        return -(-self.r // 8)
+        return ceil_div(self.r, 8)
 
     @property
     def public_key_bytes(self) -> int:
@@ -113,7 +114,7 @@ class CfsParams(Params):
 
     @property
     def signature_bytes(self) -> int:
-        return -(-self.signature_bits // 8)
+        return ceil_div(self.signature_bits, 8)
 
     def keys(self) -> dict[str, Any]:
         return {"m": self.m, "t": self.t, "delta": self.delta, "parallel": self.parallel}

@@ -34,7 +34,7 @@ _DRIVER_STACK = 4096  # the sponge, or two lists of roots
 
 def _support(powers: int) -> tuple[int, ...]:
     """The exponents below the degree that have at most two bits."""
-    top = 1 << powers - 1
+    top = 1 << (powers - 1)
     return tuple(e for e in range(top + 1) if e.bit_count() <= 2)
 
 

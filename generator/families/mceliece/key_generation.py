@@ -3,6 +3,7 @@
 Its driver also calls Keccak and Berlekamp-Massey, which decapsulation brings to every set.
 """
 
+from ...algebra.integers import ceil_div
 from ...algorithms.elimination import ByMasks, ByTables, Elimination, Product, tiles
 from ...algorithms.elimination.movable import move_pivots_kernel
 from ...choice import Chooser
@@ -39,7 +40,7 @@ def _choose(
         products["tables"] = ByTables(word)
 
     def cycles(product: Product, rows: int, columns: int) -> float:
-        kernel = product.kernel("product", rows, slabs, 2 * -(-columns // (2 * tiles.SIDE)))
+        kernel = product.kernel("product", rows, slabs, 2 * ceil_div(columns, 2 * tiles.SIDE))
         return estimate(kernel, target).throughput
 
     costs = {name: cycles(product, slabs, params.k) for name, product in products.items()}

@@ -33,7 +33,7 @@ def keep_match(vector_bytes: int, digit_bytes: int) -> Kernel:
         tags = ((hashed + at).load(W64) ^ (tag + at).load(W64) for at in words)
         seen = Carried([reduce(or_, tags, last.load(W64, digit_bytes))])
         for at in k.loop(vector_bytes, seen, W64.size):
-            seen.values = [seen.values[0] | (image + at).load(W64) ^ (y + at).load(W64)]
+            seen.values = [seen.values[0] | ((image + at).load(W64) ^ (y + at).load(W64))]
     with k.step("the choice"):
         match = seen.values[0].eq(0)
         for word in words:

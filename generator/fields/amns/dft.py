@@ -8,6 +8,7 @@ the product wraps round, and is worked out apart.
 
 from functools import cache, cached_property
 
+from ...algebra.integers import ceil_div
 from ...ir import Builder, Index, Kernel, Pointer, Value
 from ..large_prime.memory import copy, offsets
 from ..large_prime.polynomials import Product
@@ -100,7 +101,7 @@ class Fft(Product):
             layout=f"Digits grow by a factor of {length} at most, and fit 32 bits.",
         )
         r, a = k.output("r", self.points * size), k.input("a", length * size)
-        spare, count = k.output("spare", self._spare_size()), -(-length // blocks)
+        spare, count = k.output("spare", self._spare_size()), ceil_div(length, blocks)
         if length % blocks:
             padded = k.output("padded", count * blocks * size)
             copy(padded, a, length * size, self.vectors.kind)
@@ -127,7 +128,7 @@ class Fft(Product):
         spare, first = k.output("spare", count * pitch), k.count("first")
 
         def place(i: Index) -> Index:
-            return ((self.points - first - i * blocks) & self.points - 1) * size
+            return ((self.points - first - i * blocks) & (self.points - 1)) * size
 
         for i in k.loop(count):
             v.double(spare + i * pitch, b + place(i), 32, negate_first=True)

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
 from ...algebra.amns import PHI, Amns
+from ...algebra.integers import ceil_div
 from ...ir import W64, Builder, Carried, Kernel, Pointer, Table, Value
 from ...passes.cost import estimate
 from ...targets import Target
@@ -55,7 +56,7 @@ class Digits(Coefficients):
         self.size, self.wide_size, self.gain = v.size(32), v.size(64), gain
         self.radix = PHI**divisions * pow(gain, -1, self.prime)
         self.register_size, self._dividing = v.kind.size, cache(self._division)
-        self._chunk_count = -(-max(self.encoded_size, 8) // _CHUNK)
+        self._chunk_count = ceil_div(max(self.encoded_size, 8), _CHUNK)
         self.layout = (
             f"A coefficient a is {n} signed 32-bit digits d, with |d[i]| <= {rho}. The sum of "
             f"d[i] gamma^i is a 2^{32 * divisions}{f' / {gain}' * (gain > 1)} modulo p, where "
@@ -97,7 +98,7 @@ class Digits(Coefficients):
             places = (c + at for at in range(0, self.wide_size, v.kind.size))
             exact = (at.load(v.kind) - x for at, x in zip(places, multiples, strict=True))
             *whole, last = v.high_halves(exact)
-            r.store_words([*whole, last & v.kind.ones >> 32 * (v.width - v.dimension)])
+            r.store_words([*whole, last & (v.kind.ones >> (32 * (v.width - v.dimension)))])
 
     def _division(self, lane: int) -> Kernel:
         computes = f"r[i] = a[i] / 2^32 for i < count, from digits of {lane} bits"
@@ -175,7 +176,7 @@ class Digits(Coefficients):
             for factor, place in terms:
                 term = (place + at).load(kind)
                 for bit in range(abs(factor).bit_length()):
-                    if abs(factor) >> bit & 1:
+                    if (abs(factor) >> bit) & 1:
                         total = total + (term << bit) if factor > 0 else total - (term << bit)
             (r + at).store(total)
 
@@ -186,7 +187,7 @@ class Digits(Coefficients):
         k = self.builder("from_chunks", f"r = the number whose {count} chunks are a", method=method)
         r, a = k.output("r", self.size), k.input("a", 4 * count)
         scale = self.radix * PHI**2
-        rows = tuple(tuple(self.system.digits(scale << 8 * _CHUNK * i)) for i in range(count))
+        rows = tuple(tuple(self.system.digits(scale << (8 * _CHUNK * i))) for i in range(count))
         total = k.scratch("total", self.wide_size)
         self._write(total, self.vectors.times(a, 4, rows, 64, "chunks"))
         k.call(self._dividing(64), r, total, 1)
@@ -212,7 +213,7 @@ class Digits(Coefficients):
     def from_word(self, r: Pointer, word: Value) -> None:
         chunks = self._chunks(word.builder)
         for i, bit in enumerate(range(0, 64, 8 * _CHUNK)):
-            (chunks + 4 * i).store(word >> bit & 256**_CHUNK - 1, 4)
+            (chunks + 4 * i).store((word >> bit) & (256**_CHUNK - 1), 4)
         word.builder.call(self._from_chunks, r, chunks)
 
     def encode(self, out: Pointer, a: Pointer) -> None:
@@ -228,7 +229,7 @@ class Digits(Coefficients):
         total.write(words.constant(k, "digit_offset", start, count, "Cancels rho in each digit."))
         top = Carried([k.const(W64, 0)])
         for i in k.loop(n, top):
-            digit = (a + 4 * i).load(W64, 4) + self.rho & PHI - 1
+            digit = ((a + 4 * i).load(W64, 4) + self.rho) & (PHI - 1)
             power = InMemory(table + 8 * count * i, count)
             row = words.multiply_add(self.target, total, power, digit)
             total.write(next(row) for _ in range(count))

@@ -9,6 +9,7 @@ from itertools import pairwise
 from math import gcd
 
 from ...algebra.amns import Matrix
+from ...algebra.integers import round_up
 from ...ir import Builder, Carried, Index, Pointer, Table, Type, Value
 
 _TILE = 8  # vectors of a matrix product that are summed at once
@@ -29,7 +30,7 @@ class Vectors:
 
     def __init__(self, dimension: int, kind: Type) -> None:
         self.dimension, self.kind, self.lanes = dimension, kind, kind.bits // 32
-        self.width = -(-dimension // self.lanes) * self.lanes
+        self.width = round_up(dimension, self.lanes)
 
     def size(self, lane: int) -> int:
         return self.width * lane // 8

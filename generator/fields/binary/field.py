@@ -3,6 +3,7 @@
 from functools import cache
 
 from ...algebra.binary_field import BinaryField
+from ...algebra.integers import ceil_div
 from ...ir import V128, V256, W64, Builder, Kernel, Pointer, Value
 from ...passes.cost import Cost, estimate
 from ...targets import Target
@@ -109,7 +110,7 @@ class PackedField(Field):
     def __init__(self, field: BinaryField, target: Target, chooser: Choose) -> None:
         self.algebra, self.target = field, target
         self.characteristic, self.degree = 2, field.degree
-        self.encoded_size, self.wide_size = -(-field.degree // 8), wide_size(field.degree)
+        self.encoded_size, self.wide_size = ceil_div(field.degree, 8), wide_size(field.degree)
         self.single, self.lanes = _choose(field, target, chooser)
         f = self.single
         self.inline = target.has("clmul", V128) and _cost(f).throughput <= _INLINE_CYCLES
@@ -135,7 +136,7 @@ class PackedField(Field):
 
     def decode(self, at: Pointer) -> tuple[Element, Value]:
         size = self.encoded_size
-        excess = (at + (size - 1)).load(W64, 1) >> self.degree - 8 * (size - 1)
+        excess = (at + (size - 1)).load(W64, 1) >> (self.degree - 8 * (size - 1))
         return self.from_coefficients(self.single.shape.load(at, size)), (-excess).sar(63)
 
     def encode(self, at: Pointer, a: Element) -> None:

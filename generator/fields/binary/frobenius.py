@@ -9,6 +9,7 @@ from functools import cached_property, reduce
 
 from ...algebra.chains import Step, cheapest_chain
 from ...algebra.frobenius import image_of_x, images
+from ...algebra.integers import ceil_div
 from ...algorithms.inversion import itoh_tsujii, square_repeatedly
 from ...ir import V256, W64, Builder, Kernel, Pointer, Table
 from ...passes.cost import Cost
@@ -55,10 +56,10 @@ class Frobenius:
 
     def _blocks(self, method: Tabled) -> tuple[float, int]:
         """The cycles of the best cut into blocks, and the units in a block."""
-        units = -(-self.degree // method.unit)
+        units = ceil_div(self.degree, method.unit)
 
         def cycles(per_block: int) -> float:
-            joins = -(-units // per_block) - 1
+            joins = ceil_div(units, per_block) - 1
             size = per_block * method.unit_bytes
             fetch = size / _BYTES_A_CYCLE / 2 if size > _CACHED_BYTES else 0
             return method.cycles(units) + joins * (self.mul.latency + 2 * _CALL_CYCLES) + fetch
@@ -117,12 +118,12 @@ class Frobenius:
     def _by_table(
         self, k: Builder, r: Pointer, a: Pointer, times: int, name: str, method: Tabled
     ) -> None:
-        f, units, per_block = self.f, -(-self.degree // method.unit), self._cuts[name][1]
+        f, units, per_block = self.f, ceil_div(self.degree, method.unit), self._cuts[name][1]
         bits = per_block * method.unit
         rows = self._images(times, min(bits, self.degree))
         doc = f"The images of the first {len(rows)} bits under a -> a^(2^{times}), as {name}."
         table = k.table(method.table(f"{name}_{times}", rows, doc))
-        joins = -(-units // per_block) - 1
+        joins = ceil_div(units, per_block) - 1
         with k.step("top block" if joins else "matrix"):
             top = method.apply(k, table, a + joins * bits // 8, units - joins * per_block)
         if not joins:

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from ...algebra.integers import ceil_div, round_up
 from ...ir import Builder, Kernel, Pointer
 from .polynomial import Polynomial, Shape
 from .product import Product
@@ -9,7 +10,7 @@ from .product import Product
 
 def padded_size(words: int) -> int:
     """The bytes of a factor: whole units of 128 bits. A product has twice as many."""
-    return 16 * -(-words // 2)
+    return 16 * ceil_div(words, 2)
 
 
 @cache
@@ -38,12 +39,12 @@ def long_product(shape: Shape, words: int, method: str, block: int) -> Kernel:
 def _karatsuba(
     k: Builder, shape: Shape, words: int, block: int, r: Pointer, a: Pointer, b: Pointer
 ) -> None:
-    half = -(-words // (2 * shape.words)) * shape.words
+    half = ceil_div(words, 2 * shape.words) * shape.words
     low, high = 8 * half, padded_size(words - half)
     sums, middle = k.scratch("sums", 2 * low), k.scratch("middle", 2 * low)
 
     def load(at: Pointer, size: int) -> Polynomial:
-        return Polynomial(k, shape, shape.load(at, size), (1 << 8 * size) - 1)
+        return Polynomial(k, shape, shape.load(at, size), (1 << (8 * size)) - 1)
 
     with k.step("sums of halves"):
         for to, x in ((sums, a), (sums + low, b)):
@@ -62,7 +63,7 @@ def _schoolbook(
     k: Builder, shape: Shape, words: int, block: int, r: Pointer, a: Pointer, b: Pointer
 ) -> None:
     size, step = padded_size(words), 8 * block
-    padded = -(-size // step) * step
+    padded = round_up(size, step)
     x, y = k.scratch("x", padded), k.scratch("y", padded)
     total, term = k.scratch("total", 2 * padded), k.scratch("term", 2 * step)
     with k.step("pad to whole blocks"):

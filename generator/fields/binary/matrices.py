@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from ...algebra.bitmatrix import ones as set_bits
 from ...algebra.bitmatrix import transpose
+from ...algebra.integers import ceil_div
 from ...algorithms.minimise_xor import apply_matrix
 from ...ir import V128, V256, W64, Builder, Carried, Index, Pointer, Table, Value
 from ..protocol import Element
@@ -88,9 +89,9 @@ class WordRows(Tabled):
         words = self.f.words
         sums = Carried([k.const(W64, 0)] * words)
         for i in k.loop(k.index(units) * 8, sums):
-            mask = -((a + (i >> 3)).load(W64, 1) >> (i & 7).data() & 1)
+            mask = -(((a + (i >> 3)).load(W64, 1) >> (i & 7).data()) & 1)
             row = (table + i * 8 * words).load_words(W64, words)
-            sums.values = [s ^ mask & word for s, word in zip(sums.values, row, strict=True)]
+            sums.values = [s ^ (mask & word) for s, word in zip(sums.values, row, strict=True)]
         return self._element(sums.values)
 
 
@@ -106,7 +107,7 @@ class VectorRows(Tabled):
 
     def __init__(self, f: Packed) -> None:
         super().__init__(f)
-        self.chunks = -(-f.degree // 128)
+        self.chunks = ceil_div(f.degree, 128)
         self.turns = next(t for t in (4, 2, 1) if t == 1 or t * self.chunks <= 10)
         self.turns = min(self.turns, 1 << ((f.degree - 1) // 32).bit_length())
         self.unit = 32 * self.turns
@@ -145,7 +146,7 @@ class VectorRows(Tabled):
                 for step in range(unrolled):
                     mask, bits = bits.sar(31, 32), bits.add(bits, 32)
                     row = (start + at + step * row_bytes).load_words(V256, self.sums)
-                    totals = [s ^ mask & part for s, part in zip(totals, row, strict=True)]
+                    totals = [s ^ (mask & part) for s, part in zip(totals, row, strict=True)]
                 state.values = [bits, *totals]
             sums.values = state.values[1:]
         chunks = []
@@ -203,14 +204,14 @@ class Network(Unrolled):
         masks: dict[int, int] = {}
         for i, image in enumerate(images):
             for j in set_bits(image):
-                masks[j - i] = masks.get(j - i, 0) | 1 << j
+                masks[j - i] = masks.get(j - i, 0) | (1 << j)
         return dict(sorted(masks.items()))
 
     def cycles(self, images: Sequence[int]) -> float:
         bits = self.f.shape.bits if self.target.widest.is_vector else 64
         starts = range(0, self.f.degree, bits)
         masks = self._diagonals(images).values()
-        parts = sum(bool(mask >> at & ones(bits)) for mask in masks for at in starts)
+        parts = sum(bool((mask >> at) & ones(bits)) for mask in masks for at in starts)
         return self._cycles(parts * (4 if self.f.words == 1 else 6), bits) + 8
 
     def apply(self, k: Builder, images: Sequence[int], a: Pointer) -> Element:

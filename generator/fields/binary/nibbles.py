@@ -9,6 +9,7 @@ and the matrix is the index; no address depends on a secret.
 from collections.abc import Sequence
 
 from ...algebra.bitmatrix import transpose
+from ...algebra.integers import ceil_div
 from ...ir import V128, V256, Builder, Carried, Pointer, Value
 from .matrices import Method
 from .polynomial import ones
@@ -23,8 +24,8 @@ def _transposed(rows: Sequence[Value]) -> list[Value]:
     for distance in (4, 2, 1):
         mask = rows[0].type.repeat(ones(distance), 2 * distance)
         for i in (i for i in range(8) if not i & distance):
-            moved = (rows[i] >> distance ^ rows[i + distance]) & mask
-            rows[i], rows[i + distance] = rows[i] ^ moved << distance, rows[i + distance] ^ moved
+            moved = ((rows[i] >> distance) ^ rows[i + distance]) & mask
+            rows[i], rows[i + distance] = rows[i] ^ (moved << distance), rows[i + distance] ^ moved
     return rows
 
 
@@ -47,15 +48,15 @@ class Nibbles(Method):
     @property
     def blocks(self) -> int:
         """Those that are not always zero."""
-        return -(-self.f.degree // (8 * self.block_bytes))
+        return ceil_div(self.f.degree, 8 * self.block_bytes)
 
     @property
     def _tiles(self) -> int:
-        return -(-self.f.degree // _TILE)
+        return ceil_div(self.f.degree, _TILE)
 
     def cycles(self) -> float:
         lookup = 1 if self.target.has("lookup", V256) else 120
-        slicing = self._cycles(-(-self.block_bytes // 8) * 100, 128)
+        slicing = self._cycles(ceil_div(self.block_bytes, 8) * 100, 128)
         per_tile = self._cycles(2 * self.block_bytes * 9 * (lookup + 1) + 80, 256)
         return slicing + self._tiles * per_tile + 60
 
@@ -73,7 +74,7 @@ class Nibbles(Method):
     def _slice(self, k: Builder, a: Pointer) -> list[Pointer]:
         """For each pair of bits x, y of a block's byte i, 4 bytes at 4 i: 0, x, y and x + y."""
         size, zero = self.f.size, k.const(V128, 0)
-        stride = 32 * -(-self.block_bytes // 8)
+        stride = 32 * ceil_div(self.block_bytes, 8)
         pairs = k.scratch("pairs", 4 * stride)
         for start in range(0, self.block_bytes, 8):
             places = (block * self.block_bytes + start for block in range(BLOCKS))
@@ -87,7 +88,7 @@ class Nibbles(Method):
 
     def apply(self, k: Builder, table: Pointer, a: Pointer, parts: Pointer) -> None:
         """Writes the image of each block to `parts`, as elements, and up to 16 bytes more."""
-        size, spread = self.f.size, [i & 16 | i >> 2 & 3 for i in range(32)]
+        size, spread = self.f.size, [(i & 16) | ((i >> 2) & 3) for i in range(32)]
         with k.step("slice the blocks"):
             pairs = self._slice(k, a)
         # From the top, because the last tile may run 16 bytes into the next block's first.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property, reduce
 from typing import NamedTuple
 
+from ...algebra.integers import ceil_div
 from ...ir import V128, V256, Builder, Kernel, Pointer, Value
 from ...targets import Target
 from ..protocol import Arithmetic, Element, Form, Prepared, Wide
@@ -19,7 +20,7 @@ _INLINE_REDUCTION = 170  # in the units of `Reduction.length`
 
 def element_size(degree: int) -> int:
     """One word, or whole units of 128 bits."""
-    return 8 if degree <= 64 else padded_size(-(-degree // 64))
+    return 8 if degree <= 64 else padded_size(ceil_div(degree, 64))
 
 
 def wide_size(degree: int) -> int:

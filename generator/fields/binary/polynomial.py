@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...algebra import gf2x
+from ...algebra.integers import ceil_div
 from ...ir import V128, V256, Builder, Pointer, Type, Value
 
 # Carry-less products by the word at which they start. Neighbours overlap by half of each 128 bits.
@@ -36,7 +37,7 @@ class Shape(NamedTuple):
         return self.bits // 64
 
     def registers(self, bits: int) -> int:
-        return -(-bits // self.bits)
+        return ceil_div(bits, self.bits)
 
     def const(self, k: Builder, value: int) -> Value:
         return k.const(self.kind, self.kind.repeat(value, self.bits))
@@ -110,7 +111,7 @@ class Polynomial:
     @staticmethod
     def of_pieces(k: Builder, shape: Shape, pieces: Mapping[int, Value], bits: int) -> Polynomial:
         """The sum of the pieces, which is known to have at most `bits` coefficients."""
-        even, starts = even_pieces(pieces), range(0, -(-bits // 64), 2)
+        even, starts = even_pieces(pieces), range(0, ceil_div(bits, 64), 2)
         if shape != BROAD:
             return Polynomial(k, shape, [even.get(word) for word in starts], ones(bits))
         sums = [
@@ -151,7 +152,7 @@ class Polynomial:
         if by_bytes:
             return _funnel(low, high, offset // 8, 16)
         if high is not None:
-            high = high + high if offset == 63 else high << 64 - offset  # more units can add
+            high = high + high if offset == 63 else high << (64 - offset)  # more units can add
         return plus(None if low is None else low >> offset, high)
 
     def _straddles(self, at: int, unit: int) -> tuple[bool, bool]:
@@ -203,12 +204,15 @@ class Polynomial:
         pieces: Pieces = {}
         low_words = V256.repeat(ones(64), 128)
         for at in range(0, constant.bit_length(), 64):
-            word = constant >> at & ones(64)
+            word = (constant >> at) & ones(64)
             factor = self.k.const(self.shape.kind, self.shape.kind.repeat(word, 64))
             for start in range(0, self.bits if word else 0, self.shape.bits):
                 register = self.window(start)
                 for half in (0, 1):
-                    if register is not None and self._support_from(start) >> 64 * half & low_words:
+                    if (
+                        register is not None
+                        and (self._support_from(start) >> (64 * half)) & low_words
+                    ):
                         add_piece(
                             pieces, (at + start) // 64 + half, register.clmul(factor, half, 0)
                         )

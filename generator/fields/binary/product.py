@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from ...algebra.integers import ceil_div
 from ...ir import V256, Pointer, Value
 from .polynomial import BROAD, Pieces, Shape, add_piece, even_pieces
 
@@ -69,7 +70,7 @@ class Product:
 
     @property
     def digits(self) -> int:
-        return -(-self.words // self.shape.words)
+        return ceil_div(self.words, self.shape.words)
 
     @property
     def points(self) -> tuple[int, ...]:
@@ -79,7 +80,7 @@ class Product:
     @property
     def _short(self) -> int:
         """The last digit, if its high words are zero."""
-        return 1 << self.digits - 1 if self.words % self.shape.words == 1 else 0
+        return 1 << (self.digits - 1) if self.words % self.shape.words == 1 else 0
 
     @property
     def _summed(self) -> list[int]:
@@ -134,7 +135,7 @@ class Product:
 
     def multiply_at(self, a: Pointer, b: Pointer) -> Pieces:
         """Of factors in memory, padded to units of 128 bits."""
-        size, k = 16 * -(-self.words // 2), b.offset.builder
+        size, k = 16 * ceil_div(self.words, 2), b.offset.builder
         if self.shape == BROAD and self.method == "karatsuba" and self._short > 1:
             return self._bordered(a, b)
         factor = self.prepare(self.shape.load(a, size))
@@ -182,7 +183,7 @@ class Product:
         In broad registers each part meets both halves of a digit of a, so the two products that
         one instruction gives lie side by side.
         """
-        stride, last = self.shape.words, 1 << self.digits - 1
+        stride, last = self.shape.words, 1 << (self.digits - 1)
 
         @cache
         def product(name: int, which: int, part: int, b_name: int, b_which: int) -> Value:
@@ -210,7 +211,7 @@ class Product:
             for i in (i for i in range(self.words) if i % stride < 2):
                 for j in range(self.words):
                     term = product(
-                        1 << i // stride, i % 2, j % stride // 2, 1 << j // stride, j % 2
+                        1 << (i // stride), i % 2, j % stride // 2, 1 << (j // stride), j % 2
                     )
                     add_piece(pieces, i + j, term)
             pieces = even_pieces(pieces) if self.shape == BROAD else pieces

@@ -16,6 +16,7 @@ from operator import xor
 
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
+from ...algebra.integers import ceil_div
 from .polynomial import Polynomial, ones
 
 METHODS = ("shift", "direct", "fold", "barrett", "montgomery")
@@ -31,7 +32,7 @@ Scale = Callable[[Polynomial, int], Polynomial]
 
 
 def nonzero_words(constant: int) -> int:
-    return sum(bool(constant >> at & ones(64)) for at in range(0, constant.bit_length(), 64))
+    return sum(bool((constant >> at) & ones(64)) for at in range(0, constant.bit_length(), 64))
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Reduction:
 
     @property
     def words(self) -> int:
-        return -(-self.field.degree // 64)
+        return ceil_div(self.field.degree, 64)
 
     @property
     def tail(self) -> int:
@@ -49,7 +50,7 @@ class Reduction:
 
     @cached_property
     def reciprocal(self) -> int:
-        return gf2x.divmod(1 << 2 * self.field.degree, self.field.modulus)[0]
+        return gf2x.divmod(1 << (2 * self.field.degree), self.field.modulus)[0]
 
     @property
     def radix_bits(self) -> int:
@@ -67,7 +68,7 @@ class Reduction:
             return (self.tail.bit_count() + self.reciprocal.bit_count()) * self.words
         if self.method == "fold":
             lengths = range(self.field.degree - 1, 0, gf2x.degree(self.tail) - self.field.degree)
-            return sum(-(-bits // 64) for bits in lengths) * nonzero_words(self.tail)
+            return sum(ceil_div(bits, 64) for bits in lengths) * nonzero_words(self.tail)
         first = self._inverse if self.method == "montgomery" else self.reciprocal ^ self.field.order
         return (nonzero_words(first) + nonzero_words(self.tail)) * self.words
 
@@ -100,14 +101,14 @@ class Reduction:
         if self.radix_bits:
             return c
         with c.k.step("cancel the radix"):
-            return self._montgomery(scale(c, self.field.reduce(1 << 128 * self.words)), scale)
+            return self._montgomery(scale(c, self.field.reduce(1 << (128 * self.words))), scale)
 
     def _shift(self, c: Polynomial) -> Polynomial:
         n = self.field.degree
         with c.k.step("quotient"):
             quotient = c >> n
             for exponent in gf2x.exponents(self.reciprocal)[1:]:
-                quotient ^= c >> 2 * n - exponent
+                quotient ^= c >> (2 * n - exponent)
         with c.k.step("remainder"):
             for exponent in reversed(self.field.low_exponents):
                 c ^= quotient << exponent
@@ -117,14 +118,14 @@ class Reduction:
         """The quotient is c / x^n and a short excess, which only the top of c decides."""
         n, exponents = self.field.degree, self.field.low_exponents
         with c.k.step("what the high half carries past x^n"):
-            excess = [c >> 2 * n - exponent for exponent in gf2x.exponents(self.reciprocal)[1:]]
+            excess = [c >> (2 * n - exponent) for exponent in gf2x.exponents(self.reciprocal)[1:]]
             terms = [reduce(xor, excess) << exponent for exponent in exponents] if excess else []
         with c.k.step("remainder"):
             if len(exponents) <= 2:  # One mask serves here too, and only one term waits for it.
-                terms += [(c >> n - e).from_bit(e) for e in reversed(exponents)]
+                terms += [(c >> (n - e)).from_bit(e) for e in reversed(exponents)]
             else:
                 high = c.from_bit(n)
-                terms += [high >> n - e for e in reversed(exponents)]
+                terms += [high >> (n - e) for e in reversed(exponents)]
             return reduce(xor, terms, c).below(n)
 
     def _fold(self, c: Polynomial) -> Polynomial:
@@ -133,7 +134,7 @@ class Reduction:
             # Whole words need no shifts, but leave some bits for a later pass.
             aligned = self.tail << slack
             if c.bits > n + slack and nonzero_words(aligned) <= nonzero_words(self.tail):
-                c = c.below(n + slack) ^ (c >> n + slack).times_words(aligned)
+                c = c.below(n + slack) ^ (c >> (n + slack)).times_words(aligned)
             while c.bits > n:
                 c = c.below(n) ^ (c >> n).times_words(self.tail)
             return c
@@ -142,7 +143,7 @@ class Reduction:
         n = self.field.degree
         with c.k.step("quotient"):
             high = c >> n
-            quotient = high ^ scale(high, self.reciprocal ^ 1 << n) >> n
+            quotient = high ^ (scale(high, self.reciprocal ^ (1 << n)) >> n)
         with c.k.step("remainder"):
             return (c ^ scale(quotient, self.tail)).below(n)
 
@@ -161,4 +162,4 @@ class Reduction:
         with c.k.step("divide by the radix"):
             if n < bits:
                 return (c ^ scale(quotient, self.field.modulus)) >> bits
-            return (c ^ scale(quotient, self.tail)) >> bits ^ quotient
+            return ((c ^ scale(quotient, self.tail)) >> bits) ^ quotient

@@ -10,7 +10,7 @@ from .polynomial import BROAD, Polynomial, Shape, ones
 def _spread(half: Value) -> Value:
     """The low 32 bits of each word, with a zero after each. The others must be zero."""
     for distance in (16, 8, 4, 2, 1):
-        half = (half | half << distance) & half.type.repeat(ones(distance), 2 * distance)
+        half = (half | (half << distance)) & half.type.repeat(ones(distance), 2 * distance)
     return half
 
 

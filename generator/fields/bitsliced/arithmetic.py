@@ -7,6 +7,7 @@ from operator import xor
 
 from ...algebra import bitmatrix
 from ...algebra.binary_field import BinaryField
+from ...algebra.integers import ceil_div
 from ...algorithms.minimise_xor import apply_matrix
 from ...ir import Builder, Kernel, Pointer, Table, Type, Value
 
@@ -43,7 +44,7 @@ def _product(pairs: Sequence[tuple[_Lazy, _Lazy]]) -> Block:
         return [word for word in total if word is not None]
 
     # Karatsuba with y = x^half: (1 + y)(low + y high) + y middle.
-    half = -(-size // 2)
+    half = ceil_div(size, 2)
 
     def folded(a: _Lazy) -> _Lazy:
         def word(i: int) -> Value:
@@ -98,7 +99,7 @@ class Bitsliced:
         return at.load_words(self.word, self.degree)
 
     def constant(self, k: Builder, element: int) -> Block:
-        return [k.const(self.word, -(element >> i & 1)) for i in range(self.degree)]
+        return [k.const(self.word, -((element >> i) & 1)) for i in range(self.degree)]
 
     def table(
         self, name: str, elements: Sequence[int], doc: str, rows: Sequence[int] = ()

@@ -12,6 +12,7 @@ from operator import xor
 
 from ...algebra import bitmatrix, hankel
 from ...algebra.dual_basis import dual_matrices
+from ...algebra.integers import ceil_div
 from ...algorithms.minimise_xor import apply_matrix
 from ...ir import Pointer, Table, Value
 from .arithmetic import Bitsliced, Block
@@ -72,7 +73,7 @@ def _times(vectors: Sequence[Block], diagonals: Iterator[list[Value]]) -> Block:
             k.xor_all(v[j] & h[i + j][n] for n, v in enumerate(vectors) for j in range(size))
             for i in range(size)
         ]
-    half, rest = -(-size // 2), size // 2
+    half, rest = ceil_div(size, 2), size // 2
     both = [Bitsliced.add(v[:rest], v[half:]) + v[rest:half] for v in vectors]
     shared = _times(both, diagonals)
     upper = Bitsliced.add(_times([v[:half] for v in vectors], diagonals), shared)

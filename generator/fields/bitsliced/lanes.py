@@ -7,13 +7,14 @@ position, what that digit means.
 
 from collections.abc import Callable, Hashable, Sequence
 
+from ...algebra.integers import ceil_div, round_up
 from ...ir import Type, Value
 
 
 def lane_mask(word: Type, position: int, digit: int = 0) -> int:
     """The lanes whose place has `digit` at `position`."""
     run = 1 << position
-    return word.repeat((1 << run) - 1 << run * digit, 2 * run)
+    return word.repeat(((1 << run) - 1) << (run * digit), 2 * run)
 
 
 def exchange(a: Value, b: Value, position: int) -> tuple[Value, Value]:
@@ -24,8 +25,8 @@ def exchange(a: Value, b: Value, position: int) -> tuple[Value, Value]:
         other = None if a is b else b
         picks = [(i & ~1) + count * (i & 1) * (other is not None) for i in range(count)]
         return a.shuffle(picks, run, other), a.shuffle([pick + 1 for pick in picks], run, other)
-    difference = (a >> run ^ b) & lane_mask(word, position)
-    return a ^ difference << run, b ^ difference
+    difference = ((a >> run) ^ b) & lane_mask(word, position)
+    return a ^ (difference << run), b ^ difference
 
 
 def gather(words: Sequence[Value], count: int, source: Callable[[int], int | None]) -> list[Value]:
@@ -65,7 +66,7 @@ def _terms(value: Value, moves: dict[int, int]) -> list[Value]:
         option[1].append(lane)
     terms = []
     for shift, options in groups.items():
-        survivors = word.repeat(-1 << shift if shift >= 0 else 2**64 - 1 >> -shift, 64)
+        survivors = word.repeat(-1 << shift if shift >= 0 else (2**64 - 1) >> -shift, 64)
         for quadwords, lanes in options:
             term = value.shuffle([quadwords.get(i, i) for i in range(word.bits // 64)], 64)
             term = term << shift if shift >= 0 else term >> -shift
@@ -78,7 +79,7 @@ def spread(value: Value, position: int) -> Value:
     """Copies the lanes with digit 0 at `position` to those with digit 1, which must be zero."""
     run = 1 << position
     if run < 64:
-        return value ^ value << run
+        return value ^ (value << run)
     return value.shuffle([i & ~1 for i in range(value.type.bits // run)], run)
 
 
@@ -91,7 +92,7 @@ def rearrange(
     now = list(have)
     result = [
         *words,
-        *[words[0].builder.const(word, 0)] * ((1 << len(now) - lane_bits) - len(words)),
+        *[words[0].builder.const(word, 0)] * ((1 << (len(now) - lane_bits)) - len(words)),
     ]
     while wrong := [p for p in reversed(range(lane_bits)) if now[p] != want[p]]:
         lane = next((p for p in wrong if now.index(want[p]) >= lane_bits), wrong[0])
@@ -100,33 +101,33 @@ def rearrange(
             result = [_swap_lanes(result[0], other, lane)]
         else:
             other = max(other, lane_bits)  # a cycle among the lanes goes by way of a word
-            step = 1 << other - lane_bits
+            step = 1 << (other - lane_bits)
             for i in range(len(result)):
                 if not i & step:
                     result[i], result[i + step] = exchange(result[i], result[i + step], lane)
         now[lane], now[other] = now[other], now[lane]
     digits = [now.index(name) - lane_bits for name in want[lane_bits:]]
-    places = (sum((i >> p & 1) << d for p, d in enumerate(digits)) for i in range(len(result)))
+    places = (sum(((i >> p) & 1) << d for p, d in enumerate(digits)) for i in range(len(result)))
     return [result[place] for place in places]
 
 
 def _swap_lanes(value: Value, low: int, high: int) -> Value:
     def partner(lane: int) -> int:
-        return lane ^ (1 << low | 1 << high) * ((lane >> low ^ lane >> high) & 1)
+        return lane ^ ((1 << low) | (1 << high)) * (((lane >> low) ^ (lane >> high)) & 1)
 
     if high >= 6:
         return gather([value], 1, partner)[0]
     distance = (1 << high) - (1 << low)
     mask = lane_mask(value.type, low, 1) & lane_mask(value.type, high)
-    difference = (value >> distance ^ value) & mask
-    return value ^ difference ^ difference << distance
+    difference = ((value >> distance) ^ value) & mask
+    return value ^ difference ^ (difference << distance)
 
 
 def reverse(words: Sequence[Value], length: int) -> list[Value]:
     """The first `length` bits in the opposite order, and zeros after them."""
     bits = words[0].type.bits
-    count = -(-length // bits)
-    padded = -(-length // 8) * 8
+    count = ceil_div(length, bits)
+    padded = round_up(length, 8)
     result = gather(words, count, lambda i: i - (padded - length) if i < padded else None)
     for flip in (1, 2, 4):
         result = gather(result, count, flip.__xor__)

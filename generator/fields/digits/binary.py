@@ -52,18 +52,18 @@ class BinaryDigits(Digits):
         """In each byte."""
         if self.word.is_vector:
             return (a & self.word.repeat(1 << bit, 8)).eq(1 << bit, 8)
-        ones = a >> bit & self.word.repeat(1, 8)
+        ones = (a >> bit) & self.word.repeat(1, 8)
         return (ones << 8) - ones
 
     def _scalar_masks(self, a: Value) -> list[Value]:
         if self.word.is_vector:
             return [self._bit_mask(a, bit) for bit in range(self.bits)]
-        return [(a << 63 - bit).sar(63) for bit in range(self.bits)]
+        return [(a << (63 - bit)).sar(63) for bit in range(self.bits)]
 
     def times_x(self, a: Value) -> Value:
         top, low = self.bits - 1, self.field.mul(self.q // 2, 2)
         shifted = (a & self.word.repeat((1 << top) - 1, 8)) << 1
-        return shifted ^ self._bit_mask(a, top) & self.word.repeat(low, 8)
+        return shifted ^ (self._bit_mask(a, top) & self.word.repeat(low, 8))
 
     def horner(self, planes: Sequence[Value]) -> Value:
         """The sum of planes[i] x^i."""
@@ -74,7 +74,7 @@ class BinaryDigits(Digits):
 
     def nibbles(self, a: Value) -> list[Value]:
         low = self.word.repeat(15, 8)
-        return [a & low, a >> 4 & low]
+        return [a & low, (a >> 4) & low]
 
     def add(self, a: Value, b: Value) -> Value:
         return a ^ b

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from ...algebra.digit_format import DigitFormat
+from ...algebra.integers import ceil_div
 from ...ir import V128, V256, Builder, Index, Pointer, Type, Value
 from ...targets import Target
 
@@ -49,7 +50,7 @@ class Digits(ABC):
         if size < step:
             yield [(k.index(0), size)]
             return
-        words = -(-size // step)
+        words = ceil_div(size, step)
         looped = (words - 2) // most * most if size % step else words // most * most
         for at in k.loop(looped * step, stride=most * step):
             yield [(at + i * step, step) for i in range(most)]
@@ -58,7 +59,7 @@ class Digits(ABC):
 
     def constant(self, k: Builder, lanes: Sequence[int], bits: int) -> Value:
         """Repeats `lanes` to fill a word."""
-        packed = sum(lane << bits * i for i, lane in enumerate(lanes))
+        packed = sum(lane << (bits * i) for i, lane in enumerate(lanes))
         return k.const(self.word, self.word.repeat(packed, bits * len(lanes)))
 
     # Words.
@@ -177,5 +178,5 @@ class Digits(ABC):
             for at in range(0, self.q, count)
         )
         for bit in range(count.bit_length() - 1):
-            found ^= found.shuffle([i ^ 1 << bit for i in range(count)], self.lane)
+            found ^= found.shuffle([i ^ (1 << bit) for i in range(count)], self.lane)
         return found

@@ -35,7 +35,7 @@ class OddDigits(Digits):
         return self._half if self.word.is_vector else 64
 
     def _joined(self, even: Value, odd: Value) -> Value:
-        return self.residues.canonical(even) | self.residues.canonical(odd) << self._half
+        return self.residues.canonical(even) | (self.residues.canonical(odd) << self._half)
 
     def digit(self, at: Pointer) -> Value:
         """As a scalar."""

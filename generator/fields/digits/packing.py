@@ -5,6 +5,7 @@ from functools import reduce
 from operator import or_
 
 from ...algebra.digit_format import DigitFormat
+from ...algebra.integers import ceil_div
 from ...ir import INDEX, W64, Builder, Carried, Index, Kernel, Pointer, Value
 from .digits import Digits
 
@@ -15,10 +16,10 @@ SKIPPED_UNIT = "a skipped unit says nothing of the others"
 def reciprocal(divisor: int) -> tuple[int, int]:
     """(m, s) with x m >> 16 + s equal to x // divisor for all x below 2^15, and m below 2^16."""
     shift = (divisor - 1).bit_length() - 1
-    multiplier = -(-(1 << 16 + shift) // divisor)
+    multiplier = ceil_div(1 << (16 + shift), divisor)
     # The error of x m / 2^(16 + s) stays below 1 / divisor.
-    assert (
-        multiplier < 2**16 and (multiplier * divisor - (1 << 16 + shift)) << 15 <= 1 << 16 + shift
+    assert multiplier < 2**16 and (multiplier * divisor - (1 << (16 + shift))) << 15 <= 1 << (
+        16 + shift
     )
     return multiplier, shift
 
@@ -26,7 +27,7 @@ def reciprocal(divisor: int) -> tuple[int, int]:
 def _split(form: DigitFormat, unit: Value, out: Pointer, count: int) -> None:
     multiplier, shift = reciprocal(form.q)
     for i in range(count - 1):
-        quotient = unit >> 4 if form.binary else unit * multiplier >> 16 + shift
+        quotient = unit >> 4 if form.binary else (unit * multiplier) >> (16 + shift)
         (out + i * form.size).store(unit - quotient * form.q, form.size)
         unit = quotient
     (out + (count - 1) * form.size).store(unit, form.size)
@@ -79,8 +80,8 @@ def all_below(d: Digits, bits: int, *runs: tuple[Pointer, int, int]) -> Value:
 
     def note(limit: int, words: list[Value]) -> None:
         # The top bit of a lane is set already, or the sum sets it.
-        lift = k.const(d.word, d.word.repeat((1 << bits - 1) - limit, bits))
-        seen.values = [seen.values[0] | reduce(or_, (word | word + lift for word in words))]
+        lift = k.const(d.word, d.word.repeat((1 << (bits - 1)) - limit, bits))
+        seen.values = [seen.values[0] | reduce(or_, (word | (word + lift) for word in words))]
 
     for start, length, limit in runs:
         if limit < 1 << bits:
@@ -89,7 +90,7 @@ def all_below(d: Digits, bits: int, *runs: tuple[Pointer, int, int]) -> Value:
                 note(limit, (start + at).load_words(d.word, 4))
             for rest in range(whole, length, step):
                 note(limit, [(start + min(rest, length - size)).load(d.word, size)])
-    bad = seen.values[0] & d.word.repeat(1 << bits - 1, bits)
+    bad = seen.values[0] & d.word.repeat(1 << (bits - 1), bits)
     return (bad.signs() if d.word.is_vector else bad).eq(0) & 1
 
 
@@ -121,7 +122,7 @@ def marks_kernel(name: str, d: Digits) -> Kernel:
     for at, size in k.pieces(BLOCK_BYTES, d.word):
         units = (block + at).load(d.word, size) & d.word.repeat(_unit_mask(d.form), 16)
         below = d.constant(k, [2**15 + d.form.limit - 1], 16) - units
-        (marks + at).store(below >> 15 & d.word.repeat(1, 16), size)
+        (marks + at).store((below >> 15) & d.word.repeat(1, 16), size)
     return k.finish()
 
 

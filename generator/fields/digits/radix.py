@@ -17,9 +17,9 @@ def word_digits(q: int) -> int:
 
 def _quotient(word: Value, q: int) -> Value:
     bits = (q - 1).bit_length()
-    reciprocal = word.builder.const(W64, ((1 << bits) - q << 64) // q + 1)
+    reciprocal = word.builder.const(W64, (((1 << bits) - q) << 64) // q + 1)
     _, high = full_product(word, reciprocal)
-    return high + (word - high >> 1) >> bits - 1
+    return (high + ((word - high) >> 1)) >> (bits - 1)
 
 
 def _layout(q: int, size: int) -> str:

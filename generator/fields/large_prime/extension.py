@@ -9,6 +9,7 @@
 
 from functools import cached_property, lru_cache
 
+from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField, polynomial
 from ...ir import Builder, Kernel, Pointer
 from ..signatures import binary, unary
@@ -30,7 +31,7 @@ def growth(field: OddField, limit: int) -> int | None:
             return None
         for exponent, c in field.tail:
             terms[d - m + exponent] += abs(c) * terms[d]
-    factor = -(-max(terms) // m)
+    factor = ceil_div(max(terms), m)
     return factor if factor <= limit else None
 
 

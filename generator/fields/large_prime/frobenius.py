@@ -109,7 +109,7 @@ class Frobenius:
         if not times:
             copy(r, a, self.size, self.ring.kind)
         for level in range(times.bit_length()):
-            if times >> level & 1:
+            if (times >> level) & 1:
                 k.call(self.gamma(level), r, a)
                 a = r
 
@@ -123,10 +123,10 @@ class Frobenius:
         # Until the lowest bit of `count`, r is free.
         moved = k.scratch("moved", self.size) if count.bit_count() > 1 else r
         for bit in range(count.bit_length()):
-            if count >> bit & 1 and count % (1 << bit):
+            if (count >> bit) & 1 and count % (1 << bit):
                 k.call(self.gamma(level + bit), r, r)
                 k.call(mul, r, r, power)
-            elif count >> bit & 1:
+            elif (count >> bit) & 1:
                 copy(r, power, self.size, kind)
             if count >> bit > 1:
                 k.call(self.gamma(level + bit), moved, power)

@@ -80,7 +80,7 @@ class Inverses:
         method = f"Tonelli-Shanks in a fixed number of steps, for p - 1 = 2^{twos} t."
         k = Builder("base_root", "r = a root of a in GF(p), if it has one.", method=method)
         r, a = unary(k, size)
-        first = fixed_power("root_power", self.base, p >> twos + 1, "(t - 1) / 2")
+        first = fixed_power("root_power", self.base, p >> (twos + 1), "(t - 1) / 2")
         error, unit, trial = (k.scratch(name, size) for name in ("error", "unit", "trial"))
         with k.step("r^2 = a error, and the order of the error is a power of two"):
             k.call(first, error, a)
@@ -109,7 +109,7 @@ class Inverses:
 
     def _conjugate(self, a: Polynomial, times: int) -> Polynomial:
         for level in range(times.bit_length()):
-            if times >> level & 1:
+            if (times >> level) & 1:
                 a = a.compose_mod(image(self.field, level), self.field.modulus_polynomial)
         return a
 

@@ -34,7 +34,7 @@ class Limbs(Coefficients):
     def __init__(self, prime: int, degree: int, target: Target, growth: int, fold: bool) -> None:
         super().__init__(prime, degree, target)
         self.count = n = words.length(prime)
-        self._crowded = int(degree > 1 and 2 * (growth * degree + 1) * prime >> 64 * n > 0)
+        self._crowded = int(degree > 1 and (2 * (growth * degree + 1) * prime) >> (64 * n) > 0)
         # Sums modulo p do not cancel in Karatsuba's middle term: it grows fourfold at each level.
         terms = growth * degree * (4 * degree if self._crowded else 1)
         self._offset = terms * prime**2

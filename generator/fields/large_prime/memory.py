@@ -17,7 +17,7 @@ def choose(
     mask = mask.splat(kind)
     for at, length in mask.builder.pieces(size, kind):
         x, y = ((place + at).load(kind, length) for place in (if_set, if_clear))
-        (r + at).store(y ^ (x ^ y) & mask, length)
+        (r + at).store(y ^ ((x ^ y) & mask), length)
 
 
 def clear_if(r: Pointer, mask: Value, size: int, kind: Type) -> None:

@@ -81,8 +81,8 @@ class InMemoryOperations:
         b, mask = k.inout("b", self.size, a), truth(k.word("bit")).splat(kind)
         for at, length in k.pieces(self.size, kind):
             x, y = (a + at).load(kind, length), (b + at).load(kind, length)
-            (a + at).store(x ^ (x ^ y) & mask, length)
-            (b + at).store(y ^ (x ^ y) & mask, length)
+            (a + at).store(x ^ ((x ^ y) & mask), length)
+            (b + at).store(y ^ ((x ^ y) & mask), length)
         return k.finish()
 
     def _equal(self) -> Kernel:

@@ -7,6 +7,7 @@ kernel is (r, a, b, work), with no two overlapping; the outermost caller owns an
 from abc import ABC, abstractmethod
 from functools import cache
 
+from ...algebra.integers import ceil_div
 from ...ir import Builder, Kernel, Pointer
 from .coefficients import Coefficients
 from .memory import copy
@@ -71,7 +72,7 @@ class Schoolbook(Product):
 
 
 def halvings(length: int, longest: int) -> int:
-    return (-(-length // longest) - 1).bit_length()
+    return (ceil_div(length, longest) - 1).bit_length()
 
 
 class Karatsuba(Product):
@@ -90,7 +91,7 @@ class Karatsuba(Product):
         if length <= self.longest:
             return self.leaf.price(length)
         if length not in self._prices:
-            half, prices = -(-length // 2), self.ring.prices
+            half, prices = ceil_div(length, 2), self.ring.prices
             sums = 2 * half * prices.factor_sum + 3 * (2 * half - 1) * prices.wide_sum
             products = 2 * self.price(half) + self.price(length - half)
             self._prices[length] = products + sums + 3 * _CALL_CYCLES
@@ -99,7 +100,7 @@ class Karatsuba(Product):
     def work_size(self, length: int) -> int:
         if length <= self.longest:
             return self.leaf.work_size(length)
-        half = -(-length // 2)
+        half = ceil_div(length, 2)
         return 2 * half * self.ring.wide_size + max(map(self.work_size, (half, length - half)))
 
     def _kernel(self, length: int) -> Kernel:
@@ -107,7 +108,7 @@ class Karatsuba(Product):
             return self.leaf.kernel(length)
         k, r, a, b, middle = self._start("karatsuba", length, "Three products of half the length.")
         ring, size, wide = self.ring, self.ring.size, self.ring.wide_size
-        half, rest = -(-length // 2), length // 2
+        half, rest = ceil_div(length, 2), length // 2
         high, work = r + 2 * half * wide, middle + 2 * half * wide
         with k.step("the sums of the halves, kept in r for now"):
             for total, factor in ((r, a), (r + half * size, b)):

@@ -62,7 +62,7 @@ def _pick(k: Builder, r: Pointer, table: Pointer, entries: int, digit: Pointer, 
         for entry in k.loop(entries * f.size, state, stride=f.size):
             found, distance = state.values
             value = (table + at + entry).load(f.kind, length)
-            state.values = [found | value & distance.eq(0), distance - 1]
+            state.values = [found | (value & distance.eq(0)), distance - 1]
         (r + at).store(state.values[0], length)
 
 
@@ -85,7 +85,9 @@ def secret_power(f: Monoid) -> Kernel:
                 k.call(f.sqr, total, total)
         with k.step("pick the digit's power"):
             start = length * 8 - width - bit
-            digit.store((exponent + (start >> 3)).load(W64, 1) >> (start & 7).data() & entries - 1)
+            digit.store(
+                ((exponent + (start >> 3)).load(W64, 1) >> (start & 7).data()) & (entries - 1)
+            )
             _pick(k, factor, powers, entries, digit, f)
             k.call(f.mul, total, total, factor)
     copy(r, total, f.size, f.kind)

@@ -60,11 +60,11 @@ class Montgomery(Reduction):
     def __init__(self, prime: int, target: Target, extra_rounds: int = 0) -> None:
         super().__init__(prime, target)
         self.rounds = self.count + extra_rounds
-        self.radix = 1 << 64 * self.rounds
+        self.radix = 1 << (64 * self.rounds)
         # If p = -1 modulo 2^64, the factor is the lowest word itself, and the sum's is known.
         self._skipped = int((prime + 1) % 2**64 == 0)
-        self._factor = prime + self._skipped >> 64 * self._skipped
-        self._used = [self._factor >> 64 * i & 2**64 - 1 > 0 for i in range(self.rounds)]
+        self._factor = (prime + self._skipped) >> (64 * self._skipped)
+        self._used = [(self._factor >> (64 * i)) & (2**64 - 1) > 0 for i in range(self.rounds)]
         self.products = self.rounds * (sum(self._used) + 1 - self._skipped)
         self.description = f"Montgomery's reduction in {self.rounds} rounds"
 
@@ -158,7 +158,7 @@ class Fold(Reduction):
         with k.step(f"fold whole words: 2^{64 * n} = {aligned}"):
             while bound >> self.bits >> 64:
                 high: list[Value | None] = [*total[n:], *[None] * (2 * n - len(total))]
-                bound = (1 << 64 * n) + aligned * (bound >> 64 * n)
+                bound = (1 << (64 * n)) + aligned * (bound >> (64 * n))
                 total = list(
                     words.multiply_add(self.target, total[:n], high, k.const(W64, aligned))
                 )
@@ -168,8 +168,8 @@ class Fold(Reduction):
                 low, last = list(total[:n]), total[n - 1]
                 top = total[n] << self.spare if len(total) > n else k.const(W64, 0)
                 if self.spare:
-                    top |= last >> 64 - self.spare
-                    low[-1] = last & 2**64 - 1 >> self.spare
+                    top |= last >> (64 - self.spare)
+                    low[-1] = last & ((2**64 - 1) >> self.spare)
                 added = (bound >> self.bits) * self.small
                 term = [top * self.small if self.small > 1 else top]
                 if added >> 64:

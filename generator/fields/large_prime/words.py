@@ -6,6 +6,7 @@ the next takes a register. Until the last has been taken, the caller may only lo
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...algebra.integers import ceil_div
 from ...ir import W64, Builder, Index, Pointer, Table, Value
 from ...ir.carries import LEFT, RIGHT, add_carry, full_product, no_carry, sub_borrow
 from ...targets import Target
@@ -17,7 +18,7 @@ _CHUNK = 6  # the words of a product that wait in registers when only one chain 
 
 
 def length(bound: int) -> int:
-    return -(-bound.bit_length() // 64)
+    return ceil_div(bound.bit_length(), 64)
 
 
 def _settled(at: Pointer) -> Pointer:

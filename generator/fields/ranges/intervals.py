@@ -16,7 +16,7 @@ class Interval:
 
     @staticmethod
     def of_lane(bits: int, signed: bool = False) -> Interval:
-        low = -(1 << bits - 1) if signed else 0
+        low = -(1 << (bits - 1)) if signed else 0
         return Interval(low, low + (1 << bits) - 1)
 
     def __add__(self, other: Interval) -> Interval:

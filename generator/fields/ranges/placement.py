@@ -8,6 +8,7 @@ reductions.
 
 from collections.abc import Sequence
 
+from ...algebra.integers import ceil_div
 from ...ir import INDEX, Call, Carried, Index, Kernel, Loop, Node, Statement, Value, walk
 from ...passes.rebuild import Rebuilder
 from .residues import Residues
@@ -116,7 +117,7 @@ class _Placer(Rebuilder):
         r, known = self.residues, self.constants.get(loop.stop)
         values = [self.parts[carry.first][0] for carry in loop.carries]
         tops = [max(r.top(value), r.p - 1) for value in values]
-        trips = None if known is None else -(-known // loop.stride)
+        trips = None if known is None else ceil_div(known, loop.stride)
         history = self._free_run(loop, values, tops, min(trips or 1, _LONGEST_RUN))
         if trips is not None and trips < len(history):
             values = self._run(loop, self.index(0), trips, values, history)

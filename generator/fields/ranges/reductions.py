@@ -7,6 +7,8 @@ needs to be tried.
 
 from dataclasses import dataclass
 
+from ...algebra.integers import ceil_div
+
 
 @dataclass(frozen=True)
 class Barrett:
@@ -20,12 +22,12 @@ class Barrett:
         return (1 << self.bits) // self.p
 
     def __call__(self, x: int) -> int:
-        return x - self.p * (x * self.multiplier >> self.bits)
+        return x - self.p * ((x * self.multiplier) >> self.bits)
 
     def greatest(self, top: int) -> int:
         """Over 0 to `top`. A tooth is at least p long, so none ends lower than the one before."""
-        quotient = top * self.multiplier >> self.bits
-        tooth_start = -(-(quotient << self.bits) // self.multiplier)
+        quotient = (top * self.multiplier) >> self.bits
+        tooth_start = ceil_div(quotient << self.bits, self.multiplier)
         return max(self(top), self(max(tooth_start - 1, 0)))
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from operator import add, mul
 
+from ...algebra.integers import round_up
 from ...ir import Value
 from ...targets import Target
 from .intervals import Interval
@@ -36,7 +37,7 @@ class Residues:
         self.bits = min(lane, 32)
         self.half = self.bits // 2
         self.full, self.residue = Interval.of_lane(self.bits), Interval(0, p - 1)
-        self._signed_half = Interval(0, (1 << self.half - 1) - 1)
+        self._signed_half = Interval(0, (1 << (self.half - 1)) - 1)
         self.residue.within(self._signed_half, "a residue")
         self._barrett, self._fold = Barrett(p, self.bits), Fold(p, self.bits)
 
@@ -54,7 +55,7 @@ class Residues:
         return _bounded(a, span.within(self.full, f"a lane in {a.builder.name}"))
 
     def constant(self, like: Value, lanes: Sequence[int]) -> Bounded:
-        packed = sum(c % self.p << self.lane * i for i, c in enumerate(lanes))
+        packed = sum((c % self.p) << (self.lane * i) for i, c in enumerate(lanes))
         return self.known(like.builder.const(like.type, packed), max(c % self.p for c in lanes))
 
     # Instructions, for results that are known to fit.
@@ -80,7 +81,7 @@ class Residues:
             return self.known(a, top)
         m, bits = self._barrett.multiplier, self.bits
         if self.lane == 64:
-            quotient = a * m >> bits
+            quotient = (a * m) >> bits
         elif self._width(a) == 16:
             quotient = a.mulhi(m, 16, signed=False)
         else:
@@ -90,7 +91,7 @@ class Residues:
                 low, high = (x.mulwide(m, signed=False) for x in (a, a >> bits))
             else:
                 low, high = ((x & evens) * m for x in (a, a >> bits))
-            quotient = low.shr(bits, 2 * bits) | high & ~evens
+            quotient = low.shr(bits, 2 * bits) | (high & ~evens)
         span = Interval(0, self._barrett.greatest(top))
         span.within(Interval(0, 2 * self.p - 1), "Barrett's remainder")
         if self._width(a) == 32:  # the remainder fits 16 bits, where products are cheaper
@@ -103,8 +104,10 @@ class Residues:
         if lane == 64:
             return a - p + ((a - p).sar(63) & p)
         if not kind.is_vector:
-            reached = a + kind.repeat((1 << lane - 1) - p, lane) & kind.repeat(1 << lane - 1, lane)
-            return a - (reached - (reached >> lane - 1) & kind.repeat(p, lane))
+            reached = (a + kind.repeat((1 << (lane - 1)) - p, lane)) & kind.repeat(
+                1 << (lane - 1), lane
+            )
+            return a - ((reached - (reached >> (lane - 1))) & kind.repeat(p, lane))
         less = a.sub(p, lane)
         if self.target.has("umin", kind, lane):
             return a.umin(less, lane)
@@ -161,7 +164,7 @@ class Residues:
         """A multiple of p keeps the difference from being negative."""
 
         def bias(y: Interval) -> Interval:
-            multiple = -(-y.high // self.p) * self.p
+            multiple = round_up(y.high, self.p)
             return Interval(multiple, multiple)
 
         a, b, _ = self._fitted(a, b, lambda x, y: x + bias(y))
@@ -206,6 +209,6 @@ class Residues:
             return self._proved(a.madd(b, self.lane), total)
         xs, ys = self.halves(a, top), self.halves(b)
         if uniform and not a.type.is_vector:
-            xs_ys = zip(xs, (self.known(y & (1 << self.half) - 1) for y in ys), strict=True)
+            xs_ys = zip(xs, (self.known(y & ((1 << self.half) - 1)) for y in ys), strict=True)
             return self.add(*(self.scale(x, y) for x, y in xs_ys))
         return self.add(*(self.mul(x, y) for x, y in zip(xs, ys, strict=True)))

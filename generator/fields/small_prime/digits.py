@@ -8,6 +8,7 @@ Splitting and merging are then a mask and a shift, at any register width.
 import struct
 from collections.abc import Mapping, Sequence
 
+from ...algebra.integers import ceil_div, round_up
 from ...ir import V128, V256, W64, Builder, Pointer, Type, Value
 from ...targets import Target
 from ..ranges import Residues
@@ -22,7 +23,7 @@ def digit_bytes(p: int) -> int:
 def element_size(p: int, degree: int) -> int:
     """The digits, padded with zeros to 8, 16 or a multiple of 32 bytes."""
     used = degree * digit_bytes(p)
-    return 8 if used <= 8 else 16 if used <= 16 else -(-used // 32) * 32
+    return 8 if used <= 8 else 16 if used <= 16 else round_up(used, 32)
 
 
 class Digits:
@@ -38,7 +39,7 @@ class Digits:
         self.taps = 2 if target.has("madd", kind, 2 * self.bits) else 1
 
     def words(self, digits: int) -> int:
-        return -(-digits // self.per_word)
+        return ceil_div(digits, self.per_word)
 
     def to_bytes(self, digits: Sequence[int]) -> bytes:
         code = "B" if self.size == 1 else "H"
@@ -58,7 +59,7 @@ class Digits:
 
     def first(self, word: Value, digits: int) -> Value:
         """With the other digits cleared."""
-        return word & (1 << self.bits * max(0, min(digits, self.per_word))) - 1
+        return word & ((1 << (self.bits * max(0, min(digits, self.per_word)))) - 1)
 
     # Digit by digit. Nothing carries, so 64-bit additions serve.
 
@@ -113,7 +114,7 @@ class Digits:
         One digit gives a factor for `Residues.scale`; two give one for `Residues.madd`.
         """
         if not self.kind.is_vector:
-            return self.sums.known(word >> self.bits * places[0] & (1 << self.bits) - 1)
+            return self.sums.known((word >> (self.bits * places[0])) & ((1 << self.bits) - 1))
         if len(places) == 1:
             word = self.split(word)[places[0] % 2]
             places = [places[0] & ~1, places[0] | 1]

@@ -33,15 +33,15 @@ def write(digits: Digits, at: Pointer, word: Index | int, count: int, value: Val
 
 def excess(digits: Digits, value: Value) -> Value:
     """Zero exactly if every digit is below p."""
-    kind, top = digits.kind, 1 << digits.bits - 1
+    kind, top = digits.kind, 1 << (digits.bits - 1)
     lift = value.builder.const(kind, kind.repeat(top - digits.p, digits.bits))
     tops = kind.repeat(top, digits.bits)
-    return (value | (value & ~tops) + lift) & tops
+    return (value | ((value & ~tops) + lift)) & tops
 
 
 def digit_of(digits: Digits, word: Value) -> Value:
     """A W64 modulo p, from its four quarters."""
     assert word.type == W64
     r = digits.scalars
-    quarters = ((at, r.known(word >> at & 0xFFFF, 0xFFFF)) for at in range(0, 64, 16))
+    quarters = ((at, r.known((word >> at) & 0xFFFF, 0xFFFF)) for at in range(0, 64, 16))
     return r.canonical(r.total(r.scale(quarter, 1 << at) for at, quarter in quarters))

@@ -11,6 +11,7 @@ Every address comes from a counter or a constant table.
 
 from functools import cache, cached_property
 
+from ...algebra.integers import ceil_div
 from ...ir import W64, Builder, Carried, Kernel, Pointer, Table
 from ..protocol import Choose
 from ..ranges import place_reductions
@@ -49,7 +50,7 @@ def _combine_rows(digits: Digits, size: int, rows: int) -> Kernel:
             sums.values = [s.add(term, lane) for s, term in zip(sums.values, terms, strict=True)]
         for word in range(words):
             even, odd = sums.values[2 * word : 2 * word + 2]
-            (to + word * piece).store(even | odd << digits.bits, piece)
+            (to + word * piece).store(even | (odd << digits.bits), piece)
 
     whole = size - size % (_TILE_WORDS * piece)
     for at in k.loop(whole, stride=_TILE_WORDS * piece):
@@ -95,7 +96,7 @@ class Frobenius:
         times %= self.field.degree
         if times.bit_count() < 2 or self._network(1) or "gather" in self.costs(1):
             return [times] * (times > 0)
-        return [1 << bit for bit in range(times.bit_length()) if times >> bit & 1]
+        return [1 << bit for bit in range(times.bit_length()) if (times >> bit) & 1]
 
     def cycles(self, times: int) -> float:
         """Roughly: all single maps of a field cost much the same."""
@@ -154,7 +155,7 @@ class Frobenius:
 
     def _by_rows(self, k: Builder, r: Pointer, a: Pointer, times: int) -> Kernel:
         d, size, rows = self.digits, self.f.size, self._rows
-        blocks, places = -(-self.field.degree // rows), Places(d, size)
+        blocks, places = ceil_div(self.field.degree, rows), Places(d, size)
         horner = f" Horner's rule in z^{rows} joins {blocks} such sums." * (blocks > 1)
         k.notes.append(("Method", f"A sum over {rows} powers of z = x^(p^{times}).{horner}"))
         columns = self.field.frobenius_columns(times, rows + 1)

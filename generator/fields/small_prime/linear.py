@@ -82,6 +82,6 @@ class LinearMap:
         # A word takes one product for each weight. They fall in different lanes.
         parts = []
         for weight in sorted({*weights} - {0}):
-            lanes = sum(r.full.high << r.lane * i for i, w in enumerate(weights) if w == weight)
+            lanes = sum(r.full.high << (r.lane * i) for i, w in enumerate(weights) if w == weight)
             parts.append(r.scale(r.known(factor & lanes), weight))
         return r.known(factor.builder.xor_all(parts), max(map(r.top, parts)))

@@ -54,8 +54,8 @@ class LongOperations:
         b, mask = k.inout("b", self.size, a), truth(k.word("bit")).splat(kind)
         for at in each_word(k, self.digits, self.size):
             x, y = (a + at).load(kind), (b + at).load(kind)
-            (a + at).store(x ^ (x ^ y) & mask)
-            (b + at).store(y ^ (x ^ y) & mask)
+            (a + at).store(x ^ ((x ^ y) & mask))
+            (b + at).store(y ^ ((x ^ y) & mask))
         return k.finish()
 
     def _equal(self) -> Kernel:
@@ -112,7 +112,7 @@ class LongOperations:
             for _ in k.loop(window):
                 k.call(mul, total, total, total)
             low = length * 8 - window - bit
-            digit = (exponent + (low >> 3)).load(W64, 1) >> (low & 7).data() & (1 << window) - 1
+            digit = ((exponent + (low >> 3)).load(W64, 1) >> (low & 7).data()) & ((1 << window) - 1)
             places.copy(factor, powers)
             for i in k.loop((1 << window) - 1):
                 places.select(factor, digit.eq((i + 1).data()), powers + (i + 1) * size, factor)

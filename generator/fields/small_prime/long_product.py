@@ -7,6 +7,7 @@ digits, in loops.
 from collections.abc import Sequence
 from functools import cache
 
+from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField, centred, polynomial
 from ...ir import Builder, Index, Kernel, Pointer, Table
 from .digits import Digits
@@ -28,7 +29,7 @@ def _base(digits: Digits, size: int) -> Product | None:
 
 
 def _half(digits: Digits, size: int) -> int:
-    return -(-size // (2 * digits.kind.size)) * digits.kind.size
+    return ceil_div(size, 2 * digits.kind.size) * digits.kind.size
 
 
 def work_size(digits: Digits, size: int) -> int:

@@ -48,9 +48,9 @@ def _halved_factors(p: int, n: int) -> Iterator[_Exponent]:
     """
     d = n & -n
     for even in (p - 1, p + 1)[: min(d, 2)]:
-        yield _Exponent(even >> _twos(even) + 1)
+        yield _Exponent(even >> (_twos(even) + 1))
     for level in range(1, _twos(d)):  # v = (p^(2^level) + 1) / 2
-        yield _Exponent((p * p - 1) // 4, 2, 1 << level - 1)
+        yield _Exponent((p * p - 1) // 4, 2, 1 << (level - 1))
     if n > d:  # (R(d, m) - 1) / 2 = p^d (p^d + 1) / 2 R(2d, (m - 1) / 2)
         half = _Exponent((p + 1) // 2) if d == 1 else _Exponent(p // 2, inner=d, extra=True)
         yield half._replace(stride=2 * d, terms=n // d // 2, shift=d)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
+from ...algebra.integers import ceil_div
 from ...ir import V256, Pointer, Value
 from .digits import Digits, Sheet, doubled, repeat_bytes
 from .products import Product, Sums
@@ -27,11 +28,11 @@ class Shuffled(Product):
 
     @property
     def _quads(self) -> int:
-        return -(-self.outputs // self._width)
+        return ceil_div(self.outputs, self._width)
 
     @property
     def count(self) -> int:
-        return -(-self._quads // 2)
+        return ceil_div(self._quads, 2)
 
     def _steps(self) -> Iterator[tuple[int, int, int]]:
         """j - i for the first output and tap, the register, and the first tap."""

@@ -11,6 +11,7 @@ makes the same number of shuffles and twice the tables.
 from collections.abc import Sequence
 from functools import cached_property, reduce
 
+from ...algebra.integers import ceil_div
 from ...algebra.tower import PRODUCTS, Tower, combine
 from ...ir import V128, Builder, Kernel, Pointer, Value
 from .. import Arithmetic, Element, Form, Prepared, Wide
@@ -25,7 +26,7 @@ def table(k: Builder, entries: Sequence[int]) -> Value:
 
 def spread(element: int, size: int) -> bytes:
     """A nibble in each byte."""
-    return bytes(element >> 4 * j & 15 for j in range(size))
+    return bytes((element >> (4 * j)) & 15 for j in range(size))
 
 
 def _scaled(digits: Value, c: int) -> Value:
@@ -35,16 +36,16 @@ def _scaled(digits: Value, c: int) -> Value:
 def _pair_tables(digits: Value, count: int) -> list[Value]:
     """Of the first `count` pairs of digits. Each two bits of x give a part of entry x."""
     multiples = [_scaled(digits, 1 << t) for t in range(4)]
-    pairs = [m | m >> 4 for m in multiples]  # in the low byte of each 16 bits
+    pairs = [m | (m >> 4) for m in multiples]  # in the low byte of each 16 bits
 
     def sums(a: Value, b: Value, first: int) -> Value:
         """a, b and a + b, in 32 bits for each of four pairs."""
-        both = a & V128.repeat(255, 16) | b.shl(8, 16)
+        both = (a & V128.repeat(255, 16)) | b.shl(8, 16)
         return both.shuffle([first + i // 2 + 8 * (i % 2) for i in range(8)], 16, a ^ b)
 
     def part(source: Value, j: int, shift: int) -> Value:
         return source.shuffle(
-            [4 * j + (x >> shift & 3) - 1 if x >> shift & 3 else -1 for x in range(16)], 8
+            [4 * j + ((x >> shift) & 3) - 1 if (x >> shift) & 3 else -1 for x in range(16)], 8
         )
 
     tables = []
@@ -61,7 +62,7 @@ class Digits(Arithmetic):
 
     def __init__(self, tower: Tower) -> None:
         self.tower, self.digits = tower, tower.digits
-        self.registers, self.pairs = -(-self.digits // 16), -(-self.digits // 2)
+        self.registers, self.pairs = ceil_div(self.digits, 16), ceil_div(self.digits, 2)
         self.size, self.wide_bits = 16 * self.registers, 8 * (2 * self.digits - 1)
 
     def count(self, form: Form) -> int:
@@ -122,7 +123,7 @@ class Digits(Arithmetic):
                     for place in range(len(own) + self.registers - 1)
                 ]
                 support = ones(128 * (len(own) - 1) + 8 * self.digits)
-                total = total << 16 ^ Polynomial(k, NARROW, sums, support)
+                total = (total << 16) ^ Polynomial(k, NARROW, sums, support)
         return total.values(self.wide_bits)
 
     def square(self, a: Element) -> Wide:
@@ -142,17 +143,17 @@ class Digits(Arithmetic):
         with k.step("one digit in each byte"):
             low, high = (
                 Polynomial(
-                    k, NARROW, [v >> at & _NIBBLES for v in total], ones(self.wide_bits - 2 * at)
+                    k, NARROW, [(v >> at) & _NIBBLES for v in total], ones(self.wide_bits - 2 * at)
                 )
                 for at in (0, 4)
             )
-            c = low ^ high << 8
+            c = low ^ (high << 8)
         with k.step("fold"):
             while c.bits > bits:
                 top, c = c >> bits, c.below(bits)
                 for exponent, coefficient in self.tower.tail:
                     scaled = [_scaled(v, coefficient) for v in top.values(top.bits)]
-                    c ^= Polynomial(k, NARROW, scaled, top.support) << 8 * exponent
+                    c ^= Polynomial(k, NARROW, scaled, top.support) << (8 * exponent)
         return c.values(bits)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ...algebra.chains import cheapest_chain
+from ...algebra.integers import ceil_div
 from ...algebra.tower import GF16, PRODUCTS, Tower
 from ...algorithms.inversion import itoh_tsujii, square_repeatedly
 from ...ir import V128, W64, Builder, Carried, Kernel, Pointer, Table, Value
@@ -27,14 +28,14 @@ def _masked_rows(
     k: Builder, name: str, a: Pointer, rows: Sequence[bytes], bits: int
 ) -> list[Value]:
     """The sum of the rows that the low `bits` bits of each byte of a select."""
-    size, count = len(rows[0]), -(-len(rows) // bits)
+    size, count = len(rows[0]), ceil_div(len(rows), bits)
     data = b"".join(rows).ljust(count * bits * size, b"\0")
     matrix = k.table(Table(name, data, f"The image of each bit, in {size} bytes."))
     total = Carried([k.const(V128, 0)] * (size // 16))
     for j in k.loop(count, total):
         for i, mask in enumerate(_masks(a + j, bits)):
             row = (matrix + (j * bits + i) * size).load_words(V128, size // 16)
-            total.values = [t ^ x & mask for t, x in zip(total.values, row, strict=True)]
+            total.values = [t ^ (x & mask) for t, x in zip(total.values, row, strict=True)]
     return total.values
 
 
@@ -47,7 +48,7 @@ class TowerField(Field):
         self.single = self.lanes = (
             Digits if tower.digits <= _MOST_INLINE_DIGITS else DigitsByCalls
         )(tower)
-        self.encoded_size = -(-self.degree // 8)
+        self.encoded_size = ceil_div(self.degree, 8)
         self.wide_size = self.single.saved_size(Form.WIDE)
         self.inline = False
         self.description = f"GF(2^{self.degree}) as {tower}"
@@ -76,7 +77,7 @@ class TowerField(Field):
         k, last = at.offset.builder, self.encoded_size - 1
         copy = k.shared_scratch("converted", self.size)
         k.call(self._from_field, copy, at)
-        excess = (at + last).load(W64, 1) >> self.degree - 8 * last
+        excess = (at + last).load(W64, 1) >> (self.degree - 8 * last)
         return self.single.load(copy), (-excess).sar(63)
 
     def encode(self, at: Pointer, a: Element) -> None:
@@ -99,7 +100,7 @@ class TowerField(Field):
         f = self.single
         data = b"".join(spread(image, f.size) for image in self.tower.frobenius_images(times))
         images = k.table(Table(f"tower_{times}", data, f"Each (y^j)^(2^{times})."))
-        tables = [table(k, PRODUCTS[GF16.pow(1 << t, 1 << times % 4)]) for t in range(4)]
+        tables = [table(k, PRODUCTS[GF16.pow(1 << t, 1 << (times % 4))]) for t in range(4)]
         total = Carried(f.zero(k))
         for j in k.loop(f.digits, total):
             multiples = k.xor_all(map(Value.__and__, _masks(a + j, 4), tables))

@@ -129,7 +129,9 @@ class BinaryExtension(Extension):
             for i in k.loop(len(images) // bits, sums):
                 byte = (a + i).load_splat(word, 1) if word.is_vector else (a + i).load(W64, 1)
                 for t in range(bits):
-                    mask = byte.shl(31 - t, 32).sar(31, 32) if word.is_vector else -(byte >> t & 1)
+                    mask = (
+                        byte.shl(31 - t, 32).sar(31, 32) if word.is_vector else -((byte >> t) & 1)
+                    )
                     row = table + (i * bits + t) * stride
                     terms = (mask & (row + at).load(word) for at in places)
                     sums.values = [s ^ term for s, term in zip(sums.values, terms, strict=True)]

@@ -54,7 +54,7 @@ class Code:
 
     def planes(self, support: Pointer, position: Index) -> list[Pointer]:
         """The bytes that hold a position's bits."""
-        group, byte = position >> GROUP_BITS, position >> 3 & PLANE_BYTES - 1
+        group, byte = position >> GROUP_BITS, (position >> 3) & (PLANE_BYTES - 1)
         start = support + group * (self.m * PLANE_BYTES) + byte
         return [start + i * PLANE_BYTES for i in range(self.m)]
 

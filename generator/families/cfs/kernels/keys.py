@@ -22,7 +22,7 @@ def support_kernel(code: Code, network: Network) -> Kernel:
     run = k.scratch("run", sliced.lanes * ELEMENT_BYTES)
     with k.step("put each element below its number"):
         for x in k.loop(n):
-            (numbers + 8 * x).store((numbers + 8 * x).load(W64) & 2**63 - n | x.data())
+            (numbers + 8 * x).store(((numbers + 8 * x).load(W64) & (2**63 - n)) | x.data())
     k.call(network.kernel, numbers)
     with k.step("slice the elements"):
         for first in k.loop(n, stride=sliced.lanes):
@@ -81,7 +81,7 @@ def goppa_kernel(code: Code, extension: Sequence[int]) -> Kernel:
             element = Carried([k.const(W64, 0)])
             for bit in k.loop(code.m, element):
                 lanes = (c + (t - i) * size + bit * sliced.word.size).load(W64)
-                element.values = [element.values[0] | (lanes & 1) << bit.data()]
+                element.values = [element.values[0] | ((lanes & 1) << bit.data())]
             (g + i * ELEMENT_BYTES).store(element.values[0], ELEMENT_BYTES)
     return k.finish()
 

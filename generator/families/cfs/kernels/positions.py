@@ -33,11 +33,11 @@ def mark_roots_kernel(code: Code, fft: AdditiveFFT) -> Kernel:
             source = f + at + (lane >> 3)
             terms = (
                 everywhere((source + i * size).load(W64, 1) >> (lane & 7).data(), word)
-                & 1 << place_of[t - 1 - i]
+                & (1 << place_of[t - 1 - i])
                 for i in range(t)
             )
             (coefficients + at).store(k.xor_all(terms))
-        coefficients.store(coefficients.load(word) ^ 1 << place_of[t])
+        coefficients.store(coefficients.load(word) ^ (1 << place_of[t]))
     k.call(fft.kernel, work, coefficients)
     for i in k.loop(fft.shape.blocks):
         (bits + i * word.size).store(~sliced.nonzero(sliced.load(work + i * size)))
@@ -60,7 +60,7 @@ def pick_roots_kernel(code: Code) -> Kernel:
     )
     roots, bits = k.output("roots", roots_bytes(code)), k.inout("bits", code.n // 8)
     kept = k.scratch("kept", 2 * word.size)
-    zero, starts = k.const(word, 0), k.const(word, sum(64 * i << 64 * i for i in range(count)))
+    zero, starts = k.const(word, 0), k.const(word, sum((64 * i) << (64 * i) for i in range(count)))
     taken = Carried([zero, zero])
     for root in k.loop(code.t, taken):
         taken_bit, taken_place = taken.values
@@ -68,17 +68,21 @@ def pick_roots_kernel(code: Code) -> Kernel:
         with k.step("clear the last root, and look for another"):
             for at in k.loop(code.n // 8, state, word.size):
                 found, place, here = state.values
-                value = (bits + at).load(word) ^ taken_bit & here.eq(taken_place)
+                value = (bits + at).load(word) ^ (taken_bit & here.eq(taken_place))
                 (bits + at).store(value)
                 empty = value.eq(0)
-                state.values = [found & empty | value, empty.select(place, here), here + word.bits]
+                state.values = [
+                    (found & empty) | value,
+                    empty.select(place, here),
+                    here + word.bits,
+                ]
         with k.step("choose among the parts of the word"):
             kept.store_words(state.values[:2])
             parts = kept.load_words(W64, 2 * count)
             found, place = parts[0], parts[count]
             for value, here in zip(parts[1:count], parts[count + 1 :], strict=True):
                 empty = value.eq(0)
-                found, place = found & empty | value, empty.select(place, here)
+                found, place = (found & empty) | value, empty.select(place, here)
             lowest = found & -found
             number = place | (lowest - 1).popcount()
             taken.values = [x.splat(word) if word.is_vector else x for x in (lowest, place)]

@@ -125,7 +125,7 @@ class Splitting:
                 k.call(self._product_kernel, fixed, vector, matrix, vector, rows)
                 copy(base, fixed, rows)
         with k.step(f"h = X^{1 << self.first_squaring}"):
-            copy(h, matrix + (t - 1 - (1 << self.first_squaring - 1)) * stride, rows + 1)
+            copy(h, matrix + (t - 1 - (1 << (self.first_squaring - 1))) * stride, rows + 1)
         for _ in k.loop(code.m - self.first_squaring):
             with k.step("square each coefficient"):
                 for place in range(rows):

@@ -29,7 +29,7 @@ class Central:
         word = self.shape.word
         for at in range(0, size, word.size):
             value = (bits + at).load(word, min(word.size, self.shape.entry - at))
-            (copy + at).store(value & (1 << n - 8 * at) - 1)
+            (copy + at).store(value & ((1 << (n - 8 * at)) - 1))
         self.field.single.store(r, self.field.decode(copy)[0])
         return k.finish()
 
@@ -63,7 +63,7 @@ class Central:
                     mask = self._mask(masks, p + q)
                     inner.values = add_masked(inner.values, mask, key + row + q * s.entry)
                 terms = zip(outer.values[1:], inner.values, strict=True)
-                total = [a ^ b & self._mask(masks, p) for a, b in terms]
+                total = [a ^ (b & self._mask(masks, p)) for a, b in terms]
                 outer.values = [(row + (s.vinegar - p) * s.entry).value(), *total]
             sums.store_words(outer.values[1:])
         with k.step("the linear terms"):
@@ -79,7 +79,7 @@ class Central:
 
     def _linear_at(self, i: Index) -> Index:
         s = self.shape
-        return (i * (s.vinegar + 1) + (i * (i - 1) >> 1)) * s.entry + s.linear_at(0)
+        return (i * (s.vinegar + 1) + ((i * (i - 1)) >> 1)) * s.entry + s.linear_at(0)
 
     @cached_property
     def quadratic(self) -> Kernel:

@@ -63,7 +63,7 @@ def evaluate_kernel(shape: Shape) -> Kernel:
     with k.step("list the set bits"):
         count = _list_ones(k, shape, x, rows, ones)
         spare = count - last_rows
-        grouped = spare & (spare >> 63) - 1 & -_MOST_ROWS
+        grouped = spare & ((spare >> 63) - 1) & -_MOST_ROWS
     total = Carried(summed([k.const(kind, 0) for kind in kinds], [k.index(0)], exact))
     with k.step("rows in groups"):
         for turn in k.loop(grouped, total, stride=_MOST_ROWS):

@@ -27,7 +27,7 @@ def _shifted_copies(k: Builder, shape: Shape, x: Pointer, span: int) -> Pointer:
     k.clear(copies, span, shape.word)
     for i in k.loop(8):
         pairs = zip([zero, *bits], bits, strict=False)
-        moved = [high << i.data() | low >> 1 >> (63 - i).data() for low, high in pairs]
+        moved = [(high << i.data()) | (low >> 1 >> (63 - i).data()) for low, high in pairs]
         (copies + (i + 1) * span).store_words(moved)
     return copies
 
@@ -44,9 +44,9 @@ def _copy_ends(k: Builder, s: Shape, equations: Sequence[Pointer], start: int) -
             (end + at).store((equation + at + start).load(s.word, size), size)
     kept, last = s.head % 8, k.const(W64, 0)
     if kept:
-        last = (equations[-1] + s.head // 8).load(W64, 1) & (1 << kept) - 1
+        last = (equations[-1] + s.head // 8).load(W64, 1) & ((1 << kept) - 1)
     for g, equation in enumerate(equations[:-1] if s.pad else ()):
-        last |= (equation + (s.loose_bytes - 1)).load(W64, 1) >> 8 - s.pad << kept + g * s.pad
+        last |= (equation + (s.loose_bytes - 1)).load(W64, 1) >> (8 - s.pad) << (kept + g * s.pad)
     (ends[-1] + (s.head // 8 - start)).store(last)
     return ends
 
@@ -86,7 +86,9 @@ def loose_kernel(s: Shape) -> Kernel:
         for i in range(0, s.words(w + 7) * word.size, word.size):
             values = (source + i).load(word) & (masks + mask + i).load(word)
             both = zip(sums.values, strings, strict=True)
-            sums.values = [total ^ values & (string + at + i).load(word) for total, string in both]
+            sums.values = [
+                total ^ (values & (string + at + i).load(word)) for total, string in both
+            ]
 
     with k.step("runs"):
         for i in k.loop(count * 4 if direct else 0, sums, stride=4):
@@ -94,10 +96,10 @@ def loose_kernel(s: Shape) -> Kernel:
     with k.step("the last runs"):
         for i in k.loop(w - direct, sums):
             j = i + direct
-            is_set = k.declassify((x + (j >> 3)).load(W64, 1), PUBLIC) >> (j & 7) & 1
+            is_set = (k.declassify((x + (j >> 3)).load(W64, 1), PUBLIC) >> (j & 7)) & 1
             add_run((i + w) * _RECORD, [end + -start for end in ends], is_set)
     result = k.const(W64, 0)
     for h, (total, equation) in enumerate(zip(sums.values, equations, strict=True)):
-        result |= (parity(total) ^ equation.load(W64, 1) & 1) << h
+        result |= (parity(total) ^ (equation.load(W64, 1) & 1)) << h
     out.store(result, 1)
     return k.finish()

@@ -13,7 +13,7 @@ from .shape import Shape, triangle_bytes, triangle_row, whole
 
 def bit_mask(at: Pointer, i: Index, word: Type) -> Value:
     """All ones if bit i of a string is set."""
-    return (-((at + (i >> 3)).load(W64, 1) >> (i & 7).data() & 1)).splat(word)
+    return (-(((at + (i >> 3)).load(W64, 1) >> (i & 7).data()) & 1)).splat(word)
 
 
 def add_masked(total: Sequence[Value], mask: Value, at: Pointer) -> list[Value]:
@@ -61,7 +61,7 @@ def mix_kernel(name: str, size: int) -> Kernel:
             for at in k.loop(rows * 8 * (q + 1), state, stride=8 * (q + 1)):
                 pending, below, *sums = state.values
                 mask, row = -(pending & 1), factors + start + at
-                last = sums[q] ^ (row + 8 * q).load(W64) & below & mask
+                last = sums[q] ^ ((row + 8 * q).load(W64) & below & mask)
                 sums = [*add_masked(sums[:q], mask, row), last]
                 state.values = [pending >> 1, below + below + 1, *sums]
             total[: q + 1] = state.values[2:]
@@ -73,8 +73,8 @@ def mix_kernel(name: str, size: int) -> Kernel:
                 entries = (factors + triangle + start + at).load_words(W64, q + 1)
                 terms = zip(entries, [*total[:q], total[q] & below], strict=True)
                 newest = parity(k.xor_all(a & b for a, b in terms)) << 63
-                state.values = [parities >> 1 | newest, below + below + 1]
-            (out + 8 * q).store(total[q] ^ state.values[0] >> 64 - rows)
+                state.values = [(parities >> 1) | newest, below + below + 1]
+            (out + 8 * q).store(total[q] ^ (state.values[0] >> (64 - rows)))
     return k.finish()
 
 
@@ -102,5 +102,7 @@ def invert_kernel(shape: Shape, name: str, size: int) -> Kernel:
             for j in k.loop(i):
                 mask = bit_mask(factors + triangle_bytes(size) + Index.of(row), j, word)
                 old = (m + j * span).load_words(word, words)
-                (m + j * span).store_words([a ^ mask & b for a, b in zip(old, pivot, strict=True)])
+                (m + j * span).store_words(
+                    [a ^ (mask & b) for a, b in zip(old, pivot, strict=True)]
+                )
     return k.finish()

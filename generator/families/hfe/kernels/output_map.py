@@ -8,6 +8,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ....algebra.integers import ceil_div
 from ....ir import V128, V256, Builder, Carried, Kernel, Pointer, Value
 from .matrices import add_rows
 from .shape import Shape, whole
@@ -65,7 +66,7 @@ def _tabulate_kernel(shape: Shape, nibbles: int, outputs: int) -> Kernel:
         for byte in k.loop(outputs):
             rows = ((matrix + (4 * i + r) * span + byte).load_splat(V128, 1) for r in range(4))
             terms = (
-                row & sum(255 << 8 * x for x in range(16) if x >> r & 1)
+                row & sum(255 << (8 * x) for x in range(16) if (x >> r) & 1)
                 for r, row in enumerate(rows)
             )
             (table + (i * outputs + byte) * 16).store(k.xor_all(terms))
@@ -78,7 +79,7 @@ def by_nibbles(shape: Shape) -> OutputMap:
     nibbles, outputs = whole(shape.n, 4) // 4, whole(shape.equations, 8) // 8
     picks = k.scratch("picks", whole(nibbles, 32) * batch)
     sums = k.scratch("sums", whole(outputs, 16) * batch)
-    groups = -(-outputs // _MOST_SUMS)
+    groups = ceil_div(outputs, _MOST_SUMS)
     k.clear(sums + outputs * batch, -outputs % 16 * batch, word)
     for at in k.loop(k.count("count") * span, stride=batch * span):
         with k.step("a register for each nibble"):
@@ -124,5 +125,5 @@ def split_loose_kernel(shape: Shape) -> Kernel:
     for at in k.loop(length // 8, stride=word.size // 8):
         value = (source + at * 8).load(word)
         for h in range(shape.loose):
-            (strings + at + h * stride).store((value << 7 - h).signs(), word.size // 8)
+            (strings + at + h * stride).store((value << (7 - h)).signs(), word.size // 8)
     return k.finish()

@@ -26,7 +26,8 @@ def trace_kernel(central: Central, operations: Operations, field: BinaryField) -
     k.call(operations.mul, product, product, x)
     k.call(operations.to_bytes, bits, product)
     words = (
-        (bits + at).load(W64, min(8, encoded - at)) & mask >> 8 * at for at in range(0, encoded, 8)
+        (bits + at).load(W64, min(8, encoded - at)) & (mask >> (8 * at))
+        for at in range(0, encoded, 8)
     )
     return k.finish(parity(k.xor_all(words)))
 
@@ -46,7 +47,7 @@ def choose_kernel(operations: Operations) -> Kernel:
         state = Carried([k.const(W64, 0), digest.load(W64)])
         for _ in k.loop(64, state):
             rest, g = state.values
-            less = (rest << 1 | g >> 63) - count
+            less = ((rest << 1) | (g >> 63)) - count
             state.values = [less + (less.sar(63) & count), g << 1]
     with k.step("pick"):
         picked = Carried(f.zero(k))

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from ....algebra.integers import ceil_div, round_up
 from ....ir import Index, Type
 
 
 def whole(count: int, unit: int) -> int:
     """Rounded up to a multiple."""
-    return -(-count // unit) * unit
+    return round_up(count, unit)
 
 
 def triangle_row(i: Index) -> Index:
@@ -55,7 +56,7 @@ class Shape:
         return whole(max(bits, 1), max(self.word.bits, 128)) // 8
 
     def words(self, bits: int) -> int:
-        return -(-bits // self.word.bits)
+        return ceil_div(bits, self.word.bits)
 
     # The key: c, the c_pq, then for each i: b_i, its vinegar terms and the a_ij; four triangles.
 

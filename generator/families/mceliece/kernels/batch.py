@@ -47,8 +47,8 @@ def turn_kernel(sliced: Bitsliced) -> Kernel:
                 words = [place.load(word) for place in places]
                 for stage in range(stages):
                     for i in range(len(words)):
-                        if not i >> stage & 1:
-                            j = i | 1 << stage
+                        if not (i >> stage) & 1:
+                            j = i | (1 << stage)
                             words[i], words[j] = exchange(words[i], words[j], first + stage)
                 for place, value in zip(places, words, strict=True):
                     place.store(value)
@@ -76,5 +76,5 @@ def batch_kernel(code: Code) -> Kernel:
     for at in k.loop(shape.coefficient_blocks * square, stride=square):
         k.call(turn_kernel(sliced), batch + at)
     for i in k.loop(sliced.lanes):
-        (verdicts + 8 * i).store(-((good + (i >> 3)).load(W64, 1) >> (i & 7).data() & 1))
+        (verdicts + 8 * i).store(-(((good + (i >> 3)).load(W64, 1) >> (i & 7).data()) & 1))
     return k.finish()

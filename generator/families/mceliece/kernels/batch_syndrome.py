@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ....algebra.dual_basis import dual_matrices
+from ....algebra.integers import ceil_div
 from ....algorithms.elimination import Product, tiles
 from ....algorithms.elimination.products import Shape
 from ....algorithms.elimination.tiles import BANDS, LAYOUT, SIDE, TILE_BYTES, Matrix
@@ -122,7 +123,7 @@ class MatrixSyndromes:
         word, lane_bits = sliced.word, sliced.lane_bits
         in_lanes = [k.const(word, lane_mask(word, p, 1)) for p in range(lane_bits)]
         for i in k.loop(self.code.blocks):
-            digits = (-(i >> p & 1).data() for p in range(self.code.m - lane_bits))
+            digits = (-((i >> p) & 1).data() for p in range(self.code.m - lane_bits))
             in_words = [digit.splat(word) if word.is_vector else digit for digit in digits]
             (field + i * sliced.size).store_words([*in_lanes, *in_words][::-1])
 
@@ -137,7 +138,7 @@ class MatrixSyndromes:
 
         k.clear(matrix, self._parts["ciphertexts"], self.code.sliced.word)
         for i in k.loop(count):
-            place = (i >> SIDE.bit_length() - 1) * TILE_BYTES + (i & SIDE - 1)
+            place = (i >> (SIDE.bit_length() - 1)) * TILE_BYTES + (i & (SIDE - 1))
             column = matrix + Index.of(place.value())
             source = ct + Index.of((i * self.ciphertext_bytes).value())
             for slab in k.loop(whole):
@@ -176,7 +177,7 @@ class MatrixSyndromes:
             k.clear(work["rows"], self._parts["rows"], sliced.word)
             k.clear(work["result"], self._parts["result"], sliced.word)
             across = sliced.lanes // SIDE
-            for group in k.loop(-(-terms // SIDE)):
+            for group in k.loop(ceil_div(terms, SIDE)):
                 powers, top = least(terms - group * SIDE, SIDE), group * code.m
                 height, c = least(slabs - top, code.m), work["result"] + top * stride
                 for block in k.loop(self._blocks):

@@ -50,9 +50,9 @@ def benes_kernel(code: Code) -> Kernel:
             (bits + 2 * at).store_words([value for pair in group for value in pair])
 
     def across_words(number: Index, digit: Index) -> None:
-        span = k.index(size) << digit - lane_bits
+        span = k.index(size) << (digit - lane_bits)
         for at in k.loop(pairs * size, stride=size):
-            lower = bits + (2 * at - (at & span - 1))
+            lower = bits + (2 * at - (at & (span - 1)))
             upper = lower + span
             a, b = _switch((lower.load(word), upper.load(word)), layer(number) + at)
             lower.store(a)

@@ -29,7 +29,7 @@ def _one_up(word: Value, below: Value) -> Value:
     """The highest cell of `below` comes in at the bottom."""
     count = word.type.bits // 64
     carries = word.shuffle([2 * count - 1, *range(count - 1)], 64, below) if count > 1 else below
-    return word << 1 ^ carries >> 63
+    return (word << 1) ^ (carries >> 63)
 
 
 class _LastTerms:
@@ -56,7 +56,7 @@ class _LastTerms:
         for i in k.loop(self._blocks):
             first = self._terms + (later >> 3) + i * word.size
             planes = (first + plane * self._stride for plane in range(rows.sliced.degree))
-            window = [at.load(word) >> down | (at + 1).load(word) << up for at in planes]
+            window = [(at.load(word) >> down) | ((at + 1).load(word) << up) for at in planes]
             product = rows.cells.mul(rows.load(rows.a + i * rows.sliced.size), window)
             total.store_words(rows.cells.add(product, rows.cells.load(total)))
         return parity_masks(rows.cells.load(total))

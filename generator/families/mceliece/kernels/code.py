@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ....algebra.binary_field import BinaryField
+from ....algebra.integers import ceil_div
 from ....algorithms.fft import AdditiveFFT, Shape, sliced_for_fft
 from ....fields.bitsliced import Bitsliced
 from ....fields.bitsliced.slicing import to_block
@@ -64,14 +65,14 @@ class Code:
         r, work = k.output("r", self.value_bytes), k.output("work", 2 * self.value_bytes)
         g = k.input("g", 2 * t)
         coefficients, size = work + self.value_bytes, sliced.word.size
-        count = -(-(t + 1) // sliced.lanes)
+        count = ceil_div(t + 1, sliced.lanes)
         with k.step("slice g"):
             for block in range(count):
                 words = []
                 for at in range(16 * size * block, 16 * size * (block + 1), size):
                     length = max(0, min(size, 2 * t - at))
                     word = (g + at).load(sliced.word, length) if length else k.const(sliced.word, 0)
-                    words.append(word ^ 1 << 8 * length if at <= 2 * t < at + size else word)
+                    words.append(word ^ (1 << (8 * length)) if at <= 2 * t < at + size else word)
                 (coefficients + block * sliced.size).store_words(to_block(sliced, words, 2))
             for (plane,) in fft.planes(k, coefficients):
                 fft.store_plane(plane, fft.to_layout(fft.load_plane(plane, count)))

@@ -42,7 +42,7 @@ def _starts(network: Network) -> Table:
 def _move_digits(k: Builder, number: Index, destinations: Sequence[int]) -> Index:
     masks: dict[int, int] = {}
     for digit, destination in enumerate(destinations):
-        masks[destination - digit] = masks.get(destination - digit, 0) | 1 << digit
+        masks[destination - digit] = masks.get(destination - digit, 0) | (1 << digit)
     moved = (
         (number & mask) << distance if distance >= 0 else (number & mask) >> -distance
         for distance, mask in masks.items()
@@ -55,15 +55,15 @@ def _pack(k: Builder, layers: Sequence[Pointer], switches: Pointer, layout: Sequ
     positions = [layout.index(digit) for digit in sorted(layout)]
     inner = HALF.bit_length() - 1
     together = 2 if positions[0] == 0 else 1
-    for i in k.loop(1 << len(layout) - inner):
+    for i in k.loop(1 << (len(layout) - inner)):
         group = switches + LANE // 8 * _move_digits(k, i, positions[inner:])
         terms = []
         for j in range(0, HALF, together):
-            lane = sum((j >> digit & 1) << positions[digit] for digit in range(inner))
+            lane = sum(((j >> digit) & 1) << positions[digit] for digit in range(inner))
             terms.append((group + LANE // 8 * lane).load(W64, together * LANE // 8) << j)
         bits = k.xor_all(terms)
         if together == 2:
-            bits |= bits >> LANE - 1
+            bits |= bits >> (LANE - 1)
         (layers[0] + HALF // 8 * i).store(bits, HALF // 8)
         (layers[1] + HALF // 8 * i).store(bits >> HALF, HALF // 8)
 
@@ -86,7 +86,7 @@ def control_bits_kernel(network: Network) -> Kernel:
         for place in k.loop(1 << m):
             image, offset = (pi + 2 * place).load(W64, 2), network.offset(place)
             (state + offset).store(image, LANE // 8)
-            (box + offset).store(image << HALF | place.data(), LANE // 8)
+            (box + offset).store((image << HALF) | place.data(), LANE // 8)
         k.call(network.runs_kernel, box, m)
         for at in k.loop(size, stride=word.size):
             (state + at).store((state + at).load(word) | (box + at).load(word).shl(HALF, LANE))

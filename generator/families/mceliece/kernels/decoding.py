@@ -3,6 +3,7 @@
 A *verdict* is 8 bytes in memory: all ones while the ciphertext is still good, else zero.
 """
 
+from ....algebra.integers import ceil_div
 from ....ir import W64, Builder, Carried, Kernel
 from ....kernels.counting import hamming_weight
 from .benes import to_code_order, to_field_order
@@ -40,7 +41,7 @@ def errors_kernel(code: Code, benes: Kernel) -> Kernel:
     to_code_order(k, code, benes, bits, k.input("control", None))
     whole, rest = divmod(code.n, 64)
     if rest:
-        (bits + 8 * whole).store((bits + 8 * whole).load(W64) & (1 << rest) - 1)
+        (bits + 8 * whole).store((bits + 8 * whole).load(W64) & ((1 << rest) - 1))
     used = 8 * (whole + bool(rest))
     k.clear(bits + used, code.q // 8 - used, code.sliced.word)
     word = code.sliced.word
@@ -56,13 +57,13 @@ def equal_kernel() -> Kernel:
     verdict, a, b = k.inout("verdict", 8), k.input("a", None), k.input("b", None)
     difference = Carried([k.const(W64, 0)])
     for at in k.loop(k.count("count") * 8, difference, 8):
-        difference.values = [difference.values[0] | (a + at).load(W64) ^ (b + at).load(W64)]
+        difference.values = [difference.values[0] | ((a + at).load(W64) ^ (b + at).load(W64))]
     verdict.store(verdict.load(W64) & difference.values[0].eq(0))
     return k.finish()
 
 
 def preimage_kernel(code: Code) -> Kernel:
-    word, size = code.sliced.word, -(-code.n // 8)
+    word, size = code.sliced.word, ceil_div(code.n, 8)
     k = Builder("preimage", "out = 1 and then e if the verdict is good, else 0 and then s.")
     out, e, s = k.output("out", 1 + size), k.input("e", size), k.input("s", size)
     verdict = k.input("verdict", 8)

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 
+from ....algebra.integers import ceil_div, round_up
 from ....fields.bitsliced.lanes import exchange
 from ....ir import W64, Builder, Carried, Index, Kernel, Pointer, Type, Value
 
@@ -33,10 +34,10 @@ def _parities(sums: Sequence[Value]) -> Value:
     for digit in range(lane.bit_length() - 1):
         folded ^= folded << (1 << digit)  # the top bit of a lane sees only its own lane
     spacing = lane // 8
-    bits = folded.signs() >> spacing - 1
+    bits = folded.signs() >> (spacing - 1)
     for run in (1, 2, 4) if spacing > 1 else ():
         bits &= W64.repeat((1 << run) - 1, run * spacing)
-        bits |= bits >> run * (spacing - 1)
+        bits |= bits >> (run * (spacing - 1))
     return bits
 
 
@@ -54,7 +55,7 @@ class _Row:
 
     @property
     def size(self) -> int:
-        return -(-self.columns // 8)
+        return ceil_div(self.columns, 8)
 
     @property
     def body(self) -> int:
@@ -72,11 +73,11 @@ class _Row:
         def shifted(at: Index | int) -> Value:
             source = e + first_bit // 8 + at
             low = source.load(word) >> shift
-            return low | (source + 8).load(word) << 64 - shift if shift else low
+            return low | ((source + 8).load(word) << (64 - shift)) if shift else low
 
         for at in k.loop(self.body, stride=word.size):
             (factor + at).store(shifted(at))
-        (factor + self.body).store(shifted(last_at) & -1 << 8 * (self.body - last_at))
+        (factor + self.body).store(shifted(last_at) & (-1 << (8 * (self.body - last_at))))
 
     def products(
         self, k: Builder, rows: Sequence[Pointer], factor: Pointer, seen: Carried
@@ -87,7 +88,7 @@ class _Row:
 
         def add(words: Sequence[Value], at: Index | int) -> None:
             part = (factor + at).load(word)
-            sums.values = [total ^ x & part for total, x in zip(sums.values, words, strict=True)]
+            sums.values = [total ^ (x & part) for total, x in zip(sums.values, words, strict=True)]
 
         unrolled = self.body <= _UNROLLED_WORDS * word.size
         for at in (
@@ -103,7 +104,7 @@ class _Row:
     def has_padding_set(self, last_words: Value) -> Value:
         picks = [self.last_size - 1] + [-1] * (self.word.size - 1)
         last_byte = last_words.shuffle(picks, 8).resize(W64)
-        return ~(last_byte >> (self.columns - 1) % 8 + 1).eq(0) & 1
+        return ~(last_byte >> ((self.columns - 1) % 8 + 1)).eq(0) & 1
 
 
 def encode_kernel(word: Type, n: int, r: int) -> Kernel:
@@ -115,9 +116,9 @@ def encode_kernel(word: Type, n: int, r: int) -> Kernel:
         layout=f"T has {r} rows of {row.size} bytes. e has {n} bits, and zeros after them.",
         method=f"{_BANDS} bands of {height} rows, side by side.",
     )
-    out, e = k.output("out", -(-r // 8)), k.input("e", -(-n // 8) + spare_bytes(word))
+    out, e = k.output("out", ceil_div(r, 8)), k.input("e", ceil_div(n, 8) + spare_bytes(word))
     key, factor = k.input("key", r * row.size), k.scratch("factor", row.body + size)
-    padded = -(-height // size) * size
+    padded = round_up(height, size)
     by_row, by_band = k.scratch("by_row", padded), k.scratch("by_band", padded + 2 * W64.size)
     seen = Carried([k.const(word, 0)])
     with k.step("the part of e that meets T"):
@@ -134,7 +135,7 @@ def encode_kernel(word: Type, n: int, r: int) -> Kernel:
             for band in range(_BANDS):
                 byte, bit = divmod(band * height, 8)
                 place = by_band + byte + i * (size // 8)
-                place.store(place.load(W64) | (results << 7 - band).signs() << bit)
+                place.store(place.load(W64) | ((results << (7 - band)).signs() << bit))
     with k.step("the identity matrix"):
         for at, length in k.pieces(height, W64):
             (out + at).store((by_band + at).load(W64) ^ (e + at).load(W64), length)
@@ -142,5 +143,5 @@ def encode_kernel(word: Type, n: int, r: int) -> Kernel:
         with k.step("the rows below the bands"):
             rows = [key + i * row.size for i in range(r - left_over, r)]
             bits = row.products(k, rows, factor, seen) ^ (e + height).load(W64, 1)
-            (out + height).store(bits & (1 << left_over) - 1, 1)
+            (out + height).store(bits & ((1 << left_over) - 1), 1)
     return k.finish(row.has_padding_set(seen.values[0]))

@@ -5,17 +5,18 @@ every position. Sorting then does two jobs: the positions come first, and equal 
 The network need only hold t numbers. It takes the draws in batches, and keeps the least so far.
 """
 
+from ....algebra.integers import ceil_div
 from ....algorithms.sorting import Network
 from ....ir import W64, Builder, Carried, Kernel, Type, Value
 
 LANE = 16
-_FILLER = (1 << LANE - 1) - 1
+_FILLER = (1 << (LANE - 1)) - 1
 _ACCUMULATORS = 7  # words of the error vector in registers, each with its lanes' numbers
 
 
 def sort_digits(word: Type, numbers: int) -> int:
     """The least network for them: a power of two, and no less than one pass takes."""
-    return (max(numbers, word.bits // LANE << Network.depth) - 1).bit_length()
+    return (max(numbers, (word.bits // LANE) << Network.depth) - 1).bit_length()
 
 
 def positions_bytes(network: Network, draws: int) -> int:
@@ -67,7 +68,7 @@ def positions_kernel(network: Network, m: int, n: int, t: int, draws: int) -> Ke
             (positions + at).store(kept)
         if rest:
             drawn = (numbers + whole * size).load(word, rest) & repeated((1 << m) - 1)
-            absent = word.repeat(_FILLER, LANE) >> 8 * rest << 8 * rest
+            absent = word.repeat(_FILLER, LANE) >> (8 * rest) << (8 * rest)
             kept, count.values[0] = keep(drawn | absent, count.values[0])
             (positions + whole * size).store(kept)
         used = (whole + bool(rest)) * size
@@ -81,7 +82,7 @@ def positions_kernel(network: Network, m: int, n: int, t: int, draws: int) -> Ke
     with k.step("compare neighbours"):
         last = (positions + (network.size - size)).load(word)
         # Rank 0 has no neighbour below it: it meets -1, which no position equals.
-        below = last.shuffle(range(-1, lanes - 1), LANE) | (1 << LANE) - 1
+        below = last.shuffle(range(-1, lanes - 1), LANE) | ((1 << LANE) - 1)
         state = Carried([below, repeated(0)])
         for at in k.loop(network.size, state, size):
             below, equal = state.values
@@ -98,9 +99,9 @@ def error_bytes(word: Type, n: int) -> int:
 
 
 def _passes(word: Type, n: int) -> tuple[int, int]:
-    words = -(-n // word.bits)
-    passes = -(-words // _ACCUMULATORS)
-    return passes, -(-words // passes)
+    words = ceil_div(n, word.bits)
+    passes = ceil_div(words, _ACCUMULATORS)
+    return passes, ceil_div(words, passes)
 
 
 def bits_kernel(network: Network, n: int, t: int) -> Kernel:
@@ -118,18 +119,18 @@ def bits_kernel(network: Network, n: int, t: int) -> Kernel:
     with k.step("each position's lane and bit"):
         for rank in k.loop(t):
             position = (positions + network.offset(rank)).load(W64, 2)
-            (homes + rank * entry).store(position >> lane.bit_length() - 1, entry)
-            (bits + rank * entry).store(k.const(W64, 1) << (position & lane - 1), entry)
+            (homes + rank * entry).store(position >> (lane.bit_length() - 1), entry)
+            (bits + rank * entry).store(k.const(W64, 1) << (position & (lane - 1)), entry)
     together = _passes(word, n)[1]
     with k.step("collect the bits"):
-        first = Carried([k.const(word, sum(i << lane * i for i in range(lanes)))])
+        first = Carried([k.const(word, sum(i << (lane * i) for i in range(lanes)))])
         for at in k.loop(error_bytes(word, n), first, together * size):
             numbers = [first.values[0].add(i * lanes, lane) for i in range(together + 1)]
             words = Carried([k.const(word, 0)] * together)
             for i in k.loop(t * entry, words, entry):
                 home, bit = ((source + i).load_splat(word, entry) for source in (homes, bits))
                 words.values = [
-                    value | home.eq(number, lane) & bit
+                    value | (home.eq(number, lane) & bit)
                     for value, number in zip(words.values, numbers, strict=False)
                 ]
             (e + at).store_words(words.values)

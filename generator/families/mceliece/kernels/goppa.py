@@ -16,6 +16,7 @@ from functools import reduce
 from math import isqrt
 from operator import or_
 
+from ....algebra.integers import ceil_div
 from ....fields.bitsliced import Bitsliced, Block
 from ....fields.bitsliced.lanes import gather
 from ....fields.bitsliced.slicing import slice_kernel, unslice_kernel
@@ -48,7 +49,7 @@ def _reverse(k: Builder, out: Pointer, last: Pointer, count: int) -> None:
 
 def _blocks(code: Code) -> int:
     """In one element of the extension."""
-    return -(-code.t // code.sliced.lanes)
+    return ceil_div(code.t, code.sliced.lanes)
 
 
 def _steps(code: Code) -> tuple[int, int]:
@@ -71,7 +72,7 @@ def _product_kernel(code: Code, modulus: tuple[int, ...]) -> Kernel:
     a, b = k.input("a", size, alias=r), k.input("b", 2 * t)
     shifted = k.scratch("shifted", size + sliced.size)
     folded = k.table(sliced.table("goppa_modulus", modulus[-2::-1], "F(y) - y^t, from the top."))
-    planes = [i for i in range(code.m) if reduce(or_, modulus[:-1]) >> i & 1]
+    planes = [i for i in range(code.m) if (reduce(or_, modulus[:-1]) >> i) & 1]
 
     def times_modulus(top: Block, at: Pointer) -> Block:
         if 2 * len(planes) > code.m:
@@ -95,7 +96,7 @@ def _product_kernel(code: Code, modulus: tuple[int, ...]) -> Kernel:
                 (r + at).store_words(sliced.add(sliced.load(r + at), term))
         with k.step("a *= y"):
             top = _lowest_lane(sliced, shifted)
-            (tops + entry).store(k.xor_all(mask & 1 << i for i, mask in enumerate(top)), 2)
+            (tops + entry).store(k.xor_all(mask & (1 << i) for i, mask in enumerate(top)), 2)
             for at in k.loop(size, stride=sliced.size):
                 here, above = sliced.load(shifted + at), sliced.load(shifted + at + sliced.size)
                 pairs = zip(here, above, strict=True)

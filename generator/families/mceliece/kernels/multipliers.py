@@ -5,6 +5,7 @@ A scalar is kept as masks, each of which has one of its bits in every lane.
 
 from collections.abc import Callable, Iterator
 
+from ....algebra.integers import ceil_div
 from ....fields.bitsliced import Bitsliced, Block
 from ....fields.bitsliced.factors import Factors
 from ....ir import V256, Builder, Carried, Index, Type, Value
@@ -74,7 +75,7 @@ class Packed:
         self._k, self._factors, self._paired = k, Factors(cells), paired
         self._mask_bytes = 8 if paired else 4
         self._together = V256.size // self._mask_bytes
-        self._words = -(-len(self._factors.rows) // self._together)
+        self._words = ceil_div(len(self._factors.rows), self._together)
         assert self._words + cells.degree <= 32
         self._masks = k.scratch("masks", (1 if paired else 2) * self._words * V256.size)
         self._b, self.slack = k.const(V256, self._pack(1)), k.const(V256, 0)
@@ -83,12 +84,12 @@ class Packed:
         """Each lane has its share of the prepared bits, and above them the element itself."""
         lanes = [element << self._words] * self._together
         for i, row in enumerate(self._factors.rows):
-            lanes[i % self._together] |= (row & element).bit_count() % 2 << i // self._together
-        return sum(lanes[4 * i // self._mask_bytes] << 32 * i for i in range(V256.size // 4))
+            lanes[i % self._together] |= ((row & element).bit_count() % 2) << (i // self._together)
+        return sum(lanes[4 * i // self._mask_bytes] << (32 * i) for i in range(V256.size // 4))
 
     @staticmethod
     def _expand(packed: Value, first: int, count: int) -> list[Value]:
-        bits = (1 << first + i for i in range(count))
+        bits = (1 << (first + i) for i in range(count))
         return [(packed & V256.repeat(bit, 32)).eq(bit, 32) for bit in bits]
 
     @property

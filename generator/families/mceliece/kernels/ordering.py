@@ -19,7 +19,7 @@ def ordering_kernel(network: Network) -> Kernel:
     work = k.output("work", network.size)
     with k.step("append the indices"):
         for i in k.loop(q):
-            (work + 8 * i).store((numbers + 4 * i).load(W64, 4) << _INDEX_BITS | i.data())
+            (work + 8 * i).store(((numbers + 4 * i).load(W64, 4) << _INDEX_BITS) | i.data())
     k.call(network.kernel, work)
     with k.step("read the indices and compare neighbours"):
         state = Carried([k.const(W64, 1 << 32), k.const(W64, 0)])
@@ -28,5 +28,5 @@ def ordering_kernel(network: Network) -> Kernel:
             entry = (work + network.offset(rank)).load(W64)
             (pi + 2 * rank).store(entry, 2)
             number = entry >> _INDEX_BITS
-            state.values = [number, borrows | (number ^ previous) - 1]
+            state.values = [number, borrows | ((number ^ previous) - 1)]
     return k.finish(state.values[1] >> 63)

@@ -17,6 +17,7 @@ terms. It keeps the degree of C at most N, so that P cells are enough.
 
 from dataclasses import dataclass
 
+from ....algebra.integers import ceil_div
 from ....fields.bitsliced import Bitsliced, Block
 from ....ir import V128, V256, W64, Builder, Index, Pointer, Table, Type, Value
 from .multipliers import Packed, Plain, interleaved, lane_of
@@ -58,18 +59,18 @@ def _one_down(word: Value, above: Value | None) -> Value:
     """The lowest cell of `above` comes in at the top."""
     count = word.type.bits // 64
     if count == 1:
-        return word >> 1 if above is None else word >> 1 ^ above << 63
+        return word >> 1 if above is None else (word >> 1) ^ (above << 63)
     if above is None and count > 2:  # a rotation and a mask beat a shuffle that brings in zeros
-        carries = word.shuffle([*range(1, count), 0], 64) & word.type.ones >> 64
+        carries = word.shuffle([*range(1, count), 0], 64) & (word.type.ones >> 64)
     else:
         carries = word.shuffle([*range(1, count), -1 if above is None else count], 64, above)
-    return word >> 1 ^ carries << 63
+    return (word >> 1) ^ (carries << 63)
 
 
 def _hole(k: Builder, span: int, place: Index) -> Pointer:
     """`span` bytes of ones with a zero at bit `place`, which may be up to 8 bytes before them."""
     ones = b"\xff" * (span + 8)
-    data = ones + b"".join(bytes([255 ^ 1 << bit]) + ones for bit in range(8))
+    data = ones + b"".join(bytes([255 ^ (1 << bit)]) + ones for bit in range(8))
     table = k.table(Table("holes", data, "Ones, with a hole at each bit of a byte in turn."))
     place += 64
     return table + Index.of(((place & 7) * (len(ones) + 1) + len(ones) + 8 - (place >> 3)).value())
@@ -77,13 +78,13 @@ def _hole(k: Builder, span: int, place: Index) -> Pointer:
 
 def run_separate(k: Builder, rows: Rows, terms: int) -> Plain | Packed:
     """Each row in its own words. A must be zero from `terms` to the end of that word."""
-    word, size, count = rows.word, rows.sliced.size, -(-terms // rows.word.bits)
+    word, size, count = rows.word, rows.sliced.size, ceil_div(terms, rows.word.bits)
     with k.step("C = 1, B = 0, b = 1"):
         k.clear(rows.t, count * size, rows.sliced.word)
         k.clear(rows.a + count * size, size, rows.sliced.word)
         block, cell = divmod(terms, word.bits)
         top = rows.a + block * size
-        top.store(top.load(word) ^ 1 << cell)
+        top.store(top.load(word) ^ (1 << cell))
         scalars = (
             Packed(k, rows.cells, paired=False)
             if word == V256
@@ -115,7 +116,7 @@ def run_paired(k: Builder, rows: Rows, terms: int) -> Packed:
         for plane, source in zip(planes, rows.planes(rows.a), strict=True):
             spread = source.load(V128).resize(V256).shuffle([0, -1, 1, -1, 2, -1, 3, -1], 32)
             plane.store_words([spread, k.const(V256, 0)])
-        top.store(top.load(W64) ^ 1 << terms % 32)
+        top.store(top.load(W64) ^ (1 << (terms % 32)))
     scalars = Packed(k, Bitsliced(rows.sliced.field, V256), paired=True)
     for n, swap in scalars.steps(terms, lambda _: [lowest_cell(at, V256) for at in planes]):
         cell = terms + 30 - n  # 32 too high, so that it is never negative
@@ -124,7 +125,7 @@ def run_paired(k: Builder, rows: Rows, terms: int) -> Packed:
         before = [interleaved(x.shr(1, 32) ^ above.shl(31, 32), x) for x, above in words]
         distance = swap & V256.repeat(32, 64)
         for plane, old, halves in zip(planes, before, scalars.combine(before), strict=True):
-            plane.store(interleaved(halves ^ halves >> 32, old << distance & keep))
+            plane.store(interleaved(halves ^ (halves >> 32), (old << distance) & keep))
         (both + V256.size).store(k.const(V256, 0))
     with k.step("part the rows"):
         parted = [plane.load(V256).shuffle([0, 2, 4, 6, 1, 3, 5, 7], 32) for plane in planes]

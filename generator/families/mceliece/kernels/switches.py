@@ -48,12 +48,12 @@ class _Post:
         word, width = u.type, self.width
         for side, (to, other) in enumerate([(u, v), (v, u)]):
             mirror = to & word.repeat(1, LANE)
-            address = (to ^ mirror) << (2 * width if self.packed else width) - 1
+            address = (to ^ mirror) << ((2 * width if self.packed else width) - 1)
             if self.packed and 3 * width - 1 == LANE:
-                address ^= word.repeat(1 << LANE - 1, LANE)  # the sort is signed
+                address ^= word.repeat(1 << (LANE - 1), LANE)  # the sort is signed
             contents = [other ^ mirror, least[side] ^ mirror]
             if self.packed:
-                contents = [contents[0] | contents[1] << width]
+                contents = [contents[0] | (contents[1] << width)]
             for box, content in zip(self.boxes, contents, strict=True):
                 (box + 2 * at + side * word.size).store(address | content)
 
@@ -70,7 +70,7 @@ class _Post:
 
 def _switched(a: Value, b: Value, bit: Value) -> tuple[Value, Value]:
     """Two numbers of HALF bits, exchanged where `bit` is 1."""
-    difference = (a ^ b) & (bit << HALF) - bit
+    difference = (a ^ b) & ((bit << HALF) - bit)
     return a ^ difference, b ^ difference
 
 
@@ -111,7 +111,7 @@ def switches_kernel(network: Network, packed: bool) -> Kernel:
         for at in k.loop(0 if packed else network.size, stride=size):
             (spare + at).store((box + at).load(word))
     with k.step("doubling"):
-        rounds = w - 2 + (64 + 1 - w >> 6)  # none for w = 1
+        rounds = w - 2 + ((64 + 1 - w) >> 6)  # none for w = 1
         for i in k.loop(rounds):
             for at in pairs():
                 u, v, least = post.receive(at, (switches + at).load(word))
@@ -119,13 +119,13 @@ def switches_kernel(network: Network, packed: bool) -> Kernel:
                 (switches + at).store(least)
             k.call(sort, post.boxes[-1], w)
             # The last round has no use for further neighbours.
-            for _ in k.loop(0 if packed else rounds - i + 62 >> 6):
+            for _ in k.loop(0 if packed else (rounds - i + 62) >> 6):
                 k.call(sort, box, w)
     with k.step("first layer"):
         for at, even in numbered_pairs():
             first = post.receive(at, (switches + at).load(word))[2] & ones
-            a, b = (entry & low_half << HALF for entry in (state + 2 * at).load_words(word, 2))
-            (box + 2 * at).store_words([a | even ^ first, b | even ^ first ^ ones])
+            a, b = (entry & (low_half << HALF) for entry in (state + 2 * at).load_words(word, 2))
+            (box + 2 * at).store_words([a | (even ^ first), b | (even ^ first ^ ones)])
             (spare + 2 * at).store_words(_switched(a >> HALF, b >> HALF, first))
             (switches + at).store(first)
         k.call(sort, box, w)
@@ -134,8 +134,10 @@ def switches_kernel(network: Network, packed: bool) -> Kernel:
             a, b = (entry & low_half for entry in (box + 2 * at).load_words(word, 2))
             last = a & ones
             inverses = (spare + 2 * at).load_words(word, 2)
-            (switches + at).store((switches + at).load(word) | last << HALF)
+            (switches + at).store((switches + at).load(word) | (last << HALF))
             for side, forward in enumerate(_switched(a, b, last)):
-                halved = (forward | inverses[side] << HALF) >> 1 & word.repeat(_LOW_HALF >> 1, HALF)
+                halved = ((forward | (inverses[side] << HALF)) >> 1) & word.repeat(
+                    _LOW_HALF >> 1, HALF
+                )
                 (state + at + side * network.size // 2).store(halved)
     return k.finish()

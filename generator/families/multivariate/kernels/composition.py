@@ -65,7 +65,7 @@ class Composition:
         with k.step("a row for each monomial"):
             self._copy(constant, form, m)
             for i in k.loop(v - 1):
-                a, run = i + 1, rows + (i * (i + 3) >> 1) * cell
+                a, run = i + 1, rows + ((i * (i + 3)) >> 1) * cell
                 for b in k.loop(a):
                     pair = form + (a * v + b) * cell, form + (b * v + a) * cell
                     digitwise(narrow, m, narrow.add, run + b * cell, *pair)

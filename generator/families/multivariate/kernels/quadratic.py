@@ -64,8 +64,8 @@ class QuadraticMap:
                         digits = (first + at + i * stride).load(W64, size)
                     else:
                         digits = (first + (at >> 1) + i * stride).load(W64, size // 2)
-                        digits = (digits | digits << 16) & W64.repeat(0xFFFF, 32)
-                        digits = (digits | digits << 8) & W64.repeat(0xFF, 16)
+                        digits = (digits | (digits << 16)) & W64.repeat(0xFFFF, 32)
+                        digits = (digits | (digits << 8)) & W64.repeat(0xFF, 16)
                     units = units * d.q + digits
                 (out + at).store(units, size)
 
@@ -117,7 +117,7 @@ class QuadraticMap:
         for at, size in k.pieces(n * d.size, W64):
             (work + at + d.size).store((x + at).load(W64, size), size)
         for i in k.loop(n):
-            run, factor = monomials + (i * (i + 3) >> 1) * d.size, work + (i + 1) * d.size
+            run, factor = monomials + ((i * (i + 3)) >> 1) * d.size, work + (i + 1) * d.size
             for at in k.loop((i + 2) * d.size, stride=d.word.size):
                 (run + at).store(d.scale((work + at).load(d.word), factor))
         k.clear(monomials + monomial_count(n) * d.size, V128.size, W64)
@@ -144,7 +144,7 @@ class QuadraticMap:
                 return units.mulhi(multiplier, 16, signed=False).shr(shift, 16)
             low, kept = W64.repeat(0xFFFF, 32), W64.repeat(0xFFFF >> shift, 32)
             even, odd = ((half & low) * multiplier for half in (units, units >> 16))
-            return even >> 16 + shift & kept | odd >> shift & kept << 16
+            return ((even >> (16 + shift)) & kept) | ((odd >> shift) & (kept << 16))
 
         for tile in d.tiles(k, self._row, 6 if d.word.is_vector else 4):
 
@@ -198,7 +198,7 @@ class QuadraticMap:
                 row = [(key + i * self._row + at).load(d.word, size) for at, size in tile]
                 bits = (monomials + i * d.form.group).load(W64, d.form.group)
                 known = k.declassify(bits, PUBLIC_POINT)
-                for side, nibble in zip(buckets, (known, known >> 4 * d.form.group), strict=True):
+                for side, nibble in zip(buckets, (known, known >> (4 * d.form.group)), strict=True):
                     bucket = side + (nibble & 15) * stride
                     bucket.store_words(list(map(d.add, bucket.load_words(d.word, len(row)), row)))
             words = []
@@ -206,7 +206,7 @@ class QuadraticMap:
                 planes = []
                 for half, side in enumerate(buckets):
                     sums = [(side + (c * stride + place)).load(d.word) for c in range(16)]
-                    own = [k.xor_all(sums[c] for c in range(16) if c >> b & 1) for b in range(4)]
+                    own = [k.xor_all(sums[c] for c in range(16) if (c >> b) & 1) for b in range(4)]
                     planes.append([d.nibbles(p)[half] for p in own] if d.q == 16 else own)
                 low, high = planes
                 words.append(d.horner(list(map(d.add, low, high)) if d.q == 16 else low + high))

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from ....algebra.integers import ceil_div
 from ....algorithms.matrices.products import digitwise
 from ....fields.digits import Digits
 from ....ir import W64, Builder, Pointer, Table, Value
@@ -38,7 +39,7 @@ class SparseLayer(Layer):
     def _terms(self) -> tuple[list[Term], list[Term], list[Term]]:
         """Those with an oil, those with two known variables, and the linear ones."""
         oil, (rounds, left) = self.oil, divmod(self.known, self.oil)
-        orders, half = [self._permutation(e) for e in range(oil)], -(-left // 2)
+        orders, half = [self._permutation(e) for e in range(oil)], ceil_div(left, 2)
         mixed = [
             Term(order[s * oil + j], self.known + 1 + j, e)
             for s in range(rounds)
@@ -107,7 +108,7 @@ class SparseLayer(Layer):
             narrow = d.fitted(oil * d.size)
             k.clear(a + count * d.size, oil * d.size, narrow.word)
             digitwise(narrow, oil, narrow.sub, b, y, rest)
-            for row in k.loop(-(-(count - len(mixed)) // oil) - 1):
+            for row in k.loop(ceil_div(count - len(mixed), oil) - 1):
                 digitwise(narrow, oil, narrow.sub, b, b, rest + (row + 1) * (oil * d.size))
         with k.step("the matrix: the identity, plus the terms with oil"):
             square, ones = d.fitted(oil * oil * d.size), range(0, oil * oil, oil + 1)
