@@ -1,32 +1,32 @@
 """The registry of families. Each has a folder with its parameters, kernels and templates."""
 
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 from ..family import Family
 from ..progress import Progress
 from ..spec import Spec
 from ..targets import TARGETS, worthwhile
-from .big_field.family import CStar, ThreeCycle
-from .cfs.family import Cfs
-from .field.family import FieldFamily
-from .hfe.family import Gemss, Gui
-from .linear_map.family import LinearMap
-from .mceliece.family import McEliece
-from .multi_hfe.family import MultiHfe
-from .rainbow.family import Rainbow
 
-FAMILIES: dict[str, type[Family[Any]]] = {
-    "3ic": ThreeCycle,
-    "cfs": Cfs,
-    "cstar": CStar,
-    "field": FieldFamily,
-    "gemss": Gemss,
-    "gui": Gui,
-    "linear-map": LinearMap,
-    "mceliece": McEliece,
-    "multi-hfe": MultiHfe,
-    "rainbow": Rainbow,
+
+def _family(folder: str, name: str) -> type[Family[Any]]:
+    """Finds a class in the family.py of a folder."""
+    found: type[Family[Any]] = getattr(import_module(f".{folder}.family", __name__), name)
+    return found
+
+
+FAMILIES = {
+    "3ic": _family("big_field", "ThreeCycle"),
+    "cfs": _family("cfs", "Cfs"),
+    "cstar": _family("big_field", "CStar"),
+    "field": _family("field", "FieldFamily"),
+    "gemss": _family("hfe", "Gemss"),
+    "gui": _family("hfe", "Gui"),
+    "linear-map": _family("linear_map", "LinearMap"),
+    "mceliece": _family("mceliece", "McEliece"),
+    "multi-hfe": _family("multi_hfe", "MultiHfe"),
+    "rainbow": _family("rainbow", "Rainbow"),
 }
 
 
