@@ -1,0 +1,220 @@
+"""Contracts: what a kernel promises, as data.
+
+A builder takes a contract in place of a sentence. The kernel's head prints the contract's
+`sentence`, and `verify` chooses its proof by the contract's type. A contract only says which
+statement to prove: `verify` takes the field, the lengths and the matrix from the spec, and fails a
+kernel whose contract names others. Each docstring gives the arguments that the proof passes.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from .algebra.binary_field import BinaryField
+from .algebra.odd_field import OddField
+
+FieldOperationName = Literal[
+    "from_bytes",
+    "to_bytes",
+    "from_uint",
+    "add",
+    "sub",
+    "neg",
+    "mul",
+    "sqr",
+    "sqrt",
+    "gamma",
+    "mul_wide",
+    "reduce",
+    "select",
+    "cswap",
+    "mul_many",
+    "dot",
+]
+
+FIELD_OPERATIONS: dict[FieldOperationName, str] = {
+    "from_bytes": "r = the element that `in` encodes, or 0 and the result -1",
+    "to_bytes": "out = the encoding of a",
+    "from_uint": "r = value modulo the characteristic",
+    "add": "r = a + b",
+    "sub": "r = a - b",
+    "neg": "r = -a",
+    "mul": "r = a * b",
+    "sqr": "r = a^2",
+    "sqrt": "r = a square root of a, or 0 and a negative result if there is none",
+    "gamma": "r = a^(p^(2^k))",
+    "mul_wide": "r = a * b, not reduced",
+    "reduce": "r = the element that the unreduced product a stands for",
+    "select": "r = bit ? b : a",
+    "cswap": "swaps a and b unless bit is 0",
+    "mul_many": "r[i] = a[i] * b[i] for i < count",
+    "dot": "r = the sum of a[i] * b[i] for i < count",
+}
+
+
+@dataclass(frozen=True)
+class FieldOperation:
+    """The kernel does what the public function of this name does, and takes its arguments."""
+
+    operation: FieldOperationName
+    field: BinaryField | OddField
+
+    @property
+    def sentence(self) -> str:
+        return f"{FIELD_OPERATIONS[self.operation]}, in {self.field}."
+
+
+@dataclass(frozen=True)
+class FrobeniusPower:
+    """The kernel (r, a) applies the Frobenius map `times` times."""
+
+    field: BinaryField | OddField
+    times: int
+
+    @property
+    def sentence(self) -> str:
+        return f"r = a^({self.field.characteristic}^{self.times}), in {self.field}."
+
+
+@dataclass(frozen=True)
+class WordProduct:
+    """The kernel (r, a, b) multiplies two words, which it takes by value, without carries."""
+
+    @property
+    def sentence(self) -> str:
+        return "r = the carry-less product of two 64-bit words"
+
+
+@dataclass(frozen=True)
+class PolynomialProduct:
+    """The kernel (r, a, b) multiplies two polynomials over GF(2) that lie in memory."""
+
+    words: int
+
+    @property
+    def sentence(self) -> str:
+        return f"r = a * b in GF(2)[x], for factors of {self.words} words."
+
+
+@dataclass(frozen=True)
+class BlockOperation:
+    """The kernel works on blocks of `lanes` bitsliced elements.
+
+    Its arguments are (r, a, b, count) for "mul", (x, factors, count) for "twist", and
+    (r, c, x, a, count) for "scale_add".
+    """
+
+    operation: Literal["mul", "twist", "scale_add"]
+    field: BinaryField
+    lanes: int
+
+    @property
+    def sentence(self) -> str:
+        rules = {
+            "mul": "r[i] = a[i] * b[i]",
+            "twist": "x[i] *= factors[i]",
+            "scale_add": "r[i] = c[i] + x * a[i]",
+        }
+        return f"{rules[self.operation]} for `count` blocks."
+
+
+@dataclass(frozen=True)
+class BlocksFromElements:
+    """The kernel (blocks, elements, count) transposes little-endian elements into blocks."""
+
+    field: BinaryField
+    lanes: int
+    element_bytes: int
+
+    @property
+    def sentence(self) -> str:
+        return f"`count` blocks from {self.lanes} elements of {self.element_bytes} bytes each."
+
+
+@dataclass(frozen=True)
+class ElementsFromBlocks:
+    """The kernel (elements, blocks, count) transposes blocks into little-endian elements."""
+
+    field: BinaryField
+    lanes: int
+    element_bytes: int
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.lanes} elements of {self.element_bytes} bytes from each of `count` blocks."
+
+
+@dataclass(frozen=True)
+class BlockFFT:
+    """The kernel (values, coefficients) evaluates a polynomial of `length` coefficients.
+
+    Binary digit p of a coefficient's place is digit `coefficient_digits[p]` of its index. Digit p
+    of a value's place stands for the element `basis[p]`.
+    """
+
+    field: BinaryField
+    lanes: int
+    length: int
+    coefficient_digits: tuple[int, ...]
+    basis: tuple[int, ...]
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"the values at {1 << len(self.basis)} points of a polynomial of {self.length} "
+            "coefficients, which it destroys."
+        )
+
+
+@dataclass(frozen=True)
+class ElementFFT:
+    """The kernel (values, terms, work) evaluates a polynomial of `length` terms everywhere."""
+
+    field: BinaryField
+    length: int
+
+    @property
+    def sentence(self) -> str:
+        return "a polynomial's values at every point."
+
+
+@dataclass(frozen=True)
+class PowerSums:
+    """The kernel (terms, values, work) computes `length` power sums: the transposed ElementFFT."""
+
+    field: BinaryField
+    length: int
+
+    @property
+    def sentence(self) -> str:
+        return "terms[j] = the sum of values[i] * i^j."
+
+
+@dataclass(frozen=True)
+class GoppaSyndrome:
+    """The kernel (sums, bits, weights, work) computes 2t power sums of the set bits' weights."""
+
+    field: BinaryField
+    lanes: int
+    t: int
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"sums[i] = the sum of x^i * weights[x] over the set bits, for i < {2 * self.t}. "
+            "It clears `bits` and `work`."
+        )
+
+
+@dataclass(frozen=True)
+class BlockMatrixProduct:
+    """The kernel (out, in, len) applies the spec's matrix over GF(2) to blocks of len bytes."""
+
+    rows: int
+    columns: int
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"each of {self.rows} blocks of out = "
+            f"the XOR of some of the {self.columns} blocks of in."
+        )
