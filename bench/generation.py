@@ -12,7 +12,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from .report import aligned
+from generator.columns import aligned
+
 from .shell import exit_status, refuse_unknown, run, say
 
 
@@ -80,7 +81,7 @@ def table(results: dict[str, tuple[Run, Run]]) -> str:
         for size, one, ratio in zip(sizes, runs, ratios, strict=True):
             figures = f"{one.search:.2f}", f"{one.seconds:.2f}", f"{one.size:,}"
             cells.append([name, str(size), *figures, ratio])
-    return "\n".join(aligned(cells, 1))
+    return "\n".join(aligned(cells, right=slice(1, None)))
 
 
 def compare(names: list[str]) -> int:

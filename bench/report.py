@@ -7,6 +7,8 @@ import re
 from dataclasses import asdict
 from pathlib import Path
 
+from generator.columns import aligned
+
 from .results import OURS, Measurement
 
 TEXT_COLUMNS = 3
@@ -34,18 +36,6 @@ def format_ratio(ratio: float) -> str:
     return f"{math.floor(round(ratio * 100, 9)) / 100:.2f}"
 
 
-def aligned(cells: list[list[str]], text_columns: int) -> list[str]:
-    """The first columns are set left, and the numbers after them right."""
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return [
-        "  ".join(
-            cell.ljust(widths[i]) if i < text_columns else cell.rjust(widths[i])
-            for i, cell in enumerate(line)
-        ).rstrip()
-        for line in cells
-    ]
-
-
 def table(measurements: list[Measurement]) -> str:
     """One suite's rows, with a column for each peer."""
     versions = {peer: v for m in measurements for peer, v in m.peer_versions.items()}
@@ -56,7 +46,7 @@ def table(measurements: list[Measurement]) -> str:
             ticks = [format_ticks(row.ticks[side]) if side in row.ticks else "-" for side in sides]
             verdict = [format_ratio(row.ratio), f"{row.goal:g}" if row.goal else "-", row.verdict]
             cells.append([measurement.name, measurement.target, row.operation, *ticks, *verdict])
-    lines = aligned(cells, TEXT_COLUMNS)
+    lines = aligned(cells, right=slice(TEXT_COLUMNS, None))
     lines += [f"{m.name}, ours (published): {'; '.join(m.notes)}" for m in measurements if m.notes]
     return "\n".join([*lines, "Peers: " + "; ".join(map(" ".join, versions.items()))])
 

@@ -15,6 +15,7 @@ from .audit.diff import diff
 from .audit.explain import explain_kernel, explain_set, widest_unit
 from .audit.stages import STAGES, to_dot, to_svg
 from .audit.verify import summary, verify
+from .columns import aligned
 from .emit.folder import Destination
 from .errors import CheckError, InputError
 from .families import family_of
@@ -54,9 +55,7 @@ def _list(args: argparse.Namespace) -> None:
     for f in families:
         sizes = ", ".join(f"{what.replace('_', ' ')} {size}" for what, size in f.sizes().items())
         rows.append((f.spec.name, f.spec.family, sizes or "-", f.security()))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print("\n".join(aligned(rows)))
 
 
 def _gen(args: argparse.Namespace) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .choice import Chooser, check_settings
 from .emit.library import Library, Part
 from .emit.link import Linker
-from .emit.omission import TrimmedLibrary, check_omissions
+from .emit.omission import check_omissions
 from .errors import InputError
 from .families import family_of
 from .ir.collecting import collecting_rarely
@@ -55,5 +55,4 @@ def generate(spec: Spec, progress: Progress | None = None) -> Generated:
         for name, chooser in choosers.items()
     }
     resolved = replace(spec, record=Record(spec.digest, Tuning.resolved(chosen)))
-    kind = TrimmedLibrary if spec.output.omit else Library
-    return Generated(kind(resolved, family, linker, parts), choosers)
+    return Generated(Library(resolved, family, linker, parts), choosers)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from . import toolchain
+from .columns import aligned
 from .errors import InputError
 from .families import family_of
 from .generate import generate
@@ -12,7 +13,7 @@ from .spec import Spec, Tuning
 
 
 def _retuned(spec: Spec, setting: str) -> Spec:
-    """The spec with one key=value for all targets, and every other choice left to the model."""
+    """Sets one key=value for all targets, and leaves every other choice to the model."""
     key, _, value = (part.strip().lower() for part in setting.partition("="))
     allowed = spec.params.tuning_keys()
     values = {str(choice): choice for choice in allowed.get(key, ())}
@@ -27,12 +28,12 @@ def _retuned(spec: Spec, setting: str) -> Spec:
 
 
 def report_timings(spec: Spec, settings: Sequence[str], progress: Progress) -> list[str]:
-    """An empty setting stands for the family's usual rivals."""
+    """Returns a table of timings. An empty setting stands for the family's usual alternatives."""
     spec = replace(spec, output=replace(spec.output, single_file=False))  # timing reaches inside
-    rivals = [
+    compared = [
         s for setting in settings for s in ([setting] if setting else family_of(spec).rivals())
     ]
-    specs = {"": spec} | {setting: _retuned(spec, setting) for setting in rivals}
+    specs = {"": spec} | {setting: _retuned(spec, setting) for setting in compared}
     outputs = [generate(one, progress).library.files() for one in specs.values()]
     results = dict(zip(specs, toolchain.measure(outputs, progress), strict=True))
     target, own = results.pop("")
@@ -42,12 +43,8 @@ def report_timings(spec: Spec, settings: Sequence[str], progress: Progress) -> l
         for _, theirs in results.values():
             time = theirs[operation][0] if operation in theirs else None
             rows[-1].append(f"{time} ns, {float(time) / float(nanoseconds):.2f}x" if time else "-")
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
-    ]
     return [
         f"{spec.name} on {target}: medians of CPU time, with a hot cache",
-        *lines,
+        *aligned(rows, right=slice(1, None)),
         *family_of(spec).reference_timings(),
     ]

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import geometric_mean
 from typing import NamedTuple
 
+from generator.columns import aligned
+
 from ..report import format_ticks
 
 _MARGIN = 1.03
@@ -71,13 +73,7 @@ def table(rows: Sequence[Row]) -> Iterator[str]:
                 row.remarks,
             ]
         )
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for line in cells:
-        padded = (
-            cell.rjust(width) if 1 < i < len(line) - 2 else cell.ljust(width)
-            for i, (cell, width) in enumerate(zip(line, widths, strict=True))
-        )
-        yield "  ".join(padded).rstrip()
+    yield from aligned(cells, right=slice(2, -2))
 
 
 def _score(name: str, rows: Sequence[Row], times: Sequence[float]) -> str:

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..report import aligned, format_ticks
+from generator.columns import aligned
+
+from ..report import format_ticks
 from . import Sweep
 
 TOLERANCE = 1.25
@@ -37,4 +39,6 @@ def table(sweep: Sweep, curves: Curves) -> str:
         for operation, curve in curves.items()
         for step in cliffs(curve, sweep.growth[operation])
     ]
-    return "\n".join([f"{sweep.title}, on {sweep.target}", *aligned(cells, 1), *steps])
+    return "\n".join(
+        [f"{sweep.title}, on {sweep.target}", *aligned(cells, right=slice(1, None)), *steps]
+    )

@@ -2,8 +2,10 @@
 
 import random
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
+from ..emit.call_graph import CallGraph
 from ..ir import INDEX, V256, Buffer, Kernel, Node
 from .proof.machine import Machine, Memory, Piece, Program, UnprovedError, View, WrongError
 
@@ -34,11 +36,8 @@ def _outcome(kernel: Kernel, seed: int, count: int, steps: int) -> list[object] 
 
     Random bytes are never equal nor small, so some seeds repeat a buffer and some keep two bits.
     """
-    rng, kernels, waiting = random.Random(seed), {}, [kernel]
-    while waiting:
-        caller = waiting.pop()
-        kernels[caller.name] = caller
-        waiting += [callee for callee in caller.callees if callee.name not in kernels]
+    rng = random.Random(seed)
+    kernels = {one.name: one for one in CallGraph([kernel], attrgetter("callees")).reached()}
     args: list[View | int] = []
     kept = V256.repeat(3 if seed % 3 == 2 else 255, 8)
     for param in kernel.params:

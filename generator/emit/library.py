@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -20,6 +21,7 @@ from ..targets import TARGETS
 from .c import CKernel, prototype
 from .link import Linker, Unit
 from .nasm import AssemblyKernel
+from .omission import needed_by
 from .render import render
 from .single_file import join_sources
 from .stack import STACK_LIMIT, Stack
@@ -32,7 +34,7 @@ _RUNTIME = ("runtime", "words", "cpu", "wipe")
 
 @dataclass(frozen=True)
 class Part:
-    """One target's variant, and its kernels by name."""
+    """A part is what serves one target: its variant, and its kernels by name."""
 
     variant: Variant
     units: dict[str, Unit]
@@ -43,13 +45,17 @@ class Part:
 
 
 class Library:
-    """`spec` is the resolved one: every target and choice is filled in."""
+    """A library is a set's files. In its `spec`, every target and choice is filled in.
+
+    `--omit` filters what is printed. The bound on the stack stays that of the whole.
+    """
 
     def __init__(
         self, spec: Spec, family: Family[Any], linker: Linker, parts: Mapping[str, Part]
     ) -> None:
         self.spec, self.family, self.linker, self.parts = spec, family, linker, parts
         self.prefix = spec.output.prefix
+        self._kept_functions = [f for f in family.functions() if f.name not in spec.output.omit]
         self._check_signatures()
         self.c = {unit.symbol: CKernel(unit) for unit in linker.units}
         self.assembly = {
@@ -60,11 +66,32 @@ class Library:
         units = {name: list(part.units.values()) for name, part in parts.items()}
         self.stack = Stack(units, self.c, self.assembly)
 
+    @cached_property
+    def _drivers(self) -> dict[str, str]:
+        """Holds the text of every target's drivers, by path."""
+        return {
+            f"src/{name}/{PurePosixPath(template).stem}": self._render_for(name, template)
+            for name, part in self.parts.items()
+            for template in part.variant.drivers
+        }
+
+    @cached_property
+    def _needed(self) -> set[str]:
+        entries = (self._entry_point(f, name) for f in self._kept_functions for name in self.parts)
+        return needed_by(entries, self.linker.units, self._drivers)
+
+    def _keeps(self, name: str) -> bool:
+        """Tells whether a symbol, or the driver with this path, stays in the library."""
+        return not self.spec.output.omit or name in self._needed
+
+    def kept_units(self) -> list[Unit]:
+        return [unit for unit in self.linker.units if self._keeps(unit.symbol)]
+
     @collecting_rarely()
     def files(self) -> dict[str, bytes]:
         texts = {"spec.toml": to_toml(self.spec)}
         entries = []
-        for unit in self.linker.units:
+        for unit in self.kept_units():
             stem = f"{unit.target.name}/{unit.kernel.name}"
             self.family.progress(f"printing {stem}")
             texts[f"ir/{stem}.ir"] = to_text(unit.kernel)
@@ -83,7 +110,7 @@ class Library:
             entries = [entry | {"file": joined} for entry in entries]
         sources = sorted(path for path in texts if re.fullmatch(r"src/.*\.(c|h|asm)|\w+\.c", path))
         for name in ("Makefile", "CMakeLists.txt"):
-            texts[name] = render(f"{name}.j2", **self._context(), sources=sources)
+            texts[name] = render(f"{name}.j2", **self._context, sources=sources)
         files = {path: text.encode() for path, text in texts.items()} | attachments(self.spec)
         files[MANIFEST] = self._manifest(files, entries)
         return files
@@ -91,7 +118,7 @@ class Library:
     def leaks(self) -> dict[str, list[str]]:
         """Gives each leak that is no part of the family's design, with the kernels that have it."""
         found: dict[str, list[str]] = {}
-        for unit in self.linker.units:
+        for unit in self.kept_units():
             for reason in unit.leaks:
                 if reason not in self.family.harmless_leaks:
                     found.setdefault(reason, []).append(f"{unit.target.name}/{unit.kernel.name}")
@@ -122,7 +149,9 @@ class Library:
             return part.units[function.name].symbol
         return f"{self.prefix}_{function.name}_driver_{target}"
 
+    @cached_property
     def _context(self) -> dict[str, object]:
+        """Holds what every template may use."""
         functions, entry = self.family.functions(), self._entry_point
         return {
             "name": self.spec.name,
@@ -130,8 +159,6 @@ class Library:
             "P": self.prefix.upper(),
             "spec": self.spec,
             "family": self.family,
-            "security": self.security(),
-            "leaks": self.leaks(),
             "functions": {function.name: function for function in functions},
             "targets": [TARGETS[name] for name in self.parts],
             "features": {
@@ -145,13 +172,15 @@ class Library:
         }
 
     def _stack_bytes(self) -> int:
-        """The bound for the header. Only a field of large elements may pass the limit."""
+        """Gives the header's bound. Only a field of large elements may pass the limit."""
         drivers = {name: part.variant.driver_stack for name, part in self.parts.items()}
         bound = self.stack.bound(drivers)
         if bound <= STACK_LIMIT or self.family.sizes().get("element", 0) > _LARGE_ELEMENT:
             return bound
         unit = self.stack.largest_frame()
-        without = f"leave out {unit.target.name} with --target, " * (unit.target.name != "portable")
+        without = ""
+        if unit.target.name != "portable":
+            without = f"leave out {unit.target.name} with --target, "
         raise InputError(
             f"{self.spec.origin}: a call could take {bound // 1024} KiB of stack, and the limit is "
             f"{STACK_LIMIT // 1024} KiB. The largest frame is that of the kernel "
@@ -159,39 +188,64 @@ class Library:
             f"Remove any settings in [tuning], {without}or use smaller parameters."
         )
 
+    def _render_for(self, target: str, template: str, **more: object) -> str:
+        part = self.parts[target]
+        own = {
+            "target": TARGETS[target],
+            "k": {kernel: unit.symbol for kernel, unit in part.units.items()},
+            "prototypes": [prototype(unit.symbol, unit.kernel) for unit in part.units.values()],
+        }
+        return render(template, **(self._context | own | more | dict(part.variant.context)))
+
     def _around_kernels(self) -> dict[str, str]:
-        context, folder = self._context(), self.family.templates
+        """Renders every source but the kernels and the build files."""
+        context, folder = self._context, self.family.templates
+        public = context | {"functions": {f.name: f for f in self._kept_functions}}
+        promises = {
+            "security": self.security(),
+            "leaks": self.leaks(),
+            "stack_bytes": self._stack_bytes(),
+        }
         texts = {
-            f"{self.spec.name}.h": render(
-                f"{folder}/header.h.j2", **context, stack_bytes=self._stack_bytes()
-            ),
+            f"{self.spec.name}.h": render(f"{folder}/header.h.j2", **public, **promises),
             "src/config.h": render("config.h.j2", **context),
-            "src/api.c": render("api.c.j2", **context),
+            "src/api.c": render("api.c.j2", **public),
             "test/selftest.c": render(f"{folder}/selftest.c.j2", **context),
             "test/bench.c": render(f"{folder}/bench.c.j2", **context),
         }
         if self.spec.output.nist_names:
-            texts["api.h"] = render("api.h.j2", **context)
-            texts["src/runtime/nist.c"] = render("nist.c.j2", **context)
+            texts["api.h"] = render("api.h.j2", **public)
+            texts["src/runtime/nist.c"] = render("nist.c.j2", **public)
         wanted = {*_RUNTIME, *(n for part in self.parts.values() for n in part.variant.runtime)}
         for file in sorted(resources.folder("runtime").glob("*.[ch]")):
             if file.stem in wanted:
                 texts[f"src/runtime/{file.name}"] = file.read_text(encoding="utf-8")
-        for name, part in self.parts.items():
-            own = context | {
-                "target": TARGETS[name],
-                "k": {kernel: unit.symbol for kernel, unit in part.units.items()},
-                "prototypes": [prototype(u.symbol, u.kernel) for u in part.units.values()],
-                "tables": [(s, t) for t, (s, at) in self.linker.tables.items() if at.name == name],
-                **part.variant.context,
-            }
-            for template in (
-                "kernels.h.j2",
-                *part.variant.drivers,
-                *["tables.c.j2"] * bool(own["tables"]),
-            ):
-                texts[f"src/{name}/{PurePosixPath(template).stem}"] = render(template, **own)
-        return texts
+        for name in self.parts:
+            texts[f"src/{name}/kernels.h"] = self._render_for(name, "kernels.h.j2")
+            tables = [
+                (symbol, table)
+                for table, (symbol, target) in self.linker.tables.items()
+                if target.name == name and self._keeps(symbol)
+            ]
+            if tables:
+                texts[f"src/{name}/tables.c"] = self._render_for(name, "tables.c.j2", tables=tables)
+        if self.spec.output.omit:
+            texts["test/omitted.c"] = self._omitted(texts)
+        return texts | {path: text for path, text in self._drivers.items() if self._keeps(path)}
+
+    def _omitted(self, kept: Mapping[str, str]) -> str:
+        """Joins the drivers, kernels and tables that were left out into one file for the tests."""
+        texts = {path: text for path, text in kept.items() if path.endswith(".h")}
+        for path, text in self._drivers.items():
+            if path.endswith(".h") or not self._keeps(path):
+                texts[path] = text
+        for unit in self.linker.units:
+            if not self._keeps(unit.symbol):
+                texts[f"src/{unit.target.name}/{unit.kernel.name}.c"] = self.c[unit.symbol].text()
+        tables = [(s, table) for table, (s, _) in self.linker.tables.items() if not self._keeps(s)]
+        texts["src/api.c"] = render("omitted.c.j2", **self._context, tables=tables)
+        name = self.spec.name
+        return join_sources(texts, name).replace(f'#include "{name}.h"', f'#include "../{name}.h"')
 
     def _manifest(self, files: dict[str, bytes], kernels: list[dict[str, object]]) -> bytes:
         manifest = {

@@ -3,19 +3,21 @@
 A kernel or table that an earlier target already has, to the letter, is not emitted again.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ..ir import Kernel, Table
 from ..ir.text import to_text
 from ..passes import Compiled, fit, prepare
 from ..progress import Progress
 from ..targets import Target
+from .call_graph import CallGraph
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Unit:
-    """One compiled kernel, with the symbols of everything it refers to."""
+    """A unit is one compiled kernel, with the symbols of everything it refers to."""
 
     symbol: str
     target: Target
@@ -28,11 +30,15 @@ class Unit:
     def kernel(self) -> Kernel:
         return self.compiled.kernel
 
-    @property
+    @cached_property
     def leaks(self) -> list[str]:
-        """Why its time or addresses may depend on data. Empty if they cannot."""
-        inherited = (leak for callee in self.callees.values() for leak in callee.leaks)
-        return list(dict.fromkeys((*self.kernel.leaks, *inherited)))
+        """Lists the reasons why its time or addresses, or a callee's, may depend on data."""
+        reasons = (reason for unit in calls_of([self]).reached() for reason in unit.kernel.leaks)
+        return list(dict.fromkeys(reasons))
+
+
+def calls_of(units: Iterable[Unit]) -> CallGraph[Unit]:
+    return CallGraph(units, lambda unit: unit.callees.values())
 
 
 @dataclass
@@ -44,7 +50,7 @@ class Linker:
     _namesakes: dict[object, list[Unit]] = field(default_factory=dict)
 
     def add(self, kernels: Sequence[Kernel], target: Target) -> dict[str, Unit]:
-        """The units that serve a target, by kernel name."""
+        """Compiles these kernels and their callees for a target, and returns them by name."""
         named: dict[str, Unit] = {}
         for kernel in kernels:
             self._unit(kernel, target, named)
@@ -69,16 +75,16 @@ class Linker:
         tables = {b.name: self._table(b.table, target) for b in prepared.locals if b.table}
         symbols = *(callee.symbol for callee in callees.values()), *tables.values()
         architecture = target.dialect and target.dialect.condition
-        rivals = self._namesakes.setdefault(
+        namesakes = self._namesakes.setdefault(
             (architecture, target.machine, kernel.name, symbols), []
         )
-        for unit in rivals:
+        for unit in namesakes:
             if _alike(prepare(unit.source, unit.target), prepared) and _alike(unit.source, kernel):
                 break
         else:
             symbol = f"{self.prefix}_{kernel.name}_{target.name}"
             unit = Unit(symbol, target, kernel, fit(prepared, target), callees, tables)
-            rivals.append(unit)
+            namesakes.append(unit)
             self.units.append(unit)
         named[kernel.name] = unit
         return unit

@@ -1,12 +1,12 @@
 """Bounds on the stack: exact frames for assembly, and estimates with room to spare for C."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Literal
 
 from ..algebra.integers import round_up
 from .c import CKernel
-from .link import Unit
+from .link import Unit, calls_of
 from .nasm import AssemblyKernel
 
 Build = Literal["assembly", "optimised", "unoptimised"]
@@ -14,29 +14,31 @@ STACK_LIMIT = 96 * 1024  # what the interface promises
 _C_LIBRARY = 4096  # the dynamic linker saves every register on a first call
 
 
-@dataclass
 class Stack:
-    """`units` has each target's kernels; `c` and `assembly` their printed forms by symbol."""
+    """`units` has each target's kernels; `c` and `assembly` have their printed forms by symbol."""
 
-    units: Mapping[str, Sequence[Unit]]
-    c: Mapping[str, CKernel]
-    assembly: Mapping[str, AssemblyKernel]
-    _depths: dict[tuple[str, Build], int] = field(default_factory=dict)
+    def __init__(
+        self,
+        units: Mapping[str, Sequence[Unit]],
+        c: Mapping[str, CKernel],
+        assembly: Mapping[str, AssemblyKernel],
+    ) -> None:
+        self.units, self.c, self.assembly = units, c, assembly
+        calls = calls_of(unit for own in units.values() for unit in own)
+        self._depths = cache(lambda build: calls.depths(partial(self._frame, build)))
 
-    def _depth(self, unit: Unit, build: Build) -> int:
+    def _frame(self, build: Build, unit: Unit) -> int:
         """A bound for C holds for the assembly too, so that it is safe whichever is built."""
-        if (unit.symbol, build) not in self._depths:
-            frame = 0
-            if unit.symbol in self.assembly:
-                frame = self.assembly[unit.symbol].frame_bytes()
-            if build != "assembly" or not frame:
-                frame = max(frame, self.c[unit.symbol].frame_bytes(build == "optimised"))
-            below = (self._depth(callee, build) for callee in unit.callees.values())
-            self._depths[unit.symbol, build] = frame + max(below, default=0)
-        return self._depths[unit.symbol, build]
+        frame = 0
+        if unit.symbol in self.assembly:
+            frame = self.assembly[unit.symbol].frame_bytes()
+        if build != "assembly" or not frame:
+            frame = max(frame, self.c[unit.symbol].frame_bytes(build == "optimised"))
+        return frame
 
     def below_driver(self, target: str, build: Build) -> int:
-        deepest = max(self._depth(unit, build) for unit in self.units[target])
+        """Bounds the stack that a driver's calls of this target's kernels take."""
+        deepest = max(self._depths(build)[unit] for unit in self.units[target])
         return round_up(deepest + _C_LIBRARY, 1024)
 
     def deepest(self, build: Build) -> int:
@@ -47,6 +49,6 @@ class Stack:
         return max(units, key=lambda unit: self.c[unit.symbol].frame_bytes(optimised=False))
 
     def bound(self, drivers: Mapping[str, int]) -> int:
-        """For any call, given each target's driver variables. The wipe goes deepest."""
+        """Bounds any public call, given the bytes of each target's driver variables."""
         most = max(drivers.values()) + self.deepest("unoptimised") + _C_LIBRARY
         return round_up(most, 1024)

@@ -45,7 +45,7 @@ def target_rows(library: Library, files: dict[str, bytes]) -> Iterator[str]:
         own = {path: hashes.pop(path) for path in list(hashes) if path.startswith(folders)}
         listed = [entry for entry in entries if entry["target"] == target]
         operations = {entry["name"]: sum(entry["operations"].values()) for entry in listed}
-        units = [unit for unit in library.linker.units if unit.target.name == target]
+        units = [unit for unit in library.kept_units() if unit.target.name == target]
         counts = (
             len(units),
             sum(len(unit.kernel.statements) for unit in units),

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Hashable
 from functools import cache
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from ...algebra.binary_field import BinaryField
 from ...algebra.odd_field import OddField
+from ...emit.call_graph import CallGraph
 from ...families.field.params import FieldParams
 from ...families.hfe.params import GemssParams
 from ...families.linear_map.params import LinearMapParams
@@ -132,13 +134,9 @@ class Prover:
         claim = self._claim(target, name)
         if not isinstance(claim, Claim):
             return claim
-        files, waiting = {}, [self.output.model(target, name)]
-        while waiting:
-            kernel = waiting.pop()
-            if kernel.name not in files:
-                files[kernel.name] = self.output.linked(target, kernel.name, suffix)
-                waiting += kernel.callees
-        key = name, claim.given, frozenset(files.values())
+        calls = CallGraph([self.output.model(target, name)], attrgetter("callees"))
+        files = frozenset(self.output.linked(target, one.name, suffix) for one in calls.reached())
+        key = name, claim.given, files
         if key not in self._outcomes:
             self._outcomes[key] = attempt(claim, self._build(target, suffix))
         return self._outcomes[key]
