@@ -1,4 +1,4 @@
-"""How elements of a small field, its *digits*, lie in memory and are packed into bytes.
+"""`DigitFormat` says how the elements of a small field, its *digits*, are stored and packed.
 
 GF(p) has the digits 0 to p - 1. In GF(16) and GF(256), bit i of a digit is the coefficient of x^i,
 modulo the default modulus. Keys and signatures use these rules, so they never change.
@@ -24,12 +24,12 @@ class DigitFormat:
 
     @property
     def size(self) -> int:
-        """Bytes of a digit that is not packed."""
+        """Returns the bytes of a digit that is not packed."""
         return 1 if self.binary or self.q < 128 else 2
 
     @property
     def unit(self) -> int:
-        """Bytes of a unit."""
+        """Returns the bytes of a unit."""
         return 1 if self.binary else 2
 
     @property

@@ -1,4 +1,4 @@
-"""Where things lie when h quadratic equations Q_l(X) = y_l in h unknowns are solved.
+"""`QuadraticSystem` numbers the monomials for solving h quadratic equations Q_l(X) = y_l.
 
 A polynomial of degree at most h + 1 has two bases of one size: the monomials, and, if Q is
 *regular*, the products of a square-free monomial and a monomial in the Q_l. In the second, putting
@@ -21,11 +21,11 @@ class QuadraticSystem:
 
     @property
     def solutions(self) -> int:
-        """With multiplicities, in the algebraic closure."""
+        """Returns the number of solutions in the algebraic closure, with their multiplicities."""
         return 1 << self.h
 
     def up_to(self, degree: int) -> int:
-        """How many monomials have at most this degree."""
+        """Returns how many monomials have at most this degree."""
         return comb(self.h + degree, self.h)
 
     @cached_property
@@ -41,17 +41,17 @@ class QuadraticSystem:
 
     @property
     def runs(self) -> list[int]:
-        """For each mask, how many monomials in Q go with it."""
+        """Returns, for each mask, how many monomials in Q go with it."""
         return [self.up_to((self.h + 1 - t.bit_count()) // 2) for t in range(self.solutions)]
 
     @cached_property
     def _stored(self) -> list[tuple[int, Monomial]]:
-        """The second basis, in the order of the secret key."""
+        """Returns the second basis in the order of the secret key."""
         return [(t, m) for t, run in enumerate(self.runs) for m in self.monomials[:run]]
 
     @cached_property
     def _rows(self) -> list[tuple[int, Monomial]]:
-        """The same by degree, which makes the change of basis block triangular."""
+        """Returns the second basis by degree, which makes the change of basis block triangular."""
         return sorted(self._stored, key=lambda pair: pair[0].bit_count() + 2 * len(pair[1]))
 
     @property
@@ -70,12 +70,12 @@ class QuadraticSystem:
 
     @property
     def products(self) -> list[int]:
-        """Of each monomial of degree below h, with each of degree 1 or 2."""
+        """Returns the product of each monomial of degree below h with each of degree 1 or 2."""
         low, terms = self.monomials[: self.up_to(self.h - 1)], self.monomials[1 : self.up_to(2)]
         return [self._index(*a, *b) for a in low for b in terms]
 
     @property
     def border(self) -> list[int]:
-        """X_i times each square-free monomial that has X_i already."""
+        """Returns X_i times each square-free monomial that has X_i already."""
         pairs = ((i, t) for i in range(self.h) for t in range(self.solutions) if (t >> i) & 1)
         return [self._index(i, *self._variables(t)) for i, t in pairs]

@@ -1,4 +1,4 @@
-"""GF(2^n) as a vector space over a subfield, with the basis 1, x, x^2, ...
+"""GF(2^n) is a vector space over each subfield, with the basis 1, x, x^2, ...
 
 Keys and signatures depend on this choice of coordinates, so it never changes.
 """
@@ -11,7 +11,7 @@ from .tower import combine
 
 
 def least_root(field: BinaryField, subfield: BinaryField) -> int:
-    """Of the subfield's modulus. Norms lie in the subfield, so only they are tried."""
+    """Returns the least root of the subfield's modulus. It tries norms, which lie there."""
 
     def is_root(a: int) -> bool:
         powers = [field.pow(a, e) for e in range(subfield.degree + 1)]
@@ -24,7 +24,7 @@ def least_root(field: BinaryField, subfield: BinaryField) -> int:
 
 @cache
 def digit_basis(field: BinaryField, subfield: BinaryField) -> tuple[int, ...]:
-    """The element that each bit of each coordinate stands for, lowest first."""
+    """Returns the element that each bit of each coordinate stands for, lowest first."""
     root = least_root(field, subfield)
     powers = [field.pow(root, t) for t in range(subfield.degree)]
     coordinates = range(field.degree // subfield.degree)

@@ -3,16 +3,17 @@
 import random
 
 import pytest
+from fieldsmith.algebra.integers import ceil_div, round_up
 from fieldsmith.families.hfe.kernels.evaluation import evaluate_kernel
-from fieldsmith.families.hfe.kernels.shape import Shape, whole
+from fieldsmith.families.hfe.kernels.shape import HfeShape
 from fieldsmith.ir import V128, V256, W64
 from fieldsmith.ir.interpreter import run
 
 
-def loose_strings(shape, key):
+def leftover_strings(shape, key):
     """The end of the last equation is in the spare bits of the others."""
-    rest = int.from_bytes(key[shape.loose_at :], "little")
-    strings = [rest >> 8 * shape.loose_bytes * h for h in range(shape.loose)]
+    rest = int.from_bytes(key[shape.leftover_at :], "little")
+    strings = [rest >> 8 * shape.leftover_bytes * h for h in range(shape.leftover)]
     for g, string in enumerate(strings[:-1]):
         at = shape.head + g * shape.pad
         moved = string >> shape.monomials & (1 << shape.pad) - 1
@@ -21,12 +22,12 @@ def loose_strings(shape, key):
 
 
 @pytest.mark.parametrize("word", [W64, V128, V256], ids=lambda word: word.name)
-def test_every_number_of_loose_equations_and_of_spare_bits(word):
+def test_every_number_of_leftover_equations_and_of_spare_bits(word):
     rng = random.Random(word.bits)
     for i, w in enumerate([*range(16, 32), 57, 58, 64, 65, 122]):
-        shape = Shape(16, 5, 8 - (i + word.bits // 64) % 8, w - 16, word)
+        shape = HfeShape(16, 5, 8 - (i + word.bits // 64) % 8, w - 16, word)
         key, size = rng.randbytes(shape.public_key_bytes), shape.coefficient_bytes
-        kernel, strings = evaluate_kernel(shape), loose_strings(shape, key)
+        kernel, strings = evaluate_kernel(shape), leftover_strings(shape, key)
         for x in (rng.getrandbits(w), (1 << w) - 1)[: 1 + (w < 32)]:
             bits = [x >> j & 1 for j in range(w)]
             by_rows = [1, *(bits[a] & bits[b] for a in range(w) for b in range(a, w))]
@@ -37,6 +38,6 @@ def test_every_number_of_loose_equations_and_of_spare_bits(word):
             monomials = sum(value << n for n, value in enumerate(by_columns))
             for h, string in enumerate(strings):
                 expected |= (string & monomials).bit_count() % 2 << 8 * size + h
-            out = bytearray(whole(shape.equations, 8) // 8)
-            run(kernel, out, x.to_bytes(whole(w, 64) // 8, "little"), key, i % 2)
+            out = bytearray(ceil_div(shape.equations, 8))
+            run(kernel, out, x.to_bytes(round_up(w, 64) // 8, "little"), key, i % 2)
             assert int.from_bytes(out, "little") == expected, shape

@@ -3,11 +3,12 @@
 import random
 
 import pytest
-from fieldsmith.algorithms.matrices.products import digitwise_kernel, product_kernel
-from fieldsmith.algorithms.matrices.solving import Solver
+from fieldsmith.algorithms.matrices.products import digitwise, product_kernel
+from fieldsmith.algorithms.matrices.solving import DigitSolver
 from fieldsmith.families.multivariate.kernels.composition import Composition
 from fieldsmith.families.multivariate.kernels.quadratic import QuadraticMap, monomial_count
-from fieldsmith.fields.digits import digits_for, packing
+from fieldsmith.fields.digits import digit_field, packing
+from fieldsmith.ir import Builder
 from fieldsmith.ir.interpreter import run
 from fieldsmith.targets import TARGETS
 
@@ -21,7 +22,7 @@ pytestmark = [
 
 @pytest.fixture
 def setting(q, target):
-    return SmallField(q), digits_for(q, TARGETS[target]), random.Random(q)
+    return SmallField(q), digit_field(q, TARGETS[target]), random.Random(q)
 
 
 def matrix(rng, q, rows, columns):
@@ -56,8 +57,11 @@ def test_digit_by_digit(setting, q):
     b = [rng.randrange(q) for _ in a]
 
     def result(operation, *operands):
-        r = bytearray(f.store(operands[0]))
-        run(digitwise_kernel("k", d, operation, len(a)), r, r, *map(f.store, operands[1:]))
+        k, r = Builder("k", "an operation in place"), bytearray(f.store(operands[0]))
+        out = k.inout("r", len(r))
+        others = [k.input("b", len(r)) for _ in operands[1:]]
+        digitwise(d, len(a), getattr(d, operation), out, out, *others)
+        run(k.finish(), r, *map(f.store, operands[1:]))
         return f.load(r)
 
     assert result("add", a, b) == list(map(f.add, a, b))
@@ -81,7 +85,7 @@ def test_packing_and_sampling(setting, q):
             bad = packed[:at] + unit.to_bytes(f.unit, "little") + packed[at + f.unit :]
             assert run(unpack, back, bad) == 0
             assert max(f.load(back)) < q
-    block, out = rng.randbytes(136), bytearray(packing.block_digits(d.form) * f.size)
+    block, out = rng.randbytes(136), bytearray(packing.block_digits(d.format) * f.size)
     marks = [] if f.modulus else [bytearray(136)]
     if marks:
         run(packing.marks_kernel("k", d), *marks, block)
@@ -110,7 +114,7 @@ def test_quadratic_maps(setting, q, n, m):
 @pytest.mark.parametrize(("n", "columns"), [(1, 1), (9, 1), (5, 5), (3, 200)])
 def test_solving(setting, q, n, columns):
     f, d, rng = setting
-    solver = Solver(d, n, columns)
+    solver = DigitSolver(d, n, columns)
     kernel, work = solver.kernel("k"), bytearray(b"\xff" * solver.work_bytes)
     # Triangular about the other diagonal: regular, and the first pivots are missing.
     a = [[rng.randrange(i + j == n - 1, q) * (i + j >= n - 1) for j in range(n)] for i in range(n)]

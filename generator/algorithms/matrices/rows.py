@@ -1,46 +1,48 @@
-"""A matrix times a column vector, over an odd field: a scalar product for each row."""
+"""Over an odd field, a matrix times a column vector takes a scalar product for each row."""
 
-from ...fields.digits.odd import OddDigits
+from ...fields.digits.odd import OddDigitField
 from ...ir import Builder, Index, Kernel, Pointer, Value
 
 
-def matrix_vector_kernel(name: str, d: OddDigits, rows: int, columns: int) -> Kernel:
-    """(r, a, x). r may be x."""
-    stride = columns * d.size
-    d = d.fitted(stride)
+def matrix_vector_kernel(name: str, field: OddDigitField, rows: int, columns: int) -> Kernel:
+    """Builds the kernel (r, a, x) for r = a x. r may be x."""
+    stride = columns * field.size
+    field = field.for_rows(stride)
     k = Builder(
         name,
         f"r = a x, for a of {rows} by {columns}",
-        layout=d.layout,
+        layout=field.layout,
         method="Products in lanes, summed without reduction, and then across the lanes.",
     )
-    out = k.output("r", rows * d.size)
+    out = k.output("r", rows * field.size)
     a, x = k.input("a", rows * stride), k.input("x", stride, alias=out)
-    r, step, lanes = d.residues, d.word.size, d.word.bits // d.lane
+    r, step, lanes = field.residues, field.word.size, field.word.bits // field.lane
     whole, rest = divmod(stride, step)
     # The last word of a long row overlaps the one before, where its factors are zero.
     last, size = max(stride - step, 0), min(stride, step)
     factors = k.scratch("factors", (whole + 1) * step)
     for at in k.loop(whole * step, stride=step):
-        (factors + at).store((x + at).load(d.word))
+        (factors + at).store((x + at).load(field.word))
     if rest:
-        fresh = d.word.ones << (8 * (size - rest))
-        (factors + whole * step).store((x + last).load(d.word, size) & fresh)
+        fresh = field.word.ones << (8 * (size - rest))
+        (factors + whole * step).store((x + last).load(field.word, size) & fresh)
     for i in k.loop(rows):
 
         def terms(j: Index, row: Pointer = a + i * stride) -> list[Value]:
-            return [r.madd((row + j * step).load(d.word), (factors + j * step).load(d.word))]
+            return [
+                r.madd((row + j * step).load(field.word), (factors + j * step).load(field.word))
+            ]
 
         with k.step("products"):
-            total = k.const(d.word, 0)
+            total = k.const(field.word, 0)
             if rest:
-                tail = (a + i * stride + last).load(d.word, size)
-                total = r.madd(tail, (factors + whole * step).load(d.word))
-            (total,) = d.accumulate(k, whole, terms, [total], 2)
+                tail = (a + i * stride + last).load(field.word, size)
+                total = r.madd(tail, (factors + whole * step).load(field.word))
+            (total,) = field.accumulate(k, whole, terms, [total], 2)
         with k.step("the sum of the lanes"):
-            total = r.at_most(total, max(r.full.high // lanes, d.q - 1))
+            total = r.at_most(total, max(r.full.high // lanes, field.q - 1))
             for bit in range(lanes.bit_length() - 1):
-                swapped = total.shuffle([lane ^ (1 << bit) for lane in range(lanes)], d.lane)
+                swapped = total.shuffle([lane ^ (1 << bit) for lane in range(lanes)], field.lane)
                 total = r.add(total, r.known(swapped, r.top(total)))
-            (out + i * d.size).store(r.canonical(total), d.size)
+            (out + i * field.size).store(r.canonical(total), field.size)
     return k.finish()

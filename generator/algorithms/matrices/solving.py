@@ -1,4 +1,4 @@
-"""Gauss-Jordan elimination whose branches and addresses depend on the sizes alone.
+"""This Gauss-Jordan elimination on digits has no branch or address that depends on them.
 
 Where the diagonal has a zero, masks add in a later row that has none. Over an odd field, rows stay
 unreduced while their lanes have room: only the pivot row and its column are reduced.
@@ -7,28 +7,28 @@ unreduced while their lanes have room: only the pivot row and its column are red
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...algebra.integers import ceil_div
-from ...fields.digits.digits import Digits
+from ...algebra.integers import ceil_div, round_up
+from ...fields.digits import DigitField
 from ...ir import V128, W64, Builder, Carried, Index, Kernel, Pointer, Value
 
 _TILE = 4  # words of the pivot row that stay in registers
 
 
 @dataclass(frozen=True)
-class Solver:
-    """For a x = b, where a is n by n, and x and b are n by `columns`."""
+class DigitSolver:
+    """Solves a x = b, where a is n by n, and x and b are n by `columns`."""
 
-    digits: Digits
+    field: DigitField
     n: int
     columns: int = 1
 
     @property
-    def _d(self) -> Digits:
-        return self.digits.fitted(2 * self._used - 1)
+    def _rows_field(self) -> DigitField:
+        return self.field.for_rows(2 * self._used - 1)
 
     @property
     def _lane(self) -> int:
-        return self.digits.lane // 8
+        return self.field.lane // 8
 
     @property
     def _used(self) -> int:
@@ -36,66 +36,65 @@ class Solver:
 
     @property
     def _words(self) -> int:
-        words = ceil_div(self._used, self._d.word.size)
-        return words if words <= _TILE + 2 else words + -words % _TILE
+        words = ceil_div(self._used, self._rows_field.word.size)
+        return words if words <= _TILE + 2 else round_up(words, _TILE)
 
     @property
     def _stride(self) -> int:
         """A row starts with its padding, so that its first word is finished early. Its factor
         follows it.
         """
-        return (self._words + 1) * self._d.word.size
+        return (self._words + 1) * self._rows_field.word.size
 
     @property
     def _padding(self) -> int:
-        return self._words * self._d.word.size - self._used
+        return self._words * self._rows_field.word.size - self._used
 
     @property
-    def _top(self) -> int | None:
-        return self._d.headroom(self.n)
+    def _bound(self) -> int | None:
+        return self._rows_field.headroom(self.n)
 
     @property
     def work_bytes(self) -> int:
-        """Align them to 32 bytes, for speed. The caller wipes them."""
+        """Returns the size of the work space. The caller aligns it, for speed, and wipes it."""
         return self.n * self._stride
 
-    def kernel(self, name: str, own_work: bool = False) -> Kernel:
-        """(x, a, b, work): gives 1, or 0 and any digits if a is singular. x may be a or b.
+    def kernel(self, name: str) -> Kernel:
+        """Builds (x, a, b, work), which gives 1, or 0 and any digits if a is singular.
 
-        With `own_work`, the work space is on the kernel's stack and is no argument.
+        x may be a or b.
         """
-        d, n = self._d, self.n
+        field, n = self._rows_field, self.n
         k = Builder(
             name,
             f"solves a x = b for a of {n} by {n} and b of {n} by {self.columns}; gives 0 if a is "
             "singular, else 1",
-            layout=d.layout,
+            layout=field.layout,
             method="Gauss-Jordan elimination, with pivots chosen by masks.",
         )
-        x = k.output("x", n * self.columns * d.size)
-        a, b = k.input("a", n * n * d.size, x), k.input("b", n * self.columns * d.size, x)
-        work = (k.scratch if own_work else k.output)("work", self.work_bytes)
+        x = k.output("x", n * self.columns * field.size)
+        a, b = k.input("a", n * n * field.size, x), k.input("b", n * self.columns * field.size, x)
+        work = k.output("work", self.work_bytes)
         with k.step("a digit in each lane"):
             for i in k.loop(n):
                 row = work + i * self._stride
-                k.clear(row, self._padding + -self._padding % d.word.size, d.word)
-                self._widen(row + self._padding, a + i * (n * d.size), n)
+                k.clear(row, round_up(self._padding, field.word.size), field.word)
+                self._widen(row + self._padding, a + i * (n * field.size), n)
                 right = row + self._padding + n * self._lane
-                self._widen(right, b + i * (self.columns * d.size), self.columns)
-        singular = Carried([k.const(d.word, 0)])
+                self._widen(right, b + i * (self.columns * field.size), self.columns)
+        singular = Carried([k.const(field.word, 0)])
         for column, live in self._pivots(k, singular):
             singular.values = [singular.values[0] | self._eliminate(k, work, column, live)]
         with k.step("the solution"):
             for i in k.loop(n):
                 right = work + i * self._stride + self._padding + n * self._lane
-                self._narrow(x + i * (self.columns * d.size), right)
-        return k.finish(
-            ~singular.values[0].resize(V128 if d.word.is_vector else W64).resize(W64) & 1
-        )
+                self._narrow(x + i * (self.columns * field.size), right)
+        mask = singular.values[0].resize(V128 if field.word.is_vector else W64)
+        return k.finish(~mask.resize(W64) & 1)
 
     def _spans(self, k: Builder, count: int) -> Iterator[tuple[Index, int]]:
-        """Runs of digits that fill at most 128 bits of lanes. The last may overlap."""
-        run = min(self._d.word.size, V128.size) // self._lane
+        """Yields runs of digits that fill at most 128 bits of lanes. The last may overlap."""
+        run = min(self._rows_field.word.size, V128.size) // self._lane
         if count <= 4 * run:
             yield from ((k.index(at), run) for at in range(0, count - run + 1, run))
         else:
@@ -104,7 +103,7 @@ class Solver:
             yield k.index(max(count - run, 0)), min(count, run)
 
     def _widen(self, out: Pointer, digits: Pointer, count: int) -> None:
-        size, word = self._d.size, V128 if self._d.word.is_vector else W64
+        size, word = self._rows_field.size, V128 if self._rows_field.word.is_vector else W64
         for at, run in self._spans(out.offset.builder, count):
             lanes = (digits + at * size).load(word if run > 1 else W64, run * size)
             if self._lane > size and run > 1:
@@ -114,69 +113,73 @@ class Solver:
             (out + at * self._lane).store(lanes, run * self._lane)
 
     def _narrow(self, out: Pointer, lanes: Pointer) -> None:
-        d = self._d.fitted(V128.size)
+        field = self._rows_field.for_rows(V128.size)
         for at, run in self._spans(out.offset.builder, self.columns):
             # A short run is read with the factor after it, which is within the bound too.
-            digits = d.reduced((lanes + at * self._lane).load(d.word), self._top)
-            if self._lane > d.size and run > 1:
-                digits = digits.pack(digits, d.lane)
-            (out + at * d.size).store(digits, run * d.size)
+            digits = field.reduced((lanes + at * self._lane).load(field.word), self._bound)
+            if self._lane > field.size and run > 1:
+                digits = digits.pack(digits, field.lane)
+            (out + at * field.size).store(digits, run * field.size)
 
     def _pivots(self, k: Builder, carried: Carried) -> Iterator[tuple[Index, int | None]]:
-        """Each column, and for short rows the number of words that it still changes."""
+        """Yields each column, and for short rows the number of words that it still changes."""
         if self._words > _TILE + 2:
             yield from ((column, None) for column in k.loop(self.n, carried))
             return
         start = 0
         for word in range(self._words):
-            stop = min(((word + 1) * self._d.word.size - self._padding) // self._lane, self.n)
+            stop = min(
+                ((word + 1) * self._rows_field.word.size - self._padding) // self._lane, self.n
+            )
             for i in k.loop(stop - start, carried):
                 yield i + start, self._words - word
             start = stop
 
     def _rows(self, k: Builder, words: int) -> Iterator[Index]:
-        """The offset of each row. Where a row is little work, one trip takes several."""
-        run = max(1, _TILE // words) if self._top else 1
+        """Yields the offset of each row. Where a row is little work, one trip takes several."""
+        run = max(1, _TILE // words) if self._bound else 1
         for start in k.loop(self.n // run * run * self._stride, stride=run * self._stride):
             yield from (start + i * self._stride for i in range(run))
         yield from (k.index(i * self._stride) for i in range(self.n // run * run, self.n))
 
     def _eliminate(self, k: Builder, work: Pointer, column: Index, live: int | None) -> Value:
         """Clears a column but for a 1 on the diagonal. Gives a mask: whether it had no pivot."""
-        d, stride, top = self._d, self._stride, self._top
-        size, end = d.word.size, self._words * d.word.size
+        field, stride, bound = self._rows_field, self._stride, self._bound
+        size, end = field.word.size, self._words * field.word.size
         own, entry = work + column * stride, column * self._lane + self._padding
-        later, zero = (self.n - 1 - column) * stride, k.const(d.word, 0)
+        later, zero = (self.n - 1 - column) * stride, k.const(field.word, 0)
 
         def keep_if_pivot(factor: Value, row: list[Value], kept: Carried) -> None:
-            useless = d.is_zero(factor)
+            useless = field.is_zero(factor)
             kept.values = list(map(useless.select, kept.values, row))
 
         def subtract(at: Index | int, spare: list[Value]) -> None:
             """Makes these words of the pivot row, and takes their multiples from the others."""
-            pairs = zip((own + at).load_words(d.word, len(spare)), spare, strict=True)
-            pivot = [d.pivot_row(word, other & missing, inverse, top) for word, other in pairs]
+            pairs = zip((own + at).load_words(field.word, len(spare)), spare, strict=True)
+            pivot = [
+                field.pivot_row(word, other & missing, inverse, bound) for word, other in pairs
+            ]
             for i in self._rows(k, len(spare)):
-                row, factor = work + at + i, (work + i + end).load(d.word)
-                words = zip(row.load_words(d.word, len(spare)), pivot, strict=True)
-                row.store_words([d.update(word, factor, known, top) for word, known in words])
+                row, factor = work + at + i, (work + i + end).load(field.word)
+                words = zip(row.load_words(field.word, len(spare)), pivot, strict=True)
+                row.store_words([field.update(word, factor, known, bound) for word, known in words])
             (own + at).store_words([known[0] for known in pivot])
 
         with k.step("the column, and a row with a pivot"):
-            diagonal, first = d.scalar(own + entry, top), end - (live or 0) * size
+            diagonal, first = field.scalar(own + entry, bound), end - (live or 0) * size
             (own + end).store(zero)
             found = Carried([zero] * (1 + (live or 0)))
             for i in k.loop(later, found, stride):
                 row = own + stride + i
-                factor = d.scalar(row + entry, top)
-                words = (row + first).load_words(d.word, live or 0)
+                factor = field.scalar(row + entry, bound)
+                words = (row + first).load_words(field.word, live or 0)
                 keep_if_pivot(factor, [factor, *words], found)
                 (row + end).store(factor)
-            missing = d.is_zero(diagonal)
+            missing = field.is_zero(diagonal)
             diagonal |= found.values[0] & missing
-            inverse = d.scalar_inverse(diagonal)
+            inverse = field.scalar_inverse(diagonal)
             for i in k.loop(column * stride, stride=stride):
-                (work + i + end).store(d.factor(work + entry + i, top))
+                (work + i + end).store(field.factor(work + entry + i, bound))
         with k.step("elimination"):
             if live:
                 subtract(first, found.values[1:])
@@ -186,7 +189,7 @@ class Solver:
                     spare = Carried([zero] * _TILE)
                     for i in k.loop(later, spare, stride):
                         row = own + stride + i
-                        words = (row + start + at).load_words(d.word, _TILE)
-                        keep_if_pivot((row + end).load(d.word), words, spare)
+                        words = (row + start + at).load_words(field.word, _TILE)
+                        keep_if_pivot((row + end).load(field.word), words, spare)
                     subtract(start + at, spare.values)
-        return d.is_zero(diagonal)
+        return field.is_zero(diagonal)

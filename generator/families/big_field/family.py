@@ -1,4 +1,4 @@
-"""3IC-p and pFLASH signatures: a map in a big field, less one variable and some equations."""
+"""3IC-p and pFLASH sign with a map in a big field, less one variable and some equations."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -6,15 +6,15 @@ from typing import TypeVar
 
 from ...choice import Chooser
 from ...family import Variant
-from ...fields.digits import Digits, digits_for
+from ...fields.digits import DigitField, digit_field
 from ...ir import Kernel
 from ...targets import Target
-from ..multivariate import MultivariateSignature, Shape
+from ..multivariate import MultivariateShape, MultivariateSignature
 from .kernels import central, projection
 from .kernels.extension import BinaryExtension, OddExtension
 from .params import BigFieldParams, CStarParams, read_cstar, read_three_cycle
 
-_PATIENCE = 256  # times q, which is about the mean number of attempts
+_ATTEMPTS_PER_MEAN = 256  # signing gives up after this many times the mean, which is about q
 _DRIVER_STACK = 256
 
 
@@ -25,17 +25,17 @@ class BigField(MultivariateSignature[B]):
     elements: int  # of the extension, in and out of the central map
 
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> MultivariateShape:
         p, n = self.params, self.elements * self.params.degree
         label = " ".join([self.spec.family, *map(str, p.keys().values())])
-        return Shape(label, p.q, n, n, central_bytes=0, fixed=1, minus=p.minus)
+        return MultivariateShape(label, p.q, n, n, central_bytes=0, fixed=1, minus=p.minus)
 
     @property
     def attempts(self) -> int:
-        return _PATIENCE * self.params.q
+        return _ATTEMPTS_PER_MEAN * self.params.q
 
     @abstractmethod
-    def central_kernels(self, d: Digits, chooser: Chooser) -> list[Kernel]: ...
+    def central_kernels(self, base: DigitField, chooser: Chooser) -> list[Kernel]: ...
 
     def signing_doc(self) -> str:
         return (
@@ -54,18 +54,18 @@ class BigField(MultivariateSignature[B]):
         ]
 
     def variant(self, target: Target, chooser: Chooser) -> Variant:
-        d, n = digits_for(self.params.q, target), self.shape.n
+        base, n = digit_field(self.params.q, target), self.shape.n
         own = Variant(
             [
-                *self.central_kernels(d, chooser),
-                projection.last_digit_kernel(d, n),
-                *([] if d.form.binary else [projection.sign_kernel(d, n)]),
+                *self.central_kernels(base, chooser),
+                projection.last_digit_kernel(base, n),
+                *([] if base.format.binary else [projection.sign_kernel(base, n)]),
             ],
             drivers=["big_field/keypair.c.j2", "big_field/sign.c.j2"],
             context={"attempts": self.attempts},
             driver_stack=_DRIVER_STACK,
         )
-        return Variant.joined([self.shared(d), own])
+        return Variant.joined([self.shared(base), own])
 
 
 class ThreeCycle(BigField[BigFieldParams]):
@@ -82,9 +82,9 @@ class ThreeCycle(BigField[BigFieldParams]):
             "(as of 2026-12)"
         )
 
-    def central_kernels(self, d: Digits, chooser: Chooser) -> list[Kernel]:
-        extension = BinaryExtension if d.form.binary else OddExtension
-        return central.cycle_kernels(extension(d, self.params.degree, chooser))
+    def central_kernels(self, base: DigitField, chooser: Chooser) -> list[Kernel]:
+        extension = BinaryExtension if base.format.binary else OddExtension
+        return central.cycle_kernels(extension(base, self.params.degree, chooser))
 
 
 class CStar(BigField[CStarParams]):
@@ -101,6 +101,6 @@ class CStar(BigField[CStarParams]):
             "(as of 2026-12)"
         )
 
-    def central_kernels(self, d: Digits, chooser: Chooser) -> list[Kernel]:
+    def central_kernels(self, base: DigitField, chooser: Chooser) -> list[Kernel]:
         p = self.params
-        return central.monomial_kernels(BinaryExtension(d, p.degree, chooser), p.alpha)
+        return central.monomial_kernels(BinaryExtension(base, p.degree, chooser), p.alpha)

@@ -1,4 +1,4 @@
-"""The `3ic` and `cstar` families: a map in an extension of GF(q), projected and with minus."""
+"""The `3ic` and `cstar` families have a map in an extension of GF(q), projected and with minus."""
 
 from __future__ import annotations
 
@@ -10,8 +10,7 @@ from ...algebra.digit_format import BINARY_ORDERS
 from ...spec.model import Params, TuningKeys
 from ...spec.table import Table
 from ..field.params import binary_tuning_keys, small_prime_tuning_keys
-from ..multivariate.params import read_q
-from ..rainbow.params import MAX_VARIABLES, MIN_SIGNATURES
+from ..multivariate.params import MAX_VARIABLES, MIN_SIGNATURES, read_q
 
 MAX_BINARY_BITS = 1024  # the tables that change the basis grow with its square
 MAX_WORK = 2**22  # a signature takes about q attempts, each of about degree^2 operations
@@ -48,7 +47,7 @@ def _least_minus(q: int) -> int:
 
 
 def _read_degree(table: Table, q: int, elements: int) -> int:
-    """For a central map on so many elements of the extension."""
+    """Reads the degree, for a central map on so many elements of the extension."""
     limits = [(MAX_VARIABLES // elements, f"for at most {MAX_VARIABLES} variables")]
     if q in BINARY_ORDERS:
         bits = q.bit_length() - 1

@@ -1,13 +1,13 @@
-"""[matrix]: a matrix times a vector, and linear systems, over a small odd prime field."""
+"""The table [matrix] adds a matrix times a vector, and linear systems, to a small prime field."""
 
 from collections.abc import Sequence
 
 from ...algorithms.matrices.rows import matrix_vector_kernel
-from ...algorithms.matrices.solving import Solver
+from ...algorithms.matrices.solving import DigitSolver
 from ...choice import Chooser
 from ...family import Variant
 from ...fields import Operations
-from ...fields.digits import OddDigits, digits_for
+from ...fields.digits import OddDigitField, digit_field
 from ...fields.digits.packing import canonical_kernel
 from ...fields.digits.radix import from_digits_kernel, to_digits_kernel, word_digits
 from ...interface import COUNT, CType, Function, reads, writes
@@ -36,7 +36,7 @@ _CONVERSIONS = (
 )
 
 
-class Matrix(Feature):
+class MatrixFeature(Feature):
     name = "matrix"
     templates = "field/matrix"
 
@@ -72,25 +72,26 @@ class Matrix(Feature):
             f"{_ENCODINGS} x may be b. On an error x is unchanged, and the time reveals only which "
             "error it was.",
         )
-        return (product, *[solve] * self.is_square, *_CONVERSIONS)
+        return (product, solve, *_CONVERSIONS) if self.is_square else (product, *_CONVERSIONS)
 
     def variant(self, operations: Operations, chooser: Chooser) -> Variant:
         rows, columns = self.shape
-        d = digits_for(self.params.field.characteristic, operations.field.target)
-        assert isinstance(d, OddDigits)
-        solver, widened = Solver(d, rows), d.size > self.params.encoded_bytes
+        field = digit_field(self.params.field.characteristic, operations.field.target)
+        assert isinstance(field, OddDigitField)
+        solver, widened = DigitSolver(field, rows), field.size > self.params.encoded_bytes
         kernels = [
-            canonical_kernel("is_canonical_system", d, rows * columns, columns),
-            matrix_vector_kernel("row_products", d, rows, columns),
+            canonical_kernel("is_canonical_system", field, rows * columns, columns),
+            matrix_vector_kernel("row_products", field, rows, columns),
             to_digits_kernel(self.params.field.characteristic, self.params.encoded_bytes),
             from_digits_kernel(self.params.field.characteristic, self.params.encoded_bytes),
         ]
         elimination = solver.work_bytes if self.is_square else 0
         if self.is_square:
             kernels.append(solver.kernel("eliminate"))
-        work = elimination + (rows + widened * (rows + 1) * columns) * d.size
+        copies = (rows + 1) * columns if widened else 0
+        work = elimination + (rows + copies) * field.size
         on_stack = work <= _STACK_WORK
-        sizes = {"digit": d.size, "elimination": elimination}
+        sizes = {"digit": field.size, "elimination": elimination}
         return Variant(
             kernels,
             drivers=["field/matrix/matrix.c.j2"],
@@ -98,3 +99,6 @@ class Matrix(Feature):
             driver_stack=512 + (work if on_stack else 0),
             runtime=[] if on_stack else ["work"],
         )
+
+
+Matrix = MatrixFeature

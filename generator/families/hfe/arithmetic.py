@@ -18,7 +18,7 @@ def may_have_tower(field: BinaryField) -> bool:
 
 
 def _term_cycles(field: Field) -> float:
-    """Of adding a product of prepared factors to a sum, which is most of root finding."""
+    """Prices adding a product of prepared factors to a sum, which is most of root finding."""
     k, f = Builder("trial", "one term of a sum, for its price"), field.lanes
     total, a, b = k.inout("total", None), k.input("a", None), k.input("b", None)
     term = f.multiply(f.restore(a, Form.PREPARED), f.restore(b, Form.PREPARED))

@@ -1,8 +1,9 @@
-"""GeMSS, Gui and Quartz: HFEv- signatures for any parameters."""
+"""This family makes the HFEv- signatures GeMSS, Gui and Quartz, for any parameters."""
 
 from collections.abc import Collection, Sequence
 from typing import ClassVar
 
+from ...algebra.integers import ceil_div
 from ...algorithms.keccak import keccak_kernel
 from ...choice import Chooser
 from ...family import Family, Variant
@@ -14,8 +15,8 @@ from ...targets import Capability, Target
 from . import keypair, margins, signing, verification
 from .arithmetic import choose_field, may_have_tower
 from .kernels.central import Central
-from .kernels.loose import PUBLIC
-from .kernels.shape import Shape, whole
+from .kernels.leftover import PUBLIC
+from .kernels.shape import HfeShape
 from .params import KEYS, GemssParams, read_params
 
 _OPERATIONS = (keypair, signing, verification)
@@ -36,22 +37,22 @@ class Gemss(Family[GemssParams]):
         return (
             f"{'a Gui or Quartz' if p.gui else 'the GeMSS'} signature (HFEv-) with n = {p.n}, "
             f"degree {p.degree}, minus {p.minus}, vinegar {p.vinegar} and {p.iterations} "
-            f"iteration{'s' * (p.iterations > 1)}"
+            f"iteration{'s' if p.iterations > 1 else ''}"
         )
 
     def security(self) -> str:
         return "broken (Tao, Petzoldt and Ding, 2021): for research only (as of 2026-12)"
 
-    def _shape(self, target: Target | None = None) -> Shape:
+    def _shape(self, target: Target | None = None) -> HfeShape:
         p = self.params
-        return Shape(p.n, p.degree, p.minus, p.vinegar, target.widest if target else W64)
+        return HfeShape(p.n, p.degree, p.minus, p.vinegar, target.widest if target else W64)
 
     def sizes(self) -> dict[str, int]:
         shape = self._shape()
         return {
             "public_key": shape.public_key_bytes,
             "secret_key": self.params.level // 8,
-            "signature": whole(self.params.signature_bits, 8) // 8,
+            "signature": ceil_div(self.params.signature_bits, 8),
             "expanded_key": shape.key_bytes,
         }
 

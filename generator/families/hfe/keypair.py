@@ -1,5 +1,6 @@
-"""Which kernels key generation needs."""
+"""This module chooses the kernels of key generation."""
 
+from ...algebra.integers import round_up
 from ...choice import Chooser
 from ...family import Variant
 from ...fields import Operations
@@ -9,8 +10,7 @@ from ...passes.cost import estimate
 from .kernels import output_map
 from .kernels.central import Central
 from .kernels.matrices import invert_kernel
-from .kernels.public_key import METHODS, Coefficients
-from .kernels.shape import whole
+from .kernels.public_key import METHODS, PublicCoefficients
 from .params import GemssParams
 
 FUNCTIONS = (
@@ -28,8 +28,8 @@ def _cycles(kernel: Kernel, central: Central) -> float:
     return estimate(kernel, central.field.target).throughput
 
 
-def _price(c: Coefficients) -> float:
-    """Of what differs between the methods. `row` and `dot` are priced for one trip."""
+def _price(c: PublicCoefficients) -> float:
+    """Prices what differs between the methods. `row` and `dot` are priced for one trip."""
     s, width = c.shape, c.lanes.width
     products = s.powers * (s.powers + 3) / 2
     if c.direct:
@@ -41,7 +41,7 @@ def _price(c: Coefficients) -> float:
 
 def variant(p: GemssParams, central: Central, operations: Operations, chooser: Chooser) -> Variant:
     s, target = central.shape, central.field.target
-    methods = {name: Coefficients(central, operations, name) for name in METHODS}
+    methods = {name: PublicCoefficients(central, operations, name) for name in METHODS}
     c = methods[chooser.choose("keygen", {name: _price(each) for name, each in methods.items()})]
     maps = {"rows": output_map.by_rows(s)}
     if target.has("lookup", s.word):
@@ -55,7 +55,12 @@ def variant(p: GemssParams, central: Central, operations: Operations, chooser: C
         *([c.add_vinegar] if s.vinegar else []),
         chosen.apply,
         *([chosen.tabulate] if chosen.tabulate else []),
-        *([output_map.split_loose_kernel(s)] if s.loose else []),
+        *([output_map.split_leftover_kernel(s)] if s.leftover else []),
     ]
-    context = {"c": c, "map": chosen, "row": whole(s.variables, chosen.batch), "whole": whole}
+    context = {
+        "c": c,
+        "map": chosen,
+        "row": round_up(s.variables, chosen.batch),
+        "round_up": round_up,
+    }
     return Variant(kernels, ["hfe/keypair.c.j2"], {"keygen": context}, _DRIVER_STACK)

@@ -1,4 +1,4 @@
-"""What the parameters promise against generic attacks, and how often signing must try again."""
+"""These notes say how a set resists generic attacks, and how often signing must try again."""
 
 from math import factorial, log2
 
@@ -16,7 +16,9 @@ _NEGLIGIBLE_LOG2 = -64
 
 
 def success_rate(p: GemssParams) -> float:
-    """Of one attempt. The roots of a random polynomial count like a permutation's fixed points."""
+    """Returns the chance that an attempt succeeds. The number of roots of a random polynomial is
+    distributed like that of the fixed points of a random permutation.
+    """
 
     def exactly(roots: int) -> float:
         rest = sum((-1) ** i / factorial(i) for i in range(min(p.degree - roots, 20) + 1))
@@ -43,7 +45,9 @@ def attempts(p: GemssParams) -> list[str]:
 
 
 def generic_attack_bits(p: GemssParams, equations: int) -> float:
-    """Formula (5): l evaluations and (2^m / l)^t hashes at the best l, in runs of AES."""
+    """Returns log2 of the attack's cost in runs of AES. By formula (5) of the GeMSS paper, it takes
+    l evaluations and (2^m / l)^t hashes, at the best l.
+    """
     t, (known, ratio) = p.iterations, _EVALUATION[p.level]
     evaluation = log2(max(1, ratio * (equations / known) ** 2))
     gates = log2(t + 1) + t / (t + 1) * (equations + evaluation - log2(t)) + _HASH_GATES_LOG2

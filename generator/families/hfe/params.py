@@ -1,4 +1,4 @@
-"""The `gemss` and `gui` families: HFEv- signatures with Feistel-Patarin iterations."""
+"""The `gemss` and `gui` families are HFEv- signatures with Feistel-Patarin iterations."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ class GemssParams(Params):
 
     @property
     def level(self) -> int:
-        """It picks the length of the seed and the hash functions."""
+        """Returns the security level, which picks the length of the seed and the hash functions."""
         return _level(self.security_bits)
 
     @property
@@ -79,7 +79,7 @@ class GemssParams(Params):
         }
         if self.gui:
             keys["unique_root"] = self.max_roots == 1
-        if self.max_roots > self.gui:
+        if self.max_roots > (1 if self.gui else 0):
             keys["max_roots"] = self.max_roots
         return keys
 

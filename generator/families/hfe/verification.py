@@ -1,4 +1,4 @@
-"""Which kernels verification needs."""
+"""This module lists the kernels of verification."""
 
 from ...choice import Chooser
 from ...family import Variant

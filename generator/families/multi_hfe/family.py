@@ -9,11 +9,11 @@ from ...algorithms.roots import Problem, RootFinder
 from ...choice import Chooser
 from ...family import Variant
 from ...fields import Operations
-from ...fields.digits import digits_for, packing
+from ...fields.digits import digit_field, packing
 from ...fields.small_prime import SmallPrimeField
 from ...interface import Function, scheme_function
 from ...targets import Target
-from ..multivariate import Multivariate, Shape
+from ..multivariate import Multivariate, MultivariateShape
 from ..multivariate.family import KEYPAIR
 from ..multivariate.shape import SEED_BYTES
 from .kernels import HASH_BYTES, add_multiple, keep_match
@@ -53,12 +53,12 @@ class MultiHfe(Multivariate[MultiHfeParams]):
         return QuadraticSystem(self.params.h)
 
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> MultivariateShape:
         field, h, system = self.params.field, self.params.h, self.system
         q, n = field.characteristic, h * field.degree
         elements = h * (system.up_to(2) - 1) + len(system.border) * len(system.monomials)
         central = elements * field.degree * DigitFormat(q).size
-        return Shape(f"multi-hfe {q} {field.degree} {h}", q, n, n, central, fixed=1)
+        return MultivariateShape(f"multi-hfe {q} {field.degree} {h}", q, n, n, central, fixed=1)
 
     def title(self) -> str:
         return f"Multi-HFE key encapsulation, {self.params.h} unknowns in {self.params.field}"
@@ -70,7 +70,7 @@ class MultiHfe(Multivariate[MultiHfeParams]):
         )
 
     def sizes(self) -> dict[str, int]:
-        ciphertext = self.shape.form.packed_bytes(self.shape.m) + HASH_BYTES
+        ciphertext = self.shape.format.packed_bytes(self.shape.m) + HASH_BYTES
         return {**super().sizes(), "ciphertext": ciphertext, "shared_secret": HASH_BYTES}
 
     def functions(self) -> Sequence[Function]:
@@ -88,21 +88,21 @@ class MultiHfe(Multivariate[MultiHfeParams]):
 
     def variant(self, target: Target, chooser: Chooser) -> Variant:
         s, degree = self.shape, self.system.solutions
-        d, field = digits_for(s.q, target), SmallPrimeField(self.params.field, target, chooser)
+        base, field = digit_field(s.q, target), SmallPrimeField(self.params.field, target, chooser)
         operations = Operations(field)
         finder = RootFinder(operations, chooser, Problem(degree, tuple(range(degree))))
-        key_digits = (s.secret_key_bytes - SEED_BYTES) // d.size
+        key_digits = (s.secret_key_bytes - SEED_BYTES) // base.size
         own = Variant(
             [
                 *(operations.mul, operations.neg, operations.equal, add_multiple(field)),
-                keep_match(self.params.h * field.size, d.size),
-                packing.pack_kernel("pack_plaintext", d, s.variables),
-                packing.pack_kernel("pack_ciphertext", d, s.m),
-                packing.unpack_kernel("unpack_ciphertext", d, s.m),
-                packing.canonical_kernel("is_canonical_key", d, key_digits),
+                keep_match(self.params.h * field.size, base.size),
+                packing.pack_kernel("pack_plaintext", base, s.variables),
+                packing.pack_kernel("pack_ciphertext", base, s.m),
+                packing.unpack_kernel("unpack_ciphertext", base, s.m),
+                packing.canonical_kernel("is_canonical_key", base, key_digits),
             ],
             drivers=[f"multi_hfe/{name}.c.j2" for name in ("keypair", "enc", "dec")],
             context={"system": self.system, "element_bytes": field.size},
             driver_stack=_DRIVER_STACK + finder.variant.driver_stack,
         )
-        return Variant.joined([self.shared(d), finder.variant, own])
+        return Variant.joined([self.shared(base), finder.variant, own])

@@ -1,4 +1,4 @@
-"""The `multi-hfe` family: h quadratic equations in h unknowns over GF(q^degree), as a KEM."""
+"""The `multi-hfe` family makes a KEM of h quadratic equations in h unknowns over GF(q^degree)."""
 
 from __future__ import annotations
 
@@ -14,10 +14,9 @@ from ...spec.odd_modulus import read_odd_field
 from ...spec.roots import TUNING as ROOTS_TUNING
 from ...spec.table import Table
 from ..field.params import small_prime_tuning_keys
+from ..multivariate.params import MAX_VARIABLES
 
 KEYS = ("q", "degree", "h")
-
-MAX_DIGITS = 256
 
 
 @dataclass(frozen=True)
@@ -37,5 +36,7 @@ def read_params(table: Table) -> MultiHfeParams:
     if not flint.fmpz(q).is_prime():
         raise table.error("q", f"{q} is not a prime. Give an odd prime below {PRIME_LIMIT}.")
     h = table.integer("h", 2, 4)
-    degree = table.integer("degree", 2, MAX_DIGITS // h, f"h times it is at most {MAX_DIGITS}")
+    degree = table.integer(
+        "degree", 2, MAX_VARIABLES // h, f"h times it is at most {MAX_VARIABLES}"
+    )
     return MultiHfeParams(read_odd_field(table, q, "degree", degree), h)

@@ -1,6 +1,6 @@
-"""What the multivariate schemes over small fields share; docs/multivariate.md has the formats.
+"""The multivariate schemes over small fields share this code; see docs/multivariate.md.
 
-A family subclasses `Multivariate` (or `MultivariateSignature`), states its `Shape`, and joins its
+A family subclasses `Multivariate` (or `MultivariateSignature`), states its shape, and joins its
 own variant to `shared`. Its drivers include these from this folder's templates:
 
 | Template | Gives |
@@ -14,6 +14,6 @@ Drivers get from z to the central map with `k.central_output`, and back with `k.
 """
 
 from .family import Multivariate, MultivariateSignature
-from .shape import Shape
+from .shape import MultivariateShape
 
-__all__ = ["Multivariate", "MultivariateSignature", "Shape"]
+__all__ = ["Multivariate", "MultivariateShape", "MultivariateSignature"]

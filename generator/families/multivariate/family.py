@@ -1,18 +1,18 @@
-"""The kernels and public functions that do not depend on the central map."""
+"""These kernels and public functions do not depend on the central map."""
 
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
 
 from ...algorithms.keccak import keccak_kernel
-from ...algorithms.matrices.solving import Solver
+from ...algorithms.matrices.solving import DigitSolver
 from ...family import Family, P, Variant
-from ...fields.digits import Digits, packing
+from ...fields.digits import DigitField, packing
 from ...interface import Function, scheme_function
 from ...ir import W64
 from ...targets import Capability
 from .kernels.composition import Composition
 from .kernels.quadratic import PUBLIC_POINT, QuadraticMap
-from .shape import Shape
+from .shape import MultivariateShape
 
 _STREAM_STACK = 4096  # a sponge, a block, its digits, and a few vectors
 
@@ -33,7 +33,7 @@ class Multivariate(Family[P]):
 
     @property
     @abstractmethod
-    def shape(self) -> Shape: ...
+    def shape(self) -> MultivariateShape: ...
 
     def sizes(self) -> dict[str, int]:
         return {
@@ -44,17 +44,17 @@ class Multivariate(Family[P]):
     def gains_from(self) -> Collection[Capability]:
         return Capability.SHORT_PRODUCTS, Capability.BYTE_SHUFFLES
 
-    def shared(self, d: Digits, public_input: bool = False) -> Variant:
-        """What format.j2 and keypair.c.j2 need, and the kernel `evaluate` for the public map."""
+    def shared(self, field: DigitField, public_input: bool = False) -> Variant:
+        """Returns what format.j2 and keypair.c.j2 need, and `evaluate` for the public map."""
         s = self.shape
-        public = QuadraticMap(d, s.variables, s.equations)
-        composition = Composition(d, s.n, s.m, s.variables, s.equations)
-        inputs, outputs = Solver(d, s.n, s.n), Solver(d, s.m, s.m)
+        public = QuadraticMap(field, s.variables, s.equations)
+        composition = Composition(field, s.n, s.m, s.variables, s.equations)
+        inputs, outputs = DigitSolver(field, s.n, s.n), DigitSolver(field, s.m, s.m)
         return Variant(
             [
                 keccak_kernel(W64),
-                *([] if d.form.binary else [packing.marks_kernel("mark_units", d)]),
-                packing.sample_kernel("sift_digits", d),
+                *([] if field.format.binary else [packing.marks_kernel("mark_units", field)]),
+                packing.sample_kernel("sift_digits", field),
                 inputs.kernel("invert_input_map"),
                 outputs.kernel("invert_output_map"),
                 composition.substitute,
@@ -66,7 +66,7 @@ class Multivariate(Family[P]):
             ],
             context={
                 "shape": s,
-                "block_digits": packing.block_digits(d.form),
+                "block_digits": packing.block_digits(field.format),
                 "inversion_work": max(inputs.work_bytes, outputs.work_bytes),
                 "evaluation_work": public.work_bytes,
             },
@@ -80,7 +80,7 @@ class MultivariateSignature(Multivariate[P]):
 
     @abstractmethod
     def signing_doc(self) -> str:
-        """The comment of P_sign, with what its time reveals."""
+        """Returns the comment of P_sign, which says what its time reveals."""
 
     def sizes(self) -> dict[str, int]:
         return {**super().sizes(), "signature": self.shape.signature_bytes}
@@ -88,15 +88,15 @@ class MultivariateSignature(Multivariate[P]):
     def functions(self) -> Sequence[Function]:
         return KEYPAIR, scheme_function("sign", self.signing_doc()), VERIFY
 
-    def shared(self, d: Digits, public_input: bool = True) -> Variant:
-        """Also verification, and the kernel `pack_signature`."""
+    def shared(self, field: DigitField, public_input: bool = True) -> Variant:
+        """Adds verification and the kernel `pack_signature`."""
         s = self.shape
         verification = Variant(
             [
-                packing.pack_kernel("pack_signature", d, s.variables),
-                packing.unpack_kernel("unpack_signature", d, s.variables),
+                packing.pack_kernel("pack_signature", field, s.variables),
+                packing.unpack_kernel("unpack_signature", field, s.variables),
             ],
             drivers=["multivariate/verify.c.j2"],
-            driver_stack=_STREAM_STACK + QuadraticMap(d, s.variables, s.equations).work_bytes,
+            driver_stack=_STREAM_STACK + QuadraticMap(field, s.variables, s.equations).work_bytes,
         )
-        return Variant.joined([super().shared(d, public_input), verification])
+        return Variant.joined([super().shared(field, public_input), verification])

@@ -1,9 +1,12 @@
-"""The key `q` of the multivariate families."""
+"""The multivariate families share the key `q` and these limits."""
 
 import flint
 
 from ...algebra.digit_format import BINARY_ORDERS, PRIME_LIMIT
 from ...spec.table import Table
+
+MAX_VARIABLES = 256
+MIN_SIGNATURES = 28  # for a hash, on average; it then has none with a chance of about 2^-40
 
 
 def read_q(table: Table) -> int:

@@ -1,4 +1,4 @@
-"""The sizes of a multivariate scheme."""
+"""`MultivariateShape` has the dimensions of a scheme, and the sizes of its keys."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ SEED_BYTES = 32
 
 
 @dataclass(frozen=True)
-class Shape:
+class MultivariateShape:
     """The central map takes n digits to m. n is at most 256, for the sake of the stack."""
 
     label: str  # names the scheme and its parameters in every hash
@@ -22,7 +22,7 @@ class Shape:
     salt_bytes: int = 0  # after the digits of a signature
 
     @property
-    def form(self) -> DigitFormat:
+    def format(self) -> DigitFormat:
         return DigitFormat(self.q)
 
     @property
@@ -35,13 +35,13 @@ class Shape:
 
     @property
     def public_key_bytes(self) -> int:
-        return self.form.packed_bytes(monomial_count(self.variables)) * self.equations
+        return self.format.packed_bytes(monomial_count(self.variables)) * self.equations
 
     @property
     def secret_key_bytes(self) -> int:
         maps = self.n * (self.n + 1) + self.m * (self.m + 1)
-        return SEED_BYTES + maps * self.form.size + self.central_bytes
+        return SEED_BYTES + maps * self.format.size + self.central_bytes
 
     @property
     def signature_bytes(self) -> int:
-        return self.form.packed_bytes(self.variables) + self.salt_bytes
+        return self.format.packed_bytes(self.variables) + self.salt_bytes

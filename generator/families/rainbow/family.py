@@ -1,23 +1,23 @@
-"""Rainbow and TTS signatures, for any small field and any layers."""
+"""This family makes Rainbow and TTS signatures, for any small field and any layers."""
 
 import math
 from collections.abc import Sequence
 from functools import cached_property
 
 from ...algebra.digit_format import DigitFormat
-from ...algorithms.matrices.solving import Solver
+from ...algorithms.matrices.solving import DigitSolver
 from ...choice import Chooser
 from ...family import Variant
-from ...fields.digits import digits_for
+from ...fields.digits import digit_field
 from ...targets import Target
-from ..multivariate import MultivariateSignature, Shape
+from ..multivariate import MultivariateShape, MultivariateSignature
 from .kernels.dense import DenseLayer
 from .kernels.layer import X_SLACK, Layer
 from .kernels.sparse import SparseLayer
 from .params import KEYS, RainbowParams, read_params
 
 _SALT_BYTES = 16
-_PATIENCE = 256  # times the mean number of attempts
+_ATTEMPTS_PER_MEAN = 256  # signing gives up after this many times the mean
 _DRIVER_STACK = 256
 
 
@@ -38,13 +38,15 @@ class Rainbow(MultivariateSignature[RainbowParams]):
         return layers
 
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> MultivariateShape:
         p, central = self.params, sum(layer.key_bytes for layer in self.layers)
-        return Shape(self._label, p.q, sum(p.layers), sum(p.oils), central, salt_bytes=_SALT_BYTES)
+        return MultivariateShape(
+            self._label, p.q, sum(p.layers), sum(p.oils), central, salt_bytes=_SALT_BYTES
+        )
 
     @property
     def attempts(self) -> int:
-        return _PATIENCE * math.ceil(self.params.mean_attempts)
+        return _ATTEMPTS_PER_MEAN * math.ceil(self.params.mean_attempts)
 
     def title(self) -> str:
         p = self.params
@@ -66,10 +68,10 @@ class Rainbow(MultivariateSignature[RainbowParams]):
         )
 
     def derivation(self) -> Sequence[str]:
-        s, form = self.shape, self.shape.form
+        s, fmt = self.shape, self.shape.format
         return [
             f"The public key is {s.equations} quadratic polynomials in {s.variables} variables, "
-            f"with {form.group} of their coefficients in every {8 * form.unit} bits.",
+            f"with {fmt.group} of their coefficients in every {8 * fmt.unit} bits.",
             *(
                 f"Layer {layer.number} gives {layer.oil} oils from {layer.known} known variables, "
                 f"and has {layer.coefficients} coefficients."
@@ -79,12 +81,12 @@ class Rainbow(MultivariateSignature[RainbowParams]):
         ]
 
     def variant(self, target: Target, chooser: Chooser) -> Variant:
-        d = digits_for(self.params.q, target)
-        solvers = [Solver(d, oil) for oil in sorted(set(self.params.oils))]
+        field = digit_field(self.params.q, target)
+        solvers = [DigitSolver(field, oil) for oil in sorted(set(self.params.oils))]
         own = Variant(
             [
-                *(layer.system_kernel(d) for layer in self.layers),
-                *(layer.form_kernel(d) for layer in self.layers),
+                *(layer.system_kernel(field) for layer in self.layers),
+                *(layer.form_kernel(field) for layer in self.layers),
                 *(solver.kernel(f"solve_{solver.n}") for solver in solvers),
             ],
             drivers=["rainbow/keypair.c.j2", "rainbow/sign.c.j2"],
@@ -99,4 +101,4 @@ class Rainbow(MultivariateSignature[RainbowParams]):
             },
             driver_stack=_DRIVER_STACK,
         )
-        return Variant.joined([self.shared(d), own])
+        return Variant.joined([self.shared(field), own])

@@ -1,4 +1,4 @@
-"""The `rainbow` family: layers of oil and vinegar over a small field, dense or sparse (TTS)."""
+"""The `rainbow` family has layers of oil and vinegar over a small field, dense or sparse (TTS)."""
 
 from __future__ import annotations
 
@@ -10,14 +10,12 @@ from typing import Any
 from ...spec.messages import show
 from ...spec.model import Params
 from ...spec.table import Table
-from ..multivariate.params import read_q
+from ..multivariate.params import MAX_VARIABLES, MIN_SIGNATURES, read_q
 
 KEYS = ("q", "layers", "sparse")
 
-MAX_VARIABLES = 256
 MAX_LAYERS = 16
 MAX_MEAN_ATTEMPTS = 256
-MIN_SIGNATURES = 28  # for a hash, on average; it then has none with a chance of about 2^-40
 
 
 @dataclass(frozen=True)
@@ -36,12 +34,12 @@ class RainbowParams(Params):
 
     @property
     def known(self) -> list[int]:
-        """For each layer, the variables before its oils."""
+        """Returns, for each layer, the number of variables before its oils."""
         return list(itertools.accumulate(self.layers[:-1]))
 
     @property
     def mean_attempts(self) -> float:
-        """One over the chance that no layer is singular, if its matrix is uniform."""
+        """Returns one over the chance that no layer is singular, if their matrices are uniform."""
         return 1 / math.prod(1 - 1 / self.q**i for o in self.oils for i in range(1, o + 1))
 
     def keys(self) -> dict[str, Any]:

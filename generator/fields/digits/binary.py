@@ -1,4 +1,4 @@
-"""GF(16) and GF(256), a digit in each byte.
+"""GF(16) and GF(256) keep a digit in each byte.
 
 With a byte shuffle, a factor becomes one table of 16 products for each nibble. Without one, it
 becomes a mask for each of its bits, and the powers of x are applied once, to the finished sums.
@@ -11,18 +11,18 @@ from ...algebra.binary_field import BinaryField
 from ...algebra.chains import power
 from ...algebra.moduli import default_modulus
 from ...ir import Builder, Carried, Pointer, Value
-from .digits import Digits, Terms
+from .field import DigitField, Terms
 
 _NO_LOG = 0xE0  # stays above 127, where a lookup gives 0, in any sum of two logarithms
 
 
-class BinaryDigits(Digits):
+class BinaryDigitField(DigitField):
     @property
     def bits(self) -> int:
         return self.q.bit_length() - 1
 
     @cached_property
-    def field(self) -> BinaryField:
+    def algebra(self) -> BinaryField:
         return BinaryField(default_modulus(self.bits))
 
     @property
@@ -35,10 +35,10 @@ class BinaryDigits(Digits):
 
     @cached_property
     def _powers(self) -> list[int]:
-        """Of x, which generates GF(16)."""
+        """Returns the powers of x, which generates the units of GF(16)."""
         powers = [1]
         while len(powers) < 16:
-            powers.append(self.field.mul(powers[-1], 2))
+            powers.append(self.algebra.mul(powers[-1], 2))
         return powers
 
     def _logs(self, k: Builder) -> Value:
@@ -49,7 +49,7 @@ class BinaryDigits(Digits):
         return self.constant(a.builder, self._powers, 8).lookup(total.umin(total.sub(15, 8), 8))
 
     def _bit_mask(self, a: Value, bit: int) -> Value:
-        """In each byte."""
+        """Returns a mask of the bytes that have this bit set."""
         if self.word.is_vector:
             return (a & self.word.repeat(1 << bit, 8)).eq(1 << bit, 8)
         ones = (a >> bit) & self.word.repeat(1, 8)
@@ -61,12 +61,12 @@ class BinaryDigits(Digits):
         return [(a << (63 - bit)).sar(63) for bit in range(self.bits)]
 
     def times_x(self, a: Value) -> Value:
-        top, low = self.bits - 1, self.field.mul(self.q // 2, 2)
+        top, low = self.bits - 1, self.algebra.mul(self.q // 2, 2)
         shifted = (a & self.word.repeat((1 << top) - 1, 8)) << 1
         return shifted ^ (self._bit_mask(a, top) & self.word.repeat(low, 8))
 
     def horner(self, planes: Sequence[Value]) -> Value:
-        """The sum of planes[i] x^i."""
+        """Returns the sum of planes[i] x^i."""
         total = planes[-1]
         for plane in reversed(planes[:-1]):
             total = self.times_x(total) ^ plane
@@ -106,7 +106,7 @@ class BinaryDigits(Digits):
             return masks
         return [
             k.xor_all(
-                mask & self.constant(k, [self.field.mul(1 << bit, i << at) for i in range(16)], 8)
+                mask & self.constant(k, [self.algebra.mul(1 << bit, i << at) for i in range(16)], 8)
                 for bit, mask in enumerate(masks)
             )
             for at in (0, 4)
@@ -132,13 +132,13 @@ class BinaryDigits(Digits):
     def headroom(self, updates: int) -> int | None:
         return None
 
-    def scalar(self, at: Pointer, top: int | None) -> Value:
+    def scalar(self, at: Pointer, bound: int | None) -> Value:
         return (at.load_splat if self.word.is_vector else at.load)(self.word, 1)
 
-    def reduced(self, lanes: Value, top: int | None) -> Value:
+    def reduced(self, lanes: Value, bound: int | None) -> Value:
         return lanes
 
-    def pivot_row(self, a: Value, b: Value, factor: Value, top: int | None) -> list[Value]:
+    def pivot_row(self, a: Value, b: Value, factor: Value, bound: int | None) -> list[Value]:
         if self._has_logs:
             row = self.mul(a ^ b, factor)
             return [row, self._logs(a.builder).lookup(row)]
@@ -147,7 +147,9 @@ class BinaryDigits(Digits):
             multiples.append(self.times_x(multiples[-1]))
         return multiples
 
-    def update(self, lanes: Value, factor: Value, pivot: Sequence[Value], top: int | None) -> Value:
+    def update(
+        self, lanes: Value, factor: Value, pivot: Sequence[Value], bound: int | None
+    ) -> Value:
         k = lanes.builder
         if self._has_logs:
             return lanes ^ self._exp_of_sum(self._logs(k).lookup(factor), pivot[1])
@@ -157,4 +159,4 @@ class BinaryDigits(Digits):
         return power(a, self.q - 2, self.mul)
 
     def inverses(self) -> list[int]:
-        return [0, *map(self.field.inv, range(1, self.q))]
+        return [0, *map(self.algebra.inv, range(1, self.q))]

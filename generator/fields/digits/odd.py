@@ -1,4 +1,4 @@
-"""GF(p) for an odd p: products in lanes twice as wide as a digit, reduced as rarely as is safe.
+"""GF(p) for an odd p multiplies in lanes of twice a digit's width, and reduces as rarely as it can.
 
 `Residues` bounds every lane, and stops generation if one could overflow.
 """
@@ -9,10 +9,10 @@ from functools import cached_property
 from ...algebra.chains import power
 from ...ir import Builder, Carried, Index, Pointer, Value
 from ..ranges import Residues
-from .digits import Digits, Terms
+from .field import DigitField, Terms
 
 
-class OddDigits(Digits):
+class OddDigitField(DigitField):
     @property
     def lane(self) -> int:
         return 16 * self.size
@@ -38,7 +38,7 @@ class OddDigits(Digits):
         return self.residues.canonical(even) | (self.residues.canonical(odd) << self._half)
 
     def digit(self, at: Pointer) -> Value:
-        """As a scalar."""
+        """Loads one digit as a scalar."""
         if not self.word.is_vector:
             return self.residues.known(at.load(self.word, self.size))
         return self.residues.known(at.load_splat(self.word, self.size).shr(self._half, self.lane))
@@ -115,40 +115,42 @@ class OddDigits(Digits):
         return self.residues.canonical(low).pack(self.residues.canonical(high), self.lane)
 
     def headroom(self, updates: int) -> int | None:
-        top = self.q + updates * self.q**2
-        return top if top <= self.residues.full.high else None
+        bound = self.q + updates * self.q**2
+        return bound if bound <= self.residues.full.high else None
 
-    def _bounded(self, lanes: Value, top: int | None) -> Value:
-        return self.residues.known(lanes, top or 2 * self.q - 1)
+    def _bounded(self, lanes: Value, bound: int | None) -> Value:
+        return self.residues.known(lanes, bound or 2 * self.q - 1)
 
     def _at_most_q(self, r: Residues, a: Value) -> Value:
-        """Barrett's remainder is often that already."""
+        """Reduces to at most q, which Barrett's remainder often is already."""
         a = r.below_twice(a)
         return a if r.top(a) <= self.q else r.canonical(a)
 
-    def factor(self, at: Pointer, top: int | None) -> Value:
+    def factor(self, at: Pointer, bound: int | None) -> Value:
         load = at.load_splat if self.word.is_vector else at.load
-        return self._at_most_q(self._scalars, self._bounded(load(self.word, self.lane // 8), top))
+        return self._at_most_q(self._scalars, self._bounded(load(self.word, self.lane // 8), bound))
 
-    def scalar(self, at: Pointer, top: int | None) -> Value:
-        return self._scalars.canonical(self.factor(at, top))
+    def scalar(self, at: Pointer, bound: int | None) -> Value:
+        return self._scalars.canonical(self.factor(at, bound))
 
-    def reduced(self, lanes: Value, top: int | None) -> Value:
-        return self.residues.canonical(self._bounded(lanes, top))
+    def reduced(self, lanes: Value, bound: int | None) -> Value:
+        return self.residues.canonical(self._bounded(lanes, bound))
 
-    def pivot_row(self, a: Value, b: Value, factor: Value, top: int | None) -> list[Value]:
+    def pivot_row(self, a: Value, b: Value, factor: Value, bound: int | None) -> list[Value]:
         r = self.residues
-        total = r.add(self._bounded(a, top), self._bounded(b, top))
+        total = r.add(self._bounded(a, bound), self._bounded(b, bound))
         row = self._at_most_q(r, r.scale(total, r.known(factor)))
         width = self.lane if self.word.is_vector else 64
         return [row, r.known(self.constant(a.builder, [self.q], self.lane).sub(row, width), self.q)]
 
-    def update(self, lanes: Value, factor: Value, pivot: Sequence[Value], top: int | None) -> Value:
+    def update(
+        self, lanes: Value, factor: Value, pivot: Sequence[Value], bound: int | None
+    ) -> Value:
         r = self.residues
         term = r.scale(pivot[1], r.known(factor, self.q))
-        if top is None:
-            return r.below_twice(r.add(self._bounded(lanes, top), term))
-        return r.add(r.known(lanes, top - r.top(term)), term)
+        if bound is None:
+            return r.below_twice(r.add(self._bounded(lanes, bound), term))
+        return r.add(r.known(lanes, bound - r.top(term)), term)
 
     def _scalar_inverse_by_power(self, a: Value) -> Value:
         r = self._scalars

@@ -1,4 +1,4 @@
-"""Between 64-bit words and digits in base q, for any bytes: 13 digits a word for q = 31.
+"""These kernels convert between any 64-bit words and digits in base q: 13 a word for q = 31.
 
 A division by q is a product with its reciprocal, rounded up, and a correction by one halving, which
 is exact for every 64-bit dividend (Granlund and Montgomery's method).
@@ -11,7 +11,7 @@ from ...ir.carries import add_carry, full_product, if_carry
 
 
 def word_digits(q: int) -> int:
-    """The fewest digits that hold every word."""
+    """Returns the fewest digits that hold every word."""
     return next(n for n in count(1) if q**n >> 64)
 
 

@@ -1,4 +1,4 @@
-"""Central maps that are simple in an extension of GF(q): 3IC and C*.
+"""The central maps of 3IC and C* are simple in an extension of GF(q).
 
 | Module | Holds |
 |---|---|

@@ -1,4 +1,4 @@
-"""The central maps of 3IC and C*. Neither has a secret.
+"""These kernels write out and invert the central maps of 3IC and C*, which have no secret.
 
 3IC takes (X1, X2, X3) to (Y1, Y2, Y3) = (X1 X2, X2 X3, X3 X1). As Y1 Y2 Y3 = (X1 X2 X3)^2, one
 inverse square root s gives X1 = s Y3 Y1, X2 = s Y1 Y2 and X3 = s Y2 Y3, up to a common sign.
@@ -13,12 +13,12 @@ from collections.abc import Callable
 
 from ....algebra.chains import cheapest_chain
 from ....ir import W64, Builder, Index, Kernel, Pointer
-from .extension import BinaryExtension, Extension
+from .extension import BinaryExtension, DigitExtension
 
 
-def _form_kernel(e: Extension, elements: int, twist: Kernel | None) -> Kernel:
-    """(form), for the products of each element with the image under `twist` of the next."""
-    n, size = elements * e.degree, e.digits.size
+def _form_kernel(e: DigitExtension, elements: int, twist: Kernel | None) -> Kernel:
+    """Builds (form), for the product of each element and the next one's image under `twist`."""
+    n, size = elements * e.degree, e.base.size
     k = Builder(
         "central_form",
         "writes the coefficients of the central map into a form of zeros",
@@ -47,12 +47,12 @@ def _form_kernel(e: Extension, elements: int, twist: Kernel | None) -> Kernel:
     return k.finish()
 
 
-def cycle_kernels(e: Extension) -> list[Kernel]:
-    """`central_form`, and `invert_central`(x, y)."""
+def cycle_kernels(e: DigitExtension) -> list[Kernel]:
+    """Returns the kernels `central_form` and `invert_central` of 3IC."""
     k = Builder(
         "invert_central",
         "x = a preimage of y under 3IC with no zero element. The result is 1, or 0 if it has none",
-        layout=e.digits.layout,
+        layout=e.base.layout,
     )
     x, y = k.output("x", 3 * e.digit_bytes), k.input("y", 3 * e.digit_bytes)
     ys, pairs = ([k.scratch(f"{name}_{i}", e.size) for i in (1, 2, 3)] for name in ("y", "pair"))
@@ -73,7 +73,7 @@ def cycle_kernels(e: Extension) -> list[Kernel]:
 
 
 def _repunit(
-    k: Builder, e: Extension, a: Pointer, terms: int, power: Callable[[int], Kernel]
+    k: Builder, e: DigitExtension, a: Pointer, terms: int, power: Callable[[int], Kernel]
 ) -> Pointer:
     """The product of the first images of a under a map, whose j-th power is `power(j)`."""
     places = {1: a}
@@ -85,11 +85,11 @@ def _repunit(
 
 
 def monomial_kernels(e: BinaryExtension, alpha: int) -> list[Kernel]:
-    """The same two for C*."""
+    """Returns the kernels `central_form` and `invert_central` of C*."""
     k = Builder(
         "invert_central",
         f"x = the preimage of y under X -> X^(1 + F), for F = q^{alpha}. The result is 1",
-        layout=e.digits.layout,
+        layout=e.base.layout,
     )
     x, digits = k.output("x", e.digit_bytes), k.input("y", e.digit_bytes)
     y, t, inverse = (k.scratch(name, e.size) for name in ("element", "t", "inverse"))

@@ -1,4 +1,4 @@
-"""GF(q^degree), with the digits of an element as its coefficients of 1, x, x^2, ...
+"""The digits of an element of GF(q^degree) are its coefficients of 1, x, x^2, ...
 
 For a prime q that is how the field holds them. For q = 16 or 256 the field is the packed binary
 one, and a constant matrix over GF(2) lies between its bits and the digits.
@@ -10,24 +10,25 @@ from functools import cached_property
 
 from ....algebra import bitmatrix
 from ....algebra.binary_field import BinaryField
+from ....algebra.integers import round_up
 from ....algebra.moduli import default_modulus
 from ....algebra.odd_field import OddField
 from ....algebra.odd_moduli import default_odd_modulus
 from ....algebra.subfield import digit_basis, spread
 from ....fields import Choose, Field, Operations
 from ....fields.binary import PackedField
-from ....fields.digits import Digits
+from ....fields.digits import DigitField
 from ....fields.small_prime import SmallPrimeField
 from ....ir import W64, Builder, Carried, Kernel, Pointer, Table
 
 _TILE_WORDS = 8
 
 
-class Extension(ABC):
-    def __init__(self, digits: Digits, degree: int, field: Field) -> None:
-        self.digits, self.degree, self.field = digits, degree, field
+class DigitExtension(ABC):
+    def __init__(self, base: DigitField, degree: int, field: Field) -> None:
+        self.base, self.degree, self.field = base, degree, field
         self.operations, self.size = Operations(field), field.size
-        self.digit_bytes = degree * digits.size
+        self.digit_bytes = degree * base.size
 
     @cached_property
     def from_digits(self) -> Kernel:
@@ -38,18 +39,18 @@ class Extension(ABC):
 
     @cached_property
     def to_digits(self) -> Kernel:
-        k = Builder("to_digits", f"the {self.degree} digits of a", layout=self.digits.layout)
+        k = Builder("to_digits", f"the {self.degree} digits of a", layout=self.base.layout)
         self._to_digits(k, k.output("digits", self.digit_bytes), k.input("a", self.size))
         return k.finish()
 
     def constant(self, k: Builder, name: str, value: int) -> Pointer:
-        """Scratch space that starts with this element."""
+        """Returns scratch space that starts with this element."""
         at, f = k.scratch(name, self.size), self.field.single
         f.store(at, f.constant(k, value))
         return at
 
     def copy_digits(self, k: Builder, to: Pointer, source: Pointer) -> None:
-        word = self.digits.fitted(self.digit_bytes).word
+        word = self.base.for_rows(self.digit_bytes).word
         for at, size in k.pieces(self.digit_bytes, word):
             (to + at).store((source + at).load(word, size), size)
 
@@ -64,13 +65,13 @@ class Extension(ABC):
     def _to_digits(self, k: Builder, digits: Pointer, a: Pointer) -> None: ...
 
 
-class OddExtension(Extension):
+class OddExtension(DigitExtension):
     field: SmallPrimeField
 
-    def __init__(self, digits: Digits, degree: int, chooser: Choose) -> None:
-        algebra = OddField(digits.q, default_odd_modulus(digits.q, degree))
-        super().__init__(digits, degree, SmallPrimeField(algebra, digits.target, chooser))
-        assert self.field.digits.size == digits.size
+    def __init__(self, base: DigitField, degree: int, chooser: Choose) -> None:
+        algebra = OddField(base.q, default_odd_modulus(base.q, degree))
+        super().__init__(base, degree, SmallPrimeField(algebra, base.target, chooser))
+        assert self.field.digits.size == base.size
 
     def inverse_root(self, k: Builder, a: Pointer) -> None:
         root, inverse = (k.scratch(name, self.size) for name in ("root", "inverse"))
@@ -78,7 +79,7 @@ class OddExtension(Extension):
         k.call(self.operations.mul, a, root, inverse)
 
     def _from_digits(self, k: Builder, r: Pointer, digits: Pointer) -> None:
-        word = self.digits.fitted(self.size).word
+        word = self.base.for_rows(self.size).word
         for at in range(0, self.size, word.size):
             left = min(self.digit_bytes - at, word.size)
             value = (digits + at).load(word, left) if left > 0 else k.const(word, 0)
@@ -88,15 +89,15 @@ class OddExtension(Extension):
         self.copy_digits(k, digits, a)
 
 
-class BinaryExtension(Extension):
-    def __init__(self, digits: Digits, degree: int, chooser: Choose) -> None:
-        self.bits = digits.q.bit_length() - 1
+class BinaryExtension(DigitExtension):
+    def __init__(self, base: DigitField, degree: int, chooser: Choose) -> None:
+        self.bits = base.q.bit_length() - 1
         algebra, small = (BinaryField(default_modulus(self.bits * n)) for n in (degree, 1))
-        super().__init__(digits, degree, PackedField(algebra, digits.target, chooser))
+        super().__init__(base, degree, PackedField(algebra, base.target, chooser))
         self._basis = digit_basis(algebra, small)
 
     def frobenius(self, times: int) -> Kernel:
-        """(r, a) for r = a^(q^times)."""
+        """Returns the kernel (r, a) for r = a^(q^times)."""
         return self.field.frobenius(times % self.degree * self.bits)
 
     def inverse_root(self, k: Builder, a: Pointer) -> None:
@@ -119,8 +120,8 @@ class BinaryExtension(Extension):
         self, k: Builder, r: Pointer, size: int, a: Pointer, bits: int, images: Sequence[int]
     ) -> None:
         """Each of the low `bits` of each byte of a masks its image, which has `size` bytes."""
-        word = self.digits.fitted(size).word
-        stride = size + -size % word.size
+        word = self.base.for_rows(size).word
+        stride = round_up(size, word.size)
         data = b"".join(image.to_bytes(stride, "little") for image in images)
         table = k.table(Table(f"{k.name}_images", data, "The image of each bit of the input."))
         for start in range(0, size, _TILE_WORDS * word.size):

@@ -1,4 +1,4 @@
-"""The kernels of HFEv- signatures: GeMSS, Gui and Quartz.
+"""These are the kernels of the HFEv- signatures GeMSS, Gui and Quartz.
 
 The central map over GF(2^n), with vinegar bits y and D = 2^I + 1, is
 

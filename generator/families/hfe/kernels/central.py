@@ -1,4 +1,4 @@
-"""Reads the central map from the key, and fixes its vinegar variables.
+"""These kernels read the central map from the key, and fix its vinegar variables.
 
 Sums under the vinegar bits are taken on the key's own bits, so only their results are decoded.
 """
@@ -8,13 +8,13 @@ from functools import cached_property
 from ....fields import Field
 from ....ir import W64, Builder, Carried, Index, Kernel, Pointer, Value
 from .matrices import add_masked, add_rows, bit_mask
-from .shape import Shape
+from .shape import HfeShape
 
 
 class Central:
     """Loads may run past an element of the key: the triangles come after them."""
 
-    def __init__(self, shape: Shape, field: Field) -> None:
+    def __init__(self, shape: HfeShape, field: Field) -> None:
         self.shape, self.field = shape, field
         self.span, self.words = shape.span(shape.n), shape.words(shape.n)
 

@@ -1,19 +1,20 @@
-"""The public map at a public point, read straight from the packed key.
+"""This kernel evaluates the public map at a public point, straight from the packed key.
 
 The key's first part is a sum of the coefficients whose variables are both 1: a quarter of them.
-The same list of set bits then serves the loose equations.
+The same list of set bits then serves the leftover equations.
 """
 
 from collections.abc import Sequence
 
+from ....algebra.integers import ceil_div, round_up
 from ....ir import W64, Builder, Carried, Index, Kernel, Pointer, Value, word_type
-from .loose import PUBLIC, loose_kernel
-from .shape import Shape, whole
+from .leftover import PUBLIC, leftover_kernel
+from .shape import HfeShape
 
 _MOST_ROWS = 8  # that share one pass over the set bits
 
 
-def _list_ones(k: Builder, shape: Shape, x: Pointer, rows: Pointer, ones: Pointer) -> Index:
+def _list_ones(k: Builder, shape: HfeShape, x: Pointer, rows: Pointer, ones: Pointer) -> Index:
     """Lists the set bits, and gives their number. Row i has x_i x_j as its coefficient j."""
     w, size = shape.variables, shape.coefficient_bytes
     count, row = k.index(0).value(), k.index(size).value()
@@ -30,7 +31,7 @@ def _list_ones(k: Builder, shape: Shape, x: Pointer, rows: Pointer, ones: Pointe
     return Index.of(count)
 
 
-def evaluate_kernel(shape: Shape) -> Kernel:
+def evaluate_kernel(shape: HfeShape) -> Kernel:
     word, size, w = shape.word, shape.coefficient_bytes, shape.variables
     k = Builder(
         "evaluate_bytes",
@@ -39,14 +40,14 @@ def evaluate_kernel(shape: Shape) -> Kernel:
         "Loads run on into the next coefficient, except in the last rows. `backwards` is 0 or 1: "
         "a call that reverses the last one's order starts with what is still in the cache.",
     )
-    out, x = k.output("out", size + bool(shape.loose)), k.input("x", whole(w, 64) // 8)
+    out, x = k.output("out", ceil_div(shape.equations, 8)), k.input("x", round_up(w, 64) // 8)
     pk = k.input("pk", shape.public_key_bytes)
     backwards = k.count("backwards")
     rows, ones = k.scratch("rows", 4 * w), k.scratch("ones", 4 * w)
     exact = [(at, min(word.size, size - at)) for at in range(0, size, word.size)]
     wide = [(at, max(8, 1 << (length - 1).bit_length())) for at, length in exact]
     kinds = [word_type(8 * length) for _, length in wide]
-    overrun = sum(wide[-1]) - size - (shape.public_key_bytes - shape.loose_at)
+    overrun = sum(wide[-1]) - size - (shape.public_key_bytes - shape.leftover_at)
     last_rows = next(i for i in range(32) if i * (i + 1) // 2 * size >= overrun)
 
     def entry(table: Pointer, i: Index) -> Index:
@@ -87,6 +88,6 @@ def evaluate_kernel(shape: Shape) -> Kernel:
             total.values = inner.values
     for value, (at, length) in zip(total.values, exact, strict=True):
         (out + at).store(value, length)
-    if shape.loose:
-        k.call(loose_kernel(shape), out + size, x, pk, ones, count)
+    if shape.leftover:
+        k.call(leftover_kernel(shape), out + size, x, pk, ones, count)
     return k.finish()

@@ -1,4 +1,4 @@
-"""Secret bit matrices. A secret bit selects a row by a mask, never by an address.
+"""These kernels apply and invert secret bit matrices. A bit selects a row by a mask.
 
 The key holds the inverse of each of the two maps as L R^T, for unit lower triangles L and R.
 Signing applies the factors as they are; key generation inverts them.
@@ -6,13 +6,14 @@ Signing applies the factors as they are; key generation inverts them.
 
 from collections.abc import Sequence
 
+from ....algebra.integers import ceil_div
 from ....ir import W64, Builder, Carried, Index, Kernel, Pointer, Type, Value
 from ....kernels.counting import parity
-from .shape import Shape, triangle_bytes, triangle_row, whole
+from .shape import HfeShape, triangle_bytes, triangle_row
 
 
 def bit_mask(at: Pointer, i: Index, word: Type) -> Value:
-    """All ones if bit i of a string is set."""
+    """Returns all ones if bit i of a string is set, and zero if not."""
     return (-(((at + (i >> 3)).load(W64, 1) >> (i & 7).data()) & 1)).splat(word)
 
 
@@ -25,7 +26,7 @@ def add_masked(total: Sequence[Value], mask: Value, at: Pointer) -> list[Value]:
 def add_rows(
     total: Sequence[Value], x: Pointer, matrix: Pointer, rows: int, stride: int
 ) -> list[Value]:
-    """total + x matrix, for rows that lie `stride` bytes apart."""
+    """Returns total + x matrix, for rows that lie `stride` bytes apart."""
     k, word = total[0].builder, total[0].type
     sums = Carried(list(total))
 
@@ -43,7 +44,7 @@ def add_rows(
 
 
 def mix_kernel(name: str, size: int) -> Kernel:
-    words, triangle = whole(size, 64) // 64, triangle_bytes(size)
+    words, triangle = ceil_div(size, 64), triangle_bytes(size)
     k = Builder(
         name,
         f"out = x L R^T, for vectors of {size} bits.",
@@ -78,7 +79,7 @@ def mix_kernel(name: str, size: int) -> Kernel:
     return k.finish()
 
 
-def invert_kernel(shape: Shape, name: str, size: int) -> Kernel:
+def invert_kernel(shape: HfeShape, name: str, size: int) -> Kernel:
     word, span, words = shape.word, shape.span(size), shape.words(size)
     k = Builder(
         name,

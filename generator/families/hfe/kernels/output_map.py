@@ -1,4 +1,4 @@
-"""Multiplies many secret elements by the secret matrix T, and keeps the public equations.
+"""These kernels multiply many secret elements by the secret matrix T, in one of two ways.
 
 - *rows* adds each row of T under a mask: n masks for each element.
 - *nibbles* makes each byte of a register belong to another element, so that one shuffle looks up
@@ -8,10 +8,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ....algebra.integers import ceil_div
+from ....algebra.integers import ceil_div, round_up
 from ....ir import V128, V256, Builder, Carried, Kernel, Pointer, Value
 from .matrices import add_rows
-from .shape import Shape, whole
+from .shape import HfeShape
 
 _MOST_SUMS = 12  # registers for sums, which leaves some for a table and its picks
 
@@ -25,7 +25,7 @@ class OutputMap(NamedTuple):
     table_bytes: int
 
 
-def _begin(shape: Shape, method: str) -> tuple[Builder, Pointer, Pointer, Pointer]:
+def _begin(shape: HfeShape, method: str) -> tuple[Builder, Pointer, Pointer, Pointer]:
     k = Builder(
         "output_map",
         f"out[i] = x[i] T for i < count, of which the low {shape.equations} bits are right.",
@@ -35,7 +35,7 @@ def _begin(shape: Shape, method: str) -> tuple[Builder, Pointer, Pointer, Pointe
     return k, k.output("out", None), k.input("x", None), k.input("table", None)
 
 
-def by_rows(shape: Shape) -> OutputMap:
+def by_rows(shape: HfeShape) -> OutputMap:
     k, out, x, matrix = _begin(shape, "Masked rows.")
     span = shape.span(shape.n)
     for at in k.loop(k.count("count") * span, stride=span):
@@ -54,7 +54,7 @@ def _transposed(rows: Sequence[Value]) -> list[Value]:
     return list(rows)
 
 
-def _tabulate_kernel(shape: Shape, nibbles: int, outputs: int) -> Kernel:
+def _tabulate_kernel(shape: HfeShape, nibbles: int, outputs: int) -> Kernel:
     span = shape.span(shape.n)
     k = Builder(
         "output_tables",
@@ -73,17 +73,17 @@ def _tabulate_kernel(shape: Shape, nibbles: int, outputs: int) -> Kernel:
     return k.finish()
 
 
-def by_nibbles(shape: Shape) -> OutputMap:
+def by_nibbles(shape: HfeShape) -> OutputMap:
     k, out, x, table = _begin(shape, "Byte shuffles into tables of four rows, across elements.")
     word, span, batch = shape.word, shape.span(shape.n), shape.word.size
-    nibbles, outputs = whole(shape.n, 4) // 4, whole(shape.equations, 8) // 8
-    picks = k.scratch("picks", whole(nibbles, 32) * batch)
-    sums = k.scratch("sums", whole(outputs, 16) * batch)
+    nibbles, outputs = ceil_div(shape.n, 4), ceil_div(shape.equations, 8)
+    picks = k.scratch("picks", round_up(nibbles, 32) * batch)
+    sums = k.scratch("sums", round_up(outputs, 16) * batch)
     groups = ceil_div(outputs, _MOST_SUMS)
     k.clear(sums + outputs * batch, -outputs % 16 * batch, word)
     for at in k.loop(k.count("count") * span, stride=batch * span):
         with k.step("a register for each nibble"):
-            for start in k.loop(whole(nibbles, 32) // 2, stride=16):
+            for start in k.loop(round_up(nibbles, 32) // 2, stride=16):
                 rows = [(x + at + start + i * span).load(V128) for i in range(batch)]
                 if word == V256:
                     rows = [low.join(high) for low, high in zip(rows, rows[16:], strict=False)]
@@ -112,18 +112,18 @@ def by_nibbles(shape: Shape) -> OutputMap:
     return OutputMap(k.finish(), batch, tabulate, nibbles * outputs * 16)
 
 
-def split_loose_kernel(shape: Shape) -> Kernel:
+def split_leftover_kernel(shape: HfeShape) -> Kernel:
     word = V256 if shape.word == V256 else V128
-    length = whole(shape.monomials, word.size)
+    length = round_up(shape.monomials, word.size)
     k = Builder(
         "split_loose",
-        f"Bit j of string h = bit h of bytes[j], for h < {shape.loose}.",
-        layout=f"A string takes {whole(length, 32) // 8} bytes.",
+        f"Bit j of string h = bit h of bytes[j], for h < {shape.leftover}.",
+        layout=f"A string takes {round_up(length, 32) // 8} bytes.",
     )
-    stride = whole(length, 32) // 8
-    strings, source = k.output("strings", shape.loose * stride), k.input("bytes", length)
+    stride = round_up(length, 32) // 8
+    strings, source = k.output("strings", shape.leftover * stride), k.input("bytes", length)
     for at in k.loop(length // 8, stride=word.size // 8):
         value = (source + at * 8).load(word)
-        for h in range(shape.loose):
+        for h in range(shape.leftover):
             (strings + at + h * stride).store((value << (7 - h)).signs(), word.size // 8)
     return k.finish()

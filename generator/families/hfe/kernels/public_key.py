@@ -1,4 +1,4 @@
-"""The public key's coefficients as field elements, before the output map.
+"""These kernels find the public key's coefficients as field elements, before the output map.
 
 Row i of S gives the variable x_i an element X and vinegar bits y. Write V_k = X^(2^k), and
 G_k = the sum of a_kl V_l for l < k, plus the linear part of b_k(y). All are linear in x, and
@@ -16,16 +16,16 @@ of rows. That of Q takes I + 1 products and one reduction, in either of two ways
 
 from functools import cached_property
 
+from ....algebra.integers import ceil_div
 from ....fields import Element, Form, Operations
 from ....ir import Builder, Carried, Index, Kernel, Pointer
 from .central import Central
 from .matrices import add_rows
-from .shape import whole
 
 METHODS = ("interpolation", "direct")
 
 
-class Coefficients:
+class PublicCoefficients:
     """A *record* of a variable is these elements: the V_k; the G_k or U_k; Q; its coefficient.
 
     The *terms* of the central map are these: c(0) and the b_k(0); the a_kl; the b_kp.
@@ -40,10 +40,11 @@ class Coefficients:
         self.own_at, self.record_bytes = self.q_at + self.size, self.q_at + 2 * self.size
         self.a_at = (self.powers + 1) * self.size
         self.b_at = self.a_at + self.powers**2 * self.size
-        self.terms_bytes = self.b_at + self.direct * self.shape.vinegar * self.powers * self.size
+        vinegar_terms = self.shape.vinegar * self.powers if self.direct else 0
+        self.terms_bytes = self.b_at + vinegar_terms * self.size
         self.saved = self.lanes.saved_size(Form.PREPARED if self.direct else Form.ELEMENT)
         self.column_bytes = self.saved * (self.powers if self.direct else 2 * self.powers + 1)
-        self.columns = whole(self.shape.variables, self.lanes.width) // self.lanes.width
+        self.columns = ceil_div(self.shape.variables, self.lanes.width)
 
     @cached_property
     def terms(self) -> Kernel:
@@ -149,7 +150,7 @@ class Coefficients:
         own = k.scratch("own", self.column_bytes)
         with k.step("the record in every lane"):
             for i in k.loop(self.column_bytes // self.saved):
-                a = lanes.load_splat(record + self.direct * self.g_at + i * self.size)
+                a = lanes.load_splat(record + (self.g_at if self.direct else 0) + i * self.size)
                 lanes.save(own + i * self.saved, self._factor(a))
         for j in k.loop(count):
             share = self._share(k, own, columns + j * self.column_bytes)

@@ -1,4 +1,4 @@
-"""The dimensions of a set, and where each part of its keys lies."""
+"""`HfeShape` has the dimensions of a set, and says where each part of its keys lies."""
 
 from dataclasses import dataclass
 
@@ -6,13 +6,8 @@ from ....algebra.integers import ceil_div, round_up
 from ....ir import Index, Type
 
 
-def whole(count: int, unit: int) -> int:
-    """Rounded up to a multiple."""
-    return round_up(count, unit)
-
-
 def triangle_row(i: Index) -> Index:
-    """Where row i of a triangle starts. Row i has i / 64 + 1 words."""
+    """Returns where row i of a triangle starts. Row i has i / 64 + 1 words."""
     block = i >> 6
     return (block + 1) * (i - block * 32) * 8
 
@@ -23,7 +18,7 @@ def triangle_bytes(rows: int) -> int:
 
 
 @dataclass(frozen=True)
-class Shape:
+class HfeShape:
     """The *key* is the output of the XOF on the seed. Kernels read it as it is, so they ignore the
     spare bits of its elements and triangles.
     """
@@ -48,12 +43,12 @@ class Shape:
 
     @property
     def powers(self) -> int:
-        """I + 1: how many of X, X^2, X^4, ... occur."""
+        """Returns I + 1, which is how many of X, X^2, X^4, ... occur."""
         return (self.degree - 1).bit_length()
 
     def span(self, bits: int) -> int:
-        """The bytes that a vector takes in work space: whole words, and whole units of 16."""
-        return whole(max(bits, 1), max(self.word.bits, 128)) // 8
+        """Returns the bytes of a vector in work space: whole words, and whole units of 16."""
+        return round_up(max(bits, 1), max(self.word.bits, 128)) // 8
 
     def words(self, bits: int) -> int:
         return ceil_div(bits, self.word.bits)
@@ -62,16 +57,16 @@ class Shape:
 
     @property
     def entry(self) -> int:
-        """The bytes of one element of the key."""
-        return whole(self.n, 64) // 8
+        """Returns the bytes of one element of the key."""
+        return round_up(self.n, 64) // 8
 
     def linear_at(self, i: int) -> int:
-        """Where b_i lies."""
+        """Returns where b_i lies."""
         v = self.vinegar
         return self.entry * (1 + v * (v + 1) // 2 + i * (v + 1) + i * (i - 1) // 2)
 
     def quadratic_at(self, i: int) -> int:
-        """Where a_i0 lies."""
+        """Returns where a_i0 lies."""
         return self.linear_at(i) + self.entry * (self.vinegar + 1)
 
     @property
@@ -86,35 +81,35 @@ class Shape:
     def key_bytes(self) -> int:
         return self.output_triangles_at + 2 * triangle_bytes(self.n)
 
-    # The public key: whole bytes of equations by monomial, then the loose equations one by one.
+    # The public key: whole bytes of equations by monomial, then the leftover equations one by one.
 
     @property
     def coefficient_bytes(self) -> int:
         return self.equations // 8
 
     @property
-    def loose(self) -> int:
+    def leftover(self) -> int:
         return self.equations % 8
 
     @property
-    def loose_at(self) -> int:
+    def leftover_at(self) -> int:
         return self.monomials * self.coefficient_bytes
 
     @property
-    def loose_bytes(self) -> int:
-        """From the start of one loose equation to that of the next."""
-        return whole(self.monomials, 8) // 8
+    def leftover_bytes(self) -> int:
+        """Returns the bytes from the start of one leftover equation to that of the next."""
+        return ceil_div(self.monomials, 8)
 
     @property
     def pad(self) -> int:
-        """The spare bits after a loose equation. The end of the last one fills them."""
+        """Returns the spare bits after a leftover equation. The end of the last one fills them."""
         return -self.monomials % 8
 
     @property
     def head(self) -> int:
-        """The bits of the last equation that stay in its own place."""
-        return self.monomials - (self.loose - 1) * self.pad
+        """Returns how many bits of the last equation stay in its own place."""
+        return self.monomials - (self.leftover - 1) * self.pad
 
     @property
     def public_key_bytes(self) -> int:
-        return whole(self.monomials * self.equations, 8) // 8
+        return ceil_div(self.monomials * self.equations, 8)

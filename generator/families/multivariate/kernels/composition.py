@@ -1,4 +1,4 @@
-"""A central quadratic map Q between two secret affine maps.
+"""The public map is a central quadratic map Q between two secret affine maps.
 
 The public map takes w to z, where x = w / A + s, y = Q(x) and y = z B + Q(s). So it has no constant
 term. The secret key holds A, s, B and Q(s), in that order: all that is needed to go back.
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ....algorithms.matrices.products import digitwise, product_kernel
-from ....fields.digits.digits import Digits
+from ....fields.digits import DigitField
 from ....ir import Builder, Kernel, Pointer
 from .quadratic import monomial_count
 
@@ -22,7 +22,7 @@ class Composition:
     zero, and the first `equations` of z.
     """
 
-    digits: Digits
+    field: DigitField
     n: int
     m: int
     variables: int
@@ -30,37 +30,37 @@ class Composition:
 
     @property
     def maps_bytes(self) -> int:
-        return (self.n * (self.n + 1) + self.m * (self.m + 1)) * self.digits.size
+        return (self.n * (self.n + 1) + self.m * (self.m + 1)) * self.field.size
 
     @property
     def form_bytes(self) -> int:
-        return (self.n + 1) ** 2 * self.m * self.digits.size
+        return (self.n + 1) ** 2 * self.m * self.field.size
 
     def _copy(self, out: Pointer, source: Pointer, count: int) -> None:
-        digitwise(self.digits.fitted(count * self.digits.size), count, lambda a: a, out, source)
+        digitwise(self.field.for_rows(count * self.field.size), count, lambda a: a, out, source)
 
     @cached_property
     def substitute(self) -> Kernel:
-        """(rows, constant, form, s). `rows` is as large as the form."""
-        d, n, m, v = self.digits, self.n + 1, self.m, self.variables + 1
+        """Builds the kernel (rows, constant, form, s). `rows` is as large as the form."""
+        field, n, m, v = self.field, self.n + 1, self.m, self.variables + 1
         k = Builder(
             "substitute",
             "rows and constant = the coefficients of form(w s), for each monomial of w and for 1",
-            layout=f"{d.layout} s is {v} by {n}, and w_0 = 1. The form is overwritten.",
+            layout=f"{field.layout} s is {v} by {n}, and w_0 = 1. The form is overwritten.",
             method="s F s^T for all equations at once, as two wide products. Then the two entries "
             "of each monomial are added.",
         )
-        rows, constant = k.output("rows", self.form_bytes), k.output("constant", m * d.size)
-        form, s = k.inout("form", self.form_bytes), k.input("s", v * n * d.size)
-        cell, narrow = m * d.size, d.fitted(m * d.size)
+        rows, constant = k.output("rows", self.form_bytes), k.output("constant", m * field.size)
+        form, s = k.inout("form", self.form_bytes), k.input("s", v * n * field.size)
+        cell, narrow = m * field.size, field.for_rows(m * field.size)
         with k.step("s F"):
-            k.call(product_kernel("substitute_left", d, v, n, n * m), rows, s, form)
+            k.call(product_kernel("substitute_left", field, v, n, n * m), rows, s, form)
         with k.step("its transpose"):
             for a in k.loop(v):
                 for j in k.loop(n):
                     self._copy(form + (j * v + a) * cell, rows + (a * n + j) * cell, m)
         with k.step("s times that"):
-            k.call(product_kernel("substitute_right", d, v, n, v * m), rows, s, form)
+            k.call(product_kernel("substitute_right", field, v, n, v * m), rows, s, form)
             self._copy(form, rows, v * v * m)
         with k.step("a row for each monomial"):
             self._copy(constant, form, m)
@@ -74,28 +74,28 @@ class Composition:
 
     @cached_property
     def mix_equations(self) -> Kernel:
-        """(out, rows, t), where t is m by `equations`."""
+        """Builds the kernel (out, rows, t), where t is m by `equations`."""
         count = monomial_count(self.variables)
-        return product_kernel("mix_equations", self.digits, count, self.m, self.equations)
+        return product_kernel("mix_equations", self.field, count, self.m, self.equations)
 
     @cached_property
     def central_output(self) -> Kernel:
-        """(y, z, maps), for all m digits of z."""
-        d, m, start = self.digits, self.m, self.n * (self.n + 1) * self.digits.size
-        k = Builder("central_output", "y = z B + Q(s)", layout=d.layout)
-        y, z = k.output("y", m * d.size), k.input("z", m * d.size)
+        """Builds the kernel (y, z, maps), which takes all m digits of z."""
+        field, m, start = self.field, self.m, self.n * (self.n + 1) * self.field.size
+        k = Builder("central_output", "y = z B + Q(s)", layout=field.layout)
+        y, z = k.output("y", m * field.size), k.input("z", m * field.size)
         matrix = k.input("maps", self.maps_bytes) + start
-        self._copy(y, matrix + m * m * d.size, m)
-        k.call(product_kernel("times_output_map", d, 1, m, m, add=True), y, z, matrix)
+        self._copy(y, matrix + m * m * field.size, m)
+        k.call(product_kernel("times_output_map", field, 1, m, m, add=True), y, z, matrix)
         return k.finish()
 
     @cached_property
     def public_input(self) -> Kernel:
-        """(w, x, maps), for all n digits of w."""
-        n, d = self.n, self.digits.fitted(self.n * self.digits.size)
-        k = Builder("public_input", "w = (x - s) A", layout=d.layout)
-        w, x = k.output("w", n * d.size), k.input("x", n * d.size)
-        maps, shifted = k.input("maps", self.maps_bytes), k.scratch("shifted", n * d.size)
-        digitwise(d, n, d.sub, shifted, x, maps + n * n * d.size)
-        k.call(product_kernel("times_input_map", d, 1, n, n), w, shifted, maps)
+        """Builds the kernel (w, x, maps), which gives all n digits of w."""
+        n, field = self.n, self.field.for_rows(self.n * self.field.size)
+        k = Builder("public_input", "w = (x - s) A", layout=field.layout)
+        w, x = k.output("w", n * field.size), k.input("x", n * field.size)
+        maps, shifted = k.input("maps", self.maps_bytes), k.scratch("shifted", n * field.size)
+        digitwise(field, n, field.sub, shifted, x, maps + n * n * field.size)
+        k.call(product_kernel("times_input_map", field, 1, n, n), w, shifted, maps)
         return k.finish()

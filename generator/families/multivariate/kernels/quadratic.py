@@ -1,4 +1,4 @@
-"""A quadratic map with no constant term, packed as a public key.
+"""A public key is a packed quadratic map with no constant term.
 
 With x_0 = 1, its monomials are x_a x_b for a = 1 to n and b = 0 to a, in that order. They are
 taken a group at a time (see `DigitFormat`). For each group, each equation in turn has one unit: its
@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ....algorithms.matrices.products import collected, product_kernel, store_tile, tile_words
-from ....fields.digits.binary import BinaryDigits
-from ....fields.digits.digits import Digits, Piece
-from ....fields.digits.odd import OddDigits
+from ....fields.digits import DigitField, Piece
+from ....fields.digits.binary import BinaryDigitField
+from ....fields.digits.odd import OddDigitField
 from ....fields.digits.packing import all_below, reciprocal
 from ....ir import V128, W64, Builder, Index, Kernel, Pointer, Value
 
@@ -27,17 +27,17 @@ def monomial_count(variables: int) -> int:
 
 @dataclass(frozen=True)
 class QuadraticMap:
-    digits: Digits
+    field: DigitField
     variables: int
     equations: int
 
     @property
     def groups(self) -> int:
-        return self.digits.form.units(monomial_count(self.variables))
+        return self.field.format.units(monomial_count(self.variables))
 
     @property
     def _row(self) -> int:
-        return self.equations * self.digits.form.unit
+        return self.equations * self.field.format.unit
 
     @property
     def key_bytes(self) -> int:
@@ -45,169 +45,183 @@ class QuadraticMap:
 
     @property
     def work_bytes(self) -> int:
-        return (monomial_count(self.variables) + self.variables + 1) * self.digits.size + 2 * _SLACK
+        return (monomial_count(self.variables) + self.variables + 1) * self.field.size + 2 * _SLACK
 
     def pack_kernel(self, name: str) -> Kernel:
-        """(key, rows): from a row of coefficients for each monomial."""
-        d, form, count = self.digits, self.digits.form, monomial_count(self.variables)
-        stride = self.equations * d.size
-        k = Builder(name, f"packs {count} rows of {self.equations} coefficients", layout=d.layout)
+        """Builds the kernel (key, rows), which takes a row of coefficients for each monomial."""
+        field, fmt, count = self.field, self.field.format, monomial_count(self.variables)
+        stride = self.equations * field.size
+        k = Builder(
+            name, f"packs {count} rows of {self.equations} coefficients", layout=field.layout
+        )
         key, rows = k.output("key", self.key_bytes), k.input("rows", count * stride)
 
         def pack(group: Index, held: int) -> None:
-            out, first = key + group * self._row, rows + group * (form.group * stride)
+            out, first = key + group * self._row, rows + group * (fmt.group * stride)
             for at, size in k.pieces(self._row, W64):
                 # No unit carries into the next, so one product serves all those of a word.
                 units = k.const(W64, 0)
                 for i in reversed(range(held)):
-                    if form.unit == d.size:
+                    if fmt.unit == field.size:
                         digits = (first + at + i * stride).load(W64, size)
                     else:
                         digits = (first + (at >> 1) + i * stride).load(W64, size // 2)
                         digits = (digits | (digits << 16)) & W64.repeat(0xFFFF, 32)
                         digits = (digits | (digits << 8)) & W64.repeat(0xFF, 16)
-                    units = units * d.q + digits
+                    units = units * field.q + digits
                 (out + at).store(units, size)
 
-        for group in k.loop(count // form.group):
-            pack(group, form.group)
-        if count % form.group:
-            pack(k.index(count // form.group), count % form.group)
+        for group in k.loop(count // fmt.group):
+            pack(group, fmt.group)
+        if count % fmt.group:
+            pack(k.index(count // fmt.group), count % fmt.group)
         return k.finish()
 
     def evaluate_kernel(self, name: str, public: bool = False) -> Kernel:
-        """(y, key, x, work): gives 1 if the key is canonical; else 0, and y is of no use.
+        """Builds (y, key, x, work). It gives 1 if the key is canonical; else y is of no use.
 
         With `public`, addresses may depend on x. The caller wipes `work`.
         """
-        d = self.digits.fitted(self._row)
+        field = self.field.for_rows(self._row)
         k = Builder(
             name,
             f"y = {self.equations} quadratic polynomials at the {self.variables} digits x; gives 1 "
             "if the key is canonical, else 0",
-            layout=d.layout,
+            layout=field.layout,
             method="The monomials, times the matrix of coefficients, which stays packed.",
         )
-        y, key = k.output("y", self.equations * d.size), k.input("key", self.key_bytes)
-        x, work = k.input("x", self.variables * d.size), k.output("work", self.work_bytes)
+        y, key = k.output("y", self.equations * field.size), k.input("key", self.key_bytes)
+        x, work = k.input("x", self.variables * field.size), k.output("work", self.work_bytes)
         with k.step("monomials"):
             monomials = self._monomials(k, x, work)
         with k.step("sums of rows"):
-            if isinstance(d, BinaryDigits) and public:
-                self._by_buckets(k, d, y, key, monomials)
-            elif d.form.group == 1:
-                checked = self._check(k, d, key)
-                rows = product_kernel(f"{name}_rows", d, 1, self.groups, self.equations)
+            if isinstance(field, BinaryDigitField) and public:
+                self._by_buckets(k, field, y, key, monomials)
+            elif field.format.group == 1:
+                checked = self._check(k, field, key)
+                rows = product_kernel(f"{name}_rows", field, 1, self.groups, self.equations)
                 k.call(rows, y, monomials, key)
                 return k.finish(checked)
-            elif isinstance(d, OddDigits):
-                self._by_quotients(k, d, y, key, monomials)
+            elif isinstance(field, OddDigitField):
+                self._by_quotients(k, field, y, key, monomials)
             else:
-                assert isinstance(d, BinaryDigits)
-                self._by_nibbles(k, d, y, key, monomials)
+                assert isinstance(field, BinaryDigitField)
+                self._by_nibbles(k, field, y, key, monomials)
         with k.step("whether the key is canonical"):
-            return k.finish(self._check(k, d, key))
+            return k.finish(self._check(k, field, key))
 
     def _monomials(self, k: Builder, x: Pointer, work: Pointer) -> Pointer:
         """Each run is stored in whole words, and the next overwrites what was too much."""
-        d, n = self.digits, self.variables
-        monomials = work + ((n + 1) * d.size + _SLACK)
-        k.clear(work + (n + 1) * d.size, d.word.size, d.word)
-        work.store(k.const(W64, 1), d.size)
-        for at, size in k.pieces(n * d.size, W64):
-            (work + at + d.size).store((x + at).load(W64, size), size)
+        field, n = self.field, self.variables
+        monomials = work + ((n + 1) * field.size + _SLACK)
+        k.clear(work + (n + 1) * field.size, field.word.size, field.word)
+        work.store(k.const(W64, 1), field.size)
+        for at, size in k.pieces(n * field.size, W64):
+            (work + at + field.size).store((x + at).load(W64, size), size)
         for i in k.loop(n):
-            run, factor = monomials + ((i * (i + 3)) >> 1) * d.size, work + (i + 1) * d.size
-            for at in k.loop((i + 2) * d.size, stride=d.word.size):
-                (run + at).store(d.scale((work + at).load(d.word), factor))
-        k.clear(monomials + monomial_count(n) * d.size, V128.size, W64)
+            run, factor = monomials + ((i * (i + 3)) >> 1) * field.size, work + (i + 1) * field.size
+            for at in k.loop((i + 2) * field.size, stride=field.word.size):
+                (run + at).store(field.scale((work + at).load(field.word), factor))
+        k.clear(monomials + monomial_count(n) * field.size, V128.size, W64)
         return monomials
 
-    def _check(self, k: Builder, d: Digits, key: Pointer) -> Value:
+    def _check(self, k: Builder, field: DigitField, key: Pointer) -> Value:
         """Every unit must be below q^group, and those of a short last group below less."""
-        form, bits = d.form, 8 * d.form.unit
-        held = (monomial_count(self.variables) - 1) % form.group + 1
+        fmt, bits = field.format, 8 * field.format.unit
+        held = (monomial_count(self.variables) - 1) % fmt.group + 1
         last = self.key_bytes - self._row
-        return all_below(d, bits, (key, last, form.limit), (key + last, self._row, d.q**held))
+        return all_below(
+            field, bits, (key, last, fmt.limit), (key + last, self._row, field.q**held)
+        )
 
     def _by_quotients(
-        self, k: Builder, d: OddDigits, y: Pointer, key: Pointer, monomials: Pointer
+        self, k: Builder, field: OddDigitField, y: Pointer, key: Pointer, monomials: Pointer
     ) -> None:
         """Digit i of a unit is u_i - q u_(i+1), for u_i = floor(u / q^i). So the sum of c_i times
         digit i is that of (c_i - q c_(i-1)) u_i. Those terms wrap around, and their sum does not.
         """
-        group, lane = d.form.group, 16 if d.word.is_vector else 64
+        group, lane = field.format.group, 16 if field.word.is_vector else 64
 
         def quotient(units: Value, divisor: int) -> Value:
             multiplier, shift = reciprocal(divisor)
-            if d.word.is_vector:
+            if field.word.is_vector:
                 return units.mulhi(multiplier, 16, signed=False).shr(shift, 16)
             low, kept = W64.repeat(0xFFFF, 32), W64.repeat(0xFFFF >> shift, 32)
             even, odd = ((half & low) * multiplier for half in (units, units >> 16))
             return ((even >> (16 + shift)) & kept) | ((odd >> shift) & (kept << 16))
 
-        for tile in d.tiles(k, self._row, 6 if d.word.is_vector else 4):
+        for tile in field.tiles(k, self._row, 6 if field.word.is_vector else 4):
 
             def terms(i: Index, tile: Sequence[Piece] = tile) -> list[Value]:
-                c = [d.digit(monomials + i * group + j) for j in range(group)]
-                weights = [c[j].sub(c[j - 1].mul(d.q, lane), lane) for j in range(1, group)]
+                c = [field.digit(monomials + i * group + j) for j in range(group)]
+                weights = [c[j].sub(c[j - 1].mul(field.q, lane), lane) for j in range(1, group)]
                 sums = []
                 for at, size in tile:
-                    units = (key + i * self._row + at).load(d.word, size)
+                    units = (key + i * self._row + at).load(field.word, size)
                     total = units.mul(c[0], lane)
                     for j, weight in enumerate(weights, 1):
-                        total = total.add(quotient(units, d.q**j).mul(weight, lane), lane)
+                        total = total.add(quotient(units, field.q**j).mul(weight, lane), lane)
                     sums.append(total)
                 return sums
 
-            sums = d.accumulate(k, self.groups, terms, [k.const(d.word, 0)] * len(tile), group)
+            sums = field.accumulate(
+                k, self.groups, terms, [k.const(field.word, 0)] * len(tile), group
+            )
             for (at, size), total in zip(tile, sums, strict=True):
-                lanes, count = d.residues.canonical(total), d.word.size // 2
+                lanes, count = field.residues.canonical(total), field.word.size // 2
                 picks = [*range(0, 2 * count, 2), *[-1] * count]
                 (y + (at >> 1)).store(lanes.shuffle(picks, 8), size // 2)
 
     def _by_nibbles(
-        self, k: Builder, d: BinaryDigits, y: Pointer, key: Pointer, monomials: Pointer
+        self, k: Builder, field: BinaryDigitField, y: Pointer, key: Pointer, monomials: Pointer
     ) -> None:
-        for tile in d.tiles(k, self._row, tile_words(d)):
+        for tile in field.tiles(k, self._row, tile_words(field)):
 
             def terms(i: Index, tile: Sequence[Piece] = tile) -> list[Value]:
-                factors = [d.factors(monomials + 2 * i + j, 1) for j in range(2)]
+                factors = [field.factors(monomials + 2 * i + j, 1) for j in range(2)]
                 sums: list[Value] = []
                 for at, size in tile:
-                    low, high = d.nibbles((key + i * self._row + at).load(d.word, size))
-                    sums += map(d.add, d.terms(factors[0], [low]), d.terms(factors[1], [high]))
+                    low, high = field.nibbles((key + i * self._row + at).load(field.word, size))
+                    sums += map(
+                        field.add, field.terms(factors[0], [low]), field.terms(factors[1], [high])
+                    )
                 return sums
 
-            zeros = [k.const(d.word, 0)] * (len(tile) * d.parts)
-            store_tile(y, tile, collected(d, d.accumulate(k, self.groups, terms, zeros, 2)))
+            zeros = [k.const(field.word, 0)] * (len(tile) * field.parts)
+            store_tile(y, tile, collected(field, field.accumulate(k, self.groups, terms, zeros, 2)))
 
     def _by_buckets(
-        self, k: Builder, d: BinaryDigits, y: Pointer, key: Pointer, monomials: Pointer
+        self, k: Builder, field: BinaryDigitField, y: Pointer, key: Pointer, monomials: Pointer
     ) -> None:
         """A row meets 8 bits of monomials. It is added to one of 16 buckets for each half of them,
         and only the buckets are multiplied.
         """
-        stride = 2 * _BUCKET_WORDS * d.word.size
+        stride = 2 * _BUCKET_WORDS * field.word.size
         buckets = [k.scratch(name, 16 * stride) for name in ("low", "high")]
-        for tile in d.tiles(k, self._row, _BUCKET_WORDS):
+        for tile in field.tiles(k, self._row, _BUCKET_WORDS):
             for side in buckets:
                 for at in k.loop(16 * stride, stride=stride):
-                    (side + at).store_words([k.const(d.word, 0)] * len(tile))
+                    (side + at).store_words([k.const(field.word, 0)] * len(tile))
             for i in k.loop(self.groups):
-                row = [(key + i * self._row + at).load(d.word, size) for at, size in tile]
-                bits = (monomials + i * d.form.group).load(W64, d.form.group)
+                row = [(key + i * self._row + at).load(field.word, size) for at, size in tile]
+                bits = (monomials + i * field.format.group).load(W64, field.format.group)
                 known = k.declassify(bits, PUBLIC_POINT)
-                for side, nibble in zip(buckets, (known, known >> (4 * d.form.group)), strict=True):
+                for side, nibble in zip(
+                    buckets, (known, known >> (4 * field.format.group)), strict=True
+                ):
                     bucket = side + (nibble & 15) * stride
-                    bucket.store_words(list(map(d.add, bucket.load_words(d.word, len(row)), row)))
+                    bucket.store_words(
+                        list(map(field.add, bucket.load_words(field.word, len(row)), row))
+                    )
             words = []
-            for place in range(0, len(tile) * d.word.size, d.word.size):
+            for place in range(0, len(tile) * field.word.size, field.word.size):
                 planes = []
                 for half, side in enumerate(buckets):
-                    sums = [(side + (c * stride + place)).load(d.word) for c in range(16)]
+                    sums = [(side + (c * stride + place)).load(field.word) for c in range(16)]
                     own = [k.xor_all(sums[c] for c in range(16) if (c >> b) & 1) for b in range(4)]
-                    planes.append([d.nibbles(p)[half] for p in own] if d.q == 16 else own)
+                    planes.append([field.nibbles(p)[half] for p in own] if field.q == 16 else own)
                 low, high = planes
-                words.append(d.horner(list(map(d.add, low, high)) if d.q == 16 else low + high))
+                words.append(
+                    field.horner(list(map(field.add, low, high)) if field.q == 16 else low + high)
+                )
             store_tile(y, tile, words)

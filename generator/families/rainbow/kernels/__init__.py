@@ -1,1 +1,1 @@
-"""The layers of Rainbow (`dense`) and of TTS (`sparse`), behind the interface in `layer`."""
+"""The layers of Rainbow (`dense`) and of TTS (`sparse`) implement the interface in `layer`."""

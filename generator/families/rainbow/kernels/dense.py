@@ -1,11 +1,11 @@
-"""A layer of Rainbow.
+"""A layer of Rainbow has every term but the products of two oils.
 
 The key has a row for each known x_i: the coefficients of x_i times each oil, by equation, and then
 those of x_i times each known x_j, by j. So one wide product substitutes x_i in all of them.
 """
 
 from ....algorithms.matrices.products import digitwise, product_kernel
-from ....fields.digits import Digits
+from ....fields.digits import DigitField
 from ....ir import W64, Builder, Pointer
 from .layer import Layer
 
@@ -21,21 +21,30 @@ class DenseLayer(Layer):
 
     @property
     def system_bytes(self) -> int:
-        return self._row * self.form.size
+        return self._row * self.format.size
 
     def _system(
-        self, k: Builder, d: Digits, a: Pointer, b: Pointer, x: Pointer, y: Pointer, key: Pointer
+        self,
+        k: Builder,
+        field: DigitField,
+        a: Pointer,
+        b: Pointer,
+        x: Pointer,
+        y: Pointer,
+        key: Pointer,
     ) -> None:
-        rows, oil, narrow = self.known + 1, self.oil, d.fitted(self.oil * d.size)
+        rows, oil, narrow = self.known + 1, self.oil, field.for_rows(self.oil * field.size)
         with k.step("the first factor of each term"):
-            k.call(product_kernel(f"layer_{self.number}_rows", d, 1, rows, self._row), a, x, key)
+            k.call(
+                product_kernel(f"layer_{self.number}_rows", field, 1, rows, self._row), a, x, key
+            )
         with k.step("the second factor of the terms without oil"):
-            rest = product_kernel(f"layer_{self.number}_rest", d, 1, rows, oil)
-            k.call(rest, b, x, a + oil * oil * d.size)
+            rest = product_kernel(f"layer_{self.number}_rest", field, 1, rows, oil)
+            k.call(rest, b, x, a + oil * oil * field.size)
             digitwise(narrow, oil, narrow.sub, b, y, b)
 
     def _place(self, k: Builder, form: Pointer, key: Pointer) -> None:
-        size, oil = self.form.size, self.oil
+        size, oil = self.format.size, self.oil
         for i in k.loop(self.known + 1):
             row = key + i * (self._row * size)
             for e in k.loop(oil):

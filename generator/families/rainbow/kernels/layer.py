@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from ....algebra.digit_format import DigitFormat
-from ....fields.digits import Digits
+from ....fields.digits import DigitField
 from ....ir import Builder, Index, Kernel, Pointer
 
 X_SLACK = 16  # bytes after the variables that a kernel may read and ignore
@@ -16,7 +16,7 @@ X_SLACK = 16  # bytes after the variables that a kernel may read and ignore
 
 @dataclass(frozen=True)
 class Layer(ABC):
-    form: DigitFormat
+    format: DigitFormat
     number: int
     known: int
     oil: int
@@ -30,48 +30,55 @@ class Layer(ABC):
     @property
     @abstractmethod
     def coefficients(self) -> int:
-        """Its digits in the secret key."""
+        """Returns how many digits the layer has in the secret key."""
 
     @property
     def key_bytes(self) -> int:
-        return self.coefficients * self.form.size
+        return self.coefficients * self.format.size
 
     @property
     @abstractmethod
     def system_bytes(self) -> int:
-        """The matrix, and work space after it."""
+        """Returns the bytes of the matrix and of the work space after it."""
 
     def cell(self, i: Index | int, j: Index | int, equation: Index | int) -> Index | int:
-        """The offset of the coefficient of x_i x_j in the form of the central map."""
+        """Returns the offset of the coefficient of x_i x_j in the form of the central map."""
         pair = i * (self.n + 1) + j
-        return (pair * self.m + equation + self.first_equation) * self.form.size
+        return (pair * self.m + equation + self.first_equation) * self.format.size
 
-    def system_kernel(self, d: Digits) -> Kernel:
+    def system_kernel(self, field: DigitField) -> Kernel:
         k = Builder(
             f"layer_{self.number}_system",
             f"the system a oils = b of {self.oil} equations, given x_0 to x_{self.known} and their "
             "values y",
-            layout=f"{d.layout} Work space follows the matrix in a.",
+            layout=f"{field.layout} Work space follows the matrix in a.",
         )
-        a, b = k.output("a", self.system_bytes), k.output("b", self.oil * d.size)
-        x = k.input("x", (self.known + 1) * d.size + X_SLACK)
-        y, key = k.input("y", self.oil * d.size), k.input("key", self.key_bytes)
-        self._system(k, d, a, b, x, y, key)
+        a, b = k.output("a", self.system_bytes), k.output("b", self.oil * field.size)
+        x = k.input("x", (self.known + 1) * field.size + X_SLACK)
+        y, key = k.input("y", self.oil * field.size), k.input("key", self.key_bytes)
+        self._system(k, field, a, b, x, y, key)
         return k.finish()
 
-    def form_kernel(self, d: Digits) -> Kernel:
+    def form_kernel(self, field: DigitField) -> Kernel:
         k = Builder(
             f"layer_{self.number}_form",
             "copies a layer's coefficients to their places in the central map",
             layout="Entry [i][j][e] of the form is the coefficient of x_i x_j in equation e.",
         )
-        form = k.inout("form", (self.n + 1) ** 2 * self.m * d.size)
+        form = k.inout("form", (self.n + 1) ** 2 * self.m * field.size)
         self._place(k, form, k.input("key", self.key_bytes))
         return k.finish()
 
     @abstractmethod
     def _system(
-        self, k: Builder, d: Digits, a: Pointer, b: Pointer, x: Pointer, y: Pointer, key: Pointer
+        self,
+        k: Builder,
+        field: DigitField,
+        a: Pointer,
+        b: Pointer,
+        x: Pointer,
+        y: Pointer,
+        key: Pointer,
     ) -> None: ...
 
     @abstractmethod

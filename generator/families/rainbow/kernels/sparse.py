@@ -1,4 +1,4 @@
-"""A layer of TTS: each equation has each known variable in one quadratic term.
+"""In a layer of TTS, each equation has each known variable in one quadratic term.
 
 Which variables meet is public and follows from the parameters, so they are gathered at fixed
 addresses. Only the coefficients are secret.
@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 from ....algebra.integers import ceil_div
 from ....algorithms.matrices.products import digitwise
-from ....fields.digits import Digits
+from ....fields.digits import DigitField
 from ....ir import W64, Builder, Pointer, Table, Value
 from .layer import Layer
 
 _DOMAIN_PATTERN = 3
 
 
-class Term(NamedTuple):
+class SparseTerm(NamedTuple):
     i: int
     j: int
     equation: int
@@ -30,32 +30,36 @@ class SparseLayer(Layer):
     label: str
 
     def _permutation(self, index: int) -> list[int]:
-        """The known variables, sorted by 8 bytes of SHAKE256 each."""
+        """Returns the known variables, sorted by 8 bytes of SHAKE256 each."""
         seed = bytes([_DOMAIN_PATTERN, *self.label.encode(), 0, self.number, index])
         stream = hashlib.shake_256(seed).digest(8 * self.known)
         return sorted(range(1, self.known + 1), key=lambda i: stream[8 * i - 8 : 8 * i])
 
     @cached_property
-    def _terms(self) -> tuple[list[Term], list[Term], list[Term]]:
-        """Those with an oil, those with two known variables, and the linear ones."""
+    def _terms(self) -> tuple[list[SparseTerm], list[SparseTerm], list[SparseTerm]]:
+        """Returns the terms with an oil, those with two known variables, and the linear ones."""
         oil, (rounds, left) = self.oil, divmod(self.known, self.oil)
         orders, half = [self._permutation(e) for e in range(oil)], ceil_div(left, 2)
         mixed = [
-            Term(order[s * oil + j], self.known + 1 + j, e)
+            SparseTerm(order[s * oil + j], self.known + 1 + j, e)
             for s in range(rounds)
             for e, order in enumerate(orders)
             for j in range(oil)
         ]
         pairs = [
-            Term(order[t], order[t + half if t + half < self.known else t], e)
+            SparseTerm(order[t], order[t + half if t + half < self.known else t], e)
             for t in range(rounds * oil, rounds * oil + half)
             for e, order in enumerate(orders)
         ]
-        return mixed, pairs, [Term(i, 0, t % oil) for t, i in enumerate(self._permutation(oil))]
+        return (
+            mixed,
+            pairs,
+            [SparseTerm(i, 0, t % oil) for t, i in enumerate(self._permutation(oil))],
+        )
 
     @property
-    def terms(self) -> list[Term]:
-        """In the order of the key."""
+    def terms(self) -> list[SparseTerm]:
+        """Returns all terms in the order of the key."""
         return [term for kind in self._terms for term in kind]
 
     @property
@@ -64,62 +68,77 @@ class SparseLayer(Layer):
 
     @property
     def system_bytes(self) -> int:
-        return (self.coefficients + self.oil + len(self._terms[1])) * self.form.size
+        return (self.coefficients + self.oil + len(self._terms[1])) * self.format.size
 
     def _table(self, k: Builder, what: str, doc: str, values: Sequence[int], size: int) -> Pointer:
         data = b"".join(value.to_bytes(size, "little") for value in values)
         return k.table(Table(f"layer_{self.number}_{what}", data, doc))
 
     def _gather(
-        self, k: Builder, d: Digits, out: Pointer, x: Pointer, what: str, indices: Sequence[int]
+        self,
+        k: Builder,
+        field: DigitField,
+        out: Pointer,
+        x: Pointer,
+        what: str,
+        indices: Sequence[int],
     ) -> None:
         picks = self._table(k, what, f"the {what} factor of some terms", indices, 1)
-        d = d.fitted(len(indices))
+        field = field.for_rows(len(indices))
 
         def look_up(wanted: Value) -> Value:
-            low, high = wanted & d.word.repeat(15, 8), wanted & d.word.repeat(0xF0, 8)
+            low, high = wanted & field.word.repeat(15, 8), wanted & field.word.repeat(0xF0, 8)
             return k.xor_all(
-                (x + at).load_splat(d.word, 16).lookup(low) & high.eq(at, 8)
+                (x + at).load_splat(field.word, 16).lookup(low) & high.eq(at, 8)
                 for at in range(0, self.known + 1, 16)
             )
 
-        if d.has_lookup:
-            digitwise(d, len(indices), look_up, out, picks)
+        if field.has_lookup:
+            digitwise(field, len(indices), look_up, out, picks)
             return
         for at, count in k.pieces(len(indices), W64):
             for t in range(count):
-                digit = (x + (picks + at + t).load_index(1) * d.size).load(W64, d.size)
-                (out + (at + t) * d.size).store(digit, d.size)
+                digit = (x + (picks + at + t).load_index(1) * field.size).load(W64, field.size)
+                (out + (at + t) * field.size).store(digit, field.size)
 
     def _system(
-        self, k: Builder, d: Digits, a: Pointer, b: Pointer, x: Pointer, y: Pointer, key: Pointer
+        self,
+        k: Builder,
+        field: DigitField,
+        a: Pointer,
+        b: Pointer,
+        x: Pointer,
+        y: Pointer,
+        key: Pointer,
     ) -> None:
         (mixed, pairs, _), oil, count = self._terms, self.oil, self.coefficients
-        rest, partners = a + len(mixed) * d.size, a + (count + oil) * d.size
+        rest, partners = a + len(mixed) * field.size, a + (count + oil) * field.size
         with k.step("each coefficient times its known variables"):
-            self._gather(k, d, a, x, "first", [term.i for term in self.terms])
-            wide = d.fitted(count * d.size)
+            self._gather(k, field, a, x, "first", [term.i for term in self.terms])
+            wide = field.for_rows(count * field.size)
             digitwise(wide, count, wide.mul, a, a, key)
             if pairs:
-                self._gather(k, d, partners, x, "second", [term.j for term in pairs])
-                some = d.fitted(len(pairs) * d.size)
+                self._gather(k, field, partners, x, "second", [term.j for term in pairs])
+                some = field.for_rows(len(pairs) * field.size)
                 digitwise(some, len(pairs), some.mul, rest, rest, partners)
         with k.step("the terms without oil"):
-            narrow = d.fitted(oil * d.size)
-            k.clear(a + count * d.size, oil * d.size, narrow.word)
+            narrow = field.for_rows(oil * field.size)
+            k.clear(a + count * field.size, oil * field.size, narrow.word)
             digitwise(narrow, oil, narrow.sub, b, y, rest)
             for row in k.loop(ceil_div(count - len(mixed), oil) - 1):
-                digitwise(narrow, oil, narrow.sub, b, b, rest + (row + 1) * (oil * d.size))
+                digitwise(narrow, oil, narrow.sub, b, b, rest + (row + 1) * (oil * field.size))
         with k.step("the matrix: the identity, plus the terms with oil"):
-            square, ones = d.fitted(oil * oil * d.size), range(0, oil * oil, oil + 1)
+            square, ones = field.for_rows(oil * oil * field.size), range(0, oil * oil, oil + 1)
             identity = [int(at in ones) for at in range(oil * oil)]
-            start = self._table(k, "identity", "each equation's own oil", identity, d.size)
+            start = self._table(k, "identity", "each equation's own oil", identity, field.size)
             digitwise(square, oil * oil, square.add, a, a, start)
             for s in k.loop(self.known // oil - 1):
-                digitwise(square, oil * oil, square.add, a, a, a + (s + 1) * (oil * oil * d.size))
+                digitwise(
+                    square, oil * oil, square.add, a, a, a + (s + 1) * (oil * oil * field.size)
+                )
 
     def _place(self, k: Builder, form: Pointer, key: Pointer) -> None:
-        size = self.form.size
+        size = self.format.size
         offsets = [at for term in self.terms if isinstance(at := self.cell(*term), int)]
         cells = self._table(k, "cells", "where each term lies in the form", offsets, 4)
         for t in k.loop(self.coefficients):

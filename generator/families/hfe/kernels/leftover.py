@@ -1,4 +1,4 @@
-"""The equations of a public key that fill no whole byte, at a public point.
+"""This kernel evaluates the *leftover* equations, which fill no whole byte, at a public point.
 
 Each is a string of bits: the constant, then for each j a *run* with the coefficients of x_0 x_j to
 x_j x_j. So its value is the parity of x against the runs whose x_j is 1. A run starts at any bit,
@@ -7,9 +7,10 @@ so it meets one of eight shifted copies of x, and a mask ends it.
 
 from collections.abc import Sequence
 
+from ....algebra.integers import ceil_div, round_up
 from ....ir import W64, Builder, Carried, Index, Kernel, Pointer, Table
 from ....kernels.counting import parity
-from .shape import Shape, whole
+from .shape import HfeShape
 
 PUBLIC = "a signature and a public key are public"
 _RECORD = 12  # bytes: where a run, its copy of x and its mask are
@@ -19,48 +20,49 @@ def _run_at(j: int) -> int:
     return 1 + j * (j + 1) // 2
 
 
-def _shifted_copies(k: Builder, shape: Shape, x: Pointer, span: int) -> Pointer:
-    """Zero, then x moved up by 0 to 7 bits."""
+def _shifted_copies(k: Builder, shape: HfeShape, x: Pointer, span: int) -> Pointer:
+    """Returns scratch space that holds zero, and then x moved up by 0 to 7 bits."""
     copies, zero = k.scratch("copies", 9 * span), k.const(W64, 0)
-    bits = x.load_words(W64, whole(shape.variables, 64) // 64)
+    bits = x.load_words(W64, ceil_div(shape.variables, 64))
     bits += [zero] * (span // 8 - len(bits))
     k.clear(copies, span, shape.word)
     for i in k.loop(8):
         pairs = zip([zero, *bits], bits, strict=False)
-        moved = [(high << i.data()) | (low >> 1 >> (63 - i).data()) for low, high in pairs]
+        moved = [(high << i.data()) | ((low >> 1) >> (63 - i).data()) for low, high in pairs]
         (copies + (i + 1) * span).store_words(moved)
     return copies
 
 
-def _copy_ends(k: Builder, s: Shape, equations: Sequence[Pointer], start: int) -> list[Pointer]:
-    """Each equation from the byte `start` on, with room after it, and with the last one whole."""
-    stride = whole(s.loose_bytes - start + s.span(s.variables + 7) + 8, 32)
-    space = k.scratch("ends", s.loose * stride)
-    k.clear(space, s.loose * stride, s.word)
-    ends = [space + h * stride for h in range(s.loose)]
+def _copy_ends(k: Builder, s: HfeShape, equations: Sequence[Pointer], start: int) -> list[Pointer]:
+    """Copies each equation from the byte `start` on, with room after it, and mends the last one."""
+    stride = round_up(s.leftover_bytes - start + s.span(s.variables + 7) + 8, 32)
+    space = k.scratch("ends", s.leftover * stride)
+    k.clear(space, s.leftover * stride, s.word)
+    ends = [space + h * stride for h in range(s.leftover)]
     for end, equation in zip(ends, equations, strict=True):
-        length = s.head // 8 if end is ends[-1] else s.loose_bytes
+        length = s.head // 8 if end is ends[-1] else s.leftover_bytes
         for at, size in k.pieces(length - start, s.word):
             (end + at).store((equation + at + start).load(s.word, size), size)
     kept, last = s.head % 8, k.const(W64, 0)
     if kept:
         last = (equations[-1] + s.head // 8).load(W64, 1) & ((1 << kept) - 1)
     for g, equation in enumerate(equations[:-1] if s.pad else ()):
-        last |= (equation + (s.loose_bytes - 1)).load(W64, 1) >> (8 - s.pad) << (kept + g * s.pad)
+        spare = (equation + (s.leftover_bytes - 1)).load(W64, 1) >> (8 - s.pad)
+        last |= spare << (kept + g * s.pad)
     (ends[-1] + (s.head // 8 - start)).store(last)
     return ends
 
 
-def loose_kernel(s: Shape) -> Kernel:
+def leftover_kernel(s: HfeShape) -> Kernel:
     k = Builder(
         "evaluate_loose",
-        f"out = the last {s.loose} equations at x.",
+        f"out = the last {s.leftover} equations at x.",
         layout="`ones` lists the set bits of x, in four bytes each.",
     )
     w, word, span = s.variables, s.word, s.span(s.variables + 7)
-    out, x = k.output("out", 1), k.input("x", whole(w, 64) // 8)
+    out, x = k.output("out", 1), k.input("x", round_up(w, 64) // 8)
     pk, ones, count = k.input("pk", s.public_key_bytes), k.input("ones", None), k.count("count")
-    equations = [pk + s.loose_at + h * s.loose_bytes for h in range(s.loose)]
+    equations = [pk + s.leftover_at + h * s.leftover_bytes for h in range(s.leftover)]
     # Loads from the last runs would pass the end of the key, so those are read from a copy.
     direct = sum(_run_at(j) // 8 + span <= s.head // 8 for j in range(w))
     start, window = _run_at(direct) // 8, 2 * span + 1
@@ -78,7 +80,7 @@ def loose_kernel(s: Shape) -> Kernel:
     masks = k.table(Table("run_masks", windows, "Ones, a byte with 0 to 7 of them, then zeros."))
     with k.step("copies of x and of the ends"):
         copies, ends = _shifted_copies(k, s, x, span), _copy_ends(k, s, equations, start)
-    sums = Carried([k.const(word, 0)] * s.loose)
+    sums = Carried([k.const(word, 0)] * s.leftover)
 
     def add_run(place: Index, strings: Sequence[Pointer], is_set: Index | int) -> None:
         at, copy, mask = ((runs + place + i).load_index(4) for i in (0, 4, 8))

@@ -1,4 +1,4 @@
-"""What the vector kernels need from a field.
+"""`DigitField` is what the kernels on vectors and matrices need from a small field.
 
 A *word* is full of canonical digits, as memory holds them. A *scalar* is one digit: in every lane
 of a vector, or alone in 64 bits. *Lanes* hold one digit each, with room to put off reductions.
@@ -21,25 +21,25 @@ Piece = tuple[Index, int]  # the offset and the length of a word, in bytes
 
 
 @dataclass(frozen=True)
-class Digits(ABC):
-    form: DigitFormat
+class DigitField(ABC):
+    format: DigitFormat
     target: Target
     word: Type
 
     @property
     def q(self) -> int:
-        return self.form.q
+        return self.format.q
 
     @property
     def size(self) -> int:
-        return self.form.size
+        return self.format.size
 
     @property
     def layout(self) -> str:
         return f"A digit of GF({self.q}) takes {8 * self.size} bits. Matrices lie row by row."
 
-    def fitted(self, size: int) -> Self:
-        """With a word that suits rows of `size` bytes."""
+    def for_rows(self, size: int) -> Self:
+        """Returns the same field, with a word that suits rows of `size` bytes."""
         return replace(self, word=V128) if self.word == V256 and size < V256.size else self
 
     def tiles(self, k: Builder, size: int, most: int) -> Iterator[list[Piece]]:
@@ -75,11 +75,11 @@ class Digits(ABC):
 
     @abstractmethod
     def scale(self, a: Value, at: Pointer) -> Value:
-        """Times the digit at `at`."""
+        """Returns a word times the digit at `at`."""
 
     @abstractmethod
     def invert(self, a: Value) -> Value:
-        """0 gives 0."""
+        """Inverts each digit of a word. 0 gives 0."""
 
     # Sums of rows, each times a digit. A word of the result grows in `parts` partial sums.
 
@@ -93,58 +93,60 @@ class Digits(ABC):
 
     @abstractmethod
     def factors(self, at: Pointer, count: int) -> list[Value]:
-        """What `terms` needs to know of the `count` digits at `at`, at most `rows_at_once`."""
+        """Returns what `terms` needs of the `count` digits at `at`, at most `rows_at_once`."""
 
     @abstractmethod
     def terms(self, factors: Sequence[Value], rows: Sequence[Value]) -> list[Value]:
-        """What one word of each of these rows adds to the partial sums."""
+        """Returns what one word of each of these rows adds to the partial sums."""
 
     @abstractmethod
     def accumulate(
         self, k: Builder, count: int, terms: Terms, first: list[Value], products: int
     ) -> list[Value]:
-        """`first` plus terms(i) for i below `count`. Each is a sum of at most `products`."""
+        """Returns `first` plus terms(i) for i < count. A term has at most `products` products."""
 
     @abstractmethod
     def collect(self, parts: Sequence[Value]) -> Value:
-        """The word that partial sums stand for."""
+        """Returns the word that partial sums stand for."""
 
     # Lanes and scalars, for elimination.
 
     @property
     @abstractmethod
     def lane(self) -> int:
-        """In bits."""
+        """Returns the width of a lane in bits."""
 
     @abstractmethod
     def headroom(self, updates: int) -> int | None:
-        """The bound of a lane after so many calls of `update`, if they need no reduction."""
+        """Returns the bound of a lane after so many updates, or None if they must reduce it."""
 
     @abstractmethod
-    def scalar(self, at: Pointer, top: int | None) -> Value:
-        """The lane at `at`, reduced. Here and below, `top` is from `headroom`."""
+    def scalar(self, at: Pointer, bound: int | None) -> Value:
+        """Returns the lane at `at`, reduced. Here and below, `bound` comes from `headroom`."""
 
-    def factor(self, at: Pointer, top: int | None) -> Value:
-        """The same, but reduced only as far as `update` needs."""
-        return self.scalar(at, top)
-
-    @abstractmethod
-    def reduced(self, lanes: Value, top: int | None) -> Value: ...
+    def factor(self, at: Pointer, bound: int | None) -> Value:
+        """Returns the lane at `at`, reduced only as far as `update` needs."""
+        return self.scalar(at, bound)
 
     @abstractmethod
-    def pivot_row(self, a: Value, b: Value, factor: Value, top: int | None) -> list[Value]:
-        """(a + b) times a scalar, as lanes; then whatever else `update` needs of it."""
+    def reduced(self, lanes: Value, bound: int | None) -> Value: ...
 
     @abstractmethod
-    def update(self, lanes: Value, factor: Value, pivot: Sequence[Value], top: int | None) -> Value:
-        """lanes - factor * pivot."""
+    def pivot_row(self, a: Value, b: Value, factor: Value, bound: int | None) -> list[Value]:
+        """Returns (a + b) * factor as lanes, and then whatever else `update` needs of that."""
+
+    @abstractmethod
+    def update(
+        self, lanes: Value, factor: Value, pivot: Sequence[Value], bound: int | None
+    ) -> Value:
+        """Returns lanes - factor * pivot."""
 
     @abstractmethod
     def _scalar_inverse_by_power(self, a: Value) -> Value: ...
 
     @abstractmethod
     def inverses(self) -> list[int]:
-        """Of each digit, with 0 for 0."""
+        """Returns the inverse of each digit, with 0 for 0."""
 
     def is_zero(self, scalar: Value) -> Value:
         return scalar.eq(0, self.lane) if self.word.is_vector else (scalar - 1).sar(63)
@@ -154,7 +156,7 @@ class Digits(ABC):
         return self.size == 1 and self.target.has("lookup", self.word)
 
     def look_up_inverses(self, a: Value) -> Value:
-        """Of each byte, 16 entries of the table at a time."""
+        """Inverts each byte by a table, which it takes 16 entries at a time."""
         k, table = a.builder, self.inverses() + [0] * (-self.q % 16)
         if self.q <= 16:
             return self.constant(k, table, 8).lookup(a)
