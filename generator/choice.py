@@ -1,11 +1,22 @@
 """Decisions between methods: what the spec asks for, or else what the cost model finds cheapest."""
 
-from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from math import inf
+from typing import Generic, NamedTuple, TypeVar
 
 from .errors import InputError
 from .spec import Setting, Spec
 from .targets import Target
+
+_T = TypeVar("_T")
+
+
+class Candidate(NamedTuple, Generic[_T]):
+    """One way to do something: its word for each key of [tuning], its cost, and the way itself."""
+
+    keys: Mapping[str, str]
+    cost: float
+    value: _T
 
 
 class Choice(NamedTuple):
@@ -53,6 +64,28 @@ class Chooser:
             chosen = min(allowed, key=lambda name: costs[name])
         self.choices[key] = Choice(key, chosen, dict(costs), setting)
         return chosen
+
+    def best(self, candidates: Sequence[Candidate[_T]]) -> _T:
+        """Picks among candidates that all have the same keys, by one decision for each key.
+
+        A word costs what its cheapest candidate does, among those that obey the settings of the
+        later keys. Where settings exclude each other, the earlier key wins. Ties go to the first.
+        """
+        keys = list(candidates[0].keys)
+        for i, key in enumerate(keys):
+            obeying = candidates
+            for later in keys[i + 1 :]:
+                obeying = [c for c in obeying if c.keys[later] == self.forced(later)] or obeying
+            costs: dict[str, float] = {}
+            for candidate in candidates:
+                word = candidate.keys[key]
+                if word not in costs:
+                    costs[word] = min((c.cost for c in obeying if c.keys[key] == word), default=inf)
+            if self.forced(key) is None:
+                costs = {word: cost for word, cost in costs.items() if cost < inf}
+            chosen = self.choose(key, costs)
+            candidates = [candidate for candidate in candidates if candidate.keys[key] == chosen]
+        return min(candidates, key=lambda candidate: candidate.cost).value
 
 
 def check_settings(spec: Spec, choosers: Iterable[Chooser]) -> None:

@@ -8,14 +8,14 @@ from collections.abc import Mapping, Sequence
 
 from ..algebra.chains import Step
 from ..fields.operations import Operations
-from ..fields.protocol import Arithmetic, Element, Field
+from ..fields.protocol import Arithmetic, Field, Reduced
 from ..fields.signatures import unary
 from ..ir import Builder, Carried, Kernel
 
 _UNROLLED_SQUARINGS = 3
 
 
-def square_repeatedly(f: Arithmetic, a: Element, times: int) -> Element:
+def square_repeatedly(f: Arithmetic, a: Reduced, times: int) -> Reduced:
     value = Carried(a)
     for _ in a[0].builder.loop(times, value):
         value.values = f.sqr(value.values)

@@ -1,6 +1,20 @@
 """The field protocol, and the operations that are written once against it."""
 
+from ..choice import Chooser as Choose
 from .operations import Operations
-from .protocol import Arithmetic, Choose, Element, Field, Form, Prepared, Wide
+from .protocol import Arithmetic, BasicArithmetic, Field, Form, Prepared, Reduced, Wide
 
-__all__ = ["Arithmetic", "Choose", "Element", "Field", "Form", "Operations", "Prepared", "Wide"]
+Element = Reduced
+
+__all__ = [
+    "Arithmetic",
+    "BasicArithmetic",
+    "Choose",
+    "Element",
+    "Field",
+    "Form",
+    "Operations",
+    "Prepared",
+    "Reduced",
+    "Wide",
+]

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from ..ir import W64, Builder, Carried, Index, Kernel, Value
-from .protocol import Element, Field, Form
+from .protocol import Field, Form, Reduced
 from .signatures import binary, unary
 
 _WINDOW = 4  # bits of an exponent that one product takes in; divides 8
@@ -41,7 +41,7 @@ class Operations:
         return Builder(name, computes, layout=self.field.layout, **notes)
 
     def _of_one(
-        self, name: str, computes: str, rule: Callable[[Element], Element], **notes: str
+        self, name: str, computes: str, rule: Callable[[Reduced], Reduced], **notes: str
     ) -> Kernel:
         k = self._builder(name, computes, **notes)
         r, a = unary(k, self.size)
@@ -49,7 +49,7 @@ class Operations:
         return k.finish()
 
     def _of_two(
-        self, name: str, computes: str, rule: Callable[[Element, Element], Element], **notes: str
+        self, name: str, computes: str, rule: Callable[[Reduced, Reduced], Reduced], **notes: str
     ) -> Kernel:
         k = self._builder(name, computes, **notes)
         r, a, b = binary(k, self.size)
@@ -147,6 +147,17 @@ class Operations:
         return k.finish(f.is_zero(f.sub(a, b)).resize(W64) & 1)
 
     @cached_property
+    def is_zero(self) -> Kernel:
+        k, f = self._builder("is_zero", "-1 if a = 0, else 0"), self.f
+        return k.finish(f.is_zero(f.load(k.input("a", self.size))))
+
+    @cached_property
+    def copy(self) -> Kernel:
+        k = self._builder("copy", "r = a")
+        self.f.copy(*unary(k, self.size))
+        return k.finish()
+
+    @cached_property
     def pow(self) -> Kernel:
         method = f"Windows of {_WINDOW} bits from the top. Each reads the whole table of powers."
         k = self._builder("pow", "r = a^exponent, with 0^0 = 1", method=method)
@@ -238,7 +249,7 @@ class Operations:
         r, a, b = binary(k, None)
         count, total = k.count("count"), Carried(lanes.zero(k, Form.WIDE))
 
-        def take(x: Element, y: Element) -> None:
+        def take(x: Reduced, y: Reduced) -> None:
             term = lanes.multiply(lanes.prepare(x), lanes.prepare(y))
             total.values = lanes.accumulate(total.values, term)
 

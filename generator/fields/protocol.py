@@ -1,11 +1,19 @@
-"""What an algorithm may ask of a finite field, whatever the representation.
+"""What an algorithm may ask of a finite field, whatever the representation. It has three layers.
+
+| Layer | Offers |
+|---|---|
+| `BasicArithmetic` | sums, products and tests of elements that are held in IR values |
+| `Arithmetic` | also prepared factors, unreduced sums of products, and moves between lanes |
+| `Field` | the best `Arithmetic` for a target, encodings, and kernels on elements in memory |
+
+`element.py` puts operators on top of any of them.
 
 Every quantity is a list of IR values of one type, so it can be carried round a loop or saved to
-memory as it is. It comes in three forms:
+memory as it is. `Arithmetic` knows three forms:
 
 | Form | Is | Made by |
 |---|---|---|
-| Element | a reduced element | `load`, `constant`, `reduce` |
+| Reduced | an element | `load`, `constant`, `reduce` |
 | Prepared | a factor with its own share of a product done, such as Karatsuba's sums | `prepare` |
 | Wide | an unreduced sum of products | `multiply`, `square`, `widen`, `accumulate` |
 
@@ -21,15 +29,25 @@ A small field does all this in place. A large one turns `multiply`, `square` and
 calls; the algorithm reads the same.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
-from enum import Enum
-from typing import Protocol
+from __future__ import annotations
 
-from ..ir import Builder, Index, Kernel, Pointer, Type, Value
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from enum import Enum
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ..algebra.binary_field import BinaryField
+from ..algebra.chains import power
+from ..algebra.odd_field import OddField
+from ..ir import Builder, Kernel, Pointer, Type, Value
 from ..targets import Target
 
-Element = list[Value]
+if TYPE_CHECKING:
+    from .operations import Operations
+
+Algebra = BinaryField | OddField
+Reduced = list[Value]
 Prepared = list[Value]
 Wide = list[Value]
 
@@ -40,53 +58,108 @@ class Form(Enum):
     WIDE = "wide"
 
 
-class Choose(Protocol):
-    """The part of `plan.Chooser` that a representation needs."""
-
-    def choose(
-        self,
-        key: str,
-        costs: Mapping[str, float],
-        general_key: str | None = None,
-        only_if_forced: Collection[str] = (),
-    ) -> str: ...
-
-
-class Arithmetic(ABC):
+class BasicArithmetic(ABC):
     """Works on `width` elements side by side, each in its own lane of values of type `kind`.
 
-    Memory has two layouts. *Plain* is an array of P_elem, `size` bytes each. *Saved* is the values
-    of one form back to back, lanes and all: the cheapest to read. In both, zero bytes are zero.
-    A *mask* is one value that is all ones or all zeros in each lane.
+    A *mask* is one value that is all ones or all zeros in each lane. A lane may be a single bit.
     """
 
+    algebra: Algebra
     kind: Type
     width: int
+
+    @abstractmethod
+    def load(self, at: Pointer) -> Reduced:
+        """Reads `width` elements, in the layout that the representation gives to an array."""
+
+    @abstractmethod
+    def store(self, at: Pointer, a: Reduced) -> None: ...
+
+    @abstractmethod
+    def constant(self, k: Builder, value: int) -> Reduced:
+        """Returns, in every lane, the element whose coefficients are the base-p digits of value."""
+
+    @abstractmethod
+    def add(self, a: Reduced, b: Reduced) -> Reduced: ...
+
+    @abstractmethod
+    def sub(self, a: Reduced, b: Reduced) -> Reduced: ...
+
+    @abstractmethod
+    def mul(self, a: Reduced, b: Reduced) -> Reduced: ...
+
+    @abstractmethod
+    def is_zero(self, a: Reduced) -> Value:
+        """Returns the mask of the lanes that hold 0."""
+
+    def zero(self, k: Builder) -> list[Value]:
+        return self.constant(k, 0)
+
+    def neg(self, a: Reduced) -> Reduced:
+        return self.sub(self.zero(a[0].builder), a)
+
+    def sqr(self, a: Reduced) -> Reduced:
+        return self.mul(a, a)
+
+    def power(self, a: Reduced, exponent: int) -> Reduced:
+        """Returns a^exponent in straight-line code, for an exponent of at least 1."""
+        return power(a, exponent, lambda x, y: self.sqr(x) if x is y else self.mul(x, y))
+
+    def frobenius(self, a: Reduced, times: int = 1) -> Reduced:
+        """Returns a^(p^times). Like `inverse`, it suits a tiny field unless it is overridden."""
+        return self.power(a, self.algebra.characteristic ** (times % self.algebra.degree))
+
+    def inverse(self, a: Reduced) -> Reduced:
+        """Returns 1 / a, and 0 for 0."""
+        return self.power(a, max(1, self.algebra.order - 2))
+
+    def mask(self, word: Value) -> Value:
+        """Returns the mask that has a W64 of all ones or all zeros in every lane."""
+        return word.splat(self.kind)
+
+    def select(self, mask: Value, if_set: Sequence[Value], if_clear: Sequence[Value]) -> Reduced:
+        """Chooses lane by lane, in any form. Lanes narrower than a byte must override it."""
+        return [mask.select(a, b) for a, b in zip(if_set, if_clear, strict=True)]
+
+
+class Arithmetic(BasicArithmetic):
+    """Adds the forms of a product, for elements that each take `size` bytes of memory.
+
+    Memory has two layouts. *Plain* is an array of P_elem. *Saved* is the values of one form back
+    to back, lanes and all: the cheapest to read. In both, zero bytes are zero. For any mask,
+    `mask.resize(W64)` is that of lane 0, as a word.
+
+    The defaults that deal with lanes are those for a `width` of 1.
+    """
+
+    width = 1
     size: int
 
     @abstractmethod
     def count(self, form: Form) -> int:
-        """The number of values in a form."""
+        """Returns the number of values in a form."""
+
+    def zero(self, k: Builder, form: Form = Form.ELEMENT) -> list[Value]:
+        return [k.const(self.kind, 0)] * self.count(form)
 
     # The plain layout.
 
     @abstractmethod
-    def load_lanes(self, places: Sequence[Pointer]) -> Element:
-        """Lane i is the P_elem at places[i]. Lanes past the last place are zero."""
+    def load_lanes(self, places: Sequence[Pointer]) -> Reduced:
+        """Reads the P_elem at places[i] into lane i. Lanes past the last place are zero."""
+
+    def load_splat(self, at: Pointer) -> Reduced:
+        """Reads one P_elem into every lane."""
+        return self.load_lanes([at] * self.width)
 
     @abstractmethod
-    def load_splat(self, at: Pointer) -> Element:
-        """One P_elem in every lane."""
-
-    @abstractmethod
-    def store_lane(self, at: Pointer, a: Element, lane: int = 0) -> None:
+    def store_lane(self, at: Pointer, a: Reduced, lane: int = 0) -> None:
         """Writes one lane as a P_elem."""
 
-    def load(self, at: Pointer) -> Element:
-        """`width` neighbours of an array."""
+    def load(self, at: Pointer) -> Reduced:
         return self.load_lanes([at + lane * self.size for lane in range(self.width)])
 
-    def store(self, at: Pointer, a: Element) -> None:
+    def store(self, at: Pointer, a: Reduced) -> None:
         for lane in range(self.width):
             self.store_lane(at + lane * self.size, a, lane)
 
@@ -104,95 +177,61 @@ class Arithmetic(ABC):
     def restore(self, at: Pointer, form: Form) -> list[Value]:
         return at.load_words(self.kind, self.count(form))
 
-    def restore_splat(self, at: Pointer, form: Form, lane: Index | int) -> list[Value]:
-        """One lane of what was saved, in every lane."""
-        part = self.kind.size // self.width
-        places = (at + i * self.kind.size + lane * part for i in range(self.count(form)))
-        return [place.load_splat(self.kind, part) for place in places]
+    # Lanes.
 
-    # Constants and sums.
+    def sum_lanes(self, a: Reduced) -> Reduced:
+        """Returns the sum of the lanes, in every lane."""
+        return a
 
-    def zero(self, k: Builder, form: Form = Form.ELEMENT) -> list[Value]:
-        return [k.const(self.kind, 0)] * self.count(form)
-
-    @abstractmethod
-    def constant(self, k: Builder, value: int) -> Element:
-        """In every lane, the element whose coefficients are the base-p digits of `value`."""
-
-    @abstractmethod
-    def add(self, a: Element, b: Element) -> Element: ...
-
-    @abstractmethod
-    def sub(self, a: Element, b: Element) -> Element: ...
-
-    def neg(self, a: Element) -> Element:
-        return self.sub(self.zero(a[0].builder), a)
-
-    @abstractmethod
-    def sum_lanes(self, a: Element) -> Element:
-        """The sum of the lanes, in every lane."""
-
-    @abstractmethod
     def mix(self, a: Sequence[Value], b: Sequence[Value], picks: Sequence[int]) -> list[Value]:
-        """In any form: lane i becomes lane picks[i] of a followed by b, or zero for -1."""
+        """Makes lane i of any form from lane picks[i] of a followed by b, or from zero for -1."""
+        if picks[0] < 0:
+            return [a[0].builder.const(self.kind, 0)] * len(a)
+        return list(b if picks[0] else a)
 
     # Products.
 
-    @abstractmethod
-    def prepare(self, a: Element) -> Prepared: ...
+    def prepare(self, a: Reduced) -> Prepared:
+        return a
 
     @abstractmethod
     def multiply(self, a: Prepared, b: Prepared) -> Wide: ...
 
-    @abstractmethod
-    def square(self, a: Element) -> Wide: ...
+    def square(self, a: Reduced) -> Wide:
+        prepared = self.prepare(a)
+        return self.multiply(prepared, prepared)
 
-    @abstractmethod
-    def widen(self, a: Element) -> Wide:
-        """What reduces to a, so that it can join a sum of products."""
+    def widen(self, a: Reduced) -> Wide:
+        """Returns what reduces to a, so that it can join a sum of products."""
+        return [*a, *self.zero(a[0].builder, Form.WIDE)[len(a) :]]
 
-    @abstractmethod
     def accumulate(self, total: Wide, term: Wide) -> Wide:
-        """Any number of terms may be summed before the total is reduced."""
+        """Adds a term. Any number of terms may be summed before the total is reduced."""
+        return self.add(total, term)
 
     @abstractmethod
-    def reduce(self, total: Wide) -> Element: ...
+    def reduce(self, total: Wide) -> Reduced: ...
 
-    def mul(self, a: Element, b: Element) -> Element:
+    def mul(self, a: Reduced, b: Reduced) -> Reduced:
         return self.reduce(self.multiply(self.prepare(a), self.prepare(b)))
 
     def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
-        """Of plain factors in memory, where loads may do some of the preparing."""
+        """Multiplies plain factors in memory, where loads may do some of the preparing."""
         return self.multiply(self.prepare(self.load(a)), self.prepare(self.load(b)))
 
-    def sqr(self, a: Element) -> Element:
+    def sqr(self, a: Reduced) -> Reduced:
         return self.reduce(self.square(a))
-
-    # Masks.
-
-    @abstractmethod
-    def is_zero(self, a: Element) -> Value:
-        """A mask. `mask.resize(W64)` is that of lane 0, as a word."""
-
-    def mask(self, word: Value) -> Value:
-        """The mask that has a W64 of all ones or all zeros in every lane."""
-        return word.splat(self.kind)
-
-    def select(self, mask: Value, if_set: Sequence[Value], if_clear: Sequence[Value]) -> Element:
-        """In any form."""
-        return [mask.select(a, b) for a, b in zip(if_set, if_clear, strict=True)]
 
 
 class Field(ABC):
-    """GF(characteristic^degree) on one target, with every choice made.
+    """A finite field on one target, with every choice made.
 
     `single` is the fastest arithmetic on one element, and `lanes` the fastest on many. They may be
     the same object. If not, their values do not mix: they meet in the plain layout.
     """
 
+    algebra: Algebra
     target: Target
-    characteristic: int
-    degree: int
     encoded_size: int
     wide_size: int  # of a P_wide
     single: Arithmetic
@@ -203,43 +242,66 @@ class Field(ABC):
     method: str  # of a product, likewise
 
     @property
+    def characteristic(self) -> int:
+        return self.algebra.characteristic
+
+    @property
+    def degree(self) -> int:
+        return self.algebra.degree
+
+    @property
     def size(self) -> int:
         return self.single.size
+
+    @cached_property
+    def operations(self) -> Operations:
+        """The kernels of the public functions, which other kernels may call too."""
+        from .operations import Operations
+
+        return Operations(self)
+
+    def builder(self, name: str, computes: str, **notes: str) -> Builder:
+        """Starts a kernel whose head names the field and its layout."""
+        return Builder(name, f"{computes}, in {self.description}.", layout=self.layout, **notes)
 
     def own_kernels(self) -> Sequence[Kernel]:
         """Public operations, by their names, that replace those which `Operations` would build."""
         return ()
 
     @abstractmethod
-    def decode(self, at: Pointer) -> tuple[Element, Value]:
+    def stored(self, value: int) -> bytes:
+        """Returns the bytes of the P_elem whose coefficients are the base-p digits of `value`."""
+
+    @abstractmethod
+    def decode(self, at: Pointer) -> tuple[Reduced, Value]:
         """Reads an encoding for `single`. The W64 is all ones if it is not canonical, else zero."""
 
     @abstractmethod
-    def encode(self, at: Pointer, a: Element) -> None: ...
+    def encode(self, at: Pointer, a: Reduced) -> None: ...
 
     @abstractmethod
-    def from_word(self, word: Value) -> Element:
-        """An unsigned W64 modulo the characteristic, for `single`."""
+    def from_word(self, word: Value) -> Reduced:
+        """Returns an unsigned W64 modulo the characteristic, for `single`."""
 
-    @abstractmethod
     def load_wide(self, at: Pointer) -> Wide:
         """Reads a P_wide for `single`."""
+        return self.single.restore(at, Form.WIDE)
 
-    @abstractmethod
-    def store_wide(self, at: Pointer, total: Wide) -> None: ...
+    def store_wide(self, at: Pointer, total: Wide) -> None:
+        self.single.save(at, total)
 
     @abstractmethod
     def frobenius(self, times: int) -> Kernel:
-        """The kernel (r, a) for r = a^(p^times), by the cheapest constant-time method."""
+        """Returns the kernel (r, a) for r = a^(p^times), by the cheapest constant-time method."""
 
-    @abstractmethod
     def gamma(self, k: int) -> Kernel:
-        """The same for times = 2^k <= degree, by the method that [tuning] or the model picks."""
+        """Returns the same for times = 2^k <= degree, by the method that [tuning] may pick."""
+        return self.frobenius(1 << k)
 
     @abstractmethod
     def inverse(self) -> Kernel:
-        """The kernel inv(r, a); 0 gives 0."""
+        """Returns the kernel inv(r, a); 0 gives 0."""
 
     @abstractmethod
     def square_root(self) -> Kernel:
-        """The kernel sqrt(r, a), which returns 0, or a negative number if a is no square."""
+        """Returns the kernel sqrt(r, a), whose result is 0, or negative if a is no square."""

@@ -122,7 +122,7 @@ def test_lanes_and_saved_forms(degree, target, reduction):
     x = lanes.load(a)
     lanes.save(saved, lanes.prepare(x))
     product = lanes.multiply(
-        lanes.restore(saved, Form.PREPARED), lanes.restore_splat(saved, Form.PREPARED, last)
+        lanes.restore(saved, Form.PREPARED), lanes.prepare(lanes.load_splat(a + last * size))
     )
     y = lanes.reduce(lanes.accumulate(product, lanes.widen(lanes.mix(x, x, range(last, -1, -1)))))
     lanes.store(r, y)

@@ -4,10 +4,11 @@ from functools import cache
 
 from ...algebra.binary_field import BinaryField
 from ...algebra.integers import ceil_div
+from ...choice import Chooser
 from ...ir import V128, V256, W64, Builder, Kernel, Pointer, Value
 from ...passes.cost import Cost, estimate
 from ...targets import Target
-from ..protocol import Choose, Element, Field, Form, Wide
+from ..protocol import Field, Form, Reduced, Wide
 from ..signatures import binary
 from . import product, reduction
 from .frobenius import Frobenius
@@ -66,7 +67,7 @@ def reduction_price(field: BinaryField, target: Target, method: str) -> float | 
     return _price(f) + _price(f, squaring=True)
 
 
-def _choose(field: BinaryField, target: Target, chooser: Choose) -> tuple[Packed, Packed]:
+def _choose(field: BinaryField, target: Target, chooser: Chooser) -> tuple[Packed, Packed]:
     """The arithmetic on one element and on many, one choice at a time."""
     prices = {name: reduction_price(field, target, name) for name in reduction.METHODS}
     possible = {name: price for name, price in prices.items() if price is not None}
@@ -104,12 +105,12 @@ def _choose(field: BinaryField, target: Target, chooser: Choose) -> tuple[Packed
 class PackedField(Field):
     """`chooser` is asked for the keys of `spec.families.field.binary_tuning_keys`."""
 
+    algebra: BinaryField
     single: Packed
     lanes: Packed
 
-    def __init__(self, field: BinaryField, target: Target, chooser: Choose) -> None:
+    def __init__(self, field: BinaryField, target: Target, chooser: Chooser) -> None:
         self.algebra, self.target = field, target
-        self.characteristic, self.degree = 2, field.degree
         self.encoded_size, self.wide_size = ceil_div(field.degree, 8), wide_size(field.degree)
         self.single, self.lanes = _choose(field, target, chooser)
         f = self.single
@@ -123,26 +124,29 @@ class PackedField(Field):
         self.method = f.describe_product()
         self._frobenius = Frobenius(self, f, chooser, _cost(f), _cost(f, squaring=True))
 
-    def from_coefficients(self, a: Element) -> Element:
+    def stored(self, value: int) -> bytes:
+        return self.single.reduction.stored(value).to_bytes(self.size, "little")
+
+    def from_coefficients(self, a: Reduced) -> Reduced:
         """For `single`: the element whose coefficients are the bits of these registers."""
         f = self.single
         if not f.reduction.radix_bits:
             return a
         return f.mul(a, f.constant(a[0].builder, f.reduction.stored(1)))
 
-    def coefficients(self, a: Element) -> Element:
+    def coefficients(self, a: Reduced) -> Reduced:
         f = self.single
         return f.reduce(f.wide_of(a)) if f.reduction.radix_bits else a
 
-    def decode(self, at: Pointer) -> tuple[Element, Value]:
+    def decode(self, at: Pointer) -> tuple[Reduced, Value]:
         size = self.encoded_size
         excess = (at + (size - 1)).load(W64, 1) >> (self.degree - 8 * (size - 1))
         return self.from_coefficients(self.single.shape.load(at, size)), (-excess).sar(63)
 
-    def encode(self, at: Pointer, a: Element) -> None:
+    def encode(self, at: Pointer, a: Reduced) -> None:
         self.single.shape.store(at, self.coefficients(a), self.encoded_size)
 
-    def from_word(self, word: Value) -> Element:
+    def from_word(self, word: Value) -> Reduced:
         f = self.single
         odd = f.mask(-(word & 1))
         return [odd & value for value in f.constant(word.builder, 1)]

@@ -11,10 +11,11 @@ from ...algebra.chains import Step, cheapest_chain
 from ...algebra.frobenius import image_of_x, images
 from ...algebra.integers import ceil_div
 from ...algorithms.inversion import itoh_tsujii, square_repeatedly
+from ...choice import Chooser
 from ...ir import V256, W64, Builder, Kernel, Pointer, Table
 from ...passes.cost import Cost
 from ..operations import Operations
-from ..protocol import Choose, Field
+from ..protocol import Field
 from ..signatures import unary
 from .matrices import Bitsliced, ByteTables, Method, Network, Tabled, Unrolled, VectorRows, WordRows
 from .nibbles import BLOCKS, Nibbles
@@ -41,7 +42,7 @@ def _methods(f: Packed) -> dict[str, Method]:
 
 
 class Frobenius:
-    def __init__(self, field: Field, f: Packed, chooser: Choose, mul: Cost, sqr: Cost) -> None:
+    def __init__(self, field: Field, f: Packed, chooser: Chooser, mul: Cost, sqr: Cost) -> None:
         self.field, self.f, self.chooser, self.mul, self.sqr = field, f, chooser, mul, sqr
         self.algebra, self.degree = f.reduction.field, f.degree
         self.methods = _methods(f)

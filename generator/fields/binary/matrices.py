@@ -13,7 +13,7 @@ from ...algebra.bitmatrix import transpose
 from ...algebra.integers import ceil_div
 from ...algorithms.minimise_xor import apply_matrix
 from ...ir import V128, V256, W64, Builder, Carried, Index, Pointer, Table, Value
-from ..protocol import Element
+from ..protocol import Reduced
 from .packed import Packed
 from .polynomial import Polynomial, ones
 
@@ -33,7 +33,7 @@ class Method:
         """Of simple operations on values of that many bits."""
         return operations * max(1, bits // self.target.widest.bits) / self.target.rates["alu"]
 
-    def _element(self, parts: Sequence[Value]) -> Element:
+    def _element(self, parts: Sequence[Value]) -> Reduced:
         """Puts words or 128-bit values together, lowest first."""
         k, values = parts[0].builder, list(parts)
         while values[0].type != self.f.kind:
@@ -64,7 +64,7 @@ class Tabled(Method, ABC):
         """The table for one unit."""
 
     @abstractmethod
-    def apply(self, k: Builder, table: Pointer, a: Pointer, units: Index | int) -> Element: ...
+    def apply(self, k: Builder, table: Pointer, a: Pointer, units: Index | int) -> Reduced: ...
 
     def table(self, name: str, images: Sequence[int], doc: str) -> Table:
         starts = range(0, len(images), self.unit)
@@ -85,7 +85,7 @@ class WordRows(Tabled):
     def entries(self, images: Sequence[int]) -> bytes:
         return b"".join(_image(images, i).to_bytes(8 * self.f.words, "little") for i in range(8))
 
-    def apply(self, k: Builder, table: Pointer, a: Pointer, units: Index | int) -> Element:
+    def apply(self, k: Builder, table: Pointer, a: Pointer, units: Index | int) -> Reduced:
         words = self.f.words
         sums = Carried([k.const(W64, 0)] * words)
         for i in k.loop(k.index(units) * 8, sums):
@@ -133,7 +133,7 @@ class VectorRows(Tabled):
             for at in [16 * chunk + 4 * (lane ^ turn)]
         )
 
-    def apply(self, k: Builder, table: Pointer, a: Pointer, units: Index | int) -> Element:
+    def apply(self, k: Builder, table: Pointer, a: Pointer, units: Index | int) -> Reduced:
         row_bytes = self.sums * V256.size
         unrolled = 16 if self.sums <= 4 else 4 if self.sums <= 10 else 1
         sums = Carried([k.const(V256, 0)] * self.sums)
@@ -175,7 +175,7 @@ class ByteTables(Tabled):
             sums += [total ^ _image(images, i) for total in sums]
         return b"".join(total.to_bytes(self.f.size, "little") for total in sums)
 
-    def apply(self, k: Builder, table: Pointer, a: Pointer, units: Index | int) -> Element:
+    def apply(self, k: Builder, table: Pointer, a: Pointer, units: Index | int) -> Reduced:
         f = self.f
         total = Carried(f.zero(k))
         for i in k.loop(units, total):
@@ -191,7 +191,7 @@ class Unrolled(Method, ABC):
     def cycles(self, images: Sequence[int]) -> float: ...
 
     @abstractmethod
-    def apply(self, k: Builder, images: Sequence[int], a: Pointer) -> Element: ...
+    def apply(self, k: Builder, images: Sequence[int], a: Pointer) -> Reduced: ...
 
 
 class Network(Unrolled):
@@ -214,7 +214,7 @@ class Network(Unrolled):
         parts = sum(bool((mask >> at) & ones(bits)) for mask in masks for at in starts)
         return self._cycles(parts * (4 if self.f.words == 1 else 6), bits) + 8
 
-    def apply(self, k: Builder, images: Sequence[int], a: Pointer) -> Element:
+    def apply(self, k: Builder, images: Sequence[int], a: Pointer) -> Reduced:
         f = self.f
         source, total = f.polynomial(f.load(a)), f.zero(k)
         for distance, mask in self._diagonals(images).items():
@@ -232,7 +232,7 @@ class Bitsliced(Unrolled):
         gates = sum(image.bit_count() for image in images) / 2
         return self._cycles(gates + 5 * len(images), 64) + 12
 
-    def apply(self, k: Builder, images: Sequence[int], a: Pointer) -> Element:
+    def apply(self, k: Builder, images: Sequence[int], a: Pointer) -> Reduced:
         word, n = a.load(W64), len(images)
         outputs = apply_matrix(transpose(images, n), [word >> i for i in range(n)])
         return self._element([k.xor_all((bit & 1) << i for i, bit in enumerate(outputs))])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...algebra.integers import ceil_div
 from ...ir import V128, V256, Builder, Kernel, Pointer, Value
 from ...targets import Target
-from ..protocol import Arithmetic, Element, Form, Prepared, Wide
+from ..protocol import Arithmetic, Form, Prepared, Reduced, Wide
 from .long_product import long_product, padded_size
 from .polynomial import BROAD, PAIRED, Pieces, Polynomial, Shape, ones
 from .product import Product
@@ -51,6 +51,7 @@ class Packed(Arithmetic):
 
     def __init__(self, target: Target, shape: Shape, methods: Methods) -> None:
         self.target, self.shape, self.reduction = target, shape, methods.reduction
+        self.algebra = self.reduction.field
         self.degree, self.words = self.reduction.field.degree, self.reduction.words
         self.kind, self.width, self.size = shape.kind, shape.width, element_size(self.degree)
         self.direct = Product(shape, self.words, methods.direct)
@@ -69,44 +70,44 @@ class Packed(Arithmetic):
         step = self.shape.bits // 8
         return [(at, min(step, self.size - at)) for at in range(0, self.size, step)]
 
-    def load_lanes(self, places: Sequence[Pointer]) -> Element:
+    def load_lanes(self, places: Sequence[Pointer]) -> Reduced:
         if len(places) == 1:
             return [(places[0] + at).load(self.kind, size) for at, size in self._parts()]
         first, second = ([(p + at).load(V128, n) for at, n in self._parts()] for p in places)
         return [low.join(high) for low, high in zip(first, second, strict=True)]
 
-    def load_splat(self, at: Pointer) -> Element:
+    def load_splat(self, at: Pointer) -> Reduced:
         if self.width == 1 or self.size < 16:
             return self.load_lanes([at] * self.width)
         return [(at + start).load_splat(self.kind, size) for start, size in self._parts()]
 
-    def store_lane(self, at: Pointer, a: Element, lane: int = 0) -> None:
+    def store_lane(self, at: Pointer, a: Reduced, lane: int = 0) -> None:
         for (start, size), value in zip(self._parts(), a, strict=True):
             (at + start).store(value.high() if lane else value, size)
 
-    def load(self, at: Pointer) -> Element:
+    def load(self, at: Pointer) -> Reduced:
         whole = self.width * self.size == self.kind.size
         return [at.load(self.kind)] if whole else super().load(at)
 
-    def store(self, at: Pointer, a: Element) -> None:
+    def store(self, at: Pointer, a: Reduced) -> None:
         if self.width * self.size == self.kind.size:
             at.store(a[0])
         else:
             super().store(at, a)
 
-    def constant(self, k: Builder, value: int) -> Element:
+    def constant(self, k: Builder, value: int) -> Reduced:
         return Polynomial.constant(k, self.shape, self.reduction.stored(value)).values(self.degree)
 
-    def add(self, a: Element, b: Element) -> Element:
+    def add(self, a: Reduced, b: Reduced) -> Reduced:
         return [x ^ y for x, y in zip(a, b, strict=True)]
 
-    def sub(self, a: Element, b: Element) -> Element:
+    def sub(self, a: Reduced, b: Reduced) -> Reduced:
         return self.add(a, b)
 
     def accumulate(self, total: Wide, term: Wide) -> Wide:
         return self.add(total, term)
 
-    def sum_lanes(self, a: Element) -> Element:
+    def sum_lanes(self, a: Reduced) -> Reduced:
         return self.add(a, self.mix(a, a, [1, 0])) if self.shape == PAIRED else a
 
     def mix(self, a: Sequence[Value], b: Sequence[Value], picks: Sequence[int]) -> list[Value]:
@@ -114,14 +115,14 @@ class Packed(Arithmetic):
             return [x.shuffle(picks, self.shape.bits) for x in a]
         return [x.shuffle(picks, self.shape.bits, y) for x, y in zip(a, b, strict=True)]
 
-    def is_zero(self, a: Element) -> Value:
+    def is_zero(self, a: Reduced) -> Value:
         any_bit = reduce(Value.__or__, a)
         if self.shape == BROAD:
             any_bit |= any_bit.shuffle([1, 0], 128)
         any_bit |= any_bit.shuffle([i ^ 1 for i in range(self.kind.bits // 64)], 64)
         return any_bit.eq(0)
 
-    def polynomial(self, a: Element) -> Polynomial:
+    def polynomial(self, a: Reduced) -> Polynomial:
         return Polynomial(a[0].builder, self.shape, a, ones(self.degree))
 
     def wide(self, k: Builder, pieces: Pieces) -> Wide:
@@ -136,7 +137,7 @@ class Packed(Arithmetic):
         pieces = dict(zip(self.offsets, total, strict=True))
         return Polynomial.of_pieces(total[0].builder, self.shape, pieces, 2 * self.degree - 1)
 
-    def prepare(self, a: Element) -> Prepared:
+    def prepare(self, a: Reduced) -> Prepared:
         with a[0].builder.step("sums for the product"):
             return self.product.prepare(a)
 
@@ -153,15 +154,15 @@ class Packed(Arithmetic):
             factors = (direct.prepare(self.load(at)) for at in (a, b))
             return self.wide(k, direct.multiply(*factors))
 
-    def _square(self, a: Element) -> Polynomial:
+    def _square(self, a: Reduced) -> Polynomial:
         with a[0].builder.step("square"):
             return square(self.shape, a, self.degree, self.target.has("clmul", V128))
 
-    def square(self, a: Element) -> Wide:
+    def square(self, a: Reduced) -> Wide:
         c = self._square(a)
         return self.wide_of(c.values(c.bits))
 
-    def widen(self, a: Element) -> Wide:
+    def widen(self, a: Reduced) -> Wide:
         if self.reduction.radix_bits:
             return self.multiply(self.prepare(a), self.prepare(self.constant(a[0].builder, 1)))
         return self.wide_of(a)
@@ -175,12 +176,12 @@ class Packed(Arithmetic):
         pieces = dict(zip(self.offsets, total, strict=True))
         return Polynomial.of_pieces(a.k, self.shape, pieces, a.bits + factor.bits - 1)
 
-    def reduce(self, total: Wide) -> Element:
+    def reduce(self, total: Wide) -> Reduced:
         with total[0].builder.step("add up the pieces"):
             c = self.summed(total)
         return self.reduction.apply(c, self._scale).values(self.degree)
 
-    def sqr(self, a: Element) -> Element:
+    def sqr(self, a: Reduced) -> Reduced:
         return self.reduction.apply(self._square(a), self._scale).values(self.degree)
 
 
@@ -194,7 +195,7 @@ class PackedByCalls(Packed):
     def count(self, form: Form) -> int:
         return super().count(Form.ELEMENT if form == Form.PREPARED else form)
 
-    def prepare(self, a: Element) -> Prepared:
+    def prepare(self, a: Reduced) -> Prepared:
         return a
 
     def multiply(self, a: Prepared, b: Prepared) -> Wide:
@@ -226,10 +227,10 @@ class PackedByCalls(Packed):
         self.store(r, super().reduce(self.shape.load(a, 2 * self.size)))
         return k.finish()
 
-    def sqr(self, a: Element) -> Element:
+    def sqr(self, a: Reduced) -> Reduced:
         return self.reduce(self.square(a))
 
-    def reduce(self, total: Wide) -> Element:
+    def reduce(self, total: Wide) -> Reduced:
         k = total[0].builder
         source = k.shared_scratch("unreduced", 2 * self.size)
         result = k.shared_scratch("first_factor", self.size)

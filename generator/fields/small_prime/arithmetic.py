@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ...algebra.odd_field import OddField
 from ...ir import Builder, Kernel, Pointer, Value
-from ..protocol import Arithmetic, Element, Form, Prepared, Wide
+from ..protocol import Arithmetic, Form, Prepared, Reduced, Wide
 from ..signatures import binary, unary
 from . import long_product
 from .digits import Digits, Sheet, element_size
@@ -29,6 +29,7 @@ class Coefficients(Arithmetic):
 
     def __init__(self, field: OddField, digits: Digits) -> None:
         self.field, self.digits, self.kind = field, digits, digits.kind
+        self.algebra = field
         self.size = element_size(field.characteristic, field.degree)
         self.words = digits.words(field.degree)
 
@@ -42,39 +43,39 @@ class Coefficients(Arithmetic):
     def count(self, form: Form) -> int:
         return self.wide_words if form == Form.WIDE else self.words
 
-    def load_lanes(self, places: Sequence[Pointer]) -> Element:
+    def load_lanes(self, places: Sequence[Pointer]) -> Reduced:
         return self.digits.load(places[0], self.size)[: self.words]
 
-    def load_splat(self, at: Pointer) -> Element:
+    def load_splat(self, at: Pointer) -> Reduced:
         return self.load(at)
 
-    def store_lane(self, at: Pointer, a: Element, lane: int = 0) -> None:
+    def store_lane(self, at: Pointer, a: Reduced, lane: int = 0) -> None:
         padding = [a[0].builder.const(self.kind, 0)] * (self.size // self.kind.size - len(a))
         self.digits.store(at, [*a, *padding], self.size)
 
-    def constant(self, k: Builder, value: int) -> Element:
+    def constant(self, k: Builder, value: int) -> Reduced:
         digits, step = self.field.coefficients(value), self.digits.per_word
         return [self.digits.constant(k, digits[i : i + step]) for i in range(0, len(digits), step)]
 
-    def add(self, a: Element, b: Element) -> Element:
+    def add(self, a: Reduced, b: Reduced) -> Reduced:
         return [self.digits.add(x, y) for x, y in zip(a, b, strict=True)]
 
-    def sub(self, a: Element, b: Element) -> Element:
+    def sub(self, a: Reduced, b: Reduced) -> Reduced:
         return [self.digits.sub(x, y) for x, y in zip(a, b, strict=True)]
 
-    def sum_lanes(self, a: Element) -> Element:
+    def sum_lanes(self, a: Reduced) -> Reduced:
         return a
 
     def mix(self, a: Sequence[Value], b: Sequence[Value], picks: Sequence[int]) -> list[Value]:
         return list((a, b)[picks[0]]) if picks[0] >= 0 else [x ^ x for x in a]
 
-    def prepare(self, a: Element) -> Prepared:
+    def prepare(self, a: Reduced) -> Prepared:
         return a
 
-    def square(self, a: Element) -> Wide:
+    def square(self, a: Reduced) -> Wide:
         return self.multiply(a, a)
 
-    def is_zero(self, a: Element) -> Value:
+    def is_zero(self, a: Reduced) -> Value:
         bits = a[0]
         for word in a[1:]:
             bits |= word
@@ -124,13 +125,13 @@ class InRegisters(Coefficients):
     def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
         return self.product.multiply_at(a, b, min(self.size, self.words * self.kind.size))
 
-    def widen(self, a: Element) -> Wide:
+    def widen(self, a: Reduced) -> Wide:
         return self.product.from_digits(a)
 
     def accumulate(self, total: Wide, term: Wide) -> Wide:
         return [self.sums.add(x, y) for x, y in zip(total, term, strict=True)]
 
-    def reduce(self, total: Wide) -> Element:
+    def reduce(self, total: Wide) -> Reduced:
         d, k, n = self.digits, total[0].builder, self.field.degree
         with k.step(f"reduce modulo {d.p}"):
             words = self.product.to_digits(total)
@@ -160,7 +161,7 @@ class ByCalls(Coefficients):
         known = (k.pointer(buffer) for buffer in k.locals if buffer.name == name)
         return next(known, None) or k.scratch(name, size)
 
-    def _spill(self, a: Element, name: str) -> Pointer:
+    def _spill(self, a: Reduced, name: str) -> Pointer:
         place = self._space(a[0].builder, name, self.size)
         self.store(place, a)
         return place
@@ -176,19 +177,19 @@ class ByCalls(Coefficients):
         k.call(self.kernels["mul_wide"], self._wide_space(k), a, b)
         return self.restore(self._wide_space(k), Form.WIDE)
 
-    def reduce(self, total: Wide) -> Element:
+    def reduce(self, total: Wide) -> Reduced:
         k = total[0].builder
         result = self._space(k, "left_factor", self.size)
         self.save(self._wide_space(k), total)
         k.call(self.kernels["reduce"], result, self._wide_space(k))
         return self.load(result)
 
-    def mul(self, a: Element, b: Element) -> Element:
+    def mul(self, a: Reduced, b: Reduced) -> Reduced:
         x, y = self._spill(a, "left_factor"), self._spill(b, "right_factor")
         a[0].builder.call(self.kernels["mul"], x, x, y)
         return self.load(x)
 
-    def sqr(self, a: Element) -> Element:
+    def sqr(self, a: Reduced) -> Reduced:
         x = self._spill(a, "left_factor")
         a[0].builder.call(self.kernels["sqr"], x, x)
         return self.load(x)
@@ -222,7 +223,7 @@ class OutOfLine(ByCalls):
     def describe(self) -> str:
         return self.inner.describe()
 
-    def widen(self, a: Element) -> Wide:
+    def widen(self, a: Reduced) -> Wide:
         return self.inner.widen(a)
 
     def accumulate(self, total: Wide, term: Wide) -> Wide:
@@ -255,7 +256,7 @@ class Karatsuba(ByCalls):
     def describe(self) -> str:
         return f"Karatsuba's product down to a few registers, then {self.remainder.describe()}."
 
-    def widen(self, a: Element) -> Wide:
+    def widen(self, a: Reduced) -> Wide:
         return [*a, *self.zero(a[0].builder)]
 
     def accumulate(self, total: Wide, term: Wide) -> Wide:

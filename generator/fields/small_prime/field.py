@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
 from ...algebra.odd_field import OddField
+from ...choice import Chooser
 from ...ir import V128, V256, W64, Builder, Kernel, Pointer, Type, Value
 from ...passes.cost import estimate
 from ...targets import Target
-from .. import Choose, Element, Field, Form, Operations, Wide
+from .. import Field, Form, Operations, Reduced, Wide
 from ..signatures import binary, unary
 from . import encoding
 from .arithmetic import (
@@ -86,11 +87,12 @@ def _price(f: Coefficients, target: Target) -> float:
 class SmallPrimeField(Field):
     """`chooser` is asked for the keys of `spec.families.field.small_prime_tuning_keys`."""
 
+    algebra: OddField
     single: Coefficients
 
-    def __init__(self, field: OddField, target: Target, chooser: Choose) -> None:
+    def __init__(self, field: OddField, target: Target, chooser: Chooser) -> None:
         self.algebra, self.target, self._chooser = field, target, chooser
-        self.characteristic, self.degree = p, n = field.characteristic, field.degree
+        p, n = field.characteristic, field.degree
         self.encoded_size, self.wide_size = n * field.coefficient_bytes, wide_size(p, n)
         priced = [(_price(f, target), name, f) for name, f in _candidates(field, target)]
         best: dict[str, tuple[float, Coefficients]] = {}
@@ -126,16 +128,19 @@ class SmallPrimeField(Field):
         """The number of each word, and of the digits from it on."""
         return enumerate(range(self.degree, 0, -self.digits.per_word))
 
-    def decode(self, at: Pointer) -> tuple[Element, Value]:
+    def stored(self, value: int) -> bytes:
+        return self.digits.to_bytes(self.algebra.coefficients(value)).ljust(self.size, b"\0")
+
+    def decode(self, at: Pointer) -> tuple[Reduced, Value]:
         words = [encoding.read(self.digits, at, *place) for place in self._counts()]
         canonical = self.single.is_zero([encoding.excess(self.digits, word) for word in words])
         return words, ~canonical.resize(W64)
 
-    def encode(self, at: Pointer, a: Element) -> None:
+    def encode(self, at: Pointer, a: Reduced) -> None:
         for word, count in self._counts():
             encoding.write(self.digits, at, word, count, a[word])
 
-    def from_word(self, word: Value) -> Element:
+    def from_word(self, word: Value) -> Reduced:
         digit = encoding.digit_of(self.digits, word).resize(self.digits.kind)
         return [digit, *self.single.zero(word.builder)[1:]]
 

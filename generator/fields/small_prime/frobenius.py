@@ -12,8 +12,8 @@ Every address comes from a counter or a constant table.
 from functools import cache, cached_property
 
 from ...algebra.integers import ceil_div
+from ...choice import Chooser
 from ...ir import W64, Builder, Carried, Kernel, Pointer, Table
-from ..protocol import Choose
 from ..ranges import place_reductions
 from ..signatures import unary
 from .arithmetic import Coefficients
@@ -61,7 +61,7 @@ def _combine_rows(digits: Digits, size: int, rows: int) -> Kernel:
 
 
 class Frobenius:
-    def __init__(self, f: Coefficients, mul: Kernel, mul_cycles: float, chooser: Choose) -> None:
+    def __init__(self, f: Coefficients, mul: Kernel, mul_cycles: float, chooser: Chooser) -> None:
         self.f, self.field, self.digits = f, f.field, f.digits
         self.mul, self.mul_cycles, self.chooser = mul, mul_cycles, chooser
         self._networks: dict[int, LinearMap] = {}

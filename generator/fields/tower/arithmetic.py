@@ -14,7 +14,7 @@ from functools import cached_property, reduce
 from ...algebra.integers import ceil_div
 from ...algebra.tower import PRODUCTS, Tower, combine
 from ...ir import V128, Builder, Kernel, Pointer, Value
-from .. import Arithmetic, Element, Form, Prepared, Wide
+from .. import Arithmetic, Form, Prepared, Reduced, Wide
 from ..binary.polynomial import NARROW, Polynomial, ones
 
 _NIBBLES = V128.repeat(15, 8)
@@ -61,7 +61,7 @@ class Digits(Arithmetic):
     kind, width = V128, 1
 
     def __init__(self, tower: Tower) -> None:
-        self.tower, self.digits = tower, tower.digits
+        self.tower, self.algebra, self.digits = tower, tower.field, tower.digits
         self.registers, self.pairs = ceil_div(self.digits, 16), ceil_div(self.digits, 2)
         self.size, self.wide_bits = 16 * self.registers, 8 * (2 * self.digits - 1)
 
@@ -70,39 +70,39 @@ class Digits(Arithmetic):
             return NARROW.registers(self.wide_bits)
         return self.registers + self.pairs * (form == Form.PREPARED)
 
-    def load_lanes(self, places: Sequence[Pointer]) -> Element:
+    def load_lanes(self, places: Sequence[Pointer]) -> Reduced:
         return self.load_splat(places[0])
 
-    def load_splat(self, at: Pointer) -> Element:
+    def load_splat(self, at: Pointer) -> Reduced:
         return at.load_words(V128, self.registers)
 
-    def store_lane(self, at: Pointer, a: Element, lane: int = 0) -> None:
+    def store_lane(self, at: Pointer, a: Reduced, lane: int = 0) -> None:
         at.store_words(a)
 
-    def constant(self, k: Builder, value: int) -> Element:
+    def constant(self, k: Builder, value: int) -> Reduced:
         digits = spread(combine(self.tower.from_field, value), self.size)
         return [table(k, digits[at : at + 16]) for at in range(0, self.size, 16)]
 
-    def add(self, a: Element, b: Element) -> Element:
+    def add(self, a: Reduced, b: Reduced) -> Reduced:
         return [x ^ y for x, y in zip(a, b, strict=True)]
 
-    def sub(self, a: Element, b: Element) -> Element:
+    def sub(self, a: Reduced, b: Reduced) -> Reduced:
         return self.add(a, b)
 
     def accumulate(self, total: Wide, term: Wide) -> Wide:
         return self.add(total, term)
 
-    def sum_lanes(self, a: Element) -> Element:
+    def sum_lanes(self, a: Reduced) -> Reduced:
         return a
 
     def mix(self, a: Sequence[Value], b: Sequence[Value], picks: Sequence[int]) -> list[Value]:
         return [a[0].builder.const(V128, 0)] * len(a) if picks[0] < 0 else list((a, b)[picks[0]])
 
-    def is_zero(self, a: Element) -> Value:
+    def is_zero(self, a: Reduced) -> Value:
         any_bit = reduce(Value.__or__, a)
         return (any_bit | any_bit.shuffle([1, 0], 64)).eq(0)
 
-    def prepare(self, a: Element) -> Prepared:
+    def prepare(self, a: Reduced) -> Prepared:
         with a[0].builder.step("a table for each two digits"):
             tables = (_pair_tables(v, min(8, self.pairs - 8 * i)) for i, v in enumerate(a))
             return [*a, *(each for some in tables for each in some)]
@@ -126,7 +126,7 @@ class Digits(Arithmetic):
                 total = (total << 16) ^ Polynomial(k, NARROW, sums, support)
         return total.values(self.wide_bits)
 
-    def square(self, a: Element) -> Wide:
+    def square(self, a: Reduced) -> Wide:
         k = a[0].builder
         with k.step("square"):
             squares = table(k, [PRODUCTS[x][x] for x in range(16)])
@@ -135,10 +135,10 @@ class Digits(Arithmetic):
                 : self.count(Form.WIDE)
             ]
 
-    def widen(self, a: Element) -> Wide:
+    def widen(self, a: Reduced) -> Wide:
         return [*a, *self.zero(a[0].builder, Form.WIDE)[len(a) :]]
 
-    def reduce(self, total: Wide) -> Element:
+    def reduce(self, total: Wide) -> Reduced:
         k, bits = total[0].builder, 8 * self.digits
         with k.step("one digit in each byte"):
             low, high = (
@@ -163,7 +163,7 @@ class DigitsByCalls(Digits):
     def count(self, form: Form) -> int:
         return super().count(Form.ELEMENT if form == Form.PREPARED else form)
 
-    def prepare(self, a: Element) -> Prepared:
+    def prepare(self, a: Reduced) -> Prepared:
         return a
 
     @cached_property

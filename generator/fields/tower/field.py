@@ -5,11 +5,11 @@ from functools import cached_property
 
 from ...algebra.chains import cheapest_chain
 from ...algebra.integers import ceil_div
-from ...algebra.tower import GF16, PRODUCTS, Tower
+from ...algebra.tower import GF16, PRODUCTS, Tower, combine
 from ...algorithms.inversion import itoh_tsujii, square_repeatedly
 from ...ir import V128, W64, Builder, Carried, Kernel, Pointer, Table, Value
 from ...targets import Target
-from .. import Element, Field, Form, Wide
+from .. import Field, Form, Reduced, Wide
 from ..binary.polynomial import NARROW
 from ..signatures import unary
 from .arithmetic import Digits, DigitsByCalls, spread, table
@@ -44,7 +44,7 @@ class TowerField(Field):
 
     def __init__(self, tower: Tower, target: Target) -> None:
         self.tower, self.target = tower, target
-        self.characteristic, self.degree = 2, tower.field.degree
+        self.algebra = tower.field
         self.single = self.lanes = (
             Digits if tower.digits <= _MOST_INLINE_DIGITS else DigitsByCalls
         )(tower)
@@ -73,20 +73,23 @@ class TowerField(Field):
         NARROW.store(r, _masked_rows(k, "out_of_tower", a, rows, 4), self.encoded_size)
         return k.finish()
 
-    def decode(self, at: Pointer) -> tuple[Element, Value]:
+    def stored(self, value: int) -> bytes:
+        return spread(combine(self.tower.from_field, value), self.size)
+
+    def decode(self, at: Pointer) -> tuple[Reduced, Value]:
         k, last = at.offset.builder, self.encoded_size - 1
         copy = k.shared_scratch("converted", self.size)
         k.call(self._from_field, copy, at)
         excess = (at + last).load(W64, 1) >> (self.degree - 8 * last)
         return self.single.load(copy), (-excess).sar(63)
 
-    def encode(self, at: Pointer, a: Element) -> None:
+    def encode(self, at: Pointer, a: Reduced) -> None:
         k = at.offset.builder
         copy = k.shared_scratch("converted", self.size)
         self.single.store(copy, a)
         k.call(self._to_field, at, copy)
 
-    def from_word(self, word: Value) -> Element:
+    def from_word(self, word: Value) -> Reduced:
         return [(word & 1).resize(V128), *self.single.zero(word.builder)[1:]]
 
     def load_wide(self, at: Pointer) -> Wide:
@@ -95,7 +98,7 @@ class TowerField(Field):
     def store_wide(self, at: Pointer, total: Wide) -> None:
         self.single.save(at, total)
 
-    def _by_matrix(self, k: Builder, a: Pointer, times: int) -> Element:
+    def _by_matrix(self, k: Builder, a: Pointer, times: int) -> Reduced:
         """The map sends c y^j to c^(2^times) times the image of y^j."""
         f = self.single
         data = b"".join(spread(image, f.size) for image in self.tower.frobenius_images(times))
