@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Predicate, Scalar, Type
+from ..ir.names import letter
 from ..ir.operations import PAIRS
 from ..passes.liveness import Liveness
 from .head import head
@@ -16,8 +17,6 @@ from .link import Unit
 from .names import Names
 from .overlaps import stores_may_straddle
 from .render import render
-
-_LETTER = {"index": "i", "w64": "w", "carry": "f", "v128": "x", "v256": "y"}
 
 
 def prototype(symbol: str, kernel: Kernel) -> str:
@@ -55,7 +54,7 @@ class CKernel:
     def text(self) -> str:
         unit, kernel = self.unit, self.kernel
         variables = [
-            (self._c_type(kind), [f"{_LETTER[kind.name]}{i}" for i in range(count)])
+            (self._c_type(kind), [f"{letter(kind)}{i}" for i in range(count)])
             for kind, count in self.counts.items()
         ]
         return render(
@@ -99,7 +98,7 @@ class CKernel:
         uses = self._live.uses[value]
         last = max(until, self._now + 1, uses[-1] if uses else 0)
         self._deaths.setdefault(last, []).append(value)
-        self.names[value] = f"{_LETTER[kind.name]}{self._number[value]}"
+        self.names[value] = f"{letter(kind)}{self._number[value]}"
         return self.names[value]
 
     def _release(self) -> None:

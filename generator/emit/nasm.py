@@ -53,7 +53,7 @@ class _Named:
     def __format__(self, spec: str) -> str:
         name, bits = self.name, int(spec or self.bits)
         if name[0] == "v":
-            return ("ymm" if bits == 256 else "xmm") + name[1:]
+            return {128: "xmm", 256: "ymm", 512: "zmm"}[bits] + name[1:]
         if name[1].isdigit():
             return name + {64: "", 32: "d", 16: "w", 8: "b"}[bits]
         low_byte = name[1] + "l" if name[2] == "x" else name[1:] + "l"
@@ -92,8 +92,8 @@ class AssemblyKernel:
         assert unit.target.machine is not None
         self.unit, self.machine = unit, unit.target.machine
         self.types = allocation.kernel.types()
-        self.wide = V256 in self.types.values()
-        self.vector_size = 32 if self.wide else 16
+        self.vector_size = max(16, *(kind.size for kind in set(self.types.values())), 16)
+        self.wide = self.vector_size > 16
         self.pool: dict[Constant, str] = {}
         self._names = Names()
         self._labels: dict[int, str] = {}

@@ -15,6 +15,7 @@ from .program import (
     Buffer,
     Call,
     Carry,
+    Contract,
     Kernel,
     Loop,
     Node,
@@ -64,8 +65,10 @@ class Builder:
     Keyword arguments become the headings of the file's head: `layout=`, `method=`.
     """
 
-    def __init__(self, name: str, computes: str, **notes: str) -> None:
-        self.name, self.computes = name, computes
+    def __init__(self, name: str, computes: str | Contract, **notes: str) -> None:
+        self.name = name
+        self.computes = computes if isinstance(computes, str) else computes.sentence
+        self.contract = None if isinstance(computes, str) else computes
         self.notes = [(heading.capitalize(), text) for heading, text in notes.items()]
         self.params: list[Buffer | Scalar] = []
         self.locals: list[Buffer] = []
@@ -355,6 +358,7 @@ class Builder:
             returned,
             tuple(self.notes),
             tuple(self.leaks),
+            self.contract,
         )
         return unique(kernel)
 

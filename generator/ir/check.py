@@ -75,6 +75,10 @@ def _is_lane(lane: int, kind: Type) -> bool:
     return lane > 0 and kind.bits % lane == 0
 
 
+def _is_half(half: Type, whole: Type) -> bool:
+    return whole.is_vector and whole.half is half
+
+
 def _fits(op: str, kind: Type, operands: tuple[Type, ...], imm: tuple[int, ...]) -> bool | None:
     """Tells whether an operation has this signature. An unknown operation gives None."""
     if op in _FIXED:
@@ -105,12 +109,11 @@ def _fits(op: str, kind: Type, operands: tuple[Type, ...], imm: tuple[int, ...])
         case "splat":
             return len(operands) == len(imm) == 1 and kind is not INDEX and _is_lane(imm[0], kind)
         case "signs":
-            return len(operands) == 1 and kind is W64 and not imm
+            return len(operands) == 1 and operands[0].size <= W64.bits and kind is W64 and not imm
         case "high":
-            return kind.is_vector and [o.bits for o in operands] == [2 * kind.bits] and not imm
+            return len(operands) == 1 and _is_half(kind, operands[0]) and not imm
         case "join":
-            halves = [2 * operand.bits for operand in operands if operand.is_vector]
-            return len(operands) == 2 and halves == [kind.bits] * 2 and not imm
+            return len(operands) == 2 and all(_is_half(o, kind) for o in operands) and not imm
     return None
 
 

@@ -23,9 +23,9 @@ fit: 8 bits as unsigned, 16 bits as signed |
 | lookup | | byte i of (table, picks) is byte picks[i] & 15 of its 16, or zero if picks[i] > 127 |
 | clmul | half of a, half of b | in each 128 bits, the carry-less product of two 64-bit halves |
 | resize | | the operand cut off, or extended with zeros |
-| high, join | | the upper 128 bits; two 128-bit halves, the low one first |
+| high, join | | the upper half of a vector; the vector of two halves, the low one first |
 | splat | lane | the lowest lane, repeated |
-| signs | | the top bit of each byte, packed into a word |
+| signs | | the top bit of each of at most 64 bytes, packed into a word |
 | popcount | | of a word |
 | declassify | | a data word as an index: the only way from data to an address or a trip count |
 
@@ -172,10 +172,10 @@ _MEANING: dict[str, Callable[[Node, Sequence[int]], int]] = {
     "pack": _pack,
     "clmul": _clmul,
     "resize": lambda node, args: args[0] & node.type.ones,
-    "high": lambda node, args: args[0] >> 128,
-    "join": lambda node, args: args[0] | (args[1] << 128),
+    "high": lambda node, args: args[0] >> node.type.bits,
+    "join": lambda node, args: args[0] | (args[1] << node.type.half.bits),
     "splat": lambda node, args: node.type.repeat(args[0], node.imm[0]),
-    "signs": lambda node, args: sum(((args[0] >> (8 * i + 7)) & 1) << i for i in range(32)),
+    "signs": lambda node, args: sum(((args[0] >> (8 * i + 7)) & 1) << i for i in range(64)),
     "popcount": lambda node, args: args[0].bit_count(),
     "declassify": lambda node, args: args[0],
     "mul_high": lambda node, args: (args[0] * args[1]) >> 64,

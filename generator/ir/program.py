@@ -7,19 +7,19 @@ Memory is bytes, read and written little-endian on every machine.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 from operator import attrgetter
-from typing import Final, Literal, NamedTuple
+from typing import Final, Literal, NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
 
 class Type:
     """The width of a value. Operations that work lane by lane name their own lane width.
 
-    There are only the five below, so they compare by identity.
+    Each type exists once, so types compare by identity. `word_type` gives that of any width.
     """
 
     __slots__ = ("bits", "is_vector", "name", "ones", "size")
@@ -34,21 +34,36 @@ class Type:
     def __repr__(self) -> str:
         return self.name
 
+    @property
+    def half(self) -> Type:
+        """The type of a vector's low or high half."""
+        return word_type(self.bits // 2)
+
     def repeat(self, value: int, lane: int) -> int:
         """The constant that has `value` in each lane."""
         lane_ones = (1 << lane) - 1
         return (value & lane_ones) * (self.ones // lane_ones)
 
 
+@cache
+def word_type(bits: int, /) -> Type:
+    """Returns the type of data with that many bits: a word of 64, or a vector of any more."""
+    if bits < 64 or bits.bit_count() != 1:
+        raise ValueError(f"no type has {bits} bits")
+    return Type("w64" if bits == 64 else f"v{bits}", bits)
+
+
 INDEX = Type("index", 64)
-W64 = Type("w64", 64)
 CARRY = Type("carry", 64)  # 0 or 1, kept in a flag; see carries.py
-V128 = Type("v128", 128)
-V256 = Type("v256", 256)
+W64, V128, V256, V512 = map(word_type, (64, 128, 256, 512))
 
 
-def word_type(bits: int) -> Type:
-    return {64: W64, 128: V128, 256: V256}[bits]
+def type_named(name: str) -> Type:
+    """Returns the type of that name, or raises ValueError."""
+    kind = {"index": INDEX, "carry": CARRY}.get(name) or word_type(int(name[1:]))
+    if kind.name != name:
+        raise ValueError(f"no type is named {name}")
+    return kind
 
 
 class Table(NamedTuple):
@@ -218,12 +233,19 @@ Statement = Node | Loop | Call
 Block = tuple[Statement, ...]
 
 
+class Contract(Hashable, Protocol):
+    """What a kernel promises, as hashable data. contracts.py has the kinds that `verify` proves."""
+
+    @property
+    def sentence(self) -> str: ...
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Kernel:
     """One function of the output. `result`, if any, is a W64 or an INDEX that C sees as an int.
 
     `notes` are (heading, text) pairs for the head of its file; `leaks` are the reasons given
-    for each `declassify`.
+    for each `declassify`. `computes` is the sentence of its `contract`, if it has one.
     """
 
     name: str
@@ -234,6 +256,7 @@ class Kernel:
     result: int | None = None
     notes: tuple[tuple[str, str], ...] = ()
     leaks: tuple[str, ...] = ()
+    contract: Contract | None = None
 
     @cached_property
     def statements(self) -> Block:

@@ -6,11 +6,6 @@ from itertools import count
 from typing import cast
 
 from .program import (
-    CARRY,
-    INDEX,
-    V128,
-    V256,
-    W64,
     Address,
     Block,
     Buffer,
@@ -24,9 +19,9 @@ from .program import (
     Scalar,
     Statement,
     Table,
+    type_named,
 )
 
-_TYPES = {kind.name: kind for kind in (CARRY, INDEX, W64, V128, V256)}
 _BUFFER = re.compile(r"(in|out|inout|scratch|table) (\w+)\[(\d*)\](?: alias (\w+))?")
 _OPERAND = re.compile(r"(\w+)\[(?:(%\w+) \+ )?(-?\d+)(?: : (\d+))?\]|%\w+|-?\w+")
 
@@ -64,7 +59,7 @@ class _Reader:
             )
             return self.buffers[name]
         kind, name = text.split()
-        return Scalar(self.value(f"%{name}"), name, _TYPES[kind])
+        return Scalar(self.value(f"%{name}"), name, type_named(kind))
 
     def kernel(self) -> Kernel:
         name, _, listed = self.lines.pop().removeprefix("kernel ").removesuffix(")").partition("(")
@@ -105,7 +100,7 @@ class _Reader:
         return Node(
             self.value(target),
             op,
-            _TYPES[kind],
+            type_named(kind),
             tuple(operand for operand in operands if isinstance(operand, int)),
             tuple(int(operand, 0) for operand in operands if isinstance(operand, str)),
             next((operand for operand in operands if isinstance(operand, Address)), None),
@@ -124,7 +119,7 @@ class _Reader:
         # A variable has five words. The operation of the same name has more.
         while " = carry " in self.lines[-1] and len(self.lines[-1].split()) == 5:
             variable, _, _, kind, first = self.lines.pop().split()
-            starts.append((self.value(variable), _TYPES[kind], self.ids[first]))
+            starts.append((self.value(variable), type_named(kind), self.ids[first]))
         if not loop.is_branch and self.lines[-1].startswith("while "):
             _, tested, predicate = self.lines.pop().split(maxsplit=2)
             if self.ids[tested] != starts[0][0]:

@@ -6,9 +6,9 @@ operation renames few others, and a diff stays local.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from heapq import heappop, heappush
 from zlib import crc32
 
+from .names import NumberPool, letter
 from .program import (
     INDEX,
     Address,
@@ -22,8 +22,6 @@ from .program import (
     Statement,
     Type,
 )
-
-_LETTERS = {"index": "i", "w64": "w", "carry": "f", "v128": "x", "v256": "y"}
 
 
 def to_text(kernel: Kernel) -> str:
@@ -50,17 +48,11 @@ class _Printer:
     def __init__(self) -> None:
         self.names: dict[int, str] = {}
         self.name = self.names.__getitem__
-        self.numbers: dict[int, tuple[str, int]] = {}  # of the values that are alive
-        self.free: defaultdict[str, list[int]] = defaultdict(list)
-        self.counts: Counter[str] = Counter()
+        self.pool = NumberPool()
+        self.counts: Counter[str] = Counter()  # of the constants that hash to each name
 
     def define(self, value: int, kind: Type) -> str:
-        letter = _LETTERS[kind.name]
-        if not self.free[letter]:
-            self.free[letter].append(self.counts[letter])
-            self.counts[letter] += 1
-        self.numbers[value] = letter, heappop(self.free[letter])
-        self.names[value] = f"%{letter}_{self.numbers[value][1]}"
+        self.names[value] = f"%{letter(kind)}_{self.pool.take(value, kind)}"
         return self.names[value]
 
     def define_constant(self, node: Node) -> str:
@@ -71,9 +63,7 @@ class _Printer:
 
     def release(self, values: Iterable[int]) -> None:
         for value in values:
-            if value in self.numbers:
-                letter, number = self.numbers.pop(value)
-                heappush(self.free[letter], number)
+            self.pool.release(value)
 
     def operand(self, operand: Address | int) -> str:
         if isinstance(operand, int):
@@ -93,7 +83,7 @@ class _Printer:
     def block(self, block: Block, indent: str, kept: Iterable[int]) -> Iterator[str]:
         """`kept` are the values that are needed after it."""
         last = {value: i for i, statement in enumerate(block) for value in _reads(statement)}
-        last.update(dict.fromkeys((*kept, *self.numbers), len(block)))
+        last.update(dict.fromkeys((*kept, *self.pool.living), len(block)))
         dying = defaultdict(list)
         for value, i in last.items():
             dying[i].append(value)
@@ -112,7 +102,7 @@ class _Printer:
             self.release(dying.pop(i, ()))
 
     def loop(self, loop: Loop, indent: str) -> Iterator[str]:
-        outer = {*self.numbers, *(carry.id for carry in loop.carries)}
+        outer = {*self.pool.living, *(carry.id for carry in loop.carries)}
         stop = self.name(loop.stop)
         expected = "" if loop.expected is None else f" expect {float(loop.expected)}"
         if loop.predicate and loop.is_branch:
@@ -129,7 +119,7 @@ class _Printer:
         for carry in loop.carries:
             yield f"{indent}  next {self.name(carry.id)} {self.name(carry.next)}"
         yield f"{indent}end"
-        self.release(self.numbers.keys() - outer)
+        self.release(self.pool.living.keys() - outer)
 
     def node(self, node: Node) -> str:
         number, op, kind, args, imm, address, _ = node

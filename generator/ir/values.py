@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .program import INDEX, V128, V256, W64, Address, Buffer, Predicate, Type
+from .program import INDEX, W64, Address, Buffer, Predicate, Type, word_type
 
 if TYPE_CHECKING:
     from .builder import Builder
@@ -143,10 +143,10 @@ class Value:
         return self if to == self.type else self.builder.emit("resize", to, (self,))
 
     def high(self) -> Value:
-        return self.builder.emit("high", V128, (self,))
+        return self.builder.emit("high", self.type.half, (self,))
 
     def join(self, high: Value) -> Value:
-        return self.builder.emit("join", V256, (self, high))
+        return self.builder.emit("join", word_type(2 * self.type.bits), (self, high))
 
     def splat(self, to: Type, lane: int = 64) -> Value:
         return self.builder.emit("splat", to, (self,), (lane,))

@@ -32,13 +32,6 @@ from .machine import (
 )
 from .simplify import simplify
 
-_CALL_CYCLES = 4
-_JUMP_CYCLES = 0.5  # a test and a jump that is predicted
-_WAIT = 0.08  # the share of a wait that out-of-order execution does not hide
-_VECTOR_UNITS = ("alu", "product", "shift", "shuffle", "cross", "clmul")
-
-_SLOTS = {"clmul": 4}  # on Zen 3 it displaces about that many simple operations
-
 
 class Cost(NamedTuple):
     throughput: float  # cycles for each of many independent calls
@@ -46,9 +39,11 @@ class Cost(NamedTuple):
 
 
 def unit_cycles(work: Counter[str], target: Target) -> dict[str, float]:
-    """How long each unit is busy. The vector units other than "alu" are subsets of its pipes."""
-    pipes = {**work, "alu": sum(work[unit] * _SLOTS.get(unit, 1) for unit in _VECTOR_UNITS)}
-    return {unit: n / target.rates[unit] for unit, n in pipes.items() if unit in target.rates}
+    """Returns how long each unit is busy. "issue" stands for all of them together."""
+    cpu = target.cpu
+    pipes = {**work, "alu": sum(work[unit] * slots for unit, slots in cpu.alu_slots.items())}
+    rates = {**cpu.rates, "issue": cpu.issue}
+    return {unit: n / rates[unit] for unit, n in pipes.items() if unit in rates}
 
 
 def _busiest(work: Counter[str], target: Target) -> float:
@@ -110,21 +105,21 @@ class _Estimator:
             if isinstance(statement, Loop) and statement.is_branch:
                 likelihood = _mean_trips(statement, counts, 1)
                 body = self.block(statement.body, types, counts) if likelihood else Cost(0, 0)
-                throughput += likelihood * body.throughput + _JUMP_CYCLES
-                latency += likelihood * body.latency + _JUMP_CYCLES
+                throughput += likelihood * body.throughput + self.target.cpu.jump_cycles
+                latency += likelihood * body.latency + self.target.cpu.jump_cycles
             elif isinstance(statement, Loop):
                 trips = _mean_trips(statement, counts, 1)
                 if statement.stop in counts or statement.expected is not None:
                     counts[statement.counter] = int(trips // 2) * statement.stride
                 body = self.block(statement.body, types, counts)
-                trip = body.throughput + _JUMP_CYCLES
+                trip = body.throughput + self.target.cpu.jump_cycles
                 throughput += trips * trip
                 latency += trips * (body.latency if statement.carries else trip)
             elif isinstance(statement, Call):
                 known = tuple(counts.get(a) if isinstance(a, int) else None for a in statement.args)
                 callee = self.kernel(statement.callee, known)
-                throughput += callee.throughput + _CALL_CYCLES
-                latency += callee.latency + _CALL_CYCLES
+                throughput += callee.throughput + self.target.cpu.call_cycles
+                latency += callee.latency + self.target.cpu.call_cycles
             else:
                 args = statement.args
                 if (
@@ -155,7 +150,7 @@ def _stretch_work(
     ready: dict[int, float] = {}
     dispatch = group = 0
     wait = now = 0.0
-    tick = 1 / target.rates["issue"]
+    tick = 1 / target.cpu.issue
     for instruction in code:
         if isinstance(instruction, Move):
             if isinstance(instruction.to, Slot):
@@ -176,10 +171,10 @@ def _stretch_work(
                     wait += max(ready.pop(arg) - now, 0)
             if form.latency > 1:
                 ready[node.id] = now + form.latency - 1
-            if form.unit in target.alone:
-                dispatch, group = dispatch + 1 + ceil(group / target.group), -1
+            if form.unit in target.cpu.microcoded:
+                dispatch, group = dispatch + 1 + ceil(group / target.cpu.dispatch_group), -1
         group, now = group + 1, now + tick
-    dispatch += ceil((group + closing) / target.group)
+    dispatch += ceil((group + closing) / target.cpu.dispatch_group)
     work = Counter(units)
     work.update(issue=round(now / tick) + closing, wait=round(wait), dispatch=dispatch)
     return work
@@ -237,9 +232,9 @@ def allocated_cycles(allocation: Allocation, target: Target) -> float:
     """Prices the instructions themselves, to choose among schedules."""
     work = instruction_work(allocation, target, _likely_trips(allocation.kernel))
     # Units never overlap perfectly, so fewer instructions win among equal bottlenecks.
-    cycles = _busiest(work, target) + (work["issue"] + work["store"]) / target.rates["issue"] / 4
-    cycles += work["wait"] * _WAIT
-    return cycles + work["dispatch"] * any(work[unit] for unit in target.alone)
+    cycles = _busiest(work, target) + (work["issue"] + work["store"]) / target.cpu.issue / 4
+    cycles += work["wait"] * target.cpu.unhidden_wait
+    return cycles + work["dispatch"] * any(work[unit] for unit in target.cpu.microcoded)
 
 
 def is_faster_in_c(kernel: Kernel) -> bool:

@@ -6,7 +6,7 @@ Narrow lanes become masked 64-bit arithmetic, so `portable` runs the same algori
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ..ir import V128, V256, W64, Address, Index, Kernel, Node, Pointer, Type, Value
+from ..ir import V128, W64, Address, Index, Kernel, Node, Pointer, Type, Value, word_type
 from ..targets import Target
 from .lower_carries import lower_carries
 from .lower_lanes import BINARY, SHIFT
@@ -31,10 +31,19 @@ def lower(kernel: Kernel, target: Target) -> Kernel:
     return _Lowering(kernel, target, lacking).run() if lacking else kernel
 
 
+def _by_halves(op: str, args: Sequence[Value], imm: tuple[int, ...]) -> Value:
+    """Applies an operation that works within each 128 bits to the two halves apart."""
+    k, half = args[0].builder, args[0].type.half
+    low = k.emit(op, half, [arg.resize(half) for arg in args], imm)
+    return low.join(k.emit(op, half, [arg.high() for arg in args], imm))
+
+
 def _splat(a: Value, to: Type, lane: int) -> Value:
-    if lane == 128:
-        half = a.resize(V128)
-        return half.join(half) if to == V256 else half
+    if lane == to.bits >= V128.bits:
+        return a.resize(to)
+    if lane >= V128.bits or (a.type is V128 and to.bits > V128.bits):
+        half = a.resize(to.half) if lane == to.half.bits else a.splat(to.half, lane)
+        return half.join(half)
     if a.type == to == V128:
         while lane < 32:
             a, lane = a.shuffle([i // 2 for i in range(128 // lane)], lane), 2 * lane
@@ -49,7 +58,8 @@ def _splat(a: Value, to: Type, lane: int) -> Value:
 
 def _signs(a: Value) -> Value:
     if a.type.is_vector:
-        return a.resize(W64).signs() | (a.shuffle([1, 1], 64).resize(W64).signs() << 8)
+        half = a.type.half
+        return a.resize(half).signs() | (a.high().signs() << half.size)
     bits = (a >> 7) & W64.repeat(1, 8)
     for count in (7, 14, 28):
         bits |= bits >> count
@@ -69,11 +79,11 @@ def _largest_piece(size: int) -> int:
 
 def _load(at: Pointer, kind: Type, size: int) -> Value:
     if kind.is_vector and size <= kind.size // 2:
-        return at.load(V128 if kind == V256 else W64, size).resize(kind)
+        return at.load(kind.half, size).resize(kind)
     first = _largest_piece(size)
-    part = V128 if kind == V256 else kind
+    part = kind.half if kind.bits > V128.bits else kind
     low, high = at.load(part, first), (at + first).load(part, size - first)
-    if kind == V256:
+    if part is not kind:
         return low.join(high)
     return low.shuffle([0, 2], 64, high) if kind == V128 else low | (high << (8 * first))
 
@@ -81,12 +91,12 @@ def _load(at: Pointer, kind: Type, size: int) -> Value:
 def _store(at: Pointer, value: Value, size: int) -> None:
     kind = value.type
     if kind.is_vector and size <= kind.size // 2:
-        at.store(value.resize(V128 if kind == V256 else W64), size)
+        at.store(value.resize(kind.half), size)
         return
     first = _largest_piece(size)
     at.store(value, first)
     if kind.is_vector:
-        rest = value.high() if kind == V256 else value.shuffle([1, 1], 64)
+        rest = value.shuffle([1, 1], 64) if kind is V128 else value.high()
     else:
         rest = value >> (8 * first)
     (at + first).store(rest, size - first)
@@ -127,19 +137,24 @@ class _Lowering(WordFallbacks):
                 return lower_shuffle(args, imm, self.target)
             case "andnot":
                 return ~a & args[1]
+            case "lookup" | "clmul" if kind.bits > V128.bits:
+                return _by_halves(op, args, imm)
             case "lookup":
                 return self.tree_lookup([a], args[1])
-            case "clmul" if kind == V128:
+            case "clmul":
                 x, y = (
                     v.shuffle([half, 1], 64).resize(W64) for v, half in zip(args, imm, strict=True)
                 )
                 low, high = (word.resize(V128) for word in self.word_clmul(x, y))
                 return low.shuffle([0, 2], 64, high)
-            case "clmul":
-                low = a.resize(V128).clmul(args[1].resize(V128), imm[0], imm[1])
-                return low.join(a.high().clmul(args[1].high(), imm[0], imm[1]))
-            case "resize" if V256 in (kind, a.type):
-                return a.resize(V128).resize(kind)
+            case "resize" if kind.bits > 2 * a.type.bits:
+                return a.resize(kind.half).resize(kind)
+            case "resize" if a.type.bits > 2 * kind.bits:
+                return a.resize(a.type.half).resize(kind)
+            case "high":
+                return a.shuffle([1, 1], kind.bits).resize(kind)
+            case "join":
+                return a.resize(kind).shuffle([0, 2], a.type.bits, args[1].resize(kind))
             case "splat":
                 return _splat(a, kind, imm[0])
             case "signs":
@@ -155,7 +170,7 @@ class _Lowering(WordFallbacks):
             _store(at, args[0], address.size)
             return args[0]
         if op == "load_splat":
-            return at.load(V128 if kind.is_vector else W64, address.size).splat(
-                kind, 8 * address.size
-            )
+            lane = 8 * address.size
+            loaded = word_type(max(lane, V128.bits)) if kind.is_vector else W64
+            return at.load(loaded, address.size).splat(kind, lane)
         return _load(at, kind, address.size)

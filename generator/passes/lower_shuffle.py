@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..ir import Node, Value
+from ..ir import V128, Node, Value
 from ..targets import Target
 
 
@@ -31,22 +31,32 @@ def lower_shuffle(args: Sequence[Value], picks: tuple[int, ...], target: Target)
     if not kind.is_vector or all(p in (i, -1) for i, p in enumerate(picks)):
         return _by_shifts(a, picks)
     if not target.has("lookup", kind):
-        return _by_byte_shifts(a, picks)
+        return _by_byte_shifts(a, picks) if kind is V128 else _by_halves(a, picks)
     near = [p if p // 16 == i // 16 else -1 for i, p in enumerate(picks)]
     if tuple(near) == picks:
         control = bytes(p % 16 if p >= 0 else 0x80 for p in picks)
         return a.lookup(a.builder.const(kind, int.from_bytes(control, "little")))
-    sources = [{p // 16 for p in picks[at : at + 16] if p >= 0} for at in (0, 16)]
+    sources = [{p // 16 for p in picks[at : at + 16] if p >= 0} for at in range(0, size, 16)]
+    firsts = [min(source, default=0) for source in sources]
     if max(map(len, sources)) == 1:
-        halves = a.shuffle([min(source, default=0) for source in sources], 128)
-        return halves.shuffle(
-            [(i & 16) | (p & 15) if p >= 0 else -1 for i, p in enumerate(picks)], 8
-        )
+        if not is_instruction([16 * first + i for first in firsts for i in range(16)]):
+            return _by_halves(a, picks)
+        within = [(i & ~15) | (p & 15) if p >= 0 else -1 for i, p in enumerate(picks)]
+        return a.shuffle(firsts, 128).shuffle(within, 8)
     words = [max(*picks[at : at + 8], 0) // 8 for at in range(0, size, 8)]
     if -1 in picks and all(p in (-1, 8 * words[i // 8] + i % 8) for i, p in enumerate(picks)):
         return a.shuffle(words, 64) & sum(0xFF << (8 * i) for i, p in enumerate(picks) if p >= 0)
+    if max(near) < 0:  # all bytes cross, so each 128 bits start with those of their first source
+        near = [p if p // 16 == firsts[i // 16] else -1 for i, p in enumerate(picks)]
     far = [p if n < 0 else -1 for p, n in zip(picks, near, strict=True)]
     return a.shuffle(near, 8) ^ a.shuffle(far, 8)
+
+
+def _by_halves(a: Value, picks: tuple[int, ...]) -> Value:
+    """Makes each half of the result by a shuffle of the operand's two halves."""
+    half = a.type.half
+    low, high = a.resize(half), a.high()
+    return low.shuffle(picks[: half.size], 8, high).join(low.shuffle(picks[half.size :], 8, high))
 
 
 def _completions(picks: list[int]) -> Iterator[list[int]]:

@@ -26,7 +26,7 @@ class Rebuilder(Builder):
     """Copies `source`. Override `emit` to change operations, or `translate` to split values."""
 
     def __init__(self, source: Kernel) -> None:
-        super().__init__(source.name, source.computes)
+        super().__init__(source.name, source.contract or source.computes)
         self.source = source
         self.notes, self.leaks = list(source.notes), list(source.leaks)
         self.params, self.locals = list(source.params), list(source.locals)

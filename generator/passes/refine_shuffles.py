@@ -2,16 +2,17 @@
 
 It also stores a low half from where it is, and doubles by adding.
 
-A value's *origins* say where each of its bytes comes from: value * 32 + byte, or -1 for zero.
+A value's *origins* say where each of its bytes comes from: value * _SPAN + byte, or -1 for zero.
 """
 
 from collections.abc import Iterator, Sequence
 
-from ..ir import V128, V256, Kernel, Loop, Node, Statement, Type
+from ..ir import Kernel, Loop, Node, Statement, Type
 from ..targets import Target
 from .rewriting import Rewriter, use_counts
 
 Origins = tuple[int, ...]
+_SPAN = 1 << 12  # more bytes than a register has
 _MOVERS = frozenset({"shuffle", "resize", "high", "join", "lookup", "shl", "shr"})
 
 
@@ -23,7 +24,7 @@ def merge_shuffles(kernel: Kernel, target: Target) -> Kernel:
 
 
 def _whole(value: int, kind: Type) -> Origins:
-    return tuple(range(32 * value, 32 * value + kind.size))
+    return tuple(range(_SPAN * value, _SPAN * value + kind.size))
 
 
 class _Merger(Rewriter):
@@ -57,16 +58,18 @@ class _Merger(Rewriter):
             picks = [i + by if 0 <= i % lane + by < lane else -1 for i in range(size)]
         elif op == "lookup":
             control = self.constants[node.args[1]].to_bytes(size, "little")
-            picks = [-1 if pick > 127 else (i & 16) | (pick & 15) for i, pick in enumerate(control)]
+            picks = [
+                -1 if pick > 127 else (i & ~15) | (pick & 15) for i, pick in enumerate(control)
+            ]
         elif op == "high":
-            picks = range(16, 32)
+            picks = range(size, 2 * size)
         elif op != "shuffle":
             picks = [i if i < len(source) else -1 for i in range(size)]
         source.append(-1)
         return tuple([source[pick] for pick in picks])
 
     def through(self, origins: Origins, table: dict[int, Origins]) -> Origins:
-        return tuple([table[o >> 5][o & 31] if o >> 5 in table else o for o in origins])
+        return tuple([table[o // _SPAN][o % _SPAN] if o // _SPAN in table else o for o in origins])
 
     def node(self, node: Node) -> list[Node]:
         if node.op == "store":
@@ -112,20 +115,23 @@ class _Merger(Rewriter):
         pairs = list(zip(self.far[a], self.far[b], strict=True))
         if any(min(pair) >= 0 for pair in pairs):
             return None
-        return tuple([32 * (a if x >= 0 else b) + i for i, (x, _) in enumerate(pairs)])
+        return tuple([_SPAN * (a if x >= 0 else b) + i for i, (x, _) in enumerate(pairs)])
 
     def store(self, node: Node) -> Node:
         """The low half of a vector is stored from where it is."""
         low = self.nodes.get(node.args[0])
-        if low is None or (low.op, low.type) != ("resize", V128):
+        if low is None or low.op != "resize":
+            return node
+        direct = node._replace(type=self.types[low.args[0]], args=low.args)
+        if direct.type.bits < node.type.bits or not self.target.form(direct, direct.type):
             return node
         self.changed = True
-        return node._replace(type=V256, args=low.args)
+        return direct
 
     def instructions(self, node: Node, origins: Origins) -> Iterator[list[Node]]:
         """Each single instruction that gathers those bytes, after the constant that it needs."""
         kind = node.type
-        sources = tuple(dict.fromkeys([o >> 5 for o in origins if o >= 0]))
+        sources = tuple(dict.fromkeys([o // _SPAN for o in origins if o >= 0]))
         if not sources:
             yield [node._replace(op="const", args=(), imm=(0,))]
             return
@@ -133,15 +139,22 @@ class _Merger(Rewriter):
         if len(sources) > 2 or self.types[sources[-1]] != given:
             return
         wholes = [o for source in sources for o in _whole(source, given)]
-        if list(origins) == (wholes + [-1] * 16)[: kind.size]:
-            op = "copy" if given == kind else "resize" if len(sources) == 1 else "join"
-            yield [node._replace(op=op, args=sources, imm=())]
-        elif given != kind:
-            if kind == V128 and list(origins) == wholes[16:]:
-                yield [node._replace(op="high", args=sources, imm=())]
+        starts_whole = list(origins) == (wholes + [-1] * kind.size)[: kind.size]
+        if given is kind and starts_whole:
+            yield [node._replace(op="copy", args=sources, imm=())]
+        elif given is not kind:
+            if starts_whole:
+                op = "resize" if len(sources) == 1 else "join"
+            elif kind is given.half and list(origins) == wholes[kind.size :]:
+                op = "high"
+            else:
+                return
+            moved = node._replace(op=op, args=sources, imm=())
+            if self.target.form(moved, given):
+                yield [moved]
         else:
             picks = [
-                -1 if o < 0 else (o & 31) | kind.size * (o >> 5 != sources[0]) for o in origins
+                -1 if o < 0 else o % _SPAN + kind.size * sources.index(o // _SPAN) for o in origins
             ]
             shuffle = node._replace(op="shuffle", args=sources, imm=tuple(picks))
             if len(sources) == 2 and not self.target.form(shuffle, kind):
@@ -167,7 +180,7 @@ class _Merger(Rewriter):
         form = self.target.form(node, self.types[node.args[0]])
         assert form is not None
         fetches = node.op == "lookup" or any(arg in self.constants for arg in node.args)
-        return (1 + fetches / 2) / self.target.rates[form.unit] + form.latency / 64
+        return (1 + fetches / 2) / self.target.cpu.rates[form.unit] + form.latency / 64
 
     def saving(self, old: Node, new: list[Node]) -> float:
         """An operand that has other users stays, so it counts for its share."""

@@ -123,7 +123,7 @@ class _Pacer:
         else:
             form, rank = graph.forms[i], self.rank[i]
             entries = self.ready if rank < self.first + _WINDOW else self.beyond
-            entries[rank] = start, -self.height[i], form.unit if form else "issue"
+            entries[rank] = start, -self.height[i], form.unit if form else ""
 
     def done(self, i: int, finish: float) -> None:
         self.finish[i] = finish
@@ -149,7 +149,11 @@ class _Pacer:
 
     def run(self) -> list[int]:
         graph, base, ready = self.graph, self.base, self.ready
-        rates, alone, width = self.target.rates, self.target.alone, self.target.group
+        rates, alone, width = (
+            self.target.cpu.rates,
+            self.target.cpu.microcoded,
+            self.target.cpu.dispatch_group,
+        )
         for i in [i for i, before in enumerate(graph.before) if not before]:
             self.admit(i)
         order: dict[int, None] = {}
@@ -177,7 +181,7 @@ class _Pacer:
             start = max(start, busy[unit], now)
             busy[unit] = max(busy[unit], now) + 1 / rates[unit]
             group = 0 if unit in alone else group + 1
-            now = max(now + (1 if unit in alone else 1 / rates["issue"]), start - _LEAD)
+            now = max(now + (1 if unit in alone else 1 / self.target.cpu.issue), start - _LEAD)
             while self.first < len(base) and base[self.first] in order:
                 if entry := self.beyond.pop(self.first + _WINDOW, None):
                     ready[self.first + _WINDOW] = entry

@@ -15,7 +15,6 @@ from ..ir.program import unique
 from .rebuild import REMEMBERED
 
 _ZERO_IF_FIRST_IS = frozenset({"shl", "shr", "sar", "rotl", "shlv", "shrv", "lookup"})
-_ROW = 32  # bytes: no access is longer
 
 
 @lru_cache(maxsize=REMEMBERED)
@@ -88,7 +87,9 @@ def drop_unused(kernel: Kernel) -> Kernel:
 class _Folder:
     def __init__(self, kernel: Kernel) -> None:
         self.constants: dict[tuple[Type, int], Node] = {}
-        self._unused = count(1 + max(kernel.types(), default=0))
+        types = kernel.types()
+        self._unused = count(1 + max(types, default=0))
+        self._row = max((kind.size for kind in set(types.values())), default=1)  # bounds accesses
         self._known: dict[int, int] = {}
         self._replaced: dict[int, int] = {}
         self._seen: dict[object, int] = {}
@@ -219,13 +220,13 @@ class _Folder:
             address = Address(buffer, offset, via, size)
         if node.op != "store":
             rows = self._loads.setdefault(buffer.group, {}).setdefault(via, {})
-            loads = rows.setdefault(offset // _ROW, {})
+            loads = rows.setdefault(offset // self._row, {})
             earlier = loads.setdefault((address, node.op, node.type), node.id)
             if earlier != node.id:
                 return earlier
         elif rows := self._loads.pop(buffer.group, {}).get(via, {}):
             self._loads[buffer.group] = {via: rows}
-            for row in range(offset // _ROW - 1, offset // _ROW + 2):
+            for row in range(offset // self._row - 1, offset // self._row + 2):
                 for stale in [key for key in rows.get(row, ()) if key[0].may_overlap(address)]:
                     del rows[row][stale]
         if args is node.args and address is node.address:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
-from ..ir import W64, Builder, Kernel, Node, Pointer, Type, Value
+from ..contracts import WordProduct
+from ..ir import V128, W64, Builder, Kernel, Node, Pointer, Type, Value
 from ..ir.operations import pack_picks
 from .rebuild import REMEMBERED, Rebuilder
 
@@ -26,7 +27,7 @@ def _clmul32(k: Builder, a: Value, b: Value) -> Value:
 def _word_clmul() -> Kernel:
     k = Builder(
         "word_clmul",
-        "r = the carry-less product of two 64-bit words",
+        WordProduct(),
         method="Karatsuba over 32-bit halves, each by 16 integer products of bits spaced 4 apart. "
         "Constant-time where the CPU's multiplier is.",
     )
@@ -79,15 +80,16 @@ class _Splitter(WordFallbacks):
             case "resize" if not count:
                 return [args[0][0].resize(node.type)]
             case "resize":
-                return ([v.resize(part) for v in args[0]] + [self.const(part, 0)] * count)[:count]
+                return self._resized(args[0], count)
             case "high":
                 return args[0][count:]
             case "join":
                 return args[0] + args[1]
             case "splat" if not count:
                 return [args[0][0].splat(node.type, node.imm[0])]
-            case "splat" if node.imm[0] == 128:
-                return (args[0][: 128 // part.bits] * count)[:count]
+            case "splat" if node.imm[0] >= max(part.bits, V128.bits):
+                lane = self._resized(args[0], node.imm[0] // part.bits)
+                return lane * (count // len(lane))
             case "splat":
                 return [args[0][0].splat(part, node.imm[0])] * count
             case "signs":
@@ -106,6 +108,11 @@ class _Splitter(WordFallbacks):
                 pairs = zip(args[0][node.imm[0] :: 2], args[1][node.imm[1] :: 2], strict=True)
                 return [word for a, b in pairs for word in self.word_clmul(a, b)]
         return [self.emit(node.op, part, words, node.imm) for words in zip(*args, strict=True)]
+
+    def _resized(self, parts: list[Value], count: int) -> list[Value]:
+        """Returns the low `count` parts of a value that is extended with zeros."""
+        whole = [value.resize(self.part) for value in parts]
+        return (whole + [self.const(self.part, 0)] * count)[:count]
 
     def _access(
         self, node: Node, args: Sequence[list[Value]], at: Pointer, size: int

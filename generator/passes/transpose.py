@@ -18,6 +18,7 @@ from ..ir import (
     Builder,
     Call,
     Carried,
+    Contract,
     Index,
     Kernel,
     Loop,
@@ -37,14 +38,16 @@ class NotLinearError(ValueError):
 
 
 def transpose(
-    kernel: Kernel, fixed: Collection[str] = (), name: str = "", computes: str = ""
+    kernel: Kernel, fixed: Collection[str] = (), name: str = "", computes: str | Contract = ""
 ) -> Kernel:
     """`fixed` holds in callees too. One call must fill a fixed scratch buffer before its uses."""
     return _transpose(kernel, frozenset(fixed), name, computes)
 
 
 @lru_cache(maxsize=64)
-def _transpose(kernel: Kernel, fixed: frozenset[str], name: str, computes: str) -> Kernel:
+def _transpose(
+    kernel: Kernel, fixed: frozenset[str], name: str, computes: str | Contract
+) -> Kernel:
     k = Builder(
         name or f"{kernel.name}_transposed",
         computes or f"the transpose of: {kernel.computes}",
@@ -260,6 +263,11 @@ class _Transposer:
             self.add(linear[0], self.k.emit(opposite, node.type, [total], node.imm))
         elif node.op == "resize":
             self.add(linear[0], total.resize(self.nodes[linear[0]].type))
+        elif node.op == "high":
+            self.add(linear[0], self.k.const(node.type, 0).join(total))
+        elif node.op == "join" and not others:
+            self.add(linear[0], total.resize(node.type.half))
+            self.add(linear[1], total.high())
         elif node.op == "shuffle" and all(self.constants.get(other) == 0 for other in others):
             self.shuffle(node, total)
         else:

@@ -2,6 +2,7 @@
 
 from .avx2 import AVX2, VPCLMUL
 from .capabilities import Capability, worthwhile
+from .cpus import Cpu
 from .model import Form, Machine, Target
 from .neon import NEON
 from .portable import PORTABLE
@@ -18,6 +19,7 @@ __all__ = [
     "TARGETS",
     "VPCLMUL",
     "Capability",
+    "Cpu",
     "Form",
     "Machine",
     "Target",

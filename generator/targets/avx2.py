@@ -10,6 +10,7 @@ from functools import partial
 
 from ..ir import V128, V256, W64, Node, Type
 from .carries import ADX_FORMS, CARRY_FORMS
+from .cpus import ZEN3
 from .model import Form, Key, Target, clmul_nodes
 from .x86_64 import INTRINSICS, SCALAR_FORMS, SYSTEM_V
 from .x86_shuffles import shuffle_form, shuffle_nodes
@@ -164,16 +165,12 @@ AVX2 = Target(
         **_memory(V256),
         **_ACROSS_WIDTHS,
     },
-    rates={
-        **{"issue": 5, "integer": 4, "multiply": 1, "load": 2, "store": 1},
-        **{"alu": 4, "product": 2, "shift": 2, "shuffle": 2, "cross": 1, "clmul": 0.5},
-    },
+    cpu=ZEN3,
     special=partial(_special, V128),
     repertoire=lambda: [n for t in (V128, V256) for n in (*shuffle_nodes(t), *clmul_nodes(t))],
     machine=SYSTEM_V,
     features=("avx2", "bmi", "bmi2", "popcnt", "pclmul"),
     dialect=INTRINSICS,
-    alone=("clmul",),  # it is microcoded
 )
 
 VPCLMUL = replace(

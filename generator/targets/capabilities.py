@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable
 from enum import Enum
 
-from ..ir import V128, V256, W64
 from ..ir.carries import LEFT
 from .model import Target
 
@@ -21,9 +20,7 @@ class Capability(Enum):
     def width_on(self, target: Target) -> int:
         """Gives the bits of the widest values for which a target has this, or 0."""
         op, lane = self.value
-        return max(
-            (kind.bits for kind in (W64, V128, V256) if target.has(op, kind, lane)), default=0
-        )
+        return max((kind.bits for kind in target.types if target.has(op, kind, lane)), default=0)
 
 
 def worthwhile(targets: Iterable[Target], wanted: Collection[Capability]) -> list[Target]:

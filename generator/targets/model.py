@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..ir import Kernel, Node, Type
+from ..ir import Kernel, Node, Type, word_type
+from .cpus import Cpu
 
 
 class Form(NamedTuple):
@@ -61,7 +62,8 @@ class Target:
     name: str
     widest: Type  # the widest value that one register holds
     forms: Mapping[Key, Form]
-    rates: Mapping[str, float]  # operations a cycle for each unit; "issue" limits their sum
+    cpu: Cpu
+    register_counts: tuple[int, int] = (16, 16)  # general and vector
     special: Callable[[Node], Form | None] = lambda node: None  # forms that depend on immediates
     # The operations that `special` has a form for, so that their text can be read back.
     repertoire: Callable[[], Iterable[Node]] = tuple
@@ -70,8 +72,21 @@ class Target:
     # A further feature for each of these operations, which only a set that uses it demands.
     optional_features: Mapping[str, str] = field(default_factory=dict)
     dialect: Dialect | None = None  # None: plain C
-    group: int = 6  # instructions that the front end passes on in a cycle
-    alone: tuple[str, ...] = ()  # units whose instructions are a group by themselves
+
+    @property
+    def types(self) -> list[Type]:
+        """The types of data that one register holds, from the word to the widest."""
+        return [word_type(64 << i) for i in range((self.widest.bits // 64).bit_length())]
+
+    def at_most(self, bits: int) -> Type:
+        """Returns the widest type that one register holds and that has no more than `bits` bits."""
+        return [kind for kind in self.types if kind.bits <= max(bits, 64)][-1]
+
+    def registers(self, kind: Type) -> int:
+        """Returns how many values of a type the architecture's registers hold at once."""
+        general, vector = self.register_counts
+        count = vector if kind.is_vector and self.widest.is_vector else general
+        return count // max(1, kind.bits // self.widest.bits)
 
     def form(self, node: Node, operand: Type | None) -> Form | None:
         """The instruction for a node whose first operand has that type, if there is one."""

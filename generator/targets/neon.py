@@ -7,6 +7,7 @@ because older compilers offer its intrinsic only when the whole file is built fo
 from functools import cache
 
 from ..ir import V128, W64, Node
+from .cpus import TWO_PIPE_ARM
 from .model import Dialect, Form, Key, Target, clmul_nodes
 from .portable import PORTABLE
 
@@ -125,10 +126,8 @@ NEON = Target(
         ),
         ("resize", W64, V128, None): Form("vgetq_lane_u64({0}, 0)", "", "cross", 2),
     },
-    rates={
-        **{"issue": 4, "integer": 3, "multiply": 0.5, "load": 2, "store": 1},
-        **{"alu": 2, "product": 1, "shift": 1, "shuffle": 2, "cross": 1, "clmul": 1},
-    },
+    cpu=TWO_PIPE_ARM,
+    register_counts=(31, 32),
     special=_special,
     repertoire=lambda: [
         *clmul_nodes(V128),

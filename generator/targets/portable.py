@@ -8,6 +8,7 @@ branches and library calls on 32-bit machines, and costs nothing on others.
 
 from ..ir import INDEX, W64, Type
 from .carries import C_CARRY_FORMS
+from .cpus import GENERIC
 from .model import Form, Key, Target
 
 
@@ -47,5 +48,5 @@ PORTABLE = Target(
         ("resize", W64, INDEX, None): Form("{0}"),
         ("declassify", INDEX, W64, None): Form("{0}"),
     },
-    rates={"issue": 4, "alu": 4, "multiply": 1, "load": 2, "store": 1},
+    cpu=GENERIC,
 )

@@ -49,7 +49,7 @@ def _target(name: str, mnemonics: frozenset[str]) -> Target:
         name=name,
         widest=V128,
         forms={**BASELINE_FORMS, **vector},
-        rates=AVX2.rates,
+        cpu=AVX2.cpu,
         special=special,
         repertoire=partial(shuffle_nodes, V128, convert),
         machine=replace(SYSTEM_V, vector_move="movdqa", vector_zero="pxor {d}, {d}"),

@@ -2,7 +2,7 @@
 
 import random
 
-from fieldsmith.ir import INDEX, V128, V256, W64, Builder, Carried, Index, Table, carries
+from fieldsmith.ir import INDEX, V128, V256, V512, W64, Builder, Carried, Index, Table, carries
 
 SIZE = 512
 TYPES = (W64, V128, V256)
@@ -13,14 +13,14 @@ def arguments(seed, count=3):
     return [bytearray(rng.randbytes(SIZE)), rng.randbytes(SIZE), count, rng.getrandbits(64)]
 
 
-def random_kernel(seed, length=60, name=None, chains=(), control=False, public=False):
+def random_kernel(seed, length=60, name=None, chains=(), control=False, public=False, types=TYPES):
     """`chains` names the kinds of carry chain to mix in: "single" and "double".
 
     `control` mixes in branches, loops that end early and results of calls. With `public`, the
     result is an index.
     """
     maker = _Maker(seed, name or f"random{seed}")
-    maker.chains, maker.control = chains, control
+    maker.chains, maker.control, maker.types = chains, control, types
     return maker.kernel(length, public)
 
 
@@ -72,7 +72,9 @@ class _Maker:
         return self.index().value() if kind == INDEX else self.value(kind)
 
     def variables(self):
-        kinds = [self.rng.choice([*TYPES, INDEX]) for _ in range(self.rng.choice([0, 2, 5, 30]))]
+        kinds = [
+            self.rng.choice([*self.types, INDEX]) for _ in range(self.rng.choice([0, 2, 5, 30]))
+        ]
         return Carried([self.variable(kind) for kind in kinds])
 
     def assigning(self, carried, length):
@@ -162,10 +164,10 @@ class _Maker:
             elif choice < 0.06 and self.length > 10:
                 self.call()
             elif choice < 0.2:
-                value = self.value(rng.choice(TYPES))
+                value = self.value(rng.choice(self.types))
                 self.place(True).store(value, rng.randint(0, value.type.size) * (choice < 0.1))
             else:
-                self.pool.append(self.operation(rng.choice(TYPES)))
+                self.pool.append(self.operation(rng.choice(self.types)))
         for value in self.pool[start:]:  # most results reach memory, so little is dead
             if rng.random() < 0.7:
                 place = self.place(True)
@@ -174,7 +176,7 @@ class _Maker:
 
     def loop(self, length):
         rng = self.rng
-        kinds = [rng.choice(TYPES) for _ in range(rng.choice([0, 2, 5, 30]))]
+        kinds = [rng.choice(self.types) for _ in range(rng.choice([0, 2, 5, 30]))]
         carried = Carried([self.value(kind) for kind in kinds])
         outer = list(self.pool)
         for counter in self.k.loop(rng.choice([self.count, 2, 3]), carried):
@@ -238,7 +240,7 @@ class _Maker:
     def operation(self, kind):
         rng = self.rng
         a, b, lane = self.value(kind), self.value(kind), rng.choice([8, 16, 32, 64])
-        other = self.value(rng.choice(TYPES))
+        other = self.value(rng.choice(self.types))
         wide = min(kind.bits, rng.choice([lane, 128]))
         options = [
             lambda: a ^ b,
@@ -269,4 +271,7 @@ class _Maker:
         else:
             options += [lambda: a.lookup(b), lambda: a.clmul(b, rng.randrange(2), rng.randrange(2))]
             options += [self.value(V256).high, lambda: self.value(V128).join(self.value(V128))]
+        if V512 in self.types and kind.is_vector:
+            options += [a.high, lambda: self.value(kind.half).join(self.value(kind.half))]
+            options += [lambda: other.splat(kind, rng.choice([kind.bits, kind.half.bits]))]
         return rng.choice(options)()

@@ -96,7 +96,7 @@ class LinearMap(Family[LinearMapParams]):
             ["paar"] if chooser.forced("search") == "paar" else ["thorough", "paar"]
         )
         networks: dict[str, Network] = {effort: self._network(effort) for effort in efforts}
-        costs = {name: len(n.gates) / target.rates["alu"] for name, n in networks.items()}
+        costs = {name: len(n.gates) / target.cpu.rates["alu"] for name, n in networks.items()}
         network = networks[chooser.choose("search", costs)]
         notes = [f"{name}: {len(n.gates)} XORs ({n.method})" for name, n in networks.items()]
         kernel, word = apply_kernel(network, target.widest)

@@ -31,7 +31,7 @@ class Method:
 
     def _cycles(self, operations: float, bits: int) -> float:
         """Of simple operations on values of that many bits."""
-        return operations * max(1, bits // self.target.widest.bits) / self.target.rates["alu"]
+        return operations * max(1, bits // self.target.widest.bits) / self.target.cpu.rates["alu"]
 
     def _element(self, parts: Sequence[Value]) -> Reduced:
         """Puts words or 128-bit values together, lowest first."""

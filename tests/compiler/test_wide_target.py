@@ -1,0 +1,189 @@
+"""A new instruction set costs one target: this file defines one, and every family must run on it.
+
+The target has 32 registers of 512 bits. Its C does each operation on two halves with the
+instructions of `vpclmul`, so it runs here. Its assembly is printed, but is no real CPU's.
+"""
+
+import json
+import re
+from dataclasses import replace
+
+import pytest
+from fieldsmith.ir import V128, V256, V512, W64, Builder, word_type
+from fieldsmith.ir.interpreter import run
+from fieldsmith.passes import fit, prepare
+from fieldsmith.passes.simplify import simplify
+from fieldsmith.targets import TARGETS, VPCLMUL, Form
+
+from support.building import generate_into, make, require
+from support.random_kernels import arguments, random_kernel
+from support.samples import PROGRAMS, SAMPLE_FOLDER, SAMPLES, Build
+
+# Samples that do not pass yet.
+FAILING = [
+    "amns",
+    "binary",
+    "binary_dense",
+    "cfs",
+    "cstar",
+    "fft",
+    "folded",
+    "gemss",
+    "gui",
+    "matrix",
+    "mceliece",
+    "mceliece_plain",
+    "montgomery",
+    "multi_hfe",
+    "odd",
+    "odd_roots",
+    "prime_roots",
+    "rainbow",
+    "roots",
+    "three_cycle",
+    "tts",
+]
+# Samples whose work is long rows of independent lanes.
+BULK = ("fft", "gemss", "linear_map", "mceliece", "rainbow")
+
+HEADER = """
+#ifndef WIDE_H
+#define WIDE_H
+#include <immintrin.h>
+typedef union { long long words[8]; __m256i half[2]; unsigned char bytes[64]; } wide_t;
+#define JOIN(low, high) ((wide_t){.half = {low, high}})
+#define ZERO ((__m256i){0})
+
+__attribute__((noinline, unused)) static void permute(wide_t *both, const char *picks)
+{
+    wide_t result;
+    for (int i = 0; i < 64; i++)
+        result.bytes[i] = picks[i] & 128 ? 0 : both[picks[i] / 64].bytes[picks[i] % 64];
+    both[0] = result;
+}
+#define PERMUTE(a, b, picks) ({ wide_t both[2] = {a, b}; permute(both, picks); both[0]; })
+#endif
+"""
+
+
+def half_of(text, side):
+    return re.sub(r"\{\d\}", rf"\g<0>.half[{side}]", text)
+
+
+def doubled(form):
+    return form._replace(c=f"JOIN({half_of(form.c, 0)}, {half_of(form.c, 1)})")
+
+
+def wide_forms():
+    narrow, forms = VPCLMUL.forms, {}
+    for (op, kind, operand, lane), form in narrow.items():
+        if kind is operand is V256:
+            forms[op, V512, V512, lane] = doubled(form)
+        elif kind is V256 and op in ("splat", "load_splat"):
+            forms[op, V512, operand, lane] = form._replace(c=f"JOIN({form.c}, {form.c})")
+    signs = narrow["signs", W64, V256, None]
+    texts = {
+        ("load", V512, None, 64): "JOIN(LOAD256({a}), LOAD256({a} + 32))",
+        ("store", V512, None, 64): "STORE256({a}, {0}.half[0]), STORE256({a} + 32, {0}.half[1])",
+        ("resize", V512, V256, None): "JOIN({0}, ZERO)",
+        ("resize", V256, V512, None): "{0}.half[0]",
+        ("high", V256, V512, None): "{0}.half[1]",
+        ("join", V512, V256, None): "JOIN({0}, {1})",
+        (
+            "signs",
+            W64,
+            V512,
+            None,
+        ): f"{half_of(signs.c, 0)} | (uint64_t){half_of(signs.c, 1)} << 32",
+    }
+    halved = {V512: V256, V256: V128, 64: 32}
+    for key, text in texts.items():
+        forms[key] = narrow[tuple(halved.get(part, part) for part in key)]._replace(c=text)
+    return narrow | forms
+
+
+def special(node):
+    """Any shuffle of 512 bits is one instruction."""
+    if node.type is not V512:
+        return VPCLMUL.special(node)
+    if node.op == "clmul":
+        return doubled(VPCLMUL.special(node._replace(type=V256)))
+    second = "{1}" if max(node.imm) >= 64 else "{0}"
+    picks = "".join(f"\\{pick % 256:o}" for pick in node.imm)
+    return Form(
+        f'PERMUTE({{0}}, {second}, "{picks}")', f"permute {{d}}, {{0}}, {second}", "cross", 3
+    )
+
+
+WIDE = replace(
+    VPCLMUL,
+    name="wide",
+    widest=V512,
+    forms=wide_forms(),
+    special=special,
+    register_counts=(16, 32),
+    machine=replace(VPCLMUL.machine, vector=tuple(f"v{i}" for i in range(32))),
+    dialect=VPCLMUL.dialect._replace(
+        header="wide.h", types={**VPCLMUL.dialect.types, V512: "wide_t"}, optimised_only=True
+    ),
+)
+# With no shuffle of its full width, it relies on the lowering rules.
+PLAIN_WIDE = replace(WIDE, special=lambda node: None if node.type is V512 else special(node))
+
+
+def sample_cases():
+    failing = pytest.mark.xfail(reason="it assumes at most 256 bits")
+    return [pytest.param(name, marks=[failing] if name in FAILING else []) for name in SAMPLES]
+
+
+@pytest.mark.parametrize("name", sample_cases())
+def test_each_family_gives_the_results_of_portable(name, tmp_path, monkeypatch):
+    monkeypatch.setitem(TARGETS, WIDE.name, WIDE)
+    (tmp_path / "matrix.txt").write_bytes((SAMPLE_FOLDER / "matrix.txt").read_bytes())
+    generate_into(tmp_path, SAMPLES[name], prefix="s", targets=["wide"])
+    kernels = json.loads((tmp_path / "manifest.json").read_text())["kernels"]
+    assembly = [tmp_path / kernel["file"] for kernel in kernels if kernel["file"].endswith(".asm")]
+    assert assembly
+    if name in BULK:
+        assert any("zmm" in file.read_text() for file in assembly)
+
+    require("vpclmul")
+    (tmp_path / "wide.h").write_text(HEADER)
+    build = Build(tmp_path, "gcc", "-Og")
+    flags = f"CPPFLAGS=-I. -include {PROGRAMS / 'allocator.h'}"
+    make(tmp_path, build.library, "CC=gcc", "CFLAGS=-Og", "ASM=0", flags)
+    done = build.contract("once", ["portable", "wide"])
+    assert done.returncode == 0, done.stdout + done.stderr
+    digest = done.stdout.split()[1]
+    assert done.stdout.split() == ["portable", digest, "wide", digest]
+
+
+def outcome(kernel, seed):
+    args = arguments(seed, 2)
+    return run(kernel, *args), args[0]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_passes_keep_the_meaning_of_wide_values(seed):
+    kernel = random_kernel(seed, 40, types=(W64, V128, V256, V512))
+    for target in (WIDE, PLAIN_WIDE, VPCLMUL, TARGETS["ssse3" if seed % 2 else "portable"]):
+        compiled = fit(prepare(kernel, target), target)
+        assert outcome(compiled.kernel, seed) == outcome(kernel, seed)
+
+
+@pytest.mark.parametrize("bits", [512, 1024])
+def test_a_store_ends_the_reuse_of_a_wide_load_that_it_touches(bits):
+    kind = word_type(bits)
+    k = Builder("reload", "r = a's bytes from 31 on, before and after one of them is cleared")
+    r, a = k.output("r", 2 * kind.size), k.inout("a", 2 * kind.size)
+    before = (a + 31).load(kind)
+    (a + 30 + kind.size).store(k.const(W64, 0), 1)
+    r.store_words([before, (a + 31).load(kind)])
+    result = bytearray(2 * kind.size)
+    run(simplify(k.finish()), result, bytearray(b"\1" * 2 * kind.size))
+    assert result == b"\1" * (2 * kind.size - 1) + b"\0"
+
+
+def test_a_target_tells_its_types_and_registers():
+    assert [WIDE.at_most(bits) for bits in (8, 200, 256, 4096)] == [W64, V128, V256, V512]
+    assert (WIDE.registers(V512), VPCLMUL.registers(V256), VPCLMUL.registers(V512)) == (32, 16, 8)
