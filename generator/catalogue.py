@@ -33,13 +33,13 @@ def load(
     nist_names: bool = False,
     omit: Sequence[str] = (),
 ) -> Spec:
-    """The spec in a file or of a shipped set. The flags override its `[output]` table."""
+    """Returns the spec in a file or of a shipped set. The flags override its `[output]` table."""
     flags = Flags(targets, prefix, no_asm, single_file, nist_names, omit)
     return read_spec(_locate(name_or_path), flags, FAMILIES)
 
 
 def shipped() -> list[Spec]:
-    """Every shipped set, by family and then by name, with gf2_8 before gf2_12."""
+    """Returns every shipped set, by family and then by name, with gf2_8 before gf2_12."""
     return [read_spec(path, Flags(), FAMILIES) for path in _shipped_files().values()]
 
 
@@ -52,7 +52,7 @@ def _shipped_files() -> dict[str, Path]:
 
 
 def _locate(name_or_path: str) -> Path:
-    """A file wins over a shipped set of that name. A folder does not: it is often the output."""
+    """Finds a file, or else a shipped set. A folder is passed over: it is often the output."""
     if not name_or_path.strip():
         raise InputError("the spec's name is empty. Give a file or a name from `fieldsmith list`.")
     path = Path(name_or_path)

@@ -37,7 +37,7 @@ class Variant:
 
     @staticmethod
     def joined(parts: "Sequence[Variant]") -> "Variant":
-        """Independent operations as one variant: none of their drivers calls another's."""
+        """Joins independent operations, none of whose drivers calls another's, into one variant."""
         return Variant(
             [kernel for part in parts for kernel in part.kernels],
             [driver for part in parts for driver in part.drivers],
@@ -75,22 +75,22 @@ class Family(ABC, Generic[P]):
 
     @abstractmethod
     def title(self) -> str:
-        """One line that says what the set is."""
+        """Says in one line what the set is."""
 
     def description(self) -> str:
-        """What `gen` and `build` say that they made. For a scheme it has the security status."""
+        """Says what `gen` and `build` made. For a scheme it has the security status."""
         return f"{self.title()}.\nSecurity: {self.security()}"
 
     @abstractmethod
     def security(self) -> str:
-        """One line for `list`, `explain`, the manifest and the header.
+        """Gives the status in one line, for `list`, `explain`, the manifest and the header.
 
         A scheme's line ends with the month in which it was last checked: "(as of 2026-12)".
         """
 
     @abstractmethod
     def sizes(self) -> dict[str, int]:
-        """In bytes, for the manifest; each also becomes the macro P_<NAME>_BYTES."""
+        """Gives sizes in bytes for the manifest. Each also becomes the macro P_<NAME>_BYTES."""
 
     def object_sizes(self) -> dict[str, int]:
         """Gives the bytes of each object that a parameter of a public function may name."""
@@ -107,13 +107,13 @@ class Family(ABC, Generic[P]):
     def variant(self, target: Target, chooser: Chooser) -> Variant: ...
 
     def derivation(self) -> Sequence[str]:
-        """Lines for `explain` that hold on every target."""
+        """Gives the lines for `explain` that hold on every target."""
         return ()
 
     def rivals(self) -> Sequence[str]:
-        """Settings of [tuning], as key=value, that `bench --compare` sets against the default."""
+        """Gives the settings, as key=value, that `bench --compare` sets against the default."""
         return ()
 
     def reference_timings(self) -> Sequence[str]:
-        """Published figures that `bench` prints under its own."""
+        """Gives the published figures that `bench` prints under its own."""
         return ()

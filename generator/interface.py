@@ -64,7 +64,7 @@ class Function(NamedTuple):
 
     @property
     def arguments(self) -> str:
-        """The names of the parameters, as a call passes them on."""
+        """Returns the names of the parameters, as a call passes them on."""
         return ", ".join(param.name for param in self.params)
 
     def mismatches(self, kernel: Kernel, sizes: Mapping[str, int]) -> Iterator[str]:

@@ -20,7 +20,7 @@ class Progress:
 
 @contextmanager
 def showing_progress(title: str) -> Iterator[Progress]:
-    """On a terminal, one line that is rewritten. Elsewhere, a new line every few seconds.
+    """Shows progress: on a terminal in one line, and elsewhere in a new one every few seconds.
 
     The notices follow when the work has ended.
     """

@@ -6,7 +6,7 @@ PACKAGE = Path(__file__).resolve().parent
 
 
 def folder(name: str) -> Path:
-    """The folder "specs" or "runtime"."""
+    """Finds the folder "specs" or "runtime"."""
     installed = PACKAGE / name
     if installed.is_dir():
         return installed

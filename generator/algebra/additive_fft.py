@@ -30,7 +30,7 @@ def subset_sums(generators: Sequence[int]) -> list[int]:
 
 
 def derive(field: BinaryField, basis: Sequence[int], length: int) -> tuple[list[Level], list[int]]:
-    """The levels, outermost first, and the basis that is left for the leaves."""
+    """Returns the levels, outermost first, and the basis that is left for the leaves."""
     levels: list[Level] = []
     rest = list(basis)
     while length > LEAF_LENGTH << len(levels):
@@ -43,7 +43,9 @@ def derive(field: BinaryField, basis: Sequence[int], length: int) -> tuple[list[
 
 
 def operations_per_point(digits: int, length: int, levels: Sequence[Level]) -> tuple[float, float]:
-    """Field additions and multiplications in the algorithm as built, over the number of points."""
+    """Counts the field additions and multiplications in the algorithm as built, over the number of
+    points.
+    """
     points, leaves = 1 << digits, 1 << len(levels)
     butterflies = len(levels) * points // 2
     twists = sum(length - (1 << s) for s, level in enumerate(levels) if level.twist != 1)

@@ -33,7 +33,7 @@ def _matrix(rows: Sequence[Sequence[Any]]) -> Matrix:
 
 
 def _rotations(digits: Sequence[int]) -> Matrix:
-    """Row i is the digits times X^i."""
+    """Returns the matrix whose row i is the digits times X^i."""
     n, doubled = len(digits), (*(-d for d in digits), *digits)
     return tuple(doubled[n - i : 2 * n - i] for i in range(n))
 
@@ -56,7 +56,7 @@ class Amns:
         return flint.fmpz_mat([list(row) for row in self.basis])
 
     def digits(self, value: int) -> list[int]:
-        """By Babai's rounding, so that no digit exceeds `radius`."""
+        """Writes a number in digits by Babai's rounding, so that no digit exceeds `radius`."""
         value %= self.prime
         quotient = flint.fmpz_mat([[_rounded(value * c, self.prime) for c in self.adjugate[0]]])
         first, *rest = (-int(d) for d in (quotient * self._flint_basis).entries())
@@ -64,23 +64,23 @@ class Amns:
 
     @cached_property
     def inverse(self) -> Matrix:
-        """1 / G modulo PHI."""
+        """Returns 1 / G modulo PHI."""
         unit = pow(self.prime, -1, PHI)
         return tuple(tuple(c % PHI * unit % PHI for c in row) for row in self.adjugate)
 
     @cached_property
     def reciprocal(self) -> Matrix:
-        """PHI / G, to the nearest integers."""
+        """Returns PHI / G, to the nearest integers."""
         return tuple(tuple(_rounded(c * PHI, self.prime) for c in row) for row in self.adjugate)
 
     @cached_property
     def radius(self) -> int:
-        """The largest digit of a combination of the rows with factors from -1/2 to 1/2."""
+        """Returns the largest digit of a combination of the rows with factors from -1/2 to 1/2."""
         return max(sum(map(abs, column)) for column in zip(*self.basis, strict=True)) // 2 + 1
 
     @cached_property
     def _rounding_error(self) -> int:
-        """The most that a column of `reciprocal` is off in all, in units of 2^-16."""
+        """Returns the most that a column of `reciprocal` is off in all, in units of 2^-16."""
         columns = zip(
             zip(*self.adjugate, strict=True), zip(*self.reciprocal, strict=True), strict=True
         )
@@ -91,15 +91,16 @@ class Amns:
         return (worst << 16) // self.prime + 1
 
     def after_division(self, bound: int) -> int:
-        """From a bound on the digits, one on those of the quotient by PHI."""
+        """Turns a bound on the digits into one on those of the quotient by PHI."""
         return bound // PHI + 1 + self.radius
 
     def after_rounding(self, bound: int) -> int:
-        """The same for subtracting the rows that `reciprocal` picks."""
+        """Bounds the digits that are left after subtracting the rows that `reciprocal` picks."""
         return self.radius + ((2 * self.radius * bound * self._rounding_error) >> 48) + 1
 
     def digit_bound(self, terms: int, divisions: int) -> int | None:
-        """A bound rho that sums keep, and so do sums of `terms` products divided that often.
+        """Returns a bound rho that sums keep, and so do sums of `terms` products divided that
+        often.
 
         None if a digit of a product could overflow 64 bits, or one of a quotient 32 bits.
         """
@@ -118,14 +119,14 @@ class Amns:
         return None
 
     def _has_small_quotients(self, rho: int) -> bool:
-        """Whether `reciprocal` fits 32 bits, and so does the quotient of an element by G."""
+        """Tells whether `reciprocal` fits 32 bits, and so does the quotient of an element by G."""
         columns = [[abs(w) + 1 for w in c] for c in zip(*self.reciprocal, strict=True)]
         return all(max(c) < PHI // 2 and 2 * rho * sum(c) < PHI**2 // 2 for c in columns)
 
 
 @lru_cache(maxsize=64)
 def binomial_system(p: int) -> Amns | None:
-    """The system of M = a + b X, if p = a^n + b^n for a power of two n and a small b."""
+    """Returns the system of M = a + b X, if p = a^n + b^n for a power of two n and a small b."""
     for n in (1 << k for k in range(p.bit_length().bit_length() - 1, 0, -1)):
         a = int(flint.fmpz(p).root(n))
         b = int(flint.fmpz(p - a**n).root(n))
@@ -146,13 +147,13 @@ def allowed_dimensions(p: int) -> list[int]:
 
 
 def least_digit_bits(p: int, n: int) -> int:
-    """Only totient(2n) powers of gamma are independent, so the digits are at least this long."""
+    """Bounds the digits' length from below: only totient(2n) powers of gamma are independent."""
     return p.bit_length() // sum(gcd(i, 2 * n) == 1 for i in range(2 * n))
 
 
 @lru_cache(maxsize=64)
 def reduced_system(p: int, n: int) -> Amns:
-    """By LLL, for the first gamma of order 2n among the powers of 2, 3, 4, ..."""
+    """Reduces the lattice by LLL, for the first gamma of order 2n among the powers of 2, 3, 4, ..."""
     powers = (pow(base, (p - 1) // (2 * n), p) for base in count(2))
     proper = [d for d in range(1, 2 * n) if 2 * n % d == 0]
     gamma = next(g for g in powers if all(pow(g, d, p) != 1 for d in proper))

@@ -33,16 +33,16 @@ class BinaryField:
 
     @property
     def order(self) -> int:
-        """The number of elements."""
+        """Returns the number of elements."""
         return 1 << self.degree
 
     @property
     def low_exponents(self) -> tuple[int, ...]:
-        """x^degree equals the sum of x^e over these, highest first."""
+        """Returns the e for which x^degree equals the sum of the x^e, highest first."""
         return gf2x.exponents(self.modulus)[1:]
 
     def reduce(self, polynomial: int) -> int:
-        """The element that a polynomial of any degree stands for."""
+        """Returns the element that a polynomial of any degree stands for."""
         return _reducer(self.modulus)(polynomial)
 
     def mul(self, a: int, b: int) -> int:
@@ -52,7 +52,7 @@ class BinaryField:
         return self.reduce(gf2x.square(a))
 
     def pow(self, a: int, exponent: int) -> int:
-        """a^exponent, with 0^0 = 1. A negative exponent inverts first."""
+        """Returns a^exponent, with 0^0 = 1. A negative exponent inverts first."""
         if exponent < 0:
             a, exponent = self.inv(a), -exponent
         result = 1
@@ -63,7 +63,7 @@ class BinaryField:
         return result
 
     def inv(self, a: int) -> int:
-        """The inverse by Euclid's algorithm; 0 gives 0."""
+        """Returns the inverse by Euclid's algorithm; 0 gives 0."""
         # Throughout, u = a * u_factor and v = a * v_factor in the field.
         u, u_factor = self.modulus, 0
         v, v_factor = a, 1
@@ -74,7 +74,7 @@ class BinaryField:
         return u_factor
 
     def sqrt(self, a: int) -> int:
-        """The one square root, a^(2^(degree - 1))."""
+        """Returns the one square root, a^(2^(degree - 1))."""
         for _ in range(self.degree - 1):
             a = self.sqr(a)
         return a

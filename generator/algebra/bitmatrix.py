@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 
 def ones(vector: int) -> Iterator[int]:
-    """The positions of the set bits, lowest first."""
+    """Yields the positions of the set bits, lowest first."""
     while vector:
         lowest = vector & -vector
         yield lowest.bit_length() - 1
@@ -15,7 +15,7 @@ def ones(vector: int) -> Iterator[int]:
 
 
 def transpose(rows: Sequence[int], columns: int) -> list[int]:
-    """The columns of the matrix, each as a row."""
+    """Returns the columns of the matrix, each as a row."""
     result = [0] * columns
     for i, row in enumerate(rows):
         for j in ones(row):
@@ -24,7 +24,7 @@ def transpose(rows: Sequence[int], columns: int) -> list[int]:
 
 
 def inverse(rows: Sequence[int]) -> list[int]:
-    """The inverse of a square matrix that has one, by Gauss-Jordan elimination."""
+    """Returns the inverse of a square matrix that has one, by Gauss-Jordan elimination."""
     size = len(rows)
     work = [row | (1 << (size + i)) for i, row in enumerate(rows)]
     for column in range(size):
@@ -37,5 +37,5 @@ def inverse(rows: Sequence[int]) -> list[int]:
 
 
 def apply(rows: Sequence[int], vector: int) -> int:
-    """The matrix times a column vector."""
+    """Returns the matrix times a column vector."""
     return sum(((row & vector).bit_count() & 1) << i for i, row in enumerate(rows))

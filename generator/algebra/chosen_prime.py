@@ -15,14 +15,16 @@ MIN_BITS = 16
 
 
 def chosen_dimension(bits: int, degree: int) -> int:
-    """The least power of two n whose digits of bits / n bits leave room for a whole product."""
+    """Returns the least power of two n whose digits of bits / n bits leave room for a whole
+    product.
+    """
     spread = 2 * (degree - 1).bit_length()
     return next(1 << k for k in count(1) if 2 * bits <= min(50, 65 - k - spread) << k)
 
 
 @lru_cache(maxsize=64)
 def chosen_prime(bits: int, degree: int) -> int:
-    """The prime a^n + b^n of this length with the least b >= 2, and then the least a > b."""
+    """Returns the prime a^n + b^n of this length with the least b >= 2, and then the least a > b."""
     n = chosen_dimension(bits, degree)
     for b in count(2):
         least = int(flint.fmpz(max(2 ** (bits - 1) - b**n, 0)).root(n))

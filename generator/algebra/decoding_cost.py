@@ -11,7 +11,7 @@ from math import comb, e, log2
 
 
 def decoding_bits(n: int, k: int, t: int) -> float:
-    """The binary logarithm of the expected work."""
+    """Returns the binary logarithm of the expected work."""
     patterns = min(log2(comb(n, t)), n - k)
     costs = []
     for p in range(min(t, k, 24) + 1):

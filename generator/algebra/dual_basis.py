@@ -13,7 +13,7 @@ from .binary_field import BinaryField
 
 @lru_cache(maxsize=8)
 def dual_matrices(field: BinaryField) -> tuple[list[int], list[int]]:
-    """H and its inverse, for the coefficient l that makes them sparsest."""
+    """Returns H and its inverse, for the coefficient l that makes them sparsest."""
     m = field.degree
     powers = [field.reduce(1 << d) for d in range(2 * m - 1)]
     forms = (

@@ -31,7 +31,7 @@ class FactorSieve:
         self._outer_terms = leading ^ self._powers[0]
 
     def finds_factor(self, middle_exponents: Iterable[int]) -> bool:
-        """True if x^n + (these terms) + 1 has a small proper factor."""
+        """Tells whether x^n + (these terms) + 1 has a small proper factor."""
         remainders = self._outer_terms
         for exponent in middle_exponents:
             while len(self._powers) <= exponent:
@@ -48,7 +48,7 @@ class FactorSieve:
 
 @cache
 def _irreducibles(depth: int) -> _Words:
-    """The irreducible polynomials of degree 1 to `depth`, by the sieve of Eratosthenes."""
+    """Returns the irreducible polynomials of degree 1 to `depth`, by the sieve of Eratosthenes."""
     irreducible = np.ones(2 << depth, dtype=bool)
     irreducible[:2] = False
     for factor in range(2, 2 << (depth // 2)):

@@ -19,13 +19,13 @@ def _conjugates(field: BinaryField) -> tuple[int, ...]:
 
 
 def image_of_x(field: BinaryField, times: int) -> int:
-    """x^(2^times)."""
+    """Returns x^(2^times)."""
     return _conjugates(field)[times % field.degree]
 
 
 @lru_cache(maxsize=128)
 def images(field: BinaryField, times: int, count: int, radix_bits: int = 0) -> tuple[int, ...]:
-    """What the first `count` bits of an element map to, if a is stored as a x^radix_bits."""
+    """Returns what the first `count` bits of an element map to, if a is stored as a x^radix_bits."""
     t = image_of_x(field, times)
     image = field.reduce(field.pow(t, -radix_bits) << radix_bits)
     found = []

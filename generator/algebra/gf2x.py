@@ -16,12 +16,12 @@ _SPREAD_HIGH = bytes(int(f"{byte >> 4:b}", 4) for byte in range(256))
 
 
 def degree(a: int) -> int:
-    """The degree, or -1 for the zero polynomial."""
+    """Returns the degree, or -1 for the zero polynomial."""
     return a.bit_length() - 1
 
 
 def exponents(a: int) -> tuple[int, ...]:
-    """The exponents of the terms, highest first."""
+    """Returns the exponents of the terms, highest first."""
     found = []
     while a:
         found.append(degree(a))
@@ -30,7 +30,7 @@ def exponents(a: int) -> tuple[int, ...]:
 
 
 def from_exponents(terms: Iterable[int]) -> int:
-    """The sum of x^e over the given exponents."""
+    """Returns the sum of x^e over the given exponents."""
     total = 0
     for exponent in terms:
         total ^= 1 << exponent
@@ -38,19 +38,19 @@ def from_exponents(terms: Iterable[int]) -> int:
 
 
 def power_text(variable: str, exponent: int) -> str:
-    """One monomial: "1", "x" or "x^5"."""
+    """Returns one monomial: "1", "x" or "x^5"."""
     if exponent == 0:
         return "1"
     return variable if exponent == 1 else f"{variable}^{exponent}"
 
 
 def to_text(a: int, variable: str = "x") -> str:
-    """The usual notation, such as "x^457 + x^16 + 1"."""
+    """Returns the usual notation, such as "x^457 + x^16 + 1"."""
     return " + ".join(power_text(variable, e) for e in exponents(a)) or "0"
 
 
 def mul(a: int, b: int) -> int:
-    """The carry-less product."""
+    """Returns the carry-less product."""
     if a.bit_count() < b.bit_count():
         a, b = b, a
     product = 0
@@ -68,7 +68,7 @@ def mul(a: int, b: int) -> int:
 
 
 def square(a: int) -> int:
-    """a * a, in linear time."""
+    """Returns a * a, in linear time."""
     packed = a.to_bytes((a.bit_length() + 7) // 8, "little")
     spread = bytearray(2 * len(packed))
     spread[0::2] = packed.translate(_SPREAD_LOW)
@@ -77,7 +77,7 @@ def square(a: int) -> int:
 
 
 def divmod(a: int, b: int) -> tuple[int, int]:
-    """The quotient and the remainder."""
+    """Returns the quotient and the remainder."""
     if b == 0:
         raise ZeroDivisionError("division by the zero polynomial")
     quotient = 0
@@ -89,7 +89,7 @@ def divmod(a: int, b: int) -> tuple[int, int]:
 
 
 def mod(a: int, b: int) -> int:
-    """The remainder. For many remainders by one polynomial, `reducer` is faster."""
+    """Returns the remainder. For many remainders by one polynomial, `reducer` is faster."""
     if b == 0:
         raise ZeroDivisionError("division by the zero polynomial")
     length = b.bit_length()
@@ -99,14 +99,14 @@ def mod(a: int, b: int) -> int:
 
 
 def gcd(a: int, b: int) -> int:
-    """The greatest common divisor."""
+    """Returns the greatest common divisor."""
     while b:
         a, b = b, mod(a, b)
     return a
 
 
 def reducer(modulus: int) -> Callable[[int], int]:
-    """A function that gives remainders by `modulus`, by the method that suits its shape."""
+    """Returns a function that gives remainders by `modulus`, by the method that suits its shape."""
     n = degree(modulus)
     tail = modulus ^ (1 << n)
     folds = n // (n - degree(tail)) + 1
@@ -116,7 +116,7 @@ def reducer(modulus: int) -> Callable[[int], int]:
 
 
 def _folding_reducer(n: int, tail: tuple[int, ...]) -> Callable[[int], int]:
-    """Replace x^n by the sum of the other terms until nothing is left above."""
+    """Replaces x^n by the sum of the other terms until nothing is left above."""
     low_bits = (1 << n) - 1
 
     def reduce(a: int) -> int:
@@ -130,7 +130,7 @@ def _folding_reducer(n: int, tail: tuple[int, ...]) -> Callable[[int], int]:
 
 
 def _bytewise_reducer(modulus: int) -> Callable[[int], int]:
-    """Cancel the top eight bits at a time with the multiple of the modulus that starts alike."""
+    """Cancels the top eight bits at a time with the multiple of the modulus that starts alike."""
     n = degree(modulus)
     multiples = [mul(modulus, factor) for factor in range(256)]
     starting_with = {multiple >> n: multiple for multiple in multiples}
@@ -144,7 +144,7 @@ def _bytewise_reducer(modulus: int) -> Callable[[int], int]:
 
 
 def is_irreducible(f: int) -> bool:
-    """Rabin's test: x^(2^n) = x modulo f, and no root of f lies in a proper subfield."""
+    """Tests by Rabin that x^(2^n) = x modulo f, and that no root lies in a proper subfield."""
     n = degree(f)
     if n <= 1:
         return n == 1
@@ -161,7 +161,7 @@ def is_irreducible(f: int) -> bool:
 
 
 def least_factor_degree(f: int, limit: int) -> int | None:
-    """The least degree of an irreducible factor of f, or None if that is above `limit`."""
+    """Returns the least degree of an irreducible factor of f, or None if that is above `limit`."""
     reduce = reducer(f)
     power = X
     for d in range(1, min(limit, degree(f)) + 1):

@@ -22,7 +22,7 @@ from .sparse_extension import SparseTester
 
 @cache
 def default_goppa_modulus(field: BinaryField, t: int) -> tuple[int, ...]:
-    """The default F of degree t >= 2.
+    """Returns the default F of degree t >= 2.
 
     If t is coprime to m, it is the default binary modulus of degree t, which stays irreducible.
     Otherwise it is the irreducible y^t + h(y) + c with the least (c, h), both read as integers,
@@ -40,7 +40,7 @@ def default_goppa_modulus(field: BinaryField, t: int) -> tuple[int, ...]:
 
 
 def _middle_exponents(below: int, most: int) -> Iterator[tuple[int, ...]]:
-    """The sets of one to `most` exponents from 1 to below - 1, by rising value of their sum."""
+    """Yields the sets of one to `most` exponents from 1 to below - 1, by rising value of their sum."""
     for top in range(1, below):
         yield (top,)
         if most > 1:
@@ -49,7 +49,9 @@ def _middle_exponents(below: int, most: int) -> Iterator[tuple[int, ...]]:
 
 
 def is_irreducible_over(field: BinaryField, coefficients: Sequence[int]) -> bool:
-    """Whether any polynomial with a non-zero leading coefficient is irreducible over the field."""
+    """Tells whether any polynomial with a non-zero leading coefficient is irreducible over the
+    field.
+    """
     if max(coefficients) == 1:
         binary = sum(bit << i for i, bit in enumerate(coefficients))
         return math.gcd(gf2x.degree(binary), field.degree) == 1 and gf2x.is_irreducible(binary)
@@ -64,7 +66,7 @@ def is_irreducible_over(field: BinaryField, coefficients: Sequence[int]) -> bool
 
 
 def to_text(coefficients: Sequence[int]) -> str:
-    """The usual notation, such as "y^64 + (z^2 + 1)*y^3 + y + z"."""
+    """Returns the usual notation, such as "y^64 + (z^2 + 1)*y^3 + y + z"."""
     terms = []
     for exponent, coefficient in reversed(list(enumerate(coefficients))):
         if coefficient == 0:

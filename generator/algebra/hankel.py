@@ -22,7 +22,7 @@ class Piece:
 
 
 def pieces(size: int, largest: int) -> list[Piece]:
-    """Depth first: the shared product, then the upper and the lower one."""
+    """Splits the product depth first: the shared part, then the upper and the lower one."""
     return _split([1 << i for i in range(size)], [1 << i for i in range(2 * size - 1)], largest)
 
 

@@ -17,7 +17,9 @@ from .frobenius_filter import LANES, keep_frobenius_fixed
 
 @cache
 def default_modulus(n: int) -> int:
-    """x^n + x^k + 1 with the least k, else x^n + x^a + x^b + x^c + 1 with the least (a, b, c).
+    """Returns the irreducible x^n + x^k + 1 with the least k, if there is one.
+
+    Otherwise it is x^n + x^a + x^b + x^c + 1 with the least (a, b, c).
 
     Degree 1 has neither, and gets x + 1.
     """
@@ -27,13 +29,13 @@ def default_modulus(n: int) -> int:
 
 
 def sparse_moduli(n: int) -> Iterator[int]:
-    """Every irreducible trinomial of degree n, then every pentanomial, each in rising order."""
+    """Yields every irreducible trinomial of degree n, then every pentanomial, each in rising order."""
     yield from trinomials(n)
     yield from pentanomials(n)
 
 
 def trinomials(n: int) -> Iterator[int]:
-    """The irreducible x^n + x^k + 1, by rising k."""
+    """Yields the irreducible x^n + x^k + 1, by rising k."""
     sieve = FactorSieve(n)
     found = []
     for k in range(1, n // 2 + 1):
@@ -50,7 +52,7 @@ def trinomials(n: int) -> Iterator[int]:
 
 
 def pentanomials(n: int) -> Iterator[int]:
-    """The irreducible x^n + x^a + x^b + x^c + 1, by rising (a, b, c)."""
+    """Yields the irreducible x^n + x^a + x^b + x^c + 1, by rising (a, b, c)."""
     candidates = _sieved_pentanomials(n)
     while batch := list(islice(candidates, LANES)):
         yield from filter(gf2x.is_irreducible, keep_frobenius_fixed(batch))
@@ -67,7 +69,7 @@ def _sieved_pentanomials(n: int) -> Iterator[int]:
 
 
 def _has_even_factor_count(n: int, k: int) -> bool:
-    """Swan's theorem for x^n + x^k + 1. An even number of factors is more than one."""
+    """Applies Swan's theorem to x^n + x^k + 1. An even number of factors is more than one."""
     if n % 2 == 0:
         if k % 2 == 0:
             return True  # a square

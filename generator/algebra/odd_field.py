@@ -27,13 +27,13 @@ def _ring(p: int) -> Any:
 
 
 def polynomial(p: int, coefficients: Iterable[int]) -> Polynomial:
-    """Over GF(p), from its coefficients, lowest first."""
+    """Makes a polynomial over GF(p), from its coefficients, lowest first."""
     reduced = [c % p for c in coefficients]
     return flint.nmod_poly(reduced, p) if p < 1 << 63 else _ring(p)(reduced)
 
 
 def is_irreducible(p: int, coefficients: Sequence[int]) -> bool:
-    """Of a monic polynomial. Rabin's test takes a few compositions for each prime of the degree."""
+    """Tests a monic polynomial by Rabin, with a few compositions for each prime of the degree."""
     n = len(coefficients) - 1
     if n <= _LOW_DEGREE:
         return bool(_ring(p)([c % p for c in coefficients]).is_irreducible())
@@ -49,18 +49,19 @@ def prime_factors(n: int) -> list[int]:
 
 
 def centred(value: int, p: int) -> int:
-    """The residue of least magnitude."""
+    """Returns the residue of least magnitude."""
     return (value + p // 2) % p - p // 2
 
 
 def to_text(coefficients: Sequence[int]) -> str:
-    """Such as `x^18 + 28` or `x^4 - 2*x^2 + 3`, from the coefficients, lowest first."""
+    """Writes text such as `x^18 + 28` or `x^4 - 2*x^2 + 3`, from the coefficients, lowest first."""
     text = ""
     for exponent, c in reversed(list(enumerate(coefficients))):
         if c:
             power = "" if exponent == 0 else "x" if exponent == 1 else f"x^{exponent}"
             number = "" if abs(c) == 1 and power else str(abs(c))
-            sign = (" - " if c < 0 else " + ") if text else "-" * (c < 0)
+            plus, minus = (" + ", " - ") if text else ("", "-")
+            sign = minus if c < 0 else plus
             text += sign + "*".join(filter(None, (number, power)))
     return text or "0"
 
@@ -79,12 +80,12 @@ class OddField:
 
     @cached_property
     def order(self) -> int:
-        """The number of elements."""
+        """Returns the number of elements."""
         return int(self.characteristic**self.degree)
 
     @cached_property
     def tail(self) -> tuple[tuple[int, int], ...]:
-        """x^degree is the sum of c x^e over these (e, c), lowest first, with |c| < p / 2."""
+        """Returns the terms (e, c) of x^degree in the field, lowest first, with |c| < p / 2."""
         p = self.characteristic
         return tuple((e, centred(-c, p)) for e, c in enumerate(self.modulus[:-1]) if c)
 
@@ -95,11 +96,11 @@ class OddField:
     # The forms of an element.
 
     def coefficients(self, a: int) -> list[int]:
-        """All `degree` of them, lowest first."""
+        """Returns all `degree` coefficients of an element, lowest first."""
         return _digits(a, self.characteristic, self.degree)
 
     def element(self, coefficients: Iterable[int]) -> int:
-        """What a polynomial of any degree stands for."""
+        """Returns the element that a polynomial of any degree stands for."""
         return self.from_polynomial(polynomial(self.characteristic, coefficients))
 
     def encode(self, a: int) -> bytes:
@@ -133,7 +134,7 @@ class OddField:
         return self.mul(a, a)
 
     def pow(self, a: int, exponent: int) -> int:
-        """a^exponent, with 0^0 = 1. A negative exponent inverts first."""
+        """Returns a^exponent, with 0^0 = 1. A negative exponent inverts first."""
         if exponent < 0:
             a, exponent = self.inv(a), -exponent
         if a < self.characteristic:
@@ -144,25 +145,25 @@ class OddField:
         return self.from_polynomial(power)
 
     def inv(self, a: int) -> int:
-        """0 gives 0."""
+        """Returns the inverse; 0 gives 0."""
         return a and self.from_polynomial(self.to_polynomial(a).xgcd(self.modulus_polynomial)[1])
 
     def norm(self, a: int) -> int:
-        """The product of the conjugates of a, which lies in GF(p)."""
+        """Returns the product of the conjugates of a, which lies in GF(p)."""
         return a and int(self.modulus_polynomial.resultant(self.to_polynomial(a)))
 
     def is_square(self, a: int) -> bool:
-        """True for 0 too. An element is a square exactly when its norm is."""
+        """Tells whether an element is a square, as it is exactly when its norm is. 0 is one."""
         return bool(flint.fmpz(self.norm(a)).jacobi(self.characteristic) >= 0)
 
     def non_square(self) -> int:
-        """The least one. In an even degree, every element of GF(p) is a square."""
+        """Returns the least non-square. In an even degree, every element of GF(p) is a square."""
         start = 2 if self.degree % 2 else self.characteristic
         return next(a for a in count(start) if not self.is_square(a))
 
     @cached_property
     def root_of_unity(self) -> int:
-        """An element whose order is the greatest power of two that divides p^n - 1."""
+        """Returns an element whose order is the greatest power of two that divides p^n - 1."""
         p, n, a = self.characteristic, self.degree, self.non_square()
         if a < p or (self.inner.degree if a == p else n) <= _LOW_DEGREE:
             return self.pow(a, _odd_part(self.order - 1))
@@ -176,7 +177,7 @@ class OddField:
         return self.from_polynomial(f)
 
     def _conjugates(self, f: Polynomial, stride: int, count: int) -> Polynomial:
-        """The product of f^(p^(stride i)) for i < count."""
+        """Returns the product of f^(p^(stride i)) for i < count."""
         product, done = f, 1
         for bit in f"{count:b}"[1:]:
             product = product * _conjugate(self, product, stride * done) % self.modulus_polynomial
@@ -187,7 +188,7 @@ class OddField:
 
     @cached_property
     def inner(self) -> OddField:
-        """The field of the least g for which the modulus is g(x^s). Its x is x^s here."""
+        """Returns the field of the least g for which the modulus is g(x^s). Its x is x^s here."""
         stretch = gcd(self.degree, *(exponent for exponent, _ in self.tail))
         return OddField(self.characteristic, self.modulus[::stretch]) if stretch > 1 else self
 
@@ -202,11 +203,11 @@ class OddField:
         return polynomial(self.characteristic, coefficients)
 
     def frobenius_image(self, times: int) -> Polynomial:
-        """x^(p^times). The map a -> a^(p^times) substitutes it for x."""
+        """Returns x^(p^times). The map a -> a^(p^times) substitutes it for x."""
         return _frobenius_image(self, times % self.degree)
 
     def frobenius_columns(self, times: int, count: int | None = None) -> list[list[int]]:
-        """The matrix of a -> a^(p^times): entry i is the coefficients of the image of x^i."""
+        """Returns the matrix of a -> a^(p^times): entry i is the coefficients of the image of x^i."""
         image, power = self.frobenius_image(times), polynomial(self.characteristic, (1,))
         columns = []
         for _ in range(count or self.degree):
@@ -216,7 +217,7 @@ class OddField:
         return columns
 
     def frobenius_terms(self, times: int) -> list[list[tuple[int, int]]]:
-        """The same as (exponent, coefficient) pairs, of which there are at most inner.degree."""
+        """Returns those columns as (exponent, coefficient) pairs, at most inner.degree in each."""
         inner, stretch = self.inner, self.degree // self.inner.degree
         quotient, step = divmod(self.characteristic**times, stretch)
         factor = inner.to_polynomial(inner.pow(inner.element((0, 1)), quotient % (inner.order - 1)))
@@ -233,13 +234,13 @@ class OddField:
 
     @property
     def name(self) -> str:
-        """Without the modulus, and without the digits of a long prime."""
+        """Names the field without its modulus, and without the digits of a long prime."""
         p = self.characteristic
         base = str(p) if p < 1 << 64 else "p"
         return f"GF({base})" if self.degree == 1 else f"GF({base}^{self.degree})"
 
     def __str__(self) -> str:
-        """A line at most: a long prime or modulus is only described."""
+        """Describes the field in a line at most, so a long prime or modulus is not shown."""
         p, text = self.characteristic, self.name
         if self.degree > 1:
             modulus = to_text([centred(c, p) for c in self.modulus])
@@ -251,7 +252,7 @@ class OddField:
 
 
 def _digits(a: int, base: int, length: int) -> list[int]:
-    """By halves, since one long division for each digit would take quadratic time."""
+    """Splits a number by halves, since a long division for each digit takes quadratic time."""
     if length > 32:
         high, low = divmod(a, base ** (length // 2))
         return _digits(low, base, length // 2) + _digits(high, base, length - length // 2)
@@ -267,7 +268,7 @@ def _odd_part(n: int) -> int:
 
 
 def _conjugate(field: OddField, f: Polynomial, times: int) -> Polynomial:
-    """f^(p^times). A composition costs about as much as sqrt(degree) bits of a power."""
+    """Returns f^(p^times). A composition costs about as much as sqrt(degree) bits of a power."""
     p, modulus = field.characteristic, field.modulus_polynomial
     if times * p.bit_length() <= isqrt(field.degree):
         return f.pow_mod(p**times, modulus)

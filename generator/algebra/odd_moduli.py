@@ -26,7 +26,7 @@ _POWERED_DEGREE = 128  # past it, a test of irreducibility is cheaper than one l
 
 @lru_cache(maxsize=64)
 def default_odd_modulus(p: int, degree: int) -> tuple[int, ...]:
-    """Its coefficients, lowest first, from 0 to p - 1."""
+    """Returns the modulus's coefficients, lowest first, from 0 to p - 1."""
     if degree == 1:
         return 0, 1
     t = next(t for t in range(degree, 0, -1) if degree % t == 0 and _stretches(p, degree // t, t))
@@ -37,12 +37,14 @@ def default_odd_modulus(p: int, degree: int) -> tuple[int, ...]:
 
 
 def _stretches(p: int, m: int, t: int) -> bool:
-    """Whether some g(x^t) with g of degree m is irreducible."""
-    return all(pow(p, m, r) == 1 for r in prime_factors(t) + [4] * (t % 4 == 0))
+    """Tells whether some g(x^t) with g of degree m is irreducible."""
+    if t % 4 == 0 and pow(p, m, 4) != 1:
+        return False
+    return all(pow(p, m, r) == 1 for r in prime_factors(t))
 
 
 def _coefficients(p: int, m: int, terms: Terms, t: int = 1) -> list[int]:
-    """Those of g(x^t)."""
+    """Returns the coefficients of g(x^t)."""
     coefficients = [0] * (m * t) + [1]
     for exponent, c in terms:
         coefficients[exponent * t] = c % p
@@ -54,7 +56,7 @@ def _signed(bound: int) -> Iterator[int]:
 
 
 def _candidates(p: int, m: int) -> Iterator[Terms]:
-    """By the number of terms, then the height, then the exponents, then the coefficients.
+    """Yields each g, by the number of terms, the height, the exponents and the coefficients.
 
     The height is the greatest of the lower exponents and of the magnitudes of the coefficients.
     """
@@ -76,14 +78,14 @@ def _candidates(p: int, m: int) -> Iterator[Terms]:
 
 @lru_cache(maxsize=1024)
 def _is_power(value: int, r: int, p: int) -> bool:
-    """Whether a unit is an r-th power modulo p, for r that divides p - 1."""
+    """Tells whether a unit is an r-th power modulo p, for r that divides p - 1."""
     if r == 2:
         return bool(flint.fmpz(value % p).jacobi(p) == 1)
     return pow(value, (p - 1) // r, p) == 1
 
 
 def _serves(p: int, m: int, t: int, terms: Terms, reducible: set[Terms]) -> bool:
-    """Whether g(x^t) is irreducible. The cheap ways to say no come first."""
+    """Tells whether g(x^t) is irreducible. The cheap ways to say no come first."""
     primes = prime_factors(t)
     norm = terms[-1][1] * (-1) ** m  # of a root; for r that divides p - 1, it decides
     if terms in reducible or any(p % r == 1 and _is_power(norm, r, p) for r in primes):
@@ -141,7 +143,7 @@ def _has_small_factor(p: int, m: int, terms: Terms) -> bool:
 
 
 def _reduced(f: Polynomial, m: int, terms: Terms) -> Polynomial:
-    """By shifts, where FLINT would take the modulus for a dense one."""
+    """Reduces by shifts, where FLINT would take the modulus for a dense one."""
     while f.degree() >= m:
         high, f = f.right_shift(m), f.truncate(m)
         for exponent, c in terms:

@@ -37,7 +37,7 @@ class SparseTester:
         self._powers: dict[int, NDArray[np.uint32]] = {}  # of every unit, by exponent
 
     def is_irreducible(self, t: int, middle: tuple[int, ...], constant: int) -> bool:
-        """Whether y^t + (the sum of y^e over `middle`) + constant is irreducible."""
+        """Tells whether y^t + (the sum of y^e over `middle`) + constant is irreducible."""
         if all(exponent % 2 == 0 for exponent in (t, *middle)):
             return False  # a square
         if self._has_root((t, *middle), constant):
@@ -71,7 +71,7 @@ class SparseTester:
     def _conjugates(
         self, a: _Elements, middle: tuple[int, ...], constant: int
     ) -> Iterator[_Elements]:
-        """a^q, a^(q^2), ... modulo F, in one array. Slices cost most, so each is made once."""
+        """Yields a^q, a^(q^2), ... modulo F, in one array. Slices cost most, so each is made once."""
         if constant not in self._times:
             self._times = {constant: self._exp[self._log + self._log[constant]]}
         times_constant, squares = self._times[constant].take, self._squares.take
@@ -96,7 +96,7 @@ class SparseTester:
             yield residue
 
     def _coprime(self, a: _Elements, b: _Elements) -> bool:
-        """Euclid's algorithm. The leading coefficient of a is not 0."""
+        """Runs Euclid's algorithm. The leading coefficient of a is not 0."""
         exp, log, period = self._exp, self._log, self._period
         a, b = a.copy(), np.trim_zeros(b.copy(), "b")
         while length := len(b):
@@ -113,7 +113,7 @@ class SparseTester:
 
 
 def _powers_of_a_generator(field: BinaryField) -> list[int]:
-    """1, g, g^2, ... for the least g that generates the multiplicative group."""
+    """Returns 1, g, g^2, ... for the least g that generates the multiplicative group."""
     for generator in range(1, field.order):
         powers = [1]
         while (following := field.mul(powers[-1], generator)) != 1:

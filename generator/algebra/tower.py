@@ -26,12 +26,12 @@ Tail = tuple[tuple[int, int], ...]  # (exponent, coefficient) of the terms below
 
 
 def combine(images: Sequence[int], vector: int) -> int:
-    """The sum of the images that the bits of a vector select."""
+    """Returns the sum of the images that the bits of a vector select."""
     return reduce(xor, (images[i] for i in bitmatrix.ones(vector)), 0)
 
 
 def _tails(digits: int) -> Iterator[Tail]:
-    """Those without y^2 first, as they are cheaper to reduce by."""
+    """Yields the lower terms of each modulus. Those without y^2 are cheaper, and come first."""
     for a, k, b, c in product(range(16), (3, 5), range(16), _CONSTANT_TERMS):
         if k < digits:
             yield tuple(term for term in ((k, 1), (2, a), (1, b), (0, c)) if term[1])
@@ -55,12 +55,13 @@ class Tower:
         return self.field.degree // 4
 
     def __str__(self) -> str:
-        terms = (
-            " ".join(
-                filter(None, (f"{c:#x}" * (c > 1 or not e), gf2x.power_text("y", e) * bool(e)))
-            )
-            for e, c in ((self.digits, 1), *self.tail)
-        )
+        def term(exponent: int, coefficient: int) -> str:
+            if exponent == 0:
+                return f"{coefficient:#x}"
+            power = gf2x.power_text("y", exponent)
+            return power if coefficient == 1 else f"{coefficient:#x} {power}"
+
+        terms = (term(*pair) for pair in ((self.digits, 1), *self.tail))
         return f"GF(16)[y] / ({' + '.join(terms)})"
 
     def _square(self, a: Sequence[int]) -> list[int]:
@@ -71,7 +72,7 @@ class Tower:
         return c[: self.digits]
 
     def _embedding(self) -> tuple[list[int], int]:
-        """In GF(2^n): the elements of GF(16), and a root of the tower's modulus.
+        """Finds the elements of GF(16) in GF(2^n), and a root of the tower's modulus.
 
         The modulus splits there. Its roots r with Tr(a r) = 0 are those of the trace polynomial,
         the sum of the (a y)^(2^i), so each gcd with one of these about halves it.
@@ -115,7 +116,7 @@ class Tower:
 
     @cached_property
     def to_field(self) -> list[int]:
-        """The image in GF(2^n) of each bit of an element of the tower."""
+        """Returns the image in GF(2^n) of each bit of an element of the tower."""
         (small, root), power, images = self._embedding(), 1, []
         for _ in range(self.digits):
             images += [self.field.mul(small[1 << t], power) for t in range(4)]
@@ -127,7 +128,7 @@ class Tower:
         return bitmatrix.inverse(self.to_field)
 
     def frobenius_images(self, times: int) -> list[int]:
-        """The (y^j)^(2^times)."""
+        """Returns (y^j)^(2^times) for each j."""
         step, power, images = self.to_field[4], 1, []
         for _ in range(times):
             step = self.field.sqr(step)
@@ -139,7 +140,7 @@ class Tower:
 
 @cache
 def tower_of(field: BinaryField) -> Tower | None:
-    """None if 4 does not divide the degree, or no modulus has this shape."""
+    """Returns the field as a tower, or None if no modulus of this shape gives its degree."""
     digits, rest = divmod(field.degree, 4)
     for tail in _tails(digits) if digits >= 4 and not rest else ():
         coefficients = [dict(tail).get(j, 0) for j in range(digits)] + [1]

@@ -29,6 +29,6 @@ def bind(spec: str) -> Field | Kem | LinearMap | Signature:
 
 @cache
 def _bound(folder: Path) -> Field | Kem | LinearMap | Signature:
-    """One object for each set, so that elements from two loads of it mix."""
+    """Keeps one object for each set, so that elements from two loads of it mix."""
     library = Library(folder)
     return _INTERFACES[library.manifest["interface"]](library)

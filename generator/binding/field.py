@@ -40,7 +40,7 @@ class Field(Bound):
             raise TypeError(f"expected elements of this {self.name}; call the field to make one")
 
     def _array(self, elements: Sequence[Element], count: int) -> bytes:
-        """Zero bytes are the element zero, so a short list is filled up with them."""
+        """Packs elements into an array. Zero bytes are the element zero, and fill a short list."""
         if len(elements) > count:
             raise ValueError(
                 f"{self.name} takes at most {count} elements here, not {len(elements)}"
@@ -61,18 +61,21 @@ class Field(Bound):
         return self._library.macros[macro]
 
     def roots(self, coefficients: Sequence[Element]) -> list[Element]:
-        """The distinct roots of a polynomial, given lowest coefficient first. Needs [roots]."""
+        """Returns the distinct roots of a polynomial, given lowest coefficient first.
+
+        Needs [roots].
+        """
         degree = self._limit("roots", "ROOTS_DEGREE")
         found, count = self._map("roots", coefficients, degree + 1, degree)
         return found[:count]
 
     def evaluate_all(self, coefficients: Sequence[Element]) -> list[Element]:
-        """A polynomial's value at field(0), field(1), ... Needs [fft]."""
+        """Returns a polynomial's value at field(0), field(1), ... Needs [fft]."""
         length = self._limit("evaluate_all", "FFT_COEFFICIENTS")
         return self._map("evaluate_all", coefficients, length, self.order)[0]
 
     def power_sums(self, values: Sequence[Element]) -> list[Element]:
-        """Entry j is the sum of values[i] * field(i)**j. Needs [fft]."""
+        """Returns a list whose entry j is the sum of values[i] * field(i)**j. Needs [fft]."""
         length = self._limit("power_sums", "FFT_COEFFICIENTS")
         return self._map("power_sums", values, self.order, length)[0]
 
@@ -89,11 +92,11 @@ class Field(Bound):
         return [self.from_bytes(out.raw[row * size : (row + 1) * size]) for row in range(rows)]
 
     def matrix_vector(self, a: Sequence[Sequence[Element]], x: Sequence[Element]) -> list[Element]:
-        """The product of a list of rows and a vector. Needs [matrix]."""
+        """Returns the product of a list of rows and a vector. Needs [matrix]."""
         return self._system("matrix_vector", a, x)
 
     def solve(self, a: Sequence[Sequence[Element]], b: Sequence[Element]) -> list[Element]:
-        """The x with a x = b. Raises CallError if a is singular. Needs a square [matrix]."""
+        """Returns the x with a x = b. Raises CallError if a is singular. Needs a square [matrix]."""
         return self._system("solve", a, b)
 
 

@@ -20,7 +20,7 @@ from ..spec import Spec, attachments, to_toml
 
 
 def _key(spec: Spec) -> str:
-    """All that the library depends on: the spec, the generator's own files and the toolchain."""
+    """Hashes all that the library depends on: the spec, the generator and the toolchain."""
     settings = [os.environ.get(name, "") for name in ("CC", "CFLAGS", "CPPFLAGS", "LDFLAGS")]
     digest = hashlib.sha256(
         repr((to_toml(spec), attachments(spec), platform.machine(), settings)).encode()
@@ -33,7 +33,7 @@ def _key(spec: Spec) -> str:
 
 
 def _cache() -> Path:
-    """The XDG rules say to ignore a relative path."""
+    """Finds the cache folder. The XDG rules say to ignore a relative path."""
     named = Path(os.environ.get("XDG_CACHE_HOME", ""))
     return (named if named.is_absolute() else Path.home() / ".cache") / "fieldsmith" / "sets"
 
@@ -106,7 +106,7 @@ class Library:
         return status
 
     def call(self, name: str, *args: object) -> int:
-        """For a function that returns an error code."""
+        """Calls a function that returns an error code, and raises CallError for one."""
         return self.check(name, self.function(name)(*args))
 
     def sized(self, what: str, data: bytes) -> bytes:
@@ -134,7 +134,7 @@ class Bound:
         return str(function().decode())
 
     def __deepcopy__(self, memo: object) -> Self:
-        """A set never changes, and copies of its elements must still mix with the rest."""
+        """Shares the set, which never changes, so that copies of elements mix with the rest."""
         return self
 
     def __repr__(self) -> str:

@@ -8,7 +8,7 @@ from .library import Bound
 
 class _Scheme(Bound):
     def keypair(self) -> tuple[bytes, bytes]:
-        """The public key and the secret key."""
+        """Returns the public key and the secret key."""
         pk, sk = self._library.room("public_key"), self._library.room("secret_key")
         self._library.call("keypair", pk, sk, None, None)
         return pk.raw, sk.raw
@@ -16,7 +16,7 @@ class _Scheme(Bound):
 
 class Kem(_Scheme):
     def enc(self, pk: bytes) -> tuple[bytes, bytes]:
-        """A ciphertext and its shared secret."""
+        """Returns a ciphertext and its shared secret."""
         library = self._library
         ct, ss = library.room("ciphertext"), library.room("shared_secret")
         library.call("enc", ct, ss, library.sized("public_key", pk), None, None)
@@ -56,7 +56,7 @@ class Signature(_Scheme):
 
 class LinearMap(Bound):
     def apply(self, blocks: Sequence[bytes]) -> list[bytes]:
-        """One block for each column, all of one length, gives one for each row."""
+        """Takes one block for each column, all of one length, and returns one for each row."""
         rows, columns = (self._library.macros[name] for name in ("ROWS", "COLUMNS"))
         given = [memoryview(block).tobytes() for block in blocks]
         if len(given) != columns or len(set(map(len, given))) != 1:

@@ -11,7 +11,7 @@ class Names:
         self._loops: Counter[str] = Counter()
 
     def constant(self, value: int) -> int:
-        """A number of its own for each call, which comes from the value and not from its place."""
+        """Numbers a constant by its value and not by its place, with a new number for each call."""
         number = 1000 + crc32(hex(value).encode()) % 9000
         while number in self._numbers:
             number += 9000
@@ -19,7 +19,9 @@ class Names:
         return number
 
     def loop(self, step: str) -> str:
-        """The end of a label: the loop's number within its step, and the step's first words."""
+        """Returns the end of a label: the loop's number within its step, and the step's first
+        words.
+        """
         words = "".join(f"_{word}" for word in re.findall(r"[a-z0-9]+", step.lower())[:4])
         self._loops[words] += 1
         return f"{self._loops[words] - 1}{words}"

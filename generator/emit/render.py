@@ -12,7 +12,7 @@ _ITEMS = [f"{byte}," for byte in range(256)]
 
 
 def _comment(text: str, indent: int = 0) -> str:
-    """A C comment, wrapped. A blank line parts paragraphs."""
+    """Wraps text as a C comment. A blank line parts paragraphs."""
     lines: list[str] = []
     for paragraph in text.replace("*/", "* /").replace("/*", "/ *").split("\n\n"):
         lines += [*textwrap.wrap(paragraph, 94 - indent), ""]
@@ -21,7 +21,7 @@ def _comment(text: str, indent: int = 0) -> str:
 
 
 def _c_bytes(data: bytes, indent: int = 4) -> str:
-    """The inside of an array's initialiser."""
+    """Returns the inside of an array's initialiser."""
     items = [_ITEMS[byte] for byte in data]
     rows = ("".join(items[at : at + 32]) for at in range(0, len(data), 32))
     return "\n".join(" " * indent + row for row in rows)

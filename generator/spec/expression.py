@@ -93,7 +93,7 @@ class Integers:
 
 
 def evaluate(text: str, ring: Ring[T]) -> T:
-    """The value of a formula."""
+    """Returns the value of a formula."""
     parser = _Parser(_tokens(text))
     value = parser.sum(ring, depth=0)
     parser.expect(_END)

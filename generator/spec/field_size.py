@@ -64,7 +64,7 @@ def _read_characteristic(table: Table) -> tuple[int, int | None]:
 
 
 def _fix_for_lone_modulus(table: Table) -> str:
-    """A number under `modulus` may be a prime or a bit mask: 0x11b is both."""
+    """Gives advice for a number under `modulus`, which may be a prime, a bit mask or both."""
     written = table.value("modulus", "")
     with suppress(ExpressionError):
         value = read_equation(written, read_integer) if isinstance(written, str) else written

@@ -28,7 +28,7 @@ _LONG_DOTTED_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """The file's text, with LF line ends, ordinary spaces and no Markdown fence around it."""
+    """Returns the file's text, with LF line ends, ordinary spaces and no Markdown fence around it."""
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -61,7 +61,7 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """The file's top-level table."""
+    """Returns the file's top-level table."""
     text = read_text(path, MAX_SPEC_BYTES)
     too_deep = f"{path}: nested too deeply. A spec needs no more than [tuning.<target>]."
     if _LONG_DOTTED_KEY.search(text):
@@ -79,7 +79,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def _parse_forgivingly(text: str) -> dict[str, Any]:
-    """Parse as TOML; failing that, after mending curly quotes and `True`."""
+    """Parses TOML, and failing that parses it again with curly quotes and `True` mended."""
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError:

@@ -10,14 +10,14 @@ _LONGEST = 60
 
 
 def shorten(text: str) -> str:
-    """The text, with its middle left out if it is long."""
+    """Returns the text, with its middle left out if it is long."""
     if len(text) <= _LONGEST:
         return text
     return f"{text[: _LONGEST - 25]} ... {text[-20:]}"
 
 
 def show(value: object) -> str:
-    """A value as TOML would write it, or its kind if that would be long."""
+    """Returns a value as TOML would write it, or its kind if that would be long."""
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, int) and value.bit_length() > 128:
@@ -32,13 +32,13 @@ def show(value: object) -> str:
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
-    """The known word that was probably meant."""
+    """Returns the known word that was probably meant."""
     matches = difflib.get_close_matches(word[:_LONGEST].lower(), list(known), n=1)
     return matches[0] if matches else None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """The fix for a word that is not one of the known ones."""
+    """Returns the fix for a word that is not one of the known ones."""
     choices = list(known)
     listing = f"Use one of: {', '.join(choices)}."
     match = closest(word, choices)

@@ -23,18 +23,18 @@ class Params(ABC):
 
     @abstractmethod
     def keys(self) -> dict[str, Any]:
-        """The family's keys of a spec that gives these parameters, in canonical form."""
+        """Returns the family's keys of a spec that gives these parameters, in canonical form."""
 
     def manifest_keys(self) -> dict[str, Any]:
-        """The same for the manifest."""
+        """Returns the family's keys as the manifest has them."""
         return self.keys()
 
     def attachments(self) -> dict[str, bytes]:
-        """The files that `keys` refers to."""
+        """Returns the files that `keys` refers to."""
         return {}
 
     def tuning_keys(self) -> TuningKeys:
-        """What `[tuning]` may hold for these parameters."""
+        """Returns what `[tuning]` may hold for these parameters."""
         return {}
 
 
@@ -78,7 +78,7 @@ class Tuning:
         per_target: Mapping[str, Mapping[str, Choice]],
         common: Mapping[str, Choice] | None = None,
     ) -> Tuning:
-        """A table of exactly these choices, in canonical order."""
+        """Returns a table of exactly these choices, in canonical order."""
         targets = sorted((name for name in per_target if per_target[name]), key=list(TARGETS).index)
         tables = tuple((name, _in_order(per_target[name])) for name in targets)
         return cls(_in_order(common or {}), tables)
@@ -100,7 +100,7 @@ class Record:
 
 
 def _in_order(choices: Mapping[str, Choice]) -> Choices:
-    """Sorted by key, with gamma_2 before gamma_10."""
+    """Sorts choices by key, with gamma_2 before gamma_10."""
 
     def position(key: str) -> tuple[str, int, str]:
         return key.rstrip("0123456789"), len(key), key
@@ -125,7 +125,7 @@ class Spec:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of all that the choices depend on: the parameters and `[tuning]`."""
+        """Returns a hash of all that the choices depend on: the parameters and `[tuning]`."""
         files = {name: data.hex() for name, data in self.params.attachments().items()}
         given = [self.family, self.params.keys(), files, self.tuning.common, self.tuning.per_target]
         return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()[:16]

@@ -15,7 +15,7 @@ _MAX_NAMED_FACTOR_DEGREE = 512
 
 
 def read_field(table: Table, degree_key: str, degree: int) -> BinaryField:
-    """GF(2^degree), with the spec's modulus or the default one."""
+    """Returns GF(2^degree), with the spec's modulus or the default one."""
     if "modulus" not in table:
         return BinaryField(default_modulus(degree))
     modulus = as_mask(read_modulus(table, 2, degree_key, degree))

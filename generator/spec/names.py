@@ -27,7 +27,7 @@ NIST_PREFIXES = {"kem": ("crypto_kem",), "signature": ("crypto", "crypto_sign")}
 
 
 def prefix_problem(text: str) -> str | None:
-    """Why the text cannot start C symbols, or None if it can."""
+    """Returns why the text cannot start C symbols, or None if it can."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
         return f"{show(text)} is not a C identifier"
     if text.startswith("_"):
@@ -40,13 +40,13 @@ def prefix_problem(text: str) -> str | None:
 
 
 def name_problem(text: str) -> str | None:
-    """Why the text cannot name a set, or None if it can."""
+    """Returns why the text cannot name a set, or None if it can."""
     if text.lower() in _SYSTEM_HEADERS.split():
         return f"{show(text)} would hide the system header {text.lower()}.h"
     return prefix_problem(text)
 
 
 def usable_like(text: str) -> str:
-    """A valid name that resembles the text."""
+    """Returns a valid name that resembles the text."""
     name = "_".join(re.findall(r"[A-Za-z0-9]+", text))[: MAX_LENGTH - 4] or "my_set"
     return f"set_{name}" if name_problem(name) else name

@@ -13,7 +13,7 @@ _MAX_SUGGESTED_BITS = 1024
 
 
 def read_odd_field(table: Table, p: int, degree_key: str, degree: int) -> OddField:
-    """GF(p^degree), with the spec's modulus or the default one."""
+    """Returns GF(p^degree), with the spec's modulus or the default one."""
     if "modulus" not in table:
         return OddField(p, default_odd_modulus(p, degree))
     written = read_modulus(table, p, degree_key, degree)

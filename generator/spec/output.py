@@ -31,7 +31,7 @@ class Flags:
 
 
 def read_output(table: Table, name: str, flags: Flags) -> Output:
-    """The output options of the set called `name`."""
+    """Returns the output options of the set called `name`."""
     table.allow_only(KEYS, {"asm": "Write no_asm = true for C only."})
 
     def about_flag(flag: str) -> _Complaint:

@@ -101,7 +101,7 @@ class _SparsePolynomials(ABC):
 
     @abstractmethod
     def _sum(self, a: int, b: int) -> int:
-        """Reduced, even if b is not."""
+        """Returns a sum that is reduced, even if b is not."""
 
     @abstractmethod
     def _product(self, a: int, b: int) -> int: ...

@@ -31,7 +31,7 @@ class ParamsReader(Protocol):
 
 
 def read_spec(path: Path, flags: output.Flags, families: Mapping[str, ParamsReader]) -> Spec:
-    """The checked and resolved spec in a file."""
+    """Returns the checked and resolved spec in a file."""
     table = Table(path, read_toml(path))
     family_name = _read_family(table, list(families))
     family = families[family_name]

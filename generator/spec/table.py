@@ -29,12 +29,12 @@ class Table:
         return iter(self._entries)
 
     def error(self, key: str, message: str) -> InputError:
-        """The exception to raise about one key."""
+        """Returns the exception to raise about one key."""
         shown = shorten(key) if key.isprintable() and key else show(key)
         return InputError(f"{self.path}: {self._heading}{shown}: {message}")
 
     def allow_only(self, known: Sequence[str], hints: Mapping[str, str] | None = None) -> None:
-        """Refuse other keys. `hints` has the fix for keys that are known to go astray."""
+        """Refuses other keys. `hints` has the fix for keys that are known to go astray."""
         for key in self._entries:
             if key in known:
                 continue
@@ -43,13 +43,13 @@ class Table:
             raise self.error(key, f"unknown key. {suggest(key, known)}")
 
     def value(self, key: str, example: str) -> object:
-        """A required value of any type."""
+        """Returns a required value of any type."""
         if key not in self._entries:
             raise self.error(key, f"missing. Add a line such as {key} = {example}.")
         return self._entries[key]
 
     def integer(self, key: str, low: int, high: int, why: str = "") -> int:
-        """A required integer from low to high. `why` explains the bounds."""
+        """Returns a required integer from low to high. `why` explains the bounds."""
         wanted = f"an integer from {low} to {high}" + (f" ({why})" if why else "")
         if key not in self._entries:
             raise self.error(key, f"missing. Set it to {wanted}.")
@@ -62,7 +62,7 @@ class Table:
         return value
 
     def flag(self, key: str) -> bool:
-        """An optional boolean, false by default."""
+        """Returns an optional boolean, false by default."""
         value = self._entries.get(key, False)
         if not isinstance(value, bool):
             raise self.error(
@@ -71,7 +71,7 @@ class Table:
         return value
 
     def text(self, key: str, example: str) -> str:
-        """A required string, without the spaces around it."""
+        """Returns a required string, without the spaces around it."""
         value = self.value(key, show(example))
         if not isinstance(value, str):
             raise self.error(
@@ -80,7 +80,7 @@ class Table:
         return value.strip()
 
     def word(self, key: str, known: Sequence[str]) -> str:
-        """A required string out of a few, in any letter case and with `_` standing for `-`."""
+        """Returns a required string out of a few, in any letter case and with `_` standing for `-`."""
         written = self.text(key, known[0])
         for word in known:
             if written.lower().replace("_", "-") == word.replace("_", "-"):
@@ -88,7 +88,7 @@ class Table:
         raise self.error(key, f"unknown value {show(written)}. {suggest(written, known)}")
 
     def table(self, key: str) -> Table:
-        """A sub-table, empty if it is absent."""
+        """Returns a sub-table, empty if it is absent."""
         value = self._entries.get(key, {})
         if not isinstance(value, dict):
             raise self.error(

@@ -8,7 +8,7 @@ from .table import Table
 
 
 def read_tuning(table: Table, allowed: TuningKeys) -> Tuning:
-    """The overrides. A table for a target that the output leaves out has no effect."""
+    """Reads the overrides. A table for a target that the output leaves out has no effect."""
     if not allowed:
         _refuse_choices(table)
         return Tuning()
@@ -18,7 +18,7 @@ def read_tuning(table: Table, allowed: TuningKeys) -> Tuning:
 
 
 def read_record(table: Table, spec: Spec) -> Record:
-    """The choices of an earlier run. They are dropped if the spec has been edited since."""
+    """Reads the choices of an earlier run, unless the spec has been edited since."""
     table.allow_only(["digest", *TARGETS])
     if "digest" not in table or table.text("digest", spec.digest) != spec.digest:
         return Record()

@@ -15,7 +15,7 @@ _RECORD_NOTE = """
 
 
 def to_toml(spec: Spec) -> str:
-    """The text of spec.toml. Loading it, beside its attachments, gives an equal spec."""
+    """Returns the text of spec.toml. Loading it, beside its attachments, gives an equal spec."""
     document: dict[str, Any] = {"name": spec.name, "family": spec.family}
     if spec.source:
         document["source"] = spec.source
@@ -44,10 +44,10 @@ def _tables(tuning: Tuning) -> dict[str, Any]:
 
 
 def parameters(spec: Spec) -> dict[str, Any]:
-    """The manifest's `parameters`: the family's keys, resolved."""
+    """Returns the manifest's `parameters`: the family's keys, resolved."""
     return spec.params.manifest_keys()
 
 
 def attachments(spec: Spec) -> dict[str, bytes]:
-    """The files that belong beside spec.toml, by name."""
+    """Returns the files that belong beside spec.toml, by name."""
     return spec.params.attachments()

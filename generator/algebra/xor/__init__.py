@@ -22,7 +22,9 @@ def minimise(
     effort: Effort,
     progress: Callable[[float], None] | None = None,
 ) -> Network:
-    """A checked network for the matrix, never longer than Paar's. Bit j of rows[i] is column j.
+    """Returns a checked network for the matrix, never longer than Paar's.
+
+    Bit j of rows[i] is column j.
 
     "paar" is one greedy run, "quick" takes milliseconds on a small matrix and "thorough" takes
     seconds. `progress` hears fractions that never fall and end with 1. The result depends only on

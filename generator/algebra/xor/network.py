@@ -1,6 +1,6 @@
 """A network of two-input XOR gates, the result of every method in this package.
 
-Methods write gates through a `Builder`, which knows the value of each signal: the set of inputs
+Methods write gates through a `NetworkBuilder`, which knows each signal's value: the set of inputs
 that it sums, as a bit mask. So no value is computed twice, and no gate survives without a user.
 """
 
@@ -21,23 +21,24 @@ class Network:
     method: str
 
     def values(self) -> list[int]:
-        """For each signal, the mask of the inputs that it sums."""
+        """Returns for each signal the mask of the inputs that it sums."""
         values = [1 << j for j in range(self.inputs)]
         for a, b in self.gates:
             values.append(values[a] ^ values[b])
         return values
 
     def rows(self) -> list[int]:
-        """The matrix that the network computes."""
+        """Returns the matrix that the network computes."""
         values = self.values()
         return [0 if signal is None else values[signal] for signal in self.outputs]
 
     def transposed(self) -> "Network":
-        """A network for the transposed matrix: every wire reversed, so that forks become sums.
+        """Returns a network for the transposed matrix: every wire reversed, so that forks become
+        sums.
 
         Without zero rows and columns it has at most gates + outputs - inputs gates.
         """
-        builder = Builder(len(self.outputs))
+        builder = NetworkBuilder(len(self.outputs))
         sums: list[Signal] = [None] * (self.inputs + len(self.gates))
         for i, signal in enumerate(self.outputs):
             if signal is not None:
@@ -48,7 +49,7 @@ class Network:
         return builder.finish(sums[: self.inputs], self.method)
 
 
-class Builder:
+class NetworkBuilder:
     """Collects gates, reusing any signal that already has the value asked for."""
 
     def __init__(self, inputs: int) -> None:
@@ -59,7 +60,7 @@ class Builder:
         self._signals[0] = None
 
     def xor(self, a: Signal, b: Signal) -> Signal:
-        """The signal a + b."""
+        """Returns the signal a + b."""
         if a is None or b is None:
             return b if a is None else a
         value = self._values[a] ^ self._values[b]
@@ -70,25 +71,25 @@ class Builder:
         return self._signals[value]
 
     def sum(self, terms: Iterable[Signal]) -> Signal:
-        """The sum of any number of signals."""
+        """Returns the sum of any number of signals."""
         total = None
         for term in terms:
             total = self.xor(total, term)
         return total
 
     def signal(self, value: int) -> Signal:
-        """The signal with this value, which must have been built."""
+        """Returns the signal with this value, which must have been built."""
         return self._signals[value]
 
     def include(self, network: Network, inputs: Sequence[Signal]) -> list[Signal]:
-        """Copy a network, feed it the given signals and return its outputs."""
+        """Copies a network, feeds it the given signals and returns its outputs."""
         signals = list(inputs)
         for a, b in network.gates:
             signals.append(self.xor(signals[a], signals[b]))
         return [None if signal is None else signals[signal] for signal in network.outputs]
 
     def finish(self, outputs: Sequence[Signal], method: str) -> Network:
-        """The network of the gates that these outputs need."""
+        """Returns the network of the gates that these outputs need."""
         live = set(outputs)
         for gate in reversed(range(len(self._gates))):
             if self._inputs + gate in live:

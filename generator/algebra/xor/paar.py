@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..bitmatrix import ones, transpose
-from .network import Builder, Network, Signal
+from .network import Network, NetworkBuilder, Signal
 
 _TIES_KEPT = 32  # Partners of equal count, remembered so that a spoilt one costs no new search.
 
@@ -22,10 +22,10 @@ _TIES_KEPT = 32  # Partners of equal count, remembered so that a spoilt one cost
 def paar(
     rows: Sequence[int], columns: int, progress: Callable[[float], None] | None = None
 ) -> Network:
-    """One greedy run."""
+    """Builds a network in one greedy run."""
     needs = transpose(rows, columns)
     terms = [array("i", ones(row)) for row in rows]  # the same matrix by rows, each sorted
-    builder = Builder(columns)
+    builder = NetworkBuilder(columns)
     signals: list[Signal] = list(range(columns))
     heap: list[tuple[int, int, int, list[int]]] = []
     remaining = total = sum(map(len, terms))
@@ -67,7 +67,7 @@ def paar(
 
 
 def _scan(needs: Sequence[int], j: int) -> tuple[int, list[int]]:
-    """The most rows that an earlier signal shares with j, and the first signals that do."""
+    """Returns the most rows that an earlier signal shares with j, and the first signals that do."""
     column = needs[j]
     counts = [(column & other).bit_count() for other in needs[:j]]
     most = max(counts)
@@ -78,7 +78,7 @@ def _scan(needs: Sequence[int], j: int) -> tuple[int, list[int]]:
 
 
 def _tally(terms: Sequence["array[int]"], column: int, j: int) -> tuple[int, list[int]]:
-    """As `_scan`, from the terms of j's rows: late in a run, most signals are in none of them."""
+    """Does what `_scan` does from the terms of j's rows, which late in a run are few."""
     met = np.frombuffer(b"".join([terms[row] for row in ones(column)]), np.intc)
     met = met[met < j]
     if not met.size:

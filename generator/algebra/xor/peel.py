@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bitmatrix import ones
-from .network import Builder, Network, Signal
+from .network import Network, NetworkBuilder, Signal
 from .paar import paar
 
 # A zero is held as +1 and a one as -1, so multiplying entries is XOR and a matrix product gives
@@ -28,7 +28,7 @@ def peel(
     greed: float,
     progress: Callable[[float], None] | None = None,
 ) -> Network:
-    """Make the additions that remove `least_gain` ones or more, then run Paar's method.
+    """Makes the additions that remove `least_gain` ones or more, then runs Paar's method.
 
     One round makes independent additions on one side, those that gain at least `greed` times
     the best gain.
@@ -53,7 +53,7 @@ def peel(
                 additions[side].append((i, j))
 
     core = [sum(1 << j for j in np.flatnonzero(row < 0).tolist()) for row in signs]
-    builder = Builder(columns)
+    builder = NetworkBuilder(columns)
     signals: list[Signal] = list(range(columns))
     for i, j in additions[1]:
         signals[j] = builder.xor(signals[j], signals[i])
@@ -64,7 +64,7 @@ def peel(
 
 
 def _best_additions(signs: Signs) -> list[tuple[int, int, int]]:
-    """For each row i, (gain, i, j): adding row j removes the most ones. Best gain first."""
+    """Lists (gain, i, j) for each row i, where adding row j removes most ones, best first."""
     agreement = signs @ signs.T
     np.fill_diagonal(agreement, -signs.shape[1])  # a row gains nothing from itself
     partners = agreement.argmax(axis=1)

@@ -28,7 +28,7 @@ _LARGE = 50_000  # Entries, from which a matrix gets few starting networks.
 
 
 def quick(rows: Sequence[int], columns: int, baseline: Network) -> Network:
-    """The better of two starting networks, after one short walk on each side."""
+    """Returns the better of two starting networks, after one short walk on each side."""
     start = min(baseline, peel(rows, columns, 2, 0.8), key=_size)
     if _size(start) > _QUICK_GATES:
         return start
@@ -36,7 +36,7 @@ def quick(rows: Sequence[int], columns: int, baseline: Network) -> Network:
 
 
 def thorough(rows: Sequence[int], columns: int, baseline: Network, progress: Progress) -> Network:
-    """A tournament: every candidate walks, and the better half goes on."""
+    """Holds a tournament: every candidate walks, and the better half goes on."""
     starts = _starts(rows, columns, baseline, lambda done: progress(done / 2))
     field = [_Candidate(start, start, start) for start in starts]
     steps, rounds = _plan(min(starts, key=_size))
@@ -59,7 +59,7 @@ def thorough(rows: Sequence[int], columns: int, baseline: Network, progress: Pro
 
 
 def lower_bound(rows: Sequence[int]) -> int:
-    """Each different row with two terms or more needs a gate of its own."""
+    """Counts the different rows with two terms or more, since each needs a gate of its own."""
     return len({row for row in rows if row.bit_count() > 1})
 
 
@@ -78,7 +78,7 @@ class _Candidate:
 def _starts(
     rows: Sequence[int], columns: int, baseline: Network, progress: Progress
 ) -> list[Network]:
-    """Paar's networks and the shortest from greedy elimination.
+    """Returns Paar's networks and the shortest from greedy elimination.
 
     Paar's stay even when they are longer, because the walk often takes them further.
     """
@@ -96,7 +96,7 @@ def _starts(
 
 
 def _plan(network: Network) -> tuple[int, int]:
-    """The steps on each side in one round, and the number of rounds."""
+    """Returns the steps on each side in one round, and the number of rounds."""
     gates = _size(network)
     steps = 200 + 10 * gates
     width = max(network.inputs, len(network.outputs))
@@ -106,7 +106,7 @@ def _plan(network: Network) -> tuple[int, int]:
 
 
 def _round(network: Network, steps: int, uphill: float, chance: Chance) -> Network:
-    """Walk on the transpose, then settle on the original with no uphill moves."""
+    """Walks on the transpose, then settles on the original with no uphill moves."""
     return walk(walk(network.transposed(), steps, uphill, chance).transposed(), steps, 0.0, chance)
 
 

@@ -7,7 +7,7 @@ shared signal before it sums any row, so tens of thousands are live for a large 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from .network import Builder, Network, Signal
+from .network import Network, NetworkBuilder, Signal
 from .paar import paar
 
 NARROWEST_TILE = 8  # columns
@@ -32,7 +32,7 @@ def most_live(network: Network) -> int:
 
 def depth_first(network: Network) -> Network:
     """Orders the same gates row by row, so that none comes before a row needs it."""
-    builder = Builder(network.inputs)
+    builder = NetworkBuilder(network.inputs)
     made: dict[Signal, Signal] = {signal: signal for signal in (None, *range(network.inputs))}
     pending = [signal for signal in reversed(network.outputs) if signal is not None]
     while pending:
@@ -78,7 +78,7 @@ def _in_tiles(rows: Sequence[int], columns: int, width: int, live: int) -> Netwo
 
     The result is None if more than `live` signals would be live.
     """
-    builder = Builder(columns)
+    builder = NetworkBuilder(columns)
     sums: list[Signal] = [None] * len(rows)
     for first in range(0, columns, width):
         count = min(width, columns - first)

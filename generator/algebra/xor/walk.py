@@ -12,14 +12,17 @@ Regrouping costs a gate when c + d has other users, and is then taken only rarel
 
 from collections.abc import Callable
 
-from .network import Builder, Network
+from .network import Network, NetworkBuilder
 
 Chance = Callable[[], float]
 """Returns the next number of a seeded sequence, uniform in [0, 1)."""
 
 
 def walk(network: Network, steps: int, uphill: float, chance: Chance) -> Network:
-    """The network after `steps` attempted moves. It can grow only if `uphill` is above zero."""
+    """Returns the network after `steps` attempted moves.
+
+    It can grow only if `uphill` is above zero.
+    """
     circuit = _Circuit(network)
     gates, operand, users, ways = circuit.gates, circuit.operand, circuit.users, circuit.ways
     for _ in range(steps if gates else 0):
@@ -64,7 +67,7 @@ class _Circuit:
                 self.users[row] += 1
 
     def rewire(self, v: int, p: int) -> bool:
-        """Compute v from p and v + p, unless that closes a cycle."""
+        """Computes v from p and v + p, unless that closes a cycle."""
         height, operand = self._height, self.operand
         level = height[v]
         pending = [p, v ^ p]
@@ -80,13 +83,13 @@ class _Circuit:
         return True
 
     def regroup(self, v: int, c: int, b: int) -> None:
-        """Compute v through the new signal c + b, where b and c lie below v."""
+        """Computes v through the new signal c + b, where b and c lie below v."""
         self._add(c, b, self._height[v])
         self._connect(v, c ^ b)
 
     def network(self) -> Network:
-        """The circuit as it stands."""
-        builder = Builder(self._start.inputs)
+        """Returns the circuit as it stands."""
+        builder = NetworkBuilder(self._start.inputs)
         for v in sorted(self.gates, key=self._height.__getitem__):
             builder.xor(builder.signal(self.operand[v]), builder.signal(self.operand[v] ^ v))
         outputs = [builder.signal(row) for row in self._start.rows()]
