@@ -153,7 +153,7 @@ def least_digit_bits(p: int, n: int) -> int:
 
 @lru_cache(maxsize=64)
 def reduced_system(p: int, n: int) -> Amns:
-    """Reduces the lattice by LLL, for the first gamma of order 2n among the powers of 2, 3, 4, ..."""
+    """Reduces by LLL, for the first gamma of order 2n among the powers of 2, 3, 4, ..."""
     powers = (pow(base, (p - 1) // (2 * n), p) for base in count(2))
     proper = [d for d in range(1, 2 * n) if 2 * n % d == 0]
     gamma = next(g for g in powers if all(pow(g, d, p) != 1 for d in proper))

@@ -24,7 +24,7 @@ def chosen_dimension(bits: int, degree: int) -> int:
 
 @lru_cache(maxsize=64)
 def chosen_prime(bits: int, degree: int) -> int:
-    """Returns the prime a^n + b^n of this length with the least b >= 2, and then the least a > b."""
+    """Returns the prime a^n + b^n of this length with the least b >= 2, then the least a > b."""
     n = chosen_dimension(bits, degree)
     for b in count(2):
         least = int(flint.fmpz(max(2 ** (bits - 1) - b**n, 0)).root(n))

@@ -25,7 +25,7 @@ def image_of_x(field: BinaryField, times: int) -> int:
 
 @lru_cache(maxsize=128)
 def images(field: BinaryField, times: int, count: int, radix_bits: int = 0) -> tuple[int, ...]:
-    """Returns what the first `count` bits of an element map to, if a is stored as a x^radix_bits."""
+    """Returns the images of an element's first `count` bits, if a is stored as a x^radix_bits."""
     t = image_of_x(field, times)
     image = field.reduce(field.pow(t, -radix_bits) << radix_bits)
     found = []

@@ -18,7 +18,7 @@ LANES = 64
 
 
 def keep_frobenius_fixed(batch: Sequence[int]) -> list[int]:
-    """Returns those of up to LANES polynomials, all of one degree n >= 2, that divide x^(2^n) - x."""
+    """Keeps those of up to LANES polynomials of one degree n >= 2, that divide x^(2^n) - x."""
     n = gf2x.degree(batch[0])
     lanes_with: dict[int, int] = defaultdict(int)
     for lane, polynomial in enumerate(batch):

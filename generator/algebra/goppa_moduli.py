@@ -40,7 +40,7 @@ def default_goppa_modulus(field: BinaryField, t: int) -> tuple[int, ...]:
 
 
 def _middle_exponents(below: int, most: int) -> Iterator[tuple[int, ...]]:
-    """Yields the sets of one to `most` exponents from 1 to below - 1, by rising value of their sum."""
+    """Yields the sets of one to `most` exponents from 1 to below - 1, in order as polynomials."""
     for top in range(1, below):
         yield (top,)
         if most > 1:

@@ -29,7 +29,7 @@ def default_modulus(n: int) -> int:
 
 
 def sparse_moduli(n: int) -> Iterator[int]:
-    """Yields every irreducible trinomial of degree n, then every pentanomial, each in rising order."""
+    """Yields every irreducible trinomial of degree n, then every pentanomial, both rising."""
     yield from trinomials(n)
     yield from pentanomials(n)
 

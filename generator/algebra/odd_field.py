@@ -207,7 +207,7 @@ class OddField:
         return _frobenius_image(self, times % self.degree)
 
     def frobenius_columns(self, times: int, count: int | None = None) -> list[list[int]]:
-        """Returns the matrix of a -> a^(p^times): entry i is the coefficients of the image of x^i."""
+        """Returns the matrix of a -> a^(p^times): entry i has the image of x^i."""
         image, power = self.frobenius_image(times), polynomial(self.characteristic, (1,))
         columns = []
         for _ in range(count or self.degree):

@@ -71,7 +71,7 @@ class SparseTester:
     def _conjugates(
         self, a: _Elements, middle: tuple[int, ...], constant: int
     ) -> Iterator[_Elements]:
-        """Yields a^q, a^(q^2), ... modulo F, in one array. Slices cost most, so each is made once."""
+        """Yields a^q, a^(q^2), ... modulo F, in one array. Each costly slice is made once."""
         if constant not in self._times:
             self._times = {constant: self._exp[self._log + self._log[constant]]}
         times_constant, squares = self._times[constant].take, self._squares.take

@@ -96,7 +96,7 @@ class Field(Bound):
         return self._system("matrix_vector", a, x)
 
     def solve(self, a: Sequence[Sequence[Element]], b: Sequence[Element]) -> list[Element]:
-        """Returns the x with a x = b. Raises CallError if a is singular. Needs a square [matrix]."""
+        """Returns the x with a x = b. A singular a raises CallError. Needs a square [matrix]."""
         return self._system("solve", a, b)
 
 

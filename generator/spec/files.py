@@ -28,7 +28,7 @@ _LONG_DOTTED_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """Returns the file's text, with LF line ends, ordinary spaces and no Markdown fence around it."""
+    """Returns the file's text, with LF line ends, ordinary spaces and no Markdown fence."""
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)

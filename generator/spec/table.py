@@ -80,7 +80,7 @@ class Table:
         return value.strip()
 
     def word(self, key: str, known: Sequence[str]) -> str:
-        """Returns a required string out of a few, in any letter case and with `_` standing for `-`."""
+        """Returns a required word out of a few, in any case and with `_` standing for `-`."""
         written = self.text(key, known[0])
         for word in known:
             if written.lower().replace("_", "-") == word.replace("_", "-"):
