@@ -13,8 +13,9 @@ from . import __version__, catalogue, toolchain
 from . import spec as specs
 from .audit.diff import diff
 from .audit.explain import explain_kernel, explain_set, widest_unit
+from .audit.output import other_version
 from .audit.stages import STAGES, to_dot, to_svg
-from .audit.verify import summary, verify
+from .audit.verify import FAILING, summary, verify
 from .columns import aligned
 from .emit.folder import Destination
 from .errors import CheckError, InputError
@@ -78,7 +79,7 @@ def _gen(args: argparse.Namespace) -> None:
                 destination.install(files)
     print(f"{spec.name}: {len(files)} files in {folder}, for {', '.join(library.parts)}")
     print(report, end="")
-    print(library.family.description())
+    print(library.description())
 
 
 def _explain(args: argparse.Namespace) -> None:
@@ -113,18 +114,33 @@ def _verify(args: argparse.Namespace) -> None:
     else:
         print("\n".join(f"{v.status:<8} {v.path}: {v.reason}" for v in verdicts))
         print(summary(verdicts))
-    refused = ("FAILED",) if args.accept_sampled else ("FAILED", "sampled")
-    if failures := [verdict for verdict in verdicts if verdict.status in refused]:
+    accepted = ("sampled",) if args.accept_sampled else ()
+    failures = [v for v in verdicts if v.status in FAILING and v.status not in accepted]
+    if not failures:
+        return
+    if version := other_version(Path(args.folder)):
         raise CheckError(
-            f"{args.folder}: {len(failures)} of its files did not verify. The first is "
-            f"{failures[0].path}: {failures[0].reason}.\n"
-            "Undo the edits, or generate the folder again from its spec.toml."
+            f"{args.folder}: fieldsmith {version} wrote this folder, and this is {__version__}. "
+            f"{len(failures)} of its files did not verify, as versions write different files.\n"
+            f"Verify it with fieldsmith {version}. Or generate its spec.toml into another folder, "
+            "verify that, and compare the two with `fieldsmith diff`."
         )
+    fix = "Undo the edits, or generate the folder again from its spec.toml."
+    if all(verdict.status == "unchecked" for verdict in failures):
+        fix = "These files are as fieldsmith writes them, so please report this as its fault."
+    raise CheckError(
+        f"{args.folder}: {len(failures)} of its files did not verify. The first is "
+        f"{failures[0].path}: {failures[0].reason}.\n{fix}"
+    )
 
 
 def _diff(args: argparse.Namespace) -> None:
     with showing_progress("diff") as progress:
         changes = diff(Path(args.old), Path(args.new), progress)
+    for folder in (args.old, args.new):
+        if version := other_version(Path(folder)):
+            note = f"fieldsmith {version} wrote this folder, and this is {__version__}."
+            print(f"fieldsmith: {folder}: {note}", file=sys.stderr)
     if args.json:
         print(json.dumps([change._asdict() for change in changes], indent=1))
     else:
@@ -206,7 +222,7 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         metavar="KEY=VALUE",
         help="also time with this [tuning] setting, such as reduction=montgomery; repeatable. "
-        "With no setting, time the family's usual rivals",
+        "With no setting, time the family's usual alternatives",
     )
     return parser
 

@@ -10,7 +10,7 @@ from ..ir import Kernel
 from ..ir.reading import from_text
 from ..targets import TARGETS
 from .joined import split_joined
-from .lifting import Symbols, UnreadableError
+from .readers.lifting import Symbols, UnreadableError
 
 _KERNEL_FILE = re.compile(r"src/(\w+)/(\w+)\.(c|asm)")
 _TABLE = re.compile(r"uint8_t \w+?_table_(\w+)_[a-z0-9]+\[\d+\] = \{([\d,\s]*)\}")

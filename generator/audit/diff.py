@@ -13,9 +13,9 @@ from ..progress import Progress
 from ..targets import TARGETS
 from .contents import KernelFile
 from .equivalence import equivalent
-from .lifting import Reading, UnreadableError, UnsafeError
 from .output import OutputFolder, spec_of
 from .proof.prover import Prover
+from .readers.lifting import Reading, UnreadableError, UnsafeError
 from .sampling import agree_on_samples
 
 _SAME = "same function, another schedule"

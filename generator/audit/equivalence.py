@@ -9,11 +9,11 @@ which leaves an invariant that holds by induction.
 It can fail to see that two kernels are equal. It cannot call unequal ones equal.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..ir import Address, Block, Buffer, Call, Kernel, Loop, Node, Scalar, Type
+from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Scalar, Type
 from ..ir.operations import CHAINED, COMMUTATIVE
 from ..ir.program import written_by
 
@@ -36,7 +36,7 @@ class _Write(NamedTuple):
 
 @dataclass
 class _Terms:
-    """Terms by number, each made once. Operands have lower numbers, but for a variable's next."""
+    """Holds terms by number, each made once. An operand has a lower number than its user."""
 
     terms: list[_Term] = field(default_factory=list)
     numbers: dict[_Term, int] = field(default_factory=dict)
@@ -53,7 +53,7 @@ class _Terms:
         return self.make(("const", value), (), value.bit_length())
 
     def cut(self, number: int, bits: int) -> int:
-        """The low bits of a term. Those of a load are a shorter load."""
+        """Returns the low bits of a term. Those of a load are a shorter load."""
         term = self.terms[number]
         if term.bits <= bits:
             return number
@@ -102,7 +102,7 @@ class _Walker:
         return term
 
     def earlier(self, address: Address) -> list[_Write]:
-        """The writes that may show through at an address, latest first."""
+        """Lists the writes that may show through at an address, latest first."""
         found = []
         for write in reversed(self.log.get(address.buffer.group, ())):
             if write.address.may_overlap(address):
@@ -230,7 +230,7 @@ def _as_shuffle(node: Node) -> tuple[int, ...] | None:
 
 
 def _classes(graph: _Terms, previous: list[int] | None) -> list[int]:
-    """One round: a class for each term, given those that the variables' next values had."""
+    """Gives each term a class, from those that the variables' next values had a round ago."""
     names: dict[Hashable, int] = {}
     sums: dict[int, frozenset[int]] = {}  # the classes that are sums, as sets of other classes
     classes: list[int] = []
@@ -263,16 +263,31 @@ def _signature(kernel: Kernel) -> list[tuple[str, Type | str]]:
     return [(p.name, p.group if isinstance(p, Buffer) else p.type) for p in kernel.params]
 
 
-def equivalent(a: Kernel, b: Kernel, addresses: bool = False) -> bool:
-    """Callees and tables are compared by name. With `addresses`, b may load only where a does."""
+def equivalent(a: Kernel, b: Kernel, addresses: bool = False, public: Collection[int] = ()) -> bool:
+    """Tells whether two kernels were shown equal. Callees and tables are compared by name.
+
+    With `addresses`, b may load only where a does. Each of b's values in `public` must equal an
+    index value of a.
+    """
     graph = _Terms()
-    walkers = _Walker(graph, a), _Walker(graph, b)
+    first, second = _Walker(graph, a), _Walker(graph, b)
     previous, classes = None, _classes(graph, None)
     for _ in range(_MOST_ROUNDS):
         if classes == previous or not graph.following:
-            effects = [{classes[term] for term in walker.effects} for walker in walkers]
-            loads = [{classes[term] for term in walker.indexed} for walker in walkers]
-            quiet = not addresses or loads[1] <= loads[0]
-            return effects[0] == effects[1] and quiet and _signature(a) == _signature(b)
+            break
         previous, classes = classes, _classes(graph, classes)
-    return False
+    else:
+        return False
+
+    def among(terms: Iterable[int], others: Iterable[int]) -> bool:
+        return {classes[term] for term in terms} <= {classes[term] for term in others}
+
+    types = a.types()
+    indices = (term for value, term in first.values.items() if types[value] is INDEX)
+    return (
+        _signature(a) == _signature(b)
+        and among(first.effects, second.effects)
+        and among(second.effects, first.effects)
+        and (not addresses or among(second.indexed, first.indexed))
+        and among((term for value, term in second.values.items() if value in public), indices)
+    )

@@ -10,17 +10,17 @@ from ..emit.transaction import is_half_replaced
 from ..errors import InputError
 from ..targets import TARGETS
 from .contents import Contents, KernelFile
-from .lifting import Reading, UnreadableError
-from .read_assembly import read_assembly
-from .read_c import read_c
+from .readers.c import read_c
+from .readers.lifting import Reading, UnreadableError
+from .readers.x86 import read_assembly
 
 _FIX = "Give a folder that `fieldsmith gen` wrote."
 # What the builder of IR raises at operands that no instruction could have.
 _NONSENSE = (ValueError, TypeError, LookupError, ArithmeticError, AssertionError, RecursionError)
 
 
-def version_advice(folder: Path) -> str:
-    """Checks that the folder is an output. The advice is empty unless another version wrote it."""
+def other_version(folder: Path) -> str | None:
+    """Checks that the folder is an output, and returns the version that wrote it if not ours."""
     if is_half_replaced(folder):
         raise InputError(
             f"{folder}: a run of gen or build is replacing its files, or was killed while it did.\n"
@@ -28,9 +28,7 @@ def version_advice(folder: Path) -> str:
         )
     manifest = read_manifest(folder, _FIX)
     check_links(folder, manifest["files"], "Put what the link stands for in its place.")
-    generator = manifest["generator"]
-    same = generator == __version__
-    return "" if same else f"verify it with fieldsmith {generator[:40]}, which wrote it"
+    return None if manifest["generator"] == __version__ else str(manifest["generator"][:40])
 
 
 def spec_of(folder: Path) -> specs.Spec:
@@ -41,7 +39,7 @@ def spec_of(folder: Path) -> specs.Spec:
 
 
 def _files(folder: Path) -> dict[str, bytes]:
-    """Everything but build products and hidden files."""
+    """Reads everything but build products and hidden files."""
     files = {}
     try:
         for top in sorted(folder.iterdir()):
@@ -57,7 +55,7 @@ class OutputFolder(Contents):
     """With `generated`, kernels are read against its IR, tables and names, and not the folder's."""
 
     def __init__(self, folder: Path, generated: Contents | None = None) -> None:
-        self.folder, self.advice = folder, version_advice(folder)
+        self.folder, self.other_version = folder, other_version(folder)
         super().__init__(_files(folder), generated)
         self._readings: dict[tuple[str, bytes], Reading] = {}
 

@@ -11,7 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from ..emit.library import MANIFEST
 from ..errors import InputError
@@ -20,12 +20,13 @@ from ..progress import Progress
 from ..spec import Params
 from .contents import Contents, KernelFile
 from .equivalence import equivalent
-from .lifting import UnreadableError, UnsafeError
-from .output import OutputFolder, spec_of, version_advice
+from .output import OutputFolder, other_version, spec_of
 from .proof.prover import Outcome, Prover
+from .readers.lifting import UnreadableError, UnsafeError
 from .sampling import agree_on_samples
 
-Status = Literal["proved", "matched", "sampled", "FAILED", "ignored"]
+Status = Literal["proved", "matched", "sampled", "unchecked", "FAILED", "ignored"]
+FAILING = ("sampled", "unchecked", "FAILED")
 
 # make prefers some names to Makefile and remakes that from others. A header can hide a system one.
 _BUILT = re.compile(r"(?is)src/.*|(gnu)?makefile(\..*)?|.*\.(h|gch|pch)")
@@ -38,18 +39,23 @@ class Verdict(NamedTuple):
 
 
 def verify(folder: Path, progress: Progress) -> list[Verdict]:
-    advice = version_advice(folder)
+    version = other_version(folder)
     try:
         spec = spec_of(folder)
         generated = Contents(generate(spec, progress).library.files())
     except InputError as error:
-        raise (InputError(f"{error}\nOr {advice}.") if advice else error) from None
+        if version is None:
+            raise
+        raise InputError(
+            f"{error}\nOr verify it with fieldsmith {version}, which wrote it."
+        ) from None
     return list(Verifier(OutputFolder(folder, generated), spec.params).run(progress))
 
 
 def summary(verdicts: list[Verdict]) -> str:
     counts = Counter(verdict.status for verdict in verdicts)
-    return ", ".join(f"{counts[s]} {s.lower()}" for s in ("proved", "matched", "sampled", "FAILED"))
+    counted = (status for status in get_args(Status) if status != "ignored")
+    return ", ".join(f"{counts[status]} {status.lower()}" for status in counted)
 
 
 class Verifier:
@@ -68,8 +74,8 @@ class Verifier:
         for path in sorted({*self.expected, *self.output.entries}):
             progress(f"verifying {path}")
             status, reason = self.judge(path)
-            if status in ("FAILED", "sampled") and self.output.advice:
-                reason += f"; {self.output.advice}"
+            if status in FAILING and self.output.other_version:
+                reason += f"; fieldsmith {self.output.other_version} wrote this folder"
             yield Verdict(path, status, reason)
 
     def judge(self, path: str) -> tuple[Status, str]:
@@ -87,14 +93,14 @@ class Verifier:
                 return "FAILED", str(error)
             except UnreadableError as error:
                 if unedited:
-                    return "matched", f"a regeneration; it was not read back ({error})"
+                    return "unchecked", f"a regeneration, which could not be read back: {error}"
                 return "FAILED", f"cannot be read: {error}"
         if unedited or (path == MANIFEST and self._manifest_fits()):
             return "matched", "a regeneration"
         return "FAILED", "differs from a regeneration"
 
     def _manifest_fits(self) -> bool:
-        """Whether it is a regeneration's, but for digests that are those of edited files."""
+        """Tells whether the manifest is a regeneration's, but for edited files' digests."""
         files = self.output.files
         wanted, found = json.loads(self.expected[MANIFEST]), json.loads(files[MANIFEST])
         digests = found.get("files")
@@ -114,19 +120,23 @@ class Verifier:
             return "FAILED", f"is not {outcome.statement}: {outcome.why}"
         timing = "; declassifies, as its head says" if model.declassifies else ""
         proof = outcome if outcome and outcome.result == "proved" else None
-        if proof and proof.reach != "part" and unedited:
+        whole = proof is not None and proof.reach != "part"
+        if proof and whole and unedited and not reading.unwiped:
             return "proved", proof.statement + timing
-        same = equivalent(model, reading.kernel, addresses=model.declassifies)
-        if proof and proof.reach != "part" and same:
-            return "proved", proof.statement + timing
+        if equivalent(model, reading.kernel, model.declassifies, reading.unwiped):
+            if proof and whole:
+                return "proved", proof.statement + timing
+            return "matched", f"its IR, for all inputs{timing}{_remark(outcome)}"
         if proof and proof.reach == "contract" and not model.declassifies:
             return "proved", f"{proof.statement}, though not in the way of its IR"
-        if same:
-            return "matched", f"its IR, for all inputs{timing}{_remark(outcome)}"
+        if model.declassifies and equivalent(model, reading.kernel, addresses=True):
+            return "FAILED", "a value that its IR does not make public stays on the stack"
         if unedited:
-            return "matched", f"a regeneration; it was not shown equal to its IR{_remark(outcome)}"
+            return "unchecked", f"a regeneration, but not shown equal to its IR{_remark(outcome)}"
         if model.declassifies and equivalent(model, reading.kernel):
             return "FAILED", "reads at an address that its IR does not, which may show a secret"
+        if reading.unwiped:
+            return "FAILED", "not shown equal to its IR, and values stay on the stack"
         agreement = agree_on_samples(model, reading.kernel)
         if agreement:
             return "sampled", "not shown equal to its IR, though a few inputs give the same results"

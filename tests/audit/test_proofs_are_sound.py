@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from fieldsmith.audit.output import OutputFolder, spec_of
 from fieldsmith.audit.proof.claims import Subject
-from fieldsmith.audit.proof.machine import Program
+from fieldsmith.audit.proof.executor import Program
 from fieldsmith.audit.proof.prover import attempt, claim_for
 from fieldsmith.cli import main
 from fieldsmith.fields.signatures import binary

@@ -4,8 +4,8 @@ import random
 
 import pytest
 from fieldsmith.audit.equivalence import equivalent
-from fieldsmith.audit.lifting import UnreadableError, UnsafeError
 from fieldsmith.audit.output import OutputFolder
+from fieldsmith.audit.readers.lifting import UnreadableError, UnsafeError
 from fieldsmith.ir import V128, Builder
 from fieldsmith.ir.interpreter import run
 

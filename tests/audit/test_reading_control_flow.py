@@ -4,8 +4,8 @@ import re
 
 import pytest
 from fieldsmith.audit.equivalence import equivalent
-from fieldsmith.audit.lifting import UnreadableError, UnsafeError
 from fieldsmith.audit.output import OutputFolder
+from fieldsmith.audit.readers.lifting import UnreadableError, UnsafeError
 from fieldsmith.audit.sampling import agree_on_samples
 from fieldsmith.ir import W64, Builder
 from fieldsmith.ir.interpreter import run

@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 from fieldsmith.audit.output import OutputFolder, spec_of
+from fieldsmith.audit.readers.lifting import UnreadableError
 from fieldsmith.audit.verify import Verdict, Verifier
 from fieldsmith.cli import main
 
@@ -64,7 +65,6 @@ def test_an_untouched_folder_verifies_and_its_products_are_proved(copy, capsys):
     assert wanted & set(found) <= proved and len(proved) > 40
     assert not any("not proved" in entry["reason"] for entry in found.values())
     assert found["NOTES"]["status"] == "ignored"
-    assert not any("not read back" in entry["reason"] for entry in found.values())
 
 
 def test_edits_outside_the_kernels_are_found(copy, capsys):
@@ -99,6 +99,27 @@ def test_a_failure_names_the_version_that_wrote_the_folder(copy, original, capsy
     edit(copy, "f.h", "^#endif", "\n#endif")
     status, found = report(capsys, "verify", copy)
     assert status == 1 and "fieldsmith 0.0.7" in found["f.h"]["reason"]
+    assert main(["verify", str(copy)]) == 1
+    message = capsys.readouterr().err
+    assert "fieldsmith 0.0.7 wrote this folder, and this is" in message and "Undo" not in message
+    assert main(["diff", str(copy), str(original)]) == 1
+    assert "fieldsmith 0.0.7 wrote this folder" in capsys.readouterr().err
+
+
+def test_an_unedited_kernel_that_cannot_be_read_back_fails(original, monkeypatch, capsys):
+    def refuse(*_):
+        raise UnreadableError("a new syntax")
+
+    monkeypatch.setattr("fieldsmith.audit.output.read_assembly", refuse)
+    status, found = report(capsys, "verify", original, "--accept-sampled")
+    assert (status, found[MUL]["status"]) == (1, "unchecked")
+    assert found["src/avx2/mul.c"]["status"] == "proved"
+
+
+def test_an_unedited_kernel_that_is_not_shown_equal_to_its_ir_fails(original, monkeypatch):
+    assert verdict(original, original, "src/avx2/pow.asm").status == "matched"
+    monkeypatch.setattr("fieldsmith.audit.verify.equivalent", lambda *_, **__: False)
+    assert verdict(original, original, "src/avx2/pow.asm").status == "unchecked"
 
 
 @pytest.mark.parametrize("junk", [b"", b"\xff\x00\xfe" * 9, b"{\n}\n"])
@@ -131,6 +152,8 @@ def test_every_dropped_instruction_of_a_product_is_caught(copy, original):
         ),
         (MUL, "^    ret", "    xor ebx, ebx\n    ret", "rbx is not preserved"),
         (MUL, "^    ret", "    mov rax, [rsi + 4096]\n    ret", "outside a"),
+        (MUL, "^    ret", "    vpxor zmm1, zmm1, zmm1\n    ret", "cannot be read"),
+        (MUL, "^    ret", "    vpxor xmm16, xmm1, xmm1\n    ret", "cannot be read"),
         (MUL, "^    ret", "    db 0x90\n    ret", "cannot be read"),
         (MUL, "^default rel", "default rel\n%define vpxor vpand", "cannot be read"),
         (SELECT, "^    ret", "    test ecx, ecx\n    jz .end\n    ret", "cannot be read"),

@@ -5,8 +5,8 @@ from itertools import permutations
 
 import pytest
 from fieldsmith.audit.equivalence import equivalent
-from fieldsmith.audit.lifting import UnsafeError
 from fieldsmith.audit.output import OutputFolder
+from fieldsmith.audit.readers.lifting import UnsafeError
 from fieldsmith.ir import V256, W64, Builder, Index
 from fieldsmith.ir.interpreter import run
 from fieldsmith.passes import fit, prepare

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from fieldsmith.algebra.xor import minimise
 from fieldsmith.audit.proof.claims import Subject
+from fieldsmith.audit.proof.executor import Program
 from fieldsmith.audit.proof.linear_map import linear_map_claim
-from fieldsmith.audit.proof.machine import Program
 from fieldsmith.audit.proof.prover import attempt
 from fieldsmith.cli import main
 from fieldsmith.families.linear_map.kernels import crowded_lengths, strips_kernel

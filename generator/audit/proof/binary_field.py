@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from ...algebra.integers import ceil_div
 from ...ir import Buffer
-from .binary_layout import Layout, layout_of
+from .binary_layout import BinaryLayout, layout_of
 from .bit_cases import BitCase
 from .bits import BitDomain
 from .claims import Case, Claim, Sample, Subject, of_one_case, run_case, run_counts
-from .machine import Machine, Memory, Program, UnprovedError
+from .executor import Executor, Program, Region, UnprovedError
 from .polynomials import UNKNOWN, Bits, add
 
 _LARGEST_PRODUCT = 2048  # degree; the time grows with its cube
@@ -22,16 +23,16 @@ def word_product_claim(subject: Subject) -> Claim | None:
         return None
 
     def make(sample: Sample) -> Case:
-        case, r = BitCase(sample), Memory("r", 16)
+        case, r = BitCase(sample), Region("r", 16)
         a, b = case.unknowns(64), case.unknowns(64)
         args = [r, case.compact(a), case.compact(b)]
         return Case(case, args, lambda _: case.expect(r, case.atoms.convolution(a, b)))
 
-    def shortcut(machine: Machine, args: Sequence[Any]) -> bool:
-        if not isinstance(machine.domain, BitDomain):
+    def shortcut(executor: Executor, args: Sequence[Any]) -> bool:
+        if not isinstance(executor.domain, BitDomain):
             return False
         a, b = (arg if isinstance(arg, int | list | tuple) else None for arg in args[1:])
-        machine.store(args[0], 16, machine.domain.word_product(a, b), 16)  # type: ignore[arg-type]
+        executor.store(args[0], 16, executor.domain.word_product(a, b), 16)  # type: ignore[arg-type]
         return True
 
     claim = of_one_case(subject, "the carry-less product", make)
@@ -47,7 +48,7 @@ def binary_field_claim(subject: Subject, modulus: int) -> Claim | None:
 
 
 class _Claims:
-    def __init__(self, subject: Subject, layout: Layout) -> None:
+    def __init__(self, subject: Subject, layout: BinaryLayout) -> None:
         self.name, self.sizes, self.layout = subject.model.name, subject.sizes, layout
         self.model, self.degree, self.size = subject.model, layout.degree, layout.size
 
@@ -58,7 +59,7 @@ class _Claims:
 
         return Claim(statement, prove, given=self.layout)
 
-    def _element(self, case: BitCase, name: str) -> tuple[Bits, Memory]:
+    def _element(self, case: BitCase, name: str) -> tuple[Bits, Region]:
         digits = case.unknowns(self.degree, self.layout.is_scaled)
         return digits, case.holding(name, self.layout.placed(digits))
 
@@ -66,7 +67,7 @@ class _Claims:
         """r = the rule of all the other buffers."""
 
         def make(case: BitCase) -> Case:
-            r = Memory("r", self.size)
+            r = Region("r", self.size)
             inputs = [self._element(case, name) for name in "ab"[: len(self.sizes) - 1]]
 
             def check(result: Any) -> None:
@@ -100,8 +101,8 @@ class _Claims:
         digits = "".join(re.findall(r"\d+", self.name))
         times, statement = named.get(self.name) or (int(digits), f"a^(2^{digits})")
 
-        def shortcut(machine: Machine, args: Sequence[Any]) -> bool:
-            (r, a), domain = args, machine.domain
+        def shortcut(executor: Executor, args: Sequence[Any]) -> bool:
+            (r, a), domain = args, executor.domain
             apart = r.memory is not a.memory or (
                 isinstance(r.start, int)
                 and isinstance(a.start, int)
@@ -109,10 +110,10 @@ class _Claims:
             )
             if not (isinstance(domain, BitDomain) and (apart or r == a)):
                 return False
-            given = layout.digits(domain.bits(machine.load(a, size, size), 8 * size))
+            given = layout.digits(domain.bits(executor.load(a, size, size), 8 * size))
             if given is not None:
                 result = layout.placed(layout.power(times)(given))
-                machine.store(r, size, domain.compact(result), size)
+                executor.store(r, size, domain.compact(result), size)
             return given is not None
 
         claim = self._claim(statement, self._of_elements(lambda _, a: layout.power(times)(a)))
@@ -131,7 +132,7 @@ class _Claims:
         """An encoding that is not canonical has a lowest bit that makes it so."""
 
         def make(excess: Bits, case: BitCase) -> Case:
-            plain, r = case.unknowns(self.degree), Memory("r", self.size)
+            plain, r = case.unknowns(self.degree), Region("r", self.size)
             above = case.unknowns(-self.degree % 8 - len(excess)) if excess else []
 
             def check(result: Any) -> None:
@@ -146,14 +147,14 @@ class _Claims:
 
     def to_bytes(self) -> Claim:
         def make(case: BitCase) -> Case:
-            (a, memory), out = self._element(case, "a"), Memory("out", -(-self.degree // 8))
+            (a, memory), out = self._element(case, "a"), Region("out", ceil_div(self.degree, 8))
             return Case(case, [out, memory], lambda _: case.expect(out, self.layout.to_plain(a)))
 
         return self._claim("the inverse of from_bytes", make)
 
     def from_uint(self) -> Claim:
         def make(case: BitCase) -> Case:
-            value, r = case.unknowns(64), Memory("r", self.size)
+            value, r = case.unknowns(64), Region("r", self.size)
             one = self.layout.to_digits([value[0]] + [0] * (self.degree - 1))
             args = [r, case.compact(value)]
             return Case(case, args, lambda _: case.expect(r, self.layout.placed(one)))
@@ -166,7 +167,7 @@ class _Claims:
         def make(low: Bits, same: bool, case: BitCase) -> Case:
             bit = low + case.unknowns(32 - len(low)) + [UNKNOWN] * 32
             x, y = case.unknowns(8 * self.size), case.unknowns(8 * self.size)
-            a, b, r = case.holding("a", x), case.holding("b", y), Memory("r", self.size)
+            a, b, r = case.holding("a", x), case.holding("b", y), Region("r", self.size)
             b, y = (a, x) if same else (b, y)
             first, second = (y, x) if any(low) else (x, y)
             if self.name == "select":
@@ -188,7 +189,7 @@ class _Claims:
         layout, size, summed = self.layout, self.size, self.name == "dot"
 
         def make(sample: Sample, count: int) -> Case:
-            case, r = BitCase(sample), Memory("r", size if summed else count * size)
+            case, r = BitCase(sample), Region("r", size if summed else count * size)
             xs, ys = ([self._element(case, name)[0] for _ in range(count)] for name in "ab")
             a = case.holding("a", [bit for x in xs for bit in layout.placed(x)])
             b = case.holding("b", [bit for y in ys for bit in layout.placed(y)])
@@ -218,7 +219,7 @@ class _Claims:
 
         def make(case: BitCase) -> Case:
             a, b = case.unknowns(length, True), case.unknowns(length, True)
-            r = Memory("r", result or 0)
+            r = Region("r", result or 0)
             args = [r, case.holding("a", a, first), case.holding("b", b, second)]
             return Case(case, args, lambda _: case.expect(r, case.atoms.convolution(a, b)))
 
@@ -226,7 +227,7 @@ class _Claims:
 
     def reduction(self) -> Claim | None:
         def make(case: BitCase) -> Case:
-            wide, r = case.unknowns(2 * self.degree - 1), Memory("r", self.size)
+            wide, r = case.unknowns(2 * self.degree - 1), Region("r", self.size)
             args = [r, case.holding("a", wide, self.sizes[1])]
             return Case(case, args, lambda _: case.expect(r, self.layout.reduced(wide)))
 

@@ -8,26 +8,27 @@ taking it on trust: the other claims then show that it is an isomorphism, which 
 from functools import cache, cached_property, lru_cache
 
 from ...algebra import bitmatrix
+from ...algebra.integers import ceil_div
 from ...ir import Buffer
 from .bit_cases import BitCase
-from .gf2 import Matrix, frobenius, remainder
-from .machine import Machine, Memory, Program, UnprovedError, View
+from .executor import Executor, Program, Region, UnprovedError, View
+from .gf2 import BitMatrix, frobenius, remainder
 from .polynomials import Bits, has_unknown
 
 _LARGEST_TOWER = 512  # degree; the table of its products takes degree^3 / 8 bytes
 
 
-class Layout:
+class BinaryLayout:
     """An element is `size` bytes. Its *digits* are the bits at `places`; the rest are zero."""
 
     def __init__(self, modulus: int, images: tuple[int, ...]) -> None:
         self.modulus, self.degree, self.size = modulus, modulus.bit_length() - 1, len(images) // 8
         self.places = [place for place, image in enumerate(images) if image]
-        self.to_digits = Matrix([images[place] for place in self.places])
-        self.to_plain = Matrix(_inverse(self.to_digits.rows, self.degree))
-        identity = Matrix.identity(self.degree).rows
+        self.to_digits = BitMatrix([images[place] for place in self.places])
+        self.to_plain = BitMatrix(_inverse(self.to_digits.rows, self.degree))
+        identity = BitMatrix.identity(self.degree).rows
         assert (self.to_plain @ self.to_digits).rows == identity
-        times_x = Matrix(remainder([0, *identity], modulus))
+        times_x = BitMatrix(remainder([0, *identity], modulus))
         # Only a product by a constant commutes with that by x.
         self.is_scaled = (times_x @ self.to_digits).rows == (self.to_digits @ times_x).rows
         self.power = cache(self._power)
@@ -44,7 +45,7 @@ class Layout:
         is_padded = bits.count(0) - digits.count(0) == len(bits) - len(digits)
         return digits if is_padded and not has_unknown(digits) else None
 
-    def _power(self, times: int) -> Matrix:
+    def _power(self, times: int) -> BitMatrix:
         return self.to_digits @ frobenius(self.modulus, times % self.degree) @ self.to_plain
 
     def reduced(self, product: Bits) -> Bits:
@@ -72,27 +73,27 @@ class Layout:
         """The digits of a product, with a_i b_j where `Atoms.grid` has it."""
         if self.degree > _LARGEST_TOWER:
             raise UnprovedError("the field is too large for a table of its products")
-        n, row = self.degree, -(-self.degree // 8)
+        n, row = self.degree, ceil_div(self.degree, 8)
         multiple, multiples = self.to_plain.rows, []  # x^t b, with a row for each coefficient
         for _ in range(n):
             packed = b"".join(bit.to_bytes(row, "little") for bit in multiple)
             multiples.append(int.from_bytes(packed, "little"))
             multiple = remainder([0, *multiple], self.modulus)
-        by_digit = Matrix(bitmatrix.transpose(self.to_plain.rows, n))(multiples)
+        by_digit = BitMatrix(bitmatrix.transpose(self.to_plain.rows, n))(multiples)
         parts = [part.to_bytes(n * row, "little") for part in by_digit]
         columns = (b"".join(p[at : at + row] for p in parts) for at in range(0, n * row, row))
         return self.to_digits([int.from_bytes(column, "little") for column in columns])
 
 
-_shared = lru_cache(maxsize=4)(Layout)
+_shared = lru_cache(maxsize=4)(BinaryLayout)
 
 
 def _rows(reference: Program, name: str, count: int | None) -> list[int]:
     """The matrix of a conversion, for so many of its input's bits or for all."""
     case, (result, source) = BitCase(None), reference.kernel(name).params
     assert isinstance(result, Buffer) and isinstance(source, Buffer) and source.size
-    given, r = case.unknowns(count or 8 * source.size), Memory(result.name, result.size or 0)
-    Machine(reference, case).run(name, [View(r), View(case.holding("in", given, source.size))])
+    given, r = case.unknowns(count or 8 * source.size), Region(result.name, result.size or 0)
+    Executor(reference, case).run(name, [View(r), View(case.holding("in", given, source.size))])
     bits, every = case.content(r), sum(given)
     if any(bit & every != bit for bit in bits):
         raise UnprovedError(f"{name} is not found to be linear")
@@ -100,7 +101,7 @@ def _rows(reference: Program, name: str, count: int | None) -> list[int]:
 
 
 def _inverse(rows: list[int], degree: int) -> list[int]:
-    if rows == Matrix.identity(degree).rows:
+    if rows == BitMatrix.identity(degree).rows:
         return rows
     try:
         if len(rows) == degree:
@@ -111,7 +112,7 @@ def _inverse(rows: list[int], degree: int) -> list[int]:
 
 
 @lru_cache(maxsize=8)
-def layout_of(modulus: int, reference: Program) -> Layout:
+def layout_of(modulus: int, reference: Program) -> BinaryLayout:
     """A set without `from_bytes` has its digits at the first places that `to_bytes` reads."""
     degree = modulus.bit_length() - 1
     try:

@@ -4,9 +4,10 @@ import random
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ...algebra.integers import ceil_div
 from .bits import BitDomain, Value
 from .claims import Sample
-from .machine import Memory, UnprovedError, WrongError
+from .executor import Region, UnprovedError, WrongError
 from .polynomials import UNKNOWN, Bits, add, has_unknown
 
 
@@ -24,9 +25,9 @@ class BitCase(BitDomain):
             return [1 if self._ones else self._random.getrandbits(1) for _ in range(count)]
         return self.atoms.fresh_words(count) if words else self.atoms.fresh(count)
 
-    def holding(self, name: str, bits: Bits, size: int | None = None) -> Memory:
-        size = -(-len(bits) // 8) if size is None else size
-        return Memory(name, size, self.compact(self.bits(bits, 8 * size)) if size else 0)
+    def holding(self, name: str, bits: Bits, size: int | None = None) -> Region:
+        size = ceil_div(len(bits), 8) if size is None else size
+        return Region(name, size, self.compact(self.bits(bits, 8 * size)) if size else 0)
 
     def summing(self, count: int) -> tuple[Value, Callable[[Any], Any]]:
         """A trip must add to the sum something that depends on no sum, and is 0 for zeros.
@@ -44,16 +45,16 @@ class BitCase(BitDomain):
 
         return earlier, total
 
-    def content(self, memory: Memory) -> Bits:
+    def content(self, memory: Region) -> Bits:
         if None in memory.cells[: memory.size]:
             raise WrongError(f"it leaves part of {memory.name} unwritten")
         size = memory.size
         return self.bits(memory.read(self, 0, size, size), 8 * size) if size else []
 
-    def expect(self, memory: Memory, expected: Bits) -> None:
+    def expect(self, memory: Region, expected: Bits) -> None:
         self.compare(memory.name, self.content(memory), self.bits(expected, 8 * memory.size))
 
-    def expect_total(self, memory: Memory, expected: Bits) -> None:
+    def expect_total(self, memory: Region, expected: Bits) -> None:
         found = [bit ^ (bit & self._earlier) for bit in self.content(memory)]
         self.compare(memory.name, found, self.bits(expected, 8 * memory.size))
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 from operator import itemgetter
 
 from ...ir import Node
-from .machine import Piece
-from .moves import STRIDE, ZERO, Picks, picks_of
+from .executor import Piece
+from .moves import ZERO, Picks, picks_of, stride_of
 from .polynomials import UNKNOWN, Atoms, Bits, Words, add, has_unknown
 
 Value = Bits | Words | int | None
@@ -19,7 +19,7 @@ def _digits(number: int, count: int) -> bytes:
 
 
 def _settled(bits: Bits) -> Bits | int:
-    """An integer if all are known."""
+    """Returns the bits as an integer if all are known."""
     if bits[0] > 1 or max(bits) > 1:
         return bits
     return int(bytes(bits)[::-1].translate(_FROM_DIGITS), 2)
@@ -34,7 +34,7 @@ def _word_picks(picks: Picks) -> list[int] | None:
 
 def _words(value: Value, count: int) -> list[int] | None:
     if isinstance(value, Words):
-        return [*value.lowest, *[0] * (count - len(value.lowest))]
+        return [*value.lowest[:count], *[0] * (count - len(value.lowest))]
     return [0] * count if value == 0 else None
 
 
@@ -43,7 +43,7 @@ class BitDomain:
         self.atoms = Atoms()
 
     def bits(self, value: Value, count: int) -> Bits:
-        """Cut off, or extended with zeros."""
+        """Returns `count` bits of a value, which is cut off or extended with zeros."""
         if isinstance(value, Words):
             value = self.atoms.expand(value)
         if isinstance(value, list):
@@ -74,7 +74,7 @@ class BitDomain:
     def apply(self, node: Node, args: list[Value]) -> Value:
         op, width = node.op, node.type.bits
         if op == "xor" and 0 in args:
-            return args[args[0] == 0]
+            return args[1] if args[0] == 0 else args[0]
         if op == "and" and isinstance(args[0], int):
             args = args[::-1]
         if op == "and" and isinstance(mask := args[1], int):
@@ -88,22 +88,19 @@ class BitDomain:
             if words is not None:
                 return words if any(words.lowest) else 0
         if picks is not None:
-            second = args[1] if op in ("shuffle", "join") and args[1:] else 0
-            source = self.bits(args[0], STRIDE) + (
-                [0] * STRIDE if second == 0 else self.bits(second, STRIDE)
-            )
-            source.append(0)
-            return _settled(list(itemgetter(*picks)(source)))
+            moved = args if op in ("shuffle", "join") else args[:1]
+            source = [bit for arg in moved for bit in self.bits(arg, stride_of(node))]
+            return _settled(list(itemgetter(*picks)([*source, 0])))  # ZERO picks the last
         bits = self._on_bits(node, [self.bits(arg, width) for arg in args])
         return None if bits is None else _settled(bits)
 
     def _on_words(self, node: Node, args: list[Value], picks: Picks | None) -> Words | None:
-        a, b = _words(args[0], STRIDE // 64), _words(args[-1], STRIDE // 64)
-        count = node.type.bits // 64
+        count = stride_of(node) // 64
+        a, b = _words(args[0], count), _words(args[-1], count)
         if a is None or b is None:
             return None
         if node.op == "xor":
-            return Words(add(a[:count], b))
+            return Words(add(a, b))
         if picks and (moved := _word_picks(picks)):
             source = [*a, *b, 0]
             return Words([source[at] for at in moved])
@@ -118,7 +115,7 @@ class BitDomain:
         return Words(result)
 
     def word_product(self, x: Value, y: Value) -> Value:
-        """The carry-less product of two words."""
+        """Returns the carry-less product of two words."""
         atoms = self.atoms
         factors = isinstance(x, Words) and atoms.are_factors(x)
         if factors and isinstance(x, Words) and isinstance(y, Words) and atoms.are_factors(y):
@@ -144,12 +141,12 @@ class BitDomain:
                     for x, y, m in zip(*args, strict=True)
                 ]
             case "clmul":
-                starts = ((at + 64 * node.imm[0], at + 64 * node.imm[1]) for at in (0, 128))
-                pairs = [(a[i : i + 64], b[j : j + 64]) for i, j in starts][: width // 128]
+                i, j = 64 * node.imm[0], 64 * node.imm[1]
+                pairs = ((a[at + i :][:64], b[at + j :][:64]) for at in range(0, width, 128))
                 return [bit for x, y in pairs for bit in self.atoms.convolution(x, y)]
             case "lookup":
-                halves = ((a[at : at + 128], b[at : at + 128]) for at in range(0, width, 128))
-                return [bit for table, picks in halves for bit in self._looked_up(table, picks)]
+                lanes = ((a[at : at + 128], b[at : at + 128]) for at in range(0, width, 128))
+                return [bit for table, picks in lanes for bit in self._looked_up(table, picks)]
             case "addc" | "subb" if len(args) == 2:
                 return _sum(a, b, node.op == "subb")
             case "add" | "sub" | "mul" | "gt":
@@ -204,7 +201,9 @@ def _is_bytewise(mask: Bits) -> bool:
 
 
 def _either(x: int, y: int) -> int:
-    return y if not x or x == y else x if not y else 1 if 1 in (x, y) else UNKNOWN
+    if not x or not y or x == y:
+        return x or y
+    return 1 if 1 in (x, y) else UNKNOWN
 
 
 def _sum(xs: Bits, ys: Bits, subtract: bool) -> Bits:

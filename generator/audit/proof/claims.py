@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ...ir import Buffer, Kernel
 from .counts import AnyCount, GroupError, Summing
-from .machine import Domain, Machine, Memory, Program, Shortcut, UnprovedError, View, WrongError
+from .executor import Domain, Executor, Program, Region, Shortcut, UnprovedError, View, WrongError
 
 _GROUPS = (1, 2, 4, 8)
 
@@ -46,16 +46,16 @@ class Subject(NamedTuple):
 
 @dataclass
 class Case:
-    """One run. `args` has a Memory for each buffer. `check` is given the kernel's result."""
+    """One run. `args` has a Region for each buffer. `check` is given the kernel's result."""
 
     domain: Domain
     args: Sequence[Any]
     check: Callable[[Any], None]
-    arrays: Mapping[Memory, int] = field(default_factory=dict)  # the bytes of an element of each
+    arrays: Mapping[Region, int] = field(default_factory=dict)  # the bytes of an element of each
     summing: Summing | None = None
 
 
-def _sharing(kernel: Kernel, case: Case) -> list[tuple[Memory, Memory]]:
+def _sharing(kernel: Kernel, case: Case) -> list[tuple[Region, Region]]:
     """Each result, with each input whose place it may take."""
     pairs = zip(kernel.params, case.args, strict=True)
     buffers = [(param, arg) for param, arg in pairs if isinstance(param, Buffer)]
@@ -67,9 +67,9 @@ def _sharing(kernel: Kernel, case: Case) -> list[tuple[Memory, Memory]]:
     ]
 
 
-def _run(machine: Machine, name: str, case: Case, count: object = None) -> None:
-    args = [View(arg) if isinstance(arg, Memory) else arg for arg in case.args]
-    case.check(machine.run(name, args if count is None else [*args[:-1], count]))
+def _run(executor: Executor, name: str, case: Case, count: object = None) -> None:
+    args = [View(arg) if isinstance(arg, Region) else arg for arg in case.args]
+    case.check(executor.run(name, args if count is None else [*args[:-1], count]))
 
 
 def _cast_shadows(kernel: Kernel, case: Case) -> None:
@@ -81,7 +81,7 @@ def run_case(program: Program, name: str, make: Callable[[], Case]) -> None:
     case, kernel = make(), program.kernel(name)
     _cast_shadows(kernel, case)
     try:
-        _run(Machine(program, case.domain), name, case)
+        _run(Executor(program, case.domain), name, case)
     except UnprovedError:
         for i, (_, shadowed) in enumerate(_sharing(kernel, case)):
             if shadowed.shadowed:
@@ -90,7 +90,7 @@ def run_case(program: Program, name: str, make: Callable[[], Case]) -> None:
                 source.cells += [None] * (result.size - source.size)
                 result.cells = source.cells
                 try:
-                    _run(Machine(program, case.domain), name, case)
+                    _run(Executor(program, case.domain), name, case)
                 except WrongError as error:
                     raise WrongError(f"{error} if {result.name} is {source.name}") from None
         raise
@@ -117,9 +117,9 @@ def run_counts(program: Program, name: str, make: Callable[[int], Case], sample:
     def onwards(count: int, group: int) -> None:
         case = make(count)
         _cast_shadows(program.kernel(name), case)
-        machine = AnyCount(program, case.domain, case.arrays, group, case.summing)
+        executor = AnyCount(program, case.domain, case.arrays, group, case.summing)
         try:
-            _run(machine, name, case, machine.count(count))
+            _run(executor, name, case, executor.count(count))
         except WrongError:
             fixed(count)
             raise UnprovedError("the induction over the count does not close") from None

@@ -11,8 +11,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ...ir import Call, Carry, Loop, Node, walk
+from .executor import Domain, Executor, Program, Region, UnprovedError, View
 from .indices import LONGEST, Affine
-from .machine import Domain, Machine, Memory, Program, UnprovedError, View
 
 # Given a loop variable's bits: a value for the sum so far, and what gives the sum after all trips
 # from that after one. The latter gives None if the variable is not a sum.
@@ -70,14 +70,14 @@ def _own_values(loop: Loop) -> list[int]:
     return [loop.counter, *(carry.id for carry in loop.carries)]
 
 
-class AnyCount(Machine):
+class AnyCount(Executor):
     """`arrays` gives the bytes of an element of each. m is j + k."""
 
     def __init__(
         self,
         program: Program,
         domain: Domain,
-        arrays: Mapping[Memory, int],
+        arrays: Mapping[Region, int],
         group: int,
         summing: Summing | None,
     ) -> None:

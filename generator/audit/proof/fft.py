@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ...algebra.integers import round_up
 from .bit_cases import BitCase
 from .claims import Case, Claim, Sample, Subject, of_one_case
-from .machine import Memory, UnprovedError
+from .executor import Region, UnprovedError
 from .polynomials import Bits
 from .powers import SLOT, evaluation_rows, span
 from .sliced import blocks_of
@@ -25,7 +26,7 @@ class Arrays(NamedTuple):
 
     @staticmethod
     def of(degree: int, length: int) -> "Arrays":
-        repeats, terms = max(1, _FEWEST_VALUES >> degree), length + -length % _TERMS_ROUND
+        repeats, terms = max(1, _FEWEST_VALUES >> degree), round_up(length, _TERMS_ROUND)
         return Arrays(repeats, (repeats << degree) * ELEMENT // 8, terms * ELEMENT // 8)
 
 
@@ -51,11 +52,11 @@ def evaluation_claim(subject: Subject, modulus: int, length: int) -> Claim | Non
     arrays = Arrays.of(modulus.bit_length() - 1, length)
 
     def make(sample: Sample) -> Case:
-        case, values = BitCase(sample), Memory("values", arrays.value_bytes)
+        case, values = BitCase(sample), Region("values", arrays.value_bytes)
         terms, expected = _polynomial(case, modulus, length)
         given = case.holding("terms", as_elements(terms), arrays.term_bytes)
         repeated = as_elements([value for value in expected for _ in range(arrays.repeats)])
-        work = Memory("work", subject.sizes[2] or 0)
+        work = Region("work", subject.sizes[2] or 0)
         return Case(case, [values, given, work], lambda _: case.expect(values, repeated))
 
     return of_one_case(subject, "the polynomial's value at every element", make)
@@ -75,7 +76,7 @@ def sliced_fft_claim(subject: Subject, modulus: int) -> Claim | None:
     (length,), digits, basis = ([int(n) for n in text.split(",")] for text in stated.groups())
 
     def make(sample: Sample) -> Case:
-        case, values = BitCase(sample), Memory("values", subject.sizes[0] or 0)
+        case, values = BitCase(sample), Region("values", subject.sizes[0] or 0)
         terms, expected = _polynomial(case, modulus, length)
         indices, points = span([1 << digit for digit in digits]), span(basis)
         if len(set(points)) < len(expected) or not set(indices) >= set(range(length)):

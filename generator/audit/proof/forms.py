@@ -11,11 +11,13 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
+from ...algebra.integers import ceil_div
+
 ONE = 0  # the atom whose value is 1
 Residue = dict[tuple[int, ...], int]  # a polynomial modulo p, by the atoms in each monomial
 
 
-class Form(NamedTuple):
+class ExactSum(NamedTuple):
     """The sum of coefficient times atom, over 2^shift."""
 
     terms: Mapping[int, int]
@@ -30,7 +32,7 @@ class Form(NamedTuple):
         return frozenset(self.terms.items()), self.shift
 
 
-def total(parts: Iterable[tuple[int, Form]], shift: int = 0) -> Form:
+def total(parts: Iterable[tuple[int, ExactSum]], shift: int = 0) -> ExactSum:
     """The sum of factor times form, over 2^shift."""
     parts = list(parts)
     most = max((form.shift for _, form in parts), default=0)
@@ -41,7 +43,7 @@ def total(parts: Iterable[tuple[int, Form]], shift: int = 0) -> Form:
             terms[atom] = terms.get(atom, 0) + scale * coefficient
     every = reduce(or_, terms.values(), 1 << (most + shift))
     spare = (every & -every).bit_length() - 1
-    return Form({atom: c >> spare for atom, c in terms.items() if c}, most + shift - spare)
+    return ExactSum({atom: c >> spare for atom, c in terms.items() if c}, most + shift - spare)
 
 
 def residue_sum(parts: Iterable[tuple[int, Residue]], p: int) -> Residue:
@@ -73,17 +75,17 @@ class Unknowns:
             low, high = low + c * least, high + c * most
         return low, high
 
-    def bounds(self, form: Form) -> tuple[int, int]:
+    def bounds(self, form: ExactSum) -> tuple[int, int]:
         """Of a form whose value is a whole number."""
         low, high = self.extremes(form.terms)
-        return -(-low >> form.shift), high >> form.shift
+        return ceil_div(low, 1 << form.shift), high >> form.shift
 
-    def residue(self, form: Form) -> Residue:
+    def residue(self, form: ExactSum) -> Residue:
         scale = pow(2, -form.shift, self.p)
         return residue_sum(((c * scale, self._residues[a]) for a, c in form.terms.items()), self.p)
 
-    def product(self, a: Form, b: Form) -> Form:
-        rows = ((c, Form(self._times(atom, b.terms), b.shift)) for atom, c in a.terms.items())
+    def product(self, a: ExactSum, b: ExactSum) -> ExactSum:
+        rows = ((c, ExactSum(self._times(atom, b.terms), b.shift)) for atom, c in a.terms.items())
         return total(rows, a.shift)
 
     def _times(self, atom: int, terms: Mapping[int, int]) -> dict[int, int]:

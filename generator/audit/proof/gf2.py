@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache, reduce
 from operator import xor
 
 from ...algebra.bitmatrix import ones
+from ...algebra.integers import ceil_div
 from .polynomials import Bits, add
 
 
@@ -21,13 +22,13 @@ def remainder(coefficients: Sequence[int], modulus: int) -> Bits:
     return rest
 
 
-class Matrix:
+class BitMatrix:
     def __init__(self, rows: Sequence[int]) -> None:
         self.rows = list(rows)
 
     @staticmethod
-    def identity(size: int) -> "Matrix":
-        return Matrix([1 << i for i in range(size)])
+    def identity(size: int) -> "BitMatrix":
+        return BitMatrix([1 << i for i in range(size)])
 
     @cached_property
     def _terms(self) -> list[list[int]] | None:
@@ -38,7 +39,7 @@ class Matrix:
         if self._terms is not None:
             entry = vector.__getitem__
             return [reduce(xor, map(entry, terms)) if terms else 0 for terms in self._terms]
-        result, size = [0] * len(self.rows), -(-len(vector) // 8)
+        result, size = [0] * len(self.rows), ceil_div(len(vector), 8)
         packed = b"".join(row.to_bytes(size, "little") for row in self.rows)
         for byte in range(size):  # all the sums of eight entries at a time
             sums = [0]
@@ -47,16 +48,16 @@ class Matrix:
             result = add(result, [sums[picked] for picked in packed[byte::size]])
         return result
 
-    def __matmul__(self, other: "Matrix") -> "Matrix":
-        return Matrix(self(other.rows))
+    def __matmul__(self, other: "BitMatrix") -> "BitMatrix":
+        return BitMatrix(self(other.rows))
 
 
 @lru_cache(maxsize=128)
-def frobenius(modulus: int, times: int) -> Matrix:
+def frobenius(modulus: int, times: int) -> BitMatrix:
     """Of a -> a^(2^times)."""
-    identity = Matrix.identity(modulus.bit_length() - 1)
+    identity = BitMatrix.identity(modulus.bit_length() - 1)
     if times < 2:
         squared = [bit for row in identity.rows for bit in (row, 0)]
-        return Matrix(remainder(squared, modulus)) if times else identity
+        return BitMatrix(remainder(squared, modulus)) if times else identity
     first = 1 if times % 2 else times // 2
     return frobenius(modulus, first) @ frobenius(modulus, times - first)

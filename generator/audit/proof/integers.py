@@ -13,8 +13,8 @@ import numpy as np
 
 from ...ir import Node
 from ...ir.operations import CHAINED, pack_picks
-from .machine import Piece
-from .moves import STRIDE, ZERO, Picks, picks_of
+from .executor import Piece
+from .moves import ZERO, Picks, picks_of, stride_of
 from .numbers import Number, Numbers, constant
 
 # Numbers that are not negative, each with its lowest bit's place. They rise, and do not overlap.
@@ -46,11 +46,11 @@ _TABULATED: dict[str, Callable[[Any, Any, int], Any]] = {
 
 
 @lru_cache(maxsize=4096)
-def _runs(picks: Picks) -> list[tuple[int, int, int]]:
-    """From where, to where, and how many bits."""
+def _runs(picks: Picks, stride: int) -> list[tuple[int, int, int]]:
+    """Lists each run of bits that move together: its source, its destination and its length."""
     runs: list[tuple[int, int, int]] = []
     for place, pick in enumerate(picks):
-        if pick != ZERO and pick % STRIDE and place and picks[place - 1] == pick - 1:
+        if pick != ZERO and pick % stride and place and picks[place - 1] == pick - 1:
             runs[-1] = (*runs[-1][:2], runs[-1][2] + 1)
         elif pick != ZERO:
             runs.append((pick, place, 1))
@@ -74,7 +74,7 @@ class IntegerDomain(Numbers):
         return [(place, n)] if n.high else []
 
     def cut(self, value: Value, start: int, width: int) -> Fields:
-        """These bits of a value, from place 0 on."""
+        """Returns these bits of a value, from place 0 on."""
         if value is None:
             return [(0, self.unknown((1 << width) - 1))]
         if isinstance(value, int):
@@ -109,7 +109,7 @@ class IntegerDomain(Numbers):
         return _settled(fields)
 
     def _sum(self, terms: Iterable[_Term], lane: int) -> Fields:
-        """Modulo 2^lane. A term joins the sum below it if that can reach its place."""
+        """Adds modulo 2^lane. A term joins the sum below it if that can reach its place."""
         fields: Fields = []
         start, run = 0, constant(0)
         for place, factor, n in sorted(terms, key=lambda term: term[0]):
@@ -136,8 +136,10 @@ class IntegerDomain(Numbers):
             return self._pack(node, args)
         picks = None if op == "sar" else picks_of(node, args)
         if picks is not None:
+            stride = stride_of(node)
             runs = (
-                (self.cut(args[at // STRIDE], at % STRIDE, n), to) for at, to, n in _runs(picks)
+                (self.cut(args[at // stride], at % stride, n), to)
+                for at, to, n in _runs(picks, stride)
             )
             return _settled([field for fields, to in runs for field in _moved(fields, to)])
         if op not in (*_TABULATED, "add", "sub", "mul", "madd", "umulhi", "umulwide"):

@@ -17,8 +17,8 @@ from ...families.linear_map.params import LinearMapParams
 from ...ir import Loop, Node
 from .claims import Claim, Sample, Subject
 from .counts import set_variables
+from .executor import Executor, Piece, Program, Region, UnprovedError, View, WrongError
 from .indices import LONGEST, Affine
-from .machine import Machine, Memory, Piece, Program, UnprovedError, View, WrongError
 
 _MOST_STEPS = 10**8  # The largest tables take several million.
 
@@ -43,7 +43,7 @@ class _Sums:
         return None
 
 
-class _OneTrip(Machine):
+class _OneTrip(Executor):
     def __init__(
         self, program: Program, params: LinearMapParams, stride: int, is_last: bool
     ) -> None:
@@ -58,9 +58,9 @@ class _OneTrip(Machine):
             self.length = Affine(stride + 1, (stride, 1), (most // stride, most))
             self.start = Affine(0, (stride, 0), self.length.bounds)
         at = self.length + -stride if is_last else self.start
-        self.out, self.source = Memory("out", 0), Memory("in", 0)
+        self.out, self.source = Region("out", 0), Region("in", 0)
         # The slopes of an address tell its block, and its constant the offset.
-        self.blocks: dict[Memory, dict[tuple[int, int], tuple[int, int]]] = {}
+        self.blocks: dict[Region, dict[tuple[int, int], tuple[int, int]]] = {}
         for memory, count in ((self.out, len(params.rows)), (self.source, params.columns)):
             self.blocks[memory] = {}
             for block in range(count):
@@ -129,9 +129,9 @@ def _try_length(program: Program, name: str, params: LinearMapParams, length: in
     rng = random.Random(length)
     blocks = [rng.getrandbits(8 * length) for _ in range(params.columns)]
     data = b"".join(block.to_bytes(length, "little") for block in blocks)
-    out, domain = Memory("out", length * len(params.rows)), _Sums()
-    args = [View(out), View(Memory("in", len(data), table=data)), length]
-    Machine(program, domain, _MOST_STEPS).run(name, args)
+    out, domain = Region("out", length * len(params.rows)), _Sums()
+    args = [View(out), View(Region("in", len(data), table=data)), length]
+    Executor(program, domain, _MOST_STEPS).run(name, args)
     for i, row in enumerate(params.rows if length else ()):
         expected = reduce(xor, (blocks[j] for j in ones(row)), 0)
         if out.read(domain, i * length, length, length) != expected:

@@ -12,14 +12,18 @@ from ...ir.operations import evaluate
 _MOVES = frozenset(
     {"shl", "shr", "sar", "rotl", "shuffle", "resize", "declassify", "high", "join", "splat"}
 )
-STRIDE = 256  # bit i of operand n is place STRIDE n + i
-ZERO = 2 * STRIDE
+ZERO = -1
 
 Picks = tuple[int, ...]
 
 
+def stride_of(node: Node) -> int:
+    """Returns the number of places of each operand: bit i of operand n is place stride * n + i."""
+    return 2 * node.type.bits if node.op == "high" else node.type.bits
+
+
 def picks_of(node: Node, args: Sequence[object]) -> Picks | None:
-    """A place or ZERO for each bit. Operands count as extended with zeros. None for no move."""
+    """Gives each bit of a move's result a place or ZERO. Operands are extended with zeros."""
     if node.op in _MOVES:
         return _picks(node.op, node.type, node.imm, len(args), None)
     if node.op == "lookup" and isinstance(args[1], int):
@@ -37,11 +41,12 @@ def picks_of(node: Node, args: Sequence[object]) -> Picks | None:
 @lru_cache(maxsize=4096)
 def _picks(op: str, kind: Type, imm: tuple[int, ...], count: int, fixed: int | None) -> Picks:
     node = Node(0, op, kind, imm=imm)
-    width = {"high": 256, "join": 128, "splat": 128}.get(op, kind.bits)
+    stride = stride_of(node)
+    width = stride // 2 if op == "join" else stride
     numbers = [0] * kind.bits  # each a place plus one
-    for digit in range(10):
+    for digit in range((stride * count).bit_length()):
         args = [
-            sum((((STRIDE * n + i + 1) >> digit) & 1) << i for i in range(width))
+            sum((((stride * n + i + 1) >> digit) & 1) << i for i in range(width))
             for n in range(count)
         ]
         result = evaluate(node, args if fixed is None else [*args, fixed])

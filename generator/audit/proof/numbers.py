@@ -1,6 +1,6 @@
 """Whole numbers that depend on the inputs: their bounds, and their values modulo p.
 
-A number is an exact `Form`, or a table of its value for each value of one small atom. A table
+A number is an exact `ExactSum`, or a table of its value for each value of one small atom. A table
 follows any operation, so a reduction is checked for every input whatever its method.
 
 With a small prime, a sum of unrelated numbers becomes a new atom, which keeps forms short. With a
@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .forms import ONE, Form, Unknowns, residue_sum, total
+from ...algebra.integers import ceil_div
+from .forms import ONE, ExactSum, Unknowns, residue_sum, total
 
 _LONGEST_TABLE = 1 << 16
 _MOST_TERMS = 4  # of a lift, with a small prime
@@ -41,7 +42,7 @@ class Lift(NamedTuple):
 class Number:
     low: int
     high: int
-    form: Form | None = None
+    form: ExactSum | None = None
     root: int = ONE  # the atom that indexes `values`
     values: Any = None
     lift: Lift | None = None
@@ -53,7 +54,7 @@ class Number:
 
 
 def constant(value: int) -> Number:
-    return Number(value, value, Form({ONE: value} if value else {}))
+    return Number(value, value, ExactSum({ONE: value} if value else {}))
 
 
 def _lift(n: Number) -> Lift:
@@ -77,9 +78,9 @@ class Numbers(Unknowns):
         self._roots: dict[object, int] = {}
 
     def unknown(self, high: int) -> Number:
-        return Number(0, high, Form({self.atom(0, high): 1})) if high else constant(0)
+        return Number(0, high, ExactSum({self.atom(0, high): 1})) if high else constant(0)
 
-    def _of_form(self, form: Form, low: int, high: int) -> Number:
+    def _of_form(self, form: ExactSum, low: int, high: int) -> Number:
         least, most = self.bounds(form)
         n = Number(max(low, least), min(high, most), form)
         if not self.small and n.high - n.low < 2 and form.atoms:
@@ -91,15 +92,15 @@ class Numbers(Unknowns):
         kept = _widened(values, max(-low, high))
         return constant(low) if low == high else Number(low, high, None, root, kept)
 
-    def form(self, n: Number) -> Form:
+    def form(self, n: Number) -> ExactSum:
         """A table becomes an atom. It keeps a residue if it is linear in its root modulo p."""
         if n.form is None:
             p, start = self.p, self.ranges[n.root][0]
             values = (n.values % p).astype(np.int64)
             first, slope = int(values[0]), int(values[1] - values[0])
             linear = np.array_equal(values, (first + slope * np.arange(len(values))) % p)
-            line = Form({n.root: slope, ONE: first - slope * start})
-            n.form = Form({self.atom(n.low, n.high, self.residue(line) if linear else None): 1})
+            line = ExactSum({n.root: slope, ONE: first - slope * start})
+            n.form = ExactSum({self.atom(n.low, n.high, self.residue(line) if linear else None): 1})
         return n.form
 
     def table(self, n: Number) -> tuple[int, Any] | None:
@@ -118,10 +119,10 @@ class Numbers(Unknowns):
         if n.high - n.low >= _LONGEST_TABLE:
             return None
         whole = offset >> shift  # numbers that differ by a constant share a root
-        rest = total([(1, self.form(n)), (-whole, Form({ONE: 1}))])
+        rest = total([(1, self.form(n)), (-whole, ExactSum({ONE: 1}))])
         if rest.key not in self._roots:
             self._roots[rest.key] = self.atom(n.low - whole, n.high - whole, self.residue(rest))
-        return self.table(replace(n, form=Form({self._roots[rest.key]: 1, ONE: whole})))
+        return self.table(replace(n, form=ExactSum({self._roots[rest.key]: 1, ONE: whole})))
 
     def tabulate(
         self, function: Callable[..., Any], ns: Sequence[Number], size: int
@@ -158,7 +159,7 @@ class Numbers(Unknowns):
             atoms = [atom for n in varying for atom in self.form(n).atoms]
             if self.small and len(varying) > 1 and len(set(atoms)) == len(atoms):
                 atom = self.atom(result.low, result.high, self.residue(self.form(result)))
-                result = Number(result.low, result.high, Form({atom: 1}))
+                result = Number(result.low, result.high, ExactSum({atom: 1}))
         if len(varying) == 1:
             result.cause = varying[0].cause
         lifts = [(c, _lift(n)) for c, n in parts]
@@ -231,10 +232,10 @@ class Numbers(Unknowns):
 
     # What follows from the choices of carries.
 
-    def _bounds_given(self, form: Form, facts: Sequence[Number]) -> tuple[int, int]:
+    def _bounds_given(self, form: ExactSum, facts: Sequence[Number]) -> tuple[int, int]:
         """Each fact may cancel its first or its last atom from the form."""
         # (a multiple of the form less multiples of facts, the factor, the bounds of what was taken)
-        options = [(Form(form.terms), 1 << form.shift, 0, 0)]
+        options = [(ExactSum(form.terms), 1 << form.shift, 0, 0)]
         for fact in facts:
             own = self.form(fact)
             for terms, factor, low, high in list(options):
@@ -242,13 +243,13 @@ class Numbers(Unknowns):
                     scale, times = abs(own.terms[atom]), terms.terms[atom]
                     times *= 1 if own.terms[atom] > 0 else -1
                     ends = sorted((times * end) << own.shift for end in (fact.low, fact.high))
-                    rest = total([(scale, terms), (-times, Form(own.terms))])
+                    rest = total([(scale, terms), (-times, ExactSum(own.terms))])
                     options.append(
                         (rest, factor * scale, scale * low + ends[0], scale * high + ends[1])
                     )
         found = [(self.extremes(terms.terms), f, low, high) for terms, f, low, high in options]
         return (
-            max(-(-(ends[0] + low) // factor) for ends, factor, low, _ in found),
+            max(ceil_div(ends[0] + low, factor) for ends, factor, low, _ in found),
             min((ends[1] + high) // factor for ends, factor, _, high in found),
         )
 

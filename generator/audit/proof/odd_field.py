@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 
 import flint
 
+from ...algebra.integers import ceil_div
 from ...ir import Buffer
 from .claims import Case, Claim, Sample, Subject, run_case, run_counts
+from .executor import Executor, Program, Region, UnprovedError, View, WrongError
 from .forms import Residue, residue_sum
 from .integers import Fields, IntegerDomain
-from .machine import Machine, Memory, Program, UnprovedError, View, WrongError
 from .numbers import UndecidedError, constant
 
 _SMALL = 2**15
@@ -26,7 +27,7 @@ Element = list[Residue]
 _Rule = Callable[..., Element]
 
 
-class Digits(NamedTuple):
+class CoefficientLayout(NamedTuple):
     """`size` bytes hold the coefficients, each times `radix` modulo p and in `width` bits."""
 
     p: int
@@ -41,9 +42,11 @@ class _Case(IntegerDomain):
         super().__init__(p, p < _SMALL, chosen)
         self.sample, self._random = sample, random.Random(sample)
 
-    def elements(self, name: str, digits: Digits, count: int) -> tuple[list[Element], Memory]:
+    def elements(
+        self, name: str, digits: CoefficientLayout, count: int
+    ) -> tuple[list[Element], Region]:
         """Sample 0 has the greatest digits."""
-        p, memory, elements = self.p, Memory(name, count * digits.size), []
+        p, memory, elements = self.p, Region(name, count * digits.size), []
         for at in range(0, memory.size, digits.size):
             fields: Fields = []
             element: Element = []
@@ -61,7 +64,9 @@ class _Case(IntegerDomain):
             elements.append(element)
         return elements, memory
 
-    def expect(self, memory: Memory, digits: Digits, elements: Sequence[Element]) -> None:
+    def expect(
+        self, memory: Region, digits: CoefficientLayout, elements: Sequence[Element]
+    ) -> None:
         if None in memory.cells[: memory.size]:
             raise WrongError(f"it leaves part of {memory.name} unwritten")
         used = digits.degree * digits.width
@@ -93,24 +98,24 @@ def _for_each_choice(run: Callable[[Mapping[int, bool]], None]) -> None:
 
 
 @lru_cache(maxsize=8)
-def _held(p: int, degree: int, reference: Program) -> Digits:
+def _held(p: int, degree: int, reference: Program) -> CoefficientLayout:
     """A large prime's radix is what `from_bytes` makes of 1. The other claims bear that out."""
     result = reference.kernel("mul" if p < _SMALL else "from_bytes").params[0]
     assert isinstance(result, Buffer) and result.size
     if p < _SMALL:
-        return Digits(p, degree, 8 if p < 128 else 16, result.size)
-    r, case, words = Memory("r", result.size), _Case(p, 0, {}), -(-p.bit_length() // 64)
-    one = Memory("in", _encoded(p, 1).size, 1)
-    Machine(reference, case).run("from_bytes", [View(r), View(one)])
+        return CoefficientLayout(p, degree, 8 if p < 128 else 16, result.size)
+    r, case, words = Region("r", result.size), _Case(p, 0, {}), ceil_div(p.bit_length(), 64)
+    one = Region("in", _encoded(p, 1).size, 1)
+    Executor(reference, case).run("from_bytes", [View(r), View(one)])
     radix = r.read(case, 0, 8 * words, 8 * words)
     if radix not in (1, pow(2, 64 * words, p)):
         raise UnprovedError("its elements are not plain or Montgomery residues")
-    return Digits(p, 1, 64 * words, r.size, radix)
+    return CoefficientLayout(p, 1, 64 * words, r.size, radix)
 
 
-def _encoded(p: int, degree: int) -> Digits:
-    size = -(-(p - 1).bit_length() // 8)
-    return Digits(p, degree, 8 * size, degree * size)
+def _encoded(p: int, degree: int) -> CoefficientLayout:
+    size = ceil_div((p - 1).bit_length(), 8)
+    return CoefficientLayout(p, degree, 8 * size, degree * size)
 
 
 def _substituted(coefficients: Element, times: int, modulus: Any) -> Element:
@@ -171,7 +176,7 @@ def odd_field_claim(subject: Subject, p: int, modulus: Sequence[int]) -> Claim |
     result, *inputs = (param.name for param in subject.model.params if isinstance(param, Buffer))
 
     def make(case: _Case, count: int) -> Case:
-        r = Memory(result, count * target.size)
+        r = Region(result, count * target.size)
         given = [case.elements(each, source, count) for each in inputs]
 
         def check(_: Any) -> None:

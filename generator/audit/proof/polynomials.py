@@ -10,6 +10,7 @@ from operator import xor
 from typing import NamedTuple
 
 from ...algebra.bitmatrix import ones
+from ...algebra.integers import round_up
 
 Bits = list[int]
 
@@ -64,7 +65,7 @@ class Atoms:
         return not (self._grids and self._word_products)
 
     def _reserve(self, count: int, alignment: int = 1) -> int:
-        start = -(-self._next // alignment) * alignment
+        start = round_up(self._next, alignment)
         self._next = start + count
         return start
 
@@ -125,7 +126,7 @@ class Atoms:
         first, second = self._group(x), self._group(y)
         if first is None or second is None or first >= second:
             return None
-        row = -(-second.size // 8) * 8
+        row = round_up(second.size, 8)
         if (first, second) not in self._grids:
             self._grids[first, second] = self._reserve(first.size * row)
         return self._grids[first, second], row

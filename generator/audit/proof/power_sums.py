@@ -7,8 +7,8 @@ from typing import Any
 from ...algebra.bitmatrix import ones
 from .bit_cases import BitCase
 from .claims import Case, Claim, Sample, Subject, of_one_case
+from .executor import Region, UnprovedError, WrongError
 from .fft import ELEMENT, Arrays, as_elements
-from .machine import Memory, UnprovedError, WrongError
 from .polynomials import Bits, has_unknown
 from .powers import SLOT, power_sum_columns, span
 from .sliced import blocks_of
@@ -49,7 +49,7 @@ def power_sums_claim(subject: Subject, modulus: int, length: int) -> Claim | Non
 
     def make(sample: Sample) -> Case:
         planes, tape, case = power_sum_columns(modulus, length), Tape(), BitCase(sample)
-        terms, work = Memory("terms", arrays.term_bytes), Memory("work", subject.sizes[2] or 0)
+        terms, work = Region("terms", arrays.term_bytes), Region("work", subject.sizes[2] or 0)
 
         def check_tape(_: Any) -> None:
             terms.size = length * ELEMENT // 8
@@ -75,7 +75,7 @@ def power_sums_claim(subject: Subject, modulus: int, length: int) -> Claim | Non
         if sample is None:
             values = tape.input("values", len(data), int.from_bytes(data, "little"))
             return Case(tape, [terms, values, work], check_tape)
-        return Case(case, [terms, Memory("values", len(data), table=data), work], check_sample)
+        return Case(case, [terms, Region("values", len(data), table=data), work], check_sample)
 
     return of_one_case(subject, "terms[j] = the sum of values[i] * i^j", make)
 
@@ -90,7 +90,7 @@ def syndrome_claim(subject: Subject, modulus: int, length: int) -> Claim | None:
     def make(sample: Sample) -> Case:
         planes, tape, case = power_sum_columns(modulus, length), Tape(), BitCase(sample)
         points = span([1 << i for i in reversed(range(degree))])
-        sums, work = Memory("sums", sizes[0]), Memory("work", sizes[3], 0)
+        sums, work = Region("sums", sizes[0]), Region("work", sizes[3], 0)
 
         def key(place: int, c: int) -> tuple[Place, ...]:
             return ("bits", place), ("weights", blocks.place(place, c))

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from .machine import UnprovedError
+from .executor import UnprovedError
 
 SLOT = 16  # bit c of coefficient i is bit SLOT i + c of a row or a column
 _MOST_ENTRIES = 3 * 10**7  # points times coefficients times the degree

@@ -16,13 +16,13 @@ from ...families.mceliece.params import McElieceParams
 from ...ir import Kernel
 from ...spec import Params
 from ..contents import KernelFile
-from ..lifting import UnreadableError, UnsafeError
 from ..output import OutputFolder
+from ..readers.lifting import UnreadableError, UnsafeError
 from .binary_field import binary_field_claim, word_product_claim
 from .claims import Claim, Subject
+from .executor import Program, Shortcut, UnprovedError, WrongError
 from .fft import evaluation_claim, sliced_fft_claim
 from .linear_map import linear_map_claim
-from .machine import Program, Shortcut, UnprovedError, WrongError
 from .odd_field import odd_field_claim
 from .power_sums import power_sums_claim, syndrome_claim
 from .sliced import sliced_claim

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from .bit_cases import BitCase
 from .claims import Case, Claim, Sample, Subject, run_counts
+from .executor import Program, Region
 from .gf2 import remainder
-from .machine import Memory, Program
 from .polynomials import Bits, add
 
 
-class Blocks(NamedTuple):
+class BlockLayout(NamedTuple):
     modulus: int
     degree: int
     lanes: int
@@ -31,7 +31,7 @@ class Blocks(NamedTuple):
         groups = (filled[at : at + self.lanes] for at in range(0, len(filled), self.lanes))
         return [bit for group in groups for word in zip(*group, strict=True) for bit in word]
 
-    def unknowns(self, case: BitCase, name: str, count: int) -> tuple[list[Bits], Memory]:
+    def unknowns(self, case: BitCase, name: str, count: int) -> tuple[list[Bits], Region]:
         elements = [case.unknowns(self.degree) for _ in range(count * self.lanes)]
         return elements, case.holding(name, self.bits(elements))
 
@@ -40,22 +40,22 @@ class Blocks(NamedTuple):
         return self.bits([remainder(case.atoms.convolution(*p), self.modulus) for p in pairs])
 
 
-def blocks_of(subject: Subject, modulus: int) -> Blocks | None:
+def blocks_of(subject: Subject, modulus: int) -> BlockLayout | None:
     degree = modulus.bit_length() - 1
     stated = re.search(rf"A block is {degree} words of (\d+) bits", subject.head)
-    return Blocks(modulus, degree, int(stated[1])) if stated else None
+    return BlockLayout(modulus, degree, int(stated[1])) if stated else None
 
 
-def _mul(blocks: Blocks, case: BitCase, count: int) -> Case:
+def _mul(blocks: BlockLayout, case: BitCase, count: int) -> Case:
     (xs, a), (ys, b) = blocks.unknowns(case, "a", count), blocks.unknowns(case, "b", count)
-    r = Memory("r", count * blocks.size)
+    r = Region("r", count * blocks.size)
     arrays = dict.fromkeys((r, a, b), blocks.size)
     return Case(
         case, [r, a, b, count], lambda _: case.expect(r, blocks.products(case, xs, ys)), arrays
     )
 
 
-def _twist(blocks: Blocks, case: BitCase, count: int) -> Case:
+def _twist(blocks: BlockLayout, case: BitCase, count: int) -> Case:
     (xs, x), (ys, f) = blocks.unknowns(case, "x", count), blocks.unknowns(case, "factors", count)
     arrays = dict.fromkeys((x, f), blocks.size)
     return Case(
@@ -63,9 +63,9 @@ def _twist(blocks: Blocks, case: BitCase, count: int) -> Case:
     )
 
 
-def _scale_add(blocks: Blocks, case: BitCase, count: int) -> Case:
+def _scale_add(blocks: BlockLayout, case: BitCase, count: int) -> Case:
     (cs, c), (ys, a) = blocks.unknowns(case, "c", count), blocks.unknowns(case, "a", count)
-    (xs, x), r = blocks.unknowns(case, "x", 1), Memory("r", count * blocks.size)
+    (xs, x), r = blocks.unknowns(case, "x", 1), Region("r", count * blocks.size)
 
     def check(_: object) -> None:
         case.expect(r, add(blocks.bits(cs), blocks.products(case, xs * count, ys)))
@@ -73,17 +73,17 @@ def _scale_add(blocks: Blocks, case: BitCase, count: int) -> Case:
     return Case(case, [r, c, x, a, count], check, dict.fromkeys((r, c, a), blocks.size))
 
 
-def _slicing(width: int, blocks: Blocks, case: BitCase, count: int) -> Case:
+def _slicing(width: int, blocks: BlockLayout, case: BitCase, count: int) -> Case:
     words = [case.unknowns(8 * width) for _ in range(count * blocks.lanes)]
     elements = case.holding("elements", [bit for word in words for bit in word])
-    r, expected = Memory("blocks", count * blocks.size), [w[: blocks.degree] for w in words]
+    r, expected = Region("blocks", count * blocks.size), [w[: blocks.degree] for w in words]
     arrays = {r: blocks.size, elements: width * blocks.lanes}
     return Case(case, [r, elements, count], lambda _: case.expect(r, blocks.bits(expected)), arrays)
 
 
-def _unslicing(width: int, blocks: Blocks, case: BitCase, count: int) -> Case:
+def _unslicing(width: int, blocks: BlockLayout, case: BitCase, count: int) -> Case:
     elements, given = blocks.unknowns(case, "blocks", count)
-    r = Memory("elements", count * blocks.lanes * width)
+    r = Region("elements", count * blocks.lanes * width)
     expected = [bit for element in elements for bit in case.bits(element, 8 * width)]
     arrays = {r: width * blocks.lanes, given: blocks.size}
     return Case(case, [r, given, count], lambda _: case.expect(r, expected), arrays)
@@ -93,7 +93,7 @@ def sliced_claim(subject: Subject, modulus: int) -> Claim | None:
     blocks, name = blocks_of(subject, modulus), subject.model.name
     stated = re.search(r"elements of (\d+) bytes", subject.head)
     width = int(stated[1]) if stated else 0
-    known: dict[str, tuple[str, str, Callable[[Blocks, BitCase, int], Case]]] = {
+    known: dict[str, tuple[str, str, Callable[[BlockLayout, BitCase, int], Case]]] = {
         "sliced_mul": ("r a b", "r[i] = a[i] * b[i] in each lane", _mul),
         "twist": ("x factors", "x[i] *= factors[i] in each lane", _twist),
         "scale_add": ("r c x a", "r[i] = c[i] + x * a[i] in each lane", _scale_add),

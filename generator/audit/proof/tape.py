@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from ...ir import Node
 from ...ir.operations import evaluate
-from .machine import Memory, Piece, UnprovedError
-from .moves import STRIDE, Picks, picks_of
+from .executor import Piece, Region, UnprovedError
+from .moves import Picks, picks_of, stride_of
 from .polynomials import Bits, add
 
 Place = tuple[str, int]  # a bit of an input
@@ -27,12 +27,12 @@ class Linear(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def _users(picks: Picks, operand: int, width: int) -> list[Any]:
-    """Getters whose sum gives, for each bit of an operand, the result's bits that copy it."""
+def _users(picks: Picks, start: int, width: int) -> list[Any]:
+    """Returns getters whose sum gives each bit of the operand at `start` the bits that copy it."""
     users: list[list[int]] = [[] for _ in range(width)]
     for place, pick in enumerate(picks):
-        if 0 <= pick - STRIDE * operand < width:
-            users[pick - STRIDE * operand].append(place)
+        if 0 <= pick - start < width:
+            users[pick - start].append(place)
     layers = range(max(map(len, users)))
     return [itemgetter(*(own[i] if own[i:] else len(picks) for own in users)) for i in layers]
 
@@ -47,9 +47,9 @@ class Tape:
         self._steps.append(step)
         return Linear(len(self._steps) - 1, width, support)
 
-    def input(self, name: str, size: int, support: int) -> Memory:
+    def input(self, name: str, size: int, support: int) -> Region:
         self._steps.append(("input", (name, 0)))
-        return Memory(name, size, Linear(len(self._steps) - 1, 8 * size, support, (name, 0)))
+        return Region(name, size, Linear(len(self._steps) - 1, 8 * size, support, (name, 0)))
 
     def gather(self, pieces: Sequence[Piece], size: int) -> Linear | int | None:
         parts, support, to = [], 0, 0
@@ -98,9 +98,9 @@ class Tape:
         moved = args if op in ("shuffle", "join") else args[:1]
         if picks is None or any(isinstance(arg, int) and arg for arg in moved):
             return None
-        return self._record(width, evaluate(node, supports), "move", moved, picks)
+        return self._record(width, evaluate(node, supports), "move", moved, picks, stride_of(node))
 
-    def flips(self, output: Memory, names: Bits) -> dict[tuple[Place, ...], int]:
+    def flips(self, output: Region, names: Bits) -> dict[tuple[Place, ...], int]:
         """`names` has a distinct bit for each bit of `output` that counts, and 0 for the others.
 
         Gives for each input bit, and each product of two, the names of the bits that it flips.
@@ -133,8 +133,9 @@ class Tape:
                 kept = f"{operands[1]:0{value.width}b}"[::-1]
                 flow(operands[0], [b if k == "1" else 0 for b, k in zip(bits, kept, strict=True)])
             elif kind == "move":
-                for i, source in enumerate(operands[0]):
-                    for getter in _users(operands[1], i, source.width) if source else ():
+                sources, picks, stride = operands
+                for i, source in enumerate(sources):
+                    for getter in _users(picks, i * stride, source.width) if source else ():
                         flow(source, list(getter([*bits, 0])))
             elif kind == "gather":
                 for source, at, to, count in operands[0]:

@@ -4,12 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, partial
+from string import digits
 
-from ..ir import (
+from ...ir import (
     CARRY,
     INDEX,
     V128,
-    V256,
     W64,
     Buffer,
     Kernel,
@@ -19,13 +19,14 @@ from ..ir import (
     Type,
     Value,
 )
-from ..ir.carries import add_carry, full_product, if_carry, no_carry, sub_borrow
-from ..ir.operations import CHAINED
-from ..targets import Form, Target
-from .lifting import Control, Held, Lifter, Reading, Symbols, UnreadableError, same
+from ...ir.carries import add_carry, full_product, if_carry, no_carry, sub_borrow
+from ...ir.names import letter
+from ...ir.operations import CHAINED
+from ...targets import Form, Target
+from .lifting import Control, Held, Lifter, Reading, Symbols, UnreadableError
 
-_TYPES = {"i": W64, "w": W64, "f": CARRY, "x": V128, "y": V256}
-_VALUE = r"\b[iwfxyc]\d+\b|\bold\d+\b|UINT64_C\(\w+\)|\(uint64_t\)\w+_\b"
+_VARIABLE = r"[iwfxyz]+\d+"
+_VALUE = rf"\b{_VARIABLE}\b|\bc\d+\b|\bold\d+\b|UINT64_C\(\w+\)|\(uint64_t\)\w+_\b"
 _ADDRESS = (
     rf"\b(\w+_p|\w+_table_\w+)\b(?: \+ (\d+)| \+ \(size_t\)\(({_VALUE})(?: ([+-]) (\d+))?\))?"
 )
@@ -40,13 +41,9 @@ _CONDITIONS = {
     Predicate.NONNEGATIVE: re.compile(rf"\(int64_t\)({_VALUE}) >= 0"),
 }
 _CONSTANT = re.compile(
-    r"static const (?:__m128i|__m256i|uint64x2_t) (c\d+) = "
+    r"static const (\w+) (c\d+) = "
     r"\{((?:\(long long\)0x[0-9a-f]{1,16}ull(?:, )?)+)\};"
 )
-_DECLARATION = re.compile(
-    r"(uint64_t [iwf]|(?:__m128i|uint64x2_t) x|__m256i y)\d+(?:, [iwfxy]\d+)*;"
-)
-
 _IF_CARRY = re.compile(rf"(w\d+) = ({_VALUE}) \^ \(\(\2 \^ ({_VALUE})\) & OPAQUE\(0 - (f\d+)\)\);")
 _LINK = re.compile(
     rf"(?:(w\d+) = )?(FULL_PRODUCT|ADD_CARRY|SUB_BORROW)\(({_VALUE}), ({_VALUE})(?:, (0|f\d+))?, "
@@ -57,8 +54,32 @@ _Line = tuple[int, str]
 
 
 @cache
+def _vector_types(target: Target) -> dict[str, Type]:
+    """Gives the type that each of the target's C types of vectors stands for."""
+    return {name: kind for kind, name in target.dialect.types.items()} if target.dialect else {}
+
+
+def _variable_types(target: Target) -> dict[str, Type]:
+    """Gives a variable's type by the letters of its name. C does not tell an index from a word."""
+    kinds = (W64, CARRY, *_vector_types(target).values())
+    return {letter(INDEX): W64} | {letter(kind): kind for kind in kinds}
+
+
+@cache
+def _declaration(target: Target) -> re.Pattern[str]:
+    """Matches a declaration of variables whose names all tell their type."""
+    c_types = {kind: name for name, kind in _vector_types(target).items()}
+    return re.compile(
+        "|".join(
+            rf"{c_types.get(kind, 'uint64_t')} {start}\d+(?:, {start}\d+)*;"
+            for start, kind in _variable_types(target).items()
+        )
+    )
+
+
+@cache
 def _expressions(target: Target) -> dict[str, list[tuple[Node, Type | None, Form]]]:
-    """By their text, with @ for each operand and # for a shift's count."""
+    """Lists a target's forms by their text, with @ for each operand and # for a shift's count."""
     found = defaultdict(list)
     for node, first, form in target.instructions():
         is_copy = INDEX in (node.type, first) and node.op in ("resize", "declassify")
@@ -81,8 +102,8 @@ def _lines(text: str) -> list[_Line]:
     return [(number, line) for number, line in numbered if line]
 
 
-def _parts(text: str) -> tuple[list[str], list[_Line], list[_Line]]:
-    """The lines that frame the code, the constants, and the statements.
+def _parts(text: str, target: Target) -> tuple[list[str], list[_Line], list[_Line]]:
+    """Returns the lines that frame the code, the constants, and the statements.
 
     A name is declared only before the statements, so that none hides another. A line of the frame
     that follows a statement says how many more come, so that it cannot move among them.
@@ -92,10 +113,10 @@ def _parts(text: str) -> tuple[list[str], list[_Line], list[_Line]]:
     statements: list[_Line] = []
     inside = False
     for number, line in _lines(text):
-        declaration = inside and not statements and _DECLARATION.fullmatch(line)
-        if not inside and _CONSTANT.fullmatch(line):
+        constant = _CONSTANT.fullmatch(line)
+        if not inside and constant and constant[1] in _vector_types(target):
             constants.append((number, line))
-        elif declaration and len({name[0] for name in line.split()[1:]}) == 1:
+        elif inside and not statements and _declaration(target).fullmatch(line):
             continue
         elif inside and not re.match(r"(const )?uint8_t |_Alignas|\(void\)|wipe\(|#", line):
             statements.append((number, line))
@@ -112,50 +133,58 @@ def read_c(
     text: str, model: Kernel, target: Target, symbols: Symbols, skeleton: str | None = None
 ) -> Reading:
     """`skeleton` is a file whose includes, prototypes and wiping this one must share."""
-    frame, constants, statements = _parts(text)
-    if skeleton is not None and frame != _parts(skeleton)[0]:
+    frame, constants, statements = _parts(text, target)
+    if skeleton is not None and frame != _parts(skeleton, target)[0]:
         raise UnreadableError("the includes, prototypes or wiping are not those of this kernel")
-    reader = _Reader(model, target, symbols)
+    lifter = Lifter(model, symbols)
     for _, line in constants:
         words = [int(word, 16) for word in re.findall(r"0x([0-9a-f]+)", line)]
-        kind = V256 if "__m256i" in line else V128
-        reader.state[line.split()[3]] = reader.const(
+        kind = _vector_types(target)[line.split()[2]]
+        lifter.state[line.split()[3]] = lifter.const(
             kind, sum(w << (64 * i) for i, w in enumerate(words))
         )
-    return Reading(reader.run(statements), list(reader.leaking_lines))
+    kernel = _StatementReader(lifter, target).run(statements)
+    return Reading(kernel, list(lifter.leaking_lines))
 
 
-class _Reader(Lifter):
-    def __init__(self, model: Kernel, target: Target, symbols: Symbols) -> None:
-        super().__init__(model, symbols)
-        self.target = target
+class _StatementReader:
+    def __init__(self, lifter: Lifter, target: Target) -> None:
+        self.lifter, self.target = lifter, target
+        self.types = _variable_types(target)
+        c_types = "|".join(("uint64_t", *_vector_types(target)))
+        self.assignment = re.compile(rf"(?:({_VARIABLE}|(?:{c_types}) old\d+) = )?(.*);")
+        model, symbols = lifter.model, lifter.symbols
         self.bases = {
-            f"{b.name}_p": self.pointer(b)
+            f"{b.name}_p": self.lifter.pointer(b)
             for b in (*model.params, *model.locals)
             if isinstance(b, Buffer)
         }
         self.bases |= {
-            s: self.named[name] for s, name in symbols.tables.items() if name in self.named
+            s: self.lifter.named[name]
+            for s, name in symbols.tables.items()
+            if name in self.lifter.named
         }
         scalars = (param for param in model.params if not isinstance(param, Buffer))
-        self.state.update((f"(uint64_t){param.name}_", self.argument(param)) for param in scalars)
+        self.lifter.state.update(
+            (f"(uint64_t){param.name}_", self.lifter.argument(param)) for param in scalars
+        )
 
     def run(self, lines: list[_Line]) -> Kernel:
         if not lines or lines.pop()[1] != "}":
             raise UnreadableError("the function does not end")
-        returned = lines.pop()[1] if lines and self.model.result is not None else ""
+        returned = lines.pop()[1] if lines and self.lifter.model.result is not None else ""
         self.block(lines)
-        if self.model.result is None:
-            return self.finish()
+        if self.lifter.model.result is None:
+            return self.lifter.finish()
         match = re.fullmatch(rf"return \(int\)\(int64_t\)({_VALUE});", returned)
         if match is None:
-            raise self.unreadable("no result")
-        return self.finish(self.value(match[1]))
+            raise self.lifter.unreadable("no result")
+        return self.lifter.finish(self.value(match[1]))
 
     def block(self, lines: list[_Line]) -> None:
         at = 0
         while at < len(lines):
-            self.line, text = lines[at]
+            self.lifter.line, text = lines[at]
             at += 1
             if control := self.control(text):
                 start, depth = at, 1
@@ -163,17 +192,17 @@ class _Reader(Lifter):
                     depth += lines[at][1].endswith("{") - (lines[at][1] == "}")
                     at += 1
                 if depth:
-                    raise self.unreadable("a block that does not end")
+                    raise self.lifter.unreadable("a block that does not end")
                 self.nested_block(control, lines[start : at - 1])
             elif not self.chained(text):
                 self.statement(text)
 
     def chained(self, text: str) -> bool:
-        """The statements of carry chains."""
+        """Reads a statement if it is a link of a carry chain, and tells whether it was."""
         if match := re.fullmatch(r"(f\d+) = 0;", text):
-            self.state[match[1]] = no_carry(self.const(W64, 0))
+            self.lifter.state[match[1]] = no_carry(self.lifter.const(W64, 0))
         elif match := _IF_CARRY.fullmatch(text):
-            self.state[match[1]] = if_carry(*(self.value(match[i]) for i in (4, 3, 2)))
+            self.lifter.state[match[1]] = if_carry(*(self.value(match[i]) for i in (4, 3, 2)))
         elif match := _LINK.fullmatch(text):
             result, name, first, second, taken, extra = match.groups()
             a, b = self.value(first), self.value(second)
@@ -184,7 +213,7 @@ class _Reader(Lifter):
             link = add_carry if name == "ADD_CARRY" else sub_borrow
             carry = None if taken in (None, "0") else self.value(taken)
             values = link(a, b, carry) if taken else full_product(a, b)
-            self.state.update(
+            self.lifter.state.update(
                 (n, v) for n, v in zip((extra, result), values[::-1], strict=True) if n
             )
         return match is not None
@@ -204,19 +233,21 @@ class _Reader(Lifter):
         for predicate, pattern in _CONDITIONS.items():
             if (match := pattern.fullmatch(text)) and self.value(match[1]).type is W64:
                 return predicate, partial(self.value, match[1])
-        raise self.unreadable(f"the condition {text}")
+        raise self.lifter.unreadable(f"the condition {text}")
 
     def nested_block(self, control: Control, body: list[_Line]) -> None:
         """A copy named old0, old1, ... is declared where it is made, and may hide an outer one."""
-        self.state = {name: held for name, held in self.state.items() if str(name)[:3] != "old"}
-        self.controlled(control, partial(self.block, body))
+        self.lifter.state = {
+            name: held for name, held in self.lifter.state.items() if str(name)[:3] != "old"
+        }
+        self.lifter.controlled(control, partial(self.block, body))
 
     def value(self, text: str) -> Value:
         if match := re.fullmatch(r"UINT64_C\((0|[1-9]\d*|0x[0-9a-f]+)\)", text):
-            return self.const(W64, int(match[1], 0))
-        held = self.state.get(text)
+            return self.lifter.const(W64, int(match[1], 0))
+        held = self.lifter.state.get(text)
         if not isinstance(held, Value):
-            raise self.unsafe(f"{text} has no value here")
+            raise self.lifter.unsafe(f"{text} has no value here")
         return held
 
     def operand(self, match: re.Match[str]) -> Value | Pointer:
@@ -224,38 +255,38 @@ class _Reader(Lifter):
             return self.value(match[0])
         _, name, offset, via, sign, more = match.groups()
         if name not in self.bases or re.match(r"0\d", offset or more or ""):
-            raise self.unsafe(f"{match[0]} is in no buffer")
+            raise self.lifter.unsafe(f"{match[0]} is in no buffer")
         pointer = self.bases[name] + int(offset or 0) + int(sign + more if sign else 0)
-        return pointer + self.public(self.value(via)) if via else pointer
+        return pointer + self.lifter.public(self.value(via)) if via else pointer
 
     def statement(self, text: str) -> None:
-        match = re.fullmatch(
-            r"(?:([iwfxy]\d+|(?:uint64_t|__m128i|__m256i|uint64x2_t) old\d+) = )?(.*);", text
-        )
+        match = self.assignment.fullmatch(text)
         if match is None:
-            raise self.unreadable(text)
+            raise self.lifter.unreadable(text)
         name, expression = (match[1] or " ").split(" ")[-1], match[2]
         called = expression.removeprefix("(uint64_t)") if name else expression
         symbol = called.partition("(")[0]
-        if symbol in self.symbols.callees and name[:1] in ("", "i", "w"):
+        if symbol in self.lifter.symbols.callees and name[:1] in ("", "i", "w"):
             listed = called.removeprefix(symbol)
             args: list[Held] = [self.operand(found) for found in _OPERAND.finditer(listed)]
             if (
                 _OPERAND.sub("@", listed).replace("(size_t)@", "@")
                 != f"({', '.join('@' * len(args))})"
             ):
-                raise self.unreadable(text)
-            self.invoke(symbol, args, name or None)
+                raise self.lifter.unreadable(text)
+            self.lifter.invoke(symbol, args, name or None)
             return
         operands = [self.operand(found) for found in _OPERAND.finditer(expression)]
-        shape, kind = _OPERAND.sub("@", expression), _TYPES.get(name[:1])
+        if name and not name.startswith("old") and name.rstrip(digits) not in self.types:
+            raise self.lifter.unreadable(text)
+        shape, kind = _OPERAND.sub("@", expression), self.types.get(name.rstrip(digits))
         if (
             shape == "@"
             and name
             and isinstance(operands[0], Value)
             and kind in (None, operands[0].type)
         ):
-            self.state[name] = operands[0]
+            self.lifter.state[name] = operands[0]
             return
         count = re.search(r"(?:<<|>>|,) ([1-9]\d*)\)*(?:$| \|)", shape)
         options = [(option, 0) for option in _expressions(self.target).get(shape, [])]
@@ -269,12 +300,12 @@ class _Reader(Lifter):
         for (node, first, form), n in options:
             if self.apply(name, kind, node, first, form, operands, n):
                 return
-        raise self.unreadable(text)
+        raise self.lifter.unreadable(text)
 
     def table_shuffle(
         self, halves: list[str], shape: str
     ) -> list[tuple[tuple[Node, Type, Form], int]]:
-        """A shuffle whose picks are spelt out in its text."""
+        """Finds a shuffle whose picks are spelt out in its text."""
         data = b"".join(int(half, 16).to_bytes(8, "little") for half in halves)
         node = Node(0, "shuffle", V128, imm=tuple(pick if pick < 16 else -1 for pick in data))
         form = self.target.form(node, V128)
@@ -296,9 +327,7 @@ class _Reader(Lifter):
             earlier = bound.setdefault(role, operand)
             if isinstance(operand, Pointer) != (role == "a"):
                 return False
-            if not (
-                same(earlier, operand) or self.known(earlier) == self.known(operand) is not None
-            ):
+            if not self.lifter.equal(earlier, operand):
                 return False
         args = [value for role in "012" if isinstance(value := bound.get(role), Value)]
         result = W64 if node.type == INDEX else node.type
@@ -307,15 +336,19 @@ class _Reader(Lifter):
             None if node.op == "store" else result
         ):
             return False
-        secret = any(arg.id in self.secret for arg in args) and not self.model.declassifies
+        secret = (
+            any(arg.id in self.lifter.secret for arg in args) and not self.lifter.model.declassifies
+        )
         if (node.type == INDEX and secret) or count >= 64:
             return False  # the forms for index values have no barrier against the compiler
         at = bound.get("a")
         if not isinstance(at, Pointer):
-            self.state[name] = self.emit(node.op, result, args, node.imm + (count,) * bool(count))
+            self.lifter.state[name] = self.lifter.emit(
+                node.op, result, args, (*node.imm, count) if count else node.imm
+            )
         elif node.op == "store":
-            self.write(at, args[0], node.imm[0])
+            self.lifter.write(at, args[0], node.imm[0])
         else:
-            address = self.checked(at, node.imm[0]).address(node.imm[0])
-            self.state[name] = self.emit(node.op, result, address=address)
+            address = self.lifter.checked(at, node.imm[0]).address(node.imm[0])
+            self.lifter.state[name] = self.lifter.emit(node.op, result, address=address)
         return True

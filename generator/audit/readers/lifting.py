@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..ir import (
+from ...ir import (
     INDEX,
     W64,
     Address,
@@ -35,7 +35,7 @@ class UnsafeError(Exception):
 
 
 class Symbols(NamedTuple):
-    """What a kernel's file may name: its own symbol, its callees and its tables."""
+    """A kernel's file may name only its own symbol, its callees and its tables."""
 
     own: str
     callees: Mapping[str, Kernel]
@@ -43,23 +43,24 @@ class Symbols(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """A file as IR. Only assembly has spills and a frame of its own."""
+    """A reading is a file as IR. Only assembly has spills and a frame of its own."""
 
     kernel: Kernel
     leaking_lines: list[int]  # where a secret forms an address, a trip count or a condition
     spills: int = 0
     stack: int = 0
+    unwiped: frozenset[int] = frozenset()  # values that stay on the stack, and come from secrets
 
 
 @dataclass(frozen=True)
 class Preserved:
-    """What the caller left in a register that it expects back."""
+    """This stands for what the caller left in a register, and expects back."""
 
     register: str
 
 
 class Control(NamedTuple):
-    """What decides a body's trips. Its functions read the state as it is when they are called.
+    """A control decides a body's trips. Its functions read the state as it is when called.
 
     A branch has no `counter`, and its `stop` is what it tests.
     """
@@ -74,7 +75,7 @@ class Control(NamedTuple):
 Held = Value | Pointer | Preserved
 
 
-def same(a: Held | None, b: Held | None) -> bool:
+def _same(a: Held | None, b: Held | None) -> bool:
     return a.id == b.id if isinstance(a, Value) and isinstance(b, Value) else a == b
 
 
@@ -132,6 +133,16 @@ class Lifter(Builder):
     def known(self, held: Held | None) -> int | None:
         return self._known.get(held.id) if isinstance(held, Value) else None
 
+    def equal(self, a: Held | None, b: Held | None) -> bool:
+        """Tells whether two things are the same value or pointer, or equal constants."""
+        return _same(a, b) or (self.known(a) is not None and self.known(a) == self.known(b))
+
+    def put(self, place: Hashable, held: Held | None) -> None:
+        """Sets what a register, slot or variable holds. None makes it unusable."""
+        self.state.pop(place, None)
+        if held is not None:
+            self.state[place] = held
+
     def read(self, place: Hashable, kind: Type) -> Value:
         held = self.state.get(place)
         if not isinstance(held, Value):
@@ -139,7 +150,7 @@ class Lifter(Builder):
         return held.resize(kind)
 
     def public(self, value: Value) -> Index:
-        """A value where only a public one may stand."""
+        """Uses a value where only a public one may stand, and notes the line if it is secret."""
         if value.id in self.secret:
             self.leaking_lines[self.line] = None
         number = self.known(value)
@@ -231,16 +242,13 @@ class Lifter(Builder):
             body()
             for place, before in head.items():
                 after = self.state.get(place)
-                if place in firsts or not same(before, after):
+                if place in firsts or not _same(before, after):
                     found = self._variable(before, after)
                     settled &= variables.get(place) == found
                     variables[place] = found
-            if settled and counter is not None:
-                unchanged = (
-                    same(stop(), limit) or self.known(stop()) == self.known(limit) is not None
-                )
-                if not (unchanged and same(self.state.get(counter), count)):
-                    raise self.unsafe("the loop changes its counter or its bound")
+            counts = settled and counter is not None
+            if counts and not (self.equal(stop(), limit) and _same(self.state.get(counter), count)):
+                raise self.unsafe("the loop changes its counter or its bound")
             if settled:
                 following = [self.read(place, first.type) for place, first in firsts.items()]
                 carried.values = [*conditions(), *following]

@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from .lifting import UnreadableError
+from ..lifting import UnreadableError
 
 _NUMBER = re.compile(r"-?(?:0x[0-9a-f]{1,16}|0|[1-9]\d{0,19})")
 _OPENING = (
@@ -39,7 +39,7 @@ class Listing(NamedTuple):
     constants: dict[str, tuple[int, int]]  # value and size
 
 
-class Place(NamedTuple):
+class AssemblyOperand(NamedTuple):
     """A register has a name and a width. Memory has the names that it adds up, and a number."""
 
     kind: Literal["register", "memory", "number"]
@@ -49,17 +49,17 @@ class Place(NamedTuple):
     number: int = 0
 
 
-def _registers() -> dict[str, Place]:
+def _registers() -> dict[str, AssemblyOperand]:
     widths: dict[str, tuple[str, ...]] = {f"r{c}x": (f"e{c}x", f"{c}x", f"{c}l") for c in "abcd"}
     widths |= {f"r{c}i": (f"e{c}i", f"{c}i", f"{c}il") for c in "sd"}
     widths |= {f"r{n}": (f"r{n}d", f"r{n}w", f"r{n}b") for n in range(8, 16)}
     found = {
-        text: Place("register", name, 64 >> i)
+        text: AssemblyOperand("register", name, 64 >> i)
         for name, narrower in widths.items()
         for i, text in enumerate((name, *narrower))
     }
-    for letter, bits in (("x", 128), ("y", 256)):
-        found |= {f"{letter}mm{n}": Place("register", f"v{n}", bits) for n in range(16)}
+    for letter, bits in (("x", 128), ("y", 256), ("z", 512)):
+        found |= {f"{letter}mm{n}": AssemblyOperand("register", f"v{n}", bits) for n in range(32)}
     return found
 
 
@@ -67,20 +67,20 @@ _REGISTERS = _registers()
 
 
 def split_prefix(text: str) -> tuple[str, str]:
-    """What a form of an instruction may put before an operand, and the operand."""
+    """Splits an operand from what the form of an instruction may put before it."""
     prefix = next((one for one in ("byte ", "word ", "64 - ") if text.startswith(one)), "")
     return prefix, text.removeprefix(prefix)
 
 
 @lru_cache(maxsize=1 << 16)
-def operand(text: str) -> Place | None:
+def operand(text: str) -> AssemblyOperand | None:
     if _NUMBER.fullmatch(text):
-        return Place("number", number=int(text, 0))
+        return AssemblyOperand("number", number=int(text, 0))
     if match := re.fullmatch(
         r"\[([a-zA-Z_]\w*(?: \+ [a-zA-Z_]\w*)*)(?: ([+-]) (\d{1,9}))?\]", text
     ):
         offset = int(match[2] + match[3]) if match[2] else 0
-        return Place("memory", terms=tuple(match[1].split(" + ")), number=offset)
+        return AssemblyOperand("memory", terms=tuple(match[1].split(" + ")), number=offset)
     return _REGISTERS.get(text)
 
 
@@ -124,15 +124,16 @@ def split_listing(text: str, symbol: str) -> Listing:
     pool = lines[end + 1 : -3]
     code = ".text", f".text.{symbol} progbits alloc exec nowrite"
     constants = ".rodata", f".rodata.{symbol} progbits alloc noexec nowrite"
+    aligned = 64 if pool and pool[0].text.endswith("=64") else 32
     if texts[start - 1] not in [f"section {name} align=64" for name in code] or (
-        pool and pool[0].text not in [f"section {name} align=32" for name in constants]
+        pool and pool[0].text not in [f"section {name} align={aligned}" for name in constants]
     ):
         raise UnreadableError("the code or its constants are in an unusual section")
     for line in pool[1:]:
         match = re.fullmatch(r"(constant\d+): dq (0x[0-9a-f]{16}(?:, 0x[0-9a-f]{16})*)", line.text)
         words = [int(word, 16) for word in match[2].split(", ")] if match else []
         offset = sum(size for _, size in listing.constants.values())
-        if match is None or offset % (8 * len(words)):
+        if match is None or offset % (8 * len(words)) or aligned % (8 * len(words)):
             raise UnreadableError(f"line {line.number}: {line.text}")
         value = sum(word << (64 * i) for i, word in enumerate(words))
         listing.constants[match[1]] = value, 8 * len(words)

@@ -1,6 +1,6 @@
 """Runs a kernel on values that stand for all inputs at once.
 
-The machine knows control flow and memory. A value is an integer, an `Affine` index, None if
+The executor knows control flow and memory. A value is an integer, an `Affine` index, None if
 nothing is known about it, or something that only the *domain* understands.
 """
 
@@ -45,7 +45,7 @@ class _Stored:
     width: int  # of the value, in bytes
 
 
-class Memory:
+class Region:
     """Bytes, each a part of some stored value. Those never written are unknown.
 
     `shadow` is a result that the caller may place at this very address, or with `anywhere` at
@@ -55,7 +55,7 @@ class Memory:
     def __init__(self, name: str, size: int, value: Any = None, table: bytes | None = None) -> None:
         self.name, self.size, self.table = name, size, table
         self.cells: list[_Stored | None] = []
-        self.shadow: Memory | None = None
+        self.shadow: Region | None = None
         self.anywhere = self.written = self.shadowed = False
         if table is None:
             self.cells = [None if value is None else _Stored(value, 0, size)] * size
@@ -96,12 +96,12 @@ class Memory:
 
 
 class View(NamedTuple):
-    memory: Memory
+    memory: Region
     start: int | Affine = 0
 
 
 # Does a proved kernel's work without running it, or says that its arguments are not as it needs.
-Shortcut = Callable[["Machine", Sequence[Any]], bool]
+Shortcut = Callable[["Executor", Sequence[Any]], bool]
 
 
 class Program:
@@ -142,10 +142,10 @@ def _used_by(outer: Statement) -> set[int]:
     return used
 
 
-class Machine:
+class Executor:
     def __init__(self, program: Program, domain: Domain, steps: int = _MOST_STEPS) -> None:
         self.program, self.domain, self._steps = program, domain, steps
-        self.scratch: list[Memory] = []  # of the calls that are under way
+        self.scratch: list[Region] = []  # of the calls that are under way
 
     def run(self, name: str, args: Sequence[Any]) -> Any:
         """`args` has a View for each buffer. Gives the result, if the kernel has one."""
@@ -153,9 +153,9 @@ class Machine:
         values = {param.id: arg for param, arg in zip(kernel.params, args, strict=True)}
         for local in kernel.locals:
             if local.table:
-                memory = Memory(local.name, len(local.table.data), table=local.table.data)
+                memory = Region(local.name, len(local.table.data), table=local.table.data)
             else:
-                memory = Memory(local.name, local.size or 0)
+                memory = Region(local.name, local.size or 0)
                 self.scratch.append(memory)
             values[local.id] = View(memory)
         self.block(self.program.plan(kernel.body, [kernel.result]), values)
