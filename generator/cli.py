@@ -14,7 +14,7 @@ from . import spec as specs
 from .audit.diff import diff
 from .audit.explain import explain_kernel, explain_set, widest_unit
 from .audit.output import other_version
-from .audit.stages import STAGES, to_dot, to_svg
+from .audit.stages import STAGES, stage, to_dot, to_svg
 from .audit.verify import FAILING, summary, verify
 from .columns import aligned
 from .emit.folder import Destination
@@ -89,7 +89,7 @@ def _explain(args: argparse.Namespace) -> None:
         generated = generate(_load(args), progress)
         progress("pricing the kernels")
         if args.show or args.after:
-            kernel = STAGES[args.after or "schedule"](widest_unit(generated, args.kernel))
+            kernel = stage(widest_unit(generated, args.kernel), args.after or STAGES[-1])
             lines = [_VIEWS[args.show or "ir"](kernel).rstrip()]
         elif args.kernel:
             lines = list(explain_kernel(generated, args.kernel))

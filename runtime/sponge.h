@@ -5,10 +5,10 @@
 
 #include "runtime.h"
 
-enum { SHAKE128_RATE = 168, SHAKE256_RATE = 136, SHAKE_SUFFIX = 0x1f, SHA3_SUFFIX = 0x06, MOST_WAYS = 4 };
+enum { SHAKE128_RATE = 168, SHAKE256_RATE = 136, SHAKE_SUFFIX = 0x1f, SHA3_SUFFIX = 0x06 };
 
 typedef struct {
-    _Alignas(32) uint8_t state[200 * MOST_WAYS];
+    _Alignas(32) uint8_t state[200 * WIDEST_WORDS];
     void (*permute)(void *state);
     size_t rate, ways, at;
 } sponge;

@@ -61,7 +61,7 @@ def _index_steps(block: Block) -> Block:
         if not isinstance(s, Node) or (s.type == INDEX and s.op != "store"):
             kept.append(s)
         elif s.address:
-            spans.setdefault((s.address.buffer.id, s.address.via), []).append(s)
+            spans.setdefault((s.address.buffer.id, s.address.index_id), []).append(s)
     for nodes in spans.values():
         addresses = [node.address for node in nodes if node.address]
         start = min(address.offset for address in addresses)
@@ -107,7 +107,9 @@ class _Walker:
 
     def touch(self, address: Address, size: int) -> int:
         buffer = address.buffer
-        start = (address.offset + (0 if address.via is None else self.values[address.via])) % 2**64
+        start = (
+            address.offset + (0 if address.index_id is None else self.values[address.index_id])
+        ) % 2**64
         if start + size > (_MOST_BYTES if buffer.size is None else buffer.size):
             raise UnfitError(f"it reaches outside {buffer.name}")
         self.trace.reach[buffer.id] = max(self.trace.reach[buffer.id], start + size)
@@ -140,8 +142,10 @@ class _Walker:
         values = self.values
         if not loop.predicate and values[loop.stop] > self.tracer.budget * loop.stride:
             raise UnfitError("it runs too long")
-        carries = [carry for carry in loop.carries if self.with_data or carry.type == INDEX]
-        values.update({carry.id: values[carry.first] for carry in carries})
+        variables = [
+            variable for variable in loop.variables if self.with_data or variable.type == INDEX
+        ]
+        values.update({variable.id: values[variable.first] for variable in variables})
         for counter in loop.counters(values):
             self.tracer.budget -= 1
             if self.tracer.budget < 0:
@@ -149,7 +153,7 @@ class _Walker:
             self.trace.trips[loop.counter] += 1
             values[loop.counter] = counter
             self.block(loop.body, loop.counter)
-            values.update({carry.id: values[carry.next] for carry in carries})
+            values.update({variable.id: values[variable.next] for variable in variables})
 
     def call(self, call: Call) -> None:
         callee = self.unit.callees[call.callee.name]

@@ -85,10 +85,12 @@ class _Walker:
             )
 
     def place(self, address: Address) -> Address:
-        return address._replace(via=None if address.via is None else self.values[address.via])
+        return address._replace(
+            index_id=None if address.index_id is None else self.values[address.index_id]
+        )
 
     def where(self, address: Address) -> int:
-        via = () if address.via is None else (address.via,)
+        via = () if address.index_id is None else (address.index_id,)
         return self.graph.make(("address", address.buffer.name, address.offset), via)
 
     def barrier(self, written: Iterable[Address]) -> int:
@@ -126,7 +128,7 @@ class _Walker:
         args = [
             self.values[a] if isinstance(a, int) else self.where(self.place(a)) for a in call.args
         ]
-        when = self.barrier(address._replace(via=None) for address in call.written)
+        when = self.barrier(address._replace(index_id=None) for address in call.written)
         self.effects.append(self.graph.make(("call", call.callee.name), [when, *args]))
         if call.result is not None:
             self.values[call.result] = self.graph.make(("result",), [self.effects[-1]], 64)
@@ -134,14 +136,15 @@ class _Walker:
     def loop(self, loop: Loop) -> None:
         graph = self.graph
         written = [
-            a if a.via is None else a._replace(via=None, size=0) for a in written_by(loop.body)
+            a if a.index_id is None else a._replace(index_id=None, size=0)
+            for a in written_by(loop.body)
         ]
         start = self.barrier(written)
         self.effects.append(graph.make(("loop", loop.stride), [start, self.values[loop.stop]]))
         self.values[loop.counter] = graph.make(("counter",), [start], 64)
         variables = {}
-        changing = [carry for carry in loop.carries if carry.next not in (carry.id, carry.first)]
-        self.values.update({carry.id: self.values[carry.first] for carry in loop.carries})
+        changing = [carry for carry in loop.variables if carry.next not in (carry.id, carry.first)]
+        self.values.update({carry.id: self.values[carry.first] for carry in loop.variables})
         for carry in changing:
             label = "variable", id(self), carry.id
             variables[carry.id] = graph.make(
@@ -169,7 +172,7 @@ class _Walker:
             is_scratch = address.buffer.role == "scratch"
             (self.scratch_stores if is_scratch else self.effects).append(term)
             return
-        if address.via is not None:
+        if address.index_id is not None:
             self.indexed.append(self.where(address))
         latest = before[0] if before else None
         if latest and latest.value is not None and _starts_with(latest.address, address):

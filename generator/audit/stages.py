@@ -1,29 +1,26 @@
 """A kernel after a named pass, as IR text or as a picture of its data flow."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from html import escape
 from typing import TYPE_CHECKING
 
 from ..emit.link import Unit
 from ..errors import InputError
 from ..ir import INDEX, Address, Call, Kernel, Loop
-from ..passes import prepare
-from ..passes.refine import refine
-from ..passes.simplify import simplify
+from ..passes import PIPELINE, run_passes
 
 if TYPE_CHECKING:
     from networkx import DiGraph
 
-STAGES: dict[str, Callable[[Unit], Kernel]] = {
-    "build": lambda unit: unit.source,
-    "simplify": lambda unit: simplify(unit.source),
-    "lower": lambda unit: prepare(unit.source, unit.target),
-    "refine": lambda unit: refine(prepare(unit.source, unit.target), unit.target),
-    "schedule": lambda unit: unit.kernel,
-}
+STAGES = ("build", *(step.name for step in PIPELINE))
 
 _MOST_NODES = 3000
 _WIDTH, _HEIGHT, _STEP = 84, 20, 56  # of a box, and from one layer to the next
+
+
+def stage(unit: Unit, name: str) -> Kernel:
+    """Returns a unit's kernel as it is after one of STAGES."""
+    return unit.source if name == "build" else run_passes(unit.source, unit.target, name).kernel
 
 
 def network(kernel: Kernel) -> "DiGraph[int]":
@@ -43,7 +40,7 @@ def network(kernel: Kernel) -> "DiGraph[int]":
 
     for number, s in enumerate(kernel.statements, 1 + max(kernel.types(), default=0)):
         if isinstance(s, Loop):
-            for carry in s.carries:
+            for carry in s.variables:
                 if carry.type != INDEX:
                     add(carry.id, "carried", [carry.first])
         elif isinstance(s, Call):
@@ -54,7 +51,7 @@ def network(kernel: Kernel) -> "DiGraph[int]":
         elif s.type != INDEX and s.address is None:
             add(s.id, s.op, s.args)
         elif s.type != INDEX and s.address is not None:
-            name, via = s.address.buffer.name, "" if s.address.via is None else "i+"
+            name, via = s.address.buffer.name, "" if s.address.index_id is None else "i+"
             add(s.id, f"{name}[{via}{s.address.offset}]", s.args or [writer.get(name)])
             if s.op == "store":
                 writer[name] = s.id

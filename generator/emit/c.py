@@ -110,12 +110,12 @@ class CKernel:
             return self.names[operand]
         self._used.add(operand.buffer.id)
         base = self.unit.tables.get(operand.buffer.name, f"{operand.buffer.name}_p")
-        if operand.via is None:
+        if operand.index_id is None:
             return f"{base} + {operand.offset}" if operand.offset else base
         offset = (
             f" {'-' if operand.offset < 0 else '+'} {abs(operand.offset)}" if operand.offset else ""
         )
-        return f"{base} + (size_t)({self.names[operand.via]}{offset})"
+        return f"{base} + (size_t)({self.names[operand.index_id]}{offset})"
 
     def _constant(self, node: Node) -> None:
         value = node.imm[0]
@@ -188,8 +188,8 @@ class CKernel:
 
     def _loop(self, loop: Loop, indent: str) -> Iterator[str]:
         end = self._live.loops[loop.counter].end
-        for carry in loop.carries:
-            yield f"{indent}{self._define(carry.id, end)} = {self.names[carry.first]};"
+        for variable in loop.variables:
+            yield f"{indent}{self._define(variable.id, end)} = {self.names[variable.first]};"
         if loop.is_branch:
             yield f"{indent}if ({self._condition(loop)}) {{"
         else:
@@ -201,12 +201,13 @@ class CKernel:
         self._release()
         yield from self._block(loop.body, indent + "    ")
         self._now += 1
-        changed = [carry for carry in loop.carries if carry.next != carry.id]
-        ids = {carry.id for carry in changed}
-        following = {carry.id: self.names[carry.next] for carry in changed}
-        for number, carry in enumerate(c for c in changed if c.next in ids):
-            following[carry.id] = f"old{number}"
-            yield f"{indent}    {self._c_type(carry.type)} old{number} = {self.names[carry.next]};"
-        for carry in changed:
-            yield f"{indent}    {self.names[carry.id]} = {following[carry.id]};"
+        changed = [variable for variable in loop.variables if variable.next != variable.id]
+        ids = {variable.id for variable in changed}
+        following = {variable.id: self.names[variable.next] for variable in changed}
+        for number, variable in enumerate(c for c in changed if c.next in ids):
+            following[variable.id] = f"old{number}"
+            c_type = self._c_type(variable.type)
+            yield f"{indent}    {c_type} old{number} = {self.names[variable.next]};"
+        for variable in changed:
+            yield f"{indent}    {self.names[variable.id]} = {following[variable.id]};"
         yield indent + "}"

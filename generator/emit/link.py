@@ -9,7 +9,7 @@ from functools import cached_property
 
 from ..ir import Kernel, Table
 from ..ir.text import to_text
-from ..passes import Compiled, fit, prepare
+from ..passes import Compiled, compile_kernel, prepare
 from ..progress import Progress
 from ..targets import Target
 from .call_graph import CallGraph
@@ -83,7 +83,7 @@ class Linker:
                 break
         else:
             symbol = f"{self.prefix}_{kernel.name}_{target.name}"
-            unit = Unit(symbol, target, kernel, fit(prepared, target), callees, tables)
+            unit = Unit(symbol, target, kernel, compile_kernel(kernel, target), callees, tables)
             namesakes.append(unit)
             self.units.append(unit)
         named[kernel.name] = unit

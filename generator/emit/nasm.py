@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from ..algebra.integers import round_up
 from ..ir import INDEX, V256, Predicate, Type
-from ..passes.machine import (
+from ..passes.allocate.code import (
     Allocation,
     Compute,
     Constant,
@@ -196,11 +196,11 @@ class AssemblyKernel:
                 return _Text(_number(operand.value))
             case TableStart(buffer):
                 return _Text(f"[{self.unit.tables[buffer.name]}]")
-            case Memory(address, base, via):
+            case Memory(address, base, index_id):
                 buffer = address.buffer
                 start = "rsp" if buffer.role == "scratch" else self.unit.tables.get(buffer.name)
                 parts = [start if base is None else self._operand(base, INDEX)]
-                parts += [] if via is None else [self._operand(via, INDEX)]
+                parts += [] if index_id is None else [self._operand(index_id, INDEX)]
                 parts += [f"{buffer.name}_at"] if buffer.role == "scratch" else []
                 return _Text(f"[{' + '.join(map(format, parts))}{_plus(address.offset)}]")
 
@@ -297,5 +297,5 @@ class AssemblyKernel:
             yield f"mov {register}, {self._operand(operand.base, INDEX)}"
             if operand.address.offset:
                 yield f"add {register}, {operand.address.offset}"
-        if operand.via is not None:
-            yield f"add {register}, {self._operand(operand.via, INDEX)}"
+        if operand.index_id is not None:
+            yield f"add {register}, {self._operand(operand.index_id, INDEX)}"

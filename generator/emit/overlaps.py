@@ -17,14 +17,14 @@ def stores_may_straddle(kernel: Kernel) -> bool:
         if isinstance(s, Loop):
             moves[s.counter] = s.stride
             sums = {n.id: n.args for n in s.body if isinstance(n, Node) and n.op == "add"}
-            for carry in s.carries:
-                variable, step = sums.get(carry.next, (-1, -1))
-                by = constants.get(step, 1) if variable == carry.id else 1
-                moves[carry.id] = gcd(moves.get(carry.first, 0), by)
+            for variable in s.variables:
+                summand, step = sums.get(variable.next, (-1, -1))
+                by = constants.get(step, 1) if summand == variable.id else 1
+                moves[variable.id] = gcd(moves.get(variable.first, 0), by)
         elif isinstance(s, Call) and s.result is not None:
             moves[s.result] = 1
         elif isinstance(s, Node) and s.op == "store" and s.address:
-            if moves.get(s.address.via, 0) % s.address.size:
+            if moves.get(s.address.index_id, 0) % s.address.size:
                 return True
         elif isinstance(s, Node) and s.type == INDEX:
             changes = [moves.get(value, 0) for value in s.reads]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from ..passes.machine import Compute, Instruction, Invoke, LoopEnd, LoopStart, Move
+from ..passes.allocate.code import Compute, Instruction, Invoke, LoopEnd, LoopStart, Move
 
 _WHOLE = r"r[a-d]x|r[sd]i|r\d+"
 _COPY = re.compile(f"mov ({_WHOLE}), ({_WHOLE})")

@@ -35,8 +35,8 @@ def _moved(statement: Statement, starts: Mapping[Buffer, Address]) -> Statement:
         if at.buffer not in starts:
             return at
         start = starts[at.buffer]
-        assert start.via is None or at.via is None
-        via = at.via if start.via is None else start.via
+        assert start.index_id is None or at.index_id is None
+        via = at.index_id if start.index_id is None else start.index_id
         return Address(start.buffer, start.offset + at.offset, via, at.size)
 
     if isinstance(statement, Loop):

@@ -14,10 +14,10 @@ from .program import (
     Address,
     Buffer,
     Call,
-    Carry,
     Contract,
     Kernel,
     Loop,
+    LoopVariable,
     Node,
     Role,
     Scalar,
@@ -278,17 +278,17 @@ class Builder:
     def nested(self, shape: Loop, carried: Carried) -> Iterator[Index]:
         """Builds a loop or branch like `shape`, with a counter, variables and body of its own."""
         counter, firsts = self._fresh(), list(carried.values)
-        variables = [Value(self, self._fresh(), first.type) for first in firsts]
-        carried.values = list(variables)
+        values = [Value(self, self._fresh(), first.type) for first in firsts]
+        carried.values = list(values)
         outer, step, self._block = self._block, self.current_step, []
         yield Index.of(Value(self, counter, INDEX))
-        carries = tuple(
-            Carry(variable.id, variable.type, first.id, following.id)
-            for variable, first, following in zip(variables, firsts, carried.values, strict=True)
+        variables = tuple(
+            LoopVariable(value.id, value.type, first.id, following.id)
+            for value, first, following in zip(values, firsts, carried.values, strict=True)
         )
         body = tuple(self._block)
-        outer.append(shape._replace(counter=counter, carries=carries, body=body, step=step))
-        self._block, carried.values = outer, variables
+        outer.append(shape._replace(counter=counter, variables=variables, body=body, step=step))
+        self._block, carried.values = outer, values
 
     def pieces(self, size: int, word: Type) -> Iterator[tuple[Index, int]]:
         """Offsets and lengths that cover `size` bytes: a loop over whole words, then the rest."""

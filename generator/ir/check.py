@@ -245,17 +245,17 @@ class _Checker:
         self.address(address, address.size, is_store)
 
     def address(self, address: Address, size: int, written: bool) -> None:
-        buffer, start, via, _ = address
+        buffer, start, index_id, _ = address
         if self.buffers.get(buffer.id) != buffer:
             raise self.fault(f"{buffer.name} is not one of its buffers")
         if written and buffer.role in ("in", "table"):
             raise self.fault(f"it writes {buffer.name}, which is read-only")
-        if via is not None:
-            if self.visible.get(via) is not INDEX:
-                self.expect(via, INDEX, f"an address in {buffer.name}")
-            if via not in self.constants:
+        if index_id is not None:
+            if self.visible.get(index_id) is not INDEX:
+                self.expect(index_id, INDEX, f"an address in {buffer.name}")
+            if index_id not in self.constants:
                 return
-            start = (start + self.constants[via] + 2**63) % 2**64 - 2**63
+            start = (start + self.constants[index_id] + 2**63) % 2**64 - 2**63
         if start < 0 or (buffer.size is not None and start + size > buffer.size):
             raise self.fault(f"bytes {start} to {start + size} are outside {buffer.name}")
 
@@ -283,21 +283,21 @@ class _Checker:
         if loop.expected is not None and not 0 <= loop.expected <= (1 if loop.is_branch else inf):
             raise self.fault(f"a body cannot be expected to run {loop.expected} times")
         self.expect(loop.stop, INDEX, "a condition" if loop.is_branch else "a trip count")
-        for carry in loop.carries:
-            self.expect(carry.first, carry.type, "the first value of a loop variable")
-        for carry in loop.carries:
-            self.define(carry.id, carry.type)
+        for variable in loop.variables:
+            self.expect(variable.first, variable.type, "the first value of a loop variable")
+        for variable in loop.variables:
+            self.define(variable.id, variable.type)
         outer = len(self.visible)
         if loop.is_branch:
             self.take(loop.counter)
         else:
             self.define(loop.counter, INDEX)
             if loop.predicate:
-                if not loop.carries:
+                if not loop.variables:
                     raise self.fault("a loop has a predicate, and no variable to ask it of")
                 self.expect(loop.tested, INDEX, "a condition")
         self.block(loop.body)
-        for carry in loop.carries:
-            self.expect(carry.next, carry.type, "the next value of a loop variable")
+        for variable in loop.variables:
+            self.expect(variable.next, variable.type, "the next value of a loop variable")
         while len(self.visible) > outer:
             self.visible.popitem()

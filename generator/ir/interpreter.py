@@ -40,7 +40,9 @@ class _Frame:
 
     def view(self, address: Address) -> memoryview:
         memory = self.memory[address.buffer.id]
-        start = (address.offset + (0 if address.via is None else self.values[address.via])) % 2**64
+        start = (
+            address.offset + (0 if address.index_id is None else self.values[address.index_id])
+        ) % 2**64
         if start + address.size > len(memory):
             raise IndexError(f"{address.buffer.name}: access at {start}, past {len(memory)} bytes")
         return memory[start : start + address.size] if address.size else memory[start:]
@@ -70,8 +72,8 @@ class _Frame:
 
     def loop(self, loop: Loop) -> None:
         values = self.values
-        values.update({carry.id: values[carry.first] for carry in loop.carries})
+        values.update({variable.id: values[variable.first] for variable in loop.variables})
         for counter in loop.counters(values):
             values[loop.counter] = counter
             self.run(loop.body)
-            values.update({carry.id: values[carry.next] for carry in loop.carries})
+            values.update({variable.id: values[variable.next] for variable in loop.variables})

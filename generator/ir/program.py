@@ -7,7 +7,7 @@ Memory is bytes, read and written little-endian on every machine.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from enum import Enum
 from functools import cache, cached_property
@@ -73,6 +73,11 @@ class Table(NamedTuple):
     data: bytes
     doc: str
 
+    @staticmethod
+    def of_numbers(name: str, numbers: Iterable[int], size: int, doc: str) -> Table:
+        """Returns the table of these unsigned numbers, each in `size` little-endian bytes."""
+        return Table(name, b"".join(number.to_bytes(size, "little") for number in numbers), doc)
+
 
 Role = Literal["in", "out", "inout", "scratch", "table"]
 
@@ -101,17 +106,20 @@ class Scalar(NamedTuple):
 
 
 class Address(NamedTuple):
-    """`size` bytes at buffer + offset + the value `via`. In a call, size 0 leaves the end open."""
+    """An address is `size` bytes at buffer + offset + the value numbered `index_id`, if any.
+
+    In a call, size 0 leaves the end open.
+    """
 
     buffer: Buffer
     offset: int
-    via: int | None
+    index_id: int | None
     size: int
 
     def may_overlap(self, other: Address) -> bool:
         if self.buffer.group != other.buffer.group:
             return False
-        if self.via != other.via or not self.size or not other.size:
+        if self.index_id != other.index_id or not self.size or not other.size:
             return True
         return self.offset < other.offset + other.size and other.offset < self.offset + self.size
 
@@ -129,12 +137,12 @@ class Node(NamedTuple):
 
     @property
     def reads(self) -> tuple[int, ...]:
-        if self.address is None or self.address.via is None:
+        if self.address is None or self.address.index_id is None:
             return self.args
-        return (*self.args, self.address.via)
+        return (*self.args, self.address.index_id)
 
 
-class Carry(NamedTuple):
+class LoopVariable(NamedTuple):
     """A loop variable. `id` is `first`, then each trip's `next`, and keeps the last afterwards."""
 
     id: int
@@ -180,7 +188,7 @@ class Loop(NamedTuple):
     counter: int
     stop: int
     stride: int
-    carries: tuple[Carry, ...]
+    variables: tuple[LoopVariable, ...]
     body: Block
     step: str = ""
     predicate: Predicate | None = None
@@ -189,12 +197,12 @@ class Loop(NamedTuple):
 
     @property
     def reads(self) -> tuple[int, ...]:
-        return (self.stop, *(carry.first for carry in self.carries))
+        return (self.stop, *(variable.first for variable in self.variables))
 
     @property
     def tested(self) -> int:
         """The value that the predicate is asked of."""
-        return self.stop if self.is_branch else self.carries[0].id
+        return self.stop if self.is_branch else self.variables[0].id
 
     def counters(self, values: Mapping[int, int]) -> Iterator[int]:
         """Yields each trip's counter. The caller updates the variables in `values` meanwhile."""
@@ -217,7 +225,7 @@ class Call(NamedTuple):
 
     @property
     def reads(self) -> tuple[int, ...]:
-        used = (arg.via if isinstance(arg, Address) else arg for arg in self.args)
+        used = (arg.index_id if isinstance(arg, Address) else arg for arg in self.args)
         return tuple(value for value in used if value is not None)
 
     @property
@@ -293,7 +301,7 @@ class Kernel:
                 types[statement.id] = statement.type
             elif isinstance(statement, Loop):
                 types[statement.counter] = INDEX
-                types.update((carry.id, carry.type) for carry in statement.carries)
+                types.update((variable.id, variable.type) for variable in statement.variables)
             elif statement.result is not None:
                 types[statement.result] = statement.callee.result_type
         return types

@@ -10,9 +10,9 @@ from .program import (
     Block,
     Buffer,
     Call,
-    Carry,
     Kernel,
     Loop,
+    LoopVariable,
     Node,
     Predicate,
     Role,
@@ -74,9 +74,9 @@ class _Reader:
     def operands(self, text: str) -> Iterator[Address | int | str]:
         """Addresses, value ids, and the text of immediates."""
         for match in _OPERAND.finditer(text):
-            buffer, via, offset, size = match.groups()
+            buffer, index_id, offset, size = match.groups()
             if buffer:
-                index = self.ids[via] if via else None
+                index = self.ids[index_id] if index_id else None
                 yield Address(self.buffers[buffer], int(offset), index, int(size or 0))
             else:
                 yield self.ids[match[0]] if match[0][0] == "%" else match[0]
@@ -126,8 +126,10 @@ class _Reader:
                 raise KeyError(tested)
             loop = loop._replace(predicate=Predicate(predicate))
         body = self.block()
-        carries = tuple(Carry(*start, self.ids[self.lines.pop().split()[2]]) for start in starts)
+        variables = tuple(
+            LoopVariable(*start, self.ids[self.lines.pop().split()[2]]) for start in starts
+        )
         if self.lines.pop() != "end":
             raise KeyError("end")
         mean = float(expected) if expected else None
-        return loop._replace(carries=carries, body=body, expected=mean)
+        return loop._replace(variables=variables, body=body, expected=mean)

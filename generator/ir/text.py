@@ -40,7 +40,7 @@ def _reads(statement: Statement) -> Iterable[int]:
     """A loop needs its variables, and all that its body reads, until it ends."""
     if not isinstance(statement, Loop):
         return statement.reads
-    values = [value for carry in statement.carries for value in (carry.id, carry.next)]
+    values = [value for variable in statement.variables for value in (variable.id, variable.next)]
     return [*statement.reads, *values, *(value for s in statement.body for value in _reads(s))]
 
 
@@ -68,9 +68,9 @@ class _Printer:
     def operand(self, operand: Address | int) -> str:
         if isinstance(operand, int):
             return self.name(operand)
-        via = "" if operand.via is None else f"{self.name(operand.via)} + "
+        index_id = "" if operand.index_id is None else f"{self.name(operand.index_id)} + "
         size = f" : {operand.size}" if operand.size else ""
-        return f"{operand.buffer.name}[{via}{operand.offset}{size}]"
+        return f"{operand.buffer.name}[{index_id}{operand.offset}{size}]"
 
     def kernel(self, kernel: Kernel) -> Iterator[str]:
         self.names.update({param.id: f"%{param.name}" for param in kernel.params})
@@ -102,7 +102,7 @@ class _Printer:
             self.release(dying.pop(i, ()))
 
     def loop(self, loop: Loop, indent: str) -> Iterator[str]:
-        outer = {*self.pool.living, *(carry.id for carry in loop.carries)}
+        outer = {*self.pool.living, *(variable.id for variable in loop.variables)}
         stop = self.name(loop.stop)
         expected = "" if loop.expected is None else f" expect {float(loop.expected)}"
         if loop.predicate and loop.is_branch:
@@ -110,14 +110,16 @@ class _Printer:
         else:
             counter = self.define(loop.counter, INDEX)
             yield f"{indent}loop {counter} < {stop} by {loop.stride}{expected}"
-        for carry in loop.carries:
-            name = self.define(carry.id, carry.type)
-            yield f"{indent}  {name} = carry {carry.type.name} {self.name(carry.first)}"
+        for variable in loop.variables:
+            name = self.define(variable.id, variable.type)
+            yield f"{indent}  {name} = carry {variable.type.name} {self.name(variable.first)}"
         if loop.predicate and not loop.is_branch:
             yield f"{indent}  while {self.name(loop.tested)} {loop.predicate.value}"
-        yield from self.block(loop.body, indent + "  ", [carry.next for carry in loop.carries])
-        for carry in loop.carries:
-            yield f"{indent}  next {self.name(carry.id)} {self.name(carry.next)}"
+        yield from self.block(
+            loop.body, indent + "  ", [variable.next for variable in loop.variables]
+        )
+        for variable in loop.variables:
+            yield f"{indent}  next {self.name(variable.id)} {self.name(variable.next)}"
         yield f"{indent}end"
         self.release(self.pool.living.keys() - outer)
 

@@ -303,8 +303,8 @@ class Pointer:
 
     def address(self, size: int = 0) -> Address:
         builder, terms = self.offset.builder, self.offset.terms
-        via = Index(builder, terms).value().id if terms else None
-        return Address(self.buffer, self.offset.constant, via, size)
+        index_id = Index(builder, terms).value().id if terms else None
+        return Address(self.buffer, self.offset.constant, index_id, size)
 
     def load(self, kind: Type, size: int = 0) -> Value:
         """Reads a whole value, or `size` bytes (any number) extended with zeros."""

@@ -1,71 +1,112 @@
-"""The compiler: a kernel as its builder made it goes in, one fitted to a target comes out."""
+"""The compiler. A kernel as its builder made it goes in, and one for a target comes out."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import lru_cache
+from typing import NamedTuple
 
 from ..ir import Kernel, Loop
 from ..ir.check import check, check_with_pointer_sums
 from ..targets import Target
 from .allocate import allocate
-from .check_allocation import check_allocation
+from .allocate.check import check_allocation
+from .allocate.code import Allocation
+from .allocate.share_bases import share_bases
 from .cost import allocated_cycles
 from .lower import lower
-from .lower_carries import has_chains
-from .machine import Allocation
+from .lower.carries import has_chains
 from .rebuild import REMEMBERED
+from .refine import refine
 from .schedule import ORDERS, schedule
-from .share_bases import share_bases
 from .simplify import simplify
 
 _LARGE = 3000  # statements past which only the first two orders are worth their time
 
 
-@dataclass(frozen=True)
-class Compiled:
-    """What both printers take, checked as it is made. A C-only target has no allocation."""
+class Compiled(NamedTuple):
+    """A pass gives a kernel. The last gives its order too, and its allocation for assembly."""
 
     kernel: Kernel
-    order: str
-    allocation: Allocation | None
-
-    def __post_init__(self) -> None:
-        check(self.kernel)
-        if self.allocation is not None:
-            check_with_pointer_sums(self.allocation.kernel)
+    order: str = ""
+    allocation: Allocation | None = None
 
 
-def prepare(kernel: Kernel, target: Target) -> Kernel:
-    """Everything before scheduling."""
-    simple = simplify(kernel)
-    lowered = lower(simple, target)
-    # Simplifying twice gains only where a dead loop stood between two equal loads.
-    if lowered is simple and _loops(simple) == _loops(kernel):
-        return simple
-    return simplify(lowered)
+class Pass(NamedTuple):
+    name: str
+    run: Callable[[Kernel, Target], Compiled]
 
 
-def _loops(kernel: Kernel) -> int:
+def _loop_count(kernel: Kernel) -> int:
     return sum(isinstance(statement, Loop) for statement in kernel.statements)
 
 
-@lru_cache(maxsize=REMEMBERED)
-def fit(kernel: Kernel, target: Target) -> Compiled:
-    """Schedules a prepared kernel in each order, allocates each, and keeps the cheapest."""
-    orders = list(ORDERS)[: 1 if has_chains(kernel) else None]  # a chain stays as it was built
+def _simplify(kernel: Kernel, target: Target) -> Compiled:
+    simple = simplify(kernel)
+    # A second round gains only where a dead loop stood between two equal loads.
+    return Compiled(simple if _loop_count(simple) == _loop_count(kernel) else simplify(simple))
+
+
+def _lower(kernel: Kernel, target: Target) -> Compiled:
+    lowered = lower(kernel, target)
+    return Compiled(kernel if lowered is kernel else simplify(lowered))
+
+
+def _refine(kernel: Kernel, target: Target) -> Compiled:
+    return Compiled(refine(kernel, target))
+
+
+def _schedule(kernel: Kernel, target: Target) -> Compiled:
+    """Schedules the kernel in each order, allocates registers for each, and keeps the cheapest."""
+    orders = list(ORDERS)
     if target.machine is None:
-        return Compiled(schedule(kernel, target, orders[0]), orders[0], None)
-    if len(kernel.statements) > _LARGE:
+        return Compiled(schedule(kernel, target, orders[0]), orders[0])
+    if has_chains(kernel):  # a carry chain stays as it was built
+        orders = orders[:1]
+    elif len(kernel.statements) > _LARGE:
         orders = orders[:2]
-    tried: dict[str, tuple[float, Kernel, Allocation]] = {}
+    tried: list[tuple[float, Compiled]] = []
     for order in orders:
         ordered = schedule(kernel, target, order)
-        twin = next((one for one in tried.values() if one[1].body == ordered.body), None)
-        if twin is None:
+        for cycles, earlier in tried:
+            if earlier.kernel.body == ordered.body:
+                tried.append((cycles, earlier._replace(order=order)))
+                break
+        else:
             allocation = allocate(share_bases(ordered), target)
-            twin = allocated_cycles(allocation, target), ordered, allocation
-        tried[order] = twin
+            cycles = allocated_cycles(allocation, target)
+            tried.append((cycles, Compiled(ordered, order, allocation)))
     # Among equal prices, interleaved chains keep the CPU's queues from filling with waiting work.
-    order = min(orders, key=lambda o: (tried[o][0], o != "latency first"))
-    _, ordered, best = tried[order]
-    check_allocation(best.kernel, best, target)
-    return Compiled(ordered, order, best)
+    return min(tried, key=lambda one: (one[0], one[1].order != "latency first"))[1]
+
+
+PIPELINE = (
+    Pass("simplify", _simplify),
+    Pass("lower", _lower),
+    Pass("refine", _refine),
+    Pass("schedule", _schedule),
+)
+
+
+def run_passes(kernel: Kernel, target: Target, last: str) -> Compiled:
+    """Runs the pipeline up to the pass of that name, and checks nothing."""
+    for name, run in PIPELINE:
+        compiled = run(kernel, target)
+        if name == last:
+            return compiled
+        kernel = compiled.kernel
+    raise ValueError(f"no pass is named {last}")
+
+
+def prepare(kernel: Kernel, target: Target) -> Kernel:
+    """Returns the kernel in operations that the target has, before any work for speed."""
+    return run_passes(kernel, target, "lower").kernel
+
+
+@lru_cache(maxsize=REMEMBERED)
+def compile_kernel(kernel: Kernel, target: Target) -> Compiled:
+    """Runs every pass, and has the checkers accept the result."""
+    compiled = run_passes(kernel, target, PIPELINE[-1].name)
+    check(compiled.kernel)
+    if allocation := compiled.allocation:
+        check_with_pointer_sums(allocation.kernel)
+        check_allocation(allocation.kernel, allocation, target)
+    return compiled

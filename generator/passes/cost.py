@@ -16,8 +16,7 @@ from ..algebra.integers import ceil_div
 from ..ir import INDEX, Block, Call, Kernel, Loop, Node, Scalar, Type
 from ..ir.operations import evaluate
 from ..targets import Target
-from .lower import lower
-from .machine import (
+from .allocate.code import (
     Allocation,
     Compute,
     Constant,
@@ -30,6 +29,7 @@ from .machine import (
     Slot,
     is_idle,
 )
+from .lower import lower
 from .simplify import simplify
 
 
@@ -114,7 +114,7 @@ class _Estimator:
                 body = self.block(statement.body, types, counts)
                 trip = body.throughput + self.target.cpu.jump_cycles
                 throughput += trips * trip
-                latency += trips * (body.latency if statement.carries else trip)
+                latency += trips * (body.latency if statement.variables else trip)
             elif isinstance(statement, Call):
                 known = tuple(counts.get(a) if isinstance(a, int) else None for a in statement.args)
                 callee = self.kernel(statement.callee, known)

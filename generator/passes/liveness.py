@@ -15,8 +15,8 @@ from ..ir import INDEX, Address, Block, Kernel, Loop, Node
 def address_parts(address: Address) -> tuple[int | None, int | None]:
     """The values that must be at hand to form an address: its base and its index."""
     role = address.buffer.role
-    implicit = role == "scratch" or (role == "table" and address.via is None)
-    return None if implicit else address.buffer.id, address.via
+    implicit = role == "scratch" or (role == "table" and address.index_id is None)
+    return None if implicit else address.buffer.id, address.index_id
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Liveness:
         self._depth: defaultdict[int, int] = defaultdict(int)
         self._parts: dict[int, tuple[int | None, ...]] = {}
         nodes = [s for s in kernel.statements if isinstance(s, Node)]
-        self._sharers = Counter([node.address.via for node in nodes if node.address])
+        self._sharers = Counter([node.address.index_id for node in nodes if node.address])
         self._readers = Counter([arg for node in nodes for arg in node.args])
         self._block(kernel.body)
         self._now += 1
@@ -88,7 +88,7 @@ class Liveness:
         parts = address_parts(node.address)
         self._use(parts[0])
         # An index register is not worth keeping for one address alone.
-        lone = node.address.via is not None and self._sharers[node.address.via] == 1
+        lone = node.address.index_id is not None and self._sharers[node.address.index_id] == 1
         if node.op != "store":
             if node.type == INDEX or (lone and self._readers[node.id] > 1):
                 self.eager_loads.add(node.id)
@@ -106,20 +106,20 @@ class Liveness:
         self._open.append(facts)
         if not loop.is_branch:
             self._define(loop.counter)
-        for carry in loop.carries:
-            self._define(carry.id)
+        for variable in loop.variables:
+            self._define(variable.id)
         self._block(loop.body)
         self._now += 1
         facts.end = self._now
         counting = () if loop.is_branch else (loop.counter, loop.stop)
-        for value in (*counting, *(carry.next for carry in loop.carries)):
+        for value in (*counting, *(variable.next for variable in loop.variables)):
             self._use(value)
         self._open.pop()
         for value in facts.invariants:
             self.uses[value].append(self._now)
-        for carry in loop.carries:
-            self._depth[carry.id] = len(self._open)
-            self._parts.pop(carry.id, None)
+        for variable in loop.variables:
+            self._depth[variable.id] = len(self._open)
+            self._parts.pop(variable.id, None)
 
     def pressure(self, facts: LoopFacts, counted: set[int]) -> int:
         """The most of the `counted` values, which a loop's body makes, that are alive at once."""

@@ -47,15 +47,19 @@ class Rebuilder(Builder):
     def translate(self, node: Node, args: Sequence[list[Value]]) -> list[Value]:
         """The values that stand for a node, lowest part first."""
         address = node.address
-        if address is not None and address.via is not None:
-            via = self.parts[address.via][0].id
-            address = Address(address.buffer, address.offset, via, address.size)
+        if address is not None and address.index_id is not None:
+            index_id = self.parts[address.index_id][0].id
+            address = Address(address.buffer, address.offset, index_id, address.size)
         return [self.emit(node.op, node.type, [arg[0] for arg in args], node.imm, address)]
 
     def pointer_to(self, address: Address) -> Pointer:
         """An address of the source, as a pointer here."""
         pointer = self.pointer(address.buffer) + address.offset
-        return pointer if address.via is None else pointer + Index.of(self.parts[address.via][0])
+        return (
+            pointer
+            if address.index_id is None
+            else pointer + Index.of(self.parts[address.index_id][0])
+        )
 
     def _replay(self, block: Block) -> None:
         parts = self.parts
@@ -76,16 +80,20 @@ class Rebuilder(Builder):
             self.parts[call.result] = [self.call_value(call.callee, *args)]
 
     def _replay_loop(self, loop: Loop) -> None:
-        carried = Carried([part for carry in loop.carries for part in self.parts[carry.first]])
+        carried = Carried(
+            [part for variable in loop.variables for part in self.parts[variable.first]]
+        )
 
         def bind() -> None:
             values = iter(carried.values)
-            for carry in loop.carries:
-                self.parts[carry.id] = [next(values) for _ in self.parts[carry.first]]
+            for variable in loop.variables:
+                self.parts[variable.id] = [next(values) for _ in self.parts[variable.first]]
 
         for counter in self.nested(loop._replace(stop=self.parts[loop.stop][0].id), carried):
             self.parts[loop.counter] = [counter.value()]
             bind()
             self._replay(loop.body)
-            carried.values = [part for carry in loop.carries for part in self.parts[carry.next]]
+            carried.values = [
+                part for variable in loop.variables for part in self.parts[variable.next]
+            ]
         bind()

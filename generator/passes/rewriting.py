@@ -9,7 +9,7 @@ from ..ir import INDEX, Address, Block, Call, Kernel, Loop, Node, Statement
 
 def use_counts(kernel: Kernel) -> Counter[int]:
     uses = Counter([value for statement in kernel.statements for value in statement.reads])
-    uses.update(c.next for s in kernel.statements if isinstance(s, Loop) for c in s.carries)
+    uses.update(c.next for s in kernel.statements if isinstance(s, Loop) for c in s.variables)
     uses.update([] if kernel.result is None else [kernel.result])
     return uses
 
@@ -53,10 +53,10 @@ class Rewriter:
         return [self.rewritten(loop)]
 
     def rewritten(self, loop: Loop) -> Loop:
-        firsts = [carry._replace(first=self.now(carry.first)) for carry in loop.carries]
+        firsts = [variable._replace(first=self.now(variable.first)) for variable in loop.variables]
         body = self.block(loop.body)
-        carries = tuple(carry._replace(next=self.now(carry.next)) for carry in firsts)
-        return loop._replace(stop=self.now(loop.stop), carries=carries, body=body)
+        variables = tuple(variable._replace(next=self.now(variable.next)) for variable in firsts)
+        return loop._replace(stop=self.now(loop.stop), variables=variables, body=body)
 
     def block(self, block: Block) -> Block:
         kept: list[Statement] = []
@@ -74,4 +74,8 @@ class Rewriter:
         return tuple(kept)
 
     def _at(self, address: Address) -> Address:
-        return address if address.via is None else address._replace(via=self.now(address.via))
+        return (
+            address
+            if address.index_id is None
+            else address._replace(index_id=self.now(address.index_id))
+        )

@@ -38,7 +38,7 @@ def _needed(kernel: Kernel) -> set[int]:
                 counter = statement.counter
                 tested = (statement.tested,) if statement.predicate else ()
                 needs[counter] = (statement.stop, *tested)
-                needs.update((c.id, (c.first, c.next, counter)) for c in statement.carries)
+                needs.update((c.id, (c.first, c.next, counter)) for c in statement.variables)
                 visit(statement.body, (*counters, counter))
             elif isinstance(statement, Call) or statement.op == "store":
                 pending.extend((*statement.reads, *counters))
@@ -67,8 +67,10 @@ def drop_unused(kernel: Kernel) -> Kernel:
         for statement in block:
             if isinstance(statement, Loop):
                 if statement.counter in live:
-                    carries = tuple(carry for carry in statement.carries if carry.id in live)
-                    yield statement._replace(carries=carries, body=tuple(sweep(statement.body)))
+                    variables = tuple(
+                        variable for variable in statement.variables if variable.id in live
+                    )
+                    yield statement._replace(variables=variables, body=tuple(sweep(statement.body)))
             elif isinstance(statement, Call):
                 yield statement if statement.result in live else statement._replace(result=None)
             elif statement.op == "store" or statement.id in live:
@@ -122,16 +124,16 @@ class _Folder:
         """Drops the variables that a branch leaves alone, and the branch if its way is known."""
         assert branch.predicate is not None
         tested = self._known.get(self.now(branch.stop))
-        changed = tuple(carry for carry in branch.carries if carry.next != carry.id)
-        for carry in branch.carries:
-            if tested is not None or carry.next == carry.id:
-                self._replaced[carry.id] = self.now(carry.first)
+        changed = tuple(variable for variable in branch.variables if variable.next != variable.id)
+        for variable in branch.variables:
+            if tested is not None or variable.next == variable.id:
+                self._replaced[variable.id] = self.now(variable.first)
         if tested is None:
-            return [self._loop(branch._replace(carries=changed))]
+            return [self._loop(branch._replace(variables=changed))]
         if not branch.predicate.holds(tested):
             return []
         body = self.block(branch.body)
-        self._replaced.update({carry.id: self.now(carry.next) for carry in changed})
+        self._replaced.update({variable.id: self.now(variable.next) for variable in changed})
         return body
 
     def _loop(self, loop: Loop) -> Loop:
@@ -140,13 +142,17 @@ class _Folder:
         while len(self._seen) > outer:
             self._seen.popitem()
         self._loads = {}
-        carries = (c._replace(first=self.now(c.first), next=self.now(c.next)) for c in loop.carries)
-        return loop._replace(stop=self.now(loop.stop), carries=tuple(carries), body=body)
+        variables = (
+            c._replace(first=self.now(c.first), next=self.now(c.next)) for c in loop.variables
+        )
+        return loop._replace(stop=self.now(loop.stop), variables=tuple(variables), body=body)
 
     def _at(self, address: Address) -> Address:
-        if address.via not in self._replaced:
+        if address.index_id not in self._replaced:
             return address
-        return Address(address.buffer, address.offset, self._replaced[address.via], address.size)
+        return Address(
+            address.buffer, address.offset, self._replaced[address.index_id], address.size
+        )
 
     def _const(self, number: int, kind: Type, value: int) -> int:
         """The constant's value, which takes this number if it is new."""
@@ -214,18 +220,18 @@ class _Folder:
         return None
 
     def _access(self, node: Node, args: tuple[int, ...], address: Address) -> Node | int:
-        buffer, offset, via, size = address
-        if via in self._known:
-            offset, via = (offset + self._known[via] + 2**63) % 2**64 - 2**63, None
-            address = Address(buffer, offset, via, size)
+        buffer, offset, index_id, size = address
+        if index_id in self._known:
+            offset, index_id = (offset + self._known[index_id] + 2**63) % 2**64 - 2**63, None
+            address = Address(buffer, offset, index_id, size)
         if node.op != "store":
-            rows = self._loads.setdefault(buffer.group, {}).setdefault(via, {})
+            rows = self._loads.setdefault(buffer.group, {}).setdefault(index_id, {})
             loads = rows.setdefault(offset // self._row, {})
             earlier = loads.setdefault((address, node.op, node.type), node.id)
             if earlier != node.id:
                 return earlier
-        elif rows := self._loads.pop(buffer.group, {}).get(via, {}):
-            self._loads[buffer.group] = {via: rows}
+        elif rows := self._loads.pop(buffer.group, {}).get(index_id, {}):
+            self._loads[buffer.group] = {index_id: rows}
             for row in range(offset // self._row - 1, offset // self._row + 2):
                 for stale in [key for key in rows.get(row, ()) if key[0].may_overlap(address)]:
                     del rows[row][stale]

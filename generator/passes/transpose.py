@@ -134,7 +134,11 @@ class _Transposer:
 
     def pointer(self, address: Address) -> Pointer:
         pointer = self.pointers[address.buffer.id] + address.offset
-        return pointer if address.via is None else pointer + Index.of(self.coefficient(address.via))
+        return (
+            pointer
+            if address.index_id is None
+            else pointer + Index.of(self.coefficient(address.index_id))
+        )
 
     def is_linear(self, call: Call) -> bool:
         return any((a if isinstance(a, int) else a.buffer.id) in self.linear for a in call.args)
@@ -156,7 +160,7 @@ class _Transposer:
         self.flush(list(self.cells))
 
     def loop(self, loop: Loop) -> None:
-        if loop.carries:
+        if loop.variables:
             raise NotLinearError(f"{self.source.name} carries values round a loop")
         self.flush(list(self.cells))
         known = self.constants.get(loop.stop)

@@ -3,9 +3,9 @@
 import pytest
 from fieldsmith.ir import V256, Builder, Carried
 from fieldsmith.ir.interpreter import run
-from fieldsmith.passes import fit, prepare
+from fieldsmith.passes import compile_kernel, prepare
 from fieldsmith.passes.allocate import allocate
-from fieldsmith.passes.check_allocation import check_allocation
+from fieldsmith.passes.allocate.check import check_allocation
 from fieldsmith.passes.lower import lower
 from fieldsmith.passes.schedule import ORDERS, schedule
 from fieldsmith.passes.simplify import simplify
@@ -67,4 +67,4 @@ def test_carried_vectors_change_places_without_the_frame():
         pair.values = [pair.values[1], pair.values[0]]
     r.store_words(pair.values)
     target = TARGETS["avx2"]
-    assert fit(prepare(k.finish(), target), target).allocation.spills == 0
+    assert compile_kernel(k.finish(), target).allocation.spills == 0

@@ -9,10 +9,10 @@ from fieldsmith.audit.output import OutputFolder
 from fieldsmith.audit.readers.lifting import UnsafeError
 from fieldsmith.ir import V256, W64, Builder, Index
 from fieldsmith.ir.interpreter import run
-from fieldsmith.passes import fit, prepare
-from fieldsmith.passes.check_allocation import AllocationError, check_allocation
+from fieldsmith.passes import compile_kernel
+from fieldsmith.passes.allocate.check import AllocationError, check_allocation
+from fieldsmith.passes.allocate.code import Invoke, Register
 from fieldsmith.passes.cost import operation_counts
-from fieldsmith.passes.machine import Invoke, Register
 from fieldsmith.targets import AVX2
 
 from support.kernels import compile_kernels
@@ -102,7 +102,7 @@ def test_a_jump_to_anything_else_is_refused(built):
 
 
 def test_the_checker_catches_an_argument_that_an_earlier_one_overwrote():
-    allocation = fit(prepare(swapped(), AVX2), AVX2).allocation
+    allocation = compile_kernel(swapped(), AVX2).allocation
     *before, invoke = allocation.code
     assert isinstance(invoke, Invoke)
     r, b, a, n = invoke.operands
@@ -112,7 +112,7 @@ def test_the_checker_catches_an_argument_that_an_earlier_one_overwrote():
 
 
 def test_loads_share_the_sum_of_their_pointer_and_a_common_offset():
-    compiled = fit(prepare(gather(), AVX2), AVX2)
+    compiled = compile_kernel(gather(), AVX2)
     assert len(compiled.allocation.kernel.statements) == len(compiled.kernel.statements) - 3
 
 
@@ -123,6 +123,6 @@ def test_a_kernel_that_only_chooses_calls_is_left_to_the_compiler(built):
 def test_a_shuffle_of_words_and_zeros_is_two_operations():
     k, r, a, _, _ = start("words")
     r.store(a.load(V256).shuffle([-1, 0, 1, 2], 64))
-    kernel = fit(prepare(k.finish(), AVX2), AVX2).kernel
+    kernel = compile_kernel(k.finish(), AVX2).kernel
     assert operation_counts(kernel) == {"and": 1, "load": 1, "shuffle": 1, "store": 1}
     assert outcome(kernel, lambda *args: run(kernel, *args))[:32] == bytes(8) + bytes(range(24))

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 from fieldsmith.ir import W64, Builder, carries
 from fieldsmith.ir.interpreter import run
-from fieldsmith.passes import fit, prepare
-from fieldsmith.passes.check_allocation import AllocationError, check_allocation
-from fieldsmith.passes.machine import Constant, Move
+from fieldsmith.passes import compile_kernel
+from fieldsmith.passes.allocate.check import AllocationError, check_allocation
+from fieldsmith.passes.allocate.code import Constant, Move
 from fieldsmith.targets import AVX2, TARGETS, VPCLMUL
 
 from support.building import MODES
@@ -32,7 +32,7 @@ def interpreted(kernel, seed):
 def test_lowering_keeps_the_function_and_allocation_is_accepted(seed):
     kernel = chained(seed)
     for target in TARGETS.values():
-        compiled = fit(prepare(kernel, target), target)
+        compiled = compile_kernel(kernel, target)
         assert interpreted(compiled.kernel, seed) == interpreted(kernel, seed), target.name
 
 
@@ -69,11 +69,11 @@ def two_word_sum(between=lambda word: word, chains=(carries.NEXT, carries.NEXT))
 )
 def test_the_checker_refuses_a_lost_carry(kernel):
     with pytest.raises(AllocationError, match="flag"):
-        fit(prepare(kernel, VPCLMUL), VPCLMUL)
+        compile_kernel(kernel, VPCLMUL)
 
 
 def test_the_checker_refuses_a_zeroing_xor_inside_a_chain():
-    compiled = fit(prepare(two_word_sum(), AVX2), AVX2)
+    compiled = compile_kernel(two_word_sum(), AVX2)
     code = tuple(
         i._replace(form=None) if isinstance(i, Move) and isinstance(i.source, Constant) else i
         for i in compiled.allocation.code

@@ -22,7 +22,7 @@ from fieldsmith.ir import (
     carries,
 )
 from fieldsmith.ir.check import KernelError, check
-from fieldsmith.passes import fit, prepare
+from fieldsmith.passes import compile_kernel
 from fieldsmith.targets import AVX2, PORTABLE
 
 TABLE = Table("offsets", bytes(16), "Zeros.")
@@ -132,7 +132,7 @@ MALFORMED = [
     ("no shl", lambda k, r, a, x: k.emit("shl", W64, [x], (64, 64))),
     ("no select", lambda k, r, a, x: x.select(x, a.load(V128))),
     ("no shuffle", lambda k, r, a, x: x.shuffle([1], 64)),
-    ("no high", lambda k, r, a, x: a.load(V128).high()),
+    ("no high", lambda k, r, a, x: k.emit("high", W64, (x,))),
     ("no join", lambda k, r, a, x: a.load(V256).join(a.load(V128))),
     ("no if_carry", lambda k, r, a, x: carries.if_carry(x, x, x)),
     ("no resize", lambda k, r, a, x: x.resize(CARRY)),
@@ -190,4 +190,4 @@ def test_no_pass_can_make_an_address_secret(monkeypatch, target, name):
 
     monkeypatch.setattr(passes, name, spoiling)
     with pytest.raises(KernelError, match="an address in r must be index"):
-        fit(prepare(k.finish(), target), target)
+        compile_kernel(k.finish(), target)

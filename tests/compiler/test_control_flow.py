@@ -14,10 +14,10 @@ from fieldsmith.ir.reading import from_text
 from fieldsmith.ir.text import to_text
 from fieldsmith.passes import prepare
 from fieldsmith.passes.allocate import allocate
-from fieldsmith.passes.check_allocation import AllocationError, check_allocation
+from fieldsmith.passes.allocate.check import AllocationError, check_allocation
+from fieldsmith.passes.allocate.code import LoopStart, Move, Register
 from fieldsmith.passes.cost import estimate
 from fieldsmith.passes.lower import lower
-from fieldsmith.passes.machine import LoopStart, Move, Register
 from fieldsmith.passes.schedule import ORDERS, schedule
 from fieldsmith.passes.simplify import simplify
 from fieldsmith.passes.transpose import transpose

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from fieldsmith import catalogue
 from fieldsmith.audit.explain import explain_kernel, widest_unit
-from fieldsmith.audit.stages import STAGES, network, to_dot, to_svg
+from fieldsmith.audit.stages import STAGES, network, stage, to_dot, to_svg
 from fieldsmith.generate import generate
 from fieldsmith.ir import W64, Builder
 from fieldsmith.ir.text import to_text
@@ -27,8 +27,8 @@ def test_every_kernel_is_explained_and_drawn(name):
         text = " ".join(" ".join(explain_kernel(generated, kernel)).split())
         for words in (unit.source.computes, *{s.step for s in unit.source.statements}):
             assert words.replace(" ", "") in text.replace(" ", "")
-        for stage in STAGES.values():
-            assert to_text(stage(unit)).startswith(f"kernel {kernel}(")
+        for name in STAGES:
+            assert to_text(stage(unit, name)).startswith(f"kernel {kernel}(")
         boxes = len(ElementTree.fromstring(to_svg(unit.kernel)).findall("{*}rect"))
         assert to_dot(unit.kernel).count("[label=") == boxes > 0
 

@@ -9,11 +9,11 @@ from fieldsmith.algorithms.minimise_xor import apply_matrix
 from fieldsmith.ir import V128, V256, W64, Builder, Carried
 from fieldsmith.ir.interpreter import run
 from fieldsmith.ir.text import to_text
-from fieldsmith.passes import fit, prepare
+from fieldsmith.passes import compile_kernel, prepare
 from fieldsmith.passes.allocate import allocate
-from fieldsmith.passes.check_allocation import AllocationError, check_allocation
+from fieldsmith.passes.allocate.check import AllocationError, check_allocation
+from fieldsmith.passes.allocate.code import Compute, Move, Register, Slot
 from fieldsmith.passes.cost import estimate, operation_counts
-from fieldsmith.passes.machine import Compute, Move, Register, Slot
 from fieldsmith.passes.simplify import simplify
 from fieldsmith.passes.transpose import NotLinearError, transpose
 from fieldsmith.targets import AVX2, PORTABLE, VPCLMUL
@@ -73,7 +73,7 @@ def crowded():
 
 def test_scheduling_finds_an_order_without_spills():
     assert allocate(crowded(), AVX2).spills > 20
-    assert fit(crowded(), AVX2).allocation.spills == 0
+    assert compile_kernel(crowded(), AVX2).allocation.spills == 0
 
 
 def test_the_checker_catches_each_dropped_or_changed_instruction():

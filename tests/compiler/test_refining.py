@@ -5,9 +5,9 @@ import random
 import pytest
 from fieldsmith.ir import INDEX, V128, V256, W64, Builder, Carried, Loop, Node
 from fieldsmith.ir.interpreter import run
-from fieldsmith.passes import fit, prepare
+from fieldsmith.passes import compile_kernel, prepare
+from fieldsmith.passes.allocate.code import Compute, Move
 from fieldsmith.passes.cost import operation_counts
-from fieldsmith.passes.machine import Compute, Move
 from fieldsmith.passes.refine import refine
 from fieldsmith.passes.schedule import schedule
 from fieldsmith.targets import AVX2, SSE2, SSSE3, VPCLMUL
@@ -124,7 +124,7 @@ def test_random_loops_keep_their_function(seed):
                 carried.values = [x, rng.choice([y, carried.values[0], rng.choice(indexes).data()])]
         r.store_words(carried.values)
         source = k.finish()
-        assert output(fit(prepare(source, AVX2), AVX2).kernel) == output(source)
+        assert output(compile_kernel(source, AVX2).kernel) == output(source)
 
 
 def test_independent_columns_are_not_spilled():
@@ -135,7 +135,7 @@ def test_independent_columns_are_not_spilled():
             pairs = list(zip(rows[i], rows[i + distance], strict=True))
             rows[i], rows[i + distance] = [x + y for x, y in pairs], [x - y for x, y in pairs]
     r.store_words([word for row in rows for word in row])
-    assert fit(prepare(k.finish(), AVX2), AVX2).allocation.spills == 0
+    assert compile_kernel(k.finish(), AVX2).allocation.spills == 0
 
 
 def test_carry_less_products_stand_between_full_groups():
@@ -147,7 +147,7 @@ def test_carry_less_products_stand_between_full_groups():
             x = x.shl(count)
         (r + 32 * i).store(x)
     source = prepare(k.finish(), VPCLMUL)
-    compiled = fit(source, VPCLMUL)
+    compiled = compile_kernel(source, VPCLMUL)
     assert compiled.kernel.body != schedule(source, VPCLMUL, "as built").body
     assert output(compiled.kernel) == output(source)
     code = (i for i in compiled.allocation.code if isinstance(i, Compute | Move))

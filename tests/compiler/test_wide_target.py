@@ -11,7 +11,7 @@ from dataclasses import replace
 import pytest
 from fieldsmith.ir import V128, V256, V512, W64, Builder, word_type
 from fieldsmith.ir.interpreter import run
-from fieldsmith.passes import fit, prepare
+from fieldsmith.passes import compile_kernel
 from fieldsmith.passes.simplify import simplify
 from fieldsmith.targets import TARGETS, VPCLMUL, Form
 
@@ -167,7 +167,7 @@ def outcome(kernel, seed):
 def test_the_passes_keep_the_meaning_of_wide_values(seed):
     kernel = random_kernel(seed, 40, types=(W64, V128, V256, V512))
     for target in (WIDE, PLAIN_WIDE, VPCLMUL, TARGETS["ssse3" if seed % 2 else "portable"]):
-        compiled = fit(prepare(kernel, target), target)
+        compiled = compile_kernel(kernel, target)
         assert outcome(compiled.kernel, seed) == outcome(kernel, seed)
 
 

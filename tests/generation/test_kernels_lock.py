@@ -10,7 +10,7 @@ import pytest
 
 from generator import catalogue
 from generator.generate import generate
-from generator.passes import fit
+from generator.passes import compile_kernel
 from generator.targets import TARGETS
 from scripts.lock import rows as lock_rows
 
@@ -172,11 +172,11 @@ def test_each_file_counts_in_one_row(locked):
     ],
 )
 def test_sharing_gives_the_bytes_of_a_cold_run(tmp_path, first, second, targets):
-    fit.cache_clear()
+    compile_kernel.cache_clear()
     generate(catalogue.load(first, targets=targets)).library.files()
-    before = fit.cache_info().hits
+    before = compile_kernel.cache_info().hits
     shared = generate(catalogue.load(second, targets=targets)).library.files()
-    assert fit.cache_info().hits > before
+    assert compile_kernel.cache_info().hits > before
     flags = [f"--target={target}" for target in targets]
     words = [sys.executable, "-m", "generator", "gen", second, "-o", tmp_path, *flags]
     subprocess.run(words, cwd=ROOT, check=True)

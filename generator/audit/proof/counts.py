@@ -10,7 +10,7 @@ parts of its addresses struck out, that is the run for the count c.
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ...ir import Call, Carry, Loop, Node, walk
+from ...ir import Call, Loop, LoopVariable, Node, walk
 from .executor import Domain, Executor, Program, Region, UnprovedError, View
 from .indices import LONGEST, Affine
 
@@ -23,7 +23,7 @@ class GroupError(UnprovedError):
     """The loop takes another number of elements on each trip."""
 
 
-def _step(carry: Carry, nodes: Mapping[int, Node], values: Mapping[int, Any]) -> int | None:
+def _step(carry: LoopVariable, nodes: Mapping[int, Node], values: Mapping[int, Any]) -> int | None:
     """What each trip adds to a variable, if that is a constant. `nodes` are those of the body."""
 
     def known(value: int) -> int | None:
@@ -47,14 +47,14 @@ def _step(carry: Carry, nodes: Mapping[int, Node], values: Mapping[int, Any]) ->
     return step if isinstance(values[carry.first], int | Affine) else None
 
 
-def set_variables(loop: Loop, values: dict[int, Any], trips: Affine | None) -> list[Carry]:
+def set_variables(loop: Loop, values: dict[int, Any], trips: Affine | None) -> list[LoopVariable]:
     """To their values after so many trips. Gives those that this leaves unknown."""
     inner = {s.id for s in walk(loop.body) if isinstance(s, Node)}
     inner |= {v for s in walk((loop,)) if isinstance(s, Loop) for v in _own_values(s)}
     inner |= {s.result for s in walk(loop.body) if isinstance(s, Call) and s.result is not None}
     outer = {value: held for value, held in values.items() if value not in inner}
     nodes, unknown = {s.id: s for s in loop.body if isinstance(s, Node)}, []
-    for carry in loop.carries:
+    for carry in loop.variables:
         step, first = _step(carry, nodes, outer), values[carry.first]
         if step == 0:
             values[carry.id] = first
@@ -67,7 +67,7 @@ def set_variables(loop: Loop, values: dict[int, Any], trips: Affine | None) -> l
 
 
 def _own_values(loop: Loop) -> list[int]:
-    return [loop.counter, *(carry.id for carry in loop.carries)]
+    return [loop.counter, *(carry.id for carry in loop.variables)]
 
 
 class AnyCount(Executor):

@@ -138,7 +138,7 @@ def _used_by(outer: Statement) -> set[int]:
     for statement in walk((outer,)):
         used.update(statement.reads)
         if isinstance(statement, Loop):
-            used.update(carry.next for carry in statement.carries)
+            used.update(carry.next for carry in statement.variables)
     return used
 
 
@@ -209,7 +209,7 @@ class Executor:
             if loop.predicate and not isinstance(values[loop.tested], int):
                 raise UnprovedError("a condition is not known")
 
-        values.update({carry.id: values[carry.first] for carry in loop.carries})
+        values.update({carry.id: values[carry.first] for carry in loop.variables})
         require_known()
         if not isinstance(values[loop.stop], int):
             raise UnprovedError("a trip count is not known")
@@ -219,12 +219,12 @@ class Executor:
 
     def trip(self, loop: Loop, counter: int | Affine, values: dict[int, Any]) -> None:
         values[loop.counter] = counter
-        self.block(self.program.plan(loop.body, [carry.next for carry in loop.carries]), values)
-        values.update({carry.id: values[carry.next] for carry in loop.carries})
+        self.block(self.program.plan(loop.body, [carry.next for carry in loop.variables]), values)
+        values.update({carry.id: values[carry.next] for carry in loop.variables})
 
     def view(self, address: Address, values: dict[int, Any]) -> View:
         memory, start = values[address.buffer.id]
-        via = 0 if address.via is None else values[address.via]
+        via = 0 if address.index_id is None else values[address.index_id]
         if not isinstance(via, int | Affine):
             raise UnprovedError(f"an address in {memory.name} depends on data")
         return View(memory, start + address.offset + via)

@@ -53,9 +53,9 @@ class _Placer(Rebuilder):
 
     def _trip(self, loop: Loop, counter: Index, values: Sequence[Value]) -> list[Value]:
         self.parts[loop.counter] = [self.residues.known(counter.value())]
-        self.parts.update({c.id: [value] for c, value in zip(loop.carries, values, strict=True)})
+        self.parts.update({c.id: [value] for c, value in zip(loop.variables, values, strict=True)})
         self._replay(loop.body)
-        return [self.parts[carry.next][0] for carry in loop.carries]
+        return [self.parts[carry.next][0] for carry in loop.variables]
 
     def _bound(self, values: Sequence[Value], tops: Sequence[int]) -> list[Value]:
         return [self.residues.known(value, top) for value, top in zip(values, tops, strict=True)]
@@ -103,11 +103,11 @@ class _Placer(Rebuilder):
     def _replay_conditional(self, loop: Loop) -> None:
         """Any trip may be the last, so the variables are reduced before and after each."""
         r = self.residues
-        carried = Carried([r.canonical(self.parts[carry.first][0]) for carry in loop.carries])
+        carried = Carried([r.canonical(self.parts[carry.first][0]) for carry in loop.variables])
         for counter in self.nested(loop._replace(stop=self.parts[loop.stop][0].id), carried):
             after = self._trip(loop, counter, [r.known(value) for value in carried.values])
             carried.values = [r.canonical(value) for value in after]
-        for carry, value in zip(loop.carries, carried.values, strict=True):
+        for carry, value in zip(loop.variables, carried.values, strict=True):
             self.parts[carry.id] = [r.known(value)]
 
     def _replay_loop(self, loop: Loop) -> None:
@@ -115,7 +115,7 @@ class _Placer(Rebuilder):
             self._replay_conditional(loop)
             return
         r, known = self.residues, self.constants.get(loop.stop)
-        values = [self.parts[carry.first][0] for carry in loop.carries]
+        values = [self.parts[carry.first][0] for carry in loop.variables]
         tops = [max(r.top(value), r.p - 1) for value in values]
         trips = None if known is None else ceil_div(known, loop.stride)
         history = self._free_run(loop, values, tops, min(trips or 1, _LONGEST_RUN))
@@ -128,7 +128,7 @@ class _Placer(Rebuilder):
                 t if t == u else max(rest, r.p - 1) for t, u in zip(tops, history[-1], strict=True)
             ]
             values = self._in_runs(loop, trips, values, tops)
-        for carry, value in zip(loop.carries, values, strict=True):
+        for carry, value in zip(loop.variables, values, strict=True):
             self.parts[carry.id] = [r.canonical(value) if carry.id in self.leaving else value]
 
     def _after_one_reduction(self, like: Value) -> int:

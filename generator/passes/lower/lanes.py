@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from ..ir import Type, Value
-from ..ir.operations import pack_picks
+from ...ir import Type, Value
+from ...ir.operations import pack_picks
 
 
 def _tops(kind: Type, lane: int) -> int:

@@ -5,13 +5,12 @@ reads inputs and constants again from where they came. Nothing here is trusted:
 `check_allocation` replays the result.
 """
 
-from ..ir import Address, Block, Call, Kernel, Loop, Node
-from ..ir.operations import CHAINED, COMMUTATIVE
-from ..ir.program import written_by
-from ..targets import Form, Target
-from .allocate_loops import LoopBook
-from .liveness import address_parts
-from .machine import (
+from ...ir import Address, Block, Call, Kernel, Loop, Node
+from ...ir.operations import CHAINED, COMMUTATIVE
+from ...ir.program import written_by
+from ...targets import Form, Target
+from ..liveness import address_parts
+from .code import (
     Allocation,
     Compute,
     Constant,
@@ -24,7 +23,8 @@ from .machine import (
     Slot,
     is_small,
 )
-from .registers import NEVER, Cell
+from .loops import LoopBook
+from .places import NEVER, Cell
 
 _Held = dict[int, Register]
 _RENAMES = ("resize", "declassify")
@@ -52,7 +52,7 @@ def _parts(arg: Address | int) -> list[int]:
     if isinstance(arg, int):
         return [arg]
     base = None if arg.buffer.role in ("scratch", "table") else arg.buffer.id
-    return [part for part in (base, arg.via) if part is not None]
+    return [part for part in (base, arg.index_id) if part is not None]
 
 
 class _Allocator(LoopBook):
@@ -206,9 +206,9 @@ class _Allocator(LoopBook):
         for arg, name in zip(call.args, self.target.machine.arguments, strict=False):
             parts, occupant = _parts(arg), self.holder.get(name)
             held = {value: intact[value] for value in parts if value in intact}
-            if isinstance(arg, Address) and arg.via is not None and arg.via == occupant:
-                held.pop(arg.via, None)  # the base gets there first
-            moved = isinstance(arg, Address) and (arg.offset or arg.via is not None)
+            if isinstance(arg, Address) and arg.index_id is not None and arg.index_id == occupant:
+                held.pop(arg.index_id, None)  # the base gets there first
+            moved = isinstance(arg, Address) and (arg.offset or arg.index_id is not None)
             if occupant is not None and (moved or parts != [occupant]):
                 intact.pop(occupant, None)
             direct.append(held)
@@ -241,7 +241,7 @@ class _Allocator(LoopBook):
         for arg, held in zip(call.args, direct, strict=True):
             if isinstance(arg, Address):
                 base = held.get(arg.buffer.id) or self.at.slot.get(arg.buffer.id)
-                operands.append(Memory(arg, base, place(arg.via, held)))
+                operands.append(Memory(arg, base, place(arg.index_id, held)))
             else:
                 operands.append(held.get(arg) or self.source(arg))
         self.code.append(Invoke(call, tuple(operands)))
@@ -257,17 +257,17 @@ class _Allocator(LoopBook):
         entry = self.at.copy()
         outer = self.reserved
         self.reserved = outer | {place for place in start.places if isinstance(place, Slot)}
-        for carry, place in zip(loop.carries, start.places, strict=True):
-            self.deadline[carry.id] = facts.end
+        for variable, place in zip(loop.variables, start.places, strict=True):
+            self.deadline[variable.id] = facts.end
             if isinstance(place, Register):
-                self.wishes[carry.next] = place
-        self.retire([carry.id for carry in loop.carries])
+                self.wishes[variable.next] = place
+        self.retire([variable.id for variable in loop.variables])
         self.block(loop.body)
         self.tick()
         self.close(loop, entry)
         self.code.append(LoopEnd(start))
         self.reserved = outer
         self.restore(entry)
-        for carry in loop.carries:
-            del self.deadline[carry.id]
+        for variable in loop.variables:
+            del self.deadline[variable.id]
         self.retire([*entry.register, *entry.slot, *entry.cell])

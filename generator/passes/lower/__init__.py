@@ -6,12 +6,12 @@ Narrow lanes become masked 64-bit arithmetic, so `portable` runs the same algori
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ..ir import V128, W64, Address, Index, Kernel, Node, Pointer, Type, Value, word_type
-from ..targets import Target
-from .lower_carries import lower_carries
-from .lower_lanes import BINARY, SHIFT
-from .lower_shuffle import lower_shuffle
-from .rebuild import REMEMBERED
+from ...ir import V128, W64, Address, Index, Kernel, Node, Pointer, Type, Value, word_type
+from ...targets import Target
+from ..rebuild import REMEMBERED
+from .carries import lower_carries
+from .lanes import BINARY, SHIFT
+from .shuffles import lower_shuffle
 from .split import WordFallbacks, split_vectors
 
 
@@ -164,7 +164,7 @@ class _Lowering(WordFallbacks):
         raise NotImplementedError(f"{self.target.name} has no {op} on {kind.name}, and no rule")
 
     def _access(self, op: str, kind: Type, args: Sequence[Value], address: Address) -> Value:
-        terms = () if address.via is None else ((address.via, 1),)
+        terms = () if address.index_id is None else ((address.index_id, 1),)
         at = Pointer(address.buffer, Index(self, terms, address.offset))
         if op == "store":
             _store(at, args[0], address.size)

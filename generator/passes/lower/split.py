@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
-from ..contracts import WordProduct
-from ..ir import V128, W64, Builder, Kernel, Node, Pointer, Type, Value
-from ..ir.operations import pack_picks
-from .rebuild import REMEMBERED, Rebuilder
+from ...contracts import WordProduct
+from ...ir import V128, W64, Builder, Kernel, Node, Pointer, Type, Value
+from ...ir.operations import pack_picks
+from ..rebuild import REMEMBERED, Rebuilder
 
 
 @lru_cache(maxsize=REMEMBERED)

@@ -11,10 +11,10 @@ group before it. So it waits until that group is full.
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from ..ir import Type
-from ..ir.operations import COMMUTATIVE
-from ..targets import Target
-from .schedule_graph import Graph
+from ...ir import Type
+from ...ir.operations import COMMUTATIVE
+from ...targets import Target
+from .graph import Graph
 
 _WINDOW = 48  # how far an operation may move
 _CONSTANTS = 4

@@ -8,10 +8,10 @@ that hold both with its body and without.
 
 from collections.abc import Iterator
 
-from ..ir import CARRY, Address, Block, Buffer, Call, Kernel, Loop, Node, Type
-from ..ir.operations import CHAINED, COMMUTATIVE, LOADS, PAIRS
-from ..targets import Target
-from .machine import (
+from ...ir import CARRY, Address, Block, Buffer, Call, Kernel, Loop, Node, Type
+from ...ir.operations import CHAINED, COMMUTATIVE, LOADS, PAIRS
+from ...targets import Target
+from .code import (
     Allocation,
     Compute,
     Constant,
@@ -94,14 +94,14 @@ class _Replay:
     def address(self, memory: Memory, address: Address, in_call: bool = False) -> None:
         self.require(memory.address == address, "another address")
         role = address.buffer.role
-        if role == "scratch" or (role == "table" and (address.via is None or in_call)):
+        if role == "scratch" or (role == "table" and (address.index_id is None or in_call)):
             self.require(memory.base is None, "a base that is not needed")
         else:
             self.expect(memory.base, address.buffer.id)
-        if address.via is None:
-            self.require(memory.via is None, "an index that is not needed")
+        if address.index_id is None:
+            self.require(memory.index_id is None, "an index that is not needed")
         else:
-            self.expect(memory.via, address.via)
+            self.expect(memory.index_id, address.index_id)
 
     def remember(self, address: Address, kind: Type, load: str, value: int) -> None:
         key = address, kind, load
@@ -225,9 +225,9 @@ class _Replay:
                     isinstance(param, Buffer) and isinstance(operand, Memory), "no address"
                 )
                 assert isinstance(operand, Memory)
-                self.require(operand.via != filled, "an index that its base overwrites")
+                self.require(operand.index_id != filled, "an index that its base overwrites")
                 self.address(operand, arg, in_call=True)
-                unchanged = operand.base == filled and not arg.offset and arg.via is None
+                unchanged = operand.base == filled and not arg.offset and arg.index_id is None
             if not unchanged:
                 self.state.pop(filled, None)
         self.state = {p: names for p, names in self.state.items() if not isinstance(p, Register)}
@@ -238,7 +238,7 @@ class _Replay:
 
     def loop(self, loop: Loop, start: LoopStart) -> None:
         outer = frozenset(self.types) - frozenset(_defined_in(loop))
-        carried = list(zip(loop.carries, start.places, strict=True))
+        carried = list(zip(loop.variables, start.places, strict=True))
         self.require(len({start.counter, *start.places}) == 1 + len(carried), "a shared place")
         self.require((start.counter is None) == loop.is_branch, "a counter only for a loop")
         if loop.predicate:
@@ -251,16 +251,18 @@ class _Replay:
             state = {
                 place: names & outer
                 for place, names in self.state.items()
-                if not isinstance(place, tuple) or place[0].via is None or place[0].via in outer
+                if not isinstance(place, tuple)
+                or place[0].index_id is None
+                or place[0].index_id in outer
             }
             state[_CF] = state[_OF] = _NOTHING
             if start.counter is not None:
                 state[start.counter] = frozenset({loop.counter})
-            state.update((place, frozenset({carry.id})) for carry, place in carried)
+            state.update((place, frozenset({variable.id})) for variable, place in carried)
             return {place: names for place, names in state.items() if names}
 
-        for carry, place in carried:
-            self.expect(place, carry.first)
+        for variable, place in carried:
+            self.expect(place, variable.first)
         assumed, top = at_trip_start(), self.cursor
         while True:
             self.resume(assumed)
@@ -272,8 +274,8 @@ class _Replay:
             self.require(isinstance(end, LoopEnd) and end.start is start, "the loop does not end")
             if not loop.is_branch:
                 self.expect(start.counter, loop.counter)
-            for carry, place in carried:
-                self.expect(place, carry.next)
+            for variable, place in carried:
+                self.expect(place, variable.next)
             found = at_trip_start()
             kept = {
                 p: both for p, names in assumed.items() if (both := names & found.get(p, _NOTHING))
@@ -292,7 +294,7 @@ class _Replay:
 
 def _defined_in(loop: Loop) -> Iterator[int]:
     yield loop.counter
-    yield from (carry.id for carry in loop.carries)
+    yield from (variable.id for variable in loop.variables)
     for statement in loop.body:
         if isinstance(statement, Loop):
             yield from _defined_in(statement)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..ir import V128, Node, Value
-from ..targets import Target
+from ...ir import V128, Node, Value
+from ...targets import Target
 
 
 def lower_shuffle(args: Sequence[Value], picks: tuple[int, ...], target: Target) -> Value:

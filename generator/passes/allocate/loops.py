@@ -4,13 +4,13 @@ A loop starts every trip with its values in the same places, and ends with the m
 back. A branch is a loop without a counter, so both of its ways end with the same places.
 """
 
-from ..ir import INDEX, Kernel, Loop, Node
-from ..ir.operations import LOADS
-from ..targets import Machine
-from .allocate_carries import CarryBook
-from .liveness import LoopFacts
-from .machine import Constant, LoopStart, Move, Register, Slot, is_small
-from .registers import NEVER, Places
+from ...ir import INDEX, Kernel, Loop, Node
+from ...ir.operations import LOADS
+from ...targets import Machine
+from ..liveness import LoopFacts
+from .carries import CarryBook
+from .code import Constant, LoopStart, Move, Register, Slot, is_small
+from .places import NEVER, Places
 
 _SPARE = 3  # registers that no loop may pin: one instruction can need that many
 
@@ -48,31 +48,31 @@ class LoopBook(CarryBook):
             if value in self.at.cell:  # closing a trip must not need an address register
                 self.leave_home(value)
         places: list[Register | Slot] = []
-        for carry in loop.carries:
-            vector = carry.type.is_vector
+        for variable in loop.variables:
+            vector = variable.type.is_vector
             pinned = sum(self.types[v].is_vector == vector for v in stay)
             pinned += sum(place in self.files[vector] for place in places)
             fits = pinned < len(self.files[vector]) - _SPARE - (not vector)
-            self.locked = {c.id for c in loop.carries}
-            source = self.in_register(carry.first)
-            shared = sum(c.first == carry.first for c in loop.carries) > 1
-            shared |= loop.is_branch and carry.first == loop.stop
+            self.locked = {c.id for c in loop.variables}
+            source = self.in_register(variable.first)
+            shared = sum(c.first == variable.first for c in loop.variables) > 1
+            shared |= loop.is_branch and variable.first == loop.stop
             if not fits:
-                place: Register | Slot = self.new_slot(carry.type)
-            elif self.next_use(carry.first, 1) == NEVER and not shared:
+                place: Register | Slot = self.new_slot(variable.type)
+            elif self.next_use(variable.first, 1) == NEVER and not shared:
                 place = source
-                self.forget(carry.first)
+                self.forget(variable.first)
             else:
-                self.locked.discard(carry.first)
+                self.locked.discard(variable.first)
                 place = self.take_register(vector)
             if place != source:
-                self.code.append(Move(place, source, carry.type))
+                self.code.append(Move(place, source, variable.type))
             if isinstance(place, Slot):
-                self.at.slot[carry.id] = place
+                self.at.slot[variable.id] = place
             else:
-                self.bind(carry.id, place)
+                self.bind(variable.id, place)
             places.append(place)
-        keep = {carry.id for carry in loop.carries}
+        keep = {variable.id for variable in loop.variables}
         if loop.is_branch:
             return self.enter_branch(loop, facts, tuple(places))
         self.retire([v for v in (*self.at.register, *self.at.slot) if v not in keep])
@@ -96,7 +96,7 @@ class LoopBook(CarryBook):
         self, branch: Loop, facts: LoopFacts, places: tuple[Register | Slot, ...]
     ) -> LoopStart:
         """Making room only stores, so the tested register is intact even if it is given up."""
-        keep = {carry.id for carry in branch.carries}
+        keep = {variable.id for variable in branch.variables}
         self.locked = set(keep)
         tested = self.in_register(branch.stop)
         self.retire([v for v in (*self.at.register, *self.at.slot) if v not in keep])
@@ -121,7 +121,7 @@ class LoopBook(CarryBook):
 
     def close(self, loop: Loop, entry: Places) -> None:
         """Moves every value to where the next trip expects it."""
-        becomes = {carry.id: carry.next for carry in loop.carries}
+        becomes = {variable.id: variable.next for variable in loop.variables}
         for value in becomes.values():
             if value in self.at.cell and not self.types[value].is_vector:
                 self.leave_home(value)

@@ -10,9 +10,9 @@ from collections import Counter
 from dataclasses import replace
 from itertools import count
 
-from ..ir import INDEX, Block, Buffer, Kernel, Loop, Node, Statement
-from ..ir.program import walk
-from .rewriting import use_counts
+from ...ir import INDEX, Block, Buffer, Kernel, Loop, Node, Statement
+from ...ir.program import walk
+from ..rewriting import use_counts
 
 _LEAST_SHARERS = 2
 
@@ -24,14 +24,16 @@ def share_bases(kernel: Kernel) -> Kernel:
     unwritten = {buffer.id for buffer in buffers if buffer.group not in written}
     nodes = [s for s in kernel.statements if isinstance(s, Node)]
     loads = Counter(
-        (address.via, address.buffer)
+        (address.index_id, address.buffer)
         for node in nodes
-        if (address := node.address) and address.via is not None and address.buffer.id in unwritten
+        if (address := node.address)
+        and address.index_id is not None
+        and address.buffer.id in unwritten
     )
     if len(loads) < _LEAST_SHARERS:
         return kernel
     uses, constants = use_counts(kernel), kernel.constants()
-    offsets = {via: buffer for (via, buffer), n in loads.items() if n == uses[via]}
+    offsets = {index_id: buffer for (index_id, buffer), n in loads.items() if n == uses[index_id]}
     unused = count(1 + max(kernel.types()))
 
     def rewritten(block: Block) -> Block:
@@ -59,9 +61,9 @@ def share_bases(kernel: Kernel) -> Kernel:
                     kept.append(
                         Node(base.id, "add", INDEX, (buffer.id, shared), (64,), None, s.step)
                     )
-            elif isinstance(s, Node) and s.address and s.address.via in sums:
-                buffer, via, shared = sums[s.address.via]
-                address = s.address._replace(buffer=bases[buffer, shared], via=via)
+            elif isinstance(s, Node) and s.address and s.address.index_id in sums:
+                buffer, index_id, shared = sums[s.address.index_id]
+                address = s.address._replace(buffer=bases[buffer, shared], index_id=index_id)
                 kept.append(s._replace(address=address))
             else:
                 kept.append(s)

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..ir import INDEX, Address, Kernel, Type
-from ..targets import Form, Machine
-from .liveness import Liveness, address_parts
-from .machine import Constant, Instruction, Memory, Move, Operand, Register, Slot, TableStart
+from ...ir import INDEX, Address, Kernel, Type
+from ...targets import Form, Machine
+from ..liveness import Liveness, address_parts
+from .code import Constant, Instruction, Memory, Move, Operand, Register, Slot, TableStart
 
 NEVER = 1 << 60
 
@@ -132,8 +132,10 @@ class RegisterBook:
         return register
 
     def memory(self, address: Address) -> Memory:
-        base, via = (None if p is None else self.in_register(p) for p in address_parts(address))
-        return Memory(address, base, via)
+        base, index_id = (
+            None if p is None else self.in_register(p) for p in address_parts(address)
+        )
+        return Memory(address, base, index_id)
 
     def source(self, value: int) -> Operand:
         """The best place to read a value from."""

@@ -1,12 +1,12 @@
 """What a C compiler would do for us, for the targets whose assembly we write ourselves."""
 
-from ..ir import Kernel
-from ..targets import Target
-from .refine_indexes import step_indexes
-from .refine_loops import unroll_loops
-from .refine_shuffles import merge_shuffles
-from .refine_sums import regroup_sums
-from .simplify import simplify
+from ...ir import Kernel
+from ...targets import Target
+from ..simplify import simplify
+from .indexes import step_indexes
+from .loops import unroll_loops
+from .shuffles import merge_shuffles
+from .sums import regroup_sums
 
 
 def refine(kernel: Kernel, target: Target) -> Kernel:

@@ -7,9 +7,9 @@ A value's *origins* say where each of its bytes comes from: value * _SPAN + byte
 
 from collections.abc import Iterator, Sequence
 
-from ..ir import Kernel, Loop, Node, Statement, Type
-from ..targets import Target
-from .rewriting import Rewriter, use_counts
+from ...ir import Kernel, Loop, Node, Statement, Type
+from ...targets import Target
+from ..rewriting import Rewriter, use_counts
 
 Origins = tuple[int, ...]
 _SPAN = 1 << 12  # more bytes than a register has

@@ -7,10 +7,10 @@ added last. That can cost a register, so a block with many values alive keeps it
 
 from collections import Counter
 
-from ..ir import INDEX, Block, Kernel, Node
-from ..targets import Target
-from .lower_carries import has_chains
-from .rewriting import Rewriter, use_counts
+from ...ir import INDEX, Block, Kernel, Node
+from ...targets import Target
+from ..lower.carries import has_chains
+from ..rewriting import Rewriter, use_counts
 
 _ASSOCIATIVE = ("xor", "or", "add")
 _REACH = 48  # nodes: a value that is older than this has probably left its register

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..ir import Node, Type
-from ..ir.operations import LOADS
-from ..targets import Form, Target
+from ...ir import Node, Type
+from ...ir.operations import LOADS
+from ...targets import Form, Target
 
 _FREE = LOADS | {"const"}
 
@@ -40,12 +40,16 @@ def graph_of(
         address = node.address
         if address is None or address.buffer.group not in stored:
             continue
-        by_via = accesses[address.buffer.group]
-        own = by_via.setdefault(address.via, {})
+        by_index = accesses[address.buffer.group]
+        own = by_index.setdefault(address.index_id, {})
         cells = range(address.offset // 8, (address.offset + address.size + 7) // 8)
         earlier = [j for cell in cells for j in own.get(cell, ())]
         earlier += [
-            j for other in by_via.values() if other is not own for js in other.values() for j in js
+            j
+            for other in by_index.values()
+            if other is not own
+            for js in other.values()
+            for j in js
         ]
         is_store = node.op == "store"
         earlier = [j for j in earlier if is_store or nodes[j].op == "store"]

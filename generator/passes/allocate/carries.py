@@ -4,11 +4,11 @@ A product reads its first factor from one particular register, and writes two. W
 alive, every move must leave the flags alone, which only the usual way to load 0 does not.
 """
 
-from ..ir import CARRY, Kernel, Node
-from ..ir.operations import PAIRS
-from ..targets import Form, Machine
-from .machine import Compute, Constant, Deferred, Move, Operand, Register, is_small
-from .registers import NEVER, RegisterBook
+from ...ir import CARRY, Kernel, Node
+from ...ir.operations import PAIRS
+from ...targets import Form, Machine
+from .code import Compute, Constant, Deferred, Move, Operand, Register, is_small
+from .places import NEVER, RegisterBook
 
 _PLAIN_MOVE = Form("", "mov {d:32}, {a}")
 

@@ -6,10 +6,10 @@ carried, so that it costs one addition a trip, or it takes the place of the coun
 
 from collections.abc import Mapping
 
-from ..ir import INDEX, Kernel, Loop, Node, Statement
-from ..ir.program import Carry
-from ..targets import Target
-from .rewriting import Rewriter
+from ...ir import INDEX, Kernel, Loop, Node, Statement
+from ...ir.program import LoopVariable
+from ...targets import Target
+from ..rewriting import Rewriter
 
 _HARMLESS = frozenset({"add", "sub", "mul", "shl", "shr", "and", "xor"})  # even with no trips
 _MOST_KEPT = 5  # values that the change may keep in registers for the whole loop
@@ -28,7 +28,7 @@ def straight_body(loop: Loop) -> list[Node]:
 
 def growth(loop: Loop, constants: Mapping[int, int]) -> dict[int, int]:
     """What each index of a straight body gains on each trip, where that is a constant."""
-    steps, irregular = {loop.counter: loop.stride}, {carry.id for carry in loop.carries}
+    steps, irregular = {loop.counter: loop.stride}, {variable.id for variable in loop.variables}
     for node in straight_body(loop):
         if node.op == "const":
             continue
@@ -70,8 +70,8 @@ class _Stepper(Rewriter):
         if loop.is_branch:
             return [loop]
         nodes, steps = straight_body(loop), growth(loop, self.constants)
-        offsets = {node.address.via for node in nodes if node.address}
-        needed, staying = {carry.next for carry in loop.carries}, set()
+        offsets = {node.address.index_id for node in nodes if node.address}
+        needed, staying = {variable.next for variable in loop.variables}, set()
         for node in reversed(nodes):
             growing = steps.get(node.id) and node.id in needed and node.id not in offsets
             if growing or node.id not in steps:
@@ -96,7 +96,7 @@ class _Stepper(Rewriter):
                 before.append(self.new(copy) if steps[node.id] else copy)
                 first[node.id] = before[-1].id
         gone = {value for value in moved if value in kept or not steps[value]}
-        body, carries = [node for node in nodes if node.id not in gone], list(loop.carries)
+        body, variables = [node for node in nodes if node.id not in gone], list(loop.variables)
         for node in (node for node in nodes if node.id in kept):
             step = steps[node.id]
             scaled = node.op in ("shl", "mul") and node.args[0] == loop.counter
@@ -107,5 +107,5 @@ class _Stepper(Rewriter):
             elif step:
                 before.append(self.index(step))
                 body.append(self.new(Node(0, "add", INDEX, (node.id, before[-1].id), (64,))))
-                carries.append(Carry(node.id, INDEX, first[node.id], body[-1].id))
-        return [*before, loop._replace(carries=tuple(carries), body=tuple(body))]
+                variables.append(LoopVariable(node.id, INDEX, first[node.id], body[-1].id))
+        return [*before, loop._replace(variables=tuple(variables), body=tuple(body))]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
-from ..ir import Address, Buffer, Call, Kernel, Loop, Node, Type
-from ..targets import Form
+from ...ir import Address, Buffer, Call, Kernel, Loop, Node, Type
+from ...targets import Form
 
 
 class Register:
@@ -58,7 +58,7 @@ class Memory:
 
     address: Address
     base: Register | Slot | None
-    via: Register | Slot | Constant | None
+    index_id: Register | Slot | Constant | None
 
 
 Operand = Register | Slot | Constant | TableStart | Memory

@@ -5,10 +5,10 @@ Plain arithmetic overwrites the flags, so a kernel's chains are all kept or all 
 
 from collections.abc import Sequence
 
-from ..ir import W64, Kernel, Node, Value
-from ..ir.operations import CHAINED
-from ..targets import Target
-from .rebuild import Rebuilder
+from ...ir import W64, Kernel, Node, Value
+from ...ir.operations import CHAINED
+from ...targets import Target
+from ..rebuild import Rebuilder
 
 _HALF = 2**32 - 1
 

@@ -3,12 +3,12 @@
 The copies of a body share its index values: what an address gains on each trip joins its offset.
 """
 
-from ..algebra.integers import ceil_div
-from ..ir import INDEX, Kernel, Loop, Node, Statement
-from ..targets import Target
-from .lower_carries import has_chains
-from .refine_indexes import growth, straight_body
-from .rewriting import Rewriter
+from ...algebra.integers import ceil_div
+from ...ir import INDEX, Kernel, Loop, Node, Statement
+from ...targets import Target
+from ..lower.carries import has_chains
+from ..rewriting import Rewriter
+from .indexes import growth, straight_body
 
 _WHOLE = 128  # nodes: a loop that is no longer than this when unrolled disappears
 _SHORT = 20  # a longer body stays as it is
@@ -31,7 +31,9 @@ class _Unroller(Rewriter):
         size = sum(node.id not in steps for node in nodes)
         if size <= _SHORT and trips * size <= _WHOLE:
             zero = self.index(0)
-            values = {loop.counter: zero.id} | {carry.id: carry.first for carry in loop.carries}
+            values = {loop.counter: zero.id} | {
+                variable.id: variable.first for variable in loop.variables
+            }
             body, lasts = self.copies(loop, steps, values, trips)
             self.replaced.update(lasts)
             return [zero, *body]
@@ -39,8 +41,8 @@ class _Unroller(Rewriter):
         if size > _SHORT or copies == 1:
             return [loop]
         body, lasts = self.copies(loop, steps, {}, copies)
-        carries = tuple(carry._replace(next=lasts[carry.id]) for carry in loop.carries)
-        return [loop._replace(stride=copies * loop.stride, carries=carries, body=tuple(body))]
+        variables = tuple(variable._replace(next=lasts[variable.id]) for variable in loop.variables)
+        return [loop._replace(stride=copies * loop.stride, variables=variables, body=tuple(body))]
 
     def copies(
         self, loop: Loop, steps: dict[int, int], values: dict[int, int], count: int
@@ -64,12 +66,12 @@ class _Unroller(Rewriter):
                 if trip and node.id in steps:
                     continue
                 address = node.address
-                if address and address.via is not None:
-                    offset = address.offset + trip * steps.get(address.via, 0)
-                    address = address._replace(offset=offset, via=value(address.via, 0))
+                if address and address.index_id is not None:
+                    offset = address.offset + trip * steps.get(address.index_id, 0)
+                    address = address._replace(offset=offset, index_id=value(address.index_id, 0))
                 args = tuple(value(arg, trip) for arg in node.args)
                 body.append(self.new(node._replace(args=args, address=address)))
                 values[node.id] = body[-1].id
-            lasts = {carry.id: value(carry.next, trip) for carry in loop.carries}
+            lasts = {variable.id: value(variable.next, trip) for variable in loop.variables}
             values.update(lasts)
         return body, lasts

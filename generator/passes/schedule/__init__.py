@@ -13,12 +13,11 @@ from functools import cached_property, lru_cache
 from itertools import groupby
 from operator import attrgetter
 
-from ..ir import INDEX, Block, Kernel, Loop, Node, Statement
-from ..targets import Target
-from .refine import refine
-from .rewriting import use_counts
-from .schedule_graph import Graph, graph_of, pull, with_free_nodes_late
-from .schedule_pace import Demand, pace
+from ...ir import INDEX, Block, Kernel, Loop, Node, Statement
+from ...targets import Target
+from ..rewriting import use_counts
+from .graph import Graph, graph_of, pull, with_free_nodes_late
+from .list_scheduling import Demand, pace
 
 
 def _components(graph: Graph) -> list[int]:
@@ -135,9 +134,8 @@ def _pieces(block: Block) -> Iterator[list[Node] | Statement]:
 
 
 @lru_cache(maxsize=1)
-def _runs(source: Kernel, target: Target) -> tuple[Kernel, list[_Run]]:
-    """The refined kernel and its runs, which all the orders share."""
-    kernel = refine(source, target)
+def _runs(kernel: Kernel, target: Target) -> list[_Run]:
+    """Returns the kernel's straight runs, which all the orders share."""
     types, constants, runs = kernel.types(), set(kernel.constants()), []
     uses = use_counts(kernel) if target.machine else Counter()
 
@@ -149,7 +147,7 @@ def _runs(source: Kernel, target: Target) -> tuple[Kernel, list[_Run]]:
             lasting = {value for value, count in own.items() if count < uses[value]}
             if loop is not None:
                 lasting |= own.keys() - {s.id for s in loop.body if isinstance(s, Node)}
-                lasting -= {carry.id for carry in loop.carries}
+                lasting -= {variable.id for variable in loop.variables}
             return Demand(graph, target, types, lasting)
 
         runs.append(_Run(graph, target, demand))
@@ -162,13 +160,12 @@ def _runs(source: Kernel, target: Target) -> tuple[Kernel, list[_Run]]:
                 visit(piece.body, piece)
 
     visit(kernel.body, None)
-    return kernel, runs
+    return runs
 
 
-def schedule(source: Kernel, target: Target, order: str) -> Kernel:
-    """Refines a prepared kernel, and puts each of its runs in that order."""
-    kernel, runs = _runs(source, target)
-    remaining = iter(runs)
+def schedule(kernel: Kernel, target: Target, order: str) -> Kernel:
+    """Puts each straight run of a lowered and simplified kernel in one of ORDERS."""
+    remaining = iter(_runs(kernel, target))
 
     def arranged(block: Block) -> Block:
         statements: list[Statement] = []
