@@ -73,6 +73,8 @@ class OutputFolder(Contents):
     def _read(self, file: KernelFile) -> Reading:
         model, target = self.model(file.target, file.name), TARGETS[file.target]
         text, symbols = self.text(file.path), self.symbols(file)
+        if self.other_version and self.reference is self:
+            symbols = symbols._replace(retired=True)
         if file.path.endswith(".c"):
             skeleton = None if self.reference is self else self.reference.text(file.path)
             return read_c(text, model, target, symbols, skeleton)

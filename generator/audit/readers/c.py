@@ -24,6 +24,7 @@ from ...ir.names import letter
 from ...ir.operations import CHAINED
 from ...targets import Form, Target
 from .lifting import Control, Held, Lifter, Reading, Symbols, UnreadableError
+from .retired import readable_instructions
 
 _VARIABLE = r"[iwfxyz]+\d+"
 _VALUE = rf"\b{_VARIABLE}\b|\bc\d+\b|\bold\d+\b|UINT64_C\(\w+\)|\(uint64_t\)\w+_\b"
@@ -78,10 +79,10 @@ def _declaration(target: Target) -> re.Pattern[str]:
 
 
 @cache
-def _expressions(target: Target) -> dict[str, list[tuple[Node, Type | None, Form]]]:
+def _expressions(target: Target, retired: bool) -> dict[str, list[tuple[Node, Type | None, Form]]]:
     """Lists a target's forms by their text, with @ for each operand and # for a shift's count."""
     found = defaultdict(list)
-    for node, first, form in target.instructions():
+    for node, first, form in readable_instructions(target, retired):
         is_copy = INDEX in (node.type, first) and node.op in ("resize", "declassify")
         if not is_copy and node.op not in CHAINED:
             found[form.c.format("@", "@", "@", a="@", n="#")].append((node, first, form))
@@ -150,6 +151,7 @@ def read_c(
 class _StatementReader:
     def __init__(self, lifter: Lifter, target: Target) -> None:
         self.lifter, self.target = lifter, target
+        self.expressions = _expressions(target, lifter.symbols.retired)
         self.types = _variable_types(target)
         c_types = "|".join(("uint64_t", *_vector_types(target)))
         self.assignment = re.compile(rf"(?:({_VARIABLE}|(?:{c_types}) old\d+) = )?(.*);")
@@ -289,12 +291,10 @@ class _StatementReader:
             self.lifter.state[name] = operands[0]
             return
         count = re.search(r"(?:<<|>>|,) ([1-9]\d*)\)*(?:$| \|)", shape)
-        options = [(option, 0) for option in _expressions(self.target).get(shape, [])]
+        options = [(option, 0) for option in self.expressions.get(shape, [])]
         if count:
             general = re.sub(rf"(<<|>>|,|-) {count[1]}\b", r"\1 #", shape)
-            options += [
-                (option, int(count[1])) for option in _expressions(self.target).get(general, [])
-            ]
+            options += [(option, int(count[1])) for option in self.expressions.get(general, [])]
         if picks := re.findall(r"vcreate_u8\((0x[0-9a-f]{1,16})ull\)", shape):
             options += self.table_shuffle(picks, shape)
         for (node, first, form), n in options:

@@ -40,6 +40,7 @@ class Symbols(NamedTuple):
     own: str
     callees: Mapping[str, Kernel]
     tables: Mapping[str, str]  # symbol to name
+    retired: bool = False  # whether it may use the instructions of earlier releases too
 
 
 class Reading(NamedTuple):

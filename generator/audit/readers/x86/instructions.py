@@ -8,6 +8,7 @@ from ....ir import INDEX, V128, W64, Node, Pointer, Type, Value, word_type
 from ....ir.operations import CHAINED
 from ....targets import Form, Target
 from ..lifting import Lifter
+from ..retired import readable_instructions
 from .frame import StackFrame
 from .listing import AssemblyOperand, split_prefix
 
@@ -17,10 +18,10 @@ _MOVES = ("mov", "movdqa", "vmovdqa")
 
 
 @cache
-def _instructions(target: Target) -> dict[tuple[str, str], list[_Candidate]]:
+def _instructions(target: Target, retired: bool) -> dict[tuple[str, str], list[_Candidate]]:
     """Lists a target's forms by mnemonic, and by the last operand if that is a fixed number."""
     found = defaultdict(list)
-    for node, first, form in target.instructions():
+    for node, first, form in readable_instructions(target, retired):
         if INDEX not in (node.type, first) and node.op not in CHAINED:
             mnemonic, _, text = form.asm.partition(" ")
             roles = text.split(", ")
@@ -125,7 +126,7 @@ class InstructionReader:
         return True
 
     def _operation(self, mnemonic: str, texts: list[str], places: list[AssemblyOperand]) -> bool:
-        table = _instructions(self.frame.target)
+        table = _instructions(self.frame.target, self.lifter.symbols.retired)
         fixed = table.get((mnemonic, texts[-1] if texts else ""), [])
         for node, first, form, roles in (*fixed, *table.get((mnemonic, ""), [])):
             given = list(zip(texts, places, strict=True))
