@@ -28,6 +28,16 @@ class QuadraticSystem:
         """Returns how many monomials have at most this degree."""
         return comb(self.h + degree, self.h)
 
+    @property
+    def terms(self) -> int:
+        """Returns how many terms an equation has: the monomials of degrees 1 and 2."""
+        return self.up_to(2) - 1
+
+    @property
+    def key_elements(self) -> int:
+        """Returns the coefficients of the equations, and of the border in the second basis."""
+        return self.h * self.terms + len(self.border) * len(self.monomials)
+
     @cached_property
     def monomials(self) -> list[Monomial]:
         degrees = range(self.h + 2)

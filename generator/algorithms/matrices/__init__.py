@@ -1,4 +1,9 @@
-"""Products of matrices and Gaussian elimination, over the small fields of `fields.digits`.
+"""These kernels do linear algebra in constant time. Matrices are dense and lie row by row.
 
-Arrays are dense and lie row by row, and no kernel touches a byte past their ends.
+| Module | Works over | Holds |
+|---|---|---|
+| `products`, `rows`, `solving` | a `DigitField`, many digits to a word | products, linear systems |
+| `vectors`, `inverse`, `eigenvalues` | any `Field` | inverses, characteristic polynomials |
+
+No kernel touches a byte past the end of an array.
 """

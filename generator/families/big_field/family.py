@@ -6,12 +6,12 @@ from typing import TypeVar
 
 from ...choice import Chooser
 from ...family import Variant
-from ...fields.digits import DigitField, digit_field
+from ...fields.digits import DigitField, digit_field, packing
 from ...ir import Kernel
 from ...targets import Target
 from ..multivariate import MultivariateShape, MultivariateSignature
+from ..multivariate.kernels.extension import BinaryExtension, OddExtension
 from .kernels import central, projection
-from .kernels.extension import BinaryExtension, OddExtension
 from .params import BigFieldParams, CStarParams, read_cstar, read_three_cycle
 
 _ATTEMPTS_PER_MEAN = 256  # signing gives up after this many times the mean, which is about q
@@ -58,7 +58,7 @@ class BigField(MultivariateSignature[B]):
         own = Variant(
             [
                 *self.central_kernels(base, chooser),
-                projection.last_digit_kernel(base, n),
+                packing.last_digit_kernel(base, n),
                 *([] if base.format.binary else [projection.sign_kernel(base, n)]),
             ],
             drivers=["big_field/keypair.c.j2", "big_field/sign.c.j2"],

@@ -1,4 +1,4 @@
-"""Multi-HFE as a KEM, over any small odd prime field; docs/multi-hfe.md has the formats."""
+"""This family makes a KEM of multi-HFE over a small odd prime field; see docs/multi-hfe.md."""
 
 import math
 from collections.abc import Sequence
@@ -8,15 +8,16 @@ from ...algebra.quadratic_system import QuadraticSystem
 from ...algorithms.roots import Problem, RootFinder
 from ...choice import Chooser
 from ...family import Variant
-from ...fields import Operations
 from ...fields.digits import digit_field, packing
-from ...fields.small_prime import SmallPrimeField
 from ...interface import Function, scheme_function
 from ...targets import Target
 from ..multivariate import Multivariate, MultivariateShape
 from ..multivariate.family import KEYPAIR
+from ..multivariate.kernels.extension import OddExtension
 from ..multivariate.shape import SEED_BYTES
-from .kernels import HASH_BYTES, add_multiple, keep_match
+from .kernels.candidates import HASH_BYTES, keep_match
+from .kernels.central import CentralSystem
+from .kernels.solving import EigenvalueSolver
 from .params import KEYS, MultiHfeParams, read_params
 
 _DRIVER_STACK = 1024  # the drivers' variables are all in work space
@@ -54,10 +55,9 @@ class MultiHfe(Multivariate[MultiHfeParams]):
 
     @property
     def shape(self) -> MultivariateShape:
-        field, h, system = self.params.field, self.params.h, self.system
+        field, h = self.params.field, self.params.h
         q, n = field.characteristic, h * field.degree
-        elements = h * (system.up_to(2) - 1) + len(system.border) * len(system.monomials)
-        central = elements * field.degree * DigitFormat(q).size
+        central = self.system.key_elements * field.degree * DigitFormat(q).size
         return MultivariateShape(f"multi-hfe {q} {field.degree} {h}", q, n, n, central, fixed=1)
 
     def title(self) -> str:
@@ -88,21 +88,23 @@ class MultiHfe(Multivariate[MultiHfeParams]):
 
     def variant(self, target: Target, chooser: Chooser) -> Variant:
         s, degree = self.shape, self.system.solutions
-        base, field = digit_field(s.q, target), SmallPrimeField(self.params.field, target, chooser)
-        operations = Operations(field)
-        finder = RootFinder(operations, chooser, Problem(degree, tuple(range(degree))))
+        base = digit_field(s.q, target)
+        central = CentralSystem(self.system, OddExtension(base, self.params.field.degree, chooser))
+        solver, problem = EigenvalueSolver(central), Problem(degree, tuple(range(degree)))
+        finder = RootFinder(central.field.operations, chooser, problem)
         key_digits = (s.secret_key_bytes - SEED_BYTES) // base.size
         own = Variant(
             [
-                *(operations.mul, operations.neg, operations.equal, add_multiple(field)),
-                keep_match(self.params.h * field.size, base.size),
+                *(central.write_border, central.central_form, solver.start, solver.eliminant),
+                *(solver.prepare_roots, solver.extend_root, solver.check_solution),
+                keep_match(base.size),
                 packing.pack_kernel("pack_plaintext", base, s.variables),
                 packing.pack_kernel("pack_ciphertext", base, s.m),
                 packing.unpack_kernel("unpack_ciphertext", base, s.m),
                 packing.canonical_kernel("is_canonical_key", base, key_digits),
             ],
             drivers=[f"multi_hfe/{name}.c.j2" for name in ("keypair", "enc", "dec")],
-            context={"system": self.system, "element_bytes": field.size},
+            context={"central": central, "solver": solver},
             driver_stack=_DRIVER_STACK + finder.variant.driver_stack,
         )
         return Variant.joined([self.shared(base), finder.variant, own])

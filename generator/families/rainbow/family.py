@@ -8,7 +8,7 @@ from ...algebra.digit_format import DigitFormat
 from ...algorithms.matrices.solving import DigitSolver
 from ...choice import Chooser
 from ...family import Variant
-from ...fields.digits import digit_field
+from ...fields.digits import digit_field, packing
 from ...targets import Target
 from ..multivariate import MultivariateShape, MultivariateSignature
 from .kernels.dense import DenseLayer
@@ -88,6 +88,7 @@ class Rainbow(MultivariateSignature[RainbowParams]):
                 *(layer.system_kernel(field) for layer in self.layers),
                 *(layer.form_kernel(field) for layer in self.layers),
                 *(solver.kernel(f"solve_{solver.n}") for solver in solvers),
+                *([packing.last_digit_kernel(field, 1)] if self.params.sparse else []),
             ],
             drivers=["rainbow/keypair.c.j2", "rainbow/sign.c.j2"],
             context={

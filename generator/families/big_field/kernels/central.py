@@ -13,7 +13,7 @@ from collections.abc import Callable
 
 from ....algebra.chains import cheapest_chain
 from ....ir import W64, Builder, Index, Kernel, Pointer
-from .extension import BinaryExtension, DigitExtension
+from ...multivariate.kernels.extension import BinaryExtension, DigitExtension
 
 
 def _form_kernel(e: DigitExtension, elements: int, twist: Kernel | None) -> Kernel:

@@ -1,1 +1,1 @@
-"""These kernels compose, pack and evaluate the quadratic maps of public keys."""
+"""These kernels compose, pack and evaluate quadratic maps, and turn digits into elements."""

@@ -15,7 +15,8 @@ from ....algebra.moduli import default_modulus
 from ....algebra.odd_field import OddField
 from ....algebra.odd_moduli import default_odd_modulus
 from ....algebra.subfield import digit_basis, spread
-from ....fields import Choose, Field, Operations
+from ....choice import Chooser
+from ....fields import Field
 from ....fields.binary import PackedField
 from ....fields.digits import DigitField
 from ....fields.small_prime import SmallPrimeField
@@ -27,20 +28,20 @@ _TILE_WORDS = 8
 class DigitExtension(ABC):
     def __init__(self, base: DigitField, degree: int, field: Field) -> None:
         self.base, self.degree, self.field = base, degree, field
-        self.operations, self.size = Operations(field), field.size
+        self.operations, self.size = field.operations, field.size
         self.digit_bytes = degree * base.size
 
     @cached_property
     def from_digits(self) -> Kernel:
         computes = f"r = the element with these digits, in {self.field.description}."
         k = Builder("from_digits", computes, layout=self.field.layout)
-        self._from_digits(k, k.output("r", self.size), k.input("digits", self.digit_bytes))
+        self.from_digits_inline(k, k.output("r", self.size), k.input("digits", self.digit_bytes))
         return k.finish()
 
     @cached_property
     def to_digits(self) -> Kernel:
         k = Builder("to_digits", f"the {self.degree} digits of a", layout=self.base.layout)
-        self._to_digits(k, k.output("digits", self.digit_bytes), k.input("a", self.size))
+        self.to_digits_inline(k, k.output("digits", self.digit_bytes), k.input("a", self.size))
         return k.finish()
 
     def constant(self, k: Builder, name: str, value: int) -> Pointer:
@@ -59,16 +60,16 @@ class DigitExtension(ABC):
         """Replaces a by one over a square root of it, or by 0 if there is no such thing."""
 
     @abstractmethod
-    def _from_digits(self, k: Builder, r: Pointer, digits: Pointer) -> None: ...
+    def from_digits_inline(self, k: Builder, r: Pointer, digits: Pointer) -> None: ...
 
     @abstractmethod
-    def _to_digits(self, k: Builder, digits: Pointer, a: Pointer) -> None: ...
+    def to_digits_inline(self, k: Builder, digits: Pointer, a: Pointer) -> None: ...
 
 
 class OddExtension(DigitExtension):
     field: SmallPrimeField
 
-    def __init__(self, base: DigitField, degree: int, chooser: Choose) -> None:
+    def __init__(self, base: DigitField, degree: int, chooser: Chooser) -> None:
         algebra = OddField(base.q, default_odd_modulus(base.q, degree))
         super().__init__(base, degree, SmallPrimeField(algebra, base.target, chooser))
         assert self.field.digits.size == base.size
@@ -78,19 +79,19 @@ class OddExtension(DigitExtension):
         k.call(self.field.square_root_and_inverse(), root, inverse, a)
         k.call(self.operations.mul, a, root, inverse)
 
-    def _from_digits(self, k: Builder, r: Pointer, digits: Pointer) -> None:
+    def from_digits_inline(self, k: Builder, r: Pointer, digits: Pointer) -> None:
         word = self.base.for_rows(self.size).word
         for at in range(0, self.size, word.size):
             left = min(self.digit_bytes - at, word.size)
             value = (digits + at).load(word, left) if left > 0 else k.const(word, 0)
             (r + at).store(value, min(self.size - at, word.size))
 
-    def _to_digits(self, k: Builder, digits: Pointer, a: Pointer) -> None:
+    def to_digits_inline(self, k: Builder, digits: Pointer, a: Pointer) -> None:
         self.copy_digits(k, digits, a)
 
 
 class BinaryExtension(DigitExtension):
-    def __init__(self, base: DigitField, degree: int, chooser: Choose) -> None:
+    def __init__(self, base: DigitField, degree: int, chooser: Chooser) -> None:
         self.bits = base.q.bit_length() - 1
         algebra, small = (BinaryField(default_modulus(self.bits * n)) for n in (degree, 1))
         super().__init__(base, degree, PackedField(algebra, base.target, chooser))
@@ -104,13 +105,13 @@ class BinaryExtension(DigitExtension):
         k.call(self.operations.inv, a, a)
         k.call(self.operations.sqrt, a, a)
 
-    def _from_digits(self, k: Builder, r: Pointer, digits: Pointer) -> None:
+    def from_digits_inline(self, k: Builder, r: Pointer, digits: Pointer) -> None:
         size = self.field.encoded_size
         encoding = k.scratch("encoding", size)
         self._sum_images(k, encoding, size, digits, self.bits, self._basis)
         k.call(self.operations.from_bytes, r, encoding)
 
-    def _to_digits(self, k: Builder, digits: Pointer, a: Pointer) -> None:
+    def to_digits_inline(self, k: Builder, digits: Pointer, a: Pointer) -> None:
         encoding = k.scratch("encoding", self.field.encoded_size)
         k.call(self.operations.to_bytes, encoding, a)
         images = [spread(row, self.bits) for row in bitmatrix.inverse(self._basis)]

@@ -1,0 +1,72 @@
+"""Gauss-Jordan elimination inverts a secret matrix over any field.
+
+While the diagonal has a zero, masks add the later rows to its row. The matrix may be block lower
+triangular, which spares the work on its zeros; a general matrix is one block.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from ...fields import Field
+from ...ir import W64, Index, Kernel, Pointer, Value
+from .vectors import add_masked, add_multiple
+
+
+def inverse_kernel(field: Field, block_ends: Sequence[int]) -> Kernel:
+    """Builds (inverse, matrix), for diagonal blocks that end before these rows, in rising order."""
+    n, f = block_ends[-1], field.single
+    k = field.builder(
+        "invert_matrix",
+        f"inverse = 1 / matrix, of order {n}. It overwrites the matrix, and gives 1, or 0 if "
+        "that is singular",
+        method=f"Gauss-Jordan elimination, on diagonal blocks that end at {list(block_ends)}.",
+    )
+    inverse, matrix = k.output("inverse", n * n * f.size), k.inout("matrix", n * n * f.size)
+    k.clear(inverse, n * n * f.size, field.target.widest)
+    for i in k.loop(n):
+        f.store(inverse + i * ((n + 1) * f.size), f.constant(k, 1))
+    eliminate, singular = _eliminate_block(field, n), k.const(W64, 0)
+    for start, end in pairwise([0, *block_ends]):
+        singular |= k.call_value(eliminate, inverse, matrix, start, end)
+    return k.finish(~singular & 1)
+
+
+def _eliminate_block(field: Field, n: int) -> Kernel:
+    operations, size = field.operations, field.size
+    k = field.builder(
+        "eliminate_block",
+        "clears the columns from start to end, but for ones on the diagonal. It gives -1 if one "
+        "has no pivot, else 0",
+    )
+    inverse, matrix = k.inout("inverse", n * n * size), k.inout("matrix", n * n * size)
+    start, end, factor = k.count("start"), k.count("end"), k.scratch("factor", size)
+    by_mask, by_factor = add_masked(field), add_multiple(field)
+
+    def parts(row: Index, column: Index) -> list[tuple[Pointer, Index]]:
+        """Returns the start and length of a row's two parts that a pivot in `column` changes."""
+        return [(matrix + (row * n + column) * size, end - column), (inverse + row * n * size, end)]
+
+    def add_row(kernel: Kernel, to: Index, source: Index, by: Pointer | Value) -> None:
+        for (r, length), (a, _) in zip(parts(to, column), parts(source, column), strict=True):
+            k.call(kernel, r, a, by, length)
+
+    singular = k.variables(k.const(W64, 0))
+    for done in k.loop(end - start, singular):
+        column = start + done
+        pivot = matrix + column * ((n + 1) * size)
+        with k.step("a pivot"):
+            for i in k.loop(end - column - 1):
+                add_row(by_mask, column, column + 1 + i, k.call_value(operations.is_zero, pivot))
+            singular[0] = singular.values[0] | k.call_value(operations.is_zero, pivot)
+        with k.step("its row, divided by it"):
+            k.call(operations.inv, factor, pivot)
+            for part, length in parts(column, column):
+                for at in k.loop(length * size, stride=size):
+                    k.call(operations.mul, part + at, part + at, factor)
+        with k.step("the other rows"):
+            for i in k.loop(n - start):
+                row = start + i
+                with k.when(row.differs(column)):
+                    k.call(operations.neg, factor, matrix + (row * n + column) * size)
+                    add_row(by_factor, row, column, factor)
+    return k.finish(singular.values[0])
