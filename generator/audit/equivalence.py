@@ -13,7 +13,20 @@ from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..ir import INDEX, Address, Block, Buffer, Call, Kernel, Loop, Node, Scalar, Type
+from ..ir import (
+    INDEX,
+    Address,
+    Block,
+    Buffer,
+    Call,
+    Kernel,
+    Loop,
+    LoopVariable,
+    Node,
+    Scalar,
+    Type,
+    walk,
+)
 from ..ir.operations import CHAINED, COMMUTATIVE
 from ..ir.program import written_by
 
@@ -67,10 +80,15 @@ class _Terms:
 
 
 class _Walker:
-    """Turns one kernel into terms, and lists its effects."""
+    """Turns one kernel into terms, and lists its effects.
 
-    def __init__(self, graph: _Terms, kernel: Kernel) -> None:
-        self.graph, self.kernel = graph, kernel
+    A second walk is given the `steady` variables, which the first showed never to change. It also
+    keeps the index of a loop's store if that is the same on every trip.
+    """
+
+    def __init__(self, graph: _Terms, kernel: Kernel, steady: Collection[int] | None) -> None:
+        self.graph, self.kernel, self.steady = graph, kernel, steady
+        self.variables: dict[int, int] = {}
         scalars = (param for param in kernel.params if isinstance(param, Scalar))
         self.values = {param.id: graph.make(("argument", param.name), (), 64) for param in scalars}
         self.log: dict[str, list[_Write]] = {}
@@ -90,8 +108,8 @@ class _Walker:
         )
 
     def where(self, address: Address) -> int:
-        via = () if address.index_id is None else (address.index_id,)
-        return self.graph.make(("address", address.buffer.name, address.offset), via)
+        index = () if address.index_id is None else (address.index_id,)
+        return self.graph.make(("address", address.buffer.name, address.offset), index)
 
     def barrier(self, written: Iterable[Address]) -> int:
         """Starts the next stretch of straight-line code, after something that wrote there."""
@@ -133,31 +151,47 @@ class _Walker:
         if call.result is not None:
             self.values[call.result] = self.graph.make(("result",), [self.effects[-1]], 64)
 
-    def loop(self, loop: Loop) -> None:
-        graph = self.graph
-        written = [
-            a if a.index_id is None else a._replace(index_id=None, size=0)
-            for a in written_by(loop.body)
+    def changing(self, loop: Loop) -> list[LoopVariable]:
+        steady = self.steady or ()
+        return [v for v in loop.variables if v.next not in (v.id, v.first) and v.id not in steady]
+
+    def written_in(self, loop: Loop) -> list[Address]:
+        """Lists what a loop may write. An index that may change stands for the whole buffer."""
+        for statement in walk((loop,)) if self.steady is not None else ():
+            if isinstance(statement, Loop):
+                for variable in set(statement.variables) - set(self.changing(statement)):
+                    if variable.first in self.values:
+                        self.values[variable.id] = self.values[variable.first]
+            elif (
+                isinstance(statement, Node)
+                and statement.address is None
+                and all(arg in self.values for arg in statement.args)
+            ):
+                self.values[statement.id] = self.operation(statement)
+        return [
+            self.place(address)
+            if address.index_id is None
+            or (self.steady is not None and address.index_id in self.values)
+            else address._replace(index_id=None, size=0)
+            for address in written_by(loop.body)
         ]
+
+    def loop(self, loop: Loop) -> None:
+        graph, written, changing = self.graph, self.written_in(loop), self.changing(loop)
         start = self.barrier(written)
         self.effects.append(graph.make(("loop", loop.stride), [start, self.values[loop.stop]]))
         self.values[loop.counter] = graph.make(("counter",), [start], 64)
-        variables = {}
-        changing = [carry for carry in loop.variables if carry.next not in (carry.id, carry.first)]
-        self.values.update({carry.id: self.values[carry.first] for carry in loop.variables})
-        for carry in changing:
-            label = "variable", id(self), carry.id
-            variables[carry.id] = graph.make(
-                label, [start, self.values[carry.first]], carry.type.bits
-            )
-        self.values.update(variables)
+        self.values.update({v.id: self.values[v.first] for v in loop.variables})
+        for v in changing:
+            term = graph.make(("variable", id(self), v.id), [start, self.values[v.id]], v.type.bits)
+            self.values[v.id] = self.variables[v.id] = term
         if loop.predicate:
             kind = "if" if loop.is_branch else "while"
             self.effects.append(
                 graph.make((kind, loop.predicate), [start, self.values[loop.tested]])
             )
         self.block(loop.body)
-        graph.following.update((variables[c.id], self.values[c.next]) for c in changing)
+        graph.following.update((self.variables[v.id], self.values[v.next]) for v in changing)
         self.effects.append(graph.make(("end",), [self.barrier(written)]))
 
     def access(self, node: Node, address: Address) -> None:
@@ -262,6 +296,16 @@ def _classes(graph: _Terms, previous: list[int] | None) -> list[int]:
     return classes
 
 
+def _settled_classes(graph: _Terms) -> list[int] | None:
+    """Tells variables apart until nothing changes. Returns None if that takes too long."""
+    previous, classes = None, _classes(graph, None)
+    for _ in range(_MOST_ROUNDS):
+        if classes == previous or not graph.following:
+            return classes
+        previous, classes = classes, _classes(graph, classes)
+    return None
+
+
 def _signature(kernel: Kernel) -> list[tuple[str, Type | str]]:
     return [(p.name, p.group if isinstance(p, Buffer) else p.type) for p in kernel.params]
 
@@ -272,25 +316,31 @@ def equivalent(a: Kernel, b: Kernel, addresses: bool = False, public: Collection
     With `addresses`, b may load only where a does. Each of b's values in `public` must equal an
     index value of a.
     """
-    graph = _Terms()
-    first, second = _Walker(graph, a), _Walker(graph, b)
-    previous, classes = None, _classes(graph, None)
-    for _ in range(_MOST_ROUNDS):
-        if classes == previous or not graph.following:
-            break
-        previous, classes = classes, _classes(graph, classes)
-    else:
-        return False
-
-    def among(terms: Iterable[int], others: Iterable[int]) -> bool:
-        return {classes[term] for term in terms} <= {classes[term] for term in others}
-
     types = a.types()
-    indices = (term for value, term in first.values.items() if types[value] is INDEX)
-    return (
-        _signature(a) == _signature(b)
-        and among(first.effects, second.effects)
-        and among(second.effects, first.effects)
-        and (not addresses or among(second.indexed, first.indexed))
-        and among((term for value, term in second.values.items() if value in public), indices)
-    )
+    steady: list[set[int] | None] = [None, None]
+    for _ in range(2):
+        graph = _Terms()
+        first, second = _Walker(graph, a, steady[0]), _Walker(graph, b, steady[1])
+        classes = _settled_classes(graph)
+        if classes is None or _signature(a) != _signature(b):
+            return False
+        indices = [term for value, term in first.values.items() if types[value] is INDEX]
+        inclusions = [
+            (first.effects, second.effects),
+            (second.effects, first.effects),
+            (second.indexed if addresses else [], first.indexed),
+            ([term for value, term in second.values.items() if value in public], indices),
+        ]
+        if all(
+            {classes[t] for t in part} <= {classes[t] for t in whole} for part, whole in inclusions
+        ):
+            return True
+        steady = [
+            {
+                v
+                for v, term in walker.variables.items()
+                if classes[term] == classes[graph.terms[term].args[1]]
+            }
+            for walker in (first, second)
+        ]
+    return False
