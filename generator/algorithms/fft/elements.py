@@ -5,6 +5,7 @@ from functools import cached_property
 from ...algebra.binary_field import BinaryField
 from ...algebra.dual_basis import dual_matrices
 from ...algebra.integers import ceil_div
+from ...contracts import ElementFFT, PowerSums
 from ...fields.bitsliced.slicing import slice_kernel, unslice_kernel
 from ...ir import Builder, Kernel, Type
 from ...passes.transpose import transpose
@@ -31,11 +32,11 @@ class ElementTransforms:
         self._slice = slice_kernel(sliced, ELEMENT_BYTES)
         self._unslice = unslice_kernel(sliced, ELEMENT_BYTES)
 
-    def _builder(self, name: str, computes: str) -> Builder:
+    def _builder(self, name: str, contract: ElementFFT | PowerSums) -> Builder:
         padded = self.term_blocks * self.sliced.lanes
         return Builder(
             name,
-            computes,
+            contract,
             layout=f"Elements of {ELEMENT_BYTES} bytes: {padded} terms, of which "
             f"{self.fft.shape.length} count, and {1 << self.fft.shape.digits} values. "
             "`work` is left holding secrets.",
@@ -44,7 +45,7 @@ class ElementTransforms:
     @cached_property
     def evaluate(self) -> Kernel:
         fft = self.fft
-        k = self._builder("evaluate_elements", "a polynomial's values at every point.")
+        k = self._builder("evaluate_elements", ElementFFT(self.sliced.field, fft.shape.length))
         values, terms = k.output("values", None), k.input("terms", None)
         work = k.output("work", self.work_bytes)
         coefficients = work + fft.value_bytes
@@ -75,7 +76,7 @@ class ElementTransforms:
     def power_sums(self) -> Kernel:
         computes = "terms[j] = the sum of values[i] * i^j, as blocks. It clears the values."
         backward = transpose(self._in_dual_basis, self.fft.FIXED, "sum_powers", computes)
-        k = self._builder("sum_elements", "terms[j] = the sum of values[i] * i^j.")
+        k = self._builder("sum_elements", PowerSums(self.sliced.field, self.fft.shape.length))
         terms, values = k.output("terms", None), k.input("values", None)
         work = k.output("work", self.work_bytes)
         sums = work + self.fft.value_bytes

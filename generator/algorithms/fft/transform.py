@@ -5,6 +5,7 @@ from functools import cache, cached_property
 
 from ...algebra import additive_fft
 from ...algebra.additive_fft import subset_sums
+from ...contracts import BlockFFT, BlockOperation
 from ...fields.bitsliced import Bitsliced
 from ...fields.bitsliced.factors import Factors
 from ...fields.bitsliced.lanes import exchange, gather, rearrange
@@ -62,11 +63,10 @@ class AdditiveFFT:
 
     @cached_property
     def kernel(self) -> Kernel:
-        shape = self.shape
+        shape, sliced, digits = self.shape, self.sliced, tuple(self.shape.coefficient_layout)
         k = Builder(
             self.name,
-            f"the values at {1 << shape.digits} points of a polynomial of {shape.length} "
-            "coefficients, which it destroys.",
+            BlockFFT(sliced.field, sliced.lanes, shape.length, digits, shape.basis),
             layout=f"{self.sliced.layout} The binary digits of a coefficient's place are digits "
             f"{shape.coefficient_layout} of its index, and unused places hold zero. Digit p of a "
             f"value's place stands for element p of {list(shape.basis)}.",
@@ -186,7 +186,7 @@ class AdditiveFFT:
 
 @cache
 def _scale_kernel(sliced: Bitsliced) -> Kernel:
-    k = Builder("twist", "x[i] *= factors[i] for `count` blocks.", layout=sliced.layout)
+    k = Builder("twist", BlockOperation("twist", sliced.field, sliced.lanes), layout=sliced.layout)
     x, factors = k.inout("x", None), k.input("factors", None)
     for i in k.loop(k.count("count")):
         at = i * sliced.size

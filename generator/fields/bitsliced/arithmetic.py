@@ -9,6 +9,7 @@ from ...algebra import bitmatrix
 from ...algebra.binary_field import BinaryField
 from ...algebra.integers import ceil_div
 from ...algorithms.minimise_xor import apply_matrix
+from ...contracts import BlockOperation
 from ...ir import Builder, Kernel, Pointer, Table, Type, Value
 
 Block = list[Value]
@@ -164,9 +165,8 @@ class Bitsliced:
 
     @cached_property
     def mul_kernel(self) -> Kernel:
-        k = Builder(
-            f"{self.label}_mul", "r[i] = a[i] * b[i] for `count` blocks.", layout=self.layout
-        )
+        contract = BlockOperation("mul", self.field, self.lanes)
+        k = Builder(f"{self.label}_mul", contract, layout=self.layout)
         r = k.output("r", None)
         a, b = k.input("a", None, alias=r), k.input("b", None, alias=r)
         for at in k.loop(k.count("count") * self.size, stride=self.size):

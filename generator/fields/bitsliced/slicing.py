@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...contracts import BlocksFromElements, ElementsFromBlocks
 from ...ir import Builder, Kernel, Value
 from .arithmetic import Bitsliced, Block
 from .lanes import rearrange
@@ -27,7 +28,7 @@ def from_block(sliced: Bitsliced, block: Block, element_bytes: int) -> list[Valu
 def slice_kernel(sliced: Bitsliced, element_bytes: int) -> Kernel:
     k = Builder(
         f"{sliced.label}_from_elements",
-        f"`count` blocks from {sliced.lanes} elements of {element_bytes} bytes each.",
+        BlocksFromElements(sliced.field, sliced.lanes, element_bytes),
         layout=sliced.layout,
     )
     blocks, elements = k.output("blocks", None), k.input("elements", None)
@@ -41,7 +42,7 @@ def slice_kernel(sliced: Bitsliced, element_bytes: int) -> Kernel:
 def unslice_kernel(sliced: Bitsliced, element_bytes: int) -> Kernel:
     k = Builder(
         f"{sliced.label}_to_elements",
-        f"{sliced.lanes} elements of {element_bytes} bytes from each of `count` blocks.",
+        ElementsFromBlocks(sliced.field, sliced.lanes, element_bytes),
         layout=sliced.layout,
     )
     elements, blocks = k.output("elements", None), k.input("blocks", None)

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from ....algebra.binary_field import BinaryField
 from ....algorithms.fft import sliced_for_fft
+from ....contracts import BlockOperation
 from ....fields.bitsliced import Bitsliced
 from ....ir import W64, Builder, Index, Kernel, Pointer, Type, Value
 
@@ -104,7 +105,8 @@ class Code:
     @cached_property
     def scale_add_kernel(self) -> Kernel:
         sliced = self.sliced
-        k = Builder("scale_add", "r[i] = c[i] + x * a[i] for `count` blocks.", layout=sliced.layout)
+        contract = BlockOperation("scale_add", sliced.field, sliced.lanes)
+        k = Builder("scale_add", contract, layout=sliced.layout)
         r = k.output("r", None)
         c, x, a = k.input("c", None, alias=r), k.input("x", sliced.size), k.input("a", None)
         for at in k.loop(k.count("count") * sliced.size, stride=sliced.size):

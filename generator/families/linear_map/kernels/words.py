@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from ....algebra.xor import Network
 from ....algebra.xor.tiles import depth_first
 from ....algorithms.minimise_xor import apply_network
+from ....contracts import BlockMatrixProduct
 from ....ir import W64, Builder, Index, Kernel, Pointer, Table, Type, word_type
 from ....ir.indices import least
 from .places import Placement, place_whole
@@ -63,8 +64,7 @@ def begin(name: str, network: Network, size: int, method: str) -> Builder:
     """Starts a kernel that applies the network to blocks of at least `size` bytes."""
     return Builder(
         name,
-        f"each of {len(network.outputs)} blocks of out = "
-        f"the XOR of some of the {network.inputs} blocks of in.",
+        BlockMatrixProduct(len(network.outputs), network.inputs),
         layout=f"Blocks of len bytes, back to back. len is 0 or at least {size}.",
         method=f"{len(network.gates)} gates from {network.method}, {method}.",
         checked="The network gives the spec's matrix, row by row.",

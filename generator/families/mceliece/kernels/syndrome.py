@@ -9,6 +9,7 @@ from ....algebra import bitmatrix
 from ....algebra.dual_basis import dual_matrices
 from ....algorithms.fft.sums import take_coefficients
 from ....algorithms.minimise_xor import apply_matrix
+from ....contracts import GoppaSyndrome
 from ....ir import Builder, Kernel
 from ....passes.transpose import transpose
 from .code import Code
@@ -55,8 +56,5 @@ def syndrome_kernel(code: Code) -> Kernel:
             pairs = zip(sliced.load(values + at), sliced.load(weights + at), strict=True)
             (bits + i * sliced.word.size).store(k.xor_all(value & w for value, w in pairs))
             (values + at).store_words(sliced.constant(k, 0))
-    computes = (
-        f"sums[i] = the sum of x^i * weights[x] over the set bits, for i < {2 * code.t}. "
-        "It clears `bits` and `work`."
-    )
-    return transpose(k.finish(), ("weights", *fft.FIXED), "syndrome", computes)
+    contract = GoppaSyndrome(code.field, sliced.lanes, code.t)
+    return transpose(k.finish(), ("weights", *fft.FIXED), "syndrome", contract)
