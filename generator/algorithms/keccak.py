@@ -1,6 +1,4 @@
-"""Keccak-f[1600], on one state or on several side by side. Its constants are derived (FIPS 202)."""
-
-import struct
+"""Keccak-f[1600] runs on one state, or several side by side. Its constants follow FIPS 202."""
 
 from ..ir import Builder, Kernel, Pointer, Table, Type, Value
 
@@ -14,13 +12,13 @@ def _round_constants() -> list[int]:
         constant = 0
         for j in range(7):
             constant |= (register & 1) << (2**j - 1)
-            register = (register << 1) ^ 0x171 * (register >> 7)
+            register = (register << 1) ^ (0x171 if register >> 7 else 0)
         constants.append(constant)
     return constants
 
 
 def _rotations() -> dict[tuple[int, int], int]:
-    """The triangular numbers, along the orbit of (1, 0) under the step pi."""
+    """The rotations are the triangular numbers, along the orbit of (1, 0) under the step pi."""
     rotations, x, y = {(0, 0): 0}, 1, 0
     for t in range(24):
         rotations[x, y] = (t + 1) * (t + 2) // 2 % 64
@@ -43,19 +41,19 @@ def _round(k: Builder, word: Type, out: Pointer, state: Pointer, constant: Value
 
 
 def keccak_kernel(word: Type) -> Kernel:
-    """`keccak` for a 64-bit word, `keccak_x4` for 256 bits."""
+    """Returns `keccak` for a 64-bit word, and `keccak_xN` for a vector of N such lanes."""
     ways = word.bits // 64
     k = Builder(
         "keccak" if ways == 1 else f"keccak_x{ways}",
         "Keccak-f[1600]" + (f" on {ways} states." if ways > 1 else "."),
         layout="25 lanes of 8 bytes"
-        + (", each followed by that of the next state." * (ways > 1) or "."),
+        + (", each followed by that of the next state." if ways > 1 else "."),
         method="Two rounds a trip, there and back between the state and a copy.",
     )
     state, copy = k.inout("state", 25 * word.size), k.scratch("copy", 25 * word.size)
-    data = struct.pack(f"<{ROUNDS}Q", *_round_constants())
-    constants = k.table(Table("keccak_rounds", data, "The round constants of Keccak-f[1600]."))
-    for at in k.loop(len(data), stride=16):
+    doc = "The round constants of Keccak-f[1600]."
+    constants = k.table(Table.of_numbers("keccak_rounds", _round_constants(), 8, doc))
+    for at in k.loop(8 * ROUNDS, stride=16):
         _round(k, word, copy, state, (constants + at).load_splat(word, 8))
         _round(k, word, state, copy, (constants + at + 8).load_splat(word, 8))
     return k.finish()

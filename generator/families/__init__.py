@@ -23,7 +23,7 @@ FAMILIES = {
     "field": _family("field", "FieldFamily"),
     "gemss": _family("hfe", "Gemss"),
     "gui": _family("hfe", "Gui"),
-    "linear-map": _family("linear_map", "LinearMap"),
+    "linear-map": _family("linear_map", "LinearMapFamily"),
     "mceliece": _family("mceliece", "McEliece"),
     "multi-hfe": _family("multi_hfe", "MultiHfe"),
     "rainbow": _family("rainbow", "Rainbow"),

@@ -6,13 +6,14 @@ import pytest
 from fieldsmith.algebra.additive_fft import subset_sums
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus
-from fieldsmith.algorithms.fft import AdditiveFFT, Shape
+from fieldsmith.algorithms.fft import AdditiveFFT, FftShape
 from fieldsmith.fields.bitsliced import Bitsliced
-from fieldsmith.ir import V128, V256, W64, Loop, walk
+from fieldsmith.ir import V128, V256, V512, W64, Loop, walk
 from fieldsmith.ir.interpreter import run
 from fieldsmith.passes.transpose import transpose
 
 from support.blocks import elements
+from support.widths import target_of
 
 SHAPES = [
     (7, W64, 1),
@@ -23,7 +24,9 @@ SHAPES = [
     (9, V256, 200),
     (10, W64, 400),
     (10, V256, 5),
+    (10, V512, 5),
     (12, V256, 65),
+    (12, V512, 128),
     (13, V256, 129),
     (13, W64, 13),
     (16, V256, 3),
@@ -33,7 +36,9 @@ SHAPES = [
 
 def build(m, word, length):
     sliced = Bitsliced(BinaryField(default_modulus(m)), word)
-    return AdditiveFFT("fft", Shape(sliced, tuple(1 << i for i in range(m)), length))
+    return AdditiveFFT(
+        "fft", FftShape(sliced, tuple(1 << i for i in range(m)), length), target_of(word)
+    )
 
 
 @pytest.mark.parametrize(("m", "word", "length"), SHAPES)
@@ -48,7 +53,7 @@ def test_values_are_those_of_horners_rule(m, word, length):
     for i in [0, 1, len(points) - 1, *rng.sample(range(len(points)), 60)]:
         expected = 0
         for coefficient in reversed(f):
-            expected = sliced.field.mul(expected, points[i]) ^ coefficient
+            expected = sliced.algebra.mul(expected, points[i]) ^ coefficient
         assert found[i] == expected, i
 
 

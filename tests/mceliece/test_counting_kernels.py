@@ -3,12 +3,12 @@
 import random
 
 import pytest
-from fieldsmith.ir import V128, V256, W64, Builder
+from fieldsmith.algorithms.counting import hamming_weight, parity, parity_masks
+from fieldsmith.ir import V128, V256, V512, W64, Builder
 from fieldsmith.ir.interpreter import run
-from fieldsmith.kernels.counting import hamming_weight, parity, parity_masks
 
 
-@pytest.mark.parametrize("word", [W64, V128, V256], ids=lambda word: word.name)
+@pytest.mark.parametrize("word", [W64, V128, V256, V512], ids=lambda word: word.name)
 @pytest.mark.parametrize("count", [1, 2, 7, 13, 16, 17, 33])
 def test_parities_and_weights_agree_with_python(word, count):
     size = count * word.size

@@ -6,20 +6,17 @@ import pytest
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus
 from fieldsmith.algorithms.elimination import ByMasks, ByTables
+from fieldsmith.algorithms.recurrences import BerlekampMassey
 from fieldsmith.families.mceliece.kernels import decoding, syndrome
 from fieldsmith.families.mceliece.kernels.batch_syndrome import MatrixSyndromes
-from fieldsmith.families.mceliece.kernels.benes import benes_kernel
-from fieldsmith.families.mceliece.kernels.berlekamp_massey import (
-    berlekamp_massey_kernel,
-    state_bytes,
-)
-from fieldsmith.families.mceliece.kernels.code import Code
+from fieldsmith.families.mceliece.kernels.code import McElieceCode
 from fieldsmith.fields.bitsliced import Bitsliced
 from fieldsmith.fields.bitsliced.factors import Factors
-from fieldsmith.ir import V128, V256, W64, Builder
+from fieldsmith.ir import V128, V256, V512, W64, Builder
 from fieldsmith.ir.interpreter import run
 
 from support.blocks import elements
+from support.widths import target_of
 
 
 def recurrent(field, start, c, terms):
@@ -46,20 +43,25 @@ def recurrent(field, start, c, terms):
         pytest.param(V256, 64, True, marks=pytest.mark.slow),
         pytest.param(V256, 127, True, marks=pytest.mark.slow),
         (V256, 65, False),
+        (V512, 67, True),
+        pytest.param(V512, 128, False, marks=pytest.mark.slow),
+        pytest.param(V512, 131, True, marks=pytest.mark.slow),
+        pytest.param(V512, 261, False, marks=pytest.mark.slow),
         pytest.param(V256, 130, False, marks=pytest.mark.slow),
         pytest.param(V256, 261, False, marks=pytest.mark.slow),
     ],
 )
 def test_the_recurrence_is_found_and_its_length_judged(word, t, paired):
     field, rng = BinaryField(default_modulus(9)), random.Random(t)
-    code = Code(field, field.order, t, word)
-    kernel = berlekamp_massey_kernel(code, paired)
+    sliced = Bitsliced(field, word)
+    solver = BerlekampMassey(sliced, target_of(word), t)
+    kernel = solver.kernel(paired)
 
     def solve(sequence):
-        state = bytearray(code.sliced.table("", sequence, "").data.ljust(state_bytes(code), b"\0"))
+        state = bytearray(sliced.table("", sequence, "").data.ljust(solver.state_bytes, b"\0"))
         verdict = bytearray(8)
         run(kernel, state, verdict)
-        found = elements(code.sliced, state)[: t + 1]
+        found = elements(sliced, state)[: t + 1]
         return bytes(verdict), [field.mul(x, field.inv(found[0] or 1)) for x in found]
 
     c = [1, *(rng.randrange(1, field.order) for _ in range(t))]
@@ -90,23 +92,24 @@ def test_a_prepared_factor_gives_the_product(modulus):
 
 # More than one patch in each direction, and no size a multiple of a byte or a tile.
 @pytest.mark.parametrize(
-    ("product", "t"),
-    [(ByTables(V128), 17), pytest.param(ByMasks(W64), 17, marks=pytest.mark.slow)],
+    ("method", "word"),
+    [(ByTables, V128), pytest.param(ByMasks, W64, marks=pytest.mark.slow)],
 )
-def test_the_matrix_and_the_fft_give_the_same_sums(product, t):
+def test_the_matrix_and_the_fft_give_the_same_sums(method, word):
+    product, t = method(target_of(word), word), 17
     field, rng = BinaryField(default_modulus(9)), random.Random(t)
-    code = Code(field, 400, t, product.word)
-    sliced, benes, size, count = code.sliced, benes_kernel(code), -(-9 * t // 8), 35
+    code = McElieceCode(field, t, product.target, 400)
+    sliced, size, count = code.sliced, code.syndrome_bytes, 35
     weights, control = rng.randbytes(code.value_bytes), rng.randbytes(17 * code.q // 16)
     cts = [rng.getrandbits(9 * t).to_bytes(size, "little") for _ in range(count)]
-    matrix = MatrixSyndromes(code, benes, product, size + 3)
-    batch, work = bytearray(sliced.lanes * sliced.size), bytearray(b"\xff" * matrix.work_bytes)
+    matrix = MatrixSyndromes(code, product, size + 3)
+    batch, work = bytearray(sliced.width * sliced.size), bytearray(b"\xff" * matrix.work.size)
     run(matrix.kernel, batch, work, b"\xff\xff\xff".join(cts), count, weights, control)
-    found = elements(sliced, batch)[: 2 * t * sliced.lanes]
-    received, by_fft = decoding.received_kernel(code, benes), syndrome.syndrome_kernel(code)
+    found = elements(sliced, batch)[: 2 * t * sliced.width]
+    received, by_fft = decoding.received_kernel(code), syndrome.syndrome_kernel(code)
     for i in (0, count - 1):
         bits, sums = bytearray(code.q // 8), bytearray(sliced.size)
         run(received, bits, cts[i], control)
         run(by_fft, sums, bits, weights, bytearray(code.value_bytes))
-        assert found[i :: sliced.lanes] == elements(sliced, sums)[: 2 * t]
-    assert not any(found[count :: sliced.lanes])
+        assert found[i :: sliced.width] == elements(sliced, sums)[: 2 * t]
+    assert not any(found[count :: sliced.width])

@@ -5,10 +5,12 @@ import random
 import pytest
 from fieldsmith.algorithms.elimination import ByMasks, ByTables, Elimination, tiles
 from fieldsmith.algorithms.elimination.movable import move_pivots_kernel
-from fieldsmith.ir import V128, V256, W64
+from fieldsmith.algorithms.elimination.products import ProductSize
+from fieldsmith.ir import V128, V256, V512, W64, Builder
 from fieldsmith.ir.interpreter import run
 
 from support.kernels import compile_kernels
+from support.widths import target_of
 
 SLABS = 3
 SIZE = 32 * SLABS
@@ -53,7 +55,7 @@ def invertible(rng):
     return rows
 
 
-@pytest.mark.parametrize("word", [W64, V128, V256], ids=lambda word: word.name)
+@pytest.mark.parametrize("word", [W64, V128, V256, V512], ids=lambda word: word.name)
 def test_rows_become_tiles_and_rows_again(word):
     rows = random_rows(random.Random(1), 64, word.bits)
     packed = b"".join(row.to_bytes(word.size, "little") for row in rows)
@@ -65,14 +67,32 @@ def test_rows_become_tiles_and_rows_again(word):
 
 
 @pytest.mark.parametrize(
-    "product", [ByMasks(W64), ByMasks(V256), ByTables(V128), ByTables(V256)], ids=str
+    ("method", "word"),
+    [
+        (ByMasks, W64),
+        (ByMasks, V256),
+        (ByMasks, V512),
+        (ByTables, V128),
+        (ByTables, V256),
+        (ByTables, V512),
+    ],
 )
-def test_product(product):
-    rng = random.Random(2)
-    c, a, b = random_rows(rng, 64, 128), random_rows(rng, 64, 96), random_rows(rng, 96, 128)
-    result, picks = to_tiles(c, 128), bytearray(512 * product.parts)
-    run(product.kernel("product", 2, 3, 4), result, to_tiles(a, 96), to_tiles(b, 128), picks)
-    assert result == to_tiles([x ^ y for x, y in zip(c, times(a, b), strict=True)], 128)
+def test_product(method, word):
+    product, rng, k = (
+        method(target_of(word), word),
+        random.Random(2),
+        Builder("product", "c += a b"),
+    )
+    columns = 2 * product.grain * tiles.SIDE
+    factors = [
+        tiles.TiledMatrix(k.inout(name, None), 4 * width)
+        for name, width in dict(c=columns, a=96, b=columns).items()
+    ]
+    product.add(k, *factors, ProductSize(2, 3, 4 * columns), k.output("picks", None))
+    c, a, b = random_rows(rng, 64, columns), random_rows(rng, 64, 96), random_rows(rng, 96, columns)
+    result, picks = to_tiles(c, columns), bytearray(4 * columns * product.parts)
+    run(k.finish(), result, to_tiles(a, 96), to_tiles(b, columns), picks)
+    assert result == to_tiles([x ^ y for x, y in zip(c, times(a, b), strict=True)], columns)
 
 
 def kernels_of(shape):
@@ -83,7 +103,7 @@ def kernels_of(shape):
 class Solver:
     def __init__(self, folder, product, target):
         self.shape = shape = Elimination(product, SLABS, spare=1)
-        fallback = kernels_of(Elimination(ByMasks(W64), SLABS, spare=1))
+        fallback = kernels_of(Elimination(ByMasks(target_of(W64), W64), SLABS, spare=1))
         asm = target != "portable"
         self.kernels = compile_kernels(folder, kernels_of(shape), target, asm, "-O0", fallback)
         self.records, self.picks = bytearray(shape.record_bytes), bytearray(shape.picks_bytes(64))
@@ -110,7 +130,7 @@ class Solver:
 
 @pytest.fixture(
     scope="module",
-    params=[(ByMasks(W64), "portable"), (ByTables(V256), "avx2")],
+    params=[(ByMasks(target_of(W64), W64), "portable"), (ByTables(target_of(V256), V256), "avx2")],
     ids=lambda param: param[1],
 )
 def solver(request, tmp_path_factory):

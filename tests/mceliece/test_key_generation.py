@@ -11,12 +11,9 @@ import pytest
 from fieldsmith.algebra import goppa_moduli
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus
-from fieldsmith.families.mceliece.kernels import goppa, parity_check
-from fieldsmith.families.mceliece.kernels.berlekamp_massey import (
-    berlekamp_massey_kernel,
-    state_bytes,
-)
-from fieldsmith.families.mceliece.kernels.code import Code
+from fieldsmith.algorithms.goppa import GoppaCode
+from fieldsmith.algorithms.recurrences import MinimalPolynomial
+from fieldsmith.families.mceliece.kernels import parity_check
 from fieldsmith.fields.bitsliced import Bitsliced
 from fieldsmith.ir import V128, V256, W64
 from fieldsmith.ir.interpreter import run
@@ -70,16 +67,13 @@ def test_the_goppa_polynomial_is_the_minimal_one(tmp_path, m, t, dense, target):
     modulus = list(goppa_moduli.default_goppa_modulus(field, t))
     if dense:
         modulus = plain.minimal_polynomial(element(), modulus)
-    code = Code(field, 1 << m, t, TARGETS[target].widest)
-    kernels = [
-        goppa.sequence_kernel(code, tuple(modulus)),
-        berlekamp_massey_kernel(code, paired=False),
-        goppa.polynomial_kernel(code),
-    ]
+    solver = GoppaCode(field, t, TARGETS[target]).solver
+    goppa = MinimalPolynomial(solver, tuple(modulus), entry_bytes=2)
+    kernels = [goppa.sequence_kernel(), solver.kernel(paired=False), goppa.polynomial_kernel()]
     compiled = compile_kernels(tmp_path, kernels, target, target != "portable", "-O0")
 
     def minimal_polynomial(beta):
-        state, work = (bytearray(rng.randbytes(f(code))) for f in (state_bytes, goppa.work_bytes))
+        state, work = (bytearray(rng.randbytes(n)) for n in (solver.state_bytes, goppa.work.size))
         verdict, g = bytearray(8), bytearray(2 * t)
         compiled.power_sequence(state, with_noise(rng, beta, m), work)
         compiled.berlekamp_massey(state, verdict)

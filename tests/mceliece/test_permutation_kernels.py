@@ -4,10 +4,9 @@ import random
 import struct
 
 import pytest
-from fieldsmith.algebra.binary_field import BinaryField
-from fieldsmith.algebra.moduli import default_modulus
-from fieldsmith.families.mceliece import permutation
-from fieldsmith.families.mceliece.kernels.code import Code
+from fieldsmith.algorithms.benes import control_bits_kernel, control_work_bytes
+from fieldsmith.algorithms.sorting import SortingNetwork
+from fieldsmith.families.mceliece.kernels.ordering import ordering_kernel
 from fieldsmith.targets import TARGETS
 
 from support import mceliece_model as model
@@ -24,10 +23,11 @@ CASES = [
 @pytest.fixture(scope="module", params=CASES)
 def compiled(request, tmp_path_factory):
     m, target, asm = request.param
-    code = Code(BinaryField(default_modulus(m)), 1 << m, 2, TARGETS[target].widest)
-    variant = permutation.variant(code, TARGETS[target])
-    kernels = compile_kernels(tmp_path_factory.mktemp("kernels"), variant.kernels, target, asm)
-    return kernels, 1 << m, bytearray(variant.context["permutation_work"])
+    narrow = SortingNetwork(TARGETS[target], 32, m, may_spill=True)
+    wide = SortingNetwork(TARGETS[target], 64, m)
+    kernels = [ordering_kernel(wide), control_bits_kernel(narrow)]
+    library = compile_kernels(tmp_path_factory.mktemp("kernels"), kernels, target, asm)
+    return library, 1 << m, bytearray(max(wide.size, control_work_bytes(narrow)))
 
 
 def test_field_ordering_sorts_and_finds_equal_numbers(compiled):

@@ -15,7 +15,8 @@ from fieldsmith.audit.proof.prover import attempt
 from fieldsmith.cli import main
 from fieldsmith.families.linear_map.kernels import crowded_lengths, strips_kernel
 from fieldsmith.families.linear_map.params import LinearMapParams
-from fieldsmith.ir import V256, Loop, Node
+from fieldsmith.ir import Loop, Node
+from fieldsmith.targets import TARGETS
 
 from support.building import compile_as, generate_into, make, output
 
@@ -127,7 +128,7 @@ def shifted_store(block):
 @pytest.mark.parametrize(("height", "width"), [(9, 14), (6, 400)])
 def test_the_proof_sees_a_word_out_of_place_in_a_strip(height, width):
     rows = matrix(height, width)
-    kernel, _ = strips_kernel(minimise(rows, width, "paar"), V256)
+    kernel, _ = strips_kernel(minimise(rows, width, "paar"), TARGETS["avx2"])
 
     def outcome(kernel):
         program = Program(lambda name: kernel)
@@ -139,10 +140,10 @@ def test_the_proof_sees_a_word_out_of_place_in_a_strip(height, width):
 
 
 def test_lengths_near_a_large_power_of_two_are_crowded():
-    crowded = crowded_lengths(32, 32)
+    crowded = crowded_lengths(32, 32, TARGETS["avx2"].cpu)
     assert all(crowded[n % 4096] for n in (1024, 2048, 4095, 4096, 4097, 2**16, 2**20))
     assert not any(crowded[n % 4096] for n in (32, 256, 1056, 4160, 5000, 65600))
-    assert not any(crowded_lengths(4, 4))
+    assert not any(crowded_lengths(4, 4, TARGETS["avx2"].cpu))
 
 
 SPY = """

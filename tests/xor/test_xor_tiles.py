@@ -5,9 +5,10 @@ import random
 import pytest
 from fieldsmith.algebra.xor import Network, minimise
 from fieldsmith.algebra.xor.tiles import NARROWEST_TILE, depth_first, most_live, tiled
-from fieldsmith.families.linear_map.kernels import MOST_LIVE
+from fieldsmith.families.linear_map.kernels import most_live_signals
 from fieldsmith.families.linear_map.kernels.places import MOST_WAITING, ZERO_PLACE, StagedPlacement
 from fieldsmith.families.linear_map.params import MAX_SIDE
+from fieldsmith.targets import TARGETS
 
 
 def random_rows(rng, height, width):
@@ -42,7 +43,7 @@ def test_tiles_keep_to_their_bound(height, width):
 
 
 def test_the_narrowest_tiles_of_the_tallest_matrix_have_room():
-    assert MAX_SIDE + 2**NARROWEST_TILE <= MOST_LIVE
+    assert min(map(most_live_signals, TARGETS.values())) >= MAX_SIDE + 2**NARROWEST_TILE
 
 
 @pytest.mark.parametrize("cached", [2, 3, 8, 50])

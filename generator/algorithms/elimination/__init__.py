@@ -1,6 +1,6 @@
-"""Products of bit matrices and Gauss-Jordan elimination over GF(2), in constant time."""
+"""This package multiplies and reduces matrices over GF(2), in constant time."""
 
 from .gauss_jordan import Elimination
-from .products import ByMasks, ByTables, Product
+from .products import ByMasks, ByTables, TileProduct, choose_product, tile_products
 
-__all__ = ["ByMasks", "ByTables", "Elimination", "Product"]
+__all__ = ["ByMasks", "ByTables", "Elimination", "TileProduct", "choose_product", "tile_products"]

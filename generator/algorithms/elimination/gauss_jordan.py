@@ -1,4 +1,4 @@
-"""Solves A X = B in two stages: reduce the square A and keep a record, then turn to B.
+"""Elimination solves A X = B in two stages: it reduces A and keeps a record, then turns to B.
 
 So a singular A costs nothing for B, and B can go through in strips that stay in the cache.
 A narrow B is best served by replaying the record on it. For a wide one it pays to replay the record
@@ -9,26 +9,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...algebra.integers import ceil_div
+from ...algebra.integers import ceil_div, round_up, trailing_zeros
 from ...ir import Builder, Index, Kernel, Pointer, Type
 from .panel import panel_kernel, record_bytes, selection_offset
-from .products import Product, Shape
-from .tiles import LAYOUT, SIDE, TILE_BYTES, Matrix, identity
-
-_FIRST_CACHE_SHARE = 16 * 1024  # for the picks of one slab
-_SECOND_CACHE_SHARE = 256 * 1024  # for a strip
-
-
-def _even_tiles(columns: Index) -> Index:
-    """The bytes of a slab that hold at least that many columns."""
-    return ((columns + 2 * SIDE - 1) >> SIDE.bit_length()) * 2 * TILE_BYTES
+from .products import ProductSize, TileProduct
+from .tiles import LAYOUT, SIDE, TILE_BYTES, TiledMatrix, band_word, identity
 
 
 @dataclass(frozen=True)
 class Elimination:
-    """For a square of `slabs` by `slabs` tiles, with `spare` more tiles to the right of it."""
+    """It serves a square of `slabs` by `slabs` tiles, with `spare` more tiles to its right."""
 
-    product: Product
+    product: TileProduct
     slabs: int
     spare: int = 0
 
@@ -38,8 +30,8 @@ class Elimination:
 
     @property
     def square_columns(self) -> int:
-        """With the spare ones, and up to a whole word of each row."""
-        return -(-(self.slabs + self.spare) * SIDE // self.word.bits) * self.word.bits
+        """The square has this many columns with the spare ones, padded to whole words."""
+        return round_up((self.slabs + self.spare) * SIDE, self.word.bits)
 
     @property
     def square_stride(self) -> int:
@@ -50,19 +42,27 @@ class Elimination:
         return self.slabs * record_bytes(self.slabs)
 
     def strip_columns(self, total: int) -> int:
-        """A multiple of the word that cuts `total` columns into even strips that fit the caches.
+        """Returns a multiple of the word that cuts `total` columns into strips that fit the caches.
 
         A narrow strip would spend its time on preparing tables, so the first cache comes first.
         """
         word_bytes = self.word.bits // SIDE * TILE_BYTES
-        most = _FIRST_CACHE_SHARE // (word_bytes * self.product.parts)
-        most = min(most, max(4, _SECOND_CACHE_SHARE // (word_bytes * self.slabs)))
+        cpu = self.product.target.cpu
+        # The picks of one slab may take half of the first cache, and a strip half of the second.
+        most = max(1, cpu.l1.size // 2 // (word_bytes * self.product.parts))
+        most = min(most, max(4, cpu.l2.size // 2 // (word_bytes * self.slabs)))
         words = ceil_div(total, self.word.bits)
         return ceil_div(words, ceil_div(words, most)) * self.word.bits
 
     def picks_bytes(self, columns: int) -> int:
-        """The work space for the square, and for strips of that many columns."""
+        """Returns the work space for the square, and for strips of that many columns."""
         return max(columns, self.square_columns) // SIDE * TILE_BYTES * self.product.parts
+
+    def _slab_bytes(self, columns: Index) -> Index:
+        """Returns the bytes of a slab that a product takes to cover that many columns."""
+        grain = self.product.grain
+        grains = (columns + grain * SIDE - 1) >> trailing_zeros(grain * SIDE)
+        return grains * grain * TILE_BYTES
 
     def _record(self, records: Pointer, panel: Index) -> Pointer:
         return records + panel * record_bytes(self.slabs)
@@ -77,9 +77,9 @@ class Elimination:
         )
         start, record = k.inout("matrix", None), k.input("record", record_bytes(self.slabs))
         panel, size, stride = k.count("panel"), k.count("size"), k.count("stride")
-        top = Matrix(start + panel * stride, stride)
-        e = Matrix(record + selection_offset(self.slabs) + panel * TILE_BYTES, 0)
-        self.product.add(k, top, e, top, Shape(1, self.slabs - panel, size), None)
+        top = TiledMatrix(start + panel * stride, stride)
+        e = TiledMatrix(record + selection_offset(self.slabs) + panel * TILE_BYTES, 0)
+        self.product.add(k, top, e, top, ProductSize(1, self.slabs - panel, size), None)
         return k.finish()
 
     @cached_property
@@ -92,9 +92,9 @@ class Elimination:
         )
         start, record = k.inout("matrix", None), k.input("record", record_bytes(self.slabs))
         panel, size, stride = k.count("panel"), k.count("size"), k.count("stride")
-        matrix, q = Matrix(start, stride), Matrix(record, TILE_BYTES)
-        top, picks = Matrix(matrix.tile(panel), stride), k.output("picks", None)
-        self.product.add(k, matrix, q, top, Shape(self.slabs, 1, size), picks)
+        matrix, q = TiledMatrix(start, stride), TiledMatrix(record, TILE_BYTES)
+        top, picks = TiledMatrix(matrix.tile(panel), stride), k.output("picks", None)
+        self.product.add(k, matrix, q, top, ProductSize(self.slabs, 1, size), picks)
         return k.finish()
 
     @cached_property
@@ -109,12 +109,13 @@ class Elimination:
         square, records = k.inout("square", slabs * stride), k.output("records", self.record_bytes)
         verdict, picks = k.inout("verdict", 8), k.output("picks", None)
         first, count = k.count("first"), k.count("count")
-        find, tiles = panel_kernel(self.word, slabs, stride), (slabs + self.spare + 1) // 2 * 2
+        find, grain = panel_kernel(band_word(self.word), slabs, stride), self.product.grain
+        tiles = round_up(slabs + self.spare, grain)
         for i in k.loop(count):
             panel = first + i
             record = self._record(records, panel)
             k.call(find, record, record + selection_offset(slabs), verdict, square, panel)
-            start = ((panel + 1) >> 1) * 2 * TILE_BYTES
+            start = ((panel + 1) >> trailing_zeros(grain)) * grain * TILE_BYTES
             size = tiles * TILE_BYTES - start
             k.call(self._select_kernel, square + start, record, panel, size, stride)
             k.call(self._clear_kernel, square + start, record, panel, size, stride, picks)
@@ -130,7 +131,7 @@ class Elimination:
         )
         strip, picks = k.inout("strip", None), k.output("picks", None)
         records = k.input("records", self.record_bytes)
-        size, stride = _even_tiles(k.count("columns")), k.count("stride")
+        size, stride = self._slab_bytes(k.count("columns")), k.count("stride")
         for panel in k.loop(self.slabs):
             record = self._record(records, panel)
             k.call(self._select_kernel, strip, record, panel, size, stride)
@@ -148,9 +149,9 @@ class Elimination:
             "Q. With all of them first, they make 1 + E of the identity, at no cost: a row that "
             "is selected has not yet had one added to itself.",
         )
-        inverse = Matrix(k.output("inverse", slabs * stride), stride)
+        inverse = TiledMatrix(k.output("inverse", slabs * stride), stride)
         picks, records = k.output("picks", None), k.inout("records", self.record_bytes)
-        size, count = (slabs + 1) // 2 * 2 * TILE_BYTES, TILE_BYTES // word.size
+        size, count = round_up(slabs, self.product.grain) * TILE_BYTES, TILE_BYTES // word.size
 
         def copies_of_q(panel: Index) -> Iterator[tuple[Pointer, Pointer]]:
             for slab in k.loop(slabs):
@@ -158,7 +159,7 @@ class Elimination:
 
         with k.step("apply each selection to the earlier Q, side by side"):
             for panel in k.loop(slabs):
-                record, earlier = self._record(records, panel), _even_tiles(panel * SIDE)
+                record, earlier = self._record(records, panel), self._slab_bytes(panel * SIDE)
                 k.call(self._select_kernel, inverse.start, record, panel, earlier, stride)
                 for recorded, copy in copies_of_q(panel):
                     copy.store_words(recorded.load_words(word, count))
@@ -190,14 +191,13 @@ class Elimination:
             method=self.product.method,
         )
         out, picks = k.output("out", None), k.output("picks", None)
-        square = Matrix(k.input("square", slabs * self.square_stride), self.square_stride)
-        strip, size, stride = (
-            k.input("strip", None),
-            _even_tiles(k.count("columns")),
-            k.count("stride"),
-        )
+        square = TiledMatrix(k.input("square", slabs * self.square_stride), self.square_stride)
+        strip = k.input("strip", None)
+        size, stride = self._slab_bytes(k.count("columns")), k.count("stride")
         for at in k.loop(slabs * stride, stride=TILE_BYTES):
             (out + at).store_words([k.const(word, 0)] * (TILE_BYTES // word.size))
-        shape = Shape(slabs, slabs, size)
-        self.product.add(k, Matrix(out, stride), square, Matrix(strip, stride), shape, picks)
+        shape = ProductSize(slabs, slabs, size)
+        self.product.add(
+            k, TiledMatrix(out, stride), square, TiledMatrix(strip, stride), shape, picks
+        )
         return k.finish()

@@ -1,4 +1,4 @@
-"""Lets the last panel take its pivots from 64 columns: its own 32 and the next 32.
+"""The last panel may take its pivots from 64 columns: its own 32 and the next 32.
 
 The pivots are the first columns that are independent in the last slab. The i-th lies at most 32
 places right of column i, and no earlier swap has touched it, so the new panel is a masked sum of
@@ -7,14 +7,14 @@ places right of column i, and no earlier swap has touched it, so the new panel i
 
 from ...ir import W64, Builder, Carried, Kernel
 from .gauss_jordan import Elimination
-from .tiles import BANDS, LAYOUT, SIDE, TILE_BYTES
+from .tiles import BANDS, LAYOUT, SIDE, TILE_BYTES, band_word
 
 _WINDOW = 2 * SIDE
 _DISTANCES = _WINDOW - SIDE + 1
 
 
 def move_pivots_kernel(elimination: Elimination) -> Kernel:
-    word, slabs, stride = elimination.word, elimination.slabs, elimination.square_stride
+    word, slabs, stride = band_word(elimination.word), elimination.slabs, elimination.square_stride
     k = Builder(
         "move_pivots",
         f"a bit in `pivots` for each of {_WINDOW} columns that is a pivot of the last slab. For "

@@ -1,4 +1,4 @@
-"""Finds the row operations that turn 32 columns, a *panel*, into columns of the identity.
+"""The pivot search finds the row operations that turn 32 columns, a *panel*, into the identity's.
 
 The slab that is to hold the pivots is the *top*. The operations are two products:
 
@@ -15,7 +15,7 @@ from .tiles import BANDS, LAYOUT, SIDE, TILE_BYTES, identity, transpose
 
 
 def selection_offset(slabs: int) -> int:
-    """Where E starts in a record."""
+    """Returns where E starts in a record."""
     return (slabs + 1) * TILE_BYTES
 
 
@@ -46,7 +46,7 @@ def panel_kernel(word: Type, slabs: int, stride: int) -> Kernel:
             (q + size + offset).store(ones)
 
     def search(j: Index, wanted: Value) -> tuple[Value, list[Value]]:
-        """Whether a 1 is still wanted at the end, and the first row that had one in column j."""
+        """Returns whether a 1 is still wanted, and the first row that has one in column j."""
         state = Carried([wanted, *[zero] * count])
         for slab in k.loop(size - top, state, TILE_BYTES):
             for at in (top + slab + band * SIDE for band in range(BANDS)):

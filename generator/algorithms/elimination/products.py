@@ -1,4 +1,4 @@
-"""Products of bit matrices, all made of one step: slab += tile * slab.
+"""Every product of bit matrices is made of one step: slab += tile * slab.
 
 Each byte of the result gains, from each byte of the right factor's column, a linear function of
 that byte. The function comes from the tile alone and is prepared once, as *tables*; the byte is
@@ -10,27 +10,51 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from ...ir import Builder, Carried, Index, Kernel, Pointer, Type, Value
-from .tiles import BANDS, LAYOUT, SIDE, TILE_BYTES, Matrix, place
+from ...algebra.integers import ceil_div, round_up
+from ...choice import Chooser
+from ...fields.pricing import price
+from ...ir import Builder, Carried, Index, Pointer, Type, Value
+from ...targets import Target
+from .tiles import (
+    BANDS,
+    SIDE,
+    TILE_BYTES,
+    TiledMatrix,
+    band_word,
+    load_columns,
+    place,
+    store_columns,
+)
 
-# With the 4 bands, 8 sums stay in registers, and 6 loads serve 8 terms.
-_WORDS_TOGETHER = 2
-
-Picks = Callable[[Index], Sequence[Value]]
+Picks = Callable[[Index, Index], Sequence[Value]]  # from a word's offset in band 0, and a band
 
 
-class Shape(NamedTuple):
+class ProductSize(NamedTuple):
     slabs: Index | int  # of the result
     depth: Index | int  # slabs of the right factor
-    size: Index | int  # bytes that take part in each slab of both: an even number of tiles
+    size: Index | int  # bytes that take part in each slab of both: a multiple of `grain` tiles
 
 
 @dataclass(frozen=True)
-class Product(ABC):
+class TileProduct(ABC):
+    """This is one method of multiplying matrices of tiles, in words of one type."""
+
+    target: Target
     word: Type
 
     parts: ClassVar[int]  # picks for each byte
     method: ClassVar[str]
+
+    @property
+    def _words_together(self) -> int:
+        """A trip takes this many words of each band, so that its sums fill half the registers."""
+        most = self.target.registers(self.word) // (2 * BANDS)
+        return 1 << (most.bit_length() - 1)
+
+    @property
+    def grain(self) -> int:
+        """The width of a product must be a multiple of this many tiles."""
+        return max(2, self._words_together * self.word.size // SIDE)
 
     @property
     @abstractmethod
@@ -38,27 +62,33 @@ class Product(ABC):
 
     @abstractmethod
     def _prepare(self, k: Builder, tables: Pointer, tile: Pointer) -> None:
-        """The tables of a left factor."""
+        """Writes the tables of a tile of the left factor."""
 
     @abstractmethod
     def _split(self, value: Value) -> list[Value]:
-        """The picks of a word of the right factor."""
+        """Returns the picks of a word of the right factor."""
 
     @abstractmethod
     def _table(self, tables: Pointer, band: int, source: Index, part: int) -> Value:
-        """What one part of the band `source` adds to `band`."""
+        """Returns the table for what one part of the band `source` adds to `band`."""
 
     @abstractmethod
     def _term(self, table: Value, pick: Value) -> Value: ...
 
     @abstractmethod
     def _sources(self, k: Builder, sums: Carried) -> Iterable[Index]:
-        """The right factor's bands, as a loop or unrolled."""
+        """Yields the right factor's bands, as a loop or unrolled."""
 
     def add(
-        self, k: Builder, c: Matrix, a: Matrix, b: Matrix, shape: Shape, picks: Pointer | None
+        self,
+        k: Builder,
+        c: TiledMatrix,
+        a: TiledMatrix,
+        b: TiledMatrix,
+        shape: ProductSize,
+        picks: Pointer | None,
     ) -> None:
-        """c += a * b, inline, at most once in a kernel. A slab of c may be the first slab of b.
+        """Emits c += a * b, at most once in a kernel. A slab of c may be the first slab of b.
 
         `picks` has room for `parts` slabs, and each slab of b is split into it once. Without it,
         b is split as it is read, which is right only for a single slab of c.
@@ -74,37 +104,40 @@ class Product(ABC):
                     for words in self._columns(k, size):
                         self._words(k, slab, tables, right, words)
 
-    def kernel(self, name: str, slabs: int, depth: int, columns: int) -> Kernel:
-        """A product of whole matrices. The sizes count tiles, and `columns` is even."""
-        k = Builder(
-            name,
-            f"c += a * b, for {slabs} by {depth} tiles in a and {depth} by {columns} in b.",
-            layout=f"{LAYOUT} `picks` is left holding a part of b.",
-            method=self.method,
-        )
-        size = columns * TILE_BYTES
-        c = Matrix(k.inout("c", slabs * size), size)
-        a = Matrix(k.input("a", slabs * depth * TILE_BYTES), depth * TILE_BYTES)
-        b = Matrix(k.input("b", depth * size), size)
-        picks = k.output("picks", self.parts * size)
-        self.add(k, c, a, b, Shape(slabs, depth, size), picks if slabs > 1 else None)
-        return k.finish()
+    def cycles(self, slabs: int, depth: int, columns: int) -> float:
+        """Prices a product of `slabs` by `depth` tiles with a matrix of that many columns."""
+        size = round_up(ceil_div(columns, SIDE), self.grain) * TILE_BYTES
+
+        def build(c: Pointer, a: Pointer, b: Pointer) -> None:
+            k = c.offset.builder
+            factors = TiledMatrix(a, depth * TILE_BYTES), TiledMatrix(b, size)
+            picks = k.output("picks", self.parts * size) if slabs > 1 else None
+            self.add(k, TiledMatrix(c, size), *factors, ProductSize(slabs, depth, size), picks)
+
+        return price(self.target, build).throughput
 
     def _right_factor(self, k: Builder, slab: Pointer, size: Index, picks: Pointer | None) -> Picks:
+        """Returns a reader of the slab's picks, which are first saved if there is room for them."""
+        word, parts = self.word, self.parts
+
         def split(at: Index) -> list[Value]:
-            return self._split((slab + at).load(self.word))
+            return self._split(load_columns(slab + at, word))
 
         if picks is None:
-            return split
+            return lambda at, band: split(at + band * SIDE)
+        # Words wider than a band span several tiles, and their picks are saved band after band.
+        count = self._words_together if word.size <= SIDE else BANDS
         with k.step("picks of a slab"):
-            for first in k.loop(size, stride=_WORDS_TOGETHER * self.word.size):
-                for at in (first + i * self.word.size for i in range(_WORDS_TOGETHER)):
-                    (picks + at * self.parts).store_words(split(at))
-        return lambda at: (picks + at * self.parts).load_words(self.word, self.parts)
+            for first in k.loop(size, stride=count * word.size):
+                for i in range(count):
+                    saved = picks + (first + i * word.size) * parts
+                    saved.store_words(split(first + i * band_word(word).size))
+        distance = max(SIDE, word.size)
+        return lambda at, band: (picks + (at + band * distance) * parts).load_words(word, parts)
 
     def _columns(self, k: Builder, size: Index) -> Iterator[list[Index]]:
         """Loops over the first band of a slab, a few words at a time."""
-        columns = _WORDS_TOGETHER * self.word.size
+        columns = self._words_together * self.word.size
         for tile in k.loop(size, stride=max(place(columns), TILE_BYTES)):
             for column in k.loop(SIDE, stride=columns):
                 yield [tile + column + place(c) for c in range(0, columns, self.word.size)]
@@ -113,19 +146,18 @@ class Product(ABC):
         self, k: Builder, slab: Pointer, tables: Pointer, right: Picks, words: Sequence[Index]
     ) -> None:
         places = [slab + at + band * SIDE for band in range(BANDS) for at in words]
-        sums = Carried([at.load(self.word) for at in places])
+        sums = Carried([load_columns(at, self.word) for at in places])
         for source in self._sources(k, sums):
-            for part, picks in enumerate(
-                zip(*(right(at + source * SIDE) for at in words), strict=True)
-            ):
+            by_part = zip(*(right(at, source) for at in words), strict=True)
+            for part, picks in enumerate(by_part):
                 each = (self._table(tables, band, source, part) for band in range(BANDS))
                 terms = (self._term(table, pick) for table in each for pick in picks)
                 sums.values = [old ^ term for old, term in zip(sums.values, terms, strict=True)]
         for at, value in zip(places, sums.values, strict=True):
-            at.store(value)
+            store_columns(at, value)
 
 
-class ByTables(Product):
+class ByTables(TileProduct):
     parts = 2
     method = (
         "A table has the 16 sums of 4 columns of the left factor, and a byte shuffle looks up "
@@ -137,15 +169,15 @@ class ByTables(Product):
         return 4 * TILE_BYTES
 
     def _prepare(self, k: Builder, tables: Pointer, tile: Pointer) -> None:
-        size = self.word.size
+        word = band_word(self.word)
+        size = word.size
         for at in range(0, TILE_BYTES, size):
-            columns = (tile + at).load(self.word)
+            columns = (tile + at).load(word)
             sums = columns ^ (columns >> 8)
             for half in range(2):
                 # Four bytes for each pair of columns: a, b, a + b, and one that is not used.
-                order = [
-                    i // 8 * 8 + 4 * half + i % 8 // 2 + i % 2 * size // 2 for i in range(size // 2)
-                ]
+                firsts = (8 * (i // 4) + 4 * half + i % 4 for i in range(size // 4))
+                order = [lane for first in firsts for lane in (first, first + size // 2)]
                 pairs = columns.shuffle(order, 16, sums)
                 for quarter in range(2):
                     low, high = (self._sums_of_pair(pairs, 2 * quarter + i, 2 * i) for i in (0, 1))
@@ -162,7 +194,7 @@ class ByTables(Product):
         return [value & nibbles, (value >> 4) & nibbles]
 
     def _table(self, tables: Pointer, band: int, source: Index, part: int) -> Value:
-        size = self.word.size
+        size = band_word(self.word).size
         word, byte = divmod(band * SIDE + 8 * source.constant + 4 * part, size)
         return (tables + (4 * word + byte % 16 // 4) * size + (byte & 16)).load_splat(self.word, 16)
 
@@ -173,7 +205,7 @@ class ByTables(Product):
         return map(k.index, range(BANDS))
 
 
-class ByMasks(Product):
+class ByMasks(TileProduct):
     parts = 8
     method = "A bit of the right factor becomes a mask for one column of the left factor."
 
@@ -196,3 +228,20 @@ class ByMasks(Product):
 
     def _sources(self, k: Builder, sums: Carried) -> Iterable[Index]:
         return k.loop(BANDS, sums)
+
+
+def tile_products(target: Target, word: Type) -> dict[str, TileProduct]:
+    """Returns the methods that a target can run, by their words in [tuning]."""
+    products: dict[str, TileProduct] = {"masks": ByMasks(target, word)}
+    if target.has("lookup", word):
+        products["tables"] = ByTables(target, word)
+    return products
+
+
+def choose_product(
+    target: Target, word: Type, chooser: Chooser, slabs: int, columns: int
+) -> TileProduct:
+    """Chooses the method for a square of `slabs` tiles times a matrix of that many columns."""
+    products = tile_products(target, word)
+    costs = {name: product.cycles(slabs, slabs, columns) for name, product in products.items()}
+    return products[chooser.choose("bit_products", costs)]

@@ -1,4 +1,4 @@
-"""How a bit matrix lies in memory, and the way to and from plain rows.
+"""This module says how a bit matrix lies in memory, and converts it to and from plain rows.
 
 A byte holds 8 rows of one column, so that a row operation is a function of each byte alone. A
 *band* is 32 such bytes, a *tile* is 4 bands (32 rows by 32 columns), and a *slab* is the tiles
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...fields.bitsliced.lanes import rearrange
-from ...ir import Builder, Index, Kernel, Pointer, Type, Value
+from ...ir import Builder, Index, Kernel, Pointer, Type, Value, word_type
 
 SIDE = 32
 BANDS = SIDE // 8
@@ -21,7 +21,7 @@ LAYOUT = (
 )
 
 
-class Matrix(NamedTuple):
+class TiledMatrix(NamedTuple):
     start: Pointer
     stride: Index | int
 
@@ -30,8 +30,29 @@ class Matrix(NamedTuple):
 
 
 def place(column: int) -> int:
-    """Where a column's first byte lies in a slab."""
+    """Returns where a column's first byte lies in a slab."""
     return column // SIDE * TILE_BYTES + column % SIDE
+
+
+def band_word(word: Type) -> Type:
+    """Returns the widest part of a word that fits one band."""
+    return word_type(8 * min(word.size, SIDE))
+
+
+def load_columns(at: Pointer, word: Type) -> Value:
+    """Reads a byte from each of some columns. A word wider than a band goes on in the next tile."""
+    if word.size <= SIDE:
+        return at.load(word)
+    return load_columns(at, word.half).join(load_columns(at + place(word.half.size), word.half))
+
+
+def store_columns(at: Pointer, value: Value) -> None:
+    """Writes a word as `load_columns` reads it."""
+    if value.type.size <= SIDE:
+        at.store(value)
+    else:
+        store_columns(at, value.resize(value.type.half))
+        store_columns(at + place(value.type.half.size), value.high())
 
 
 def _digits(name: str, count: int) -> list[str]:
@@ -39,14 +60,14 @@ def _digits(name: str, count: int) -> list[str]:
 
 
 def identity(k: Builder, word: Type, size: int = SIDE) -> Iterator[tuple[int, Value]]:
-    """Offsets and words of the tile that has ones on the first `size` places of its diagonal."""
+    """Yields the offsets and words of a tile with ones on its diagonal's first `size` places."""
     bits = sum(1 << (8 * (i // 8 * SIDE + i) + i % 8) for i in range(size))
     for at in range(0, TILE_BYTES, word.size):
         yield at, k.const(word, bits >> (8 * at))
 
 
 def transpose(tile: Pointer, word: Type) -> None:
-    """In place."""
+    """Transposes a tile in place."""
     rows, columns = _digits("row", SIDE), _digits("column", SIDE)
     words = tile.load_words(word, TILE_BYTES // word.size)
     have, want = rows[:3] + columns + rows[3:], columns[:3] + rows + columns[3:]
@@ -56,7 +77,7 @@ def transpose(tile: Pointer, word: Type) -> None:
 def _bands(
     k: Builder, word: Type, matrix: Pointer, rows: Pointer
 ) -> Iterator[tuple[list[Pointer], Pointer]]:
-    """For each 8 rows: the words that hold their first columns in `matrix`, and in `rows`."""
+    """Loops over the bands, and yields their first words in `matrix` and their start in `rows`."""
     slabs, stride = k.count("slabs"), k.count("stride")
     for slab in k.loop(slabs):
         first = slab * stride
@@ -76,7 +97,7 @@ def from_rows_kernel(word: Type, prefix: str = "") -> Kernel:
     for places, rows in _bands(k, word, k.output("matrix", None), k.input("rows", None)):
         words = rearrange(rows.load_words(word, 8), column + row, row + column)
         for at, value in zip(places, words, strict=True):
-            at.store(value)
+            store_columns(at, value)
     return k.finish()
 
 
@@ -89,5 +110,6 @@ def to_rows_kernel(word: Type, prefix: str = "") -> Kernel:
     row, column = _digits("row", 8), _digits("column", word.bits)
     out = k.output("rows", None)
     for places, rows in _bands(k, word, k.input("matrix", None), out):
-        rows.store_words(rearrange([at.load(word) for at in places], row + column, column + row))
+        words = [load_columns(at, word) for at in places]
+        rows.store_words(rearrange(words, row + column, column + row))
     return k.finish()

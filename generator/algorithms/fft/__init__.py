@@ -1,6 +1,6 @@
-"""The bitsliced additive FFT. Its transpose is never written here: a pass derives it."""
+"""This is the bitsliced additive FFT. Its transpose is not written here: a pass derives it."""
 
-from .shape import Shape, sliced_for_fft
+from .shape import FftShape, sliced_for_fft
 from .transform import AdditiveFFT
 
-__all__ = ["AdditiveFFT", "Shape", "sliced_for_fft"]
+__all__ = ["AdditiveFFT", "FftShape", "sliced_for_fft"]

@@ -11,15 +11,15 @@ from ...fields.bitsliced import Block
 from ...fields.bitsliced.lanes import gather, lane_mask, spread
 from ...ir import Builder, Pointer, Value
 from ..minimise_xor import apply_matrix
-from .shape import Shape
+from .shape import FftShape
 
 _LARGEST_DEGREE_FOR_NETWORKS = 15
 
 
 def start_leaves(
-    k: Builder, shape: Shape, values: Pointer, generators: Pointer, coefficients: Pointer
+    k: Builder, shape: FftShape, values: Pointer, generators: Pointer, coefficients: Pointer
 ) -> None:
-    """For a block of leaves, the first block of values and the generators that lanes do not use.
+    """Makes a block of leaves' first values, and the generators that the lanes do not use.
 
     `generators` has one block to spare.
     """
@@ -27,18 +27,18 @@ def start_leaves(
     (_by_networks if small else _by_products)(k, shape, values, generators, coefficients)
 
 
-def _top_degree(shape: Shape) -> int:
-    return 2 if shape.length > 2 << len(shape.levels) else 1
+def _top_degree(shape: FftShape) -> int:
+    return 2 if shape.length > (2 << len(shape.levels)) else 1
 
 
-def _coefficient(k: Builder, shape: Shape, plane: Pointer, degree: int) -> Value:
-    """One plane of a coefficient of the leaves, the same in all lanes that are coordinates."""
+def _coefficient(k: Builder, shape: FftShape, plane: Pointer, degree: int) -> Value:
+    """Returns a plane of a coefficient of the leaves, copied to all lanes that are coordinates."""
     sliced, first = shape.sliced, degree << len(shape.levels)
     if first >= shape.length:
-        return k.const(sliced.word, 0)
-    block, start = divmod(shape.place_of[first], sliced.lanes)
+        return k.const(sliced.kind, 0)
+    block, start = divmod(shape.place_of[first], sliced.width)
     coordinates = sum(1 << p for p in range(shape.traded.start))
-    word = (plane + block * sliced.size).load(sliced.word)
+    word = (plane + block * sliced.size).load(sliced.kind)
     (word,) = gather([word], 1, lambda lane: None if lane & coordinates else lane + start)
     for position in range(shape.traded.start):
         word = spread(word, position)
@@ -46,10 +46,10 @@ def _coefficient(k: Builder, shape: Shape, plane: Pointer, degree: int) -> Value
 
 
 def _by_networks(
-    k: Builder, shape: Shape, values: Pointer, generators: Pointer, coefficients: Pointer
+    k: Builder, shape: FftShape, values: Pointer, generators: Pointer, coefficients: Pointer
 ) -> None:
-    sliced, field = shape.sliced, shape.sliced.field
-    planes = [coefficients + at for at in range(0, sliced.size, sliced.word.size)]
+    sliced, field = shape.sliced, shape.sliced.algebra
+    planes = [coefficients + at for at in range(0, sliced.size, sliced.kind.size)]
     with k.step("leaves"):
         base = [_coefficient(k, shape, plane, 0) for plane in planes]
         degrees = range(1, _top_degree(shape) + 1)
@@ -62,7 +62,7 @@ def _by_networks(
 
     with k.step("generators: products by constants, as XOR networks"):
         for position in range(shape.traded.start):
-            mask = lane_mask(sliced.word, position, 1)
+            mask = lane_mask(sliced.kind, position, 1)
             base = sliced.add(base, [word & mask for word in generator(position)])
         values.store_words(base)
         for i, position in enumerate([*shape.traded, *shape.word_coordinates]):
@@ -70,24 +70,24 @@ def _by_networks(
 
 
 def _by_products(
-    k: Builder, shape: Shape, values: Pointer, generators: Pointer, coefficients: Pointer
+    k: Builder, shape: FftShape, values: Pointer, generators: Pointer, coefficients: Pointer
 ) -> None:
     sliced, size, count = shape.sliced, shape.sliced.size, _top_degree(shape)
     kept = [*shape.traded, *shape.word_coordinates]
     in_lanes = subset_sums(shape.leaf_basis[: shape.traded.start])
-    points = [shape.leaf_basis[position] for position in kept for _ in range(sliced.lanes)]
-    points += in_lanes * (sliced.lanes // len(in_lanes))
-    squares = {y: sliced.field.sqr(y) for y in points}
+    points = [shape.leaf_basis[position] for position in kept for _ in range(sliced.width)]
+    points += in_lanes * (sliced.width // len(in_lanes))
+    squares = {y: sliced.algebra.sqr(y) for y in points}
     powers = [*points, *(squares[y] for y in points)][: count * len(points)]
     doc = "The leaves' basis, then its subset sums across the lanes; then the squares, if used."
     table = k.table(sliced.table(f"leaf_points{len(shape.levels)}_{count}", powers, doc))
     factors, span = k.scratch("leaf_terms", count * size), (len(kept) + 1) * size
     with k.step("leaves"):
-        for at in k.loop(size, stride=sliced.word.size):
+        for at in k.loop(size, stride=sliced.kind.size):
             for degree, place in enumerate([values, factors, factors + size][: count + 1]):
                 (place + at).store(_coefficient(k, shape, coefficients + at, degree))
     with k.step("generators: products by constants from a table"):
-        k.clear(generators, span, sliced.word)
+        k.clear(generators, span, sliced.kind)
         for power in k.loop(count):
             for at in k.loop(span, stride=size):
                 constant = sliced.load(table + power * span + at)

@@ -1,4 +1,4 @@
-"""Where each digit of an index lies, among lanes and words, at each stage of the FFT.
+"""A shape says where each digit of an index lies, among lanes and words, at each stage of the FFT.
 
 The values end in their natural order. Level s does its butterflies on position `digits - 1 - s`,
 and the positions below the last level's are the leaves' coordinates. Before that:
@@ -17,17 +17,17 @@ from ...algebra import additive_fft
 from ...algebra.additive_fft import Level
 from ...algebra.binary_field import BinaryField
 from ...fields.bitsliced import Bitsliced
-from ...ir import W64, Type, word_type
+from ...targets import Target
 
 
-def sliced_for_fft(field: BinaryField, widest: Type) -> Bitsliced:
-    """On the widest word of which the field fills two, or on 64 bits if it fills none."""
-    return Bitsliced(field, word_type(max(W64.bits, min(widest.bits, field.order // 2))))
+def sliced_for_fft(field: BinaryField, target: Target) -> Bitsliced:
+    """Chooses the widest word of which the field fills two, or 64 bits if it fills none."""
+    return Bitsliced(field, target.at_most(field.order // 2))
 
 
 @dataclass(frozen=True)
-class Shape:
-    """`basis` has an element for each position; the points must fill at least two blocks."""
+class FftShape:
+    """The `basis` has an element for each position. The points must fill at least two blocks."""
 
     sliced: Bitsliced
     basis: tuple[int, ...]
@@ -35,7 +35,7 @@ class Shape:
 
     @cached_property
     def _derived(self) -> tuple[list[Level], list[int]]:
-        return additive_fft.derive(self.sliced.field, self.basis, self.length)
+        return additive_fft.derive(self.sliced.algebra, self.basis, self.length)
 
     @property
     def levels(self) -> list[Level]:
@@ -51,24 +51,24 @@ class Shape:
 
     @property
     def blocks(self) -> int:
-        """Blocks of values."""
+        """The values fill this many blocks."""
         return 1 << (self.digits - self.sliced.lane_bits)
 
     @property
     def traded(self) -> range:
-        """The lane positions where leaves wait. They trade with as many top word positions."""
+        """Leaves wait at these lane positions, which trade with as many top word positions."""
         lane_bits = self.sliced.lane_bits
         end = min(len(self.leaf_basis), lane_bits)
         return range(max(0, end - min(len(self.levels), self.digits - lane_bits)), end)
 
     @property
     def word_coordinates(self) -> range:
-        """The leaves' coordinates that choose a word from start to end."""
+        """These coordinates of the leaves choose a word from start to end."""
         return range(self.sliced.lane_bits, max(self.sliced.lane_bits, len(self.leaf_basis)))
 
     @cached_property
     def leaf_layout(self) -> dict[int, int]:
-        """For each position that tells leaves apart, the digit of a coefficient's index there."""
+        """It maps each position that tells leaves apart to the digit of a coefficient's index."""
         lane_bits, first = self.sliced.lane_bits, len(self.leaf_basis)
         order = list(range(first, self.digits))
         if first < lane_bits:
@@ -79,7 +79,7 @@ class Shape:
 
     @cached_property
     def coefficient_layout(self) -> list[int]:
-        """For each position of the coefficients, the digit of their index that lies there."""
+        """It lists, for each position of the coefficients, the digit of their index there."""
         lane_bits, layout = self.sliced.lane_bits, self.leaf_layout
         spare = iter(range(len(self.levels), max(lane_bits, (self.length - 1).bit_length())))
         lanes = [layout[p] if p in layout else next(spare) for p in range(lane_bits)]
@@ -95,7 +95,7 @@ class Shape:
 
     @cached_property
     def index_at(self) -> list[int]:
-        """For each bit of a plane of coefficients, the index of its coefficient."""
+        """It lists, for each bit of a plane of coefficients, the index of its coefficient."""
         return additive_fft.subset_sums([1 << digit for digit in self.coefficient_layout])
 
     @cached_property

@@ -1,8 +1,7 @@
-"""The FFT's way in, written so that its transpose is the way out for power sums."""
+"""GoppaCoefficients enter the FFT here, in a way whose transpose is the way out for power sums."""
 
 from ...algebra import bitmatrix
 from ...algebra.dual_basis import dual_matrices
-from ...algebra.integers import ceil_div
 from ...ir import Builder, Pointer
 from ..minimise_xor import apply_matrix
 from .transform import AdditiveFFT
@@ -14,14 +13,14 @@ def take_coefficients(k: Builder, fft: AdditiveFFT, coefficients: Pointer, sourc
     It leaves zeros in `source`, so that its transpose overwrites `source` instead of adding to it.
     """
     sliced, length = fft.sliced, fft.shape.length
-    count = ceil_div(length, sliced.lanes)
-    rows = bitmatrix.transpose(dual_matrices(sliced.field)[1], sliced.degree)
+    count = fft.term_blocks
+    rows = bitmatrix.transpose(dual_matrices(sliced.algebra)[1], sliced.degree)
     with k.step("change of basis"):
         for at in k.loop(count * sliced.size, stride=sliced.size):
             (coefficients + at).store_words(apply_matrix(rows, sliced.load(source + at)))
             (source + at).store_words(sliced.constant(k, 0))
     with k.step("order of the coefficients"):
-        for (plane,) in fft.planes(k, coefficients):
-            words = fft.load_plane(plane, count)
-            words[-1] &= (1 << (length - (count - 1) * sliced.lanes)) - 1
-            fft.store_plane(plane, fft.to_layout(words))
+        for (plane,) in sliced.planes(k, coefficients):
+            words = sliced.load_plane(plane, count)
+            words[-1] &= (1 << (length - (count - 1) * sliced.width)) - 1
+            sliced.store_plane(plane, fft.to_layout(words))

@@ -1,33 +1,36 @@
-"""The FFT's program: radix conversions, leaves, then butterflies. All of it is linear."""
+"""The FFT runs radix conversions, then leaves, then butterflies. All of it is linear."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property
 
 from ...algebra import additive_fft
 from ...algebra.additive_fft import subset_sums
+from ...algebra.integers import ceil_div
 from ...contracts import BlockFFT, BlockOperation
 from ...fields.bitsliced import Bitsliced
 from ...fields.bitsliced.factors import Factors
 from ...fields.bitsliced.lanes import exchange, gather, rearrange
 from ...ir import Builder, Kernel, Pointer, Table, Value
+from ...targets import Target
 from .generators import start_leaves
-from .shape import Shape
+from .shape import FftShape
 
-# A level's twiddles are prepared if they then fit this. If they do not fit even as they are, they
-# are summed from two small tables, CHUNK blocks at a time.
-_TABLE_BYTES = 16 * 1024
-_CHUNK = 16
+_CHUNK = 16  # blocks of twiddles that are summed at a time, where a table of all is too large
 _UNROLLED_DOUBLINGS = 3  # of a leaf's subset sums; more become a loop, for the sake of the stack
 
 
 class AdditiveFFT:
-    """`name` starts the names of the kernels and tables that depend on the length."""
+    """This is one transform. `name` starts the names of its own kernels and tables."""
 
     FIXED = ("twiddle_sums",)  # what the transposition pass must treat as coefficients
 
-    def __init__(self, name: str, shape: Shape) -> None:
+    def __init__(self, name: str, shape: FftShape, target: Target) -> None:
+        # A level's twiddles are prepared if they then fit this. If they do not fit even as they
+        # are, they are summed from two small tables.
+        self._table_bytes = target.cpu.l1.size // 2
         self.name, self.shape, self.sliced = name, shape, shape.sliced
         self.coefficient_bytes = shape.coefficient_blocks * self.sliced.size
+        self.term_blocks = ceil_div(shape.length, self.sliced.width)  # in their natural order
         self.value_bytes = shape.blocks * self.sliced.size
 
     @cached_property
@@ -44,29 +47,31 @@ class AdditiveFFT:
             "McBits has 6.01 and 2.09 for 42 coefficients and 4096 points."
         )
 
-    def planes(self, k: Builder, *arrays: Pointer) -> Iterator[list[Pointer]]:
-        """A loop over the planes of some arrays of blocks."""
-        for at in k.loop(self.sliced.size, stride=self.sliced.word.size):
-            yield [array + at for array in arrays]
-
-    def load_plane(self, plane: Pointer, count: int) -> list[Value]:
-        return [(plane + i * self.sliced.size).load(self.sliced.word) for i in range(count)]
-
-    def store_plane(self, plane: Pointer, words: Sequence[Value]) -> None:
-        for i, word in enumerate(words):
-            (plane + i * self.sliced.size).store(word)
-
     def to_layout(self, words: Sequence[Value]) -> list[Value]:
-        """One plane of coefficients, from their natural order to the kernel's."""
+        """Moves one plane of coefficients from their natural order to the kernel's."""
         layout = self.shape.coefficient_layout
         return rearrange(words, range(len(layout)), layout)
+
+    def arrange(self, k: Builder, coefficients: Pointer) -> None:
+        """Moves the blocks of coefficients from their natural order to the kernel's, in place."""
+        sliced = self.sliced
+        for (plane,) in sliced.planes(k, coefficients):
+            sliced.store_plane(plane, self.to_layout(sliced.load_plane(plane, self.term_blocks)))
+
+    def mark_roots(self, k: Builder, bits: Pointer, values: Pointer, coefficients: Pointer) -> None:
+        """Evaluates a polynomial, and gives each point a bit that is set if it is a root."""
+        sliced = self.sliced
+        k.call(self.kernel, values, coefficients)
+        for i in k.loop(self.shape.blocks):
+            block = sliced.load(values + i * sliced.size)
+            (bits + i * sliced.kind.size).store(sliced.is_zero(block))
 
     @cached_property
     def kernel(self) -> Kernel:
         shape, sliced, digits = self.shape, self.sliced, tuple(self.shape.coefficient_layout)
         k = Builder(
             self.name,
-            BlockFFT(sliced.field, sliced.lanes, shape.length, digits, shape.basis),
+            BlockFFT(sliced.algebra, sliced.width, shape.length, digits, shape.basis),
             layout=f"{self.sliced.layout} The binary digits of a coefficient's place are digits "
             f"{shape.coefficient_layout} of its index, and unused places hold zero. Digit p of a "
             f"value's place stands for element p of {list(shape.basis)}.",
@@ -81,7 +86,7 @@ class AdditiveFFT:
         return k.finish()
 
     def _convert(self, k: Builder, coefficients: Pointer) -> None:
-        shape, field = self.shape, self.sliced.field
+        shape, field = self.shape, self.sliced.algebra
         count = shape.coefficient_blocks
         for s, level in enumerate(shape.levels):
             if level.twist != 1:
@@ -94,11 +99,11 @@ class AdditiveFFT:
                 with k.step(f"twist of level {s}"):
                     k.call(_scale_kernel(self.sliced), coefficients, k.table(table), count)
             with k.step(f"radix conversion of level {s}"):
-                for (plane,) in self.planes(k, coefficients):
-                    words = self.load_plane(plane, count)
+                for (plane,) in self.sliced.planes(k, coefficients):
+                    words = self.sliced.load_plane(plane, count)
                     for digit in reversed(range(s, (shape.length - 1).bit_length() - 1)):
                         words = self._add_down(self._add_down(words, digit, 3), digit, 2)
-                    self.store_plane(plane, words)
+                    self.sliced.store_plane(plane, words)
 
     def _add_down(self, words: list[Value], digit: int, quarter: int) -> list[Value]:
         """Adds each quarter of that number to the one below it: half a division by x^2n + x^n."""
@@ -126,9 +131,9 @@ class AdditiveFFT:
                         total = sliced.add(sliced.load(own + j * size), sliced.load(step))
                         (own + (j + done) * size).store_words(total)
                 for at in k.loop(size << outer, stride=size):
-                    for plane, steps in self.planes(k, own + at, generators):
-                        start = plane.load(sliced.word)
-                        self._expand(plane, start, self.load_plane(steps, len(shape.traded)))
+                    for plane, steps in self.sliced.planes(k, own + at, generators):
+                        start = plane.load(sliced.kind)
+                        self._expand(plane, start, self.sliced.load_plane(steps, len(shape.traded)))
 
     def _expand(self, plane: Pointer, value: Value, steps: list[Value]) -> None:
         """Doubles the words for each traded position, which becomes a coordinate."""
@@ -152,10 +157,11 @@ class AdditiveFFT:
             basis = level.basis + (0,) * (lane_bits - position)
             doc = f"The twiddles of level {s}: the subset sums of {list(basis)}, as blocks."
             with k.step(f"butterflies of level {s}"):
-                if span * size <= _TABLE_BYTES:
-                    prepared = span * factors.size <= _TABLE_BYTES
+                if span * size <= self._table_bytes or span < _CHUNK:
+                    prepared = span * factors.size <= self._table_bytes
                     form = factors if prepared else sliced
-                    doc += " They are prepared for Hankel products." * prepared
+                    if prepared:
+                        doc += " They are prepared for Hankel products."
                     twiddles = k.table(form.table(f"twiddles{s}", subset_sums(basis), doc))
                     kernel, upper = _butterfly_kernel(sliced, prepared), values + span * size
                     k.call(kernel, values, upper, twiddles, shape.blocks // 2, span - 1)
@@ -163,9 +169,9 @@ class AdditiveFFT:
                     self._long_level(k, values, sums, s, span)
                 if position < lane_bits:
                     for at in k.loop(self.value_bytes, stride=2 * size):
-                        for plane in range(0, size, sliced.word.size):
-                            a, b = self.load_plane(values + at + plane, 2)
-                            self.store_plane(values + at + plane, exchange(a, b, position))
+                        for plane in range(0, size, sliced.kind.size):
+                            a, b = self.sliced.load_plane(values + at + plane, 2)
+                            self.sliced.store_plane(values + at + plane, exchange(a, b, position))
 
     def _long_level(self, k: Builder, values: Pointer, sums: Pointer, s: int, span: int) -> None:
         sliced, basis = self.sliced, self.shape.levels[s].basis
@@ -186,7 +192,9 @@ class AdditiveFFT:
 
 @cache
 def _scale_kernel(sliced: Bitsliced) -> Kernel:
-    k = Builder("twist", BlockOperation("twist", sliced.field, sliced.lanes), layout=sliced.layout)
+    k = Builder(
+        "twist", BlockOperation("twist", sliced.algebra, sliced.width), layout=sliced.layout
+    )
     x, factors = k.inout("x", None), k.input("factors", None)
     for i in k.loop(k.count("count")):
         at = i * sliced.size
@@ -201,20 +209,20 @@ def _butterfly_kernel(sliced: Bitsliced, prepared: bool) -> Kernel:
         "butterflies" if prepared else "plain_butterflies",
         "lower[j] += upper[j] * twiddles[i & mask], then upper[j] += lower[j], for i < pairs and "
         "j = 2i - (i & mask).",
-        layout=sliced.layout + f" Each block of twiddles is {factors.layout}" * prepared,
+        layout=sliced.layout + (f" Each block of twiddles is {factors.layout}" if prepared else ""),
     )
     lower, upper = k.inout("lower", None), k.inout("upper", None)
     twiddles, pairs, mask = k.input("twiddles", None), k.count("pairs"), k.count("mask")
     for i in k.loop(pairs):
         at = (2 * i - (i & mask)) * sliced.size
-        f1 = sliced.load(upper + at)
+        high = sliced.load(upper + at)
         if prepared:
-            product = factors.mul(f1, twiddles + (i & mask) * factors.size)
+            product = factors.mul(high, twiddles + (i & mask) * factors.size)
         else:
-            product = sliced.mul(f1, sliced.load(twiddles + (i & mask) * sliced.size))
-        for plane, (term, word) in enumerate(zip(product, f1, strict=True)):
-            offset = at + plane * sliced.word.size
-            total = (lower + offset).load(sliced.word) ^ term
+            product = sliced.mul(high, sliced.load(twiddles + (i & mask) * sliced.size))
+        for plane, (term, word) in enumerate(zip(product, high, strict=True)):
+            offset = at + plane * sliced.kind.size
+            total = (lower + offset).load(sliced.kind) ^ term
             (lower + offset).store(total)
             (upper + offset).store(total ^ word)
     return k.finish()
@@ -227,7 +235,7 @@ def _offset_kernel(sliced: Bitsliced) -> Kernel:
     )
     r, a = k.output("r", _CHUNK * sliced.size), k.input("a", _CHUNK * sliced.size)
     c = k.input("c", sliced.degree)
-    offset = [(c + i).load_splat(sliced.word, 1) for i in range(sliced.degree)]
+    offset = [(c + i).load_splat(sliced.kind, 1) for i in range(sliced.degree)]
     for at in k.loop(_CHUNK * sliced.size, stride=sliced.size):
         (r + at).store_words(sliced.add(sliced.load(a + at), offset))
     return k.finish()

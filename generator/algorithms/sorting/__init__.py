@@ -1,5 +1,5 @@
-"""Sorting in constant time, by Batcher's networks."""
+"""This package sorts in constant time, by Batcher's networks."""
 
-from .network import Network
+from .network import SortingNetwork
 
-__all__ = ["Network"]
+__all__ = ["SortingNetwork"]

@@ -1,4 +1,4 @@
-"""Batcher's two networks as lists of comparators, and one comparator on whole words."""
+"""This module lists the comparators of Batcher's two networks, and applies one to whole words."""
 
 from collections.abc import Iterator
 
@@ -34,7 +34,7 @@ def bitonic_merge(places: range, mirrored: bool = False) -> Comparators:
 
 
 def order(a: Value, b: Value, lane: int, native: bool) -> tuple[Value, Value]:
-    """The minimum and the maximum. Unless those are `native`, no lane may have its top bit set."""
+    """Returns the minimum and the maximum. Unless `native`, no lane may have its top bit set."""
     if native:
         return a.min(b, lane), a.max(b, lane)
     if a.type.is_vector:

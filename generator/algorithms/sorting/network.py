@@ -1,4 +1,4 @@
-"""A bitonic sorting network whose comparators work on whole words.
+"""This bitonic sorting network has comparators that work on whole words.
 
 Stage s merges sorted runs into runs of 2^s: it compares across digit s - 1 of the rank, mirrored,
 then across each lower digit. Low digits are compared most often, so they choose the word, and only
@@ -13,19 +13,41 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...ir import Builder, Index, Kernel, Pointer, Type, Value
+from ...targets import Target
 from .comparators import Comparators, bitonic_merge, odd_even_sort, order
 
 
 @dataclass(frozen=True)
-class Network:
-    """Sorts 2^digits numbers of `lane` bits. `native` says that min and max are instructions."""
+class SortingNetwork:
+    """It sorts 2^digits numbers of `lane` bits, in the target's widest words.
 
-    name: str
-    word: Type
+    With `may_spill`, a pass takes one more layer if min and max are instructions. Stores then set
+    the pace, so that fewer passes are worth the spills.
+    """
+
+    target: Target
     lane: int
     digits: int
-    native: bool
-    depth: int = 3  # layers in one pass
+    may_spill: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"sort{self.lane}"
+
+    @property
+    def word(self) -> Type:
+        return self.target.widest
+
+    @cached_property
+    def native(self) -> bool:
+        """It says whether min and max are instructions."""
+        return self.target.has("min", self.word, self.lane)
+
+    @property
+    def depth(self) -> int:
+        """A pass takes this many layers, on words that fill half of the registers."""
+        words = self.target.registers(self.word) // (1 if self.may_spill and self.native else 2)
+        return min(words.bit_length() - 1, self.word_digits)
 
     @property
     def lanes(self) -> int:
@@ -45,14 +67,14 @@ class Network:
 
     @property
     def usable_bits(self) -> int:
-        """With all bits in use, numbers compare as signed."""
+        """A number may have this many bits. If they fill the lane, numbers compare as signed."""
         return self.lane if self.native else self.lane - 1
 
     def order(self, a: Value, b: Value) -> tuple[Value, Value]:
         return order(a, b, self.lane, self.native)
 
     def offset(self, rank: Index) -> Index:
-        """Where a whole sort leaves a rank, in bytes."""
+        """Returns where a whole sort leaves a rank, in bytes."""
         word, lane = rank & ((1 << self.word_digits) - 1), rank >> self.word_digits
         return word * self.word.size + lane * (self.lane // 8)
 
@@ -70,7 +92,7 @@ class Network:
                 self._compare([data + at + i * size for i in places], odd_even_sort(places))
 
     def _pass(self, k: Builder, data: Pointer, low: int, high: int, mirrored: bool) -> None:
-        """The layers across digits high - 1 down to low."""
+        """Emits the layers across digits high - 1 down to low."""
         size, count = self.word.size, 1 << (high - low)
         stride = size << low
         for block in k.loop(self.size, stride=count * stride):
@@ -90,9 +112,8 @@ class Network:
         data, digits = k.inout("data", self.size), k.count("digits")
         for low in reversed(range(0, self.word_digits, self.depth)):
             high = min(low + self.depth, self.word_digits)
-            with k.step(f"digits {high - 1} to {low}"):
-                for _ in k.loop(_at_least(digits, high)):
-                    self._pass(k, data, low, high, mirrored=False)
+            with k.step(f"digits {high - 1} to {low}"), k.when(digits >= high):
+                self._pass(k, data, low, high, mirrored=False)
         return k.finish()
 
     def _word_stage(self, k: Builder, data: Pointer, stage: int) -> None:
@@ -112,7 +133,7 @@ class Network:
         return self._by_digit(digit, *self.order(value, self._flip(value, 1 << digit)))
 
     def _lane_stage(self, k: Builder, data: Pointer, low: int, top: int) -> None:
-        """The stage whose ranks reach from the words into the lane digits low to top."""
+        """Emits the stage whose ranks reach from the words into the lane digits low to top."""
         flip, by_digit = self._flip, self._by_digit
         mirror, size = (2 << top) - (1 << low), self.word.size
         with k.step(f"merge across lane digits {top} to {low}"):
@@ -128,14 +149,13 @@ class Network:
             k.call(self._merge_kernel, data, self.word_digits)
 
     def keep_least(self, k: Builder, data: Pointer, other: Pointer) -> None:
-        """Both are sorted, and `data` becomes the lower half of their union."""
+        """Makes `data` the lower half of its union with `other`. Both must be sorted."""
         size = self.word.size
         with k.step("merge, and keep the lower half"):
             for at in k.loop(self.size, stride=size):
                 mirrored = (other + (self.size - size - at)).load(self.word)
-                least = self.order(
-                    (data + at).load(self.word), self._flip(mirrored, self.lanes - 1)
-                )[0]
+                own = (data + at).load(self.word)
+                least, _ = self.order(own, self._flip(mirrored, self.lanes - 1))
                 for digit in reversed(range(self.lane_digits)):
                     least = self._lane_layer(least, digit)
                 (data + at).store(least)
@@ -170,23 +190,13 @@ class Network:
         )
         data, stages = k.inout("data", self.size), k.count("stages")
         for first in range(1, self.depth + 1):
-            test = _at_least if first == self.depth else _exactly
-            for _ in k.loop(test(stages, first)):
+            with k.when(stages >= first if first == self.depth else stages.equals(first)):
                 self._first_stages(k, data, first)
         for stage in range(self.depth + 1, self.word_digits + 1):
-            for _ in k.loop(_at_least(stages, stage)):
+            with k.when(stages >= stage):
                 self._word_stage(k, data, stage)
         for low in range(self.lane_digits):
-            for _ in k.loop(_exactly(stages, self.digits - low)):
+            with k.when(stages.equals(self.digits - low)):
                 for top in range(low, self.lane_digits):
                     self._lane_stage(k, data, low, top)
         return k.finish()
-
-
-def _at_least(digits: Index, bound: int) -> Index:
-    """1 or 0, for numbers below 64."""
-    return (digits + (64 - bound)) >> 6
-
-
-def _exactly(digits: Index, number: int) -> Index:
-    return _at_least(digits, number) - _at_least(digits, number + 1)

@@ -1,4 +1,4 @@
-"""Parallel-CFS signatures, for any (m, t, delta, parallel)."""
+"""This family is Parallel-CFS signatures, for any (m, t, delta, parallel)."""
 
 from collections.abc import Collection, Sequence
 
@@ -8,7 +8,7 @@ from ...family import Family, Variant
 from ...interface import Function
 from ...targets import Capability, Target
 from . import keypair, signing
-from .kernels.code import Code
+from .kernels.code import CfsCode
 from .params import KEYS, CfsParams, read_params
 
 
@@ -59,5 +59,5 @@ class Cfs(Family[CfsParams]):
 
     def variant(self, target: Target, chooser: Chooser) -> Variant:
         p = self.params
-        code = Code(p.field, p.t, target.widest)
-        return Variant.joined([keypair.variant(p, code, target, chooser), signing.variant(p, code)])
+        code = CfsCode(p.field, p.t, target)
+        return Variant.joined([keypair.variant(p, code, chooser), signing.variant(p, code)])

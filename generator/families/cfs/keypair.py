@@ -1,18 +1,17 @@
-"""Which kernels key generation needs, and how much work space."""
+"""This module picks the kernels of key generation, and sizes its work space."""
 
 from ...algebra.integers import ceil_div
-from ...algorithms.elimination import ByMasks, ByTables, Elimination, Product, tiles
+from ...algorithms.elimination import Elimination, choose_product, tiles
 from ...algorithms.keccak import keccak_kernel
-from ...algorithms.sorting import Network
+from ...algorithms.recurrences import MinimalPolynomial
+from ...algorithms.sorting import SortingNetwork
 from ...choice import Chooser
 from ...family import Variant
 from ...interface import scheme_function
 from ...ir import W64
-from ...passes.cost import estimate
-from ...targets import Target
 from .kernels import keys
-from .kernels.code import Code
-from .params import CfsParams
+from .kernels.code import CfsCode
+from .params import ELEMENT_BYTES, CfsParams
 
 FUNCTIONS = (
     scheme_function(
@@ -26,28 +25,19 @@ FUNCTIONS = (
 _DRIVER_STACK = 512  # pointers and counters; all else is in the work space
 
 
-def _product(code: Code, slabs: int, target: Target, chooser: Chooser) -> Product:
-    word = code.sliced.word
-    methods: dict[str, Product] = {"masks": ByMasks(word)}
-    if target.has("lookup", word):
-        methods["tables"] = ByTables(word)
-    costs = {
-        name: estimate(method.kernel("product", slabs, slabs, code.n // tiles.SIDE), target)
-        for name, method in methods.items()
-    }
-    return methods[chooser.choose("bit_products", {n: c.throughput for n, c in costs.items()})]
-
-
-def variant(params: CfsParams, code: Code, target: Target, chooser: Chooser) -> Variant:
-    word, slabs = code.sliced.word, ceil_div(params.r, tiles.SIDE)
-    network = Network("sort64", word, 64, code.m, target.has("min", word, 64))
-    elimination = Elimination(_product(code, slabs, target, chooser), slabs)
-    strip = elimination.strip_columns(code.n)
+def variant(params: CfsParams, code: CfsCode, chooser: Chooser) -> Variant:
+    word, slabs = code.sliced.kind, ceil_div(params.r, tiles.SIDE)
+    network = SortingNetwork(code.target, 64, code.m)
+    goppa = MinimalPolynomial(code.solver, (*params.extension, 1), ELEMENT_BYTES)
+    elimination = Elimination(choose_product(code.target, word, chooser, slabs, code.q), slabs)
+    strip = elimination.strip_columns(code.q)
     return Variant(
         [
             keccak_kernel(W64),
             keys.support_kernel(code, network),
-            keys.goppa_kernel(code, params.extension),
+            goppa.sequence_kernel(),
+            code.solver.kernel(paired=False),
+            goppa.polynomial_kernel(),
             code.run_kernel,
             keys.parity_check_kernel(code),
             tiles.from_rows_kernel(word),
@@ -58,7 +48,8 @@ def variant(params: CfsParams, code: Code, target: Target, chooser: Chooser) -> 
         context={
             "sliced": code.sliced,
             "keypair": {
-                "goppa_work": keys.goppa_work_bytes(code),
+                "state": code.solver.state_bytes,
+                "goppa_work": goppa.work.size,
                 "square_columns": elimination.square_columns,
                 "strip_columns": strip,
                 "records": elimination.record_bytes,

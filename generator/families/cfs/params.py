@@ -1,4 +1,4 @@
-"""The `cfs` family: Parallel-CFS signatures, from a Goppa code of length 2^m and degree t."""
+"""A `cfs` spec gives Parallel-CFS signatures from a Goppa code of length 2^m and degree t."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class CfsParams(Params):
 
     @cached_property
     def extension(self) -> tuple[int, ...]:
-        """The t low coefficients of the monic F(y) modulo which a Goppa polynomial is drawn.
+        """A Goppa polynomial is drawn modulo the monic F(y) that has these t low coefficients.
 
         It is the first irreducible one in a fixed stream, which takes about t tries. Sparse ones
         can be very rare in fields of this size.
@@ -69,7 +69,7 @@ class CfsParams(Params):
 
     @property
     def r(self) -> int:
-        """The bits of a syndrome."""
+        """A syndrome has this many bits."""
         return self.m * self.t
 
     @property
@@ -78,7 +78,7 @@ class CfsParams(Params):
 
     @property
     def solutions(self) -> float:
-        """How many words of that weight have a given syndrome, on average."""
+        """This many words of that weight have a given syndrome, on average."""
         return math.comb(self.n, self.weight) / (1 << self.r)
 
     @property
@@ -88,7 +88,7 @@ class CfsParams(Params):
 
     @property
     def guesses(self) -> int:
-        """For one signature, on average: a little over t! for each hash."""
+        """One signature takes this many guesses on average: a little over t! for each hash."""
         return self.parallel * (1 << self.r) // math.comb(self.n - self.delta, self.t)
 
     @property

@@ -1,4 +1,4 @@
-"""Which kernels signing and verification need, and how much work space."""
+"""This module picks the kernels of signing and verification, and sizes their work space."""
 
 import math
 
@@ -7,7 +7,7 @@ from ...family import Variant
 from ...interface import scheme_function
 from ...ir import W64
 from .kernels import pencil, positions, sums
-from .kernels.code import Code
+from .kernels.code import CfsCode
 from .kernels.splitting import Splitting, false_alarm_bits
 from .params import FAILURE_BITS, CfsParams
 
@@ -25,13 +25,13 @@ FUNCTIONS = (
     ),
 )
 
-_DRIVER_STACK = 2048  # verify's sponge and digest
+_DRIVER_STACK = 2560  # verify's sponge, of up to eight states, and its digest and sums
 
 
-def variant(params: CfsParams, code: Code) -> Variant:
+def variant(params: CfsParams, code: CfsCode) -> Variant:
     # A false alarm costs only time, but that time would say something about the key.
     rare = false_alarm_bits(code) - math.log2(params.guesses) >= FAILURE_BITS
-    splitting, fft = Splitting(code, code.t - rare), positions.transform(code)
+    splitting, fft = Splitting(code, code.t - 1 if rare else code.t), positions.transform(code)
     return Variant(
         [
             keccak_kernel(W64),
@@ -64,7 +64,7 @@ def variant(params: CfsParams, code: Code) -> Variant:
         driver_stack=_DRIVER_STACK,
         runtime=["sponge", "work"],
         notes=[
-            f"sign tries {code.sliced.lanes} guesses at once. The splitting test takes "
+            f"sign tries {code.sliced.width} guesses at once. The splitting test takes "
             f"{splitting.products} products in the field for each"
             + (", and leaves out the constant term." if rare else ".")
         ],

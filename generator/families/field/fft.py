@@ -1,4 +1,4 @@
-"""[fft]: a polynomial's values at every element of a small binary field, and the transpose."""
+"""The table [fft] asks for a polynomial's values at every element, and for the transpose."""
 
 from collections.abc import Sequence
 
@@ -39,10 +39,10 @@ class Fft(Feature):
     def variant(self, operations: Operations, chooser: Chooser) -> Variant:
         field, length = self.params.field, self.params.fft_coefficients
         assert isinstance(field, BinaryField) and length is not None
-        transforms = ElementTransforms(field, length, operations.field.target.widest)
+        transforms = ElementTransforms(field, length, operations.field.target)
         sizes = {
             "work": transforms.work_bytes,
-            "terms": transforms.term_blocks * transforms.sliced.lanes,
+            "terms": transforms.fft.term_blocks * transforms.sliced.width,
             "repeats": transforms.repeats,
         }
         return Variant(

@@ -1,4 +1,4 @@
-"""Any binary matrix, applied to blocks of bytes."""
+"""This family applies any binary matrix to blocks of bytes."""
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -6,6 +6,7 @@ from itertools import count
 
 import numpy as np
 
+from ...algebra.integers import ceil_div
 from ...algebra.xor import Effort, Network, minimise
 from ...algebra.xor.tiles import tiled
 from ...choice import Chooser
@@ -13,7 +14,14 @@ from ...family import Family, Variant
 from ...interface import LENGTH, CType, Function, reads, writes
 from ...ir import Kernel
 from ...targets import Capability, Target
-from .kernels import MOST_LIVE, apply_kernel, crowded_lengths, fitted, is_unrolled, strips_kernel
+from .kernels import (
+    apply_kernel,
+    crowded_lengths,
+    fitted,
+    is_unrolled,
+    most_live_signals,
+    strips_kernel,
+)
 from .params import KEYS, LinearMapParams, read_params
 
 _FRAME_MARGIN = 1024  # for a tabled kernel's variables
@@ -35,7 +43,7 @@ def _strip_context(strip: int, crowded: Sequence[bool] | None) -> dict[str, obje
     }
 
 
-class LinearMap(Family[LinearMapParams]):
+class LinearMapFamily(Family[LinearMapParams]):
     spec_keys, read = KEYS, staticmethod(read_params)
     interface = "linear-map"
     templates = "linear_map"
@@ -61,25 +69,29 @@ class LinearMap(Family[LinearMapParams]):
         return [Function("apply", CType.VOID, (writes("out"), reads("in"), LENGTH), doc)]
 
     def packed_rows(self) -> bytes:
-        size = (self.params.columns + 7) // 8
+        size = ceil_div(self.params.columns, 8)
         return b"".join(row.to_bytes(size, "little") for row in self.params.rows)
 
     @cached_property
-    def _networks(self) -> dict[Effort, Network]:
+    def _networks(self) -> dict[Effort, Network | None]:
         return {}
 
     @cached_property
-    def _tiled(self) -> Network:
+    def _in_tiles(self) -> dict[int, Network]:
+        return {}
+
+    def _tiled(self, target: Target) -> Network:
+        """Returns a network in tiles, whose live signals leave room for the target's strips."""
+
         def report(width: int) -> None:
             self.progress(f"trying tiles of {width} columns")
 
-        return tiled(self.params.rows, self.params.columns, MOST_LIVE, report)
+        live = most_live_signals(target)
+        if live not in self._in_tiles:
+            self._in_tiles[live] = tiled(self.params.rows, self.params.columns, live, report)
+        return self._in_tiles[live]
 
-    @cached_property
-    def _crowded(self) -> list[bool]:
-        return crowded_lengths(len(self.params.rows), self.params.columns)
-
-    def _network(self, effort: Effort) -> Network:
+    def _network(self, effort: Effort, target: Target) -> Network:
         """Returns the network that this effort finds, or one in tiles if that one is too large."""
 
         def report(done: float) -> None:
@@ -87,15 +99,15 @@ class LinearMap(Family[LinearMapParams]):
 
         if effort not in self._networks:
             whole = minimise(self.params.rows, self.params.columns, effort, report)
-            self._networks[effort] = fitted(whole) or self._tiled
-        return self._networks[effort]
+            self._networks[effort] = fitted(whole)
+        return self._networks[effort] or self._tiled(target)
 
     def variant(self, target: Target, chooser: Chooser) -> Variant:
         # The thorough search is never longer, and too slow to run only for its price.
         efforts: list[Effort] = (
             ["paar"] if chooser.forced("search") == "paar" else ["thorough", "paar"]
         )
-        networks: dict[str, Network] = {effort: self._network(effort) for effort in efforts}
+        networks: dict[str, Network] = {each: self._network(each, target) for each in efforts}
         costs = {name: len(n.gates) / target.cpu.rates["alu"] for name, n in networks.items()}
         network = networks[chooser.choose("search", costs)]
         notes = [f"{name}: {len(n.gates)} XORs ({n.method})" for name, n in networks.items()]
@@ -103,12 +115,14 @@ class LinearMap(Family[LinearMapParams]):
         kernels, context = [kernel], dict[str, object](word=word.size, strip=None)
         padding = (len(self.params.rows) + self.params.columns) * word.size
         # Strips speed a table up at any length, but straight-line code only in a crowded cache.
-        crowded = self._crowded if is_unrolled(network) else None
+        height, width = len(self.params.rows), self.params.columns
+        crowded = crowded_lengths(height, width, target.cpu) if is_unrolled(network) else None
         if crowded is None or any(crowded):
-            strips = strips_kernel(network, target.widest)
+            strips = strips_kernel(network, target)
             if strips is None:
-                strips = strips_kernel(self._tiled, target.widest)
-                notes.append(f"in strips: {len(self._tiled.gates)} XORs ({self._tiled.method})")
+                in_tiles = self._tiled(target)
+                strips = strips_kernel(in_tiles, target)
+                notes.append(f"in strips: {len(in_tiles.gates)} XORs ({in_tiles.method})")
             assert strips is not None
             strip_kernel, strip = strips
             kernels.append(strip_kernel)

@@ -1,4 +1,4 @@
-"""The `linear-map` family: a binary matrix, read from a text file beside the spec."""
+"""A `linear-map` spec names a binary matrix, which is read from a text file beside it."""
 
 from __future__ import annotations
 

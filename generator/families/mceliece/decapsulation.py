@@ -1,19 +1,18 @@
-"""Which kernels decapsulation needs, for one ciphertext and for many."""
+"""This module picks the kernels of decapsulation, for one ciphertext and for many."""
 
 from functools import cache
 
-from ...algorithms.elimination import ByMasks, ByTables
+from ...algorithms.elimination import tile_products
 from ...algorithms.keccak import keccak_kernel
 from ...choice import Chooser
 from ...family import Variant
+from ...fields.bitsliced.slicing import turn_kernel
 from ...interface import scheme_function
 from ...ir import W64, Kernel
 from ...passes.cost import estimate
-from ...targets import Target
-from .kernels import batch, berlekamp_massey, decoding, syndrome
+from .kernels import batch, decoding, syndrome
 from .kernels.batch_syndrome import MatrixSyndromes
-from .kernels.benes import benes_kernel
-from .kernels.code import Code
+from .kernels.code import McElieceCode
 from .params import McElieceParams
 
 FUNCTIONS = (
@@ -26,46 +25,49 @@ FUNCTIONS = (
     scheme_function(
         "dec_many",
         "Does what dec does for `count` ciphertexts under one key, back to back, and gives an "
-        "error if any of them would. It allocates, and is fastest for multiples of 256.",
+        "error if any of them would. It allocates, and is fastest for multiples of the "
+        "number of bits in the target's widest register.",
     ),
 )
 
 _MOST_ON_STACK = 48 * 1024  # a larger work space is allocated
+_DRIVER_STACK = 512  # pointers and counters
 _SMALL_VARIABLES = 2048  # the sponge, verdicts and padding
 _MEAN_STEP = 3 / 4  # of the batch's middle step, which the cost model takes for all
 
 
-def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser) -> Variant:
+def variant(params: McElieceParams, code: McElieceCode, chooser: Chooser) -> Variant:
     @cache
     def cycles(kernel: Kernel) -> float:
-        return estimate(kernel, target).throughput
+        return estimate(kernel, code.target).throughput
 
-    sliced, benes, sums = code.sliced, benes_kernel(code), syndrome.syndrome_kernel(code)
-    received = decoding.received_kernel(code, benes)
-    methods = {"separate": berlekamp_massey.berlekamp_massey_kernel(code, paired=False)}
-    if berlekamp_massey.can_pair(code):
-        methods["paired"] = berlekamp_massey.berlekamp_massey_kernel(code, paired=True)
+    sliced, solver, sums = code.sliced, code.solver, syndrome.syndrome_kernel(code)
+    received = decoding.received_kernel(code)
+    methods = {"separate": solver.kernel(paired=False)}
+    if solver.can_pair:
+        methods["paired"] = solver.kernel(paired=True)
     costs = {name: cycles(kernel) for name, kernel in methods.items()}
     method = chooser.choose("berlekamp_massey", costs)
     recheck = chooser.choose("recheck", {"length": 0, "syndrome": cycles(sums)})
-    across, turn = batch.batch_kernel(code), batch.turn_kernel(sliced)
-    product = (ByTables if target.has("lookup", sliced.word) else ByMasks)(sliced.word)
-    matrix = MatrixSyndromes(code, benes, product, params.ciphertext_bytes)
+    across, turn = batch.batch_kernel(code), turn_kernel(sliced, code.target)
+    products = tile_products(code.target, sliced.kind)
+    product = products.get("tables", products["masks"])
+    matrix = MatrixSyndromes(code, product, params.ciphertext_bytes)
     one_syndrome = cycles(received) + cycles(sums)
-    syndromes = {"fft": sliced.lanes * one_syndrome, "matrix": cycles(matrix.kernel)}
+    syndromes = {"fft": sliced.width * one_syndrome, "matrix": cycles(matrix.kernel)}
     by_matrix = chooser.choose("batch_syndrome", syndromes) == "matrix"
     shared, saved = _MEAN_STEP * cycles(across), costs[method]
     if by_matrix:
         shared, saved = shared + cycles(matrix.kernel), saved + one_syndrome
     least_batch = int(shared / saved) + 1
-    ways = sliced.word.bits // 64
+    ways = sliced.kind.bits // 64
     sizes = {
         "values": code.value_bytes,
         "block": sliced.size,
-        "state": berlekamp_massey.state_bytes(code),
+        "state": solver.state_bytes,
         "sigma": code.fft.coefficient_bytes,
         "batch": batch.squares_bytes(code),
-        "batch_work": max(batch.work_bytes(code), matrix.work_bytes * by_matrix),
+        "batch_work": max(batch.work_bytes(code), matrix.work.size if by_matrix else 0),
     }
     hashed = ways * (code.q // 8 + 1 + params.error_bytes + params.ciphertext_bytes)
     work = 3 * sizes["values"] + 2 * sizes["state"] + sizes["sigma"] + hashed + _SMALL_VARIABLES
@@ -76,22 +78,22 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
             received,
             sums,
             methods[method],
-            berlekamp_massey.locator_kernel(code),
+            decoding.locator_kernel(code),
             decoding.roots_kernel(code),
-            decoding.errors_kernel(code, benes),
+            decoding.errors_kernel(code),
             decoding.equal_kernel(),
             decoding.preimage_kernel(code),
             matrix.kernel if by_matrix else turn,
             across,
             keccak_kernel(W64),
-            keccak_kernel(sliced.word),
+            keccak_kernel(sliced.kind),
         ],
         drivers=["mceliece/dec.c.j2", "mceliece/dec_many.c.j2"],
         context={
             "dec": {
                 **sizes,
-                "sum_blocks": syndrome.sum_blocks(code),
-                "lanes": sliced.lanes,
+                "sum_blocks": solver.term_blocks,
+                "lanes": sliced.width,
                 "ways": ways,
                 "recheck": recheck,
                 "by_matrix": by_matrix,
@@ -99,7 +101,7 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
                 "least_batch": least_batch,
             }
         },
-        driver_stack=work * on_stack + 512,
+        driver_stack=_DRIVER_STACK + (work if on_stack else 0),
         runtime=["sponge", "work"],
         notes=[
             code.fft.report(),

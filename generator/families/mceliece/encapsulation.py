@@ -1,14 +1,13 @@
-"""Which kernels encapsulation needs."""
+"""This module picks the kernels of encapsulation."""
 
 from ...algorithms.keccak import keccak_kernel
-from ...algorithms.sorting import Network
+from ...algorithms.sorting import fixed_weight
 from ...choice import Chooser
 from ...family import Variant
 from ...interface import scheme_function
 from ...ir import W64
-from ...targets import Target
-from .kernels import encoding, fixed_weight
-from .kernels.code import Code
+from .kernels import encoding
+from .kernels.code import McElieceCode
 from .params import McElieceParams
 
 FUNCTIONS = (
@@ -20,17 +19,16 @@ FUNCTIONS = (
     ),
 )
 
-_SMALL_VARIABLES = 1536  # the sponge and padding
+_SMALL_VARIABLES = 2048  # the sponge, of up to eight states, and padding
 
 
-def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser) -> Variant:
-    word, lane, n, t = target.widest, fixed_weight.LANE, params.n, params.t
-    digits = fixed_weight.sort_digits(word, t)
-    network = Network("sort16", word, lane, digits, target.has("min", word, lane))
+def variant(params: McElieceParams, code: McElieceCode, chooser: Chooser) -> Variant:
+    word, n, t = code.target.widest, params.n, params.t
+    network = fixed_weight.network_for(code.target, t)
     sizes = {
         "numbers": 2 * params.tau,
         "positions": fixed_weight.positions_bytes(network, params.tau),
-        "e": fixed_weight.error_bytes(word, n) + encoding.spare_bytes(word),
+        "e": fixed_weight.error_bytes(network, n) + encoding.spare_bytes(word),
     }
     hashed = 1 + params.error_bytes + params.ciphertext_bytes
     return Variant(
@@ -41,7 +39,7 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
             keccak_kernel(W64),
         ],
         drivers=["mceliece/enc.c.j2"],
-        context={"enc": {**sizes, "spare": encoding.spare_bytes(word)}},
+        context={"enc": {**sizes, "word": word.size, "spare": encoding.spare_bytes(word)}},
         driver_stack=sum(sizes.values()) + hashed + _SMALL_VARIABLES,
         runtime=["sponge", "random"],
     )

@@ -1,4 +1,4 @@
-"""Classic McEliece, for any (m, n, t)."""
+"""This family is Classic McEliece, for any (m, n, t)."""
 
 import hashlib
 from collections.abc import Collection, Sequence
@@ -9,10 +9,10 @@ from ...family import Family, Variant
 from ...interface import Function
 from ...targets import Capability, Target
 from . import decapsulation, encapsulation, key_generation
-from .kernels.code import Code
+from .kernels.code import McElieceCode
 from .params import KEYS, McElieceParams, read_params
 
-# Each has FUNCTIONS, and variant(params, code, target, chooser).
+# Each has FUNCTIONS, and variant(params, code, chooser).
 _OPERATIONS = (key_generation, encapsulation, decapsulation)
 
 
@@ -55,7 +55,7 @@ class McEliece(Family[McElieceParams]):
         )
 
     def rejection_answer(self) -> bytes:
-        """For the self-test: the shared secret of a zero ciphertext when s is zero."""
+        """Returns, for the self-test, the shared secret of a zero ciphertext when s is zero."""
         p = self.params
         return hashlib.shake_256(bytes(1 + p.error_bytes + p.ciphertext_bytes)).digest(32)
 
@@ -76,5 +76,5 @@ class McEliece(Family[McElieceParams]):
 
     def variant(self, target: Target, chooser: Chooser) -> Variant:
         p = self.params
-        code = Code(p.field, p.n, p.t, target.widest)
-        return Variant.joined([each.variant(p, code, target, chooser) for each in _OPERATIONS])
+        code = McElieceCode(p.field, p.t, target, p.n)
+        return Variant.joined([each.variant(p, code, chooser) for each in _OPERATIONS])

@@ -1,21 +1,20 @@
-"""Which kernels key generation needs, and how much work space.
+"""This module picks the kernels of key generation, and sizes its work space.
 
 Its driver also calls Keccak and Berlekamp-Massey, which decapsulation brings to every set.
 """
 
-from ...algebra.integers import ceil_div
-from ...algorithms.elimination import ByMasks, ByTables, Elimination, Product, tiles
+from ...algorithms.benes import control_bits_kernel, control_work_bytes
+from ...algorithms.elimination import Elimination, TileProduct, choose_product, tiles
 from ...algorithms.elimination.movable import move_pivots_kernel
+from ...algorithms.recurrences import MinimalPolynomial
+from ...algorithms.sorting import SortingNetwork
 from ...choice import Chooser
 from ...family import Variant
 from ...fields.bitsliced import Bitsliced
 from ...interface import scheme_function
-from ...passes.cost import estimate
-from ...targets import Target
-from . import permutation
-from .kernels import goppa, parity_check
-from .kernels.berlekamp_massey import state_bytes
-from .kernels.code import Code
+from .kernels import parity_check
+from .kernels.code import McElieceCode
+from .kernels.ordering import ordering_kernel
 from .params import McElieceParams
 
 FUNCTIONS = (
@@ -30,42 +29,34 @@ FUNCTIONS = (
 _DRIVER_STACK = 512  # pointers and counters; all else is in the work space
 
 
-def _choose(
-    params: McElieceParams, slabs: int, target: Target, chooser: Chooser
-) -> tuple[Product, str]:
-    """How to multiply bit matrices, and how to treat the columns outside the square."""
-    word = target.widest
-    products: dict[str, Product] = {"masks": ByMasks(word)}
-    if target.has("lookup", word):
-        products["tables"] = ByTables(word)
-
-    def cycles(product: Product, rows: int, columns: int) -> float:
-        kernel = product.kernel("product", rows, slabs, 2 * ceil_div(columns, 2 * tiles.SIDE))
-        return estimate(kernel, target).throughput
-
-    costs = {name: cycles(product, slabs, params.k) for name, product in products.items()}
-    name = chooser.choose("bit_products", costs)
-    product, selected = products[name], (slabs + 1) / 2  # a selection reads half of the slabs
-    extra = {
-        "replay": cycles(product, 1, params.k) * selected,
-        "inverse": cycles(product, slabs, params.r) + cycles(product, 1, params.r) * selected / 3,
-    }
-    ways = {way: costs[name] + more for way, more in extra.items()}
-    return product, chooser.choose("public_key", ways)
+def _choose_way(params: McElieceParams, product: TileProduct, slabs: int, chooser: Chooser) -> str:
+    """Chooses how to treat the columns outside the square."""
+    selected = (slabs + 1) / 2  # a selection reads half of the slabs
+    inversion = product.cycles(slabs, slabs, params.r)
+    inversion += product.cycles(1, slabs, params.r) * selected / 3
+    extra = {"replay": product.cycles(1, slabs, params.k) * selected, "inverse": inversion}
+    shared = product.cycles(slabs, slabs, params.k)
+    return chooser.choose("public_key", {way: shared + more for way, more in extra.items()})
 
 
-def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser) -> Variant:
-    word, border = target.widest, parity_check.border(params.r)
+def variant(params: McElieceParams, code: McElieceCode, chooser: Chooser) -> Variant:
+    target, word, border = code.target, code.target.widest, parity_check.border(params.r)
     # A small field narrows the FFT's words, but the matrix can always use the widest.
-    sliced = code.sliced if code.sliced.word == word else Bitsliced(code.field, word, "wide")
+    sliced = code.sliced if code.sliced.kind == word else Bitsliced(code.field, word, "wide")
     slabs = (border + params.r) // tiles.SIDE
-    product, way = _choose(params, slabs, target, chooser)
+    product = choose_product(target, word, chooser, slabs, params.k)
+    way = _choose_way(params, product, slabs, chooser)
     elimination = Elimination(product, slabs, spare=int(params.semi_systematic))
     strip = elimination.strip_columns(params.k)
-    own = Variant(
+    goppa = MinimalPolynomial(code.solver, params.goppa_modulus, entry_bytes=2)
+    sort32, sort64 = (
+        SortingNetwork(target, 32, code.m, may_spill=True),
+        SortingNetwork(target, 64, code.m),
+    )
+    return Variant(
         [
-            goppa.sequence_kernel(code, params.goppa_modulus),
-            goppa.polynomial_kernel(code),
+            goppa.sequence_kernel(),
+            goppa.polynomial_kernel(),
             parity_check.rows_kernel(sliced, params.t),
             tiles.from_rows_kernel(word),
             *([parity_check.border_kernel(sliced, params.t)] if border else []),
@@ -74,6 +65,8 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
             *([elimination.replay_kernel] if way == "replay" else []),
             *([elimination.invert_kernel, elimination.multiply_kernel] if way == "inverse" else []),
             tiles.to_rows_kernel(word),
+            ordering_kernel(sort64),
+            control_bits_kernel(sort32),
         ],
         drivers=["mceliece/keypair.c.j2"],
         context={
@@ -85,8 +78,9 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
                 "strip_columns": strip,
                 "records": elimination.record_bytes,
                 "picks": elimination.picks_bytes(strip),
-                "state": state_bytes(code),
-                "goppa_work": goppa.work_bytes(code),
+                "state": code.solver.state_bytes,
+                "goppa_work": goppa.work.size,
+                "permutation_work": max(sort64.size, control_work_bytes(sort32)),
             }
         },
         driver_stack=_DRIVER_STACK,
@@ -96,4 +90,3 @@ def variant(params: McElieceParams, code: Code, target: Target, chooser: Chooser
             f"the public key in strips of {strip} columns."
         ],
     )
-    return Variant.joined([own, permutation.variant(code, target)])

@@ -1,4 +1,4 @@
-"""The `mceliece` family: a binary Goppa code of length n over GF(2^m) that corrects t errors."""
+"""A `mceliece` spec gives a binary Goppa code of length n over GF(2^m) that corrects t errors."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Any
 
 from ...algebra import gf2x, goppa_moduli
 from ...algebra.binary_field import BinaryField
+from ...algebra.integers import ceil_div
 from ...spec.expression import ExpressionError, evaluate
 from ...spec.messages import shorten, show
 from ...spec.model import Params, TuningKeys
@@ -35,10 +36,6 @@ MOVABLE_PIVOTS = 32
 _GOPPA_EXAMPLE = "y^64 + y^3 + y + z"
 
 
-def _whole_bytes(bits: int) -> int:
-    return (bits + 7) // 8
-
-
 @dataclass(frozen=True)
 class McElieceParams(Params):
     field: BinaryField
@@ -47,7 +44,7 @@ class McElieceParams(Params):
     semi_systematic: bool
     plaintext_confirmation: bool
     goppa_modulus: tuple[int, ...]
-    """F(y): t + 1 field elements, lowest first; the last is 1."""
+    """F(y) has t + 1 field elements, lowest first, and the last is 1."""
 
     @property
     def m(self) -> int:
@@ -59,37 +56,37 @@ class McElieceParams(Params):
 
     @property
     def r(self) -> int:
-        """The rows of the parity-check matrix."""
+        """The parity-check matrix has this many rows."""
         return self.m * self.t
 
     @property
     def k(self) -> int:
-        """The dimension of the code."""
+        """This is the dimension of the code."""
         return self.n - self.r
 
     @property
     def tau(self) -> int:
-        """The elements that one try of FixedWeight draws: t, doubled for each halving of q to n."""
+        """One try of FixedWeight draws this many numbers: t, doubled for each halving of q to n."""
         halvings = ((self.q - 1) // self.n).bit_length()
         return self.t << halvings
 
     @property
     def error_bytes(self) -> int:
-        """The length of the error vector e, and of the rejection secret s."""
-        return _whole_bytes(self.n)
+        """The error vector e has this many bytes, and so has the rejection secret s."""
+        return ceil_div(self.n, 8)
 
     @property
     def syndrome_bytes(self) -> int:
-        return _whole_bytes(self.r)
+        return ceil_div(self.r, 8)
 
     @property
     def row_bytes(self) -> int:
-        """The length of one row of the public key."""
-        return _whole_bytes(self.k)
+        """One row of the public key has this many bytes."""
+        return ceil_div(self.k, 8)
 
     @property
     def control_bytes(self) -> int:
-        """The length of the Benes network's switch settings."""
+        """The Benes network's control bits take this many bytes."""
         return (2 * self.m - 1) * self.q // 16
 
     @property
@@ -145,7 +142,7 @@ def read_params(table: Table) -> McElieceParams:
 
 
 def _most_errors_to_draw(n: int) -> int:
-    """The greatest t for which t draws below n are distinct often enough."""
+    """Returns the greatest t for which t draws below n are distinct often enough."""
     t = 0
     all_draws = distinct_draws = 1
     while all_draws * n <= MAX_EXPECTED_TRIES * distinct_draws * (n - t):
@@ -157,7 +154,7 @@ def _most_errors_to_draw(n: int) -> int:
 
 def _check_semi_systematic(table: Table, m: int, n: int, t: int) -> None:
     if m * t < MOVABLE_PIVOTS:
-        least_t = (MOVABLE_PIVOTS + m - 1) // m
+        least_t = ceil_div(MOVABLE_PIVOTS, m)
         raise table.error(
             "semi_systematic",
             f"needs m*t >= {MOVABLE_PIVOTS}, not {m * t}. "

@@ -1,6 +1,6 @@
-"""Field arithmetic on blocks: as many elements at once as a word has bits."""
+"""Bitsliced arithmetic works on as many elements at once as a word has bits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial, reduce
 from operator import xor
@@ -11,13 +11,15 @@ from ...algebra.integers import ceil_div
 from ...algorithms.minimise_xor import apply_matrix
 from ...contracts import BlockOperation
 from ...ir import Builder, Kernel, Pointer, Table, Type, Value
+from ..protocol import BasicArithmetic
+from .lanes import lowest_bit_mask
 
 Block = list[Value]
 Pairs = Sequence[tuple[Block, Block]]
 # Words that are computed at their first use, so that they are not spilled while they wait.
 _Lazy = list[Callable[[], Value]]
 
-# Two factors of this many words, a sum and a term fill 16 registers.
+# Up to this many words, Karatsuba's method saves next to no operations.
 SCHOOLBOOK_WORDS = 7
 
 
@@ -28,13 +30,13 @@ def _add_at(total: list[Value | None], terms: Sequence[Value | None], shift: int
 
 
 def _later(blocks: Sequence[Block]) -> _Lazy:
-    """The sum of some blocks."""
+    """Returns the sum of some blocks, each word of which is computed at its first use."""
     k = blocks[0][0].builder
     return [cache(partial(k.xor_all, words)) for words in zip(*blocks, strict=True)]
 
 
 def _product(pairs: Sequence[tuple[_Lazy, _Lazy]]) -> Block:
-    """The sum of a * b over the pairs, not reduced. All factors have one length."""
+    """Returns the unreduced sum of a * b over the pairs. All factors have one length."""
     size = len(pairs[0][0])
     total: list[Value | None] = [None] * (2 * size - 1)
     if size <= SCHOOLBOOK_WORDS:
@@ -62,73 +64,109 @@ def _product(pairs: Sequence[tuple[_Lazy, _Lazy]]) -> Block:
 
 
 @dataclass(frozen=True)
-class Bitsliced:
-    """Inline operations on blocks of IR values, and kernels on arrays of blocks.
+class Bitsliced(BasicArithmetic):
+    """It offers inline operations on blocks of IR values, and kernels on arrays of blocks.
 
     `label` starts each kernel's name, so that one set can hold two widths or two fields.
     """
 
-    field: BinaryField
-    word: Type
+    algebra: BinaryField
+    kind: Type
     label: str = "sliced"
 
     @property
     def degree(self) -> int:
-        return self.field.degree
+        return self.algebra.degree
 
-    @property
-    def lanes(self) -> int:
-        return self.word.bits
+    @cached_property
+    def width(self) -> int:  # type: ignore[override]
+        return self.kind.bits
 
     @property
     def lane_bits(self) -> int:
-        return self.lanes.bit_length() - 1
+        return self.width.bit_length() - 1
 
     @property
     def size(self) -> int:
-        """Bytes in a block."""
-        return self.degree * self.word.size
+        """A block has this many bytes."""
+        return self.degree * self.kind.size
 
     @property
     def layout(self) -> str:
         return (
-            f"A block is {self.degree} words of {self.lanes} bits. Bit j of word i is the "
-            f"coefficient of x^i in element j of {self.field}."
+            f"A block is {self.degree} words of {self.width} bits. Bit j of word i is the "
+            f"coefficient of x^i in element j of {self.algebra}."
         )
 
     def load(self, at: Pointer) -> Block:
-        return at.load_words(self.word, self.degree)
+        return at.load_words(self.kind, self.degree)
 
-    def constant(self, k: Builder, element: int) -> Block:
-        return [k.const(self.word, -((element >> i) & 1)) for i in range(self.degree)]
+    def store(self, at: Pointer, a: Block) -> None:
+        at.store_words(a)
+
+    def load_splat(self, at: Pointer, element_bytes: int) -> Block:
+        """Reads one element into every lane. Its bits from the degree up are ignored."""
+        kind = self.kind
+        lane = 8 * element_bytes if kind.is_vector else 64
+        load = at.load_splat if kind.is_vector else at.load
+        value = load(kind, element_bytes)
+        return [value.shl(lane - 1 - i, lane).sar(lane - 1, lane) for i in range(self.degree)]
+
+    def load_lowest(self, at: Pointer) -> Block:
+        """Reads the element in lane 0 of a block into every lane."""
+        return [lowest_bit_mask(at + i * self.kind.size, self.kind) for i in range(self.degree)]
+
+    def planes(self, k: Builder, *arrays: Pointer) -> Iterator[list[Pointer]]:
+        """Loops over the planes of arrays of blocks. Plane i is word i of each block."""
+        for at in k.loop(self.size, stride=self.kind.size):
+            yield [array + at for array in arrays]
+
+    def load_plane(self, plane: Pointer, count: int) -> list[Value]:
+        return [(plane + i * self.size).load(self.kind) for i in range(count)]
+
+    def store_plane(self, plane: Pointer, words: Sequence[Value]) -> None:
+        for i, word in enumerate(words):
+            (plane + i * self.size).store(word)
+
+    def constant(self, k: Builder, value: int) -> Block:
+        return [k.const(self.kind, -((value >> i) & 1)) for i in range(self.degree)]
 
     def table(
         self, name: str, elements: Sequence[int], doc: str, rows: Sequence[int] = ()
     ) -> Table:
-        """Constants as blocks, the last filled up with zeros; or each block times `rows`."""
-        starts = range(0, len(elements), self.lanes)
-        blocks = [bitmatrix.transpose(elements[at : at + self.lanes], self.degree) for at in starts]
+        """Returns constants as blocks, padded with zeros. Any `rows` are applied to each block."""
+        starts = range(0, len(elements), self.width)
+        blocks = [bitmatrix.transpose(elements[at : at + self.width], self.degree) for at in starts]
         if rows:
             sums = [list(bitmatrix.ones(row)) for row in rows]
             blocks = [[reduce(xor, (b[i] for i in each), 0) for each in sums] for b in blocks]
-        data = b"".join(w.to_bytes(self.word.size, "little") for block in blocks for w in block)
+        data = b"".join(w.to_bytes(self.kind.size, "little") for block in blocks for w in block)
         return Table(name, data, doc)
 
     @staticmethod
     def add(a: Block, b: Block) -> Block:
         return [x ^ y for x, y in zip(a, b, strict=True)]
 
+    def sub(self, a: Block, b: Block) -> Block:
+        return self.add(a, b)
+
+    def select(self, mask: Value, if_set: Sequence[Value], if_clear: Sequence[Value]) -> Block:
+        return [old ^ ((old ^ new) & mask) for new, old in zip(if_set, if_clear, strict=True)]
+
+    def is_zero(self, a: Block) -> Value:
+        return ~self.nonzero(a)
+
     @staticmethod
     def nonzero(a: Block) -> Value:
-        """A word with a 1 for each element that is not zero."""
+        """Returns the mask of the lanes that do not hold 0."""
         while len(a) > 1:
             a = [x | y for x, y in zip(a[::2], a[1::2], strict=False)] + a[len(a) & ~1 :]
         return a[0]
 
     def reduce(self, product: Block) -> Block:
-        m, exponents = self.degree, self.field.low_exponents
+        m, exponents = self.degree, self.algebra.low_exponents
         if len(exponents) > 4:
-            images = [self.field.reduce(1 << d) for d in range(len(product))]
+            images = [self.algebra.reduce(1 << d) for d in range(len(product))]
             return apply_matrix(bitmatrix.transpose(images, m), product)
         words = list(product)
         for d in reversed(range(m, len(words))):  # from the top: a term can land above m again
@@ -137,11 +175,11 @@ class Bitsliced:
         return words[:m]
 
     def dot(self, pairs: Pairs) -> Block:
-        """The sum of a * b over the pairs, reduced once."""
+        """Returns the sum of a * b over the pairs, with one reduction."""
         return self.dot_of_sums([([a], [b]) for a, b in pairs])
 
     def dot_of_sums(self, pairs: Sequence[tuple[Sequence[Block], Sequence[Block]]]) -> Block:
-        """The same for factors that are each the sum of some blocks."""
+        """Does what `dot` does, for factors that are each the sum of some blocks."""
         k = pairs[0][0][0][0].builder
         with k.step("product"):
             product = _product([(_later(a), _later(b)) for a, b in pairs])
@@ -151,21 +189,17 @@ class Bitsliced:
     def mul(self, a: Block, b: Block) -> Block:
         return self.dot([(a, b)])
 
-    def matrix(self, function: Callable[[int], int]) -> list[int]:
-        """The rows of a function on elements that is linear over GF(2)."""
-        return bitmatrix.transpose([function(1 << i) for i in range(self.degree)], self.degree)
-
-    def linear(self, function: Callable[[int], int], a: Block) -> Block:
-        """A function that is linear over GF(2), such as a product by a constant, as a network."""
-        return apply_matrix(self.matrix(function), a)
-
     def frobenius(self, a: Block, times: int = 1) -> Block:
-        """a^(2^times)."""
-        return self.linear(lambda x: self.field.pow(x, 1 << times), a)
+        """Returns a^(2^times), by one XOR network."""
+        images = [self.algebra.pow(1 << i, 1 << times) for i in range(self.degree)]
+        return apply_matrix(bitmatrix.transpose(images, self.degree), a)
+
+    def sqr(self, a: Block) -> Block:
+        return self.frobenius(a)
 
     @cached_property
     def mul_kernel(self) -> Kernel:
-        contract = BlockOperation("mul", self.field, self.lanes)
+        contract = BlockOperation("mul", self.algebra, self.width)
         k = Builder(f"{self.label}_mul", contract, layout=self.layout)
         r = k.output("r", None)
         a, b = k.input("a", None, alias=r), k.input("b", None, alias=r)
@@ -197,10 +231,11 @@ class Bitsliced:
         return k.finish()
 
     def invert_all(self, k: Builder, r: Pointer, a: Pointer, count: int, work: Pointer) -> None:
-        """r[i] = 1 / a[i] for `count` blocks, a power of two, by 3 products each and an inversion.
+        """Sets r[i] = 1 / a[i] for `count` blocks, a power of two, by Montgomery's trick.
 
-        `work` holds `count` blocks, and all three are disjoint. A zero clears its lane in every
-        block. The products form a tree, so that those of one level do not wait for each other.
+        That takes three products a block and one inversion. `work` holds `count` blocks, and all
+        three arrays are disjoint. A zero clears its lane in every block. The products form a
+        tree, so that those of one level do not wait for each other.
         """
         if count == 1:
             k.call(self.inv_kernel, r, a)

@@ -1,4 +1,4 @@
-"""Products by a factor f that is *prepared* once and used many times.
+"""A factor f that serves many products is *prepared* once.
 
 In the dual basis, the matrix of a product by f is a Hankel matrix. With the diagonals of all its
 Karatsuba pieces at hand, a product needs no reduction, fewer sums, and half the registers.
@@ -26,8 +26,8 @@ class Factors:
 
     @cached_property
     def rows(self) -> list[int]:
-        """The matrix that prepares a factor."""
-        field, m = self.sliced.field, self.sliced.degree
+        """These are the rows of the matrix that prepares a factor."""
+        field, m = self.sliced.algebra, self.sliced.degree
         form = dual_matrices(field)[0][0]
         terms = [(form & field.reduce(1 << d)).bit_count() & 1 for d in range(3 * m - 2)]
         h = [sum(terms[d + i] << i for i in range(m)) for d in range(2 * m - 1)]
@@ -36,8 +36,8 @@ class Factors:
 
     @property
     def size(self) -> int:
-        """Bytes in a prepared block."""
-        return len(self.rows) * self.sliced.word.size
+        """A prepared block has this many bytes."""
+        return len(self.rows) * self.sliced.kind.size
 
     @property
     def layout(self) -> str:
@@ -47,25 +47,25 @@ class Factors:
         return apply_matrix(self.rows, f)
 
     def table(self, name: str, elements: Sequence[int], doc: str) -> Table:
-        """Constants as prepared blocks."""
+        """Returns constants as prepared blocks."""
         return self.sliced.table(name, elements, doc, self.rows)
 
     def mul(self, b: Block, prepared: Pointer) -> Block:
-        word = self.sliced.word
+        word = self.sliced.kind
         return self.dot([(b, lambda i: (prepared + i * word.size).load(word))])
 
     def dot(self, pairs: Sequence[tuple[Block, Callable[[int], Value]]]) -> Block:
-        """The sum of the products of blocks with factors, each given as a reader of its words."""
+        """Returns the sum of blocks times factors. Each factor comes as a reader of its words."""
         k, numbers = pairs[0][0][0].builder, count()
         diagonals = ([read(i) for _, read in pairs] for i in numbers)
         with k.step("product, in the dual basis"):
-            dual = _times([block for block, _ in pairs], diagonals)
+            dual = _hankel_product([block for block, _ in pairs], diagonals)
         with k.step("change of basis back"):
-            return apply_matrix(dual_matrices(self.sliced.field)[1], dual)
+            return apply_matrix(dual_matrices(self.sliced.algebra)[1], dual)
 
 
-def _times(vectors: Sequence[Block], diagonals: Iterator[list[Value]]) -> Block:
-    """It takes the diagonals in the order of `hankel.pieces`."""
+def _hankel_product(vectors: Sequence[Block], diagonals: Iterator[list[Value]]) -> Block:
+    """Multiplies by Hankel matrices, whose diagonals come in the order of `hankel.pieces`."""
     size, k = len(vectors[0]), vectors[0][0].builder
     if size <= _LARGEST_PIECE:
         h = [next(diagonals) for _ in range(2 * size - 1)]
@@ -75,6 +75,8 @@ def _times(vectors: Sequence[Block], diagonals: Iterator[list[Value]]) -> Block:
         ]
     half, rest = ceil_div(size, 2), size // 2
     both = [Bitsliced.add(v[:rest], v[half:]) + v[rest:half] for v in vectors]
-    shared = _times(both, diagonals)
-    upper = Bitsliced.add(_times([v[:half] for v in vectors], diagonals), shared)
-    return upper + Bitsliced.add(_times([v[half:] for v in vectors], diagonals), shared[:rest])
+    shared = _hankel_product(both, diagonals)
+    upper = Bitsliced.add(_hankel_product([v[:half] for v in vectors], diagonals), shared)
+    return upper + Bitsliced.add(
+        _hankel_product([v[half:] for v in vectors], diagonals), shared[:rest]
+    )

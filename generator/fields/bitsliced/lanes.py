@@ -1,4 +1,4 @@
-"""Moves bits between lanes and words. Everything here is linear, so it can be transposed.
+"""These functions move bits between lanes and words, in ways that can be transposed.
 
 A list of words is one long string of bits. The binary digits of a bit's place in it are its
 *positions*: the low ones choose the lane, the others the word. A *layout* names, for each
@@ -8,13 +8,24 @@ position, what that digit means.
 from collections.abc import Callable, Hashable, Sequence
 
 from ...algebra.integers import ceil_div, round_up
-from ...ir import Type, Value
+from ...ir import Pointer, Type, Value
 
 
 def lane_mask(word: Type, position: int, digit: int = 0) -> int:
-    """The lanes whose place has `digit` at `position`."""
+    """Returns the mask of the lanes whose place has `digit` at `position`."""
     run = 1 << position
     return word.repeat(((1 << run) - 1) << (run * digit), 2 * run)
+
+
+def mask_lane(word: Type) -> int:
+    """Returns the lane width in which an arithmetic shift best turns a bit into a mask."""
+    return 32 if word.is_vector else 64
+
+
+def lowest_bit_mask(at: Pointer, word: Type) -> Value:
+    """Reads the lowest bit at an address into every lane."""
+    lane = mask_lane(word)
+    return at.load_splat(word, lane // 8).shl(lane - 1, lane).sar(lane - 1, lane)
 
 
 def exchange(a: Value, b: Value, position: int) -> tuple[Value, Value]:
@@ -23,14 +34,15 @@ def exchange(a: Value, b: Value, position: int) -> tuple[Value, Value]:
     if word.is_vector and run >= (8 if a is b else 16):
         count = word.bits // run
         other = None if a is b else b
-        picks = [(i & ~1) + count * (i & 1) * (other is not None) for i in range(count)]
+        second = 0 if other is None else count
+        picks = [(i & ~1) + second * (i & 1) for i in range(count)]
         return a.shuffle(picks, run, other), a.shuffle([pick + 1 for pick in picks], run, other)
     difference = ((a >> run) ^ b) & lane_mask(word, position)
     return a ^ (difference << run), b ^ difference
 
 
 def gather(words: Sequence[Value], count: int, source: Callable[[int], int | None]) -> list[Value]:
-    """`count` words whose bit i is bit source(i) of `words`, or 0 for None or a bit past the end.
+    """Returns `count` words whose bit i is bit source(i) of `words`, or 0 if there is no such bit.
 
     It costs a mask and a shift for each distance that some bit moves, or a shuffle for whole bytes.
     """
@@ -48,7 +60,7 @@ def gather(words: Sequence[Value], count: int, source: Callable[[int], int | Non
 
 
 def _terms(value: Value, moves: dict[int, int]) -> list[Value]:
-    """Parts whose sum has bit moves[lane] of `value` in each lane."""
+    """Returns words whose sum has bit moves[lane] of `value` in each lane."""
     word = value.type
     picks = [moves.get(lane, -8) // 8 for lane in range(0, word.bits, 8)]
     bytewise = {8 * i + j: 8 * p + j for i, p in enumerate(picks) if p >= 0 for j in range(8)}
@@ -86,14 +98,12 @@ def spread(value: Value, position: int) -> Value:
 def rearrange(
     words: Sequence[Value], have: Sequence[Hashable], want: Sequence[Hashable]
 ) -> list[Value]:
-    """From one layout to another with the same names. Missing words at the end count as zero."""
+    """Converts between two layouts with the same names. Missing words at the end count as zero."""
     word = words[0].type
     lane_bits = word.bits.bit_length() - 1
     now = list(have)
-    result = [
-        *words,
-        *[words[0].builder.const(word, 0)] * ((1 << (len(now) - lane_bits)) - len(words)),
-    ]
+    missing = (1 << (len(now) - lane_bits)) - len(words)
+    result = list(words) + [words[0].builder.const(word, 0)] * missing
     while wrong := [p for p in reversed(range(lane_bits)) if now[p] != want[p]]:
         lane = next((p for p in wrong if now.index(want[p]) >= lane_bits), wrong[0])
         other = now.index(want[lane])
@@ -113,7 +123,8 @@ def rearrange(
 
 def _swap_lanes(value: Value, low: int, high: int) -> Value:
     def partner(lane: int) -> int:
-        return lane ^ ((1 << low) | (1 << high)) * (((lane >> low) ^ (lane >> high)) & 1)
+        digits_differ = ((lane >> low) ^ (lane >> high)) & 1
+        return lane ^ (1 << low) ^ (1 << high) if digits_differ else lane
 
     if high >= 6:
         return gather([value], 1, partner)[0]
@@ -124,7 +135,7 @@ def _swap_lanes(value: Value, low: int, high: int) -> Value:
 
 
 def reverse(words: Sequence[Value], length: int) -> list[Value]:
-    """The first `length` bits in the opposite order, and zeros after them."""
+    """Returns the first `length` bits in the opposite order, and zeros after them."""
     bits = words[0].type.bits
     count = ceil_div(length, bits)
     padded = round_up(length, 8)

@@ -1,11 +1,13 @@
-"""Between arrays of small elements and blocks: a transposition of bits."""
+"""Arrays of small elements become blocks, and back, by a transposition of bits."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from ...contracts import BlocksFromElements, ElementsFromBlocks
 from ...ir import Builder, Kernel, Value
+from ...targets import Target
 from .arithmetic import Bitsliced, Block
-from .lanes import rearrange
+from .lanes import exchange, rearrange
 
 
 def _layouts(sliced: Bitsliced, element_bytes: int) -> tuple[list[str], list[str]]:
@@ -15,7 +17,7 @@ def _layouts(sliced: Bitsliced, element_bytes: int) -> tuple[list[str], list[str
 
 
 def to_block(sliced: Bitsliced, words: Sequence[Value], element_bytes: int) -> Block:
-    """Element j of the words goes to lane j. Its bits from the degree up are ignored."""
+    """Moves element j of the words to lane j. Its bits from the degree up are ignored."""
     packed, planar = _layouts(sliced, element_bytes)
     return rearrange(words, packed, planar)[: sliced.degree]
 
@@ -28,13 +30,13 @@ def from_block(sliced: Bitsliced, block: Block, element_bytes: int) -> list[Valu
 def slice_kernel(sliced: Bitsliced, element_bytes: int) -> Kernel:
     k = Builder(
         f"{sliced.label}_from_elements",
-        BlocksFromElements(sliced.field, sliced.lanes, element_bytes),
+        BlocksFromElements(sliced.algebra, sliced.width, element_bytes),
         layout=sliced.layout,
     )
     blocks, elements = k.output("blocks", None), k.input("elements", None)
     for i in k.loop(k.count("count")):
-        source = elements + i * sliced.lanes * element_bytes
-        words = source.load_words(sliced.word, 8 * element_bytes)
+        source = elements + i * sliced.width * element_bytes
+        words = source.load_words(sliced.kind, 8 * element_bytes)
         (blocks + i * sliced.size).store_words(to_block(sliced, words, element_bytes))
     return k.finish()
 
@@ -42,11 +44,39 @@ def slice_kernel(sliced: Bitsliced, element_bytes: int) -> Kernel:
 def unslice_kernel(sliced: Bitsliced, element_bytes: int) -> Kernel:
     k = Builder(
         f"{sliced.label}_to_elements",
-        ElementsFromBlocks(sliced.field, sliced.lanes, element_bytes),
+        ElementsFromBlocks(sliced.algebra, sliced.width, element_bytes),
         layout=sliced.layout,
     )
     elements, blocks = k.output("elements", None), k.input("blocks", None)
     for i in k.loop(k.count("count")):
         words = from_block(sliced, sliced.load(blocks + i * sliced.size), element_bytes)
-        (elements + i * sliced.lanes * element_bytes).store_words(words)
+        (elements + i * sliced.width * element_bytes).store_words(words)
+    return k.finish()
+
+
+@cache
+def turn_kernel(sliced: Bitsliced, target: Target) -> Kernel:
+    """Returns the kernel that transposes a square of elements, which has a block in each row."""
+    k = Builder(
+        "turn_square",
+        f"in {sliced.width} blocks, element j of block i trades places with element i of block j.",
+        layout=sliced.layout,
+    )
+    blocks, word = k.inout("blocks", sliced.width * sliced.size), sliced.kind
+    # The words of one pass take half of the registers, which leaves room for their masks.
+    most_stages = (target.registers(word) // 2).bit_length() - 1
+    for first in range(0, sliced.lane_bits, most_stages):
+        stages = min(most_stages, sliced.lane_bits - first)
+        distance = sliced.size << first
+        for group in k.loop(sliced.width * sliced.size, stride=distance << stages):
+            for at in k.loop(distance, stride=word.size):
+                places = [blocks + group + at + i * distance for i in range(1 << stages)]
+                words = [place.load(word) for place in places]
+                for stage in range(stages):
+                    for i in range(len(words)):
+                        if not (i >> stage) & 1:
+                            j = i | (1 << stage)
+                            words[i], words[j] = exchange(words[i], words[j], first + stage)
+                for place, value in zip(places, words, strict=True):
+                    place.store(value)
     return k.finish()

@@ -1,1 +1,1 @@
-"""Parallel-CFS: a Goppa code whose support is the whole field, decoded once for each guess."""
+"""Parallel-CFS decodes a Goppa code whose support is the whole field, once for each guess."""

@@ -1,4 +1,4 @@
-"""A CFS code on one target: how its secrets are read, and the steps that all operations share.
+"""This module reads a CFS code's secrets, and has the steps that all operations share.
 
 A *polynomial* here is a run of blocks, the highest coefficient first, so each lane has its own.
 The *support* is stored bitsliced, in groups of 256 positions whatever the width of a word.
@@ -7,54 +7,43 @@ The *support* is stored bitsliced, in groups of 256 positions whatever the width
 from dataclasses import dataclass
 from functools import cached_property
 
-from ....algebra.binary_field import BinaryField
-from ....algorithms.fft import sliced_for_fft
+from ....algorithms.goppa import GoppaCode, GoppaCoefficients, Points
 from ....contracts import BlockOperation
 from ....fields.bitsliced import Bitsliced
 from ....ir import W64, Builder, Index, Kernel, Pointer, Type, Value
+from ..params import ELEMENT_BYTES, GROUP
 
-GROUP_BITS = 8
-PLANE_BYTES = (1 << GROUP_BITS) // 8
-ELEMENT_BYTES = 4
+GROUP_BITS = GROUP.bit_length() - 1
+PLANE_BYTES = GROUP // 8
 
 
 def everywhere(bit: Value, word: Type) -> Value:
-    """The lowest bit of a 64-bit value, in every lane."""
-    mask = -(bit & 1)
-    return mask.splat(word) if word.is_vector else mask
+    """Returns the lowest bit of a W64 in every lane."""
+    return (-(bit & 1)).splat(word)
 
 
 @dataclass(frozen=True)
-class Code:
-    field: BinaryField
-    t: int
-    widest: Type
-
-    @property
-    def m(self) -> int:
-        return self.field.degree
-
-    @property
-    def n(self) -> int:
-        return self.field.order
+class CfsCode(GoppaCode):
+    """Its length is q, the number of elements in the field."""
 
     @cached_property
     def sliced(self) -> Bitsliced:
-        return sliced_for_fft(self.field, self.widest)
+        """A word holds at most one group, which the format stores, and guesses, together."""
+        return Bitsliced(self.field, self.target.at_most(min(GROUP, self.q // 2)))
 
     @property
     def support_bytes(self) -> int:
-        return self.n * self.m // 8
+        return self.q * self.m // 8
 
     @property
     def support_layout(self) -> str:
         return (
-            f"The support has {self.m} strings of {PLANE_BYTES} bytes for each 256 positions. "
+            f"The support has {self.m} strings of {PLANE_BYTES} bytes for each {GROUP} positions. "
             "Bit j of string i is the coefficient of x^i in the element at the j-th of them."
         )
 
     def planes(self, support: Pointer, position: Index) -> list[Pointer]:
-        """The bytes that hold a position's bits."""
+        """Returns the bytes that hold a position's bits."""
         group, byte = position >> GROUP_BITS, (position >> 3) & (PLANE_BYTES - 1)
         start = support + group * (self.m * PLANE_BYTES) + byte
         return [start + i * PLANE_BYTES for i in range(self.m)]
@@ -64,11 +53,11 @@ class Code:
         sliced = self.sliced
         k = Builder(
             "support_run",
-            f"x = the elements at {sliced.lanes} positions, from a multiple of that number on.",
+            f"x = the elements at {sliced.width} positions, from a multiple of that number on.",
             layout=f"{sliced.layout} {self.support_layout}",
         )
         x, support = k.output("x", sliced.size), k.input("support", self.support_bytes)
-        x.store_words([at.load(sliced.word) for at in self.planes(support, k.count("first"))])
+        x.store_words([at.load(sliced.kind) for at in self.planes(support, k.count("first"))])
         return k.finish()
 
     @cached_property
@@ -82,7 +71,7 @@ class Code:
         x, support = k.output("x", sliced.size), k.input("support", self.support_bytes)
         position = k.count("position")
         bits = (at.load(W64, 1) >> (position & 7).data() for at in self.planes(support, position))
-        x.store_words([everywhere(bit, sliced.word) for bit in bits])
+        x.store_words([everywhere(bit, sliced.kind) for bit in bits])
         return k.finish()
 
     @cached_property
@@ -98,14 +87,14 @@ class Code:
         for i in k.loop(t):
             element = (packed + (t - 1 - i) * ELEMENT_BYTES).load(W64, ELEMENT_BYTES)
             for bit in k.loop(self.m):
-                word = everywhere(element >> bit.data(), sliced.word)
-                (r + i * sliced.size + bit * sliced.word.size).store(word)
+                word = everywhere(element >> bit.data(), sliced.kind)
+                (r + i * sliced.size + bit * sliced.kind.size).store(word)
         return k.finish()
 
     @cached_property
     def scale_add_kernel(self) -> Kernel:
         sliced = self.sliced
-        contract = BlockOperation("scale_add", sliced.field, sliced.lanes)
+        contract = BlockOperation("scale_add", sliced.algebra, sliced.width)
         k = Builder("scale_add", contract, layout=sliced.layout)
         r = k.output("r", None)
         c, x, a = k.input("c", None, alias=r), k.input("x", sliced.size), k.input("a", None)
@@ -130,12 +119,11 @@ class Code:
             (r + at + size).store_words(sliced.add(product, sliced.load(f + at + size)))
         return k.finish()
 
-    def inverse_goppa(self, k: Builder, r: Pointer, x: Pointer, g: Pointer) -> None:
-        """r[0] = 1 / g(x), by way of t blocks at r."""
-        with k.step("1 / g(x)"):
-            k.call(self.horner_kernel, r, g, x, self.t)
-            k.call(self.sliced.inv_kernel, r, r + (self.t - 1) * self.sliced.size)
+    def readers(self, x: Pointer, g: Pointer) -> tuple[Points, GoppaCoefficients]:
+        """Returns readers of a block of elements, and of g as `spread_kernel` leaves it."""
+        sliced = self.sliced
+        return lambda: sliced.load(x), lambda i: sliced.load(g + i * sliced.size)
 
     def times_x(self, k: Builder, r: Pointer, a: Pointer, f: Pointer) -> None:
-        """r = X a modulo the monic f, all of t blocks. A block of zeros follows a."""
+        """Emits r = X a modulo the monic f, all of t blocks. A block of zeros must follow a."""
         k.call(self.scale_add_kernel, r, a + self.sliced.size, a, f, self.t)

@@ -1,4 +1,4 @@
-"""The error locator of each guess, with Berlekamp-Massey run once for all its last positions.
+"""Each guess has an error locator, and one run of Berlekamp-Massey serves all last positions.
 
 With all positions but the last guessed, t + 1 errors remain, and 2t + 1 of their power sums are
 known: one too few. Berlekamp-Massey then ends with a polynomial U of degree t + 1 and its
@@ -9,22 +9,22 @@ about 3t products a guess, where decoding afresh takes over 2t^2.
 No solution is lost. One of weight t + 1 forces those two degrees, and U and V have no common root.
 """
 
-from ....algorithms.recurrences import Recurrences
+from ....algorithms.recurrences import BatchBerlekampMassey
 from ....ir import Builder, Kernel
-from .code import Code
+from .code import CfsCode
 from .sums import sums_bytes
 
 
-def _recurrences(code: Code) -> Recurrences:
-    return Recurrences(code.sliced, 2 * code.t + 1, code.t + 1)
+def _recurrences(code: CfsCode) -> BatchBerlekampMassey:
+    return BatchBerlekampMassey(code.sliced, 2 * code.t + 1, code.t + 1)
 
 
-def pencil_bytes(code: Code) -> int:
-    """The state of Berlekamp-Massey, then a word that marks the lanes with the right degrees."""
-    return _recurrences(code).state_bytes + code.sliced.word.size
+def pencil_bytes(code: CfsCode) -> int:
+    """A pencil is the state of Berlekamp-Massey, then a mask of the lanes of the right degrees."""
+    return _recurrences(code).state_bytes + code.sliced.kind.size
 
 
-def pencil_kernel(code: Code) -> Kernel:
+def pencil_kernel(code: CfsCode) -> Kernel:
     recurrences = _recurrences(code)
     k = Builder(
         "pencil",
@@ -37,11 +37,11 @@ def pencil_kernel(code: Code) -> Kernel:
     return k.finish()
 
 
-def locator_work_bytes(code: Code) -> int:
+def locator_work_bytes(code: CfsCode) -> int:
     return (2 * code.t + 1) * code.sliced.size
 
 
-def locator_kernel(code: Code) -> Kernel:
+def locator_kernel(code: CfsCode) -> Kernel:
     sliced, t, size, recurrences = code.sliced, code.t, code.sliced.size, _recurrences(code)
     k = Builder(
         "guess_locator",
@@ -49,7 +49,7 @@ def locator_kernel(code: Code) -> Kernel:
         layout=f"{sliced.layout} f is monic, and has its {t} other coefficients from the highest "
         "down. `work` is left holding secrets.",
     )
-    f, good = k.output("f", t * size), k.output("good", sliced.word.size)
+    f, good = k.output("f", t * size), k.output("good", sliced.kind.size)
     pencil, x = k.input("pencil", pencil_bytes(code)), k.input("x", size)
     u = k.output("work", locator_work_bytes(code))
     v = u + (t + 1) * size
@@ -58,7 +58,7 @@ def locator_kernel(code: Code) -> Kernel:
         k.call(code.horner_kernel, u, pencil + size, x, t + 1)
         k.call(code.horner_kernel, v, pencil + recurrences.previous_offset + size, x, t)
     with k.step("c = U(x) / V(x)"):
-        proper = (pencil + recurrences.state_bytes).load(sliced.word)
+        proper = (pencil + recurrences.state_bytes).load(sliced.kind)
         good.store(proper & sliced.nonzero(sliced.load(v_at_x)))
         k.call(sliced.inv_kernel, v_at_x, v_at_x)
         k.call(sliced.mul_kernel, c, c, v_at_x, 1)

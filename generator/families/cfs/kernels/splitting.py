@@ -1,4 +1,4 @@
-"""Does a locator f have t distinct roots in the field? It does if X^(2^m) = X modulo f.
+"""A locator f has t distinct roots in the field exactly if X^(2^m) = X modulo f.
 
 A square modulo f is the squares of the low coefficients, spread out, plus a matrix times the
 squares of the high ones. The matrix holds the even powers of X from X^t up and serves all m
@@ -18,26 +18,26 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ....ir import Builder, Kernel, Pointer
-from .code import Code
+from .code import CfsCode
 
 
-def false_alarm_bits(code: Code) -> float:
+def false_alarm_bits(code: CfsCode) -> float:
     """A random f passes without its constant term, yet has no root, once in 2 to this power."""
     if code.t % 2:
         return math.inf
-    return code.m * code.t - math.log2((code.n - 1) * math.comb(code.n // 2, code.t // 2))
+    return code.m * code.t - math.log2((code.q - 1) * math.comb(code.q // 2, code.t // 2))
 
 
 @dataclass(frozen=True)
 class Splitting:
-    """`rows` counts the coefficients that are kept, from the highest: t or t - 1."""
+    """The test keeps the highest `rows` coefficients: t of them, or t - 1."""
 
-    code: Code
+    code: CfsCode
     rows: int
 
     @property
     def columns(self) -> int:
-        """The coefficients whose squares pass degree t - 1."""
+        """The squares of this many coefficients pass degree t - 1."""
         return self.code.t // 2
 
     @property
@@ -47,10 +47,11 @@ class Splitting:
 
     @property
     def products(self) -> int:
-        """In the field, for one guess."""
+        """One guess takes this many products in the field."""
         t, pairs = self.code.t, self.columns // 2
-        each = (self.rows + bool(pairs)) * (self.columns - pairs)
-        return (t - 2) * t + each * (self.code.m - self.first_squaring + bool(pairs))
+        extra = 1 if pairs else 0  # Winograd's row for b d, and his pass for a c
+        each = (self.rows + extra) * (self.columns - pairs)
+        return (t - 2) * t + each * (self.code.m - self.first_squaring + extra)
 
     @property
     def _stride(self) -> int:
@@ -77,13 +78,15 @@ class Splitting:
             a = [sliced.load(matrix + j * self._stride + at) for j in range(columns)]
             v = [sliced.load(vector + j * size) for j in range(columns)]
             pairs = [([a[j], v[j + 1]], [a[j + 1], v[j]]) for j in range(0, columns - 1, 2)]
-            total = sliced.dot_of_sums(pairs + [([a[-1]], [v[-1]])] * (columns % 2))
+            if columns % 2:
+                pairs.append(([a[-1]], [v[-1]]))
+            total = sliced.dot_of_sums(pairs)
             (r + at).store_words(sliced.add(total, sliced.load(base + at)))
         return k.finish()
 
     def _fill_matrix(self, k: Builder, matrix: Pointer, odd: Pointer, f: Pointer) -> None:
-        """Column j is X^(2t - 2 - 2j), the square of the power of X at place j."""
-        code, word, size = self.code, self.code.sliced.word, self.code.sliced.size
+        """Sets column j to X^(2t - 2 - 2j), the square of the power of X at place j."""
+        code, word, size = self.code, self.code.sliced.kind, self.code.sliced.size
 
         def place(exponent: int) -> Pointer:
             return odd if exponent % 2 else matrix + (code.t - 1 - exponent // 2) * self._stride
@@ -106,7 +109,7 @@ class Splitting:
             method=f"{code.m - self.first_squaring} squarings by a matrix of {rows} by {columns} "
             f"elements, with Winograd's inner product: {self.products} products in the field.",
         )
-        good, f = k.inout("good", sliced.word.size), k.input("f", t * size)
+        good, f = k.inout("good", sliced.kind.size), k.input("f", t * size)
         matrix = k.inout("work", self.work_bytes)
         odd, h, base, fixed, vector = (matrix + (columns + i) * stride for i in range(5))
         shared = h + rows * size  # b d, which each coefficient of h still lacks
@@ -117,11 +120,11 @@ class Splitting:
 
         with k.step("the matrix"):
             self._fill_matrix(k, matrix, odd, f)
-            for j in range(columns * (rows < t)):
+            for j in range(columns) if rows < t else ():
                 (matrix + j * stride + rows * size).store_words(sliced.constant(k, 0))
         if columns > 1:
             with k.step("a c for each row"):
-                k.clear(vector, stride, sliced.word)
+                k.clear(vector, stride, sliced.kind)
                 k.call(self._product_kernel, fixed, vector, matrix, vector, rows)
                 copy(base, fixed, rows)
         with k.step(f"h = X^{1 << self.first_squaring}"):
@@ -136,9 +139,9 @@ class Splitting:
                     else:
                         at = (2 * place + 1 - t) * size  # the place of twice the degree
                         (base + at).store_words(sliced.add(square, sliced.load(fixed + at)))
-            k.call(self._product_kernel, h, base, matrix, vector, rows + (columns > 1))
+            k.call(self._product_kernel, h, base, matrix, vector, rows + 1 if columns > 1 else rows)
         with k.step("compare with X"):
-            passed = good.load(sliced.word)
+            passed = good.load(sliced.kind)
             for place in range(rows):
                 value = sliced.add(sliced.load(h + place * size), sliced.load(shared))
                 if place == t - 2:

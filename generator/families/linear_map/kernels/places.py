@@ -1,4 +1,4 @@
-"""Gives the signals of a network numbered places in memory. A dead signal's place is reused."""
+"""Each signal of a network gets a numbered place in memory. A dead signal's place is reused."""
 
 import heapq
 from collections import defaultdict
@@ -15,7 +15,7 @@ MOST_WAITING = 16  # finished signals that wait in their places for the end of a
 
 @dataclass(frozen=True)
 class Placement:
-    """A network with all of its inputs in the first places, and a zero after them."""
+    """It has all of a network's inputs in the first places, and a zero after them."""
 
     gates: list[Gate]
     outputs: list[int]
@@ -42,7 +42,7 @@ def place_whole(network: Network) -> Placement:
 
 @dataclass
 class Stage:
-    """A run of gates, with the columns that are read before it and the rows written after it."""
+    """A stage reads some columns, runs some gates, and writes some rows."""
 
     loads: list[tuple[int, int]] = field(default_factory=list)  # a place and its column
     gates: list[Gate] = field(default_factory=list)
@@ -50,7 +50,7 @@ class Stage:
 
 
 class StagedPlacement:
-    """A network cut into stages, so that neither all columns nor all rows need a place at once.
+    """It cuts a network into stages, so that not all columns or rows need a place at once.
 
     After the zero come `cached` places for columns, of which the least recently used gives way.
     The gates' signals take at most `most_live(network) + MOST_WAITING` places after those.

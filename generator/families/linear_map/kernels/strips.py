@@ -1,30 +1,24 @@
-"""The kernel `apply_strips`, which copies a strip of each block to the stack and works there.
+"""The kernel `apply_strips` copies a strip of each block to the stack, and works there.
 
 Blocks whose length is a multiple of a large power of two start in the same set of every cache. A
 kernel that takes a word from each in turn then loses each line before it comes back for the rest.
 A strip is one or more whole lines, and the strips on the stack lie side by side.
 """
 
-import struct
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import chain
 
 from ....algebra.xor import Network
 from ....algebra.xor.tiles import depth_first, most_live
 from ....ir import Builder, Kernel, Pointer, Table, Type
+from ....targets import Cpu, Target
 from .places import MOST_WAITING, ZERO_PLACE, Stage, StagedPlacement
-from .words import Blocks, begin, is_unrolled, number_table, offsets, straight_line
+from .words import ByteBlocks, begin, is_unrolled, offsets, straight_line
 
-# The usual first-level data cache has 64 sets, each of eight lines.
-_LINE = 64
-_CACHE_PERIOD = 64 * _LINE
-_WAYS = 8
-
-_STRIPS = (4 * _LINE, 2 * _LINE, _LINE)
 _UNROLLED_BUDGET = 32 * 1024  # leaves room for the variables of straight-line code
 _TABLED_BUDGET = 82 * 1024
 _FEWEST_CACHED = 8  # columns
-_FEW_BLOCKS = _WAYS // 2  # So few rows, or columns, can share a set and need no copies.
 
 
 def _most_cached(strip: int, live: int) -> int:
@@ -32,32 +26,41 @@ def _most_cached(strip: int, live: int) -> int:
     return _TABLED_BUDGET // strip - 1 - MOST_WAITING - live
 
 
-MOST_LIVE = _most_cached(_LINE, 0) - _FEWEST_CACHED
-"""A network with more live signals than this has no room for the narrowest strips."""
+def _strips(target: Target) -> list[int]:
+    """Returns the bytes that a strip may have, the most first. It is whole lines and words."""
+    unit = max(target.cpu.line_bytes, target.widest.size)
+    return [4 * unit, 2 * unit, unit]
 
 
-def crowded_lengths(rows: int, columns: int) -> list[bool]:
+def most_live_signals(target: Target) -> int:
+    """A network with more live signals than this has no room for the narrowest strips."""
+    return _most_cached(_strips(target)[-1], 0) - _FEWEST_CACHED
+
+
+@cache
+def crowded_lengths(rows: int, columns: int, cpu: Cpu) -> list[bool]:
     """Says for each block length, modulo the cache's period, whether the blocks overfill a set."""
+    period = cpu.l1.size // cpu.l1.ways
 
     def sharing(length: int) -> int:
         blocks = chain(range(rows), range(columns))
-        return sum(block * length % _CACHE_PERIOD < _LINE for block in blocks)
+        return sum(block * length % period < cpu.line_bytes for block in blocks)
 
-    counts = [sharing(length) for length in range(_CACHE_PERIOD)]
+    counts = [sharing(length) for length in range(period)]
     # Blocks that start a little before the first crowd its set as those a little after do.
-    return [max(counts[length], counts[-length]) > _WAYS for length in range(_CACHE_PERIOD)]
+    return [max(counts[length], counts[-length]) > cpu.l1.ways for length in range(period)]
 
 
-def strips_kernel(network: Network, word: Type) -> tuple[Kernel, int] | None:
+def strips_kernel(network: Network, target: Target) -> tuple[Kernel, int] | None:
     """Returns the kernel and the bytes of its strip, or None if too many signals are live."""
     if is_unrolled(network):
-        return _unrolled(network, word)
+        return _unrolled(network, target)
     network = min(network, depth_first(network), key=most_live)
     live = most_live(network)
-    for strip in _STRIPS:
+    for strip in _strips(target):
         cached = _most_cached(strip, live)
         if cached >= _FEWEST_CACHED:
-            return _tabled(network, word, strip, min(cached, network.inputs)), strip
+            return _tabled(network, target.widest, strip, min(cached, network.inputs)), strip
     return None
 
 
@@ -66,18 +69,20 @@ def _copy(to: Pointer, source: Pointer, strip: int, word: Type) -> None:
         (to + at).store((source + at).load(word))
 
 
-def _unrolled(network: Network, word: Type) -> tuple[Kernel, int]:
-    height, width = len(network.outputs), network.inputs
-    strip = next(size for size in _STRIPS if (height + width) * size <= _UNROLLED_BUDGET)
+def _unrolled(network: Network, target: Target) -> tuple[Kernel, int]:
+    word, height, width = target.widest, len(network.outputs), network.inputs
+    strip = next(size for size in _strips(target) if (height + width) * size <= _UNROLLED_BUDGET)
     k = begin("apply_strips", network, strip, "in straight-line code, on strips of the blocks")
     out, source, length = k.output("out", None), k.input("in", None), k.count("len")
 
-    def copies(name: str, count: int) -> Blocks | None:
-        return Blocks(k.scratch(name, count * strip), strip) if count > _FEW_BLOCKS else None
+    def copies(name: str, count: int) -> ByteBlocks | None:
+        if count <= target.cpu.l1.ways // 2:
+            return None  # So few rows, or columns, can share a set of the cache.
+        return ByteBlocks(k.scratch(name, count * strip), strip)
 
     column_copies, row_copies = copies("columns", width), copies("rows", height)
     for start in offsets(k, length, strip):
-        columns, rows = Blocks(source + start, length), Blocks(out + start, length)
+        columns, rows = ByteBlocks(source + start, length), ByteBlocks(out + start, length)
         if column_copies:
             for column in k.loop(width):
                 _copy(column_copies[column], columns[column], strip, word)
@@ -102,8 +107,8 @@ def _stage_tables(k: Builder, stages: Sequence[Stage]) -> tuple[Pointer, Pointer
     extents_doc = "The offset and bytes of each stage's loads, gates and stores, in 32 bits each."
     steps_doc = "Loads (place, column), gates (three places) and stores (place, row), in 16 bits."
     return (
-        k.table(Table("stages", struct.pack(f"<{len(extents)}I", *extents), extents_doc)),
-        number_table(k, "steps", steps, steps_doc),
+        k.table(Table.of_numbers("stages", extents, 4, extents_doc)),
+        k.table(Table.of_numbers("steps", steps, 2, steps_doc)),
     )
 
 

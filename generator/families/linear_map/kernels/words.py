@@ -1,18 +1,17 @@
-"""The kernel `apply`, which runs an XOR network on a word of each block at a time.
+"""The kernel `apply` runs an XOR network on a word of each block at a time.
 
 A small network is straight-line code. A large one would overflow the instruction cache and the
 stack, so its gates become a table of places that one short loop works through.
 """
 
-import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ....algebra.xor import Network
 from ....algebra.xor.tiles import depth_first
 from ....algorithms.minimise_xor import apply_network
 from ....contracts import BlockMatrixProduct
-from ....ir import W64, Builder, Index, Kernel, Pointer, Table, Type, word_type
+from ....ir import W64, Builder, Index, Kernel, Pointer, Table, Type
 from ....ir.indices import least
 from .places import Placement, place_whole
 
@@ -26,8 +25,8 @@ _REORDERING_LIMIT = 88 * 1024  # past which tiles in wider words pay for their e
 
 
 @dataclass(frozen=True)
-class Blocks:
-    """Runs of bytes that start `stride` bytes apart. Adding an offset moves all of them."""
+class ByteBlocks:
+    """These runs of bytes start `stride` bytes apart. Adding an offset moves all of them."""
 
     first: Pointer
     stride: Index | int
@@ -35,8 +34,8 @@ class Blocks:
     def __getitem__(self, number: Index | int) -> Pointer:
         return self.first + number * self.stride
 
-    def __add__(self, offset: Index) -> "Blocks":
-        return Blocks(self.first + offset, self.stride)
+    def __add__(self, offset: Index) -> "ByteBlocks":
+        return ByteBlocks(self.first + offset, self.stride)
 
 
 def _stack_words(network: Network) -> int:
@@ -77,30 +76,29 @@ def offsets(k: Builder, length: Index, size: int) -> Iterator[Index]:
         yield least(start, length - size)
 
 
-def number_table(k: Builder, name: str, numbers: Iterable[int], doc: str) -> Pointer:
-    """Returns a table of 16-bit numbers."""
-    return k.table(Table(name, b"".join(struct.pack("<H", number) for number in numbers), doc))
-
-
 def apply_kernel(network: Network, widest: Type) -> tuple[Kernel, Type]:
     """Returns the kernel, and the word that it works in: it needs blocks at least that long."""
     placement, unrolled, words = place_whole(network), is_unrolled(network), _stack_words(network)
     word = widest
     while word != W64 and words * word.size > _STACK_BUDGET:
-        word = word_type(word.bits // 2)
+        word = word.half
     method = "in straight-line code" if unrolled else "read from a table"
     k = begin("apply", network, word.size, method)
     out, source, length = k.output("out", None), k.input("in", None), k.count("len")
     scratch = None if unrolled else k.scratch("signals", placement.count * word.size)
     for at in offsets(k, length, word.size):
         if scratch is None:
-            straight_line(k, network, word, Blocks(out + at, length), Blocks(source + at, length))
+            straight_line(
+                k, network, word, ByteBlocks(out + at, length), ByteBlocks(source + at, length)
+            )
         else:
             _tabled(k, placement, network.inputs, word, scratch, out + at, source + at, length)
     return k.finish(), word
 
 
-def straight_line(k: Builder, network: Network, word: Type, out: Blocks, source: Blocks) -> None:
+def straight_line(
+    k: Builder, network: Network, word: Type, out: ByteBlocks, source: ByteBlocks
+) -> None:
     """Emits one pass through the network, on the first word of each block."""
     sums = apply_network(network, lambda column: source[column].load(word))
     values = [k.const(word, 0) if value is None else value for value in sums]
@@ -122,13 +120,14 @@ def _tabled(
         return signals + entry.load_index(2) * word.size
 
     flat = [number for gate in placement.gates for number in gate]
-    outputs = number_table(k, "outputs", placement.outputs, "The place of each row, in 16 bits.")
+    doc = "The place of each row, in 16 bits."
+    outputs = k.table(Table.of_numbers("outputs", placement.outputs, 2, doc))
     (signals + columns * word.size).store(k.const(word, 0))
     for column in k.loop(columns):
         (signals + column * word.size).store((source + column * length).load(word))
     for at in k.loop(2 * len(flat), stride=6):
         doc = "Each gate's place and its operands', in 16 bits each."
-        gate = number_table(k, "gates", flat, doc) + at
+        gate = k.table(Table.of_numbers("gates", flat, 2, doc)) + at
         place(gate).store(place(gate + 2).load(word) ^ place(gate + 4).load(word))
     for row in k.loop(len(placement.outputs)):
         (out + row * length).store(place(outputs + 2 * row).load(word))

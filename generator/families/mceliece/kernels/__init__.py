@@ -1,1 +1,1 @@
-"""Kernels for binary Goppa codes: decoding, key generation and encapsulation."""
+"""These are the kernels that are particular to Classic McEliece."""

@@ -1,4 +1,4 @@
-"""The syndromes of a batch, as one product of bit matrices.
+"""The syndromes of a batch are one product of bit matrices.
 
 A received word is zero past its first mt places, so only those columns of the parity-check matrix
 of g^2 count. They are made from the key once for the whole batch. With a ciphertext in each column
@@ -10,63 +10,58 @@ from functools import cached_property
 
 from ....algebra.dual_basis import dual_matrices
 from ....algebra.integers import ceil_div
-from ....algorithms.elimination import Product, tiles
-from ....algorithms.elimination.products import Shape
-from ....algorithms.elimination.tiles import BANDS, LAYOUT, SIDE, TILE_BYTES, Matrix
+from ....algorithms.elimination import TileProduct, tiles
+from ....algorithms.elimination.products import ProductSize
+from ....algorithms.elimination.tiles import BANDS, LAYOUT, SIDE, TILE_BYTES, TiledMatrix
 from ....algorithms.minimise_xor import apply_matrix
 from ....fields.bitsliced.factors import Factors
 from ....fields.bitsliced.lanes import lane_mask
 from ....ir import W64, Builder, Index, Kernel, Pointer
 from ....ir.indices import least
-from .benes import to_code_order
-from .code import Code
+from ....ir.layout import Array, Layout, Workspace
+from .code import McElieceCode
 
 
 @dataclass(frozen=True)
 class MatrixSyndromes:
     """The left factor exists a patch at a time: a word of columns, and the rows of SIDE sums."""
 
-    code: Code
-    benes: Kernel
-    product: Product
+    code: McElieceCode
+    product: TileProduct
     ciphertext_bytes: int
 
     @property
     def _depth(self) -> int:
-        """Slabs of the ciphertexts."""
-        return -(-self.code.m * self.code.t // SIDE)
+        """The ciphertexts take this many slabs."""
+        return ceil_div(self.code.m * self.code.t, SIDE)
 
     @property
     def _slabs(self) -> int:
-        """Slabs of the sums."""
-        return -(-2 * self.code.m * self.code.t // SIDE)
+        """The sums take this many slabs."""
+        return ceil_div(2 * self.code.m * self.code.t, SIDE)
 
     @property
     def _stride(self) -> int:
-        """Bytes in a slab that is a word wide."""
-        return SIDE * self.code.sliced.word.size
+        """A slab that is a word wide has this many bytes."""
+        return SIDE * self.code.sliced.kind.size
 
     @property
     def _blocks(self) -> int:
-        return -(-self.code.m * self.code.t // self.code.sliced.lanes)
+        return ceil_div(self.code.m * self.code.t, self.code.sliced.width)
 
-    @property
-    def _parts(self) -> dict[str, int]:
-        patch, blocks = self.code.m * self._stride, self._blocks * self.code.sliced.size
-        return {
-            "points": blocks,
-            "weights": blocks,
-            "field": self.code.value_bytes,
-            "rows": patch,
-            "patch": patch,
-            "picks": self.product.parts * self._stride,
-            "ciphertexts": self._depth * self._stride,
-            "result": self._slabs * self._stride,
-        }
-
-    @property
-    def work_bytes(self) -> int:
-        return sum(self._parts.values())
+    @cached_property
+    def work(self) -> Layout:
+        sliced, stride = self.code.sliced, self._stride
+        return Layout(
+            points=Array(sliced.size, self._blocks),
+            weights=Array(sliced.size, self._blocks),
+            field=Array(self.code.value_bytes),
+            rows=Array(stride, self.code.m),
+            patch=Array(stride, self.code.m),
+            picks=Array(stride, self.product.parts),
+            ciphertexts=Array(stride, self._depth),
+            result=Array(stride, self._slabs),
+        )
 
     @cached_property
     def _first_places_kernel(self) -> Kernel:
@@ -78,11 +73,11 @@ class MatrixSyndromes:
         )
         out, values = k.output("out", self._blocks * sliced.size), k.input("values", None)
         control, bits = k.input("control", None), k.scratch("bits", code.q // 8)
-        word = sliced.word
+        word = sliced.kind
         for plane in k.loop(sliced.size, stride=word.size):
             for i in k.loop(code.blocks):
                 (bits + i * word.size).store((values + plane + i * sliced.size).load(word))
-            to_code_order(k, code, self.benes, bits, control)
+            code.benes.apply(k, bits, control)
             for i in k.loop(self._blocks):
                 (out + plane + i * sliced.size).store((bits + i * word.size).load(word))
         return k.finish()
@@ -112,31 +107,32 @@ class MatrixSyndromes:
             method=self.product.method,
         )
         pointers = k.inout("c", None), k.input("a", None), k.input("b", None)
-        c, a, b = (Matrix(start, self._stride) for start in pointers)
-        picks = k.output("picks", self._parts["picks"])
-        self.product.add(k, c, a, b, Shape(k.count("slabs"), k.count("depth"), self._stride), picks)
+        c, a, b = (TiledMatrix(start, self._stride) for start in pointers)
+        picks = k.output("picks", self.work.member("picks").size)
+        size = ProductSize(k.count("slabs"), k.count("depth"), self._stride)
+        self.product.add(k, c, a, b, size, picks)
         return k.finish()
 
     def _elements(self, k: Builder, field: Pointer) -> None:
-        """Every element, in field order."""
+        """Writes every element, in field order."""
         sliced = self.code.sliced
-        word, lane_bits = sliced.word, sliced.lane_bits
+        word, lane_bits = sliced.kind, sliced.lane_bits
         in_lanes = [k.const(word, lane_mask(word, p, 1)) for p in range(lane_bits)]
         for i in k.loop(self.code.blocks):
             digits = (-((i >> p) & 1).data() for p in range(self.code.m - lane_bits))
-            in_words = [digit.splat(word) if word.is_vector else digit for digit in digits]
+            in_words = [digit.splat(word) for digit in digits]
             (field + i * sliced.size).store_words([*in_lanes, *in_words][::-1])
 
     def _gather(self, k: Builder, matrix: Pointer, ct: Pointer, count: Index) -> None:
-        """A byte of a ciphertext is a byte of a tile as it stands."""
-        whole, rest = divmod(-(-self.code.m * self.code.t // 8), BANDS)
+        """Puts a ciphertext in each column. Its bytes are bytes of tiles as they stand."""
+        whole, rest = divmod(self.code.syndrome_bytes, BANDS)
 
         def copy(column: Pointer, source: Pointer, slab: Index, bands: int) -> None:
             for band in range(bands):
                 byte = (source + slab * BANDS + band).load(W64, 1)
                 (column + slab * self._stride + band * SIDE).store(byte, 1)
 
-        k.clear(matrix, self._parts["ciphertexts"], self.code.sliced.word)
+        k.clear(matrix, self.work.member("ciphertexts").size, self.code.sliced.kind)
         for i in k.loop(count):
             place = (i >> (SIDE.bit_length() - 1)) * TILE_BYTES + (i & (SIDE - 1))
             column = matrix + Index.of(place.value())
@@ -156,14 +152,12 @@ class MatrixSyndromes:
             "`work` is left holding secrets.",
             method="The first columns of the parity-check matrix, times the ciphertexts.",
         )
-        sums, start = k.output("sums", slabs * stride), k.output("work", self.work_bytes)
+        sums = k.output("sums", slabs * stride)
+        work = Workspace(k.output("work", self.work.size), self.work)
         ct, count = k.input("ct", None), k.count("count")
         weights, control = k.input("weights", code.value_bytes), k.input("control", None)
-        work = {}
-        for name, length in self._parts.items():
-            work[name], start = start, start + length
-        prefix = "" if sliced.word == code.widest else "narrow_"
-        from_rows = tiles.from_rows_kernel(sliced.word, prefix)
+        prefix = "" if sliced.kind == code.target.widest else "narrow_"
+        from_rows = tiles.from_rows_kernel(sliced.kind, prefix)
         with k.step("the support and its weights"):
             self._elements(k, work["field"])
             k.call(self._first_places_kernel, work["points"], work["field"], control)
@@ -174,18 +168,18 @@ class MatrixSyndromes:
         with k.step("a ciphertext in each column"):
             self._gather(k, work["ciphertexts"], ct, count)
         with k.step("the product"):
-            k.clear(work["rows"], self._parts["rows"], sliced.word)
-            k.clear(work["result"], self._parts["result"], sliced.word)
-            across = sliced.lanes // SIDE
+            k.clear(work["rows"], self.work.member("rows").size, sliced.kind)
+            k.clear(work["result"], self.work.member("result").size, sliced.kind)
+            across = sliced.width // SIDE
             for group in k.loop(ceil_div(terms, SIDE)):
                 powers, top = least(terms - group * SIDE, SIDE), group * code.m
-                height, c = least(slabs - top, code.m), work["result"] + top * stride
+                height, c = least(slabs - top, code.m), work["result", top]
                 for block in k.loop(self._blocks):
-                    weight, x = (work[name] + block * size for name in ("weights", "points"))
+                    weight, x = (work[name, block] for name in ("weights", "points"))
                     k.call(self._powers_kernel, work["rows"], weight, x, powers)
                     k.call(from_rows, work["patch"], work["rows"], height, stride)
-                    b = work["ciphertexts"] + block * across * stride
+                    b = work["ciphertexts", block * across]
                     depth = least(self._depth - block * across, across)
                     k.call(self._product_kernel, c, work["patch"], b, work["picks"], height, depth)
-        k.call(tiles.to_rows_kernel(sliced.word, prefix), sums, work["result"], slabs, stride)
+        k.call(tiles.to_rows_kernel(sliced.kind, prefix), sums, work["result"], slabs, stride)
         return k.finish()

@@ -1,4 +1,4 @@
-"""The syndrome (I | T) e, from the public key as it is stored.
+"""Encoding computes the syndrome (I | T) e from the public key as it is stored.
 
 Reading the key takes most of the time. It is cut into eight bands that are read side by side, a row
 of each at a time, in rising order: a CPU prefetches eight long streams much better than eight
@@ -15,14 +15,15 @@ from operator import or_
 
 from ....algebra.integers import ceil_div, round_up
 from ....fields.bitsliced.lanes import exchange
-from ....ir import W64, Builder, Carried, Index, Kernel, Pointer, Type, Value
+from ....ir import W64, Builder, Carried, Index, Kernel, Pointer, Type, Value, word_type
 
 _BANDS = 8
 _UNROLLED_WORDS = 16
+_MOST_SIGNS = 32  # from one word, so that a W64 still holds them after a shift by up to 7
 
 
 def _parities(sums: Sequence[Value]) -> Value:
-    """Bit i of the low byte is the parity of sums[i], for eight words."""
+    """Returns a word whose bit i is the parity of sums[i], for eight sums."""
     word = sums[0].type
     lane = word.bits // _BANDS
     parts = dict(enumerate(sums))
@@ -42,13 +43,13 @@ def _parities(sums: Sequence[Value]) -> Value:
 
 
 def spare_bytes(word: Type) -> int:
-    """The zero bytes that must follow e."""
+    """Returns how many zero bytes must follow e."""
     return word.size + 8
 
 
 @dataclass(frozen=True)
 class _Row:
-    """How a row of T is cut into words."""
+    """It cuts a row of T into words."""
 
     word: Type
     columns: int
@@ -59,7 +60,7 @@ class _Row:
 
     @property
     def body(self) -> int:
-        """The bytes in whole words before the last."""
+        """The whole words before the last have this many bytes."""
         return (self.size - 1) // self.word.size * self.word.size
 
     @property
@@ -82,7 +83,7 @@ class _Row:
     def products(
         self, k: Builder, rows: Sequence[Pointer], factor: Pointer, seen: Carried
     ) -> Value:
-        """Bit i is the scalar product with rows[i]. `seen` collects the rows' last words."""
+        """Returns the scalar product with rows[i] in bit i. `seen` gathers their last words."""
         word, zero = self.word, k.const(self.word, 0)
         sums = Carried([zero] * len(rows))
 
@@ -91,9 +92,8 @@ class _Row:
             sums.values = [total ^ (x & part) for total, x in zip(sums.values, words, strict=True)]
 
         unrolled = self.body <= _UNROLLED_WORDS * word.size
-        for at in (
-            range(0, self.body, word.size) if unrolled else k.loop(self.body, sums, word.size)
-        ):
+        offsets = range(0, self.body, word.size) if unrolled else k.loop(self.body, sums, word.size)
+        for at in offsets:
             add([(row + at).load(word) for row in rows], at)
         ends = [(row + (self.size - self.last_size)).load(word, self.last_size) for row in rows]
         add(ends, self.body)
@@ -130,11 +130,12 @@ def encode_kernel(word: Type, n: int, r: int) -> Kernel:
             (by_row + i).store(row.products(k, rows, factor, seen), 1)
     with k.step("the bits in the order of the rows"):
         k.clear(by_band, padded + 2 * W64.size, W64)
-        for i in k.loop(padded // size):
-            results = (by_row + i * size).load(word)
+        piece = word_type(8 * min(size, _MOST_SIGNS))
+        for i in k.loop(padded // piece.size):
+            results = (by_row + i * piece.size).load(piece)
             for band in range(_BANDS):
                 byte, bit = divmod(band * height, 8)
-                place = by_band + byte + i * (size // 8)
+                place = by_band + byte + i * (piece.size // 8)
                 place.store(place.load(W64) | ((results << (7 - band)).signs() << bit))
     with k.step("the identity matrix"):
         for at, length in k.pieces(height, W64):

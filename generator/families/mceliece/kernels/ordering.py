@@ -1,13 +1,13 @@
-"""FieldOrdering: the secret permutation, from sorting q random numbers with their indices."""
+"""FieldOrdering makes the secret permutation, by sorting q random numbers with their indices."""
 
-from ....algorithms.sorting import Network
+from ....algorithms.sorting import SortingNetwork
 from ....ir import W64, Builder, Carried, Kernel
 
 _INDEX_BITS = 16
 
 
-def ordering_kernel(network: Network) -> Kernel:
-    """`network` sorts q lanes of 64 bits."""
+def ordering_kernel(network: SortingNetwork) -> Kernel:
+    """Returns the kernel for a `network` that sorts q lanes of 64 bits."""
     q = 1 << network.digits
     k = Builder(
         "field_ordering",

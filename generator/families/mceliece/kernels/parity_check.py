@@ -1,7 +1,7 @@
-"""The parity-check matrix, a word of columns at a time: row i m + b is bit b of alpha^i / g(alpha).
+"""The parity-check matrix has bit b of alpha^i / g(alpha) in row i m + b.
 
-A block of the bitsliced powers is m of those rows as it stands. Elimination wants whole tiles, so
-the matrix is bordered at the top and on the left:
+It is made a word of columns at a time. Elimination wants whole tiles, so the matrix is bordered at
+the top and on the left:
 
     ( I  0 )
     ( *  M )
@@ -10,11 +10,11 @@ Whatever stands at *, this reduces to the reduced form of M with the same border
 pivots, which the semi-systematic form may move, are exactly the last panel.
 """
 
-from ....algorithms.elimination.tiles import LAYOUT, SIDE, TILE_BYTES, identity
+from ....algorithms.elimination.tiles import LAYOUT, SIDE, TILE_BYTES, band_word, identity
+from ....algorithms.goppa import parity_check_rows
 from ....fields.bitsliced import Bitsliced, Block
 from ....fields.bitsliced.slicing import slice_kernel
-from ....ir import Builder, Kernel, Pointer
-from .goppa import in_every_lane
+from ....ir import Builder, Index, Kernel
 
 
 def border(rows: int) -> int:
@@ -22,40 +22,34 @@ def border(rows: int) -> int:
 
 
 def rows_kernel(sliced: Bitsliced, t: int) -> Kernel:
-    above = border(sliced.degree * t) * sliced.word.size
+    above = border(sliced.degree * t) * sliced.kind.size
     k = Builder(
         "parity_check_rows",
-        f"{sliced.lanes} columns of the parity-check matrix, as one word for each row, under "
+        f"{sliced.width} columns of the parity-check matrix, as one word for each row, under "
         f"{border(sliced.degree * t)} rows of zeros.",
         layout=f"Each entry of pi is 2 bytes, and is an element of the support with its "
         f"{sliced.degree} bits reversed. g is monic; its {t} low coefficients take 2 bytes each.",
         method="Horner's rule for g, one inversion, and a product for each power.",
     )
     rows = k.output("rows", above + t * sliced.size)
-    pi, g = k.input("pi", 2 * sliced.lanes), k.input("g", 2 * t)
-    reversed_support, powers = k.scratch("support", sliced.size), rows + above
+    pi, g = k.input("pi", 2 * sliced.width), k.input("g", 2 * t)
+    reversed_support = k.scratch("support", sliced.size)
 
-    def times_alpha(at: Pointer) -> Block:
-        return sliced.mul(sliced.load(at), sliced.load(reversed_support)[::-1])
+    def coefficient(i: Index | int) -> Block:
+        return sliced.load_splat(g + 2 * (t - 1 - i), 2)
 
-    k.clear(rows, above, sliced.word)
+    k.clear(rows, above, sliced.kind)
     k.call(slice_kernel(sliced, 2), reversed_support, pi, 1)
-    with k.step("1 / g(alpha)"):
-        powers.store_words(sliced.constant(k, 1))
-        for i in k.loop(t):
-            product = times_alpha(powers)
-            powers.store_words(sliced.add(product, in_every_lane(sliced, g + 2 * (t - 1 - i))))
-        k.call(sliced.inv_kernel, powers, powers)
-    with k.step("times each power of alpha"):
-        for at in k.loop((t - 1) * sliced.size, stride=sliced.size):
-            (powers + at + sliced.size).store_words(times_alpha(powers + at))
+    parity_check_rows(
+        k, sliced, rows + above, lambda: sliced.load(reversed_support)[::-1], coefficient, t
+    )
     return k.finish()
 
 
 def border_kernel(sliced: Bitsliced, t: int) -> Kernel:
-    size = border(sliced.degree * t)
+    size, word = border(sliced.degree * t), band_word(sliced.kind)
     k = Builder("border_ones", f"sets the first {size} bits of the diagonal.", layout=LAYOUT)
     tile = k.inout("tile", TILE_BYTES)
-    for at, ones in identity(k, sliced.word, size):
-        (tile + at).store((tile + at).load(sliced.word) | ones)
+    for at, ones in identity(k, word, size):
+        (tile + at).store((tile + at).load(word) | ones)
     return k.finish()

@@ -1,4 +1,4 @@
-"""The syndrome S_i = sum of x^i / g(x)^2 over the set bits of a word, for i < 2t.
+"""The syndrome has the sums S_i of x^i / g(x)^2 over the set bits of a word, for i < 2t.
 
 It is the transpose of this: evaluate a polynomial at every x, and keep of each value one bit, its
 inner product with the weight 1 / g(x)^2. That program is written here, and the pass derives the
@@ -12,10 +12,10 @@ from ....algorithms.minimise_xor import apply_matrix
 from ....contracts import GoppaSyndrome
 from ....ir import Builder, Kernel
 from ....passes.transpose import transpose
-from .code import Code
+from .code import McElieceCode
 
 
-def weights_kernel(code: Code) -> Kernel:
+def weights_kernel(code: McElieceCode) -> Kernel:
     sliced = code.sliced
     k = Builder(
         "goppa_weights",
@@ -33,18 +33,14 @@ def weights_kernel(code: Code) -> Kernel:
     return k.finish()
 
 
-def sum_blocks(code: Code) -> int:
-    return -(-2 * code.t // code.sliced.lanes)
-
-
-def syndrome_kernel(code: Code) -> Kernel:
+def syndrome_kernel(code: McElieceCode) -> Kernel:
     sliced, fft = code.sliced, code.transform("long_fft", 2 * code.t)
     k = Builder(
         "weighted_values",
         "one bit of a polynomial's value at each point.",
         layout=f"{sliced.layout} `bits` and `weights` are in field order, and `sums` in its own.",
     )
-    sums = k.inout("sums", sum_blocks(code) * sliced.size)
+    sums = k.inout("sums", fft.term_blocks * sliced.size)
     bits, weights = k.output("bits", code.q // 8), k.input("weights", code.value_bytes)
     values = k.inout("work", code.value_bytes)
     coefficients = k.scratch("coefficients", fft.coefficient_bytes)
@@ -54,7 +50,7 @@ def syndrome_kernel(code: Code) -> Kernel:
         for i in k.loop(code.blocks):
             at = i * sliced.size
             pairs = zip(sliced.load(values + at), sliced.load(weights + at), strict=True)
-            (bits + i * sliced.word.size).store(k.xor_all(value & w for value, w in pairs))
+            (bits + i * sliced.kind.size).store(k.xor_all(value & w for value, w in pairs))
             (values + at).store_words(sliced.constant(k, 0))
-    contract = GoppaSyndrome(code.field, sliced.lanes, code.t)
+    contract = GoppaSyndrome(code.field, sliced.width, code.t)
     return transpose(k.finish(), ("weights", *fft.FIXED), "syndrome", contract)

@@ -1,43 +1,40 @@
-"""The scalar side of Berlekamp-Massey on one sequence: d, b, and when the length changes.
+"""The scalars of Berlekamp-Massey on one sequence are d, b and the *slack* N - 2L.
 
-A scalar is kept as masks, each of which has one of its bits in every lane.
+An element is kept as masks, each of which has one of its bits in every lane. The slack is repeated
+in each `mask_lane`.
 """
 
 from collections.abc import Callable, Iterator
 
-from ....algebra.integers import ceil_div
-from ....fields.bitsliced import Bitsliced, Block
-from ....fields.bitsliced.factors import Factors
-from ....ir import V256, Builder, Carried, Index, Type, Value
+from ...algebra.integers import ceil_div
+from ...fields.bitsliced import Bitsliced, Block
+from ...fields.bitsliced.factors import Factors
+from ...fields.bitsliced.lanes import mask_lane
+from ...ir import Builder, Carried, Index, Value
 
 Discrepancy = Callable[[Index], Block]
 Steps = Iterator[tuple[Index, Value]]  # the step's number, and all ones if the length changes
 
 
-def lane_of(word: Type) -> int:
-    """The width in which masks are made, and in which the *slack* N - 2L is repeated."""
-    return 32 if word.is_vector else 64
-
-
 def interleaved(even: Value, odd: Value) -> Value:
-    """Lanes of 32 bits from each in turn."""
+    """Takes lanes of 32 bits from each word in turn."""
     count = even.type.bits // 32
     return even.shuffle([i + count * (i & 1) for i in range(count)], 32, odd)
 
 
 def _advance(slack: Value, nonzero: Value) -> tuple[Value, Value]:
-    """Whether the length changes, and the next slack."""
-    lane = lane_of(slack.type)
+    """Returns whether the length changes, and the next slack."""
+    lane = mask_lane(slack.type)
     swap = nonzero.without(slack.sar(lane - 1, lane))
     return swap, swap.select(~slack, slack.add(1, lane))
 
 
-class Plain:
-    """A mask for each coefficient."""
+class MaskScalars:
+    """It keeps a mask for each coefficient of a scalar."""
 
     def __init__(self, cells: Bitsliced, b: Block, slack: Value) -> None:
         self._k, self._cells, self.slack = slack.builder, cells, slack
-        self._b = self._k.shared_scratch(f"scalars{cells.lanes}", 2 * cells.size)
+        self._b = self._k.shared_scratch(f"scalars{cells.width}", 2 * cells.size)
         self._d = self._b + cells.size
         self._b.store_words(b)
 
@@ -58,12 +55,12 @@ class Plain:
         (self.slack,) = slack.values
 
     def combine(self, u: Block, t: Block) -> Block:
-        """b u + d t."""
+        """Returns b u + d t."""
         return self._cells.dot([(u, self.b), (t, self._cells.load(self._d))])
 
 
-class Packed:
-    """Prepared factors, for 256-bit words. It starts from b = 1 and a slack of 0.
+class PreparedScalars:
+    """It keeps the scalars as prepared factors, and starts from b = 1 and a slack of 0.
 
     All the bits of a prepared scalar fit one word, which is a linear function of the scalar. A
     comparison makes several masks of 4 bytes from it, and a load repeats one in every lane.
@@ -73,24 +70,26 @@ class Packed:
 
     def __init__(self, k: Builder, cells: Bitsliced, paired: bool) -> None:
         self._k, self._factors, self._paired = k, Factors(cells), paired
+        self._word = cells.kind
         self._mask_bytes = 8 if paired else 4
-        self._together = V256.size // self._mask_bytes
+        self._together = self._word.size // self._mask_bytes
         self._words = ceil_div(len(self._factors.rows), self._together)
-        assert self._words + cells.degree <= 32
-        self._masks = k.scratch("masks", (1 if paired else 2) * self._words * V256.size)
-        self._b, self.slack = k.const(V256, self._pack(1)), k.const(V256, 0)
+        assert self._words + cells.degree <= 32, "a scalar must fit a lane of 32 bits"
+        self._masks = k.scratch("masks", (1 if paired else 2) * self._words * self._word.size)
+        self._b, self.slack = k.const(self._word, self._pack(1)), k.const(self._word, 0)
 
     def _pack(self, element: int) -> int:
         """Each lane has its share of the prepared bits, and above them the element itself."""
         lanes = [element << self._words] * self._together
         for i, row in enumerate(self._factors.rows):
             lanes[i % self._together] |= ((row & element).bit_count() % 2) << (i // self._together)
-        return sum(lanes[4 * i // self._mask_bytes] << (32 * i) for i in range(V256.size // 4))
+        return sum(
+            lanes[4 * i // self._mask_bytes] << (32 * i) for i in range(self._word.size // 4)
+        )
 
-    @staticmethod
-    def _expand(packed: Value, first: int, count: int) -> list[Value]:
+    def _expand(self, packed: Value, first: int, count: int) -> list[Value]:
         bits = (1 << (first + i) for i in range(count))
-        return [(packed & V256.repeat(bit, 32)).eq(bit, 32) for bit in bits]
+        return [(packed & self._word.repeat(bit, 32)).eq(bit, 32) for bit in bits]
 
     @property
     def b(self) -> Block:
@@ -112,10 +111,10 @@ class Packed:
         self.slack, self._b = carried.values
 
     def combine(self, *rows: Block) -> Block:
-        """b u + d t. If paired, it takes one block with both, and leaves the halves to be added."""
+        """Returns b u + d t. If paired, one block holds both, and its halves remain to be added."""
 
         def reader(number: int) -> Callable[[int], Value]:
-            first = self._masks + number * self._words * V256.size
-            return lambda i: (first + i * self._mask_bytes).load_splat(V256, self._mask_bytes)
+            first = self._masks + number * self._words * self._word.size
+            return lambda i: (first + i * self._mask_bytes).load_splat(self._word, self._mask_bytes)
 
         return self._factors.dot([(row, reader(number)) for number, row in enumerate(rows)])

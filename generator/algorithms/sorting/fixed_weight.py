@@ -1,30 +1,32 @@
-"""FixedWeight: from one try's random numbers to t distinct positions, and from those to bits.
+"""These kernels turn one try's random numbers into t distinct positions, and those into bits.
 
 A running count marks the first t numbers that are in range, and the others become a filler above
 every position. Sorting then does two jobs: the positions come first, and equal ones meet.
 The network need only hold t numbers. It takes the draws in batches, and keeps the least so far.
 """
 
-from ....algebra.integers import ceil_div
-from ....algorithms.sorting import Network
-from ....ir import W64, Builder, Carried, Kernel, Type, Value
+from ...algebra.integers import ceil_div, round_up
+from ...ir import W64, Builder, Carried, Kernel, Value
+from ...targets import Target
+from .network import SortingNetwork
 
 LANE = 16
 _FILLER = (1 << (LANE - 1)) - 1
-_ACCUMULATORS = 7  # words of the error vector in registers, each with its lanes' numbers
+_FEWEST_WORDS = 8
 
 
-def sort_digits(word: Type, numbers: int) -> int:
-    """The least network for them: a power of two, and no less than one pass takes."""
-    return (max(numbers, (word.bits // LANE) << Network.depth) - 1).bit_length()
+def network_for(target: Target, t: int) -> SortingNetwork:
+    """Returns the least network that holds t positions, and has enough words to fill a pass."""
+    numbers = max(t, _FEWEST_WORDS * target.widest.bits // LANE)
+    return SortingNetwork(target, LANE, (numbers - 1).bit_length())
 
 
-def positions_bytes(network: Network, draws: int) -> int:
-    return -(-2 * draws // network.size) * network.size
+def positions_bytes(network: SortingNetwork, draws: int) -> int:
+    return round_up(2 * draws, network.size)
 
 
 def _running_sums(counts: Value) -> Value:
-    """Each lane plus all lanes below it. No sum may overflow its lane."""
+    """Adds to each lane all lanes below it. No sum may overflow its lane."""
     lanes = range(counts.type.bits // LANE)
     for digit in range(len(lanes).bit_length() - 1):
         run = 1 << digit
@@ -33,11 +35,11 @@ def _running_sums(counts: Value) -> Value:
 
 
 def _any(value: Value) -> Value:
-    """Nonzero if a lane of a mask is set."""
+    """Returns a W64 that is not zero if a lane of a mask is set."""
     return value.signs() if value.type.is_vector else value
 
 
-def positions_kernel(network: Network, m: int, n: int, t: int, draws: int) -> Kernel:
+def positions_kernel(network: SortingNetwork, m: int, n: int, t: int, draws: int) -> Kernel:
     word, size, lanes = network.word, network.word.size, network.lanes
     k = Builder(
         "error_positions",
@@ -68,10 +70,10 @@ def positions_kernel(network: Network, m: int, n: int, t: int, draws: int) -> Ke
             (positions + at).store(kept)
         if rest:
             drawn = (numbers + whole * size).load(word, rest) & repeated((1 << m) - 1)
-            absent = word.repeat(_FILLER, LANE) >> (8 * rest) << (8 * rest)
+            absent = word.repeat(_FILLER, LANE) & (-1 << (8 * rest))
             kept, count.values[0] = keep(drawn | absent, count.values[0])
             (positions + whole * size).store(kept)
-        used = (whole + bool(rest)) * size
+        used = round_up(2 * draws, size)
         for at in k.loop(room - used, stride=size):
             (positions + used + at).store(repeated(_FILLER))
         too_few = _any(repeated(t).gt(count.values[0], LANE))
@@ -92,19 +94,21 @@ def positions_kernel(network: Network, m: int, n: int, t: int, draws: int) -> Ke
     return k.finish(~(too_few | _any(state.values[1])).eq(0) & 1)
 
 
-def error_bytes(word: Type, n: int) -> int:
-    """What `error_bits` writes: whole words, in passes of equal length."""
-    passes, together = _passes(word, n)
-    return passes * together * word.size
+def error_bytes(network: SortingNetwork, n: int) -> int:
+    """Returns how much `error_bits` writes: whole words, in passes of equal length."""
+    passes, together = _passes(network, n)
+    return passes * together * network.word.size
 
 
-def _passes(word: Type, n: int) -> tuple[int, int]:
-    words = ceil_div(n, word.bits)
-    passes = ceil_div(words, _ACCUMULATORS)
+def _passes(network: SortingNetwork, n: int) -> tuple[int, int]:
+    """Returns the passes over the positions, and the words of the error vector in each."""
+    words = ceil_div(n, network.word.bits)
+    # Each word takes a second register for its lanes' numbers, and a position takes two.
+    passes = ceil_div(words, (network.target.registers(network.word) - 2) // 2)
     return passes, ceil_div(words, passes)
 
 
-def bits_kernel(network: Network, n: int, t: int) -> Kernel:
+def bits_kernel(network: SortingNetwork, n: int, t: int) -> Kernel:
     word, size = network.word, network.word.size
     lane = 32 if word.is_vector else 64
     lanes, entry = word.bits // lane, lane // 8
@@ -114,17 +118,17 @@ def bits_kernel(network: Network, n: int, t: int) -> Kernel:
         layout=f"The positions are the lowest ranks of {network.name}.",
         method=f"Each position offers its bit to every lane of {lane} bits, and one lane takes it.",
     )
-    e, positions = k.output("e", error_bytes(word, n)), k.input("positions", network.size)
+    e, positions = k.output("e", error_bytes(network, n)), k.input("positions", network.size)
     homes, bits = k.scratch("homes", t * entry), k.scratch("bits", t * entry)
     with k.step("each position's lane and bit"):
         for rank in k.loop(t):
             position = (positions + network.offset(rank)).load(W64, 2)
             (homes + rank * entry).store(position >> (lane.bit_length() - 1), entry)
             (bits + rank * entry).store(k.const(W64, 1) << (position & (lane - 1)), entry)
-    together = _passes(word, n)[1]
+    together = _passes(network, n)[1]
     with k.step("collect the bits"):
         first = Carried([k.const(word, sum(i << (lane * i) for i in range(lanes)))])
-        for at in k.loop(error_bytes(word, n), first, together * size):
+        for at in k.loop(error_bytes(network, n), first, together * size):
             numbers = [first.values[0].add(i * lanes, lane) for i in range(together + 1)]
             words = Carried([k.const(word, 0)] * together)
             for i in k.loop(t * entry, words, entry):

@@ -1,4 +1,4 @@
-"""Berlekamp-Massey across lanes: each lane finds the shortest recurrence of its own sequence.
+"""In a batch, each lane finds the shortest recurrence of its own sequence.
 
 A division costs little here, and halves the products of each update. It also keeps C_0 = 1.
 """
@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from ..algebra import bitmatrix, hankel
-from ..fields.bitsliced.arithmetic import SCHOOLBOOK_WORDS, Bitsliced, Block
-from ..fields.bitsliced.factors import Factors
-from ..ir import Builder, Carried, Kernel, Pointer, Value
-from ..ir.indices import least
-from .minimise_xor import apply_matrix
+from ...algebra import bitmatrix, hankel
+from ...fields.bitsliced.arithmetic import SCHOOLBOOK_WORDS, Bitsliced, Block
+from ...fields.bitsliced.factors import Factors
+from ...ir import Builder, Carried, Kernel, Pointer, Value
+from ...ir.indices import least
+from ..minimise_xor import apply_matrix
 
 # From this length up, it pays to prepare a factor, and to reduce a sum of products only once.
 _LONG = 16
@@ -28,7 +28,7 @@ def _sum_by_products(k: Builder, sliced: Bitsliced, d: Pointer, pairs: _Pairs) -
 
 def _sum_by_pieces(k: Builder, sliced: Bitsliced, d: Pointer, pairs: _Pairs) -> None:
     """The pieces of Karatsuba's method are summed apart, and joined once."""
-    word, pieces = sliced.word, hankel.pieces(sliced.degree, SCHOOLBOOK_WORDS)
+    word, pieces = sliced.kind, hankel.pieces(sliced.degree, SCHOOLBOOK_WORDS)
     diagonals = [each for piece in pieces for each in piece.diagonals]
     sums = k.scratch("sums", len(diagonals) * word.size)
     k.clear(sums, len(diagonals) * word.size, word)
@@ -73,7 +73,7 @@ def _update_kernel(sliced: Bitsliced, long: bool) -> Kernel:
         layout=sliced.layout,
     )
     c, b = k.inout("c", None), k.inout("b", None)
-    factor, swap = k.input("factor", sliced.size), k.input("swap", sliced.word.size)
+    factor, swap = k.input("factor", sliced.size), k.input("swap", sliced.kind.size)
     if long:
         factors = Factors(sliced)
         prepared = k.scratch("prepared", factors.size)
@@ -82,15 +82,15 @@ def _update_kernel(sliced: Bitsliced, long: bool) -> Kernel:
         old_b = sliced.load(b + at)
         product = factors.mul(old_b, prepared) if long else sliced.mul(old_b, sliced.load(factor))
         for i, (term, word) in enumerate(zip(product, old_b, strict=True)):
-            offset = at + i * sliced.word.size
-            old_c = (c + offset).load(sliced.word)
+            offset = at + i * sliced.kind.size
+            old_c = (c + offset).load(sliced.kind)
             (c + offset).store(old_c ^ term)
-            (b + offset).store(word ^ ((word ^ old_c) & swap.load(sliced.word)))
+            (b + offset).store(word ^ ((word ^ old_c) & swap.load(sliced.kind)))
     return k.finish()
 
 
 def _next_slack(slack: list[Value], swap: Value) -> list[Value]:
-    """N - 2L, a word for each binary digit: complemented where the length changes, else plus 1."""
+    """Returns the next N - 2L, a word a digit: its complement where L changes, else one more."""
     digits, carry = [], swap.builder.const(swap.type, -1)
     for digit in slack:
         digits.append(digit ^ (carry | swap))
@@ -99,8 +99,8 @@ def _next_slack(slack: list[Value], swap: Value) -> list[Value]:
 
 
 @dataclass(frozen=True)
-class Recurrences:
-    """For sequences of `terms` blocks and recurrences of length `length`, at most one past half.
+class BatchBerlekampMassey:
+    """It takes `terms` blocks, and expects recurrences of `length`, at most one past half that.
 
     The state starts with C. Behind it is a track along which B slides, a block for each term.
     """
@@ -115,16 +115,16 @@ class Recurrences:
 
     @property
     def previous_offset(self) -> int:
-        """Where the state has C as it was before the last term, if that term changed the length."""
+        """The state has here the C from before the last term, if that term changed the length."""
         return (self.length + 2) * self.sliced.size
 
     def solve(self, k: Builder, c: Pointer, sums: Pointer) -> Value:
-        """Fills the state at `c`, and gives the lanes whose shortest recurrence has that length.
+        """Fills the state at `c`, and returns the lanes whose shortest recurrence has that length.
 
         Terms of C above that degree are cut off.
         """
         sliced, terms, length = self.sliced, self.terms, self.length
-        size, word, long = sliced.size, sliced.word, length >= _LONG
+        size, word, long = sliced.size, sliced.kind, length >= _LONG
         d, inverse, last = (k.scratch(name, size) for name in ("d", "inverse", "last_inverse"))
         swap_at, track = k.scratch("swap", word.size), c + (length + 1) * size
         with k.step("C = 1, B = x, b = 1"):
@@ -139,10 +139,10 @@ class Recurrences:
                 slack.values = _next_slack(slack.values, swap)
             k.call(sliced.inv_kernel, inverse, d)
             k.call(sliced.mul_kernel, d, d, last, 1)
-            pairs = zip(sliced.load(last), sliced.load(inverse), strict=True)
-            last.store_words([old ^ ((old ^ new) & swap) for old, new in pairs])
+            kept = sliced.load(last)
+            sliced.store(last, sliced.select(swap, sliced.load(inverse), kept))
             b = track + (terms - n) * size  # one block back is B times x
             k.call(_update_kernel(sliced, long), c, b, d, swap_at, least(n + 1, length) + 1)
         wanted = terms - 2 * length
         wrong = [~digit if (wanted >> i) & 1 else digit for i, digit in enumerate(slack.values)]
-        return ~sliced.nonzero(wrong)
+        return sliced.is_zero(wrong)

@@ -1,4 +1,4 @@
-"""The control bits of the Benes network for a permutation, as the secret key stores them.
+"""This module finds the control bits of the Benes network for a secret permutation.
 
 The recursion runs level by level: level d has 2^d sub-networks, which the low d digits of a place
 tell apart, and sets layers d and 2m - 2 - d. A *layout* lists the digits of a place in the order in
@@ -7,20 +7,20 @@ a switch always joins two adjacent words. It then moves that digit to the top of
 the lanes while they still hold digits that the sorts must compare.
 """
 
-import struct
 from collections.abc import Sequence
 
-from ....algorithms.sorting import Network
-from ....fields.bitsliced.lanes import exchange
-from ....ir import W64, Builder, Index, Kernel, Pointer, Table
+from ...fields.bitsliced.lanes import exchange
+from ...ir import W64, Builder, Index, Kernel, Pointer, Table
+from ..sorting import SortingNetwork
 from .switches import HALF, LANE, packed_digits, switches_kernel
 
 
-def work_bytes(network: Network) -> int:
+def control_work_bytes(network: SortingNetwork) -> int:
+    """The work space has the state, two boxes of messages, and half as much for the switches."""
     return 7 * network.size // 2
 
 
-def _layouts(network: Network) -> list[list[int]]:
+def _layouts(network: SortingNetwork) -> list[list[int]]:
     lanes, words = network.lane_digits, network.word_digits
     layouts = [[*range(words, network.digits), *range(words)]]
     for level in range(network.digits - 1):
@@ -31,12 +31,12 @@ def _layouts(network: Network) -> list[list[int]]:
     return layouts
 
 
-def _starts(network: Network) -> Table:
-    """For each level, the place within its sub-network of each lane of word 0."""
+def _starts(network: SortingNetwork) -> Table:
+    """Returns, for each level, the place within its sub-network of each lane of word 0."""
     levels, lanes = range(network.lane_digits + 1), range(network.lanes)
-    places = [lane >> level << network.word_digits for level in levels for lane in lanes]
-    data = struct.pack(f"<{len(places)}I", *places)
-    return Table("switch_starts", data, "The places in word 0, for the first levels of a network.")
+    places = [(lane >> level) << network.word_digits for level in levels for lane in lanes]
+    doc = "The places in word 0, for the first levels of a network."
+    return Table.of_numbers("switch_starts", places, LANE // 8, doc)
 
 
 def _move_digits(k: Builder, number: Index, destinations: Sequence[int]) -> Index:
@@ -68,8 +68,8 @@ def _pack(k: Builder, layers: Sequence[Pointer], switches: Pointer, layout: Sequ
         (layers[1] + HALF // 8 * i).store(bits >> HALF, HALF // 8)
 
 
-def control_bits_kernel(network: Network) -> Kernel:
-    """`network` sorts q lanes of 32 bits."""
+def control_bits_kernel(network: SortingNetwork) -> Kernel:
+    """Returns the kernel for a permutation of as many places as `network` has lanes of 32 bits."""
     m, word, size = network.digits, network.word, network.size
     layer_bytes = (1 << m) // 16
     k = Builder(
@@ -79,7 +79,7 @@ def control_bits_kernel(network: Network) -> Kernel:
         method="Nassimi and Sahni's algorithm, on all sub-networks of one size together.",
     )
     out, pi = k.output("out", (2 * m - 1) * layer_bytes), k.input("pi", 2 << m)
-    state = k.output("work", work_bytes(network))
+    state = k.output("work", control_work_bytes(network))
     box, spare, switches = state + size, state + 2 * size, state + 3 * size
     starts = k.table(_starts(network))
     with k.step("the inverse of pi"):

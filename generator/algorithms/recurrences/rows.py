@@ -1,4 +1,4 @@
-"""Berlekamp-Massey with the terms of one sequence in the lanes, and no inversion.
+"""These steps of Berlekamp-Massey have one sequence in the lanes, and need no inversion.
 
 The usual form needs an inner product for the discrepancy and then an update, one after the other.
 Here the update also carries the discrepancies to come. With C the connection polynomial and S the
@@ -17,17 +17,18 @@ terms. It keeps the degree of C at most N, so that P cells are enough.
 
 from dataclasses import dataclass
 
-from ....algebra.integers import ceil_div
-from ....fields.bitsliced import Bitsliced, Block
-from ....ir import V128, V256, W64, Builder, Index, Pointer, Table, Type, Value
-from .multipliers import Packed, Plain, interleaved, lane_of
+from ...algebra.integers import ceil_div
+from ...fields.bitsliced import Bitsliced, Block
+from ...fields.bitsliced.lanes import lowest_bit_mask
+from ...ir import W64, Builder, Index, Pointer, Table, Type, Value, word_type
+from .scalars import MaskScalars, PreparedScalars, interleaved
 
-PAIRED_CELLS = V256.bits // 2
+_PREPARED_FROM_BITS = 256  # A narrower word holds too few masks to make prepared scalars pay.
 
 
 @dataclass(frozen=True)
 class Rows:
-    """A and T, as blocks of `sliced`. The work is done on words of `word`, which may be less."""
+    """A and T are blocks of `sliced`. The steps work on their low `word`, which may be narrower."""
 
     sliced: Bitsliced
     word: Type
@@ -36,10 +37,10 @@ class Rows:
 
     @property
     def cells(self) -> Bitsliced:
-        return Bitsliced(self.sliced.field, self.word)
+        return Bitsliced(self.sliced.algebra, self.word)
 
     def planes(self, block: Pointer) -> list[Pointer]:
-        return [block + at for at in range(0, self.sliced.size, self.sliced.word.size)]
+        return [block + at for at in range(0, self.sliced.size, self.sliced.kind.size)]
 
     def load(self, block: Pointer) -> Block:
         return [plane.load(self.word) for plane in self.planes(block)]
@@ -49,14 +50,8 @@ class Rows:
             plane.store(word)
 
 
-def lowest_cell(plane: Pointer, word: Type) -> Value:
-    """As a mask."""
-    lane = lane_of(word)
-    return plane.load_splat(word, lane // 8).shl(lane - 1, lane).sar(lane - 1, lane)
-
-
 def _one_down(word: Value, above: Value | None) -> Value:
-    """The lowest cell of `above` comes in at the top."""
+    """Shifts the cells down by one. The lowest cell of `above` comes in at the top."""
     count = word.type.bits // 64
     if count == 1:
         return word >> 1 if above is None else (word >> 1) ^ (above << 63)
@@ -68,7 +63,7 @@ def _one_down(word: Value, above: Value | None) -> Value:
 
 
 def _hole(k: Builder, span: int, place: Index) -> Pointer:
-    """`span` bytes of ones with a zero at bit `place`, which may be up to 8 bytes before them."""
+    """Points at `span` bytes of ones with a zero at bit `place`, which may be as low as -64."""
     ones = b"\xff" * (span + 8)
     data = ones + b"".join(bytes([255 ^ (1 << bit)]) + ones for bit in range(8))
     table = k.table(Table("holes", data, "Ones, with a hole at each bit of a byte in turn."))
@@ -76,23 +71,22 @@ def _hole(k: Builder, span: int, place: Index) -> Pointer:
     return table + Index.of(((place & 7) * (len(ones) + 1) + len(ones) + 8 - (place >> 3)).value())
 
 
-def run_separate(k: Builder, rows: Rows, terms: int) -> Plain | Packed:
-    """Each row in its own words. A must be zero from `terms` to the end of that word."""
+def run_separate(k: Builder, rows: Rows, terms: int) -> MaskScalars | PreparedScalars:
+    """Runs with each row in its own words. A must be zero from `terms` to that word's end."""
     word, size, count = rows.word, rows.sliced.size, ceil_div(terms, rows.word.bits)
     with k.step("C = 1, B = 0, b = 1"):
-        k.clear(rows.t, count * size, rows.sliced.word)
-        k.clear(rows.a + count * size, size, rows.sliced.word)
+        k.clear(rows.t, count * size, rows.sliced.kind)
+        k.clear(rows.a + count * size, size, rows.sliced.kind)
         block, cell = divmod(terms, word.bits)
         top = rows.a + block * size
         top.store(top.load(word) ^ (1 << cell))
         scalars = (
-            Packed(k, rows.cells, paired=False)
-            if word == V256
-            else Plain(rows.cells, rows.cells.constant(k, 1), k.const(word, 0))
+            PreparedScalars(k, rows.cells, paired=False)
+            if word.bits >= _PREPARED_FROM_BITS
+            else MaskScalars(rows.cells, rows.cells.constant(k, 1), k.const(word, 0))
         )
-    for n, swap in scalars.steps(
-        terms, lambda _: [lowest_cell(p, word) for p in rows.planes(rows.a)]
-    ):
+    planes = rows.planes(rows.a)
+    for n, swap in scalars.steps(terms, lambda _: [lowest_bit_mask(at, word) for at in planes]):
         hole = _hole(k, count * word.size, terms - 2 - n)
         for i in k.loop(count):
             a, t = rows.a + i * size, rows.t + i * size
@@ -107,28 +101,30 @@ def run_separate(k: Builder, rows: Rows, terms: int) -> Plain | Packed:
     return scalars
 
 
-def run_paired(k: Builder, rows: Rows, terms: int) -> Packed:
-    """Each 64 bits hold 32 cells of A and then the same of T, so that one product serves both."""
-    m, stride = rows.sliced.degree, 2 * V256.size
+def run_paired(k: Builder, rows: Rows, terms: int) -> PreparedScalars:
+    """Runs with 32 cells of A, then of T, in each 64 bits, so that one product serves both."""
+    word = word_type(2 * rows.word.bits)
+    m, stride, lanes = rows.sliced.degree, 2 * word.size, range(word.bits // 32)
     both = k.scratch("both", m * stride)
     planes, top = [both + i * stride for i in range(m)], both + terms // 32 * 8
     with k.step("C = 1, B = 0, b = 1"):
+        picks = [-1 if lane % 2 else lane // 2 for lane in lanes]
         for plane, source in zip(planes, rows.planes(rows.a), strict=True):
-            spread = source.load(V128).resize(V256).shuffle([0, -1, 1, -1, 2, -1, 3, -1], 32)
-            plane.store_words([spread, k.const(V256, 0)])
+            spread = source.load(rows.word).resize(word).shuffle(picks, 32)
+            plane.store_words([spread, k.const(word, 0)])
         top.store(top.load(W64) ^ (1 << (terms % 32)))
-    scalars = Packed(k, Bitsliced(rows.sliced.field, V256), paired=True)
-    for n, swap in scalars.steps(terms, lambda _: [lowest_cell(at, V256) for at in planes]):
+    scalars = PreparedScalars(k, Bitsliced(rows.sliced.algebra, word), paired=True)
+    for n, swap in scalars.steps(terms, lambda _: [lowest_bit_mask(at, word) for at in planes]):
         cell = terms + 30 - n  # 32 too high, so that it is never negative
-        keep = _hole(k, V256.size, 2 * cell - (cell & 31) - 32).load(V256)
-        words = [(plane.load(V256), (plane + 8).load(V256)) for plane in planes]
+        keep = _hole(k, word.size, 2 * cell - (cell & 31) - 32).load(word)
+        words = [(plane.load(word), (plane + 8).load(word)) for plane in planes]
         before = [interleaved(x.shr(1, 32) ^ above.shl(31, 32), x) for x, above in words]
-        distance = swap & V256.repeat(32, 64)
+        distance = swap & word.repeat(32, 64)
         for plane, old, halves in zip(planes, before, scalars.combine(before), strict=True):
             plane.store(interleaved(halves ^ (halves >> 32), (old << distance) & keep))
-        (both + V256.size).store(k.const(V256, 0))
+        (both + word.size).store(k.const(word, 0))
     with k.step("part the rows"):
-        parted = [plane.load(V256).shuffle([0, 2, 4, 6, 1, 3, 5, 7], 32) for plane in planes]
-        rows.store(rows.a, [word.resize(V128) for word in parted])
-        rows.store(rows.t, [word.high() for word in parted])
+        parted = [plane.load(word).shuffle([*lanes[::2], *lanes[1::2]], 32) for plane in planes]
+        rows.store(rows.a, [each.resize(rows.word) for each in parted])
+        rows.store(rows.t, [each.high() for each in parted])
     return scalars

@@ -1,4 +1,4 @@
-"""The outer switches of all Benes sub-networks of one size, 2^w places each, found together.
+"""The outer switches of all Benes sub-networks of one size, 2^w places, are found together.
 
 For a permutation P with inverse Q, let R[x] = P[Q[x ^ 1] ^ 1]. Switch j of the first layer is the
 parity of the least number on the cycle of R through 2j. The cycle through 2j + 1 is its mirror
@@ -15,24 +15,24 @@ switches, that makes w sorts, where a message fits one lane.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ....algorithms.sorting import Network
-from ....ir import Builder, Carried, Index, Kernel, Pointer, Value
+from ...ir import Builder, Carried, Index, Kernel, Pointer, Value
+from ..sorting import SortingNetwork
 
 LANE = 32
 HALF = 16  # a lane of the state is P + 2^HALF Q, and one of the switches first + 2^HALF last
 _LOW_HALF = (1 << HALF) - 1
 
 
-def packed_digits(network: Network) -> int:
-    """The greatest w for which a pair's number and two places fit one lane."""
+def packed_digits(network: SortingNetwork) -> int:
+    """Returns the greatest w for which a pair's number and two places fit one lane."""
     return (network.usable_bits + 1) // 3
 
 
 @dataclass(frozen=True)
-class _Post:
-    """The messages: in one box, or neighbours in the first and least numbers in the second."""
+class _Messages:
+    """They lie in one box, or the neighbours lie in one and the least numbers in another."""
 
-    network: Network
+    network: SortingNetwork
     boxes: Sequence[Pointer]
 
     @property
@@ -44,7 +44,7 @@ class _Post:
         return packed_digits(self.network) if self.packed else HALF
 
     def send(self, at: Index, u: Value, v: Value, least: tuple[Value, Value]) -> None:
-        """`least` is for the pairs of u and of v. An odd place receives the mirror image."""
+        """Writes to the pairs of u and v, each with its `least`. Odd places get mirror images."""
         word, width = u.type, self.width
         for side, (to, other) in enumerate([(u, v), (v, u)]):
             mirror = to & word.repeat(1, LANE)
@@ -58,7 +58,7 @@ class _Post:
                 (box + 2 * at + side * word.size).store(address | content)
 
     def receive(self, at: Index, least: Value) -> tuple[Value, Value, Value]:
-        """The new u, v and least number."""
+        """Returns the new u, v and least number."""
         word = least.type
         mask = word.repeat((1 << self.width) - 1, LANE)
         u, v = (self.boxes[0] + 2 * at).load_words(word, 2)
@@ -69,12 +69,12 @@ class _Post:
 
 
 def _switched(a: Value, b: Value, bit: Value) -> tuple[Value, Value]:
-    """Two numbers of HALF bits, exchanged where `bit` is 1."""
+    """Returns two numbers of HALF bits, exchanged where `bit` is 1."""
     difference = (a ^ b) & ((bit << HALF) - bit)
     return a ^ difference, b ^ difference
 
 
-def switches_kernel(network: Network, packed: bool) -> Kernel:
+def switches_kernel(network: SortingNetwork, packed: bool) -> Kernel:
     word, size, sort = network.word, network.word.size, network.runs_kernel
     k = Builder(
         "outer_switches" if packed else "outer_switches_wide",
@@ -88,14 +88,14 @@ def switches_kernel(network: Network, packed: bool) -> Kernel:
     state, switches = k.inout("state", network.size), k.output("switches", network.size // 2)
     box, spare = k.output("box", network.size), k.output("spare", network.size)
     start, w = k.input("start", size), k.count("w")
-    post = _Post(network, [box] if packed else [box, spare])
+    messages = _Messages(network, [box] if packed else [box, spare])
     ones, low_half = word.repeat(1, LANE), word.repeat(_LOW_HALF, LANE)
 
     def pairs(carried: Carried | None = None) -> Iterator[Index]:
         return k.loop(network.size // 2, carried, size)
 
     def numbered_pairs() -> Iterator[tuple[Index, Value]]:
-        """Each pair with its even place."""
+        """Loops over the pairs, and yields each with its even place."""
         mask = ((k.index(1) << w) - 1).data().splat(word, LANE)
         place = Carried([start.load(word)])
         for at in pairs(place):
@@ -105,25 +105,26 @@ def switches_kernel(network: Network, packed: bool) -> Kernel:
     with k.step("neighbours on the cycles"):
         for at, even in numbered_pairs():
             a, b = (entry & low_half for entry in (state + 2 * at).load_words(word, 2))
-            post.send(at, a, b ^ ones, (b ^ ones, a))
+            messages.send(at, a, b ^ ones, (b ^ ones, a))
             (switches + at).store(even)
         k.call(sort, box, w)
         for at in k.loop(0 if packed else network.size, stride=size):
             (spare + at).store((box + at).load(word))
     with k.step("doubling"):
-        rounds = w - 2 + ((64 + 1 - w) >> 6)  # none for w = 1
+        rounds = (w < 2).select(0, w - 2)
         for i in k.loop(rounds):
             for at in pairs():
-                u, v, least = post.receive(at, (switches + at).load(word))
-                post.send(at, u, v, (least, least))
+                u, v, least = messages.receive(at, (switches + at).load(word))
+                messages.send(at, u, v, (least, least))
                 (switches + at).store(least)
-            k.call(sort, post.boxes[-1], w)
+            k.call(sort, messages.boxes[-1], w)
             # The last round has no use for further neighbours.
-            for _ in k.loop(0 if packed else (rounds - i + 62) >> 6):
-                k.call(sort, box, w)
+            if not packed:
+                with k.when(i + 1 < rounds):
+                    k.call(sort, box, w)
     with k.step("first layer"):
         for at, even in numbered_pairs():
-            first = post.receive(at, (switches + at).load(word))[2] & ones
+            first = messages.receive(at, (switches + at).load(word))[2] & ones
             a, b = (entry & (low_half << HALF) for entry in (state + 2 * at).load_words(word, 2))
             (box + 2 * at).store_words([a | (even ^ first), b | (even ^ first ^ ones)])
             (spare + 2 * at).store_words(_switched(a >> HALF, b >> HALF, first))
@@ -136,8 +137,7 @@ def switches_kernel(network: Network, packed: bool) -> Kernel:
             inverses = (spare + 2 * at).load_words(word, 2)
             (switches + at).store((switches + at).load(word) | (last << HALF))
             for side, forward in enumerate(_switched(a, b, last)):
-                halved = ((forward | (inverses[side] << HALF)) >> 1) & word.repeat(
-                    _LOW_HALF >> 1, HALF
-                )
+                both = forward | (inverses[side] << HALF)
+                halved = (both >> 1) & word.repeat(_LOW_HALF >> 1, HALF)
                 (state + at + side * network.size // 2).store(halved)
     return k.finish()

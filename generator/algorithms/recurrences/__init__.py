@@ -1,0 +1,11 @@
+"""Berlekamp-Massey finds the shortest linear recurrence of a sequence over GF(2^m).
+
+`single` spreads the terms of one sequence over the lanes, and `batch` gives each lane a sequence
+of its own. `minimal_polynomial` applies the first to the powers of an element of an extension.
+"""
+
+from .batch import BatchBerlekampMassey
+from .minimal_polynomial import MinimalPolynomial
+from .single import BerlekampMassey
+
+__all__ = ["BatchBerlekampMassey", "BerlekampMassey", "MinimalPolynomial"]
