@@ -39,8 +39,11 @@ FAILING = [
     "three_cycle",
     "tts",
 ]
+# A transform needs two words of points, so the samples' GF(2^9) is too small for the widest.
+LARGER = {"larger_fft": SAMPLES["fft"].replace("degree = 9", "degree = 10")}
+SHIPPED = ("mceliece348864", "mceliece6960119")
 # Samples whose work is long rows of independent lanes.
-BULK = ("fft", "gemss", "linear_map", "mceliece", "rainbow")
+BULK = ("cfs", "gemss", "linear_map", "mceliece", "mceliece_plain", "rainbow", *LARGER, *SHIPPED)
 
 HEADER = """
 #ifndef WIDE_H
@@ -132,11 +135,14 @@ def sample_cases():
     return [pytest.param(name, marks=[failing] if name in FAILING else []) for name in SAMPLES]
 
 
-@pytest.mark.parametrize("name", sample_cases())
+@pytest.mark.parametrize(
+    "name",
+    [*sample_cases(), *LARGER, *(pytest.param(name, marks=pytest.mark.slow) for name in SHIPPED)],
+)
 def test_each_family_gives_the_results_of_portable(name, tmp_path, monkeypatch):
     monkeypatch.setitem(TARGETS, WIDE.name, WIDE)
     (tmp_path / "matrix.txt").write_bytes((SAMPLE_FOLDER / "matrix.txt").read_bytes())
-    generate_into(tmp_path, SAMPLES[name], prefix="s", targets=["wide"])
+    generate_into(tmp_path, (SAMPLES | LARGER).get(name, name), prefix="s", targets=["wide"])
     kernels = json.loads((tmp_path / "manifest.json").read_text())["kernels"]
     assembly = [tmp_path / kernel["file"] for kernel in kernels if kernel["file"].endswith(".asm")]
     assert assembly
