@@ -1,10 +1,6 @@
-"""Addition chains whose steps have unequal prices, as in Itoh and Tsujii's inversion.
+"""Addition chains. A step (i, j) makes the term i + j from two earlier terms, starting from 1."""
 
-A step (i, j) makes i + j from the latest term i and an earlier term j, and its price depends on j.
-The search covers doubling, adding one unit, and every way to factor the goal.
-"""
-
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TypeVar
 
@@ -12,12 +8,20 @@ Step = tuple[int, int]
 _T = TypeVar("_T")
 
 
+def twos(number: int) -> int:
+    """Returns the exponent of the greatest power of two that divides a number."""
+    return (number & -number).bit_length() - 1
+
+
 def cheapest_chain(goal: int, price: Callable[[int], float]) -> tuple[float, tuple[Step, ...]]:
-    """The total price and the steps from 1 to `goal`."""
+    """Returns the total price and the steps from 1 to `goal`, where a step costs price(j).
+
+    The search covers doubling, adding one unit, and every way to factor the goal.
+    """
 
     @cache
     def best(multiple: int, unit: int) -> tuple[float, tuple[Step, ...]]:
-        """From `unit` to multiple * unit."""
+        """Returns the same from `unit` to multiple * unit."""
         if multiple == 1:
             return 0.0, ()
         options = []
@@ -33,8 +37,32 @@ def cheapest_chain(goal: int, price: Callable[[int], float]) -> tuple[float, tup
     return best(goal, 1)
 
 
+def binary_chain(goal: int) -> tuple[Step, ...]:
+    """Returns steps from the lowest bit up. Each j is a power of two, and two terms are live."""
+    steps = []
+    for bit in (1 << i for i in range(goal.bit_length())):
+        if bit > 1:
+            steps.append((bit // 2, bit // 2))
+        if goal & bit and goal % bit:
+            steps.append((goal % bit, bit))
+    return tuple(steps)
+
+
+def follow_chain(
+    chain: Sequence[Step], a: _T, frobenius: Callable[[_T, int], _T], mul: Callable[[_T, _T], _T]
+) -> _T:
+    """Returns the product of the first n conjugates of a, given a chain for n.
+
+    This is Itoh and Tsujii's method. frobenius(x, j) is x under the j-th power of the map.
+    """
+    terms = {1: a}
+    for i, j in chain:
+        terms[i + j] = mul(frobenius(terms[i], j), terms[j])
+    return terms[max(terms)]
+
+
 def power(a: _T, exponent: int, mul: Callable[[_T, _T], _T]) -> _T:
-    """By the binary chain, for a public exponent of at least 1."""
+    """Returns a^exponent by squaring and multiplying, for a public exponent of at least 1."""
     result = a
     for bit in f"{exponent:b}"[1:]:
         result = mul(result, result)

@@ -1,61 +1,111 @@
-"""Itoh and Tsujii's inversion in characteristic 2.
+"""Products of conjugates by Itoh and Tsujii's method, and the inversion that is made of one.
 
-Write b(i) for a^(2^i - 1). Then b(i + j) = b(i)^(2^j) b(j), so an addition chain reaches b(n - 1)
-with one product and one power of the Frobenius map a step, and 1 / a = b(n - 1)^2.
+Write s for the Frobenius map, and t(i) for the product of a, s(a), ..., s^(i - 1)(a). Then
+t(i + j) = s^j(t(i)) t(j), so an addition chain reaches t(n) with one map and one product a step.
+
+In a field of degree n, c = s(t(n - 1)) is the product of the other conjugates of a. So the norm
+a c lies in GF(p), and 1 / a = c / norm. In characteristic 2 the norm is 1.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from ..algebra.chains import Step
-from ..fields.operations import Operations
-from ..fields.protocol import Arithmetic, Field, Reduced
+from ..algebra.chains import Step, follow_chain
+from ..fields.protocol import BasicArithmetic, Field, Reduced
 from ..fields.signatures import unary
-from ..ir import Builder, Carried, Kernel
+from ..ir import Builder, Carried, Kernel, Pointer
 
 _UNROLLED_SQUARINGS = 3
 
 
-def square_repeatedly(f: Arithmetic, a: Reduced, times: int) -> Reduced:
+def conjugate_product(
+    r: Pointer,
+    a: Pointer,
+    size: int,
+    chain: Sequence[Step],
+    frobenius: Callable[[int], Kernel],
+    mul: Kernel,
+) -> Pointer:
+    """Follows a chain on elements of `size` bytes in memory, in as little scratch as it can.
+
+    frobenius(j) is the kernel for s^j. With a sum for `mul`, the result is a trace. r may be a.
+    Returns the place of the result, which is r unless the chain is empty.
+    """
+    k = r.offset.builder
+    r_may_be_a = r.buffer.group == a.buffer.group
+    places = {1: a}
+
+    def free_place(terms: set[int]) -> Pointer:
+        """Returns r or else scratch, but no place of one of these terms."""
+        taken = [places[term] for term in terms & places.keys()]
+        if r not in taken and not (r_may_be_a and a in taken):
+            return r
+        spare = (k.shared_scratch(f"term_{i}", size) for i in range(len(taken) + 1))
+        return next(place for place in spare if place not in taken)
+
+    for number, (i, j) in enumerate(chain, 1):
+        needed_later = {term for step in chain[number:] for term in step}
+        with k.step(f"the product of {i + j} conjugates"):
+            moved = free_place(needed_later | {j})
+            k.call(frobenius(j), moved, places[i])
+            places[i + j] = free_place(needed_later)
+            k.call(mul, places[i + j], moved, places[j])
+    return places[max(places)]
+
+
+def _start_inverse(field: Field, chain: Sequence[Step]) -> tuple[Builder, Pointer, Pointer]:
+    terms = ", ".join(str(i + j) for i, j in ((1, 0), *chain))
+    method = f"Itoh-Tsujii: the other conjugates over the norm, by products of {terms} conjugates."
+    k = field.builder("inv", "r = 1 / a, or 0 if a is 0", method=method)
+    return k, *unary(k, field.single.used_size)
+
+
+def inverse_by_norm(
+    field: Field, chain: Sequence[Step], divide: Callable[[Pointer, Pointer], None]
+) -> Kernel:
+    """Returns the kernel inv(r, a) of an extension of odd characteristic, by a chain for n - 1.
+
+    divide(r, c) must set r to c / r, for an r that lies in GF(p).
+    """
+    k, r, a = _start_inverse(field, chain)
+    size, mul = field.single.used_size, field.operations.mul
+    others = k.scratch("others", size)
+    k.call(
+        field.frobenius(1), others, conjugate_product(others, a, size, chain, field.frobenius, mul)
+    )
+    with k.step("divide by the norm"):
+        k.call(mul, r, others, a)
+        divide(r, others)
+    return k.finish()
+
+
+def square_repeatedly(f: BasicArithmetic, a: Reduced, times: int) -> Reduced:
     value = Carried(a)
     for _ in a[0].builder.loop(times, value):
         value.values = f.sqr(value.values)
     return value.values
 
 
-def itoh_tsujii(field: Field, chain: Sequence[Step], maps: Mapping[int, Kernel]) -> Kernel:
-    """maps[j] raises to the power 2^j. A small field squares in place where it has no entry."""
-    terms = ", ".join(str(i + j) for i, j in ((1, 0), *chain))
-    k = Builder(
-        "inv",
-        f"r = 1 / a, or 0 if a is 0, in {field.description}.",
-        layout=field.layout,
-        method=f"Itoh-Tsujii: a^(2^i - 1) for i = {terms}, then a squaring.",
-    )
-    r, a = unary(k, field.size)
-    f, operations = field.single, Operations(field)
-    work = k.scratch("work", field.size)
-    if field.inline:
-        values = {1: f.load(a)}
-        for i, j in chain:
-            if j in maps:
-                f.store(work, values[i])
-                k.call(maps[j], work, work)
-                raised = f.load(work)
-            elif j <= _UNROLLED_SQUARINGS:
-                raised = values[i]
-                for _ in range(j):
-                    raised = f.sqr(raised)
-            else:
-                raised = square_repeatedly(f, values[i], j)
-            values[i + j] = f.mul(raised, values[j])
-        f.store(r, f.sqr(values[max(values)]))
+def binary_inverse(field: Field, chain: Sequence[Step], maps: Mapping[int, Kernel]) -> Kernel:
+    """Returns the kernel inv(r, a) in characteristic 2, by a chain for n - 1.
+
+    maps[j] is the kernel for s^j. An inline field squares in registers where it has no entry.
+    """
+    k, r, a = _start_inverse(field, chain)
+    f, operations = field.single, field.operations
+    if not field.inline:
+        product = conjugate_product(r, a, field.size, chain, maps.__getitem__, operations.mul)
+        k.call(operations.sqr, r, product)
         return k.finish()
-    places, reused = {1: a}, {j for i, j in chain if i != j}
-    latest = k.scratch("latest", field.size)
-    for i, j in chain:
-        with k.step(f"a^(2^{i + j} - 1)"):
-            places[i + j] = k.scratch(f"power_{i + j}", field.size) if i + j in reused else latest
-            k.call(maps[j], work, places[i])
-            k.call(operations.mul, places[i + j], work, places[j])
-    k.call(operations.sqr, r, places[max(places)])
+
+    def frobenius(x: Reduced, times: int) -> Reduced:
+        if times in maps:
+            work = k.shared_scratch("work", field.size)
+            f.store(work, x)
+            k.call(maps[times], work, work)
+            return f.load(work)
+        if times <= _UNROLLED_SQUARINGS:
+            return f.power(x, 1 << times)
+        return square_repeatedly(f, x, times)
+
+    f.store(r, f.sqr(follow_chain(chain, f.load(a), frobenius, f.mul)))
     return k.finish()

@@ -44,7 +44,9 @@ from ..ir import Builder, Kernel, Pointer, Type, Value
 from ..targets import Target
 
 if TYPE_CHECKING:
+    from .in_memory import InMemory
     from .operations import Operations
+    from .products import ProductKernels
 
 Algebra = BinaryField | OddField
 Reduced = list[Value]
@@ -134,10 +136,24 @@ class Arithmetic(BasicArithmetic):
 
     width = 1
     size: int
+    wide_size: int  # of a P_wide
+    element_count: int  # the values in a Reduced
+    wide_count: int
 
-    @abstractmethod
+    @property
+    def prepared_count(self) -> int:
+        return self.element_count
+
+    @property
+    def used_size(self) -> int:
+        """The bytes of a P_elem that this target reads and writes. Another may need more."""
+        return self.size
+
     def count(self, form: Form) -> int:
         """Returns the number of values in a form."""
+        if form == Form.PREPARED:
+            return self.prepared_count
+        return self.wide_count if form == Form.WIDE else self.element_count
 
     def zero(self, k: Builder, form: Form = Form.ELEMENT) -> list[Value]:
         return [k.const(self.kind, 0)] * self.count(form)
@@ -165,6 +181,13 @@ class Arithmetic(BasicArithmetic):
 
     def copy(self, r: Pointer, a: Pointer) -> None:
         self.store(r, self.load(a))
+
+    def load_wide(self, at: Pointer) -> Wide:
+        """Reads a P_wide, for a `width` of 1."""
+        return self.restore(at, Form.WIDE)
+
+    def store_wide(self, at: Pointer, total: Wide) -> None:
+        self.save(at, total)
 
     # The saved layout.
 
@@ -222,6 +245,9 @@ class Arithmetic(BasicArithmetic):
     def sqr(self, a: Reduced) -> Reduced:
         return self.reduce(self.square(a))
 
+    def sqr_at(self, a: Pointer) -> Reduced:
+        return self.sqr(self.load(a))
+
 
 class Field(ABC):
     """A finite field on one target, with every choice made.
@@ -233,7 +259,6 @@ class Field(ABC):
     algebra: Algebra
     target: Target
     encoded_size: int
-    wide_size: int  # of a P_wide
     single: Arithmetic
     lanes: Arithmetic
     inline: bool  # whether a product is so short that it is worth repeating to save a call
@@ -253,20 +278,29 @@ class Field(ABC):
     def size(self) -> int:
         return self.single.size
 
+    @property
+    def wide_size(self) -> int:
+        return self.single.wide_size
+
+    @property
+    @abstractmethod
+    def in_memory(self) -> InMemory:
+        """The code of the operations, other than products, on elements in memory."""
+
+    @property
+    @abstractmethod
+    def products(self) -> ProductKernels: ...
+
     @cached_property
     def operations(self) -> Operations:
         """The kernels of the public functions, which other kernels may call too."""
-        from .operations import Operations
+        from .operations import Operations  # which is written against this class
 
         return Operations(self)
 
     def builder(self, name: str, computes: str, **notes: str) -> Builder:
         """Starts a kernel whose head names the field and its layout."""
         return Builder(name, f"{computes}, in {self.description}.", layout=self.layout, **notes)
-
-    def own_kernels(self) -> Sequence[Kernel]:
-        """Public operations, by their names, that replace those which `Operations` would build."""
-        return ()
 
     @abstractmethod
     def stored(self, value: int) -> bytes:
@@ -283,13 +317,6 @@ class Field(ABC):
     def from_word(self, word: Value) -> Reduced:
         """Returns an unsigned W64 modulo the characteristic, for `single`."""
 
-    def load_wide(self, at: Pointer) -> Wide:
-        """Reads a P_wide for `single`."""
-        return self.single.restore(at, Form.WIDE)
-
-    def store_wide(self, at: Pointer, total: Wide) -> None:
-        self.single.save(at, total)
-
     @abstractmethod
     def frobenius(self, times: int) -> Kernel:
         """Returns the kernel (r, a) for r = a^(p^times), by the cheapest constant-time method."""
@@ -297,6 +324,17 @@ class Field(ABC):
     def gamma(self, k: int) -> Kernel:
         """Returns the same for times = 2^k <= degree, by the method that [tuning] may pick."""
         return self.frobenius(1 << k)
+
+    def frobenius_bit_images(self, times: int) -> Sequence[int] | None:
+        """Returns the image of each stored bit under a -> a^(2^times), as stored bits.
+
+        It is None unless an element is `degree` bits on which `apply_bit_matrix` can work.
+        """
+        return None
+
+    def apply_bit_matrix(self, r: Pointer, a: Pointer, name: str, images: Sequence[int]) -> None:
+        """Sets r to the sum of the images of the set bits of a. `name` is for their table."""
+        raise TypeError(f"an element of {self.description} is no string of bits")
 
     @abstractmethod
     def inverse(self) -> Kernel:

@@ -1,6 +1,13 @@
-"""The argument lists that field kernels share. A result may be any of its inputs."""
+"""The heads and argument lists that field kernels share. A result may be any of its inputs."""
 
+from ..contracts import FieldOperation, FieldOperationName
 from ..ir import Builder, Pointer
+from .protocol import Algebra
+
+
+def operation(name: FieldOperationName, algebra: Algebra, **notes: str) -> Builder:
+    """Starts the kernel of a public function, with the contract that `verify` proves."""
+    return Builder(name, FieldOperation(name, algebra), **notes)
 
 
 def unary(k: Builder, size: int | None) -> tuple[Pointer, Pointer]:

@@ -152,6 +152,7 @@ def test_arrays_and_unreduced_products(f):
     run(f.operations.dot, r, f.pack(xs), f.pack(ys), 5)
     assert f.unpack(r) == [f.reference.number(sum(products))]
     # DOT    assert f.operations.dot.params[0].size <= f.field.size
+    assert 0 < f.operations.dot.params[0].size <= f.field.size
     run(f.operations.mul_wide, wide, f.pack(xs[4:]), f.pack(ys[4:]))
     run(f.operations.reduce, r, wide)
     assert f.unpack(r) == [f.reference.number(products[4])]

@@ -8,7 +8,7 @@ from fieldsmith import catalogue
 from fieldsmith.algebra import amns
 from fieldsmith.algebra.chosen_prime import chosen_prime
 from fieldsmith.cli import main
-from fieldsmith.families.field.params import large_prime_tuning_keys
+from fieldsmith.fields.tuning import large_prime_tuning_keys
 from fieldsmith.generate import generate
 
 # For each shipped set: a, b and n of p = a^n + b^n, and the modulus below its top term.

@@ -6,7 +6,7 @@ import pytest
 from fieldsmith.algebra.odd_field import OddField, polynomial
 from fieldsmith.fields.signatures import binary
 from fieldsmith.fields.small_prime.arithmetic import InRegisters
-from fieldsmith.fields.small_prime.digits import Digits
+from fieldsmith.fields.small_prime.digits import PackedDigits
 from fieldsmith.fields.small_prime.folded import MOST_TERMS, Folded
 from fieldsmith.ir import V128, Builder
 from fieldsmith.ir.interpreter import run
@@ -21,7 +21,7 @@ def test_products(seed):
     for exponent in rng.choices(range(1, n // 2 + 2), k=MOST_TERMS - 1):
         modulus[exponent] = rng.choice([1, p - 1, 2, rng.randrange(1, p)])
     field, target = OddField(p, tuple(modulus)), TARGETS[rng.choice(["ssse3", "avx2"])]
-    digits = Digits(p, V128 if n <= 8 else target.widest, target)
+    digits = PackedDigits(p, V128 if n <= 8 else target.widest, target, 1300)
     f, k = InRegisters(field, Folded(digits, field)), Builder("mul", "r = a * b")
     r, a, b = binary(k, f.size)
     f.store(r, f.reduce(f.multiply_at(a, b)) if seed % 2 else f.mul(f.load(a), f.load(b)))

@@ -4,9 +4,10 @@ import re
 
 import pytest
 from fieldsmith import catalogue
+from fieldsmith.algebra.chains import binary_chain
 from fieldsmith.algebra.odd_field import polynomial
 from fieldsmith.algebra.odd_moduli import default_odd_modulus
-from fieldsmith.fields.small_prime.powers import Powers
+from fieldsmith.fields.small_prime.powers import SmallPrimePowers
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from odd_oracle import compiled, dense_modulus, interpreted, load, spec_text
@@ -91,7 +92,7 @@ def test_a_dense_modulus_of_the_largest_element_keeps_the_stack_limit(tmp_path):
 
 @pytest.mark.parametrize(("p", "degree"), [(3, 8), (7, 11), (5, 12), (3, 14)])
 def test_chains_that_keep_one_term(tmp_path, monkeypatch, p, degree):
-    monkeypatch.setattr(Powers, "_repunit", Powers._repunit_by_bits)
+    monkeypatch.setattr(SmallPrimePowers, "_chain", lambda _, stride, count: binary_chain(count))
     oracle = interpreted(load(tmp_path, spec_text(p, degree)), "avx2")
     oracle.check_inverse_and_root(oracle.random())
 

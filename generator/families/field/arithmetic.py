@@ -103,7 +103,7 @@ _FUNCTIONS = (
 )
 
 
-class Arithmetic(Feature):
+class ArithmeticFeature(Feature):
     name = "arithmetic"
     templates = "field"
 

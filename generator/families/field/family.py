@@ -6,25 +6,25 @@ from functools import cached_property
 from ...algebra.binary_field import BinaryField
 from ...choice import Chooser
 from ...family import Family, Variant
-from ...fields import Operations
+from ...fields.tuning import MAX_SMALL_PRIME
 from ...interface import Function
 from ...targets import Capability, Target
-from .arithmetic import Arithmetic
+from .arithmetic import ArithmeticFeature
 from .feature import Feature
 from .fft import Fft
 from .large_prime import LargePrime
-from .matrix import Matrix
-from .params import KEYS, MAX_SMALL_PRIME, FieldParams, read_params
+from .matrix import MatrixFeature
+from .params import KEYS, FieldParams, read_params
 from .representation import Binary, Representation
 from .roots import Roots
 from .small_prime import RootAndInverse, SmallPrime
 
 FEATURES: list[type[Feature]] = [
-    Arithmetic,
+    ArithmeticFeature,
     RootAndInverse,
     Fft,
     Roots,
-    Matrix,
+    MatrixFeature,
 ]
 
 
@@ -75,7 +75,7 @@ class FieldFamily(Family[FieldParams]):
 
     def variant(self, target: Target, chooser: Chooser) -> Variant:
         self.progress(f"choosing the arithmetic for {target.name}")
-        operations = Operations(self.representation.on_target(target, chooser))
+        operations = self.representation.on_target(target, chooser).operations
         parts = [feature.variant(operations, chooser) for feature in self.features]
         return Variant.joined(parts)
 

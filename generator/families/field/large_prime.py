@@ -10,57 +10,61 @@ from functools import cache, cached_property
 from ...algebra import amns
 from ...algebra.amns import Amns
 from ...algebra.odd_field import OddField
-from ...choice import Chooser
+from ...choice import Candidate, Chooser
 from ...errors import InputError
 from ...fields import Field
-from ...fields.amns.dft import Fft
-from ...fields.amns.digits import Digits, term_cycles
+from ...fields.amns.dft import AmnsFft
+from ...fields.amns.digits import AmnsDigits, term_cycles
 from ...fields.amns.plain_dft import PlainDft
-from ...fields.large_prime.extension import Extension, growth
+from ...fields.large_prime.extension import ExtensionField, growth
 from ...fields.large_prime.field import LargeField
 from ...fields.large_prime.limbs import MAX_GROWTH, Limbs
-from ...fields.large_prime.polynomials import Karatsuba, Product, Schoolbook, halvings
-from ...fields.large_prime.reduction import Fold
+from ...fields.large_prime.polynomials import (
+    ExtensionProduct,
+    KaratsubaProduct,
+    Schoolbook,
+    halvings,
+)
+from ...fields.large_prime.reduction import PseudoMersenne
 from ...progress import Progress
 from ...spec import Spec
 from ...targets import TARGETS, Capability, Target
 from .representation import Odd, tonelli_shanks_rule
 
-_NOT_A_SQUARE = -8  # P_ERROR_NOT_SQUARE
 _QUICK_DIMENSION = 32  # up to it, a lattice is reduced even if it cannot win
 _SYSTEMS = 2  # that are priced for one field, apart from those that allow a long transform
 _SMALL_ELEMENT, _SCRATCH = 4096, 40 * 1024  # what a product may take of the stack
 
-Way = tuple[dict[str, str], Extension]
+Way = Candidate[ExtensionField]
 
 
 def _leaf_lengths(degree: int) -> list[int]:
     return list(dict.fromkeys(-(-degree >> level) for level in range(degree.bit_length() + 1)))
 
 
-def _way(representation: str, reduction: str, extension: Extension) -> Way:
+def _way(representation: str, reduction: str, extension: ExtensionField) -> Way:
     keys = {"representation": representation, "reduction": reduction}
-    return keys | (
-        {"product": extension.product.name} if extension.field.degree > 1 else {}
-    ), extension
+    if extension.field.degree > 1:
+        keys["product"] = extension.product.name
+    return Candidate(keys, extension.price, extension)
 
 
-def _on(leaf: Product, longest: int, degree: int) -> Product:
-    return leaf if longest >= degree else Karatsuba(leaf, longest)
+def _on(leaf: ExtensionProduct, longest: int, degree: int) -> ExtensionProduct:
+    return leaf if longest >= degree else KaratsubaProduct(leaf, longest)
 
 
 def _limb_ways(field: OddField, target: Target, asked_for: str | None) -> Iterator[Way]:
     """Folding keeps plain numbers. In [tuning], "montgomery" stands for limbs of either kind."""
     p, m, factor = field.characteristic, field.degree, growth(field, MAX_GROWTH)
-    for fold in (False, True)[: 1 + Fold(p, target).is_possible()]:
-        ring = Limbs(p, m, target, factor or 1, fold)
+    for fold in (False, True) if PseudoMersenne(p, target).is_possible() else (False,):
+        ring = Limbs(field, target, factor or 1, fold)
         name = "plain" if fold and asked_for != "montgomery" else "montgomery"
         for longest in _leaf_lengths(m):
             product = _on(Schoolbook(ring), longest, m)
-            yield _way(name, ring.reduction.name, Extension(field, product, bool(factor)))
+            yield _way(name, ring.reduction.name, ExtensionField(field, product, bool(factor)))
 
 
-def _digit_products(ring: Digits) -> Iterator[Product]:
+def _digit_products(ring: AmnsDigits) -> Iterator[ExtensionProduct]:
     """Karatsuba's sums double the digits at each level."""
     m, n = ring.degree, ring.system.dimension
     for longest in _leaf_lengths(m):
@@ -68,19 +72,25 @@ def _digit_products(ring: Digits) -> Iterator[Product]:
         if (digit < 2**31 and 2 * longest * n * digit**2 < 2**63) or longest == m:
             yield _on(Schoolbook(ring), longest, m)
         points = max(4, 1 << (2 * longest - 3).bit_length())
-        if longest > 1 and 2 * n % points == 0 and (fft := Fft(ring, points)).fits(longest, digit):
+        if (
+            longest > 1
+            and 2 * n % points == 0
+            and (fft := AmnsFft(ring, points)).fits(longest, digit)
+        ):
             yield _on(fft, longest, m)
 
 
-def _ring(field: OddField, system: Amns, target: Target, gain: int) -> tuple[Digits, bool] | None:
-    """With the fewest reductions that the bounds allow, and whether the remainder comes first."""
+def _ring(
+    field: OddField, system: Amns, target: Target, gain: int
+) -> tuple[AmnsDigits, bool] | None:
+    """Returns digits with the fewest reductions possible, and whether the remainder comes first."""
     m = field.degree
     for factor in (growth(field, MAX_GROWTH), None):
         # In a plain DFT, each point adds a rotation of every product to every coefficient.
         terms = m * (factor or 1) * (2 * gain * m if gain > 1 else 1)
         for divisions in (1, 2):
             if rho := system.digit_bound(terms, divisions):
-                return Digits(system, m, target, rho, terms, divisions, gain), bool(factor)
+                return AmnsDigits(system, field, target, rho, terms, divisions, gain), bool(factor)
     return None
 
 
@@ -88,13 +98,13 @@ def _digit_ways(field: OddField, system: Amns, target: Target) -> Iterator[Way]:
     m, order = field.degree, 2 * system.dimension
     if found := _ring(field, system, target, 1):
         for product in _digit_products(found[0]):
-            yield _way("amns", "montgomery", Extension(field, product, found[1]))
+            yield _way("amns", "montgomery", ExtensionField(field, product, found[1]))
     points = next((d for d in range(2 * m - 1, order + 1) if order % d == 0), 1)
     if points.bit_count() > 1 and (found := _ring(field, system, target, points)):
-        yield _way("amns", "montgomery", Extension(field, PlainDft(found[0]), found[1]))
+        yield _way("amns", "montgomery", ExtensionField(field, PlainDft(found[0]), found[1]))
 
 
-def _fits_stack(extension: Extension) -> bool:
+def _fits_stack(extension: ExtensionField) -> bool:
     return extension.size > _SMALL_ELEMENT or extension.scratch_size <= _SCRATCH
 
 
@@ -108,7 +118,7 @@ class LargePrime(Odd):
         self._dimensions = [n for n in allowed if amns.least_digit_bits(p, n) < amns.MAX_DIGIT_BITS]
 
     def _systems(self, largest: int) -> Iterator[Amns]:
-        """Those that leave room for a product. More digits may allow a longer FFT."""
+        """Yields those that leave room for a product. More digits may allow a longer FFT."""
         p, m, found = self.field.characteristic, self.field.degree, 0
         ready = amns.binomial_system(p)
         if ready and ready.digit_bound(m, 2):
@@ -127,8 +137,8 @@ class LargePrime(Odd):
         ways = list(_limb_ways(self.field, target, chooser.forced("representation")))
         if chooser.forced("representation") != "amns" and chooser.forced("product") != "dft":
             # No method takes fewer than 2m - 1 products and m divisions, of n^2 terms each.
-            terms = 3 * self.field.degree * term_cycles(target) * 64 / target.widest.bits
-            best = min(extension.price for _, extension in ways)
+            terms = 3 * self.field.degree * term_cycles(target) * 64 / target.at_most(256).bits
+            best = min(way.cost for way in ways)
             largest = max(_QUICK_DIMENSION, int((best / terms) ** 0.5))
         for system in self._systems(largest):
             ways += _digit_ways(self.field, system, target)
@@ -145,29 +155,24 @@ class LargePrime(Odd):
             f"{p.bit_length()}-bit number are too large for their products to fit 64 bits."
         )
 
-    def _choose(self, target: Target, chooser: Chooser) -> Extension:
+    def _choose(self, target: Target, chooser: Chooser) -> ExtensionField:
         ways = self._ways(target)
-        keys = list(ways[0][0])
         if chooser.forced("representation") == "amns" and not any(
-            way["representation"] == "amns" for way, _ in ways
+            way.keys["representation"] == "amns" for way in ways
         ):
             raise InputError(
                 f'{self._spec.origin}: tuning.representation = "amns" is not possible. '
                 f"{self._why_no_amns()}\n"
                 'Use "montgomery", or let characteristic_bits choose a prime that suits AMNS.'
             )
-        for key in keys:
-            later = {other: chooser.forced(other) for other in keys[keys.index(key) + 1 :]}
-            fitting = [w for w in ways if all(v in (None, w[0][o]) for o, v in later.items())]
-            costs: dict[str, float] = {}
-            for way, extension in sorted(fitting or ways, key=_rank):
-                costs.setdefault(way[key], extension.price)
-            chosen = chooser.choose(key, costs)
-            ways = [way for way in ways if way[0][key] == chosen]
-        return min(ways, key=_rank)[1]
+        # Of the ways that have the same words, one that fits the stack beats any that does not.
+        best: dict[tuple[str, ...], Way] = {}
+        for way in sorted(ways, key=lambda way: (not _fits_stack(way.value), way.cost)):
+            best.setdefault(tuple(way.keys.values()), way)
+        return chooser.best(list(best.values()))
 
     @cached_property
-    def _chosen(self) -> dict[str, Extension]:
+    def _chosen(self) -> dict[str, ExtensionField]:
         targets = (TARGETS[name] for name in self._spec.output.targets)
         return {t.name: self._choose(t, Chooser(self._spec, t)) for t in targets}
 
@@ -181,7 +186,7 @@ class LargePrime(Odd):
         return Capability.SIGNED_LONG_PRODUCTS, Capability.TWO_CARRY_CHAINS
 
     def on_target(self, target: Target, chooser: Chooser) -> Field:
-        return LargeField(self._choose(target, chooser), self.element_size(), _NOT_A_SQUARE)
+        return LargeField(self._choose(target, chooser), self.element_size())
 
     def square_root_rule(self) -> str:
         if self.field.degree == 1:
@@ -194,14 +199,14 @@ class LargePrime(Odd):
         )
 
     def _has_amns(self) -> bool:
-        ways = (way for name in self._chosen for way, _ in self._ways(TARGETS[name]))
-        return any(way["representation"] == "amns" for way in ways)
+        ways = (way for name in self._chosen for way in self._ways(TARGETS[name]))
+        return any(way.keys["representation"] == "amns" for way in ways)
 
     def derivation(self) -> Sequence[str]:
         lines = [f"p = {self.field.characteristic}."]
         for name, extension in self._chosen.items():
             ring = extension.ring
-            origin = f" In the AMNS, {ring.system.origin}." if isinstance(ring, Digits) else ""
+            origin = f" In the AMNS, {ring.system.origin}." if isinstance(ring, AmnsDigits) else ""
             lines.append(f"On {name}: {ring.layout}{origin} {extension.method}")
         if not self._has_amns():
             skipped = any(n > _QUICK_DIMENSION for n in self._dimensions)
@@ -212,7 +217,3 @@ class LargePrime(Odd):
 
     def rivals(self) -> Sequence[str]:
         return ("representation=montgomery", "representation=amns") if self._has_amns() else ()
-
-
-def _rank(way: Way) -> tuple[bool, float]:
-    return not _fits_stack(way[1]), way[1].price

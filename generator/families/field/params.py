@@ -9,6 +9,9 @@ from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.chosen_prime import MIN_BITS, chosen_prime
 from ...algebra.odd_field import OddField, to_text
+from ...fields.tuning import MAX_SMALL_PRIME, field_tuning_keys
+from ...fields.tuning import binary_tuning_keys as binary_tuning_keys
+from ...fields.tuning import small_prime_tuning_keys as small_prime_tuning_keys
 from ...spec.field_size import MAX_PRIME_BITS, read_size
 from ...spec.model import Params, TuningKeys
 from ...spec.modulus import read_field
@@ -29,25 +32,6 @@ KEYS = (
     "matrix",
 )
 
-_PRODUCTS = ("schoolbook", "karatsuba")
-_BINARY_REDUCTIONS = ("shift", "direct", "fold", "barrett", "montgomery")
-_REDUCTIONS = ("montgomery", "fold")  # for a large prime
-_GAMMAS = ("squaring", "network", "rows", "nibbles", "bitsliced", "tables")
-
-TUNING = {
-    "product": _PRODUCTS,
-    "many_product": _PRODUCTS,
-    "dot_product": _PRODUCTS,
-    "reduction": _BINARY_REDUCTIONS,
-    "many_reduction": _BINARY_REDUCTIONS,
-    "registers": ("narrow", "broad"),
-    # Also as gamma_<k>, for one k. It stands for the next two as well, unless they are given.
-    "gamma": _GAMMAS,
-    "inversion": _GAMMAS,
-    "square_root": _GAMMAS,
-}
-
-MAX_SMALL_PRIME = 2**15  # below it, a coefficient fits a signed lane of 16 bits
 MAX_ENCODED_BYTES = 16 * 1024
 MAX_MATRIX = 1024
 MAX_FFT_DEGREE = 20
@@ -90,33 +74,7 @@ class FieldParams(Params):
         return keys | {"characteristic": str(keys["characteristic"])}
 
     def tuning_keys(self) -> TuningKeys:
-        return {**self._arithmetic_keys(), **(ROOTS_TUNING if self.roots_degree else {})}
-
-    def _arithmetic_keys(self) -> TuningKeys:
-        if isinstance(self.field, OddField):
-            small = self.field.characteristic < MAX_SMALL_PRIME
-            keys = small_prime_tuning_keys if small else large_prime_tuning_keys
-            return keys(self.field.degree)
-        return binary_tuning_keys(self.field.degree)
-
-
-def binary_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
-    """The choices in the arithmetic of GF(2^degree), for any family that uses it."""
-    each_k = range(degree.bit_length())  # those with 2^k <= degree
-    return TUNING | {f"gamma_{k}": _GAMMAS for k in each_k}
-
-
-def small_prime_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
-    """The same for GF(p^degree), with p odd and below MAX_SMALL_PRIME."""
-    keys = "gamma", *(f"gamma_{k}" for k in range(degree.bit_length()))
-    products = {"product": ("shifted", "shuffled", "karatsuba")}
-    return products | dict.fromkeys(keys, ("network", "gather", "rows"))
-
-
-def large_prime_tuning_keys(degree: int) -> dict[str, tuple[str, ...]]:
-    """The same from MAX_SMALL_PRIME on."""
-    products = {"product": (*_PRODUCTS, "dft")} if degree > 1 else {}
-    return {"representation": ("amns", "montgomery", "plain"), "reduction": _REDUCTIONS, **products}
+        return {**field_tuning_keys(self.field), **(ROOTS_TUNING if self.roots_degree else {})}
 
 
 def read_params(table: Table) -> FieldParams:

@@ -5,7 +5,9 @@ from collections.abc import Collection, Sequence
 
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
+from ...algebra.chains import twos
 from ...algebra.odd_field import OddField, to_text
+from ...algorithms.square_roots import NOT_SQUARE
 from ...choice import Chooser
 from ...fields import Field
 from ...fields.binary import PackedField, element_size
@@ -116,10 +118,10 @@ def tonelli_shanks_rule(order: int, what: str) -> str:
     """Names the square root of a that Tonelli and Shanks find in a field of this order."""
     if order % 4 == 3:
         return f"a^((q + 1) / 4), where q is {what}."
-    twos = ((order - 1) & (1 - order)).bit_length() - 1
     return (
-        f"a^((t + 1) / 2) z^(t e). Here {what} is 2^{twos} t + 1, z is the non-square with the "
-        "least encoding, and e is the least exponent, from 0 up, that makes it a root."
+        f"a^((t + 1) / 2) z^(t e). Here {what} is 2^{twos(order - 1)} t + 1, z is the "
+        "non-square with the least encoding, and e is the least exponent, from 0 up, that "
+        "makes it a root."
     )
 
 
@@ -127,6 +129,7 @@ class Odd(Representation):
     """What every odd characteristic shares."""
 
     templates = "field/odd"
+    not_square = NOT_SQUARE
 
     def __init__(self, field: OddField) -> None:
         self.field = field

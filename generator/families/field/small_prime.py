@@ -7,10 +7,10 @@ from ...choice import Chooser
 from ...family import Variant
 from ...fields import Field, Operations, small_prime
 from ...fields.ranges.reductions import Barrett
+from ...fields.tuning import MAX_SMALL_PRIME
 from ...interface import CType, Function, reads, writes
 from ...targets import Capability, Target
 from .feature import Feature
-from .params import MAX_SMALL_PRIME
 from .representation import Odd
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from ...ir import Builder, Kernel, Value
-from .vectors import Vectors, negated
+from .vectors import DigitVectors, negated
 
 Point = list[Value]
 
 _VECTORS = 64  # of one transform
 
 
-def longest_block(v: Vectors, lane: int, points: int) -> int:
+def longest_block(v: DigitVectors, lane: int, points: int) -> int:
     """How many points to transform at once. Digits that end inside a vector cannot be rotated."""
     block, count = 2, v.size(lane) // v.kind.size
     while v.width == v.dimension and 2 * block * count <= _VECTORS:
@@ -57,7 +57,7 @@ def _transform(inputs: Sequence[Point], points: int, dimension: int, lane: int) 
     return [pair[side] for side in (0, 1) for pair in pairs]
 
 
-def block_transform(v: Vectors, lane: int, points: int, count: int, stride: int) -> Kernel:
+def block_transform(v: DigitVectors, lane: int, points: int, count: int, stride: int) -> Kernel:
     """From `count` coefficients that lie `stride` apart."""
     size, step = v.size(lane), 2 * v.dimension // points
     k = Builder(

@@ -10,10 +10,10 @@ from functools import cache, cached_property
 
 from ...algebra.integers import ceil_div
 from ...ir import Builder, Index, Kernel, Pointer, Value
-from ..large_prime.memory import copy, offsets
-from ..large_prime.polynomials import Product
+from ..large_prime.polynomials import ExtensionProduct
+from ..memory import Span, offset_table
 from .butterflies import block_transform, longest_block
-from .digits import Digits
+from .digits import AmnsDigits
 
 _BATCH_BYTES = 1024  # of points doubled in one go, so that no load waits for a recent store
 
@@ -24,11 +24,11 @@ def _reversed_bits(count: int) -> list[int]:
     )
 
 
-class Fft(Product):
+class AmnsFft(ExtensionProduct):
     name = "dft"
-    ring: Digits
+    ring: AmnsDigits
 
-    def __init__(self, ring: Digits, points: int) -> None:
+    def __init__(self, ring: AmnsDigits, points: int) -> None:
         super().__init__(ring)
         self.points, self.vectors = points, ring.vectors
         self.description = f"an FFT of {points} points"
@@ -39,7 +39,7 @@ class Fft(Product):
         self._forward = cache(self._evaluate)
 
     def fits(self, length: int, digit: int) -> bool:
-        """Whether no word overflows, for factors with digits of at most this."""
+        """Tells whether no word overflows, for factors with digits of at most this."""
         before_shift = self.points // 2 * (length + 1) * self.vectors.dimension * digit**2
         return length * digit < 2**31 and before_shift < 2**63
 
@@ -53,7 +53,7 @@ class Fft(Product):
         sums = 2 * transform(self._first, prices.factor_sum) + transform(
             self._second, prices.wide_sum
         )
-        return self.points * (prices.product - 12 + sums) + 100
+        return self.points * (prices.product - self._call_cycles + sums) + 100
 
     def _spare_size(self) -> int:
         v = self.vectors
@@ -83,14 +83,16 @@ class Fft(Product):
                         ((out or x) + at + part + half * size).store(high)
 
     def _shifted(self, u: Value, w: Value) -> tuple[Value, Value]:
-        """(u + w) / L and (u - w) / L. A bias makes the shifts unsigned."""
+        """Returns (u + w) / L and (u - w) / L. A bias makes the shifts unsigned."""
         shift = self.points.bit_length() - 2
         u, w = ((x ^ x.type.repeat(2**63, 64)) >> shift for x in (u, w))
         mean = (u + w) >> 1
         return mean - 2 ** (63 - shift), u - mean
 
     def _order(self, k: Builder, blocks: int, i: Index) -> Index:
-        table = offsets(k, f"order_{blocks}", _reversed_bits(blocks), "Numbers with bits reversed.")
+        table = offset_table(
+            k, f"order_{blocks}", _reversed_bits(blocks), "Numbers with bits reversed."
+        )
         return (table + 4 * i).load_index(4)
 
     def _evaluate(self, length: int) -> Kernel:
@@ -104,7 +106,7 @@ class Fft(Product):
         spare, count = k.output("spare", self._spare_size()), ceil_div(length, blocks)
         if length % blocks:
             padded = k.output("padded", count * blocks * size)
-            copy(padded, a, length * size, self.vectors.kind)
+            Span(length * size, self.vectors.kind).copy(padded, a)
             k.clear(padded + length * size, (count * blocks - length) * size, self.vectors.kind)
             a = padded
         else:
@@ -169,7 +171,7 @@ class Fft(Product):
         with k.step("interpolate"):
             k.call(self._interpolate, values, work, spare)
             if not roomy:
-                copy(r, values, 2 * length * wide, self.vectors.kind)
+                Span(2 * length * wide, self.vectors.kind).copy(r, values)
         if 2 * length > points:
             with k.step("the coefficient that wrapped round"):
                 top, last = r + points * wide, (length - 1) * ring.size

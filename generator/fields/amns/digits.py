@@ -14,27 +14,28 @@ from functools import cache, cached_property
 
 from ...algebra.amns import PHI, Amns
 from ...algebra.integers import ceil_div
+from ...algebra.odd_field import OddField
 from ...ir import W64, Builder, Carried, Kernel, Pointer, Table, Value
-from ...passes.cost import estimate
 from ...targets import Target
 from ..large_prime import words
-from ..large_prime.coefficients import Coefficients, Prices
+from ..large_prime.coefficients import CoefficientPrices, PrimeField
 from ..large_prime.reduction import Montgomery
-from ..large_prime.words import InMemory
-from .vectors import Vectors, negated
+from ..large_prime.words import StoredWords
+from ..pricing import price
+from .vectors import DigitVectors, negated
 
 _CHUNK = 3  # bytes of a number that are converted as one factor
 
 
 @cache
 def term_cycles(target: Target) -> float:
-    """For one vector of products of digits, loaded and added."""
-    k, vectors = Builder("trial", "a product of digits, for its price"), Vectors(8, target.widest)
-    vectors.product(k.output("r", None), k.input("a", None), k.input("b", None), add=False)
-    return estimate(k.finish(), target).throughput * vectors.lanes / 128
+    """Returns the cycles of one vector of products of digits, loaded and added."""
+    vectors = DigitVectors(8, target)
+    cost = price(target, lambda r, a, b: vectors.product(r, a, b, add=False))
+    return cost.throughput * vectors.lanes / 128
 
 
-class Digits(Coefficients):
+class AmnsDigits(PrimeField):
     """A coefficient of a product sums at most `terms` products, divided `divisions` times.
 
     Every product comes out `gain` times too large; see `plain_dft`.
@@ -43,23 +44,24 @@ class Digits(Coefficients):
     def __init__(
         self,
         system: Amns,
-        degree: int,
+        algebra: OddField,
         target: Target,
         rho: int,
         terms: int,
         divisions: int,
         gain: int = 1,
     ) -> None:
-        super().__init__(system.prime, degree, target)
+        super().__init__(algebra, target)
         self.system, self.rho, self.divisions = system, rho, divisions
-        self.vectors = v = Vectors(n := system.dimension, target.widest)
+        self.vectors = v = DigitVectors(n := system.dimension, target)
         self.size, self.wide_size, self.gain = v.size(32), v.size(64), gain
         self.radix = PHI**divisions * pow(gain, -1, self.prime)
         self.register_size, self._dividing = v.kind.size, cache(self._division)
         self._chunk_count = ceil_div(max(self.encoded_size, 8), _CHUNK)
+        over_gain = f" / {gain}" if gain > 1 else ""
         self.layout = (
             f"A coefficient a is {n} signed 32-bit digits d, with |d[i]| <= {rho}. The sum of "
-            f"d[i] gamma^i is a 2^{32 * divisions}{f' / {gain}' * (gain > 1)} modulo p, where "
+            f"d[i] gamma^i is a 2^{32 * divisions}{over_gain} modulo p, where "
             f"gamma^{n} = -1."
         )
         self.method = (
@@ -69,7 +71,9 @@ class Digits(Coefficients):
         )
         step, count = term_cycles(target), self.size // v.kind.size
         division = step * (v.terms(system.inverse, 32) + v.terms(system.basis, 64) + n) + 10
-        self.prices = Prices(step * 2 * n * count + 16, divisions * division, count, 2 * count)
+        self.prices = CoefficientPrices(
+            step * 2 * n * count + 16, divisions * division, count, 2 * count
+        )
 
     def stored(self, value: int) -> bytes:
         digits = self.system.digits(value * self.radix)
@@ -77,7 +81,7 @@ class Digits(Coefficients):
         return data.ljust(self.size, b"\0")
 
     def _multiples(self, quotient: Iterator[Value], k: Builder, lane: int) -> Iterator[Value]:
-        """Q G."""
+        """Returns Q G."""
         held = k.shared_scratch("quotient", self.size)
         self._write(held, quotient)
         return self.vectors.times(held, 4, self.system.basis, lane, "basis")
@@ -217,20 +221,20 @@ class Digits(Coefficients):
         word.builder.call(self._from_chunks, r, chunks)
 
     def encode(self, out: Pointer, a: Pointer) -> None:
-        """The sum of (d[i] + rho) gamma^i in limbs, from a start that cancels the rho."""
+        """Sums (d[i] + rho) gamma^i in limbs, from a start that cancels the rho."""
         k, p, n = out.offset.builder, self.prime, self.system.dimension
         reduction = Montgomery(p, self.target)
         count, scale = reduction.count, reduction.radix * pow(self.radix, -1, p)
         powers = [scale * pow(self.system.gamma, i, p) % p for i in range(n)]
         data = b"".join(power.to_bytes(8 * count, "little") for power in powers)
         table = k.table(Table("gamma_powers", data, "The powers of gamma, scaled, in limbs."))
-        total = InMemory(k.shared_scratch("limbs", 8 * count), count)
+        total = StoredWords(k.shared_scratch("limbs", 8 * count), count)
         start = -self.rho * sum(powers) % p
         total.write(words.constant(k, "digit_offset", start, count, "Cancels rho in each digit."))
         top = Carried([k.const(W64, 0)])
         for i in k.loop(n, top):
             digit = ((a + 4 * i).load(W64, 4) + self.rho) & (PHI - 1)
-            power = InMemory(table + 8 * count * i, count)
+            power = StoredWords(table + 8 * count * i, count)
             row = words.multiply_add(self.target, total, power, digit)
             total.write(next(row) for _ in range(count))
             top.values = [next(row) + top.values[0]]

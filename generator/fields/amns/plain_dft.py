@@ -6,16 +6,16 @@ factor 2^32 that elements carry.
 """
 
 from ...ir import Carried, Kernel, Pointer
-from ..large_prime.memory import copy, offsets
-from ..large_prime.polynomials import Product
-from .digits import Digits
+from ..large_prime.polynomials import ExtensionProduct
+from ..memory import Span, offset_table
+from .digits import AmnsDigits
 
 
-class PlainDft(Product):
+class PlainDft(ExtensionProduct):
     name = "dft"
-    ring: Digits
+    ring: AmnsDigits
 
-    def __init__(self, ring: Digits) -> None:
+    def __init__(self, ring: AmnsDigits) -> None:
         super().__init__(ring)
         self.points, self.vectors = ring.gain, ring.vectors
         self.description = f"a plain DFT of {self.points} points"
@@ -31,7 +31,7 @@ class PlainDft(Product):
     def _transform(
         self, r: Pointer, outputs: int, a: Pointer, inputs: int, spare: Pointer, lane: int
     ) -> None:
-        """Forwards in lanes of 32 bits, and backwards in lanes of 64."""
+        """Transforms forwards in lanes of 32 bits, and backwards in lanes of 64."""
         k, v, n = r.offset.builder, self.vectors, self.vectors.dimension
         size, pitch = v.size(lane), v.doubled_size(lane)
         step = 2 * n // self.points * (1 if lane == 32 else -1)
@@ -42,7 +42,9 @@ class PlainDft(Product):
             (j, *divmod(i * j * step % (2 * n), n)) for i in range(outputs) for j in range(inputs)
         )
         places = ((2 * j + negative) * pitch + turn * lane // 8 for j, negative, turn in turns)
-        table = offsets(k, f"rotations_{lane}", places, "Where each term of a transform stands.")
+        table = offset_table(
+            k, f"rotations_{lane}", places, "Where each term of a transform stands."
+        )
         for i in k.loop(outputs):
             total = Carried([k.const(v.kind, 0)] * (size // v.kind.size))
             for j in k.loop(inputs, total):
@@ -63,7 +65,7 @@ class PlainDft(Product):
                 doubled = spare + points * wide
                 v.double(doubled, others + i * size, 32, negate_first=True)
                 v.product(spare + i * wide, work + i * size, doubled, add=False)
-            copy(work, spare, points * wide, v.kind)
+            Span(points * wide, v.kind).copy(work, spare)
         with k.step("interpolate"):
             self._transform(r, 2 * length - 1, work, points, spare, 64)
             k.clear(r + (2 * length - 1) * wide, wide, v.kind)

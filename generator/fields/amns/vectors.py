@@ -10,9 +10,9 @@ from math import gcd
 
 from ...algebra.amns import Matrix
 from ...algebra.integers import round_up
-from ...ir import Builder, Carried, Index, Pointer, Table, Type, Value
+from ...ir import Builder, Carried, Index, Pointer, Table, Value
+from ...targets import Target
 
-_TILE = 8  # vectors of a matrix product that are summed at once
 _UNROLLED_TERMS, _UNROLLED_VECTORS = 48, 16
 
 
@@ -25,11 +25,16 @@ def _runs(used: Sequence[bool]) -> list[range]:
     return list(map(range, edges[::2], edges[1::2]))
 
 
-class Vectors:
-    """For `dimension` digits. The last vector of a coefficient is filled up with zeros."""
+class DigitVectors:
+    """Holds `dimension` digits. The last vector of a coefficient is filled up with zeros."""
 
-    def __init__(self, dimension: int, kind: Type) -> None:
-        self.dimension, self.kind, self.lanes = dimension, kind, kind.bits // 32
+    def __init__(self, dimension: int, target: Target) -> None:
+        # Few systems have digits enough for more than 256 bits, so the shuffles stop there.
+        self.kind = target.at_most(256)
+        self.dimension, self.lanes = dimension, self.kind.bits // 32
+        self._tile = (
+            target.registers(self.kind) // 2
+        )  # vectors of a product that are summed at once
         self.width = round_up(dimension, self.lanes)
 
     def size(self, lane: int) -> int:
@@ -39,9 +44,9 @@ class Vectors:
         return at.load_words(self.kind, self.size(lane) // self.kind.size)
 
     def parts(self, k: Builder, lane: int) -> Iterator[Index]:
-        """The offsets of a coefficient's vectors; a loop goes over those of a long one."""
+        """Yields the offsets of a coefficient's vectors; a loop goes over those of a long one."""
         step, size = self.kind.size, self.size(lane)
-        span = size if size <= _UNROLLED_VECTORS * step else gcd(size, _TILE * step)
+        span = size if size <= _UNROLLED_VECTORS * step else gcd(size, self._tile * step)
         for at in k.loop(size, stride=span):
             yield from (at + part for part in range(0, span, step))
 
@@ -75,7 +80,7 @@ class Vectors:
         return [low.shuffle([half, half + 2], 128, high) for half in (0, 1)]
 
     def product(self, r: Pointer, a: Pointer, doubled: Pointer, add: bool) -> None:
-        """r = a b modulo X^n + 1, or r += a b, from the digits of -b and b.
+        """Sets r to a b modulo X^n + 1, or adds that, from the digits of -b and b.
 
         Digit j is the sum of a[i] doubled[n + j - i]. A multiplication reads every other lane of
         32 bits, so one load serves the even digits of one row and the odd digits of the next.
@@ -116,7 +121,7 @@ class Vectors:
     def times(
         self, vector: Pointer, stride: int, matrix: Matrix, lane: int, name: str
     ) -> Iterator[Value]:
-        """The signed 32-bit numbers at `vector` times a constant matrix, in lanes of that width.
+        """Yields the signed 32-bit numbers at `vector` times a constant matrix, in such lanes.
 
         The entries of a small or sparse matrix are constants, and its zeros cost nothing.
         """
@@ -131,8 +136,8 @@ class Vectors:
                 factor.mul(entries, 32) if lane == 32 else factor.mulwide(entries), lane
             )
 
-        for first in range(0, len(starts), _TILE):
-            tile = starts[first : first + _TILE]
+        for first in range(0, len(starts), self._tile):
+            tile = starts[first : first + self._tile]
             sums = Carried([k.const(kind, 0)] * len(tile))
             if terms <= _UNROLLED_TERMS or terms <= min(3 * len(rows), 2 * _UNROLLED_TERMS):
                 for i, row in enumerate(rows):
@@ -142,7 +147,7 @@ class Vectors:
             else:
                 table = k.table(Table(f"{name}_{lane}", b"".join(rows), "A matrix, by rows."))
                 for run in _runs([any(row[tile[0] : tile[-1] + kind.size]) for row in rows]):
-                    unrolled = 4 if len(run) % 4 == 0 and len(starts) <= _TILE else 1
+                    unrolled = 4 if len(run) % 4 == 0 and len(starts) <= self._tile else 1
                     for top in k.loop(len(run), sums, stride=unrolled):
                         for index in (top + run.start + i for i in range(unrolled)):
                             places = (table + index * size + at for at in tile)
@@ -151,6 +156,6 @@ class Vectors:
             yield from sums.values
 
     def terms(self, matrix: Matrix, lane: int) -> int:
-        """How many of its vectors are not zero."""
+        """Returns how many of the matrix's vectors are not zero."""
         count = self.kind.bits // lane
         return sum(any(row[at : at + count]) for row in matrix for at in range(0, len(row), count))

@@ -1,20 +1,25 @@
 """GF(2^n) on one target: prices the reductions, products and register shapes, and picks."""
 
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, cached_property
 
 from ...algebra.binary_field import BinaryField
+from ...algebra.frobenius import images
 from ...algebra.integers import ceil_div
 from ...choice import Chooser
-from ...ir import V128, V256, W64, Builder, Kernel, Pointer, Value
-from ...passes.cost import Cost, estimate
+from ...ir import V128, V256, W64, Kernel, Pointer, Value
+from ...passes.cost import Cost
 from ...targets import Target
-from ..protocol import Field, Form, Reduced, Wide
-from ..signatures import binary
+from ..in_memory import InMemory
+from ..pricing import price, product_price
+from ..products import ProductKernels
+from ..protocol import Field, Form, Reduced
 from . import product, reduction
-from .frobenius import Frobenius
-from .packed import Methods, Packed, PackedByCalls, fits_inline, wide_size
-from .polynomial import BROAD, NARROW, PAIRED, Shape
-from .reduction import Reduction
+from .frobenius import BinaryFrobenius
+from .matrices import rows_method
+from .packed import Methods, PackedArithmetic, PackedByCalls, fits_inline
+from .polynomial import BROAD, NARROW, PAIRED, RegisterShape
+from .reduction import BinaryReduction
 
 _SHAPES = {"narrow": NARROW, "broad": BROAD}
 _INLINE_CYCLES = 24
@@ -23,43 +28,47 @@ _CHAINED_PRODUCTS, _CHAINED_SQUARINGS = 0.25, 0.5
 
 
 @cache
-def _arithmetic(target: Target, shape: Shape, methods: Methods) -> Packed:
-    kind = Packed if fits_inline(target, methods.reduction, methods.direct) else PackedByCalls
+def _arithmetic(target: Target, shape: RegisterShape, methods: Methods) -> PackedArithmetic:
+    kind = (
+        PackedArithmetic
+        if fits_inline(target, methods.reduction, methods.direct)
+        else PackedByCalls
+    )
     return kind(target, shape, methods)
 
 
 @cache
-def _cost(f: Packed, squaring: bool = False) -> Cost:
-    k = Builder("trial", "a product, for its price")
-    r, a, b = binary(k, None)
-    f.store(r, f.sqr(f.load(a)) if squaring else f.reduce(f.multiply_at(a, b)))
-    return estimate(k.finish(), f.target)
+def _cost(f: PackedArithmetic, squaring: bool = False) -> Cost:
+    if squaring:
+        return price(f.target, lambda r, a, _: f.store(r, f.sqr_at(a)))
+    return product_price(f.target, f)
 
 
-def _price(f: Packed, squaring: bool = False) -> float:
+def _price(f: PackedArithmetic, squaring: bool = False) -> float:
     cost = _cost(f, squaring)
     weight = _CHAINED_SQUARINGS if squaring else _CHAINED_PRODUCTS
     return cost.throughput + weight * (cost.latency - cost.throughput)
 
 
-def _price_among_many(f: Packed) -> float:
-    """Of a squaring, which is mostly its reduction. Its chain only breaks ties."""
+def _price_among_many(f: PackedArithmetic) -> float:
+    """Returns the cycles of a squaring, which is mostly its reduction. Latency only breaks ties."""
     cost = _cost(f, squaring=True)
     return cost.throughput + cost.latency / 20
 
 
-def _term_price(f: Packed) -> float:
-    """Of adding the product of prepared factors to a sum."""
-    k = Builder("trial", "a term of a sum of products, for its price")
-    r, a, b = binary(k, None)
-    term = f.multiply(f.restore(a, Form.PREPARED), f.restore(b, Form.PREPARED))
-    f.save(r, f.accumulate(f.restore(r, Form.WIDE), term))
-    return estimate(k.finish(), f.target).throughput
+def _term_price(f: PackedArithmetic) -> float:
+    """Returns the cycles of adding the product of prepared factors to a sum."""
+
+    def add_term(r: Pointer, a: Pointer, b: Pointer) -> None:
+        term = f.multiply(f.restore(a, Form.PREPARED), f.restore(b, Form.PREPARED))
+        f.save(r, f.accumulate(f.restore(r, Form.WIDE), term))
+
+    return price(f.target, add_term).throughput
 
 
 def reduction_price(field: BinaryField, target: Target, method: str) -> float | None:
-    """The cycles of a multiplication and a squaring, or None if the reduction is not possible."""
-    methods = Methods("karatsuba", "karatsuba", Reduction(field, method))
+    """Returns the cycles of a multiplication and a squaring, or None if `method` is impossible."""
+    methods = Methods("karatsuba", "karatsuba", BinaryReduction(field, method))
     if not methods.reduction.is_possible():
         return None
     shape = BROAD if target.has("clmul", V256) and methods.reduction.words > 2 else NARROW
@@ -67,18 +76,20 @@ def reduction_price(field: BinaryField, target: Target, method: str) -> float | 
     return _price(f) + _price(f, squaring=True)
 
 
-def _choose(field: BinaryField, target: Target, chooser: Chooser) -> tuple[Packed, Packed]:
-    """The arithmetic on one element and on many, one choice at a time."""
+def _choose(
+    field: BinaryField, target: Target, chooser: Chooser
+) -> tuple[PackedArithmetic, PackedArithmetic]:
+    """Returns the arithmetic on one element and on many. The reduction is chosen first."""
     prices = {name: reduction_price(field, target, name) for name in reduction.METHODS}
-    possible = {name: price for name, price in prices.items() if price is not None}
-    how = Reduction(field, chooser.choose("reduction", possible))
+    possible = {name: cycles for name, cycles in prices.items() if cycles is not None}
+    how = BinaryReduction(field, chooser.choose("reduction", possible))
 
     def trial(
-        shape: Shape, direct: str, prepared: str = "karatsuba", by: Reduction = how
-    ) -> Packed:
+        shape: RegisterShape, direct: str, prepared: str = "karatsuba", by: BinaryReduction = how
+    ) -> PackedArithmetic:
         return _arithmetic(target, shape, Methods(direct, prepared, by))
 
-    names = list(_SHAPES) if target.widest == V256 and how.words > 2 else ["narrow"]
+    names = list(_SHAPES) if target.widest.bits >= BROAD.bits and how.words > 2 else ["narrow"]
     direct = {s: {m: _price(trial(_SHAPES[s], m)) for m in product.METHODS} for s in names}
     name = chooser.choose("registers", {s: min(direct[s].values()) for s in names})
     shape, method = _SHAPES[name], chooser.choose("product", direct[name])
@@ -88,13 +99,13 @@ def _choose(field: BinaryField, target: Target, chooser: Chooser) -> tuple[Packe
     inline = [m for m in product.METHODS if fits_inline(target, how, m)]
     if target.has("clmul", V256):
         lanes = PAIRED
-        alike = (Reduction(field, name) for name in possible)
+        alike = (BinaryReduction(field, name) for name in possible)
         costs = {
             r.method: _price_among_many(trial(lanes, "karatsuba", by=r))
             for r in alike
             if r.radix_bits == how.radix_bits and fits_inline(target, r, method)
         }
-        by = Reduction(field, chooser.choose("many_reduction", costs, "reduction"))
+        by = BinaryReduction(field, chooser.choose("many_reduction", costs, "reduction"))
         costs = {m: _cost(trial(lanes, m, by=by)).throughput for m in inline}
         many = chooser.choose("many_product", costs, "product")
     costs = {m: _term_price(trial(lanes, many, m)) for m in inline}
@@ -103,15 +114,15 @@ def _choose(field: BinaryField, target: Target, chooser: Chooser) -> tuple[Packe
 
 
 class PackedField(Field):
-    """`chooser` is asked for the keys of `spec.families.field.binary_tuning_keys`."""
+    """`chooser` is asked for the keys of `tuning.binary_tuning_keys`."""
 
     algebra: BinaryField
-    single: Packed
-    lanes: Packed
+    single: PackedArithmetic
+    lanes: PackedArithmetic
 
     def __init__(self, field: BinaryField, target: Target, chooser: Chooser) -> None:
         self.algebra, self.target = field, target
-        self.encoded_size, self.wide_size = ceil_div(field.degree, 8), wide_size(field.degree)
+        self.encoded_size = ceil_div(field.degree, 8)
         self.single, self.lanes = _choose(field, target, chooser)
         f = self.single
         self.inline = target.has("clmul", V128) and _cost(f).throughput <= _INLINE_CYCLES
@@ -122,13 +133,21 @@ class PackedField(Field):
             f"{f'a x^{radix}' if radix else 'a'}, fully reduced."
         )
         self.method = f.describe_product()
-        self._frobenius = Frobenius(self, f, chooser, _cost(f), _cost(f, squaring=True))
+        self._frobenius = BinaryFrobenius(self, f, chooser, _cost(f), _cost(f, squaring=True))
+
+    @cached_property
+    def in_memory(self) -> InMemory:
+        return InMemory(self)
+
+    @cached_property
+    def products(self) -> ProductKernels:
+        return ProductKernels(self.single, self.layout, self.method)
 
     def stored(self, value: int) -> bytes:
         return self.single.reduction.stored(value).to_bytes(self.size, "little")
 
     def from_coefficients(self, a: Reduced) -> Reduced:
-        """For `single`: the element whose coefficients are the bits of these registers."""
+        """Returns the element of `single` whose coefficients are the bits of these registers."""
         f = self.single
         if not f.reduction.radix_bits:
             return a
@@ -151,18 +170,21 @@ class PackedField(Field):
         odd = f.mask(-(word & 1))
         return [odd & value for value in f.constant(word.builder, 1)]
 
-    def load_wide(self, at: Pointer) -> Wide:
-        return self.single.wide_of(self.single.shape.load(at, self.wide_size))
-
-    def store_wide(self, at: Pointer, total: Wide) -> None:
-        c = self.single.summed(total)
-        self.single.shape.store(at, c.values(c.bits), self.wide_size)
-
     def frobenius(self, times: int) -> Kernel:
         return self._frobenius.cheapest(times)
 
     def gamma(self, k: int) -> Kernel:
         return self._frobenius.gamma(k)
+
+    def frobenius_bit_images(self, times: int) -> Sequence[int]:
+        return images(self.algebra, times, self.degree, self.single.reduction.radix_bits)
+
+    def apply_bit_matrix(self, r: Pointer, a: Pointer, name: str, images: Sequence[int]) -> None:
+        k, method = r.offset.builder, rows_method(self.single)
+        table = k.table(
+            method.table(name, images, "What each bit of the input adds to the result.")
+        )
+        self.single.store(r, method.apply(k, table, a, ceil_div(self.degree, method.unit)))
 
     def inverse(self) -> Kernel:
         return self._frobenius.inverse()

@@ -10,60 +10,59 @@ from functools import cached_property, reduce
 from ...algebra.chains import Step, cheapest_chain
 from ...algebra.frobenius import image_of_x, images
 from ...algebra.integers import ceil_div
-from ...algorithms.inversion import itoh_tsujii, square_repeatedly
+from ...algorithms.frobenius import FrobeniusMaps
+from ...algorithms.inversion import binary_inverse, square_repeatedly
+from ...algorithms.square_roots import binary_square_root
 from ...choice import Chooser
-from ...ir import V256, W64, Builder, Kernel, Pointer, Table
+from ...ir import Builder, Kernel, Pointer, Table
 from ...passes.cost import Cost
-from ..operations import Operations
 from ..protocol import Field
-from ..signatures import unary
-from .matrices import Bitsliced, ByteTables, Method, Network, Tabled, Unrolled, VectorRows, WordRows
+from .matrices import ByteTables, Diagonals, MatrixMethod, Tabled, Unrolled, XorNetwork, rows_method
 from .nibbles import BLOCKS, Nibbles
-from .packed import Packed
+from .packed import PackedArithmetic
 
-_CALL_CYCLES = 12  # with the operand's trip through memory
-_CACHED_BYTES = (
-    8 * 1024
-)  # a table's share of the first-level cache, when an inversion reads several
-_BYTES_A_CYCLE = 32  # from the second-level cache
 _LEAKY = ("tables",)
+_MOST_WORDS_IN_REGISTERS = 16  # of an element that is squared over and over
 
 
-def _methods(f: Packed) -> dict[str, Method]:
-    """Those that apply to the field, by their names in [tuning]."""
-    kinds: dict[str, type[Method]] = {
-        "network": Network,
-        "rows": VectorRows if f.target.widest == V256 else WordRows,
-        "nibbles": Nibbles,
-        "bitsliced": Bitsliced,
-        "tables": ByteTables,
+def _methods(f: PackedArithmetic) -> dict[str, MatrixMethod]:
+    """Returns those that apply to the field, by their names in [tuning]."""
+    methods = {
+        "network": Diagonals(f),
+        "rows": rows_method(f),
+        "nibbles": Nibbles(f),
+        "bitsliced": XorNetwork(f),
+        "tables": ByteTables(f),
     }
-    return {name: kind(f) for name, kind in kinds.items() if f.degree <= kind.most_degree}
+    return {name: method for name, method in methods.items() if f.degree <= method.most_degree}
 
 
-class Frobenius:
-    def __init__(self, field: Field, f: Packed, chooser: Chooser, mul: Cost, sqr: Cost) -> None:
-        self.field, self.f, self.chooser, self.mul, self.sqr = field, f, chooser, mul, sqr
+class BinaryFrobenius(FrobeniusMaps):
+    """`mul` and `sqr` are the costs of a multiplication and a squaring."""
+
+    def __init__(
+        self, field: Field, f: PackedArithmetic, chooser: Chooser, mul: Cost, sqr: Cost
+    ) -> None:
+        super().__init__(field)
+        self.f, self.chooser, self.mul, self.sqr = f, chooser, mul, sqr
         self.algebra, self.degree = f.reduction.field, f.degree
-        self.methods = _methods(f)
-        self._kernels: dict[tuple[int, str], Kernel] = {}
-
-    @cached_property
-    def _operations(self) -> Operations:
-        return Operations(self.field)
+        self.methods, self._cpu = _methods(f), f.target.cpu
+        self._call_cycles = self._cpu.call_cycles + self._cpu.forwarding_cycles
 
     def _images(self, times: int, count: int) -> tuple[int, ...]:
         return images(self.algebra, times, count, self.f.reduction.radix_bits)
 
     def _blocks(self, method: Tabled) -> tuple[float, int]:
-        """The cycles of the best cut into blocks, and the units in a block."""
+        """Returns the cycles of the best cut into blocks, and the units in a block."""
         units = ceil_div(self.degree, method.unit)
 
         def cycles(per_block: int) -> float:
             joins = ceil_div(units, per_block) - 1
             size = per_block * method.unit_bytes
-            fetch = size / _BYTES_A_CYCLE / 2 if size > _CACHED_BYTES else 0
-            return method.cycles(units) + joins * (self.mul.latency + 2 * _CALL_CYCLES) + fetch
+            # An inversion reads several tables, so each has only a share of the first-level cache.
+            cache = self._cpu.l1
+            fetch = size / cache.bandwidth if size > cache.size // 4 else 0
+            return method.cycles(units) + joins * (self.mul.latency + 2 * self._call_cycles) + fetch
 
         most = max(1, min(units, method.most_bytes // method.unit_bytes))
         return min((cycles(per_block), per_block) for per_block in range(1, most + 1))
@@ -78,42 +77,31 @@ class Frobenius:
             return times * self.sqr.latency
         method = self.methods[name]
         if isinstance(method, Unrolled):
-            return method.cycles(self._images(times, self.degree)) + _CALL_CYCLES
+            return method.cycles(self._images(times, self.degree)) + self._call_cycles
         if isinstance(method, Nibbles):
             joins = (method.blocks - 1) * self.mul.throughput
-            return method.cycles() + joins + 2 * _CALL_CYCLES
-        return self._cuts[name][0] + _CALL_CYCLES
+            return method.cycles() + joins + 2 * self._call_cycles
+        return self._cuts[name][0] + self._call_cycles
 
     def _prices(self, times: int) -> dict[str, float]:
         return {name: self._price(times, name) for name in ("squaring", *self.methods)}
 
-    def _kernel(self, times: int, name: str) -> Kernel:
-        times %= self.degree
-        if (times, name) not in self._kernels:
-            self._kernels[times, name] = self._build(times, name)
-        return self._kernels[times, name]
-
-    def _build(self, times: int, name: str) -> Kernel:
+    def _single(self, k: Builder, r: Pointer, a: Pointer, times: int, name: str) -> Kernel:
         f, method = self.f, self.methods.get(name)
-        k = Builder(
-            f"frobenius_{times}_{name}",
-            f"r = a^(2^{times}), in {self.field.description}.",
-            layout=self.field.layout,
-            method=f"A matrix: {method.summary}." if method else f"{times} squarings.",
-        )
-        r, a = unary(k, f.size)
+        summary = f"A matrix: {method.summary}." if method else f"{times} squarings."
+        k.notes.append(("Method", summary))
         if isinstance(method, Tabled):
             self._by_table(k, r, a, times, name, method)
         elif isinstance(method, Nibbles):
             self._by_nibbles(k, r, a, times, method)
         elif isinstance(method, Unrolled):
             f.store(r, method.apply(k, self._images(times, self.degree), a))
-        elif f.words <= 16 and f.target.widest.is_vector:
+        elif f.words <= _MOST_WORDS_IN_REGISTERS and f.target.widest.is_vector:
             f.store(r, square_repeatedly(f, f.load(a), times))
         else:
             f.store(r, f.load(a))
             for _ in k.loop(times):
-                k.call(self._operations.sqr, r, r)
+                k.call(self.field.operations.sqr, r, r)
         return k.finish()
 
     def _by_table(
@@ -136,7 +124,7 @@ class Frobenius:
         f.store(factor, f.constant(k, self.algebra.pow(image_of_x(self.algebra, times), bits)))
         with k.step("Horner's rule"):
             for at in k.loop(joins * bits // 8, stride=bits // 8):
-                k.call(self._operations.mul, total, total, factor)
+                k.call(self.field.operations.mul, total, total, factor)
                 block = method.apply(k, table, a + ((joins - 1) * bits // 8 - at), per_block)
                 f.store(total, f.add(block, f.load(total)))
         f.store(r, f.load(total))
@@ -155,35 +143,28 @@ class Frobenius:
             factors = k.table(Table(f"factors_{times}", data, doc))
             with k.step("move each block's image to its place"):
                 rest = parts + f.size
-                k.call(self._operations.mul_many, rest, rest, factors, blocks - 1)
+                k.call(self.field.operations.mul_many, rest, rest, factors, blocks - 1)
         with k.step("sum"):
             f.store(r, reduce(f.add, (f.load(parts + i * f.size) for i in range(blocks))))
 
     def cheapest(self, times: int) -> Kernel:
         prices = self._prices(times)
         safe = (name for name in prices if name not in _LEAKY)
-        return self._kernel(times, min(safe, key=prices.__getitem__))
+        return self.kernel(times, min(safe, key=prices.__getitem__))
 
     def gamma(self, k: int) -> Kernel:
         name = self.chooser.choose(f"gamma_{k}", self._prices(1 << k), "gamma", _LEAKY)
-        return self._kernel(1 << k, name)
+        return self.kernel(1 << k, name)
 
     def square_root(self) -> Kernel:
         times = self.degree - 1
         name = self.chooser.choose("square_root", self._prices(times), "gamma", _LEAKY)
-        k = Builder(
-            "sqrt",
-            f"r = the square root of a, in {self.field.description}. Returns 0.",
-            layout=self.field.layout,
-            method=f"Squaring has order {self.degree}, so the root is a^(2^{times}).",
-        )
-        k.call(self._kernel(times, name), *unary(k, self.f.size))
-        return k.finish(k.const(W64, 0))
+        return binary_square_root(self.field, self.kernel(times, name))
 
     def _run(self, times: int, name: str) -> str:
-        """How a run of squarings is done, if `name` is the method for the long ones."""
+        """Returns how a run of squarings is done, if `name` is the method for the long ones."""
         squaring = self._price(times, "squaring")
-        cheap = squaring <= _CALL_CYCLES or squaring <= self._price(times, name)
+        cheap = squaring <= self._call_cycles or squaring <= self._price(times, name)
         return "squaring" if cheap else name
 
     def _chain(self, name: str) -> tuple[float, tuple[Step, ...]]:
@@ -199,6 +180,6 @@ class Frobenius:
         chain = chains[name][1]
         runs = {j: self._run(j, name) for _, j in chain}
         called = {j: how for j, how in runs.items() if how != "squaring" or not self.field.inline}
-        return itoh_tsujii(
-            self.field, chain, {j: self._kernel(j, how) for j, how in called.items()}
+        return binary_inverse(
+            self.field, chain, {j: self.kernel(j, how) for j, how in called.items()}
         )

@@ -14,19 +14,19 @@ from ...algebra.integers import ceil_div
 from ...algorithms.minimise_xor import apply_matrix
 from ...ir import V128, V256, W64, Builder, Carried, Index, Pointer, Table, Value
 from ..protocol import Reduced
-from .packed import Packed
-from .polynomial import Polynomial, ones
+from .packed import PackedArithmetic
+from .polynomial import BitPolynomial, ones
 
 
 def _image(images: Sequence[int], i: int) -> int:
     return images[i] if i < len(images) else 0
 
 
-class Method:
+class MatrixMethod:
     summary: str
     most_degree: float = math.inf
 
-    def __init__(self, f: Packed) -> None:
+    def __init__(self, f: PackedArithmetic) -> None:
         self.f, self.target = f, f.target
 
     def _cycles(self, operations: float, bits: int) -> float:
@@ -45,11 +45,15 @@ class Method:
         return values
 
 
-class Tabled(Method, ABC):
+class Tabled(MatrixMethod, ABC):
     """Works through a table, `unit` bits of the input at a time."""
 
     unit: int
-    most_bytes = 32 * 1024
+
+    @property
+    def most_bytes(self) -> int:
+        """The size of the largest table."""
+        return self.target.cpu.l1.size
 
     @property
     @abstractmethod
@@ -105,7 +109,7 @@ class VectorRows(Tabled):
     summary = "bits of the input become masks, several in a register, for the rows of the matrix"
     _STEPS = 16  # the lower half of a register takes bits 31 to 16 of each lane, the upper the rest
 
-    def __init__(self, f: Packed) -> None:
+    def __init__(self, f: PackedArithmetic) -> None:
         super().__init__(f)
         self.chunks = ceil_div(f.degree, 128)
         self.turns = next(t for t in (4, 2, 1) if t == 1 or t * self.chunks <= 10)
@@ -157,10 +161,18 @@ class VectorRows(Tabled):
         return self._element(chunks)
 
 
+def rows_method(f: PackedArithmetic) -> Tabled:
+    """Returns the way to sum masked rows that suits the target."""
+    return VectorRows(f) if f.target.widest.bits >= V256.bits else WordRows(f)
+
+
 class ByteTables(Tabled):
     summary = "each byte of the input is an index into a table of its 256 images"
     unit = 8
-    most_bytes = 256 * 1024
+
+    @property
+    def most_bytes(self) -> int:
+        return self.target.cpu.l2.size // 2
 
     @property
     def unit_bytes(self) -> int:
@@ -184,7 +196,7 @@ class ByteTables(Tabled):
         return total.values
 
 
-class Unrolled(Method, ABC):
+class Unrolled(MatrixMethod, ABC):
     """Straight-line code that follows the entries of the whole matrix."""
 
     @abstractmethod
@@ -194,7 +206,7 @@ class Unrolled(Method, ABC):
     def apply(self, k: Builder, images: Sequence[int], a: Pointer) -> Reduced: ...
 
 
-class Network(Unrolled):
+class Diagonals(Unrolled):
     summary = "a shift and a mask for each diagonal of the matrix that is not zero"
     most_degree = 128
 
@@ -218,13 +230,13 @@ class Network(Unrolled):
         f = self.f
         source, total = f.polynomial(f.load(a)), f.zero(k)
         for distance, mask in self._diagonals(images).items():
-            masks = Polynomial.constant(k, f.shape, mask).values(f.degree)
+            masks = BitPolynomial.constant(k, f.shape, mask).values(f.degree)
             moved = (source << distance).values(f.degree)
             total = f.add(total, [x & m for x, m in zip(moved, masks, strict=True)])
         return total
 
 
-class Bitsliced(Unrolled):
+class XorNetwork(Unrolled):
     summary = "each bit moves to a word of its own, and goes through a minimised XOR network"
     most_degree = 64
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from ...algebra.bitmatrix import transpose
 from ...algebra.integers import ceil_div
 from ...ir import V128, V256, Builder, Carried, Pointer, Value
-from .matrices import Method
+from .matrices import MatrixMethod
 from .polynomial import ones
 
 BLOCKS = 8
@@ -34,7 +34,7 @@ def _interleaved(a: Value, b: Value, lane: int, side: int) -> Value:
     return a.shuffle([side * count // 2 + i // 2 + count * (i & 1) for i in range(count)], lane, b)
 
 
-class Nibbles(Method):
+class Nibbles(MatrixMethod):
     summary = (
         "8 blocks of the input are sliced; the 16 sums of each 4 slices fill a register, "
         "and byte shuffles pick one for each bit of the output"

@@ -5,13 +5,15 @@ from functools import cached_property, reduce
 from typing import NamedTuple
 
 from ...algebra.integers import ceil_div
+from ...contracts import FieldOperation
 from ...ir import V128, V256, Builder, Kernel, Pointer, Value
 from ...targets import Target
-from ..protocol import Arithmetic, Form, Prepared, Reduced, Wide
-from .long_product import long_product, padded_size
-from .polynomial import BROAD, PAIRED, Pieces, Polynomial, Shape, ones
-from .product import Product
-from .reduction import Reduction, nonzero_words
+from ..by_calls import ByCalls
+from ..protocol import Arithmetic, Prepared, Reduced, Wide
+from .long_product import LongProduct, padded_size
+from .polynomial import BROAD, PAIRED, BitPolynomial, Pieces, RegisterShape, ones
+from .product import CarrylessProduct
+from .reduction import BinaryReduction, nonzero_words
 from .square import square
 
 _INLINE_SCHOOLBOOK = 10  # words
@@ -32,7 +34,7 @@ def inline_words(target: Target) -> int:
     return 16 if target.has("clmul", V128) else 4
 
 
-def fits_inline(target: Target, reduction: Reduction, product: str) -> bool:
+def fits_inline(target: Target, reduction: BinaryReduction, product: str) -> bool:
     if product == "schoolbook" and reduction.words > _INLINE_SCHOOLBOOK:
         return False
     return reduction.words <= inline_words(target) and reduction.length <= _INLINE_REDUCTION
@@ -43,28 +45,33 @@ class Methods(NamedTuple):
 
     direct: str  # of a product on its own
     prepared: str
-    reduction: Reduction
+    reduction: BinaryReduction
 
 
-class Packed(Arithmetic):
+class PackedArithmetic(Arithmetic):
     """Everything in registers. A Wide is the pieces of a product, not yet added up."""
 
-    def __init__(self, target: Target, shape: Shape, methods: Methods) -> None:
+    def __init__(self, target: Target, shape: RegisterShape, methods: Methods) -> None:
         self.target, self.shape, self.reduction = target, shape, methods.reduction
         self.algebra = self.reduction.field
         self.degree, self.words = self.reduction.field.degree, self.reduction.words
         self.kind, self.width, self.size = shape.kind, shape.width, element_size(self.degree)
-        self.direct = Product(shape, self.words, methods.direct)
-        self.product = Product(shape, self.words, methods.prepared)
-        self.offsets = range(0, 2 * self.words - 1, shape.words // 2)
+        self.direct = CarrylessProduct(shape, self.words, methods.direct)
+        self.product = CarrylessProduct(shape, self.words, methods.prepared)
+        self.offsets = self._piece_offsets()
+        self.element_count, self.wide_count = shape.registers(self.degree), len(self.offsets)
+        self.wide_size = wide_size(self.degree)
+
+    def _piece_offsets(self) -> range:
+        """Returns the word at which each value of a Wide starts."""
+        return range(0, 2 * self.words - 1, self.shape.words // 2)
 
     def describe_product(self) -> str:
         return f"{self.direct.method.capitalize()} product, then {self.reduction.describe()}."
 
-    def count(self, form: Form) -> int:
-        if form == Form.ELEMENT:
-            return self.shape.registers(self.degree)
-        return self.product.prepared_count if form == Form.PREPARED else len(self.offsets)
+    @property
+    def prepared_count(self) -> int:
+        return self.product.prepared_count
 
     def _parts(self) -> list[tuple[int, int]]:
         step = self.shape.bits // 8
@@ -95,17 +102,23 @@ class Packed(Arithmetic):
         else:
             super().store(at, a)
 
+    def load_wide(self, at: Pointer) -> Wide:
+        return self.wide_of(self.shape.load(at, self.wide_size))
+
+    def store_wide(self, at: Pointer, total: Wide) -> None:
+        c = self.summed(total)
+        self.shape.store(at, c.values(c.bits), self.wide_size)
+
     def constant(self, k: Builder, value: int) -> Reduced:
-        return Polynomial.constant(k, self.shape, self.reduction.stored(value)).values(self.degree)
+        return BitPolynomial.constant(k, self.shape, self.reduction.stored(value)).values(
+            self.degree
+        )
 
     def add(self, a: Reduced, b: Reduced) -> Reduced:
         return [x ^ y for x, y in zip(a, b, strict=True)]
 
     def sub(self, a: Reduced, b: Reduced) -> Reduced:
         return self.add(a, b)
-
-    def accumulate(self, total: Wide, term: Wide) -> Wide:
-        return self.add(total, term)
 
     def sum_lanes(self, a: Reduced) -> Reduced:
         return self.add(a, self.mix(a, a, [1, 0])) if self.shape == PAIRED else a
@@ -122,8 +135,8 @@ class Packed(Arithmetic):
         any_bit |= any_bit.shuffle([i ^ 1 for i in range(self.kind.bits // 64)], 64)
         return any_bit.eq(0)
 
-    def polynomial(self, a: Reduced) -> Polynomial:
-        return Polynomial(a[0].builder, self.shape, a, ones(self.degree))
+    def polynomial(self, a: Reduced) -> BitPolynomial:
+        return BitPolynomial(a[0].builder, self.shape, a, ones(self.degree))
 
     def wide(self, k: Builder, pieces: Pieces) -> Wide:
         zero = k.const(self.kind, 0)
@@ -133,9 +146,9 @@ class Packed(Arithmetic):
         pieces = {i * self.shape.words: value for i, value in enumerate(registers)}
         return self.wide(registers[0].builder, pieces)
 
-    def summed(self, total: Wide) -> Polynomial:
+    def summed(self, total: Wide) -> BitPolynomial:
         pieces = dict(zip(self.offsets, total, strict=True))
-        return Polynomial.of_pieces(total[0].builder, self.shape, pieces, 2 * self.degree - 1)
+        return BitPolynomial.of_pieces(total[0].builder, self.shape, pieces, 2 * self.degree - 1)
 
     def prepare(self, a: Reduced) -> Prepared:
         with a[0].builder.step("sums for the product"):
@@ -154,7 +167,7 @@ class Packed(Arithmetic):
             factors = (direct.prepare(self.load(at)) for at in (a, b))
             return self.wide(k, direct.multiply(*factors))
 
-    def _square(self, a: Reduced) -> Polynomial:
+    def _square(self, a: Reduced) -> BitPolynomial:
         with a[0].builder.step("square"):
             return square(self.shape, a, self.degree, self.target.has("clmul", V128))
 
@@ -167,14 +180,14 @@ class Packed(Arithmetic):
             return self.multiply(self.prepare(a), self.prepare(self.constant(a[0].builder, 1)))
         return self.wide_of(a)
 
-    def _scale(self, a: Polynomial, constant: int) -> Polynomial:
+    def _scale(self, a: BitPolynomial, constant: int) -> BitPolynomial:
         if nonzero_words(constant) <= 2 or not a.support:
             return a.times_words(constant)
         bits = 64 * self.words
-        factor = Polynomial.constant(a.k, self.shape, constant)
+        factor = BitPolynomial.constant(a.k, self.shape, constant)
         total = self.multiply(self.prepare(a.values(bits)), self.prepare(factor.values(bits)))
         pieces = dict(zip(self.offsets, total, strict=True))
-        return Polynomial.of_pieces(a.k, self.shape, pieces, a.bits + factor.bits - 1)
+        return BitPolynomial.of_pieces(a.k, self.shape, pieces, a.bits + factor.bits - 1)
 
     def reduce(self, total: Wide) -> Reduced:
         with total[0].builder.step("add up the pieces"):
@@ -185,55 +198,34 @@ class Packed(Arithmetic):
         return self.reduction.apply(self._square(a), self._scale).values(self.degree)
 
 
-class PackedByCalls(Packed):
+class PackedByCalls(ByCalls, PackedArithmetic):
     """Products and reductions are kernels of their own. A Wide is a whole polynomial."""
 
-    def __init__(self, target: Target, shape: Shape, methods: Methods) -> None:
-        super().__init__(target, shape, methods)
-        self.offsets = range(0, self.size // 4, shape.words)
+    def _piece_offsets(self) -> range:
+        return range(0, self.size // 4, self.shape.words)
 
-    def count(self, form: Form) -> int:
-        return super().count(Form.ELEMENT if form == Form.PREPARED else form)
-
-    def prepare(self, a: Reduced) -> Prepared:
-        return a
-
-    def multiply(self, a: Prepared, b: Prepared) -> Wide:
-        k, size = a[0].builder, self.size
-        x, y = k.shared_scratch("first_factor", size), k.shared_scratch("second_factor", size)
-        self.store(x, a)
-        self.store(y, b)
-        return self.multiply_at(x, y)
-
-    def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
-        k, size = a.offset.builder, self.size
-        result = k.shared_scratch("unreduced", 2 * size)
+    @cached_property
+    def product_kernel(self) -> Kernel:
         block = min(8, inline_words(self.target))
         is_broad = self.shape == BROAD and self.target.has("clmul", V256)
         if is_broad and self.direct.method == "karatsuba":
             block = inline_words(self.target) + 1  # the further word is only a border
-        k.call(long_product(self.shape, self.words, self.direct.method, block), result, a, b)
-        return self.shape.load(result, 2 * size)
+        return LongProduct(self.shape, self.direct.method, block).kernel(self.words)
 
     @cached_property
     def _remainder(self) -> Kernel:
         k = Builder(
             "remainder",
-            f"r = the stored element that a stands for, in {self.reduction.field}.",
+            FieldOperation("reduce", self.algebra),
             layout=f"a has degree below {2 * self.degree - 1}, and does not overlap r.",
             method=f"By {self.reduction.describe()}.",
         )
         r, a = k.output("r", self.size), k.input("a", 2 * self.size)
-        self.store(r, super().reduce(self.shape.load(a, 2 * self.size)))
+        self.store(r, PackedArithmetic.reduce(self, self.shape.load(a, 2 * self.size)))
         return k.finish()
 
     def sqr(self, a: Reduced) -> Reduced:
         return self.reduce(self.square(a))
 
     def reduce(self, total: Wide) -> Reduced:
-        k = total[0].builder
-        source = k.shared_scratch("unreduced", 2 * self.size)
-        result = k.shared_scratch("first_factor", self.size)
-        self.shape.store(source, total, 2 * self.size)
-        k.call(self._remainder, result, source)
-        return self.load(result)
+        return self.reduce_by(self._remainder, total)

@@ -22,7 +22,7 @@ def ones(bits: int) -> int:
     return (1 << bits) - 1
 
 
-class Shape(NamedTuple):
+class RegisterShape(NamedTuple):
     """A register of type `kind` holds `bits` coefficients of each of `width` polynomials."""
 
     kind: Type
@@ -54,7 +54,7 @@ class Shape(NamedTuple):
             (at + start).store(values[i] if i < len(values) else zero, min(step, size - start))
 
 
-NARROW, BROAD, PAIRED = Shape(V128, 128), Shape(V256, 256), Shape(V256, 128)
+NARROW, BROAD, PAIRED = RegisterShape(V128, 128), RegisterShape(V256, 256), RegisterShape(V256, 128)
 
 
 def plus(a: Value | None, b: Value | None) -> Value | None:
@@ -90,7 +90,7 @@ def even_pieces(pieces: Mapping[int, Value]) -> Pieces:
 
 
 @dataclass(frozen=True)
-class Polynomial:
+class BitPolynomial:
     """Bit i of `support` is clear if the coefficient of x^i is certainly 0.
 
     `between`, if given, holds the same coefficients in broad registers that start 128 bits later.
@@ -98,27 +98,29 @@ class Polynomial:
     """
 
     k: Builder
-    shape: Shape
+    shape: RegisterShape
     registers: Sequence[Value | None]
     support: int
     between: Sequence[Value | None] = ()
 
     @staticmethod
-    def constant(k: Builder, shape: Shape, value: int) -> Polynomial:
+    def constant(k: Builder, shape: RegisterShape, value: int) -> BitPolynomial:
         starts = range(0, value.bit_length(), shape.bits)
-        return Polynomial(k, shape, [shape.const(k, value >> at) for at in starts], value)
+        return BitPolynomial(k, shape, [shape.const(k, value >> at) for at in starts], value)
 
     @staticmethod
-    def of_pieces(k: Builder, shape: Shape, pieces: Mapping[int, Value], bits: int) -> Polynomial:
+    def of_pieces(
+        k: Builder, shape: RegisterShape, pieces: Mapping[int, Value], bits: int
+    ) -> BitPolynomial:
         """The sum of the pieces, which is known to have at most `bits` coefficients."""
         even, starts = even_pieces(pieces), range(0, ceil_div(bits, 64), 2)
         if shape != BROAD:
-            return Polynomial(k, shape, [even.get(word) for word in starts], ones(bits))
+            return BitPolynomial(k, shape, [even.get(word) for word in starts], ones(bits))
         sums = [
             plus(even.get(word), _funnel(even.get(word - 2), even.get(word + 2), 16, 32))
             for word in starts
         ]
-        return Polynomial(k, shape, sums[::2], ones(bits), sums[1::2])
+        return BitPolynomial(k, shape, sums[::2], ones(bits), sums[1::2])
 
     @property
     def bits(self) -> int:
@@ -160,29 +162,31 @@ class Polynomial:
         support, lower = self._support_from(at), V256.repeat(ones(unit - at % unit), unit)
         return bool(support & lower), bool(support & ~lower)
 
-    def __xor__(self, other: Polynomial) -> Polynomial:
+    def __xor__(self, other: BitPolynomial) -> BitPolynomial:
         support = self.support | other.support
         starts = range(0, support.bit_length(), self.shape.bits)
         sums = [plus(self.window(at), other.window(at)) for at in starts]
-        return Polynomial(self.k, self.shape, sums, support)
+        return BitPolynomial(self.k, self.shape, sums, support)
 
-    def __rshift__(self, count: int) -> Polynomial:
+    def __rshift__(self, count: int) -> BitPolynomial:
         support = self.support >> count if count >= 0 else self.support << -count
         starts = range(0, support.bit_length(), self.shape.bits)
-        return Polynomial(self.k, self.shape, [self.window(count + at) for at in starts], support)
+        return BitPolynomial(
+            self.k, self.shape, [self.window(count + at) for at in starts], support
+        )
 
-    def __lshift__(self, count: int) -> Polynomial:
+    def __lshift__(self, count: int) -> BitPolynomial:
         return self >> -count
 
-    def below(self, bits: int) -> Polynomial:
+    def below(self, bits: int) -> BitPolynomial:
         """The remainder by x^bits."""
         registers = [self.window(at) for at in range(0, bits, self.shape.bits)]
         kept = bits % self.shape.bits
         if kept and registers[-1] is not None and self._support_from(bits - kept) >> kept:
             registers[-1] &= self.shape.const(self.k, ones(kept))
-        return Polynomial(self.k, self.shape, registers, self.support & ones(bits))
+        return BitPolynomial(self.k, self.shape, registers, self.support & ones(bits))
 
-    def from_bit(self, start: int) -> Polynomial:
+    def from_bit(self, start: int) -> BitPolynomial:
         """Without its terms below x^start."""
         support = self.support >> start << start
 
@@ -195,11 +199,11 @@ class Polynomial:
                 for at, value in zip(places, values, strict=True)
             ]
 
-        return Polynomial(
+        return BitPolynomial(
             self.k, self.shape, cut(self.registers, 0), support, cut(self.between, 128)
         )
 
-    def times_words(self, constant: int) -> Polynomial:
+    def times_words(self, constant: int) -> BitPolynomial:
         """The product by a constant, with one carry-less product for each pair of nonzero words."""
         pieces: Pieces = {}
         low_words = V256.repeat(ones(64), 128)
@@ -217,4 +221,4 @@ class Polynomial:
                             pieces, (at + start) // 64 + half, register.clmul(factor, half, 0)
                         )
         bits = self.bits + gf2x.degree(constant) if pieces else 0
-        return Polynomial.of_pieces(self.k, self.shape, pieces, bits)
+        return BitPolynomial.of_pieces(self.k, self.shape, pieces, bits)

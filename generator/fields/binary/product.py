@@ -11,7 +11,7 @@ from functools import cache
 
 from ...algebra.integers import ceil_div
 from ...ir import V256, Pointer, Value
-from .polynomial import BROAD, Pieces, Shape, add_piece, even_pieces
+from .polynomial import BROAD, Pieces, RegisterShape, add_piece, even_pieces
 
 METHODS = ("karatsuba", "schoolbook")
 
@@ -61,10 +61,10 @@ def _word_sums(a: Value, b: Value) -> Value:
 
 
 @dataclass(frozen=True)
-class Product:
+class CarrylessProduct:
     """How two factors of `words` words are multiplied."""
 
-    shape: Shape
+    shape: RegisterShape
     words: int
     method: str
 

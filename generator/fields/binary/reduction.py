@@ -17,7 +17,7 @@ from operator import xor
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.integers import ceil_div
-from .polynomial import Polynomial, ones
+from .polynomial import BitPolynomial, ones
 
 METHODS = ("shift", "direct", "fold", "barrett", "montgomery")
 
@@ -28,7 +28,7 @@ _MOST_LENGTH = 600  # a pentanomial of degree 4096 fits; much more would overflo
 _MOST_DIRECT_WORDS = 16  # a longer remainder has enough independent work not to wait
 
 # A polynomial times a constant, neither with more words than an element.
-Scale = Callable[[Polynomial, int], Polynomial]
+Scale = Callable[[BitPolynomial, int], BitPolynomial]
 
 
 def nonzero_words(constant: int) -> int:
@@ -36,7 +36,7 @@ def nonzero_words(constant: int) -> int:
 
 
 @dataclass(frozen=True)
-class Reduction:
+class BinaryReduction:
     field: BinaryField
     method: str
 
@@ -87,7 +87,7 @@ class Reduction:
             "montgomery": f"Montgomery's reduction by x^{64 * self.words}",
         }[self.method]
 
-    def apply(self, c: Polynomial, scale: Scale) -> Polynomial:
+    def apply(self, c: BitPolynomial, scale: Scale) -> BitPolynomial:
         """c / x^radix_bits modulo N."""
         if self.method == "shift":
             return self._shift(c)
@@ -103,7 +103,7 @@ class Reduction:
         with c.k.step("cancel the radix"):
             return self._montgomery(scale(c, self.field.reduce(1 << (128 * self.words))), scale)
 
-    def _shift(self, c: Polynomial) -> Polynomial:
+    def _shift(self, c: BitPolynomial) -> BitPolynomial:
         n = self.field.degree
         with c.k.step("quotient"):
             quotient = c >> n
@@ -114,7 +114,7 @@ class Reduction:
                 c ^= quotient << exponent
             return c.below(n)
 
-    def _direct(self, c: Polynomial) -> Polynomial:
+    def _direct(self, c: BitPolynomial) -> BitPolynomial:
         """The quotient is c / x^n and a short excess, which only the top of c decides."""
         n, exponents = self.field.degree, self.field.low_exponents
         with c.k.step("what the high half carries past x^n"):
@@ -128,7 +128,7 @@ class Reduction:
                 terms += [high >> (n - e) for e in reversed(exponents)]
             return reduce(xor, terms, c).below(n)
 
-    def _fold(self, c: Polynomial) -> Polynomial:
+    def _fold(self, c: BitPolynomial) -> BitPolynomial:
         n, slack = self.field.degree, -self.field.degree % 64
         with c.k.step("fold"):
             # Whole words need no shifts, but leave some bits for a later pass.
@@ -139,7 +139,7 @@ class Reduction:
                 c = c.below(n) ^ (c >> n).times_words(self.tail)
             return c
 
-    def _barrett(self, c: Polynomial, scale: Scale) -> Polynomial:
+    def _barrett(self, c: BitPolynomial, scale: Scale) -> BitPolynomial:
         n = self.field.degree
         with c.k.step("quotient"):
             high = c >> n
@@ -155,7 +155,7 @@ class Reduction:
             inverse = gf2x.mul(gf2x.square(inverse), self.field.modulus) & ones(bits)
         return inverse
 
-    def _montgomery(self, c: Polynomial, scale: Scale) -> Polynomial:
+    def _montgomery(self, c: BitPolynomial, scale: Scale) -> BitPolynomial:
         n, bits = self.field.degree, 64 * self.words
         with c.k.step("the multiple that clears the low words"):
             quotient = scale(c.below(bits), self._inverse).below(bits)

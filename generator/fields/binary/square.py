@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ...ir import Value
-from .polynomial import BROAD, Polynomial, Shape, ones
+from .polynomial import BROAD, BitPolynomial, RegisterShape, ones
 
 
 def _spread(half: Value) -> Value:
@@ -24,13 +24,15 @@ def _squares_of_words(digit: Value, by_clmul: bool) -> list[Value]:
     return [first.shuffle([p + half for p in picks], 64, second) for half in (0, 1)]
 
 
-def square(shape: Shape, digits: Sequence[Value], bits: int, by_clmul: bool) -> Polynomial:
+def square(
+    shape: RegisterShape, digits: Sequence[Value], bits: int, by_clmul: bool
+) -> BitPolynomial:
     """Its support has no odd terms, which spares the shifts and masks that only they need."""
     k, support = digits[0].builder, ones(2 * bits) // 3
     squares = [_squares_of_words(digit, by_clmul) for digit in digits]
     if shape != BROAD:
-        return Polynomial(k, shape, [value for pair in squares for value in pair], support)
+        return BitPolynomial(k, shape, [value for pair in squares for value in pair], support)
     places = [(value, lane) for pair in squares for lane in (0, 1) for value in pair]
     spans = [low.shuffle([i, 2 + j], 128, high) for (low, i), (high, j) in pairwise(places)]
     last = places[-1][0].shuffle([1, -1], 128)
-    return Polynomial(k, shape, spans[::2], support, [*spans[1::2], last])
+    return BitPolynomial(k, shape, spans[::2], support, [*spans[1::2], last])

@@ -1,5 +1,5 @@
 """GF(p^m) for a prime of 16 bits or more. Elements stay in memory, and kernels pass pointers.
 
-`coefficients.py` says what a representation of GF(p) offers; `limbs.py` is one, and the package
-`amns` another. Products of polynomials, Frobenius maps, inverses and roots are written once on top.
+`LargeField` is the field protocol. Within it, `coefficients.py` says what a representation of GF(p)
+offers; `limbs.py` is one, and the package `amns` another. The rest is written once on top of that.
 """

@@ -7,17 +7,20 @@ are zero. A method that takes pointers adds its code to their kernel; a result m
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from ...ir import W64, Builder, Kernel, Pointer, Table, Type, Value
+from ...algebra.odd_field import OddField
+from ...contracts import FIELD_OPERATIONS
+from ...ir import W64, Builder, Carried, Kernel, Pointer, Table, Type, Value
 from ...targets import Target
-from ..signatures import binary, unary
+from ..memory import Span
+from ..signatures import binary, operation, unary
 
 _INLINE_VALUES = 16  # of an unreduced coefficient whose sums are not worth a call
 
 
-class Prices(NamedTuple):
-    """Estimated cycles."""
+class CoefficientPrices(NamedTuple):
+    """The estimated cycles of each step, for one coefficient."""
 
     product: float
     reduction: float
@@ -25,41 +28,52 @@ class Prices(NamedTuple):
     wide_sum: float
 
 
-class Coefficients(ABC):
-    """`degree` is that of the whole field. If it is 1, `mul` and `sqr` are the public ones."""
+class PrimeField(ABC):
+    """`algebra` is the whole field. If its degree is 1, `mul` and `sqr` are the public kernels."""
 
     size: int
     wide_size: int
     register_size = 8  # the bytes that one instruction adds
     layout: str
     method: str
-    prices: Prices
+    prices: CoefficientPrices
     inline_products = False  # whether a product is too short to be worth a call
 
-    def __init__(self, prime: int, degree: int, target: Target) -> None:
-        self.prime, self.degree, self.target = prime, degree, target
-        self.encoded_size = (prime.bit_length() + 7) // 8
+    def __init__(self, algebra: OddField, target: Target) -> None:
+        self.algebra, self.target = algebra, target
+        self.prime, self.degree = algebra.characteristic, algebra.degree
+        self.encoded_size = algebra.coefficient_bytes
         self._array_kernels: dict[str, Kernel] = {}
 
     @property
     def kind(self) -> Type:
-        """What to copy with. A vector load stalls on words that were stored just before."""
+        """The type for copies. A vector load stalls on words that were stored just before."""
         return W64 if self.degree * self.size <= 64 else self.target.widest
 
     def builder(self, name: str, computes: str, **notes: str) -> Builder:
-        name = name if self.degree == 1 and name in ("mul", "sqr") else f"base_{name}"
-        return Builder(name, f"{computes}, in GF(p).", layout=self.layout, **notes)
+        return Builder(f"base_{name}", f"{computes}, in GF(p).", layout=self.layout, **notes)
+
+    def _product_builder(self, name: Literal["mul", "sqr"]) -> Builder:
+        if self.degree > 1:
+            return self.builder(name, FIELD_OPERATIONS[name], method=self.method)
+        return operation(name, self.algebra, layout=self.layout, method=self.method)
+
+    def span(self, count: int) -> Span:
+        """Returns the bytes of `count` coefficients."""
+        return Span(count * self.size, self.kind)
 
     @abstractmethod
     def stored(self, value: int) -> bytes: ...
 
+    def stored_array(self, values: Iterable[int]) -> bytes:
+        return b"".join(self.stored(value) if value else bytes(self.size) for value in values)
+
     def table(self, k: Builder, name: str, values: Iterable[int], doc: str) -> Pointer:
-        zero = bytes(self.size)
-        return k.table(Table(name, b"".join(self.stored(v) if v else zero for v in values), doc))
+        return k.table(Table(name, self.stored_array(values), doc))
 
     @abstractmethod
     def decode(self, r: Pointer, source: Pointer) -> Value:
-        """Gives all ones if the encoding is not canonical, else zero."""
+        """Returns all ones if the encoding is not canonical, else zero."""
 
     @abstractmethod
     def encode(self, out: Pointer, a: Pointer) -> None: ...
@@ -78,17 +92,32 @@ class Coefficients(ABC):
 
     @abstractmethod
     def difference(self, a: Pointer, b: Pointer) -> Value:
-        """A word that is 0 exactly if a = b."""
+        """Returns a word that is 0 exactly if a = b."""
+
+    def equal(self, a: Pointer, b: Pointer | None, count: int = 1) -> Value:
+        """Returns a W64 of all ones if `count` coefficients are equal. None is all zeros."""
+        k = a.offset.builder
+        seen = Carried([k.const(W64, 0)])
+        for at in k.loop(count * self.size, seen, stride=self.size):
+            other = b + at if b else self.table(k, "zero", [0], "The coefficient 0.")
+            seen[0] = seen.values[0] | self.difference(a + at, other)
+        return seen.values[0].eq(0)
 
     @abstractmethod
     def multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:
-        """The whole product. If b is the very object a, it may square."""
+        """Sets r to the reduced product. If b is the very object a, it may square."""
+
+    def scale(self, r: Pointer, a: Pointer, factor: Pointer) -> None:
+        """Multiplies every coefficient of an element by `factor`, which lies outside r."""
+        k = r.offset.builder
+        for at in k.loop(self.degree * self.size, stride=self.size):
+            k.call(self.mul, r + at, a + at, factor)
 
     # The parts of a product of polynomials.
 
     @abstractmethod
     def add_factors(self, r: Pointer, a: Pointer, b: Pointer) -> None:
-        """A sum that is only good as a factor of `multiply_wide`."""
+        """Sets r to a sum that is only good as a factor of `multiply_wide`."""
 
     @abstractmethod
     def multiply_wide(self, r: Pointer, a: Pointer, b: Pointer, add: bool) -> None:
@@ -104,13 +133,13 @@ class Coefficients(ABC):
 
     @cached_property
     def mul(self) -> Kernel:
-        k = self.builder("mul", "r = a * b", method=self.method)
+        k = self._product_builder("mul")
         self.multiply(*binary(k, self.size))
         return k.finish()
 
     @cached_property
     def sqr(self) -> Kernel:
-        k = self.builder("sqr", "r = a^2", method=self.method)
+        k = self._product_builder("sqr")
         r, a = unary(k, self.size)
         self.multiply(r, a, a)
         return k.finish()
@@ -151,7 +180,7 @@ class Coefficients(ABC):
         self._over_array(name, rule, self.wide_size, (r, *terms), count)
 
     def _wide_product(self, name: str, add: bool) -> Kernel:
-        k = self.builder(name, f"r {'+' * add}= a * b, not reduced")
+        k = self.builder(name, f"r {'+=' if add else '='} a * b, not reduced")
         r = k.inout("r", self.wide_size) if add else k.output("r", self.wide_size)
         self.multiply_wide(r, k.input("a", self.size), k.input("b", self.size), add)
         return k.finish()

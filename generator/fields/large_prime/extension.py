@@ -12,16 +12,15 @@ from functools import cached_property, lru_cache
 from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField, polynomial
 from ...ir import Builder, Kernel, Pointer
-from ..signatures import binary, unary
-from .memory import copy, offsets
-from .polynomials import Product
+from ..memory import offset_table
+from .polynomials import ExtensionProduct
 
 _MAX_UNREDUCED_TERMS = 16
 
 
 @lru_cache(maxsize=64)
 def growth(field: OddField, limit: int) -> int | None:
-    """How many times larger the coefficients get in an unreduced remainder; None past `limit`."""
+    """Returns the factor by which an unreduced remainder grows coefficients; None past `limit`."""
     m = field.degree
     if len(field.tail) > _MAX_UNREDUCED_TERMS:
         return None
@@ -35,13 +34,13 @@ def growth(field: OddField, limit: int) -> int | None:
     return factor if factor <= limit else None
 
 
-class Extension:
+class ExtensionField:
     """One way to multiply in a field of any degree, with its price in cycles."""
 
-    def __init__(self, field: OddField, product: Product, unreduced: bool) -> None:
+    def __init__(self, field: OddField, product: ExtensionProduct, unreduced: bool) -> None:
         self.field, self.product, self.ring = field, product, product.ring
         m, prices = field.degree, self.ring.prices
-        self.size = m * self.ring.size
+        self.size, self.span = m * self.ring.size, self.ring.span(m)
         base = prices.product + prices.reduction
         # All that lies in scratch is wiped.
         self.scratch_size = 2 * m * self.ring.wide_size + product.work_size(m)
@@ -105,7 +104,9 @@ class Extension:
     def _fold_terms(self, k: Builder, total: Pointer) -> None:
         ring, m, size, tail = self.ring, self.field.degree, self.ring.size, self.field.tail
         factors = ring.table(k, "tail", (c for _, c in tail), "The nonzero terms of x^degree.")
-        places = offsets(k, "tail_places", [e * size for e, _ in tail], "Where those terms stand.")
+        places = offset_table(
+            k, "tail_places", [e * size for e, _ in tail], "Where those terms stand."
+        )
         term = k.scratch("term", size)
         for at in k.loop((m - 1) * size, stride=size):
             low = total + ((m - 2) * size - at)
@@ -126,29 +127,14 @@ class Extension:
         for at in k.loop(self.size, stride=ring.size):
             ring.sub(total + at, total + at, high + at)
 
-    @cached_property
-    def mul(self) -> Kernel:
-        if self.field.degree == 1:
-            return self.ring.mul
-        k = Builder(
-            "mul", f"r = a * b, in {self.field}.", layout=self.ring.layout, method=self.method
-        )
-        r, a, b = binary(k, self.size)
+    def multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        """Adds the code of a whole multiplication, for a degree of at least 2."""
+        k = r.offset.builder
         if self.remainder == "unreduced":
             self._fold_unreduced(k, r, a, b)
-            return k.finish()
+            return
         total = k.scratch("total", (3 if self.remainder == "barrett" else 2) * self.size)
         k.call(self._long, total, a, b)
         with k.step("the remainder"):
             (self._barrett if self.remainder == "barrett" else self._fold_terms)(k, total)
-        copy(r, total, self.size, self.ring.kind)
-        return k.finish()
-
-    @cached_property
-    def sqr(self) -> Kernel:
-        if self.field.degree == 1:
-            return self.ring.sqr
-        k = Builder("sqr", f"r = a^2, in {self.field}.", layout=self.ring.layout)
-        r, a = unary(k, self.size)
-        k.call(self.mul, r, a, a)
-        return k.finish()
+        self.span.copy(r, total)

@@ -1,162 +1,217 @@
-"""The field protocol on top of kernels that work in memory.
+"""The field protocol on top of kernels that work in memory."""
 
-An element's values are just its bytes. Each operation stores them, makes a call and loads the
-result, and a product is reduced at once, so all three forms are the same.
-"""
+from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
+from ...algebra.chains import binary_chain
 from ...algebra.odd_field import OddField
-from ...ir import Builder, Kernel, Pointer, Value
-from ..protocol import Arithmetic, Field, Form, Prepared, Reduced, Wide
-from ..signatures import unary
-from .coefficients import Coefficients
-from .extension import Extension
-from .frobenius import Frobenius
-from .inverses import Inverses, differ
-from .memory import copy
-from .operations import InMemoryOperations, decode_all
+from ...algorithms.inversion import inverse_by_norm
+from ...algorithms.powers import Monoid, fixed_power
+from ...ir import W64, Builder, Carried, Kernel, Pointer, Value
+from ..by_calls import ByCalls
+from ..in_memory import InLoops
+from ..products import ProductKernels
+from ..protocol import Field, Reduced, Wide
+from .coefficients import PrimeField
+from .extension import ExtensionField
+from .frobenius import LargeFrobenius
+from .square_root import square_root
+
+_POWER_TABLE_BYTES, _LEAST_POWERS = 16 * 1024, 4
 
 
-class ByCalls(Arithmetic):
-    width = 1
+class _LargeArithmetic(ByCalls):
+    """An element's values are just its bytes, and every operation is a call.
 
-    def __init__(self, extension: Extension, kernels: Mapping[str, Kernel], size: int) -> None:
-        self.kernels, self.size = kernels, size
-        self.field: OddField = extension.field
-        self.algebra = extension.field
-        self.ring: Coefficients = extension.ring
-        self.used, self.kind = extension.size, self.ring.kind
-        step = self.kind.size
-        self._parts = [(at, min(step, self.used - at)) for at in range(0, self.used, step)]
+    A product is reduced at once, since unreduced it would be four times as large. So all three
+    forms are the same, and a P_wide is an element.
+    """
 
-    def count(self, form: Form) -> int:
-        return len(self._parts)
+    def __init__(self, field: LargeField, size: int) -> None:
+        self._field, self.algebra, self.kind = field, field.algebra, field.ring.kind
+        self.size, self.wide_size = size, self.used_size
+        step, used = self.kind.size, self.used_size
+        self._parts = [(at, min(step, used - at)) for at in range(0, used, step)]
+        self.element_count = self.wide_count = len(self._parts)
+
+    @property
+    def used_size(self) -> int:
+        return self._field.extension.size
+
+    @property
+    def product_kernel(self) -> Kernel:
+        return self._field.products.mul
 
     def load_lanes(self, places: Sequence[Pointer]) -> Reduced:
         return [(places[0] + at).load(self.kind, size) for at, size in self._parts]
-
-    def load_splat(self, at: Pointer) -> Reduced:
-        return self.load(at)
 
     def store_lane(self, at: Pointer, a: Reduced, lane: int = 0) -> None:
         for (start, size), value in zip(self._parts, a, strict=True):
             (at + start).store(value, size)
 
     def copy(self, r: Pointer, a: Pointer) -> None:
-        copy(r, a, self.used, self.kind)
+        self._field.extension.span.copy(r, a)
 
     def constant(self, k: Builder, value: int) -> Reduced:
-        data = b"".join(map(self.ring.stored, self.field.coefficients(value)))
+        data = self._field.stored(value)
         pieces = (data[at : at + size] for at, size in self._parts)
         return [k.const(self.kind, int.from_bytes(piece, "little")) for piece in pieces]
 
-    def place(self, k: Builder, number: int = 0) -> Pointer:
-        return k.shared_scratch(f"operand_{number}", self.used)
-
-    def held(self, a: Reduced, number: int = 0) -> Pointer:
-        place = self.place(a[0].builder, number)
-        self.store(place, a)
-        return place
-
-    def result(self, k: Builder, name: str, *args: Pointer | Value) -> Reduced:
-        k.call(self.kernels[name], self.place(k), *args)
-        return self.load(self.place(k))
-
-    def _apply(self, name: str, *args: Reduced) -> Reduced:
-        return self.result(args[0][0].builder, name, *map(self.held, args, range(2)))
-
     def add(self, a: Reduced, b: Reduced) -> Reduced:
-        return self._apply("add", a, b)
+        return self.apply(self._field.operations.add, a, b)
 
     def sub(self, a: Reduced, b: Reduced) -> Reduced:
-        return self._apply("sub", a, b)
+        return self.apply(self._field.operations.sub, a, b)
 
     def neg(self, a: Reduced) -> Reduced:
-        return self._apply("neg", a)
-
-    def sum_lanes(self, a: Reduced) -> Reduced:
-        return a
-
-    def mix(self, a: Sequence[Value], b: Sequence[Value], picks: Sequence[int]) -> list[Value]:
-        return list((a, b, self.zero(a[0].builder))[picks[0]])
-
-    def prepare(self, a: Reduced) -> Prepared:
-        return a
-
-    def multiply(self, a: Prepared, b: Prepared) -> Wide:
-        return self._apply("mul", a, b)
+        return self.apply(self._field.operations.neg, a)
 
     def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
-        return self.result(a.offset.builder, "mul", a, b)
+        return self.result_of(a.offset.builder, self.product_kernel, a, b)
 
     def square(self, a: Reduced) -> Wide:
-        return self._apply("sqr", a)
-
-    def widen(self, a: Reduced) -> Wide:
-        return a
-
-    def accumulate(self, total: Wide, term: Wide) -> Wide:
-        return self.add(total, term)
+        return self.apply(self._field.products.sqr, a)
 
     def reduce(self, total: Wide) -> Reduced:
         return total
 
     def is_zero(self, a: Reduced) -> Value:
-        return self.mask(~differ(self.ring, self.held(a), None, self.used))
+        return self.mask(self._field.in_memory.is_zero(self.spill(a)))
+
+
+class _LargeProducts(ProductKernels):
+    def __init__(self, field: LargeField) -> None:
+        super().__init__(field.single, field.layout, field.method)
+        self._extension = field.extension
+        if field.degree == 1:
+            self.mul, self.sqr = field.ring.mul, field.ring.sqr
+
+    def _multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        self._extension.multiply(r, a, b)
+
+    def _square(self, r: Pointer, a: Pointer) -> None:
+        r.offset.builder.call(self.mul, r, a, a)
+
+    def _multiply_wide(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        r.offset.builder.call(self.mul, r, a, b)
+
+    def _reduce(self, r: Pointer, a: Pointer) -> None:
+        self.f.copy(r, a)
+
+
+class _CoefficientLoops(InLoops):
+    def __init__(self, field: LargeField) -> None:
+        super().__init__(field)
+        self.ring = field.ring
+        self.power_table_bytes = max(_POWER_TABLE_BYTES, _LEAST_POWERS * self.span.size)
+
+    def _each(self, rule: Callable[..., None], r: Pointer, *operands: Pointer) -> None:
+        for at in r.offset.builder.loop(self.span.size, stride=self.ring.size):
+            rule(r + at, *(operand + at for operand in operands))
+
+    def add(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        self._each(self.ring.add, r, a, b)
+
+    def sub(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        self._each(self.ring.sub, r, a, b)
+
+    def neg(self, r: Pointer, a: Pointer) -> None:
+        self._each(self.ring.neg, r, a)
+
+    def accumulate(self, total: Pointer, term: Pointer) -> None:
+        total.offset.builder.call(self.field.operations.add, total, total, term)
+
+    def reduce(self, r: Pointer, total: Pointer) -> None:
+        self.copy(r, total)
+
+    def is_zero(self, a: Pointer) -> Value:
+        return self.ring.equal(a, None, self.field.degree)
+
+    def equal(self, a: Pointer, b: Pointer) -> Value:
+        return self.ring.equal(a, b, self.field.degree)
+
+    def decode(self, r: Pointer, source: Pointer) -> Value:
+        k, ring = r.offset.builder, self.ring
+        bad = Carried([k.const(W64, 0)])
+        for done in k.loop(ring.degree, bad):
+            i = ring.degree - 1 - done  # from the top, in case r is the source
+            refused = ring.decode(r + i * ring.size, source + i * ring.encoded_size)
+            bad[0] = bad.values[0] | refused
+        self.span.keep(r, ~bad.values[0], r)
+        return bad.values[0]
+
+    def encode(self, out: Pointer, a: Pointer) -> None:
+        ring = self.ring
+        for i in out.offset.builder.loop(ring.degree):
+            ring.encode(out + i * ring.encoded_size, a + i * ring.size)
+
+    def from_word(self, r: Pointer, word: Value) -> None:
+        self.ring.from_word(r, word)
+        self.ring.span(self.field.degree - 1).clear(r + self.ring.size)
 
 
 class LargeField(Field):
-    """`size` is that of a P_elem, and `not_a_square` the error code of sqrt."""
+    """`size` is that of a P_elem, whose end may be unused on this target."""
 
     algebra: OddField
-    single: ByCalls
+    single: _LargeArithmetic
     inline = False
 
-    def __init__(self, extension: Extension, size: int, not_a_square: int) -> None:
-        field, ring = extension.field, extension.ring
-        self.target, self.algebra = ring.target, field
-        self.encoded_size, self.wide_size = field.degree * ring.encoded_size, size
-        self.description, self.layout, self.method = str(field), ring.layout, extension.method
-        self._frobenius = Frobenius(extension)
-        self._inverses = Inverses(self._frobenius, not_a_square)
-        self._kernels = InMemoryOperations(self._inverses, size).kernels()
-        self.single = self.lanes = ByCalls(extension, self._kernels, size)
+    def __init__(self, extension: ExtensionField, size: int) -> None:
+        self.extension, self.algebra = extension, extension.field
+        self.ring: PrimeField = extension.ring
+        self.target, self.encoded_size = self.ring.target, self.degree * self.ring.encoded_size
+        self.description, self.layout = str(self.algebra), self.ring.layout
+        self.method = extension.method
+        self.single = self.lanes = _LargeArithmetic(self, size)
+        self._maps = LargeFrobenius(self, extension)
 
-    def own_kernels(self) -> Sequence[Kernel]:
-        return list(self._kernels.values())
+    @cached_property
+    def in_memory(self) -> InLoops:
+        return _CoefficientLoops(self)
+
+    @cached_property
+    def products(self) -> ProductKernels:
+        return _LargeProducts(self)
 
     def stored(self, value: int) -> bytes:
-        coefficients = map(self.single.ring.stored, self.algebra.coefficients(value))
-        return b"".join(coefficients).ljust(self.size, b"\0")
+        coefficients = self.algebra.coefficients(value)
+        return self.ring.stored_array(coefficients).ljust(self.size, b"\0")
 
     def decode(self, at: Pointer) -> tuple[Reduced, Value]:
-        k, f = at.offset.builder, self.single
-        bad = decode_all(f.ring, f.place(k), at)
-        return f.load(f.place(k)), bad
+        place = self.single.scratch(at.offset.builder)
+        bad = at.offset.builder.call_value(self.operations.from_bytes, place, at)
+        return self.single.load(place), bad
 
     def encode(self, at: Pointer, a: Reduced) -> None:
-        at.offset.builder.call(self._kernels["to_bytes"], at, self.single.held(a))
+        at.offset.builder.call(self.operations.to_bytes, at, self.single.spill(a))
 
     def from_word(self, word: Value) -> Reduced:
-        return self.single.result(word.builder, "from_uint", word)
-
-    def load_wide(self, at: Pointer) -> Wide:
-        return self.single.load(at)
-
-    def store_wide(self, at: Pointer, total: Wide) -> None:
-        self.single.store(at, total)
+        return self.single.result_of(word.builder, self.operations.from_uint, word)
 
     def frobenius(self, times: int) -> Kernel:
-        k = Builder(f"frobenius_{times}", f"r = a^(p^{times}), in {self.description}.")
-        self._frobenius.apply(*unary(k, self.single.used), times)
-        return k.finish()
+        return self._maps.kernel(times)
 
-    def gamma(self, k: int) -> Kernel:
-        return self._frobenius.gamma(k)
+    @property
+    def _base(self) -> Monoid:
+        """GF(p) under multiplication."""
+        ring, one = self.ring, self.operations.monoid.one
+        return Monoid("GF(p)", ring.span(1), one, ring.mul, ring.sqr, _POWER_TABLE_BYTES)
 
     def inverse(self) -> Kernel:
-        return self._inverses.inverse
+        name = "inv" if self.degree == 1 else "base_inv"
+        fermat = fixed_power(name, self._base, self.characteristic - 2, "p - 2")
+        if self.degree == 1:
+            return fermat
+
+        def divide(r: Pointer, a: Pointer) -> None:
+            factor = r.offset.builder.scratch("factor", self.ring.size)
+            r.offset.builder.call(fermat, factor, r)
+            self.ring.scale(r, a, factor)
+
+        return inverse_by_norm(self, binary_chain(self.degree - 1), divide)
 
     def square_root(self) -> Kernel:
-        return self._inverses.square_root
+        return square_root(self._maps, self._base)

@@ -8,38 +8,42 @@ more word, Montgomery's reduction one more round, and Karatsuba's sums are taken
 from collections.abc import Sequence
 from functools import cache, cached_property, reduce
 
-from ...ir import W64, Builder, Kernel, Pointer, Table, Value
-from ...passes.cost import estimate
+from ...algebra.odd_field import OddField
+from ...ir import W64, Kernel, Pointer, Table, Value
 from ...targets import Target
+from ..pricing import price
 from . import words
-from .coefficients import Coefficients, Prices
-from .reduction import UNROLLED_WORDS, Fold, Montgomery, Reduction
-from .words import InMemory, Words
+from .coefficients import CoefficientPrices, PrimeField
+from .reduction import UNROLLED_WORDS, Montgomery, PseudoMersenne, WordReduction
+from .words import StoredWords, Words
 
 MAX_GROWTH = 2**32
-_CALL_CYCLES = 8
+_ROW_WORDS = 8  # of the row that is built to price a product of words
+_SUM_WEIGHT = 1.6  # a word of a sum in memory, in products of words; measured
 
 
 @cache
 def _word_product_cycles(target: Target) -> float:
-    k = Builder("trial", "one row of a product, for its price")
-    total, a = InMemory(k.inout("total", None), 8), InMemory(k.input("a", None), 8)
-    total.write(words.multiply_add(target, total, a, k.word("b")))
-    return estimate(k.finish(), target).throughput / 8
+    def add_row(r: Pointer, a: Pointer, b: Pointer) -> None:
+        total, factor = StoredWords(r, _ROW_WORDS), r.offset.builder.word("factor")
+        total.write(words.multiply_add(target, total, StoredWords(a, _ROW_WORDS), factor))
+
+    return price(target, add_row).throughput / _ROW_WORDS
 
 
-class Limbs(Coefficients):
+class Limbs(PrimeField):
     """A coefficient of a product is a sum of at most `growth` times `degree` products."""
 
-    def __init__(self, prime: int, degree: int, target: Target, growth: int, fold: bool) -> None:
-        super().__init__(prime, degree, target)
+    def __init__(self, algebra: OddField, target: Target, growth: int, fold: bool) -> None:
+        super().__init__(algebra, target)
+        prime, degree = self.prime, self.degree
         self.count = n = words.length(prime)
         self._crowded = int(degree > 1 and (2 * (growth * degree + 1) * prime) >> (64 * n) > 0)
         # Sums modulo p do not cancel in Karatsuba's middle term: it grows fourfold at each level.
         terms = growth * degree * (4 * degree if self._crowded else 1)
         self._offset = terms * prime**2
-        self.reduction: Reduction = (
-            Fold(prime, target) if fold else Montgomery(prime, target, self._crowded)
+        self.reduction: WordReduction = (
+            PseudoMersenne(prime, target) if fold else Montgomery(prime, target, self._crowded)
         )
         self.size, self.wide_size = 8 * n, 8 * (2 * n + self._crowded)
         self.inline_products = n == 1
@@ -50,18 +54,19 @@ class Limbs(Coefficients):
         )
         self.method = f"Schoolbook product of words, then {self.reduction.description}."
         step = _word_product_cycles(target)
-        self.prices = Prices(
-            product=step * (n * n + n) + _CALL_CYCLES * (n > 1),
+        self.prices = CoefficientPrices(
+            product=step * (n * n + n)
+            + (0 if self.inline_products else target.cpu.forwarding_cycles),
             reduction=step * (self.reduction.products + 3 * n),
             factor_sum=step * n * (1 + self._crowded),
-            wide_sum=step * 1.6 * n,
+            wide_sum=step * _SUM_WEIGHT * n,
         )
 
-    def _words(self, at: Pointer) -> InMemory:
-        return InMemory(at, self.count)
+    def _words(self, at: Pointer) -> StoredWords:
+        return StoredWords(at, self.count)
 
-    def _wide(self, at: Pointer) -> InMemory:
-        return InMemory(at, self.wide_size // 8)
+    def _wide(self, at: Pointer) -> StoredWords:
+        return StoredWords(at, self.wide_size // 8)
 
     def stored(self, value: int) -> bytes:
         return (value * self.reduction.radix % self.prime).to_bytes(self.size, "little")
@@ -123,7 +128,7 @@ class Limbs(Coefficients):
             if self.count > UNROLLED_WORDS:
                 total = k.shared_scratch("product", 2 * self.size)
                 self._long_product(total, a, b)
-                return InMemory(total, 2 * self.count)
+                return StoredWords(total, 2 * self.count)
             if a is b:
                 return words.square(self.target, self._words(a))
             return words.multiply(self.target, self._words(a), self._words(b))

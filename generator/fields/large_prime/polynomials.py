@@ -8,20 +8,22 @@ from abc import ABC, abstractmethod
 from functools import cache
 
 from ...algebra.integers import ceil_div
+from ...algorithms.long_products import Karatsuba
 from ...ir import Builder, Kernel, Pointer
-from .coefficients import Coefficients
-from .memory import copy
-
-_CALL_CYCLES = 12
+from .coefficients import PrimeField
 
 
-class Product(ABC):
+class ExtensionProduct(ABC):
     name: str  # as in [tuning]
     description: str
 
-    def __init__(self, ring: Coefficients) -> None:
+    def __init__(self, ring: PrimeField) -> None:
         self.ring = ring
-        self.kernel = cache(self._kernel)
+        self._call_cycles = ring.target.cpu.call_cycles + ring.target.cpu.forwarding_cycles
+        self._kernels = cache(self._kernel)
+
+    def kernel(self, length: int) -> Kernel:
+        return self._kernels(length)
 
     @abstractmethod
     def price(self, length: int) -> float: ...
@@ -43,12 +45,12 @@ class Product(ABC):
         return k, r, a, b, k.output("work", self.work_size(length))
 
 
-class Schoolbook(Product):
+class Schoolbook(ExtensionProduct):
     name, description = "schoolbook", "the schoolbook method"
 
     def price(self, length: int) -> float:
         prices = self.ring.prices
-        return length**2 * prices.product + (length - 1) ** 2 * prices.wide_sum + _CALL_CYCLES
+        return length**2 * prices.product + (length - 1) ** 2 * prices.wide_sum + self._call_cycles
 
     def _kernel(self, length: int) -> Kernel:
         k, r, a, b, _ = self._start(self.name, length, "Every pair of coefficients.")
@@ -75,12 +77,13 @@ def halvings(length: int, longest: int) -> int:
     return (ceil_div(length, longest) - 1).bit_length()
 
 
-class Karatsuba(Product):
+class KaratsubaProduct(ExtensionProduct, Karatsuba):
     """Halves the factors until they have at most `longest` coefficients."""
 
-    def __init__(self, leaf: Product, longest: int) -> None:
+    def __init__(self, leaf: ExtensionProduct, longest: int) -> None:
         super().__init__(leaf.ring)
         self.leaf, self.longest = leaf, longest
+        self.unit, self.wide_unit = self.ring.size, self.ring.wide_size
         self.name = "karatsuba" if isinstance(leaf, Schoolbook) else leaf.name
         self.description = (
             f"Karatsuba's method down to {longest} coefficients, then {leaf.description}"
@@ -88,39 +91,39 @@ class Karatsuba(Product):
         self._prices: dict[int, float] = {}
 
     def price(self, length: int) -> float:
-        if length <= self.longest:
+        if self.is_leaf(length):
             return self.leaf.price(length)
         if length not in self._prices:
             half, prices = ceil_div(length, 2), self.ring.prices
             sums = 2 * half * prices.factor_sum + 3 * (2 * half - 1) * prices.wide_sum
             products = 2 * self.price(half) + self.price(length - half)
-            self._prices[length] = products + sums + 3 * _CALL_CYCLES
+            self._prices[length] = products + sums + 3 * self._call_cycles
         return self._prices[length]
 
+    def is_leaf(self, length: int) -> bool:
+        return length <= self.longest
+
     def work_size(self, length: int) -> int:
-        if length <= self.longest:
-            return self.leaf.work_size(length)
-        half = ceil_div(length, 2)
-        return 2 * half * self.ring.wide_size + max(map(self.work_size, (half, length - half)))
+        return Karatsuba.work_size(self, length)
+
+    def leaf_work_size(self, length: int) -> int:
+        return self.leaf.work_size(length)
 
     def _kernel(self, length: int) -> Kernel:
-        if length <= self.longest:
+        if self.is_leaf(length):
             return self.leaf.kernel(length)
-        k, r, a, b, middle = self._start("karatsuba", length, "Three products of half the length.")
-        ring, size, wide = self.ring, self.ring.size, self.ring.wide_size
-        half, rest = ceil_div(length, 2), length // 2
-        high, work = r + 2 * half * wide, middle + 2 * half * wide
-        with k.step("the sums of the halves, kept in r for now"):
-            for total, factor in ((r, a), (r + half * size, b)):
-                ring.add_all_factors(total, factor, factor + half * size, rest)
-                copy(total + rest * size, factor + rest * size, (half - rest) * size, ring.kind)
-        with k.step("three products"):
-            k.call(self.kernel(half), middle, r, r + half * size, work)
-            k.call(self.kernel(half), r, a, b, work)
-            k.call(self.kernel(rest), high, a + half * size, b + half * size, work)
-        with k.step("the middle term"):
-            shared = 2 * rest - 1
-            ring.add_all_wide(middle, -1, [r, high], shared)
-            ring.add_all_wide(middle + shared * wide, -1, [r + shared * wide], 2 * (half - rest))
-            ring.add_all_wide(r + half * wide, 1, [middle], 2 * half - 1)
+        k, r, a, b, work = self._start("karatsuba", length, "Three products of half the length.")
+        self.split(r, a, b, work, length)
         return k.finish()
+
+    def _add_halves(self, sums: Pointer, a: Pointer, b: Pointer, low: int, high: int) -> None:
+        ring, size = self.ring, self.unit
+        for total, factor in ((sums, a), (sums + low * size, b)):
+            ring.add_all_factors(total, factor, factor + low * size, high)
+            ring.span(low - high).copy(total + high * size, factor + high * size)
+
+    def _add_middle(self, r: Pointer, middle: Pointer, low: int, high: int) -> None:
+        ring, wide, shared = self.ring, self.wide_unit, 2 * high - 1
+        ring.add_all_wide(middle, -1, [r, r + 2 * low * wide], shared)
+        ring.add_all_wide(middle + shared * wide, -1, [r + shared * wide], 2 * (low - high))
+        ring.add_all_wide(r + low * wide, 1, [middle], 2 * low - 1)

@@ -8,13 +8,13 @@ from ...ir import W64, Builder, Value
 from ...ir.carries import full_product, if_carry, sub_borrow
 from ...targets import Target
 from . import words
-from .words import InMemory, Sparse, Words
+from .words import Sparse, StoredWords, Words
 
 UNROLLED_WORDS = 8  # the longest numbers that are multiplied in straight-line code
 _WHOLE_PRODUCT_WORDS = 4
 
 
-class Reduction(ABC):
+class WordReduction(ABC):
     """`reduce` gives its input divided by `radix`, modulo p."""
 
     name: str
@@ -25,7 +25,7 @@ class Reduction(ABC):
     def __init__(self, prime: int, target: Target) -> None:
         self.prime, self.target, self.count = prime, target, words.length(prime)
 
-    def modulus(self, k: Builder) -> InMemory:
+    def modulus(self, k: Builder) -> StoredWords:
         return words.constant(k, "prime", self.prime, self.count, "The characteristic.")
 
     def is_too_large(self, x: Words) -> Value:
@@ -52,7 +52,7 @@ class Reduction(ABC):
         """`bound` is the most that `total` can be."""
 
 
-class Montgomery(Reduction):
+class Montgomery(WordReduction):
     """Each round adds the multiple of p that clears the lowest word, and drops that word."""
 
     name = "montgomery"
@@ -129,7 +129,7 @@ class Montgomery(Reduction):
                 for _ in range(self.rounds):
                     window = list(self._round(k, window))
             else:
-                held = InMemory(k.shared_scratch("window", 8 * self.rounds), self.rounds)
+                held = StoredWords(k.shared_scratch("window", 8 * self.rounds), self.rounds)
                 held.write(window)
                 for _ in k.loop(self.rounds):
                     held.write(self._round(k, held))
@@ -138,7 +138,7 @@ class Montgomery(Reduction):
             return self.sum_below_prime(k, window[: self.count], total[self.rounds :])
 
 
-class Fold(Reduction):
+class PseudoMersenne(WordReduction):
     """2^k = c modulo p, so the high part of a number joins the low part after a short product."""
 
     name, radix = "fold", 1

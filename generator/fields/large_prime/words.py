@@ -29,7 +29,7 @@ def _settled(at: Pointer) -> Pointer:
     return Pointer(at.buffer, Index.of(Index(k, terms).value()) + at.offset.constant)
 
 
-class InMemory(Sequence[Value]):
+class StoredWords(Sequence[Value]):
     """Words that are loaded only when they are asked for."""
 
     def __init__(self, at: Pointer, count: int) -> None:
@@ -41,7 +41,7 @@ class InMemory(Sequence[Value]):
     def __getitem__(self, i):  # type: ignore[no-untyped-def]
         places = range(self._count)[i]
         if isinstance(places, range):
-            return InMemory(self.at + 8 * places.start, len(places))
+            return StoredWords(self.at + 8 * places.start, len(places))
         return (self.at + 8 * places).load(W64)
 
     def write(self, words: Iterable[Value]) -> None:
@@ -49,9 +49,9 @@ class InMemory(Sequence[Value]):
             (self.at + 8 * i).store(word)
 
 
-def constant(k: Builder, name: str, value: int, count: int, doc: str) -> InMemory:
+def constant(k: Builder, name: str, value: int, count: int, doc: str) -> StoredWords:
     """In a table, since no instruction of a chain takes a constant of 64 bits."""
-    return InMemory(k.table(Table(name, value.to_bytes(8 * count, "little"), doc)), count)
+    return StoredWords(k.table(Table(name, value.to_bytes(8 * count, "little"), doc)), count)
 
 
 def _word(k: Builder, words: Sparse, i: int) -> Value:
@@ -95,7 +95,7 @@ def _row(products: Iterable[tuple[Value, Value]], high: Value | None) -> Iterato
 
 
 def has_two_chains(target: Target) -> bool:
-    return ("addc", W64, W64, RIGHT) in target.forms
+    return target.has("addc", W64, RIGHT)
 
 
 def _in_two_chains(

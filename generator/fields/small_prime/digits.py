@@ -9,7 +9,7 @@ import struct
 from collections.abc import Mapping, Sequence
 
 from ...algebra.integers import ceil_div, round_up
-from ...ir import V128, V256, W64, Builder, Pointer, Type, Value
+from ...ir import V256, Builder, Pointer, Type, Value
 from ...targets import Target
 from ..ranges import Residues
 
@@ -26,8 +26,8 @@ def element_size(p: int, degree: int) -> int:
     return 8 if used <= 8 else 16 if used <= 16 else round_up(used, 32)
 
 
-class Digits:
-    def __init__(self, p: int, kind: Type, target: Target, room: int = 1300) -> None:
+class PackedDigits:
+    def __init__(self, p: int, kind: Type, target: Target, room: int) -> None:
         """`room` is about how many operations one kernel may have in a straight line."""
         self.p, self.kind, self.target, self.room = p, kind, target, room
         self.size = digit_bytes(p)
@@ -121,14 +121,6 @@ class Digits:
         picks = [place * self.size + i for place in places for i in range(self.size)]
         return self.sums.known(repeat_bytes(self.target, word, picks))
 
-    def word_of(self, word: Value) -> Value:
-        """The OR of a register's 64-bit parts."""
-        if word.type == V256:
-            word = word.resize(V128) | word.high()
-        if word.type == V128:
-            word = word | word.shuffle([1, 0], 64)
-        return word.resize(W64)
-
 
 def doubled(word: Value, half: int) -> Value:
     """One half of 256 bits, in both. A narrower word is left as it is."""
@@ -159,7 +151,7 @@ def repeat_bytes(target: Target, word: Value, picks: Sequence[int]) -> Value:
     return word.shuffle([lane] * 4, 32)
 
 
-class Sheet:
+class ByteString:
     """A string of bytes in registers, with zeros on both sides, that is read at any offset.
 
     words[i] starts at byte i * unit. If `unit` is half a word, both halves are the same.

@@ -1,23 +1,23 @@
 """Encodings are the digits themselves, but for a prime of one byte whose digits take two."""
 
 from ...ir import W64, Index, Pointer, Value
-from .digits import Digits
+from .digits import PackedDigits
 
 
-def _narrows(digits: Digits) -> bool:
+def _narrows(digits: PackedDigits) -> bool:
     return digits.size == 2 and digits.p < 256
 
 
-def _length(digits: Digits, count: int) -> int:
+def _length(digits: PackedDigits, count: int) -> int:
     return min(count, digits.per_word) * (1 if _narrows(digits) else digits.size)
 
 
-def step(digits: Digits) -> int:
+def step(digits: PackedDigits) -> int:
     """The bytes that encode one word."""
     return _length(digits, digits.per_word)
 
 
-def read(digits: Digits, at: Pointer, word: Index | int, count: int) -> Value:
+def read(digits: PackedDigits, at: Pointer, word: Index | int, count: int) -> Value:
     """One word of an encoding, of which `count` digits are left. They may be out of range."""
     value = (at + word * step(digits)).load(digits.kind, _length(digits, count))
     if _narrows(digits):
@@ -25,13 +25,13 @@ def read(digits: Digits, at: Pointer, word: Index | int, count: int) -> Value:
     return value
 
 
-def write(digits: Digits, at: Pointer, word: Index | int, count: int, value: Value) -> None:
+def write(digits: PackedDigits, at: Pointer, word: Index | int, count: int, value: Value) -> None:
     if _narrows(digits):
         value = value.shuffle([*range(0, digits.kind.size, 2), *[-1] * digits.per_word], 8)
     (at + word * step(digits)).store(value, _length(digits, count))
 
 
-def excess(digits: Digits, value: Value) -> Value:
+def excess(digits: PackedDigits, value: Value) -> Value:
     """Zero exactly if every digit is below p."""
     kind, top = digits.kind, 1 << (digits.bits - 1)
     lift = value.builder.const(kind, kind.repeat(top - digits.p, digits.bits))
@@ -39,7 +39,7 @@ def excess(digits: Digits, value: Value) -> Value:
     return (value | ((value & ~tops) + lift)) & tops
 
 
-def digit_of(digits: Digits, word: Value) -> Value:
+def digit_of(digits: PackedDigits, word: Value) -> Value:
     """A W64 modulo p, from its four quarters."""
     assert word.type == W64
     r = digits.scalars

@@ -1,35 +1,34 @@
 """GF(p^n) on one target: prices each product at each register width, and picks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache, cached_property
+from operator import attrgetter
 
 from ...algebra.odd_field import OddField
-from ...choice import Chooser
-from ...ir import V128, V256, W64, Builder, Kernel, Pointer, Type, Value
+from ...choice import Candidate, Chooser
+from ...ir import V128, V256, W64, Kernel, Pointer, Type, Value
 from ...passes.cost import estimate
 from ...targets import Target
-from .. import Field, Form, Operations, Reduced, Wide
-from ..signatures import binary, unary
+from ..in_memory import InMemory
+from ..products import ProductKernels
+from ..protocol import Field, Reduced
 from . import encoding
 from .arithmetic import (
     LONGEST_IN_REGISTERS,
-    ByCalls,
-    Coefficients,
     InRegisters,
-    Karatsuba,
+    LongArithmetic,
     OutOfLine,
-    wide_size,
+    SmallPrimeArithmetic,
 )
-from .digits import Digits, element_size
+from .digits import PackedDigits, element_size
 from .folded import MOST_TERMS, Folded
-from .frobenius import Frobenius
-from .long_operations import LongOperations
-from .powers import Powers
-from .products import Product, Shifted, Single
+from .frobenius import SmallPrimeFrobenius
+from .in_memory import DigitLoops
+from .powers import SmallPrimePowers
+from .products import Shifted, Single, ToeplitzProduct
 from .shuffled import Shuffled
 
 _INLINE_OPERATIONS = 130  # a longer product is a call
-_STRAIGHT_OPERATIONS = 1300  # a longer one would crowd the instruction cache
 _FRAME_BYTES = 42 * 1024
 _LOOPED_WORDS = 12  # a longer element is added, compared and so on in loops
 _LATENCY_WEIGHT = 0.25  # most calls overlap their neighbours, but not all
@@ -37,15 +36,23 @@ _REMAINDER_CYCLES = 6  # its operations wait for the whole product, and keep the
 
 
 @cache
-def _digits(p: int, size: int, kind: Type, target: Target) -> Digits:
-    """Unoptimised C gives each operation three registers' worth of stack, and large elements need
+def _digits(p: int, size: int, kind: Type, target: Target) -> PackedDigits:
+    """Returns digits for elements of `size` bytes, with the room that a kernel has for code.
+
+    Unoptimised C gives each operation three registers' worth of stack, and large elements need
     much of the stack themselves.
     """
     frame = _FRAME_BYTES // (1 if size <= 512 else 3 if size <= 2048 else 6)
-    return Digits(p, kind, target, min(_STRAIGHT_OPERATIONS, frame // (3 * target.widest.size)))
+    fitting = frame // (3 * _widest(target).size)
+    return PackedDigits(p, kind, target, min(target.cpu.straight_operations, fitting))
 
 
-def _candidates(field: OddField, target: Target) -> Iterator[tuple[str, Coefficients]]:
+def _widest(target: Target) -> Type:
+    """An element is padded to whole words of 256 bits on every target, so none can be wider."""
+    return target.at_most(V256.bits)
+
+
+def _candidates(field: OddField, target: Target) -> Iterator[tuple[str, SmallPrimeArithmetic]]:
     p, n = field.characteristic, field.degree
     size = element_size(p, n)
     if n == 1:
@@ -53,9 +60,9 @@ def _candidates(field: OddField, target: Target) -> Iterator[tuple[str, Coeffici
         return
     wrap = field.tail[0][1] if len(field.tail) == 1 else 0
     kinds = {8: (W64, V128), 16: (V128, V256)}.get(size, ())
-    for kind in [kind for kind in kinds if kind.bits <= target.widest.bits] or [target.widest]:
+    for kind in [kind for kind in kinds if kind.bits <= target.widest.bits] or [_widest(target)]:
         digits = _digits(p, size, kind, target)
-        products: list[Product] = [Shifted(digits, n, wrap)]
+        products: list[ToeplitzProduct] = [Shifted(digits, n, wrap)]
         if Shuffled.suits(digits):
             products.insert(0, Shuffled(digits, n, wrap))
             if 1 < len(field.tail) <= MOST_TERMS and products[0].operations <= digits.room:
@@ -63,69 +70,53 @@ def _candidates(field: OddField, target: Target) -> Iterator[tuple[str, Coeffici
         for product in products:
             if size <= LONGEST_IN_REGISTERS and product.operations <= digits.room:
                 f = InRegisters(field, product)
-                if f.operations <= digits.room or f.words == 1:
+                if f.operations <= digits.room or f.element_count == 1:
                     yield product.name, f if f.operations <= _INLINE_OPERATIONS else OutOfLine(f)
         if digits.words(n) > 1:
-            yield "karatsuba", Karatsuba(field, digits)
+            yield "karatsuba", LongArithmetic(field, digits)
 
 
-def _price(f: Coefficients, target: Target) -> float:
-    if isinstance(f, ByCalls):
-        kernel = f.kernels["mul"]
-    else:
-        k = Builder("trial", "a product, for its price")
-        r, a, b = binary(k, None)
-        f.store(r, f.reduce(f.multiply_at(a, b)))
-        kernel = k.finish()
-    cost = estimate(kernel, target)
+def _price(f: SmallPrimeArithmetic, target: Target) -> float:
+    cost = estimate(f.kernels.mul, target)
     inner = f.inner if isinstance(f, OutOfLine) else f
-    is_whole = isinstance(inner, InRegisters) and inner.product.outputs == f.field.degree
+    is_whole = isinstance(inner, InRegisters) and inner.product.outputs == f.algebra.degree
     waiting = 0 if is_whole else _REMAINDER_CYCLES
     return cost.throughput + _LATENCY_WEIGHT * (cost.latency - cost.throughput) + waiting
 
 
 class SmallPrimeField(Field):
-    """`chooser` is asked for the keys of `spec.families.field.small_prime_tuning_keys`."""
+    """`chooser` is asked for the keys of `tuning.small_prime_tuning_keys`."""
 
     algebra: OddField
-    single: Coefficients
+    single: SmallPrimeArithmetic
 
     def __init__(self, field: OddField, target: Target, chooser: Chooser) -> None:
         self.algebra, self.target, self._chooser = field, target, chooser
-        p, n = field.characteristic, field.degree
-        self.encoded_size, self.wide_size = n * field.coefficient_bytes, wide_size(p, n)
-        priced = [(_price(f, target), name, f) for name, f in _candidates(field, target)]
-        best: dict[str, tuple[float, Coefficients]] = {}
-        for price, name, f in sorted(priced, key=lambda option: option[0]):
-            best.setdefault(name, (price, f))
-        chosen = chooser.choose("product", {name: price for name, (price, _) in best.items()})
-        self._cycles, self.single = best[chosen]
-        self.lanes, self.digits = self.single, self.single.digits
-        self.inline = isinstance(self.single, InRegisters)
+        self.encoded_size = field.degree * field.coefficient_bytes
+        candidates = []
+        for name, f in _candidates(field, target):
+            # Stored specs name either kind of product by shuffles with this one word.
+            is_shuffled = name == Folded.name and chooser.forced("product") == Shuffled.name
+            word = Shuffled.name if is_shuffled else name
+            candidates.append(Candidate({"product": word}, _price(f, target), f))
+        self.single = self.lanes = chooser.best(sorted(candidates, key=attrgetter("cost")))
+        self._cycles = next(c.cost for c in candidates if c.value is self.single)
+        self.digits, self.inline = self.single.digits, isinstance(self.single, InRegisters)
         self.description, self.method = str(field), self.single.describe()
-        self.layout = (
-            f"An element is {self.size} bytes: its coefficients, lowest first, each in "
-            f"{self.digits.bits} bits and in [0, {p - 1}], then zeros."
-        )
+        self.layout = self.single.layout
 
     @cached_property
-    def _own_kernels(self) -> list[Kernel]:
+    def in_memory(self) -> InMemory:
         f = self.single
-        if not isinstance(f, ByCalls):
-            k = Builder("sqr", f"r = a^2, in {self.description}.", layout=self.layout)
-            r, a = unary(k, self.size)
-            f.store(r, f.reduce(f.multiply_at(a, a)))
-            return [k.finish()]
-        kernels = list(f.kernels.values())
-        if isinstance(f, Karatsuba) and f.words > _LOOPED_WORDS:
-            kernels += LongOperations(f, self.layout).kernels()
-        return kernels
+        is_long = isinstance(f, LongArithmetic) and f.element_count > _LOOPED_WORDS
+        return DigitLoops(self) if is_long else InMemory(self)
 
-    def own_kernels(self) -> Sequence[Kernel]:
-        return self._own_kernels
+    @property
+    def products(self) -> ProductKernels:
+        return self.single.kernels
 
     def _counts(self) -> Iterator[tuple[int, int]]:
-        """The number of each word, and of the digits from it on."""
+        """Returns the number of each word, and of the digits from it on."""
         return enumerate(range(self.degree, 0, -self.digits.per_word))
 
     def stored(self, value: int) -> bytes:
@@ -144,23 +135,12 @@ class SmallPrimeField(Field):
         digit = encoding.digit_of(self.digits, word).resize(self.digits.kind)
         return [digit, *self.single.zero(word.builder)[1:]]
 
-    def load_wide(self, at: Pointer) -> Wide:
-        return self.single.restore(at, Form.WIDE)
-
-    def store_wide(self, at: Pointer, total: Wide) -> None:
-        self.single.save(at, total)
-
     @cached_property
-    def _powers(self) -> Powers:
-        operations = Operations(self)
-        maps = Frobenius(self.single, operations.mul, self._cycles, self._chooser)
-        return Powers(maps, operations.sqr, self.layout)
+    def _powers(self) -> SmallPrimePowers:
+        return SmallPrimePowers(SmallPrimeFrobenius(self, self.single, self._cycles, self._chooser))
 
     def frobenius(self, times: int) -> Kernel:
-        return self._powers.frobenius.kernel(times)
-
-    def gamma(self, k: int) -> Kernel:
-        return self.frobenius(1 << k)
+        return self._powers.maps.kernel(times)
 
     def inverse(self) -> Kernel:
         return self._powers.inverse()
@@ -169,5 +149,5 @@ class SmallPrimeField(Field):
         return self._powers.square_root(with_inverse=False)
 
     def square_root_and_inverse(self) -> Kernel:
-        """The kernel sqrt_inv(r, inverse, a), which returns what sqrt does."""
+        """Returns the kernel sqrt_inv(r, inverse, a), whose result is that of sqrt."""
         return self._powers.square_root(with_inverse=True)

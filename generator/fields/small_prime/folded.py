@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ...algebra.odd_field import OddField
 from ...ir import Value
-from .digits import Digits
+from .digits import PackedDigits
 from .products import Sums
 from .shuffled import Shuffled
 
@@ -28,7 +28,9 @@ class _Part(NamedTuple):
 
 
 class Folded(Shuffled):
-    def __init__(self, digits: Digits, field: OddField) -> None:
+    name = "folded"
+
+    def __init__(self, digits: PackedDigits, field: OddField) -> None:
         super().__init__(digits, field.degree, 0)
         self.field, self.outputs = field, field.degree
         self._limit = min(255, 2**14 // digits.p)  # of a byte, so that two products fit 15 bits

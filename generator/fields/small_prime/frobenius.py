@@ -12,24 +12,23 @@ Every address comes from a counter or a constant table.
 from functools import cache, cached_property
 
 from ...algebra.integers import ceil_div
+from ...algorithms.frobenius import FrobeniusMaps, powers_of_two
 from ...choice import Chooser
 from ...ir import W64, Builder, Carried, Kernel, Pointer, Table
+from ..protocol import Field
 from ..ranges import place_reductions
-from ..signatures import unary
-from .arithmetic import Coefficients
-from .digits import Digits
-from .linear import LinearMap
-from .places import Places
+from .arithmetic import SmallPrimeArithmetic
+from .digits import PackedDigits
+from .linear import DigitMatrix
 
 _NETWORK_DEGREE, _NETWORK_OPERATIONS = 128, 700
-_TABLE_BYTES, _LEAST_ROWS = 40 * 1024, 16
+_LEAST_ROWS = 16
 _GATHERED_TERMS = 16
 _TILE_WORDS = 4
-_OPERATIONS_A_CYCLE = 3
 
 
 @cache
-def _combine_rows(digits: Digits, size: int, rows: int) -> Kernel:
+def _combine_rows(digits: PackedDigits, size: int, rows: int) -> Kernel:
     k = Builder(
         "combine_rows",
         f"r = the sum of a[i] * row i for i < {rows}, over GF({digits.p}).",
@@ -60,71 +59,59 @@ def _combine_rows(digits: Digits, size: int, rows: int) -> Kernel:
     return place_reductions(k.finish(), digits.sums)
 
 
-class Frobenius:
-    def __init__(self, f: Coefficients, mul: Kernel, mul_cycles: float, chooser: Chooser) -> None:
-        self.f, self.field, self.digits = f, f.field, f.digits
-        self.mul, self.mul_cycles, self.chooser = mul, mul_cycles, chooser
-        self._networks: dict[int, LinearMap] = {}
-        self._kernels: dict[int, Kernel] = {}
+class SmallPrimeFrobenius(FrobeniusMaps):
+    def __init__(
+        self, field: Field, f: SmallPrimeArithmetic, mul_cycles: float, chooser: Chooser
+    ) -> None:
+        super().__init__(field)
+        self.f, self.algebra, self.digits = f, f.algebra, f.digits
+        self.mul_cycles, self.chooser = mul_cycles, chooser
+        self._networks: dict[int, DigitMatrix] = {}
 
     @cached_property
     def _rows(self) -> int:
-        return min(self.field.degree + 1, max(_TABLE_BYTES // self.f.size, _LEAST_ROWS)) & ~1
+        """The even number of rows in a table, which may be a little larger than the first cache."""
+        fitting = self.field.target.cpu.l1.size * 5 // 4 // self.f.size
+        return min(self.field.degree + 1, max(fitting, _LEAST_ROWS)) & ~1
 
-    def _network(self, times: int) -> LinearMap | None:
+    def _network(self, times: int) -> DigitMatrix | None:
         if self.field.degree > _NETWORK_DEGREE:
             return None
         if times not in self._networks:
-            self._networks[times] = LinearMap(self.digits, self.field.frobenius_columns(times))
+            self._networks[times] = DigitMatrix(self.digits, self.algebra.frobenius_columns(times))
         network = self._networks[times]
         return network if network.operations <= min(_NETWORK_OPERATIONS, self.digits.room) else None
 
     def costs(self, times: int) -> dict[str, float]:
-        """The cycles of each method that is possible."""
-        d, n, words = self.digits, self.field.degree, self.f.words
+        """Returns the cycles of each method that is possible."""
+        d, n, words = self.digits, self.field.degree, self.f.element_count
         operations = {"rows": (n + 10) * words * (3 if d.taps == 2 else 7) + 20}
-        if self.field.inner.degree <= _GATHERED_TERMS:
-            operations["gather"] = n * (5 * self.field.inner.degree + 12) + 20
+        if self.algebra.inner.degree <= _GATHERED_TERMS:
+            operations["gather"] = n * (5 * self.algebra.inner.degree + 12) + 20
         if network := self._network(times):
             operations["network"] = network.operations + 12 * words
-        cycles = {method: count / _OPERATIONS_A_CYCLE for method, count in operations.items()}
+        rate = self.field.target.cpu.sustained_issue
+        cycles = {method: count / rate for method, count in operations.items()}
         cycles["rows"] += (n - 1) // self._rows * self.mul_cycles
         return cycles
 
     def parts(self, times: int) -> list[int]:
-        """The maps to apply in turn. Where each needs a table, only powers of two get one."""
-        times %= self.field.degree
+        """Where each map needs a table, only the powers of two get one."""
         if times.bit_count() < 2 or self._network(1) or "gather" in self.costs(1):
-            return [times] * (times > 0)
-        return [1 << bit for bit in range(times.bit_length()) if (times >> bit) & 1]
+            return super().parts(times)
+        return powers_of_two(times)
 
     def cycles(self, times: int) -> float:
-        """Roughly: all single maps of a field cost much the same."""
-        return len(self.parts(times)) * min(self.costs(1).values())
+        """Returns a rough price: all single maps of a field cost much the same."""
+        return len(self.parts(times % self.field.degree)) * min(self.costs(1).values())
 
-    def kernel(self, times: int) -> Kernel:
-        times %= self.field.degree
-        if times not in self._kernels:
-            self._kernels[times] = self._build(times)
-        return self._kernels[times]
-
-    def _build(self, times: int) -> Kernel:
-        k = Builder(f"frobenius_{times}", f"r = a^({self.digits.p}^{times}), in {self.field}.")
-        r, a = unary(k, self.f.size)
-        parts = self.parts(times)
-        if not parts:
-            Places(self.digits, self.f.size).copy(r, a)
-        elif len(parts) > 1:
-            for i, part in enumerate(parts):
-                k.call(self.kernel(part), r, r if i else a)
-        else:
-            costs = self.costs(times)
-            method = min(costs, key=lambda name: costs[name])
-            if times.bit_count() == 1:
-                method = self.chooser.choose(f"gamma_{times.bit_length() - 1}", costs, "gamma")
-            build = {"network": self._by_network, "gather": self._by_gather, "rows": self._by_rows}
-            return build[method](k, r, a, times)
-        return k.finish()
+    def _single(self, k: Builder, r: Pointer, a: Pointer, times: int, name: str) -> Kernel:
+        costs = self.costs(times)
+        method = min(costs, key=costs.__getitem__)
+        if times.bit_count() == 1:
+            method = self.chooser.choose(f"gamma_{times.bit_length() - 1}", costs, "gamma")
+        build = {"network": self._by_network, "gather": self._by_gather, "rows": self._by_rows}
+        return build[method](k, r, a, times)
 
     def _by_network(self, k: Builder, r: Pointer, a: Pointer, times: int) -> Kernel:
         network = self._networks[times]
@@ -133,10 +120,10 @@ class Frobenius:
         return k.finish()
 
     def _by_gather(self, k: Builder, r: Pointer, a: Pointer, times: int) -> Kernel:
-        d, n, terms = self.digits, self.field.degree, self.field.inner.degree
+        d, n, terms = self.digits, self.field.degree, self.algebra.inner.degree
         k.notes.append(("Method", f"Each output is a sum of {terms} inputs, with weights."))
         rows: list[list[int]] = [[] for _ in range(n)]
-        for i, column in enumerate(self.field.frobenius_terms(times)):
+        for i, column in enumerate(self.algebra.frobenius_terms(times)):
             for output, weight in column:
                 rows[output] += [i * d.size, weight]
         numbers = (x for row in rows for x in row + [0] * (2 * terms - len(row)))
@@ -150,15 +137,15 @@ class Frobenius:
                 entry = k.table(table) + j * (4 * terms) + 4 * term
                 total += (a + entry.load_index(2)).load(W64, d.size) * (entry + 2).load(W64, 2)
             (image + j * d.size).store(total, d.size)
-        Places(d, self.f.size).copy(r, image)
+        self.f.span.copy(r, image)
         return place_reductions(k.finish(), d.scalars)
 
     def _by_rows(self, k: Builder, r: Pointer, a: Pointer, times: int) -> Kernel:
         d, size, rows = self.digits, self.f.size, self._rows
-        blocks, places = ceil_div(self.field.degree, rows), Places(d, size)
-        horner = f" Horner's rule in z^{rows} joins {blocks} such sums." * (blocks > 1)
+        blocks = ceil_div(self.field.degree, rows)
+        horner = f" Horner's rule in z^{rows} joins {blocks} such sums." if blocks > 1 else ""
         k.notes.append(("Method", f"A sum over {rows} powers of z = x^(p^{times}).{horner}"))
-        columns = self.field.frobenius_columns(times, rows + 1)
+        columns = self.algebra.frobenius_columns(times, rows + 1)
         powers = [column + [0] * (size // d.size - len(column)) for column in columns]
         paired = (
             [x for pair in zip(u[side::2], v[side::2], strict=True) for x in pair]
@@ -169,13 +156,13 @@ class Frobenius:
         table = k.table(Table(f"powers_{times}", data, f"Powers of x^(p^{times}), two by two."))
         step, combine = rows * d.size, _combine_rows(d, size, rows)
         source = k.scratch("source", max(size, blocks * step))
-        places.copy(source, a)
+        self.f.span.copy(source, a)
         k.clear(source + size, max(0, blocks * step - size), d.kind)
         k.call(combine, r, source + (blocks - 1) * step, table)
         if blocks > 1:
             term = k.scratch("term", size)
             for i in k.loop(blocks - 1):
-                k.call(self.mul, r, r, table + rows * size)
+                k.call(self.f.kernels.mul, r, r, table + rows * size)
                 k.call(combine, term, source + (blocks - 2 - i) * step, table)
-                places.map(d.add, r, r, term)
+                self.f.span.map(d.add, r, r, term)
         return k.finish()

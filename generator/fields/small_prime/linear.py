@@ -9,16 +9,16 @@ from collections.abc import Sequence
 from functools import cache
 
 from ...ir import Value
-from .digits import Digits, Sheet
+from .digits import ByteString, PackedDigits
 
 # For a register of sums and a first input digit: the weights, `taps` for each lane.
 _Terms = dict[tuple[int, int], list[int]]
 
 
-class LinearMap:
+class DigitMatrix:
     """columns[i] is the image of digit i."""
 
-    def __init__(self, digits: Digits, columns: Sequence[Sequence[int]]) -> None:
+    def __init__(self, digits: PackedDigits, columns: Sequence[Sequence[int]]) -> None:
         self.digits, self._columns = digits, columns
         self._registers = 2 * digits.words(len(columns[0]))
         options = {"diagonals": self._terms(True), "columns": self._terms(False)}
@@ -52,8 +52,10 @@ class LinearMap:
     def apply(self, words: Sequence[Value], plus: Sequence[Value] = ()) -> list[Value]:
         """The digits of the image, with those of `plus` added."""
         d, r, k = self.digits, self.digits.sums, words[0].builder
-        whole = Sheet(dict(enumerate(words)))
-        sides = [Sheet({i: d.split(word)[side] for i, word in enumerate(words)}) for side in (0, 1)]
+        whole = ByteString(dict(enumerate(words)))
+        sides = [
+            ByteString({i: d.split(word)[side] for i, word in enumerate(words)}) for side in (0, 1)
+        ]
 
         @cache
         def factor(start: int) -> Value:

@@ -7,99 +7,92 @@ digits, in loops.
 from collections.abc import Sequence
 from functools import cache
 
-from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField, centred, polynomial
+from ...algorithms.long_products import Karatsuba
 from ...ir import Builder, Index, Kernel, Pointer, Table
-from .digits import Digits
-from .places import each_word
-from .products import Product, Shifted
+from ..memory import Span
+from .digits import PackedDigits
+from .products import Shifted, ToeplitzProduct
 from .shuffled import Shuffled
 
-_BASE_OPERATIONS = 600  # a longer product is faster when split
+_MOST_LEAF_WORDS, _MOST_LEAF_OPERATIONS = 8, 600  # a longer product is faster when split
 _SPARSE_TERMS = 12  # a constant with more is multiplied like any polynomial
 
 
-def _base(digits: Digits, size: int) -> Product | None:
-    if size > 8 * digits.kind.size:
-        return None
+class DigitKaratsuba(Karatsuba):
+    """A length is in words of digits."""
+
+    def __init__(self, digits: PackedDigits) -> None:
+        self.digits = digits
+        self.unit = self.wide_unit = digits.kind.size
+
+    def is_leaf(self, length: int) -> bool:
+        if length > _MOST_LEAF_WORDS:
+            return False
+        most = min(_MOST_LEAF_OPERATIONS, self.digits.room)
+        return length == 1 or _leaf(self.digits, length).operations <= most
+
+    def kernel(self, length: int) -> Kernel:
+        build = _leaf_kernel if self.is_leaf(length) else split_kernel
+        return build(self.digits, length)
+
+    def _add_halves(self, sums: Pointer, a: Pointer, b: Pointer, low: int, high: int) -> None:
+        d, cut, shared = self.digits, low * self.unit, high * self.unit
+        pairs = (sums, a), (sums + cut, b)
+        for at, _ in Span(shared, d.kind).words(sums.offset.builder):
+            for to, x in pairs:
+                (to + at).store(d.add((x + at).load(d.kind), (x + cut + at).load(d.kind)))
+        if high < low:
+            for to, x in pairs:
+                (to + shared).store((x + shared).load(d.kind))
+
+    def _add_middle(self, r: Pointer, middle: Pointer, low: int, high: int) -> None:
+        d, quarter = self.digits, low * self.unit
+
+        def join(at: Index | int, quarters: int) -> None:
+            """With r in quarters q0 to q3, the two in the middle share q1 - q2."""
+            q = [(r + i * quarter + at).load(d.kind) for i in range(quarters)]
+            m0, m1 = ((middle + i * quarter + at).load(d.kind) for i in (0, 1))
+            shared = d.sub(q[1], q[2])
+            (r + quarter + at).store(d.add(d.sub(m0, q[0]), shared))
+            (r + 2 * quarter + at).store(d.sub(m1, d.add(shared, q[3]) if q[3:] else shared))
+
+        last_quarter = max(0, 2 * high - low) * self.unit
+        for at in r.offset.builder.loop(last_quarter, stride=self.unit):
+            join(at, 4)
+        for offset in range(last_quarter, quarter, self.unit):
+            join(offset, 3)
+
+
+def _leaf(digits: PackedDigits, words: int) -> ToeplitzProduct:
     kind = Shuffled if Shuffled.suits(digits) else Shifted
-    product = kind(digits, size // digits.size, 0)
-    short = product.operations <= min(_BASE_OPERATIONS, digits.room)
-    return product if short or size == digits.kind.size else None
+    return kind(digits, words * digits.per_word, 0)
 
 
-def _half(digits: Digits, size: int) -> int:
-    return ceil_div(size, 2 * digits.kind.size) * digits.kind.size
-
-
-def work_size(digits: Digits, size: int) -> int:
-    half = _half(digits, size)
-    return 2 * half + (0 if _base(digits, half) else work_size(digits, half))
-
-
-def multiply(digits: Digits, size: int, r: Pointer, a: Pointer, b: Pointer, work: Pointer) -> None:
-    """r = a * b, for factors of `size` bytes."""
-    k = r.offset.builder
-    if _base(digits, size):
-        k.call(_short_product(digits, size), r, a, b)
-    else:
-        k.call(karatsuba(digits, size), r, a, b, work)
+def _start(
+    name: str, digits: PackedDigits, words: int, **notes: str
+) -> tuple[Builder, Pointer, Pointer, Pointer]:
+    length, size = words * digits.per_word, words * digits.kind.size
+    computes = f"r = a * b in GF({digits.p})[x], for factors of {length} coefficients."
+    k = Builder(f"{name}_{length}", computes, **notes)
+    return k, k.output("r", 2 * size), k.input("a", size), k.input("b", size)
 
 
 @cache
-def _short_product(digits: Digits, size: int) -> Kernel:
-    product = _base(digits, size)
-    assert product is not None
-    k = Builder(
-        f"product_{product.length}",
-        f"r = a * b in GF({digits.p})[x], for factors of {product.length} coefficients.",
-        method=f"{product.describe()}.",
-    )
-    r, a, b = k.output("r", 2 * size), k.input("a", size), k.input("b", size)
+def _leaf_kernel(digits: PackedDigits, words: int) -> Kernel:
+    product, size = _leaf(digits, words), words * digits.kind.size
+    k, r, a, b = _start("product", digits, words, method=f"{product.describe()}.")
     digits.store(r, product.to_digits(product.multiply_at(a, b, size)), 2 * size)
     return k.finish()
 
 
 @cache
-def karatsuba(digits: Digits, size: int) -> Kernel:
-    """The kernel (r, a, b, work), for at least two words."""
-    length, kind, low = size // digits.size, digits.kind, _half(digits, size)
-    high = size - low
-    k = Builder(
-        f"karatsuba_{length}",
-        f"r = a * b in GF({digits.p})[x], for factors of {length} coefficients.",
-        layout="r and work overlap nothing else. The caller wipes work.",
-        method="Karatsuba: three products of halves.",
-    )
-    r, a, b = k.output("r", 2 * size), k.input("a", size), k.input("b", size)
-    middle = k.output("work", work_size(digits, size))
-    rest = middle + 2 * low
-    with k.step("sums of halves, kept in r for now"):
-        for at in each_word(k, digits, high):
-            for to, x in ((r, a), (r + low, b)):
-                (to + at).store(digits.add((x + at).load(kind), (x + low + at).load(kind)))
-        if high < low:
-            for to, x in ((r, a), (r + low, b)):
-                (to + high).store((x + high).load(kind))
-    with k.step("three products"):
-        multiply(digits, low, middle, r, r + low, rest)
-        multiply(digits, low, r, a, b, rest)
-        multiply(digits, high, r + 2 * low, a + low, b + low, rest)
-
-    def join(at: Index | int, has_top: bool) -> None:
-        """With r in quarters q0 to q3, the two in the middle share q1 - q2."""
-        q = [(r + i * low + at).load(kind) for i in range(3 + has_top)]
-        m0, m1 = ((middle + i * low + at).load(kind) for i in (0, 1))
-        shared = digits.sub(q[1], q[2])
-        (r + low + at).store(digits.add(digits.sub(m0, q[0]), shared))
-        (r + 2 * low + at).store(digits.sub(m1, digits.add(shared, q[3]) if has_top else shared))
-
-    with k.step("middle term"):
-        topped = max(0, 2 * high - low)
-        for at in k.loop(topped, stride=kind.size):
-            join(at, True)
-        for at in range(topped, low, kind.size):
-            join(at, False)
+def split_kernel(digits: PackedDigits, words: int) -> Kernel:
+    """Returns the kernel (r, a, b, work) of one level of Karatsuba's, for at least two words."""
+    layout = "r and work overlap nothing else. The caller wipes work."
+    method, product = "Karatsuba: three products of halves.", DigitKaratsuba(digits)
+    k, r, a, b = _start("karatsuba", digits, words, layout=layout, method=method)
+    product.split(r, a, b, k.output("work", product.split_work_size(words)), words)
     return k.finish()
 
 
@@ -114,7 +107,7 @@ class Remainder:
     For a sparse f, both products are a few shifts. For a binomial, q is just high.
     """
 
-    def __init__(self, field: OddField, digits: Digits, size: int) -> None:
+    def __init__(self, field: OddField, digits: PackedDigits, size: int) -> None:
         self.field, self.digits, self.size = field, digits, size
         p, n = field.characteristic, field.degree
         inverse = polynomial(p, [0] * (2 * n) + [1]) // field.modulus_polynomial
@@ -134,36 +127,31 @@ class Remainder:
         if len(self.field.tail) == 1 and self.field.tail[0][0] == 0:
             self._finish(r, wide, [(self.field.tail[0][1], wide + used)])
             return
-        spaces: dict[str, Pointer] = {}
-
-        def space(name: str, length: int) -> Pointer:
-            if name not in spaces:
-                spaces[name] = k.scratch(name, length)
-            return spaces[name]
-
         # Shifts of the quotient read past its ends, as far as the sparse constants reach.
         tail, inverse = (_terms(d.p, c) for c in (self._tail, self._inverse))
-        before = d.words(tail[-1][0]) * d.kind.size * (len(tail) <= _SPARSE_TERMS)
-        after = 0
+        before = after = 0
+        if len(tail) <= _SPARSE_TERMS:
+            before = d.words(tail[-1][0]) * d.kind.size
         if 0 < len(inverse) <= _SPARSE_TERMS:
             after = d.words(self.field.degree - inverse[0][0]) * d.kind.size
-        quotient = space("quotient", before + size + after) + before
+        quotient = k.scratch("quotient", before + size + after) + before
 
         def times(name: str, constant: Sequence[int], shift: int) -> list[tuple[int, Pointer]]:
-            """Where to read the terms of quotient * constant div x^shift."""
+            """Returns where to read the terms of quotient * constant div x^shift."""
             terms = _terms(d.p, constant)
             if len(terms) <= _SPARSE_TERMS:
                 return [(c, quotient + (shift - e) * d.size) for e, c in terms]
             table = Table(name, d.to_bytes(constant).ljust(size, b"\0"), f"The modulus's {name}.")
-            product, work = space("product", 2 * size), space("work", work_size(d, size))
-            multiply(d, size, product, quotient, k.table(table), work)
+            karatsuba, words = DigitKaratsuba(d), size // d.kind.size
+            product = k.shared_scratch("product", 2 * size)
+            work = k.shared_scratch("work", karatsuba.split_work_size(words))
+            karatsuba.multiply(product, quotient, k.table(table), work, words)
             return [(1, product + shift * d.size)]
 
         with k.step("the high half, between zeros"):
             k.clear(quotient + -before, before, d.kind)
             k.clear(quotient + size, after, d.kind)
-            for at in each_word(k, d, size):
-                (quotient + at).store((wide + used + at).load(d.kind))
+            Span(size, d.kind).copy(quotient, wide + used)
         with k.step("quotient"):
             self._sum(quotient, quotient, times("inverse", self._inverse, self.field.degree), size)
         with k.step("remainder"):
@@ -173,7 +161,7 @@ class Remainder:
         self, to: Pointer, first: Pointer, terms: Sequence[tuple[int, Pointer]], size: int
     ) -> None:
         d = self.digits
-        for at in each_word(to.offset.builder, d, size):
+        for at, _ in Span(size, d.kind).words(to.offset.builder):
             words = [(c, (place + at).load(d.kind)) for c, place in ((1, first), *terms)]
             (to + at).store(d.combination(words))
 

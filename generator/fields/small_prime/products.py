@@ -11,17 +11,17 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from ...ir import Pointer, Value
-from .digits import Digits, Sheet
+from .digits import ByteString, PackedDigits
 
 Sums = list[Value]
 
 
-class Product(ABC):
+class ToeplitzProduct(ABC):
     """Of two strings of `length` digits. `wrap` is c, or 0 for all 2 length - 1 outputs."""
 
     name: str
 
-    def __init__(self, digits: Digits, length: int, wrap: int) -> None:
+    def __init__(self, digits: PackedDigits, length: int, wrap: int) -> None:
         self.digits, self.length, self.wrap = digits, length, wrap
         self.outputs = length if wrap else 2 * length - 1
         p, sums = digits.p, digits.sums
@@ -73,7 +73,7 @@ class Product(ABC):
         """The words of b, and those to its left."""
         words = dict(enumerate(b))
         if self.wrap:
-            wrapped = Sheet(dict(enumerate(map(self._times_wrap, b))), unit)
+            wrapped = ByteString(dict(enumerate(map(self._times_wrap, b))), unit)
             for i in range(1, len(b) + 1):
                 if (word := wrapped.window(self.length * self.digits.size - i * unit)) is not None:
                     words[-i] = word
@@ -91,7 +91,7 @@ class Product(ABC):
         return outputs[-1] >= taps[0] and outputs[0] - taps[-1] < self.length
 
 
-class Shifted(Product):
+class Shifted(ToeplitzProduct):
     """For any target and prime. Windows are shifts of b; sums are even and odd places."""
 
     name = "shifted"
@@ -120,8 +120,10 @@ class Shifted(Product):
     def multiply(self, a: Sequence[Value], b: Sequence[Value]) -> Sums:
         d, r, k = self.digits, self.digits.sums, a[0].builder
         words = self._extended(b, d.kind.size)
-        whole = Sheet(words)
-        sides = [Sheet({i: d.split(word)[side] for i, word in words.items()}) for side in (0, 1)]
+        whole = ByteString(words)
+        sides = [
+            ByteString({i: d.split(word)[side] for i, word in words.items()}) for side in (0, 1)
+        ]
 
         @cache
         def tap(i: int) -> Value:
@@ -155,7 +157,7 @@ class Shifted(Product):
         return sums + [zero] * (self.count - len(sums))
 
 
-class Single(Product):
+class Single(ToeplitzProduct):
     """GF(p) itself, in a word."""
 
     name = "shifted"

@@ -5,11 +5,11 @@ from functools import cache
 
 from ...algebra.integers import ceil_div
 from ...ir import V256, Pointer, Value
-from .digits import Digits, Sheet, doubled, repeat_bytes
-from .products import Product, Sums
+from .digits import ByteString, PackedDigits, doubled, repeat_bytes
+from .products import Sums, ToeplitzProduct
 
 
-class Shuffled(Product):
+class Shuffled(ToeplitzProduct):
     """For digits of a byte, and a byte shuffle. Each output has 32 bits and takes four taps a step.
 
     A tap is then a plain 32-bit broadcast, windows are four times fewer, and little of a register
@@ -19,7 +19,7 @@ class Shuffled(Product):
     name = "shuffled"
 
     @staticmethod
-    def suits(digits: Digits) -> bool:
+    def suits(digits: PackedDigits) -> bool:
         return digits.size == 1 and digits.taps == 2 and digits.target.has("lookup", digits.kind)
 
     @property
@@ -57,7 +57,7 @@ class Shuffled(Product):
             return repeat_bytes(target, a[i // size], range(i % size, i % size + 4))
 
         units = [doubled(b[at // size], at // 16 % 2) for at in range(0, self.length, 16)]
-        sheet = Sheet(self._extended(units, 16), 16)
+        sheet = ByteString(self._extended(units, 16), 16)
         return self._multiply(cache(tap), lambda start: (sheet.window(start), start))
 
     def multiply_at(self, a: Pointer, b: Pointer, size: int) -> Sums:
@@ -69,7 +69,7 @@ class Shuffled(Product):
         words = self._extended(units, 16)
         if self.wrap and length >= 16:
             words[-1] = self._times_wrap((b + (length - 16)).load_splat(kind, 16))
-        sheet = Sheet(words, 16)
+        sheet = ByteString(words, 16)
 
         def source(start: int) -> tuple[Value | None, int]:
             if 0 <= start <= size - 16:

@@ -1,6 +1,5 @@
 """GF(2^n) as an extension of GF(16), for targets with a byte shuffle and no carry-less product."""
 
-from .arithmetic import Digits
 from .field import TowerField
 
-__all__ = ["Digits", "TowerField"]
+__all__ = ["TowerField"]

@@ -14,8 +14,9 @@ from functools import cached_property, reduce
 from ...algebra.integers import ceil_div
 from ...algebra.tower import PRODUCTS, Tower, combine
 from ...ir import V128, Builder, Kernel, Pointer, Value
-from .. import Arithmetic, Form, Prepared, Reduced, Wide
-from ..binary.polynomial import NARROW, Polynomial, ones
+from ..binary.polynomial import NARROW, BitPolynomial, ones
+from ..by_calls import ByCalls
+from ..protocol import Arithmetic, Form, Prepared, Reduced, Wide
 
 _NIBBLES = V128.repeat(15, 8)
 
@@ -25,7 +26,7 @@ def table(k: Builder, entries: Sequence[int]) -> Value:
 
 
 def spread(element: int, size: int) -> bytes:
-    """A nibble in each byte."""
+    """Returns the element with a nibble in each byte."""
     return bytes((element >> (4 * j)) & 15 for j in range(size))
 
 
@@ -34,12 +35,12 @@ def _scaled(digits: Value, c: int) -> Value:
 
 
 def _pair_tables(digits: Value, count: int) -> list[Value]:
-    """Of the first `count` pairs of digits. Each two bits of x give a part of entry x."""
+    """Returns those of the first `count` pairs of digits. Two bits of x give part of entry x."""
     multiples = [_scaled(digits, 1 << t) for t in range(4)]
     pairs = [m | (m >> 4) for m in multiples]  # in the low byte of each 16 bits
 
     def sums(a: Value, b: Value, first: int) -> Value:
-        """a, b and a + b, in 32 bits for each of four pairs."""
+        """Returns a, b and a + b, in 32 bits for each of four pairs."""
         both = (a & V128.repeat(255, 16)) | b.shl(8, 16)
         return both.shuffle([first + i // 2 + 8 * (i % 2) for i in range(8)], 16, a ^ b)
 
@@ -55,26 +56,24 @@ def _pair_tables(digits: Value, count: int) -> list[Value]:
     return tables
 
 
-class Digits(Arithmetic):
+class TowerArithmetic(Arithmetic):
     """A Prepared is the digits, then the tables. A product reads the tables of its first factor."""
 
-    kind, width = V128, 1
+    kind = V128
 
     def __init__(self, tower: Tower) -> None:
         self.tower, self.algebra, self.digits = tower, tower.field, tower.digits
         self.registers, self.pairs = ceil_div(self.digits, 16), ceil_div(self.digits, 2)
         self.size, self.wide_bits = 16 * self.registers, 8 * (2 * self.digits - 1)
+        self.element_count, self.wide_count = self.registers, NARROW.registers(self.wide_bits)
+        self.wide_size = self.saved_size(Form.WIDE)
 
-    def count(self, form: Form) -> int:
-        if form == Form.WIDE:
-            return NARROW.registers(self.wide_bits)
-        return self.registers + self.pairs * (form == Form.PREPARED)
+    @property
+    def prepared_count(self) -> int:
+        return self.registers + self.pairs
 
     def load_lanes(self, places: Sequence[Pointer]) -> Reduced:
-        return self.load_splat(places[0])
-
-    def load_splat(self, at: Pointer) -> Reduced:
-        return at.load_words(V128, self.registers)
+        return places[0].load_words(V128, self.registers)
 
     def store_lane(self, at: Pointer, a: Reduced, lane: int = 0) -> None:
         at.store_words(a)
@@ -89,15 +88,6 @@ class Digits(Arithmetic):
     def sub(self, a: Reduced, b: Reduced) -> Reduced:
         return self.add(a, b)
 
-    def accumulate(self, total: Wide, term: Wide) -> Wide:
-        return self.add(total, term)
-
-    def sum_lanes(self, a: Reduced) -> Reduced:
-        return a
-
-    def mix(self, a: Sequence[Value], b: Sequence[Value], picks: Sequence[int]) -> list[Value]:
-        return [a[0].builder.const(V128, 0)] * len(a) if picks[0] < 0 else list((a, b)[picks[0]])
-
     def is_zero(self, a: Reduced) -> Value:
         any_bit = reduce(Value.__or__, a)
         return (any_bit | any_bit.shuffle([1, 0], 64)).eq(0)
@@ -110,7 +100,7 @@ class Digits(Arithmetic):
     def multiply(self, a: Prepared, b: Prepared) -> Wide:
         """Tables eight apart share a shift within a register, which Horner's rule applies."""
         k, tables = a[0].builder, a[self.registers :]
-        total = Polynomial(k, NARROW, [], 0)
+        total = BitPolynomial(k, NARROW, [], 0)
         for first in reversed(range(min(8, self.pairs))):
             with k.step(f"digits {2 * first} and {2 * first + 1} of each 16"):
                 own = tables[first::8]
@@ -123,7 +113,7 @@ class Digits(Arithmetic):
                     for place in range(len(own) + self.registers - 1)
                 ]
                 support = ones(128 * (len(own) - 1) + 8 * self.digits)
-                total = (total << 16) ^ Polynomial(k, NARROW, sums, support)
+                total = (total << 16) ^ BitPolynomial(k, NARROW, sums, support)
         return total.values(self.wide_bits)
 
     def square(self, a: Reduced) -> Wide:
@@ -131,18 +121,14 @@ class Digits(Arithmetic):
         with k.step("square"):
             squares = table(k, [PRODUCTS[x][x] for x in range(16)])
             picks = [[-1 if i % 2 else half + i // 2 for i in range(16)] for half in (0, 8)]
-            return [squares.lookup(v).shuffle(p, 8) for v in a for p in picks][
-                : self.count(Form.WIDE)
-            ]
-
-    def widen(self, a: Reduced) -> Wide:
-        return [*a, *self.zero(a[0].builder, Form.WIDE)[len(a) :]]
+            values = [squares.lookup(v).shuffle(p, 8) for v in a for p in picks]
+            return values[: self.wide_count]
 
     def reduce(self, total: Wide) -> Reduced:
         k, bits = total[0].builder, 8 * self.digits
         with k.step("one digit in each byte"):
             low, high = (
-                Polynomial(
+                BitPolynomial(
                     k, NARROW, [(v >> at) & _NIBBLES for v in total], ones(self.wide_bits - 2 * at)
                 )
                 for at in (0, 4)
@@ -153,34 +139,17 @@ class Digits(Arithmetic):
                 top, c = c >> bits, c.below(bits)
                 for exponent, coefficient in self.tower.tail:
                     scaled = [_scaled(v, coefficient) for v in top.values(top.bits)]
-                    c ^= Polynomial(k, NARROW, scaled, top.support) << (8 * exponent)
+                    c ^= BitPolynomial(k, NARROW, scaled, top.support) << (8 * exponent)
         return c.values(bits)
 
 
-class DigitsByCalls(Digits):
+class TowerByCalls(ByCalls, TowerArithmetic):
     """A product is a kernel of its own, which makes each table just before it uses it."""
 
-    def count(self, form: Form) -> int:
-        return super().count(Form.ELEMENT if form == Form.PREPARED else form)
-
-    def prepare(self, a: Reduced) -> Prepared:
-        return a
-
     @cached_property
-    def _product(self) -> Kernel:
+    def product_kernel(self) -> Kernel:
         k = Builder("tower_product", f"r = a * b in {self.tower}, not reduced.")
-        r = k.output("r", self.saved_size(Form.WIDE))
-        a, b = (self.load(k.input(name, self.size)) for name in "ab")
-        self.save(r, super().multiply(super().prepare(a), b))
+        f, r = TowerArithmetic(self.tower), k.output("r", self.wide_size)
+        a, b = (f.load(k.input(name, self.size)) for name in "ab")
+        f.save(r, f.multiply(f.prepare(a), b))
         return k.finish()
-
-    def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
-        k = a.offset.builder
-        result = k.shared_scratch("unreduced", self.saved_size(Form.WIDE))
-        k.call(self._product, result, a, b)
-        return self.restore(result, Form.WIDE)
-
-    def multiply(self, a: Prepared, b: Prepared) -> Wide:
-        factors = a[0].builder.shared_scratch("two_factors", 2 * self.size)
-        self.save(factors, [*a, *b])
-        return self.multiply_at(factors, factors + self.size)

@@ -6,20 +6,23 @@ from functools import cached_property
 from ...algebra.chains import cheapest_chain
 from ...algebra.integers import ceil_div
 from ...algebra.tower import GF16, PRODUCTS, Tower, combine
-from ...algorithms.inversion import itoh_tsujii, square_repeatedly
+from ...algorithms.frobenius import FrobeniusMaps
+from ...algorithms.inversion import binary_inverse, square_repeatedly
+from ...algorithms.square_roots import binary_square_root
 from ...ir import V128, W64, Builder, Carried, Kernel, Pointer, Table, Value
 from ...targets import Target
-from .. import Field, Form, Reduced, Wide
 from ..binary.polynomial import NARROW
-from ..signatures import unary
-from .arithmetic import Digits, DigitsByCalls, spread, table
+from ..in_memory import InMemory
+from ..products import ProductKernels
+from ..protocol import Field, Reduced
+from .arithmetic import TowerArithmetic, TowerByCalls, spread, table
 
 _MATRIX_SQUARINGS = 12  # cost about as much as one matrix
 _MOST_INLINE_DIGITS = 68  # past this, copies of a product take too much code and unoptimised stack
 
 
 def _masks(at: Pointer, count: int) -> list[Value]:
-    """One for each of the low bits of a byte."""
+    """Returns a mask for each of the low bits of a byte."""
     byte = at.load_splat(V128, 1)
     return [byte.shl(31 - i, 32).sar(31, 32) for i in range(count)]
 
@@ -27,7 +30,7 @@ def _masks(at: Pointer, count: int) -> list[Value]:
 def _masked_rows(
     k: Builder, name: str, a: Pointer, rows: Sequence[bytes], bits: int
 ) -> list[Value]:
-    """The sum of the rows that the low `bits` bits of each byte of a select."""
+    """Returns the sum of the rows that the low `bits` bits of each byte of a select."""
     size, count = len(rows[0]), ceil_div(len(rows), bits)
     data = b"".join(rows).ljust(count * bits * size, b"\0")
     matrix = k.table(Table(name, data, f"The image of each bit, in {size} bytes."))
@@ -40,21 +43,27 @@ def _masked_rows(
 
 
 class TowerField(Field):
-    single: Digits
+    single: TowerArithmetic
 
     def __init__(self, tower: Tower, target: Target) -> None:
         self.tower, self.target = tower, target
         self.algebra = tower.field
-        self.single = self.lanes = (
-            Digits if tower.digits <= _MOST_INLINE_DIGITS else DigitsByCalls
-        )(tower)
+        is_short = tower.digits <= _MOST_INLINE_DIGITS
+        self.single = self.lanes = TowerArithmetic(tower) if is_short else TowerByCalls(tower)
         self.encoded_size = ceil_div(self.degree, 8)
-        self.wide_size = self.single.saved_size(Form.WIDE)
         self.inline = False
         self.description = f"GF(2^{self.degree}) as {tower}"
         self.layout = f"An element is {self.size} bytes, of which byte j is the coefficient of y^j."
         self.method = "A byte shuffle multiplies 16 digits of one factor by two of the other."
-        self._maps: dict[int, Kernel] = {}
+        self._maps = _TowerFrobenius(self)
+
+    @cached_property
+    def in_memory(self) -> InMemory:
+        return InMemory(self)
+
+    @cached_property
+    def products(self) -> ProductKernels:
+        return ProductKernels(self.single, self.layout, self.method)
 
     @cached_property
     def _from_field(self) -> Kernel:
@@ -92,16 +101,38 @@ class TowerField(Field):
     def from_word(self, word: Value) -> Reduced:
         return [(word & 1).resize(V128), *self.single.zero(word.builder)[1:]]
 
-    def load_wide(self, at: Pointer) -> Wide:
-        return self.single.restore(at, Form.WIDE)
+    def frobenius(self, times: int) -> Kernel:
+        return self._maps.kernel(times)
 
-    def store_wide(self, at: Pointer, total: Wide) -> None:
-        self.single.save(at, total)
+    def inverse(self) -> Kernel:
+        def price(times: int) -> float:
+            """Returns the cost of a step, in matrices. A product is about half of one."""
+            return min(times / _MATRIX_SQUARINGS, 1) + 1 / 2
+
+        _, chain = cheapest_chain(self.degree - 1, price)
+        return binary_inverse(self, chain, {j: self.frobenius(j) for _, j in chain})
+
+    def square_root(self) -> Kernel:
+        return binary_square_root(self, self.frobenius(self.degree - 1))
+
+
+class _TowerFrobenius(FrobeniusMaps):
+    field: TowerField
+
+    def _single(self, k: Builder, r: Pointer, a: Pointer, times: int, name: str) -> Kernel:
+        f = self.field.single
+        if times > _MATRIX_SQUARINGS:
+            k.notes.append(("Method", "A matrix over GF(16)."))
+            f.store(r, self._by_matrix(k, a, times))
+        else:
+            k.notes.append(("Method", f"{times} squarings."))
+            f.store(r, square_repeatedly(f, f.load(a), times))
+        return k.finish()
 
     def _by_matrix(self, k: Builder, a: Pointer, times: int) -> Reduced:
         """The map sends c y^j to c^(2^times) times the image of y^j."""
-        f = self.single
-        data = b"".join(spread(image, f.size) for image in self.tower.frobenius_images(times))
+        f = self.field.single
+        data = b"".join(spread(image, f.size) for image in f.tower.frobenius_images(times))
         images = k.table(Table(f"tower_{times}", data, f"Each (y^j)^(2^{times})."))
         tables = [table(k, PRODUCTS[GF16.pow(1 << t, 1 << (times % 4))]) for t in range(4)]
         total = Carried(f.zero(k))
@@ -110,38 +141,3 @@ class TowerField(Field):
             term = [multiples.lookup(v) for v in f.load(images + j * f.size)]
             total.values = f.add(total.values, term)
         return total.values
-
-    def frobenius(self, times: int) -> Kernel:
-        f, times = self.single, times % self.degree
-        if times not in self._maps:
-            by_matrix = times > _MATRIX_SQUARINGS
-            k = Builder(
-                f"frobenius_{times}",
-                f"r = a^(2^{times}), in {self.description}.",
-                layout=self.layout,
-                method="A matrix over GF(16)." if by_matrix else f"{times} squarings.",
-            )
-            r, a = unary(k, self.size)
-            f.store(
-                r,
-                self._by_matrix(k, a, times)
-                if by_matrix
-                else square_repeatedly(f, f.load(a), times),
-            )
-            self._maps[times] = k.finish()
-        return self._maps[times]
-
-    def gamma(self, k: int) -> Kernel:
-        return self.frobenius(1 << k)
-
-    def inverse(self) -> Kernel:
-        def price(times: int) -> float:
-            return min(times / _MATRIX_SQUARINGS, 1) + 1 / 2
-
-        _, chain = cheapest_chain(self.degree - 1, price)
-        return itoh_tsujii(self, chain, {j: self.frobenius(j) for _, j in chain})
-
-    def square_root(self) -> Kernel:
-        k = Builder("sqrt", f"r = the square root of a, in {self.description}. Returns 0.")
-        k.call(self.frobenius(self.degree - 1), *unary(k, self.size))
-        return k.finish(k.const(W64, 0))

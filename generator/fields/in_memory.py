@@ -1,0 +1,121 @@
+"""The code of the field operations on elements in memory, from which `Operations` makes kernels.
+
+A representation overrides the methods for which it has a better way. A result may be any of its
+inputs, and a mask is a W64 of all ones or all zeros.
+"""
+
+from abc import ABC, abstractmethod
+
+from ..ir import W64, Carried, Index, Pointer, Value
+from .by_calls import ByCalls
+from .memory import Span
+from .protocol import Field, Form, Reduced
+
+_POWER_TABLE_BYTES = 12 * 1024
+
+
+class InMemory:
+    """Loads the operands into the values of `field.single`, and stores the result."""
+
+    power_table_bytes = _POWER_TABLE_BYTES  # of stack, that an exponentiation may fill with powers
+
+    def __init__(self, field: Field) -> None:
+        self.field, self.f = field, field.single
+        self.span = Span(self.f.used_size, self.f.kind if field.target.widest.is_vector else W64)
+
+    def decode(self, r: Pointer, source: Pointer) -> Value:
+        """Returns a mask that is set, and clears r, if the encoding is not canonical."""
+        value, bad = self.field.decode(source)
+        self.f.store(r, self.f.select(self.f.mask(bad), self.f.zero(bad.builder), value))
+        return bad
+
+    def encode(self, out: Pointer, a: Pointer) -> None:
+        self.field.encode(out, self.f.load(a))
+
+    def from_word(self, r: Pointer, word: Value) -> None:
+        self.f.store(r, self.field.from_word(word))
+
+    def copy(self, r: Pointer, a: Pointer) -> None:
+        self.f.copy(r, a)
+
+    def add(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        self.f.store(r, self.f.add(self.f.load(a), self.f.load(b)))
+
+    def sub(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        self.f.store(r, self.f.sub(self.f.load(a), self.f.load(b)))
+
+    def neg(self, r: Pointer, a: Pointer) -> None:
+        self.f.store(r, self.f.neg(self.f.load(a)))
+
+    def select(self, r: Pointer, mask: Value, if_set: Pointer, if_clear: Pointer) -> None:
+        f = self.f
+        f.store(r, f.select(f.mask(mask), f.load(if_set), f.load(if_clear)))
+
+    def swap(self, mask: Value, a: Pointer, b: Pointer) -> None:
+        f = self.f
+        mask, x, y = f.mask(mask), f.load(a), f.load(b)
+        f.store(a, f.select(mask, y, x))
+        f.store(b, f.select(mask, x, y))
+
+    def is_zero(self, a: Pointer) -> Value:
+        return self.f.is_zero(self.f.load(a)).resize(W64)
+
+    def equal(self, a: Pointer, b: Pointer) -> Value:
+        return self.f.is_zero(self.f.sub(self.f.load(a), self.f.load(b))).resize(W64)
+
+    def dot(self, r: Pointer, a: Pointer, b: Pointer, count: Index) -> None:
+        k, lanes, size = count.builder, self.field.lanes, self.field.size
+        total = Carried(lanes.zero(k, Form.WIDE))
+
+        def take(x: Reduced, y: Reduced) -> None:
+            term = lanes.multiply(lanes.prepare(x), lanes.prepare(y))
+            total.values = lanes.accumulate(total.values, term)
+
+        if lanes.width == 2 and not self.field.inline:
+            # One copy of a long product: a last element alone fills both lanes, and one is cleared.
+            for i in k.loop(count, total, stride=2):
+                paired = (i + 1 < count).bit()
+                places = i * size, (i + paired) * size
+                x, y = (lanes.load_lanes([array + at for at in places]) for array in (a, b))
+                both = [lanes.mask(k.const(W64, -1))], [lanes.mask(-paired.data())]
+                (kept,) = lanes.mix(*both, [0, 2])
+                take([value & kept for value in x], y)
+        else:
+            rest = count & (lanes.width - 1)
+            whole = (count - rest) * size
+            for at in k.loop(whole, total, stride=lanes.width * size):
+                take(lanes.load(a + at), lanes.load(b + at))
+            for at in k.loop(rest * size if lanes.width > 1 else 0, total, stride=size):
+                take(lanes.load_lanes([a + whole + at]), lanes.load_lanes([b + whole + at]))
+        lanes.store_lane(r, lanes.sum_lanes(lanes.reduce(total.values)))
+
+
+class InLoops(InMemory, ABC):
+    """Works word by word, for elements of more than a few registers."""
+
+    f: ByCalls
+
+    def copy(self, r: Pointer, a: Pointer) -> None:
+        self.span.copy(r, a)
+
+    def select(self, r: Pointer, mask: Value, if_set: Pointer, if_clear: Pointer) -> None:
+        self.span.select(r, mask, if_set, if_clear)
+
+    def swap(self, mask: Value, a: Pointer, b: Pointer) -> None:
+        self.span.swap(mask, a, b)
+
+    @abstractmethod
+    def accumulate(self, total: Pointer, term: Pointer) -> None:
+        """Adds one result of `f.product_kernel` to another."""
+
+    def reduce(self, r: Pointer, total: Pointer) -> None:
+        r.offset.builder.call(self.field.products.reduce, r, total)
+
+    def dot(self, r: Pointer, a: Pointer, b: Pointer, count: Index) -> None:
+        k, stride, size = count.builder, self.field.size, self.f.product_size
+        total, term = k.scratch("total", size), k.scratch("term", size)
+        k.clear(total, size, self.span.kind)
+        for at in k.loop(count * stride, stride=stride):
+            k.call(self.f.product_kernel, term, a + at, b + at)
+            self.accumulate(total, term)
+        self.reduce(r, total)

@@ -1,0 +1,56 @@
+"""The keys of [tuning] for the arithmetic of each kind of field, whichever family uses it."""
+
+from ..algebra.binary_field import BinaryField
+from .protocol import Algebra
+
+MAX_SMALL_PRIME = 2**15  # below it, a coefficient fits a signed lane of 16 bits
+
+_Keys = dict[str, tuple[str, ...]]
+_PRODUCTS = ("schoolbook", "karatsuba")
+_BINARY_REDUCTIONS = ("shift", "direct", "fold", "barrett", "montgomery")
+_BINARY_MAPS = ("squaring", "network", "rows", "nibbles", "bitsliced", "tables")
+_SMALL_PRIME_MAPS = ("network", "gather", "rows")
+
+
+def _each_gamma(degree: int, methods: tuple[str, ...]) -> _Keys:
+    """Returns gamma_<k> for each 2^k <= degree. The key `gamma` stands for all that are absent."""
+    return {f"gamma_{k}": methods for k in range(degree.bit_length())}
+
+
+def binary_tuning_keys(degree: int) -> _Keys:
+    """Returns those of GF(2^degree), where `gamma` also stands for the two keys after it."""
+    return {
+        **dict.fromkeys(("product", "many_product", "dot_product"), _PRODUCTS),
+        **dict.fromkeys(("reduction", "many_reduction"), _BINARY_REDUCTIONS),
+        "registers": ("narrow", "broad"),
+        **dict.fromkeys(("gamma", "inversion", "square_root"), _BINARY_MAPS),
+        **_each_gamma(degree, _BINARY_MAPS),
+    }
+
+
+def small_prime_tuning_keys(degree: int) -> _Keys:
+    """Returns those of GF(p^degree), for an odd p below MAX_SMALL_PRIME."""
+    return {
+        "product": ("shifted", "shuffled", "folded", "karatsuba"),
+        "gamma": _SMALL_PRIME_MAPS,
+        **_each_gamma(degree, _SMALL_PRIME_MAPS),
+    }
+
+
+def large_prime_tuning_keys(degree: int) -> _Keys:
+    """Returns those of GF(p^degree), for any larger p."""
+    keys: _Keys = {
+        "representation": ("amns", "montgomery", "plain"),
+        "reduction": ("montgomery", "fold"),
+    }
+    if degree > 1:
+        keys["product"] = (*_PRODUCTS, "dft")
+    return keys
+
+
+def field_tuning_keys(field: Algebra) -> _Keys:
+    if isinstance(field, BinaryField):
+        return binary_tuning_keys(field.degree)
+    if field.characteristic < MAX_SMALL_PRIME:
+        return small_prime_tuning_keys(field.degree)
+    return large_prime_tuning_keys(field.degree)
