@@ -4,26 +4,30 @@
 #if defined(__x86_64__) && GNU_C
 #include <cpuid.h>
 
-static unsigned flag(unsigned word, int bit, unsigned feature)
+/* A CPU may have AVX while the system does not save its registers: ask XCR0, if OSXSAVE lets us. */
+static unsigned saved_registers(void)
 {
-    return word >> bit & 1 ? feature : 0;
+    enum { OSXSAVE_AND_AVX = 3 << 27 };
+    unsigned a, b, c, d;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || (c & OSXSAVE_AND_AVX) != OSXSAVE_AND_AVX)
+        return 0;
+    __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+    return a;
 }
 
 unsigned cpu_features(void)
 {
-    unsigned a, b, c, d, features;
-    if (!__get_cpuid(1, &a, &b, &c, &d))
-        return 0;
-    features = CPU_SSE2 | flag(c, 9, CPU_SSSE3) | flag(c, 1, CPU_PCLMUL) | flag(c, 23, CPU_POPCNT);
-
-    /* A CPU may have AVX while the system does not save its registers: ask XCR0, if OSXSAVE lets us. */
-    if (!flag(c, 27, 1) || !flag(c, 28, 1))
-        return features;
-    __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
-    if ((a & 6) != 6 || !__get_cpuid_count(7, 0, &a, &b, &c, &d))
-        return features;
-    return features | flag(b, 3, CPU_BMI) | flag(b, 5, CPU_AVX2) | flag(b, 8, CPU_BMI2) |
-           flag(b, 19, CPU_ADX) | flag(c, 10, CPU_VPCLMULQDQ);
+    /* They are sorted by leaf, since each CPUID is slow in a virtual machine. */
+    static const struct { unsigned feature, leaf, word, bit, saved; } probes[] = {X86_64_PROBES};
+    unsigned words[4] = {0}, saved = saved_registers(), features = 0;
+    for (size_t i = 0; i < sizeof probes / sizeof *probes; i++) {
+        if ((i == 0 || probes[i].leaf != probes[i - 1].leaf) &&
+            !__get_cpuid_count(probes[i].leaf, 0, &words[0], &words[1], &words[2], &words[3]))
+            break;
+        if (((words[probes[i].word] >> probes[i].bit) & 1) && !(probes[i].saved & ~saved))
+            features |= probes[i].feature;
+    }
+    return features;
 }
 #elif defined(__aarch64__) && GNU_C
 /* Only the system can read an Arm CPU's features. Where it does not tell of DIT, the embedder who

@@ -39,22 +39,7 @@
 #define NOINLINE
 #endif
 
-enum {
-    CPU_AVX2 = 1 << 0,
-    CPU_BMI = 1 << 1,
-    CPU_BMI2 = 1 << 2,
-    CPU_POPCNT = 1 << 3,
-    CPU_PCLMUL = 1 << 4,
-    CPU_VPCLMULQDQ = 1 << 5,
-    CPU_ADX = 1 << 6,
-    CPU_SSE2 = 1 << 7,
-    CPU_SSSE3 = 1 << 8,
-    CPU_PMULL = 1 << 9,
-    CPU_NEON = 1 << 10,
-    CPU_DIT = 1 << 11
-};
-
-/* The features that both the CPU and the operating system support. */
+/* The features that both the CPU and the operating system support, as bits of config.h. */
 #define cpu_features PREFIXED(cpu_features)
 INTERNAL unsigned cpu_features(void);
 

@@ -56,7 +56,7 @@ def kernels_of(spec: specs.Spec) -> Linker:
     flags = Path("/proc/cpuinfo").read_text().replace("pclmulqdq", "pclmulqdq pclmul")
     features = {*flags.replace("bmi1", "bmi").split()}
     targets = [TARGETS[name] for name in family.spec.output.targets]
-    usable = [t for t in targets if t.machine and features.issuperset(t.features)]
+    usable = [t for t in targets if t.assembly and features.issuperset(t.features)]
     if not usable:
         raise UsageError(f"{spec.name} has no assembly that this CPU runs; choose another set")
     linker = Linker(spec.output.prefix, Progress())

@@ -9,10 +9,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from generator import resources
-from generator.emit.c import CKernel
 from generator.emit.link import Linker, Unit
-from generator.emit.nasm import AssemblyKernel
+from generator.emit.printers import C
+from generator.emit.printers.frame import StackFrame
+from generator.emit.printers.nasm import NasmPrinter
 from generator.ir import Buffer
+from generator.passes.allocate.code import Allocation
+from generator.targets import Target
 
 from ..shell import run
 from .jobs import Job
@@ -28,24 +31,22 @@ def _renamed(text: str, units: Sequence[Unit], side: str) -> str:
     return re.sub(rf"\b(?:{'|'.join(unit.symbol for unit in units)})\b", rf"\g<0>_{side}", text)
 
 
-class Unwiped(AssemblyKernel):
+class Unwiped(NasmPrinter):
     """Wipes its scratch and leaves its spills, as the C does. It is only ever timed."""
 
-    def _lay_out(self, slots: dict[str, int]) -> None:
-        super()._lay_out(slots)
-        self.secret_start = min(self.scratch.values(), default=self.size)
-        self.secret_size = self.size - self.secret_start
+    def frame(self, allocation: Allocation, target: Target) -> StackFrame:
+        frame = super().frame(allocation, target)
+        return frame._replace(secret_start=min(frame.scratch.values(), default=frame.size))
 
 
 def assemble(
-    folder: Path, units: Sequence[Unit], side: str, printer: type[AssemblyKernel] = AssemblyKernel
+    folder: Path, units: Sequence[Unit], side: str, printer: type[NasmPrinter] = NasmPrinter
 ) -> list[Path]:
     (folder / side).mkdir(parents=True, exist_ok=True)
     objects = []
     for unit in units:
-        assert unit.compiled.allocation is not None
         source = folder / side / f"{unit.kernel.name}.asm"
-        text = printer(unit, unit.compiled.allocation).text()
+        text = printer().print(unit).text
         source.write_text(_renamed(text, [unit, *unit.callees.values()], side))
         objects.append(source.with_suffix(".o"))
         run("nasm", "-f", "elf64", "-o", objects[-1], source)
@@ -60,7 +61,7 @@ def compile_c(folder: Path, units: Sequence[Unit], compiler: str) -> list[Path]:
     )
     source = folder / compiler / "kernels.c"
     source.parent.mkdir(exist_ok=True)
-    texts = (re.sub(r"\bc\d\w*", rf"\g<0>_{i}", CKernel(u).text()) for i, u in enumerate(units))
+    texts = (re.sub(r"\bc\d\w*", rf"\g<0>_{i}", C.print(u).text) for i, u in enumerate(units))
     source.write_text(_renamed("".join(texts), units, compiler))
     flags = "-std=c11", "-fPIC", "-O2", *COMPILERS[compiler]
     run(compiler, *flags, "-c", "-o", source.with_suffix(".o"), source)

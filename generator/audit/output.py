@@ -78,6 +78,6 @@ class OutputFolder(Contents):
         if file.path.endswith(".c"):
             skeleton = None if self.reference is self else self.reference.text(file.path)
             return read_c(text, model, target, symbols, skeleton)
-        if target.machine is None:
+        if target.assembly is None:
             raise UnreadableError(f"{file.target} has no assembly")
         return read_assembly(text, model, target, symbols)

@@ -17,11 +17,10 @@ from ..ir.collecting import collecting_rarely
 from ..ir.text import to_text
 from ..passes.cost import is_faster_in_c, operation_counts
 from ..spec import Spec, attachments, parameters, to_toml
-from ..targets import TARGETS
-from .c import CKernel, prototype
+from ..targets import TARGETS, known_features
 from .link import Linker, Unit
-from .nasm import AssemblyKernel
 from .omission import needed_by
+from .printers import C, assembly_printer, prototype
 from .render import render
 from .single_file import join_sources
 from .stack import STACK_LIMIT, Stack
@@ -57,11 +56,13 @@ class Library:
         self.prefix = spec.output.prefix
         self._kept_functions = [f for f in family.functions() if f.name not in spec.output.omit]
         self._check_signatures()
-        self.c = {unit.symbol: CKernel(unit) for unit in linker.units}
+        self.c = {unit.symbol: C.print(unit) for unit in linker.units}
         self.assembly = {
-            unit.symbol: AssemblyKernel(unit, unit.compiled.allocation)
+            unit.symbol: printer.print(unit)
             for unit in linker.units
-            if unit.compiled.allocation and spec.output.asm and not is_faster_in_c(unit.kernel)
+            if (printer := assembly_printer(unit))
+            and spec.output.asm
+            and not is_faster_in_c(unit.kernel)
         }
         units = {name: list(part.units.values()) for name, part in parts.items()}
         self.stack = Stack(units, self.c, self.assembly)
@@ -95,10 +96,10 @@ class Library:
             stem = f"{unit.target.name}/{unit.kernel.name}"
             self.family.progress(f"printing {stem}")
             texts[f"ir/{stem}.ir"] = to_text(unit.kernel)
-            for suffix, printed in (("asm", self.assembly), ("c", self.c)):
-                if unit.symbol in printed:
-                    texts[f"src/{stem}.{suffix}"] = printed[unit.symbol].text()
-                    entries.append(_entry(unit, f"src/{stem}.{suffix}"))
+            for printed in (self.assembly.get(unit.symbol), self.c[unit.symbol]):
+                if printed:
+                    texts[f"src/{stem}.{printed.suffix}"] = printed.text
+                    entries.append(_entry(unit, f"src/{stem}.{printed.suffix}"))
         for path, text in self._around_kernels().items():
             if path in texts:
                 raise ValueError(f"a kernel and a driver are both named {path}")
@@ -165,6 +166,7 @@ class Library:
                 name: TARGETS[name].features_for(unit.kernel for unit in part.units.values())
                 for name, part in self.parts.items()
             },
+            "features_known": known_features(),
             "entry": entry,
             "drivers": {entry(f, name) for f in functions for name in self.parts} - set(self.c),
             "stack": self.stack,
@@ -241,7 +243,7 @@ class Library:
                 texts[path] = text
         for unit in self.linker.units:
             if not self._keeps(unit.symbol):
-                texts[f"src/{unit.target.name}/{unit.kernel.name}.c"] = self.c[unit.symbol].text()
+                texts[f"src/{unit.target.name}/{unit.kernel.name}.c"] = self.c[unit.symbol].text
         tables = [(s, table) for table, (s, _) in self.linker.tables.items() if not self._keeps(s)]
         texts["src/api.c"] = render("omitted.c.j2", **self._context, tables=tables)
         name = self.spec.name

@@ -74,10 +74,7 @@ class Linker:
         callees = {c.name: self._unit(c, target, named) for c in prepared.callees}
         tables = {b.name: self._table(b.table, target) for b in prepared.locals if b.table}
         symbols = *(callee.symbol for callee in callees.values()), *tables.values()
-        architecture = target.dialect and target.dialect.condition
-        namesakes = self._namesakes.setdefault(
-            (architecture, target.machine, kernel.name, symbols), []
-        )
+        namesakes = self._namesakes.setdefault((target.code_key, kernel.name, symbols), [])
         for unit in namesakes:
             if _alike(prepare(unit.source, unit.target), prepared) and _alike(unit.source, kernel):
                 break

@@ -5,9 +5,8 @@ from functools import cache, partial
 from typing import Literal
 
 from ..algebra.integers import round_up
-from .c import CKernel
 from .link import Unit, calls_of
-from .nasm import AssemblyKernel
+from .printers import Printed
 
 Build = Literal["assembly", "optimised", "unoptimised"]
 STACK_LIMIT = 96 * 1024  # what the interface promises
@@ -20,8 +19,8 @@ class Stack:
     def __init__(
         self,
         units: Mapping[str, Sequence[Unit]],
-        c: Mapping[str, CKernel],
-        assembly: Mapping[str, AssemblyKernel],
+        c: Mapping[str, Printed],
+        assembly: Mapping[str, Printed],
     ) -> None:
         self.units, self.c, self.assembly = units, c, assembly
         calls = calls_of(unit for own in units.values() for unit in own)
@@ -31,9 +30,10 @@ class Stack:
         """A bound for C holds for the assembly too, so that it is safe whichever is built."""
         frame = 0
         if unit.symbol in self.assembly:
-            frame = self.assembly[unit.symbol].frame_bytes()
+            frame = self.assembly[unit.symbol].frame_bytes
         if build != "assembly" or not frame:
-            frame = max(frame, self.c[unit.symbol].frame_bytes(build == "optimised"))
+            c = self.c[unit.symbol]
+            frame = max(frame, c.frame_bytes if build == "optimised" else c.unoptimised_frame_bytes)
         return frame
 
     def below_driver(self, target: str, build: Build) -> int:
@@ -46,7 +46,7 @@ class Stack:
 
     def largest_frame(self) -> Unit:
         units = (unit for units in self.units.values() for unit in units)
-        return max(units, key=lambda unit: self.c[unit.symbol].frame_bytes(optimised=False))
+        return max(units, key=lambda unit: self.c[unit.symbol].unoptimised_frame_bytes)
 
     def bound(self, drivers: Mapping[str, int]) -> int:
         """Bounds any public call, given the bytes of each target's driver variables."""

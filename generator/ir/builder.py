@@ -29,7 +29,8 @@ from .program import (
 from .values import Condition, Index, Pointer, Value
 
 MAX_PARAMS = 6  # all arguments travel in registers
-_MOST_TRIPS = 2**31 - 1  # a constant bound must fit an instruction
+_MOST_TRIPS = 2**31 - 1  # a constant bound must fit a C int
+SCRATCH_ALIGNMENT = 32  # the least, on any target
 _ID = attrgetter("id")
 
 
@@ -101,7 +102,7 @@ class Builder:
         return self._buffer(name, "inout", size, alias)
 
     def scratch(self, name: str, size: int) -> Pointer:
-        """Stack space, 32-byte aligned, wiped on return."""
+        """Declares stack space, which is aligned for any access and wiped on return."""
         return self._buffer(name, "scratch", size, None)
 
     def shared_scratch(self, name: str, size: int) -> Pointer:

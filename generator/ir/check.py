@@ -24,6 +24,7 @@ from .program import (
     Node,
     Scalar,
     Type,
+    as_signed,
 )
 
 _SHIFTS = frozenset({"shl", "shr", "sar", "rotl"})
@@ -255,7 +256,7 @@ class _Checker:
                 self.expect(index_id, INDEX, f"an address in {buffer.name}")
             if index_id not in self.constants:
                 return
-            start = (start + self.constants[index_id] + 2**63) % 2**64 - 2**63
+            start = as_signed(start + self.constants[index_id])
         if start < 0 or (buffer.size is not None and start + size > buffer.size):
             raise self.fault(f"bytes {start} to {start + size} are outside {buffer.name}")
 

@@ -39,6 +39,10 @@ class Type:
         """The type of a vector's low or high half."""
         return word_type(self.bits // 2)
 
+    def words(self, value: int) -> list[int]:
+        """Returns the 64-bit words of a constant, the lowest first."""
+        return [(value >> at) & W64.ones for at in range(0, self.bits, 64)]
+
     def repeat(self, value: int, lane: int) -> int:
         """The constant that has `value` in each lane."""
         lane_ones = (1 << lane) - 1
@@ -309,6 +313,11 @@ class Kernel:
     @cached_property
     def _constants(self) -> dict[int, int]:
         return {s.id: s.imm[0] for s in self.statements if isinstance(s, Node) and s.op == "const"}
+
+
+def as_signed(word: int) -> int:
+    """Returns the low 64 bits of a number, read as signed."""
+    return (word + 2**63) % 2**64 - 2**63
 
 
 def as_c_int(value: int) -> int:

@@ -57,7 +57,7 @@ def _refine(kernel: Kernel, target: Target) -> Compiled:
 def _schedule(kernel: Kernel, target: Target) -> Compiled:
     """Schedules the kernel in each order, allocates registers for each, and keeps the cheapest."""
     orders = list(ORDERS)
-    if target.machine is None:
+    if target.assembly is None:
         return Compiled(schedule(kernel, target, orders[0]), orders[0])
     if has_chains(kernel):  # a carry chain stays as it was built
         orders = orders[:1]

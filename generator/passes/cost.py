@@ -17,17 +17,16 @@ from ..ir import INDEX, Block, Call, Kernel, Loop, Node, Scalar, Type
 from ..ir.operations import evaluate
 from ..targets import Target
 from .allocate.code import (
+    Action,
     Allocation,
     Compute,
     Constant,
     Deferred,
-    Instruction,
     LoopEnd,
     LoopStart,
     Move,
     Register,
     Slot,
-    is_idle,
 )
 from .lower import lower
 from .simplify import simplify
@@ -129,11 +128,13 @@ class _Estimator:
                 ):
                     with suppress(ValueError):  # a shift that the middle trip never reaches
                         counts[statement.id] = evaluate(statement, [counts[a] for a in args])
-                if form := self.target.form(statement, types[args[0]] if args else None):
-                    work.update((form.unit, "issue") if form.c else ())  # none: half of a pair
-                    ready[statement.id] = (
-                        max((ready.get(a, 0) for a in args), default=0) + form.latency
-                    )
+                if instruction := self.target.instruction(
+                    statement, types[args[0]] if args else None
+                ):
+                    unit, cycles = self.target.timing(instruction)
+                    if instruction.c:  # the first half of a pair is no instruction of its own
+                        work.update((unit, "issue"))
+                    ready[statement.id] = max((ready.get(a, 0) for a in args), default=0) + cycles
         own = _busiest(work, self.target)
         return Cost(throughput + own, latency + max(own, max(ready.values(), default=0)))
 
@@ -151,27 +152,27 @@ def _stretch_work(
     dispatch = group = 0
     wait = now = 0.0
     tick = 1 / target.cpu.issue
-    for instruction in code:
-        if isinstance(instruction, Move):
-            if isinstance(instruction.to, Slot):
+    for action in code:
+        if isinstance(action, Move):
+            if isinstance(action.to, Slot):
                 units.append("store")
-            elif not isinstance(instruction.source, Register):
+            elif not isinstance(action.source, Register):
                 units.append("load")
-        elif is_idle(instruction, types):
+        elif action.is_idle(types):
             continue
         else:
-            node, form = instruction.node, instruction.form
-            units.append(form.unit)
-            for operand in instruction.operands:
+            node, (unit, latency) = action.node, target.timing(action.instruction)
+            units.append(unit)
+            for operand in action.operands:
                 immediate = isinstance(operand, Constant) and not operand.type.is_vector
                 if not (isinstance(operand, Register) or immediate):
                     units.append("load")
             for arg in node.args:
                 if arg in ready:
                     wait += max(ready.pop(arg) - now, 0)
-            if form.latency > 1:
-                ready[node.id] = now + form.latency - 1
-            if form.unit in target.cpu.microcoded:
+            if latency > 1:
+                ready[node.id] = now + latency - 1
+            if unit in target.cpu.microcoded:
                 dispatch, group = dispatch + 1 + ceil(group / target.cpu.dispatch_group), -1
         group, now = group + 1, now + tick
     dispatch += ceil((group + closing) / target.cpu.dispatch_group)
@@ -180,12 +181,12 @@ def _stretch_work(
     return work
 
 
-def _control_instructions(instruction: Instruction | None) -> int:
+def _control_instructions(action: Action | None) -> int:
     """Counts what closes a stretch: a counter's sum, and each fused comparison and jump."""
-    if isinstance(instruction, LoopStart):
-        return 1 if instruction.loop.is_branch else 0
-    if isinstance(instruction, LoopEnd) and not instruction.start.loop.is_branch:
-        return 3 if instruction.start.loop.predicate else 2
+    if isinstance(action, LoopStart):
+        return 1 if action.loop.is_branch else 0
+    if isinstance(action, LoopEnd) and not action.start.loop.is_branch:
+        return 3 if action.start.loop.predicate else 2
     return 0
 
 
@@ -199,17 +200,17 @@ def instruction_work(
     work: Counter[str] = Counter(store=sum(allocation.slots.values()), issue=1)
     types, weights = allocation.kernel.types(), [1.0]
     stretch: list[Move | Compute] = []
-    for instruction in (*allocation.code, None):
-        if isinstance(instruction, Move | Compute):
-            stretch.append(instruction)
-        elif not isinstance(instruction, Deferred):
-            closing = _control_instructions(instruction)
+    for action in (*allocation.code, None):
+        if isinstance(action, Move | Compute):
+            stretch.append(action)
+        elif not isinstance(action, Deferred):
+            closing = _control_instructions(action)
             for unit, count in _stretch_work(stretch, closing, target, types).items():
                 work[unit] += round(count * weights[-1])
             stretch = []
-            if isinstance(instruction, LoopStart):
-                weights.append(trips[instruction.loop.counter])
-            elif isinstance(instruction, LoopEnd):
+            if isinstance(action, LoopStart):
+                weights.append(trips[action.loop.counter])
+            elif isinstance(action, LoopEnd):
                 weights.pop()
     return work
 

@@ -33,8 +33,8 @@ class Liveness:
         self.uses: defaultdict[int, list[int]] = defaultdict(list)
         self.born: dict[int, int] = {}
         self.loops: dict[int, LoopFacts] = {}  # by counter
-        self.homing_stores: set[int] = set()  # stores that give their value a home
-        self.eager_loads: set[int] = set()  # loads that do not
+        self.reloadable_stores: set[int] = set()  # their value can be read back from there
+        self.eager_loads: set[int] = set()  # they happen where they stand, and only once
         self._now = 0
         self._open: list[LoopFacts] = []
         self._depth: defaultdict[int, int] = defaultdict(int)
@@ -99,7 +99,7 @@ class Liveness:
         local = value in self.born and self._depth[value] == len(self._open)
         if local and not lone and node.address.size == node.type.size and value not in self._parts:
             self._parts[value] = parts
-            self.homing_stores.add(node.id)
+            self.reloadable_stores.add(node.id)
 
     def _loop(self, loop: Loop) -> None:
         facts = self.loops[loop.counter] = LoopFacts(self._now)

@@ -11,7 +11,7 @@ from itertools import count
 
 from ..ir import Address, Block, Call, Kernel, Loop, Node, Statement, Type, walk
 from ..ir.operations import CHAINED, COMMUTATIVE, PAIRS, PRODUCTS, evaluate
-from ..ir.program import unique
+from ..ir.program import as_signed, unique
 from .rebuild import REMEMBERED
 
 _ZERO_IF_FIRST_IS = frozenset({"shl", "shr", "sar", "rotl", "shlv", "shrv", "lookup"})
@@ -222,7 +222,7 @@ class _Folder:
     def _access(self, node: Node, args: tuple[int, ...], address: Address) -> Node | int:
         buffer, offset, index_id, size = address
         if index_id in self._known:
-            offset, index_id = (offset + self._known[index_id] + 2**63) % 2**64 - 2**63, None
+            offset, index_id = as_signed(offset + self._known[index_id]), None
             address = Address(buffer, offset, index_id, size)
         if node.op != "store":
             rows = self._loads.setdefault(buffer.group, {}).setdefault(index_id, {})

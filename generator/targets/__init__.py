@@ -1,14 +1,28 @@
-"""Instruction sets, from the plainest to the best. The library runs the last one it can."""
+"""A target is an instruction set, with the CPU whose costs decide among its instructions.
 
-from .avx2 import AVX2, VPCLMUL
+Each architecture has a folder, and cpus/ has a table for each CPU.
+"""
+
+from .aarch64 import NEON
 from .capabilities import Capability, worthwhile
 from .cpus import Cpu
-from .model import Form, Machine, Target
-from .neon import NEON
+from .model import Feature, Instruction, Isa, RegisterClass, Target
 from .portable import PORTABLE
-from .sse import SSE2, SSSE3
+from .x86 import AVX2, SSE2, SSSE3, VPCLMUL
 
+# From the plainest to the best. A library runs the last one that it can.
 TARGETS = {target.name: target for target in (PORTABLE, SSE2, SSSE3, AVX2, VPCLMUL, NEON)}
+
+
+def known_features() -> dict[Feature, str]:
+    """Returns every feature that some target may need, with the name of its architecture."""
+    return {
+        feature: target.dialect.architecture
+        for target in TARGETS.values()
+        if target.dialect
+        for feature in (*target.isa.features, *target.isa.optional_features.values())
+    }
+
 
 __all__ = [
     "AVX2",
@@ -20,8 +34,10 @@ __all__ = [
     "VPCLMUL",
     "Capability",
     "Cpu",
-    "Form",
-    "Machine",
+    "Instruction",
+    "Isa",
+    "RegisterClass",
     "Target",
+    "known_features",
     "worthwhile",
 ]

@@ -8,7 +8,7 @@ from .model import Target
 
 
 class Capability(Enum):
-    """Each stands for an instruction that shows it: an operation and its first immediate."""
+    """A capability is shown by one instruction: an operation and its first immediate."""
 
     CURRENT_VECTORS = "select", None  # the older ones, which overwrite an operand, have no blend
     BYTE_SHUFFLES = "lookup", None
@@ -29,7 +29,7 @@ def worthwhile(targets: Iterable[Target], wanted: Collection[Capability]) -> lis
     kept, offers = [first], set()
     for target in others:
         widths = tuple(capability.width_on(target) for capability in wanted)
-        architecture = target.dialect and target.dialect.condition
+        architecture = target.dialect and target.dialect.architecture
         if any(widths) and (architecture, widths) not in offers:
             offers.add((architecture, widths))
             kept.append(target)

@@ -1,124 +1,207 @@
-"""What a target tells the passes and the printers: its instructions, registers and costs."""
+"""What a target tells the passes and the printers: its instructions, registers and conventions."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..ir import Kernel, Node, Type, word_type
-from .cpus import Cpu
+from ..ir import CARRY, INDEX, W64, Kernel, Node, Type, word_type
+from ..ir.program import as_signed
+from .cpus import Cpu, Timing
 
 
-class Form(NamedTuple):
-    """How one operation is written, in C and as one instruction.
+class Instruction(NamedTuple):
+    """An instruction is how one operation is written, in C and in assembly.
 
-    In both texts {0}, {1}, ... are the operands, {a} the address and {n} the last immediate. In
-    `asm`, {d} is the destination, and a format such as {0:128} names a register at that width.
+    In both texts {0}, {1}, ... are the operands, {a} is the address and {n} the last immediate. In
+    `asm`, {d} is the destination, and a format such as {0:128} names a register at that width. The
+    first operation of a pair has no text. In the second's, {h} is where the first's result goes.
     """
 
     c: str
     asm: str = ""
-    unit: str = "alu"  # a key of Target.rates
-    latency: int = 1
+    timing: str = "integer"  # a key of Cpu.timings
     fold: int | None = None  # the operand that may stay in memory
-    immediate: bool = False  # the last operand may be a 32-bit constant
+    immediate: bool = False  # the last operand may be one of Assembly.immediates
     tied: bool = False  # the destination is also the first operand
     aligned: bool = False  # the operand in memory must be aligned: a slot or a constant
+    pinned: str = ""  # the one register that can hold the first factor of a full product
+    reads_flag: str = ""  # where it finds its carry
+    sets_flags: tuple[str, ...] = ()  # where it leaves its carry
+    keeps_flags: bool = False  # all other flags survive it
 
 
 # Operation, result type, type of the first operand, and lane width or bytes accessed.
 Key = tuple[str, Type, Type | None, int | None]
 
 
-@dataclass(frozen=True)
-class Machine:
-    """The registers that the allocator may use, in the order in which it prefers them."""
+class Selector(NamedTuple):
+    """A selector finds an operation's instruction from all of a node's immediates."""
 
-    general: tuple[str, ...]
-    vector: tuple[str, ...]
+    find: Callable[[Node], Instruction | None]
+    nodes: Callable[[], Iterable[Node]]  # those that it knows, so that their text can be read back
+
+
+def clmul_nodes(*kinds: Type) -> list[Node]:
+    """Lists every choice of halves for a carry-less product of these types."""
+    return [Node(0, "clmul", kind, imm=(a, b)) for kind in kinds for a in (0, 1) for b in (0, 1)]
+
+
+# A carry lives in a flag, but estimates of register pressure count it as a word.
+SCALARS = (INDEX, W64, CARRY)
+
+
+@dataclass(frozen=True, eq=False)
+class RegisterClass:
+    """The registers of a class can stand in for each other, and hold values of its `types`."""
+
+    name: str
+    types: tuple[Type, ...]
+    count: int  # in the architecture
+    allocatable: tuple[str, ...] = ()  # in the order in which the allocator prefers them
+    spellings: Mapping[tuple[str, int], str] = field(default_factory=dict)  # by name and bits
+
+
+class Abi(NamedTuple):
+    """The calling convention, which passes every argument in a general register."""
+
     arguments: tuple[str, ...]
     result: str
     callee_saved: tuple[str, ...]
-    multiplier: str = "rdx"  # holds the first factor of a full product
-    vector_move: str = "vmovdqa"  # between registers and aligned memory
-    vector_zero: str = "vpxor {d:128}, {d:128}, {d:128}"
+    page_bytes: int  # a frame must touch each page, so that it never skips a guard page
 
 
-def clmul_nodes(kind: Type) -> list[Node]:
-    return [Node(0, "clmul", kind, imm=(a, b)) for a in (0, 1) for b in (0, 1)]
+class Assembly(NamedTuple):
+    """What the allocator and an assembly printer need beyond the instructions of operations."""
+
+    syntax: str  # names the printer
+    abi: Abi
+    immediates: range  # the signed constants that fit an instruction
+    vector_move: str  # the mnemonic that moves between registers and aligned memory
+    vector_zero: str
+    zero_keeping_flags: Instruction  # the usual way to clear a general register may lose them
+
+    def is_immediate(self, word: int) -> bool:
+        return as_signed(word) in self.immediates
+
+
+class Feature(NamedTuple):
+    """A feature is something that a CPU may lack."""
+
+    name: str  # as C compilers have it
+    probe: tuple[int, ...] = ()  # where its architecture's part of runtime/cpu.c finds it
+
+
+class Wrapper(NamedTuple):
+    """An unoptimised build calls an intrinsic through this function, to save stack space."""
+
+    intrinsic: str
+    definition: str
+
+
+# From an instruction's C, and the C types of its result and first operand: its wrapper if any, and
+# how many vectors of stack each use still takes in an unoptimised build.
+Wrapping = Callable[[str, str, str], tuple[Wrapper | None, int]]
 
 
 class Dialect(NamedTuple):
-    """The C of one architecture's vectors."""
+    """A dialect is the C of one architecture's vectors."""
 
+    architecture: str
     condition: str  # for the preprocessor: whether this is the architecture
     header: str
     types: Mapping[Type, str]
     attribute: bool = False  # a function must name the features that it uses
-    optimised_only: bool = False  # unoptimised, its intrinsics would pass the limit on the stack
+    # Without it, unoptimised intrinsics would pass the limit on the stack, and are not built.
+    wrapping: Wrapping | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
-    name: str
-    widest: Type  # the widest value that one register holds
-    forms: Mapping[Key, Form]
-    cpu: Cpu
-    register_counts: tuple[int, int] = (16, 16)  # general and vector
-    special: Callable[[Node], Form | None] = lambda node: None  # forms that depend on immediates
-    # The operations that `special` has a form for, so that their text can be read back.
-    repertoire: Callable[[], Iterable[Node]] = tuple
-    machine: Machine | None = None  # None: C only
-    features: tuple[str, ...] = ()  # as C compilers name them
+class Isa:
+    """An instruction set says what can be written, and nothing about its speed."""
+
+    instructions: Mapping[Key, Instruction]
+    registers: tuple[RegisterClass, ...]  # the general ones first
+    selectors: Mapping[str, Selector] = field(default_factory=dict)  # by operation
+    features: tuple[Feature, ...] = ()
     # A further feature for each of these operations, which only a set that uses it demands.
-    optional_features: Mapping[str, str] = field(default_factory=dict)
+    optional_features: Mapping[str, Feature] = field(default_factory=dict)
     dialect: Dialect | None = None  # None: plain C
+    assembly: Assembly | None = None  # None: C only
+
+
+class Target:
+    """Kernels and passes ask a target what it has, and never for its name."""
+
+    def __init__(self, name: str, isa: Isa, cpu: Cpu) -> None:
+        if missing := {one.timing for one in isa.instructions.values()} - cpu.timings.keys():
+            raise ValueError(f"{name}: the table of {cpu.name} has no timing for {min(missing)}")
+        self.name, self.isa, self.cpu = name, isa, cpu
+        self.dialect, self.assembly = isa.dialect, isa.assembly
+        self.features = tuple(feature.name for feature in isa.features)
+        self._classes = {kind: registers for registers in isa.registers for kind in registers.types}
+        # The types of data that one register holds, from the word to the widest.
+        self.types = [word_type(bits) for bits in sorted({kind.bits for kind in self._classes})]
+        self.widest = self.types[-1]
+
+    def __repr__(self) -> str:
+        return self.name
 
     @property
-    def types(self) -> list[Type]:
-        """The types of data that one register holds, from the word to the widest."""
-        return [word_type(64 << i) for i in range((self.widest.bits // 64).bit_length())]
+    def code_key(self) -> Hashable:
+        """Targets with equal keys make the same code of a kernel that they lower alike."""
+        architecture = self.dialect and self.dialect.architecture
+        return architecture, self.isa.registers, self.assembly, self.cpu
 
     def at_most(self, bits: int) -> Type:
         """Returns the widest type that one register holds and that has no more than `bits` bits."""
-        return [kind for kind in self.types if kind.bits <= max(bits, 64)][-1]
+        return [kind for kind in self.types if kind.bits <= max(bits, W64.bits)][-1]
+
+    def register_class(self, kind: Type) -> RegisterClass:
+        if kind not in self._classes:
+            raise ValueError(f"{self.name} has no registers for {kind.name}")
+        return self._classes[kind]
 
     def registers(self, kind: Type) -> int:
         """Returns how many values of a type the architecture's registers hold at once."""
-        general, vector = self.register_counts
-        count = vector if kind.is_vector and self.widest.is_vector else general
-        return count // max(1, kind.bits // self.widest.bits)
+        part = self.at_most(kind.bits)
+        return self.register_class(part).count // (kind.bits // part.bits)
 
-    def form(self, node: Node, operand: Type | None) -> Form | None:
-        """The instruction for a node whose first operand has that type, if there is one."""
-        if node.op in ("shuffle", "clmul"):
-            return self.special(node)
+    def instruction(self, node: Node, operand: Type | None) -> Instruction | None:
+        """Returns the instruction for a node whose first operand has that type, if there is one."""
+        isa = self.isa
         if node.address is not None:
-            return self.forms.get((node.op, node.type, None, node.address.size))
-        return self.forms.get((node.op, node.type, operand, node.imm[0] if node.imm else None))
+            return isa.instructions.get((node.op, node.type, None, node.address.size))
+        if node.op in isa.selectors:
+            return isa.selectors[node.op].find(node)
+        lane = node.imm[0] if node.imm else None
+        return isa.instructions.get((node.op, node.type, operand, lane))
 
-    def instructions(self) -> list[tuple[Node, Type | None, Form]]:
-        """Every form, with a node that has no operands yet and the type of the first one.
+    def timing(self, instruction: Instruction) -> Timing:
+        return self.cpu.timings[instruction.timing]
+
+    def has(self, op: str, kind: Type, lane: int | None = None) -> bool:
+        """Tells whether an operation is one instruction here. Any other is lowered, at a price."""
+        if selector := self.isa.selectors.get(op):
+            return any(node.type is kind for node in selector.nodes())
+        return (op, kind, kind, lane) in self.isa.instructions
+
+    def instructions(self) -> list[tuple[Node, Type | None, Instruction]]:
+        """Lists every instruction, with a node that has no operands and the type of the first.
 
         The last immediate of a shift is left out. The only immediate of an access is its size.
         """
         listed = [
-            (Node(0, op, kind, imm=() if lane is None else (lane,)), operand, form)
-            for (op, kind, operand, lane), form in self.forms.items()
+            (Node(0, op, kind, imm=() if lane is None else (lane,)), operand, instruction)
+            for (op, kind, operand, lane), instruction in self.isa.instructions.items()
         ]
-        special = ((node, self.special(node)) for node in self.repertoire())
-        return listed + [(node, node.type, form) for node, form in special if form]
+        for find, nodes in self.isa.selectors.values():
+            listed += [(node, node.type, found) for node in nodes() if (found := find(node))]
+        return listed
 
     def features_for(self, kernels: Iterable[Kernel]) -> list[str]:
         """Lists the features that a CPU needs to run these compiled kernels."""
-        if not self.optional_features:
+        optional = self.isa.optional_features
+        if not optional:
             return list(self.features)
         used = {s.op for kernel in kernels for s in kernel.statements if isinstance(s, Node)}
-        return [
-            *self.features,
-            *(name for op, name in self.optional_features.items() if op in used),
-        ]
-
-    def has(self, op: str, kind: Type, lane: int | None = None) -> bool:
-        """Whether an operation is one instruction here. Any other is lowered, at a price."""
-        imm = (0, 0) if op == "clmul" else () if lane is None else (lane,)
-        return self.form(Node(0, op, kind, imm=imm), kind) is not None
+        return [*self.features, *(feature.name for op, feature in optional.items() if op in used)]

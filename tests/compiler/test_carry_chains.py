@@ -75,7 +75,9 @@ def test_the_checker_refuses_a_lost_carry(kernel):
 def test_the_checker_refuses_a_zeroing_xor_inside_a_chain():
     compiled = compile_kernel(two_word_sum(), AVX2)
     code = tuple(
-        i._replace(form=None) if isinstance(i, Move) and isinstance(i.source, Constant) else i
+        i._replace(instruction=None)
+        if isinstance(i, Move) and isinstance(i.source, Constant)
+        else i
         for i in compiled.allocation.code
     )
     with pytest.raises(AllocationError, match="flag"):

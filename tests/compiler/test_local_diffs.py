@@ -4,9 +4,8 @@ import difflib
 
 import pytest
 from fieldsmith import catalogue
-from fieldsmith.emit.c import CKernel
 from fieldsmith.emit.link import Linker
-from fieldsmith.emit.nasm import AssemblyKernel
+from fieldsmith.emit.printers import C, assembly_printer
 from fieldsmith.generate import generate
 from fieldsmith.ir import V256, Builder
 from fieldsmith.ir.text import to_text
@@ -46,8 +45,8 @@ def printed(change=None):
             r.store(space.load(V256))
     unit = Linker("p", Progress()).add([k.finish()], AVX2)["sample"]
     return (
-        CKernel(unit).text(),
-        AssemblyKernel(unit, unit.compiled.allocation).text(),
+        C.print(unit).text,
+        assembly_printer(unit).print(unit).text,
         to_text(unit.kernel),
     )
 

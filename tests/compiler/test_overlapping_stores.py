@@ -2,7 +2,7 @@
 
 import random
 
-from fieldsmith.emit.overlaps import stores_may_straddle
+from fieldsmith.emit.printers.overlaps import stores_may_straddle
 from fieldsmith.ir import W64, Builder
 from fieldsmith.ir.interpreter import run
 

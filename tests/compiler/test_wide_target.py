@@ -13,7 +13,9 @@ from fieldsmith.ir import V128, V256, V512, W64, Builder, word_type
 from fieldsmith.ir.interpreter import run
 from fieldsmith.passes import compile_kernel
 from fieldsmith.passes.simplify import simplify
-from fieldsmith.targets import TARGETS, VPCLMUL, Form
+from fieldsmith.targets import TARGETS, VPCLMUL, Instruction, Target
+from fieldsmith.targets.model import Selector, clmul_nodes
+from fieldsmith.targets.x86.registers import GENERAL, vector_registers
 
 from support.building import generate_into, make, require
 from support.random_kernels import arguments, random_kernel
@@ -45,6 +47,7 @@ SHIPPED = ("mceliece348864", "mceliece6960119")
 # Samples whose work is long rows of independent lanes.
 BULK = ("cfs", "gemss", "linear_map", "mceliece", "mceliece_plain", "rainbow", *LARGER, *SHIPPED)
 
+NARROW = VPCLMUL.isa
 HEADER = """
 #ifndef WIDE_H
 #define WIDE_H
@@ -69,17 +72,17 @@ def half_of(text, side):
     return re.sub(r"\{\d\}", rf"\g<0>.half[{side}]", text)
 
 
-def doubled(form):
-    return form._replace(c=f"JOIN({half_of(form.c, 0)}, {half_of(form.c, 1)})")
+def doubled(one):
+    return one._replace(c=f"JOIN({half_of(one.c, 0)}, {half_of(one.c, 1)})")
 
 
-def wide_forms():
-    narrow, forms = VPCLMUL.forms, {}
-    for (op, kind, operand, lane), form in narrow.items():
+def wide_instructions():
+    narrow, wide = NARROW.instructions, {}
+    for (op, kind, operand, lane), one in narrow.items():
         if kind is operand is V256:
-            forms[op, V512, V512, lane] = doubled(form)
+            wide[op, V512, V512, lane] = doubled(one)
         elif kind is V256 and op in ("splat", "load_splat"):
-            forms[op, V512, operand, lane] = form._replace(c=f"JOIN({form.c}, {form.c})")
+            wide[op, V512, operand, lane] = one._replace(c=f"JOIN({one.c}, {one.c})")
     signs = narrow["signs", W64, V256, None]
     texts = {
         ("load", V512, None, 64): "JOIN(LOAD256({a}), LOAD256({a} + 32))",
@@ -97,37 +100,40 @@ def wide_forms():
     }
     halved = {V512: V256, V256: V128, 64: 32}
     for key, text in texts.items():
-        forms[key] = narrow[tuple(halved.get(part, part) for part in key)]._replace(c=text)
-    return narrow | forms
+        wide[key] = narrow[tuple(halved.get(part, part) for part in key)]._replace(c=text)
+    return narrow | wide
 
 
-def special(node):
+def shuffle(node):
     """Any shuffle of 512 bits is one instruction."""
     if node.type is not V512:
-        return VPCLMUL.special(node)
-    if node.op == "clmul":
-        return doubled(VPCLMUL.special(node._replace(type=V256)))
+        return NARROW.selectors["shuffle"].find(node)
     second = "{1}" if max(node.imm) >= 64 else "{0}"
     picks = "".join(f"\\{pick % 256:o}" for pick in node.imm)
-    return Form(
-        f'PERMUTE({{0}}, {second}, "{picks}")', f"permute {{d}}, {{0}}, {second}", "cross", 3
-    )
+    c, asm = f'PERMUTE({{0}}, {second}, "{picks}")', f"permute {{d}}, {{0}}, {second}"
+    return Instruction(c, asm, "permute_halves")
 
 
-WIDE = replace(
-    VPCLMUL,
-    name="wide",
-    widest=V512,
-    forms=wide_forms(),
-    special=special,
-    register_counts=(16, 32),
-    machine=replace(VPCLMUL.machine, vector=tuple(f"v{i}" for i in range(32))),
-    dialect=VPCLMUL.dialect._replace(
-        header="wide.h", types={**VPCLMUL.dialect.types, V512: "wide_t"}, optimised_only=True
+def clmul(node):
+    find = NARROW.selectors["clmul"].find
+    return doubled(find(node._replace(type=V256))) if node.type is V512 else find(node)
+
+
+ISA = replace(
+    NARROW,
+    instructions=wide_instructions(),
+    selectors={
+        "shuffle": NARROW.selectors["shuffle"]._replace(find=shuffle),
+        "clmul": Selector(clmul, lambda: clmul_nodes(V128, V256, V512)),
+    },
+    registers=(GENERAL, vector_registers(32, V128, V256, V512)),
+    dialect=NARROW.dialect._replace(
+        header="wide.h", types={**NARROW.dialect.types, V512: "wide_t"}, wrapping=None
     ),
 )
-# With no shuffle of its full width, it relies on the lowering rules.
-PLAIN_WIDE = replace(WIDE, special=lambda node: None if node.type is V512 else special(node))
+WIDE = Target("wide", ISA, VPCLMUL.cpu)
+# With no shuffle or carry-less product of its full width, this one relies on the lowering rules.
+PLAIN_WIDE = Target("wide", replace(ISA, selectors=NARROW.selectors), VPCLMUL.cpu)
 
 
 def sample_cases():

@@ -24,12 +24,14 @@ def test_the_longest_kernels_fit_their_estimates(tmp_path, name, count):
     library = generate(catalogue.load(name, targets=["avx2"], no_asm=True)).library
     write_files(tmp_path, library.files())
     for target in library.parts:
-        own = [c for c in library.c.values() if c.unit.target.name == target]
-        for kernel in sorted(own, key=lambda c: -len(c.body))[:count]:
+        own = [unit for unit in library.linker.units if unit.target.name == target]
+        for unit in sorted(own, key=lambda unit: -len(unit.kernel.statements))[:count]:
+            c = library.c[unit.symbol]
             for cc, level in BUILDS:
-                source = f"src/{target}/{kernel.kernel.name}.c"
+                source = f"src/{target}/{unit.kernel.name}.c"
                 command = [cc, level, "-fstack-usage", "-c", source, "-o", "kernel.o"]
                 subprocess.run(command, cwd=tmp_path, check=True)
                 lines = (tmp_path / "kernel.su").read_text().splitlines()
                 used = max(int(line.split("\t")[1]) for line in lines)
-                assert used <= kernel.frame_bytes(level != "-O0"), (source, cc, level)
+                bound = c.unoptimised_frame_bytes if level == "-O0" else c.frame_bytes
+                assert used <= bound, (source, cc, level)

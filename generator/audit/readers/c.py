@@ -22,7 +22,7 @@ from ...ir import (
 from ...ir.carries import add_carry, full_product, if_carry, no_carry, sub_borrow
 from ...ir.names import letter
 from ...ir.operations import CHAINED
-from ...targets import Form, Target
+from ...targets import Instruction, Target
 from .lifting import Control, Held, Lifter, Reading, Symbols, UnreadableError
 from .retired import readable_instructions
 
@@ -79,7 +79,9 @@ def _declaration(target: Target) -> re.Pattern[str]:
 
 
 @cache
-def _expressions(target: Target, retired: bool) -> dict[str, list[tuple[Node, Type | None, Form]]]:
+def _expressions(
+    target: Target, retired: bool
+) -> dict[str, list[tuple[Node, Type | None, Instruction]]]:
     """Lists a target's forms by their text, with @ for each operand and # for a shift's count."""
     found = defaultdict(list)
     for node, first, form in readable_instructions(target, retired):
@@ -304,11 +306,11 @@ class _StatementReader:
 
     def table_shuffle(
         self, halves: list[str], shape: str
-    ) -> list[tuple[tuple[Node, Type, Form], int]]:
+    ) -> list[tuple[tuple[Node, Type, Instruction], int]]:
         """Finds a shuffle whose picks are spelt out in its text."""
         data = b"".join(int(half, 16).to_bytes(8, "little") for half in halves)
         node = Node(0, "shuffle", V128, imm=tuple(pick if pick < 16 else -1 for pick in data))
-        form = self.target.form(node, V128)
+        form = self.target.instruction(node, V128)
         return [((node, V128, form), 0)] if form and form.c.format("@", "@") == shape else []
 
     def apply(
@@ -317,7 +319,7 @@ class _StatementReader:
         kind: Type | None,
         node: Node,
         first: Type | None,
-        form: Form,
+        form: Instruction,
         operands: list[Value | Pointer],
         count: int,
     ) -> bool:

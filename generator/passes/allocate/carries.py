@@ -1,111 +1,107 @@
-"""Registers for the operations of `ir.carries`. The carries themselves need none.
+"""Chooses registers for the operations of `ir.carries`. The carries themselves need none.
 
-A product reads its first factor from one particular register, and writes two. While a carry is
-alive, every move must leave the flags alone, which only the usual way to load 0 does not.
+A product writes two registers, and may insist on one for its first factor. While a carry is alive,
+every move must leave the flags alone.
 """
 
 from ...ir import CARRY, Kernel, Node
 from ...ir.operations import PAIRS
-from ...targets import Form, Machine
-from .code import Compute, Constant, Deferred, Move, Operand, Register, is_small
-from .places import NEVER, RegisterBook
-
-_PLAIN_MOVE = Form("", "mov {d:32}, {a}")
+from ...targets import Instruction, Target
+from .code import Compute, Deferred, Move, Operand, Register
+from .places import Placement
 
 
-class CarryBook(RegisterBook):
-    def __init__(self, kernel: Kernel, machine: Machine) -> None:
-        super().__init__(kernel, machine)
-        self._multiplier = Register(machine.multiplier)
-        nodes = (s for s in kernel.statements if isinstance(s, Node))
-        self.wishes = {n.args[0]: self._multiplier for n in nodes if n.op == "mul_low"}
-        if self.wishes:
-            self.files[False].sort(key=lambda register: register == self._multiplier)
+class ChainAllocator:
+    def __init__(self, places: Placement, kernel: Kernel, target: Target) -> None:
+        self.places, self.time = places, places.time
         self._first_of_pair: Node | None = None
-        self._carries_until = 0
+        for node in kernel.statements:
+            if isinstance(node, Node) and node.op == "mul_low":
+                product = target.instruction(node, node.type)
+                if product and product.pinned:
+                    places.hints[node.args[0]] = Register(product.pinned)
+        # Other values take a pinned register last.
+        places.registers[places.general].sort(key=set(places.hints.values()).__contains__)
 
-    def move_into(self, register: Register, value: int, source: Operand) -> None:
-        kind = self.types[value]
-        if self.now <= self._carries_until and source == Constant(kind, 0) and not kind.is_vector:
-            self.code.append(Move(register, source, kind, _PLAIN_MOVE))
-        else:
-            super().move_into(register, value, source)
-
-    def link(self, node: Node, form: Form) -> None:
+    def link(self, node: Node, instruction: Instruction) -> None:
+        places = self.places
         if node.op in PAIRS:
             self._first_of_pair = node
-            self.code.append(Deferred(node))
+            places.code.append(Deferred(node))
             return
         first, self._first_of_pair = self._first_of_pair, None
-        words = [arg for arg in node.args if self.types[arg] != CARRY]
-        self.locked.update(word for word in words if word in self.at.register)
+        words = [arg for arg in node.args if places.types[arg] != CARRY]
+        places.locked.update(word for word in words if word in places.at.register)
         if node.op == "mul_low":
-            self._product(node, form, first)
+            self._product(node, instruction, first)
         elif words:
-            self._sum(node, form, words)
+            self._sum(node, instruction, words)
         else:
-            self.code.append(Compute(node, form, None, ()))
+            places.code.append(Compute(node, instruction, None, ()))
         for made in (first, node):
             if made is not None and made.type == CARRY:
-                self._carries_until = max([self._carries_until, *self.live.uses[made.id]])
-        self.retire([node.id])
+                uses = self.time.live.uses[made.id]
+                places.flags_needed_until = max([places.flags_needed_until, *uses])
+        places.retire([node.id])
 
-    def _second_operand(self, value: int, form: Form) -> Operand:
+    def _second_operand(self, value: int, instruction: Instruction) -> Operand:
         """Memory is as fast as a register here, and leaves the registers to the sums."""
-        fixed, cell = self.fixed.get(value), self.at.cell.get(value)
-        if form.immediate and fixed is not None and is_small(fixed):
-            return fixed
-        if fixed is None and (value in self.at.slot or (cell is not None and cell.whole)):
-            return self.source(value)
-        return self.in_register(value)
+        places = self.places
+        if instruction.immediate and places.is_immediate(value):
+            return places.constants[value]
+        reload = places.at.reload.get(value)
+        in_memory = value in places.at.slot or (reload is not None and reload.whole)
+        if instruction.fold == 1 and in_memory and value not in places.constants:
+            return places.source(value)
+        return places.in_register(value)
 
-    def _is_spent(self, value: int) -> bool:
-        return value in self.at.register and self.next_use(value, 1) == NEVER
+    def _may_overwrite(self, value: int) -> bool:
+        return value in self.places.at.register and self.time.is_last_use(value)
 
-    def _sum(self, node: Node, form: Form, words: list[int]) -> None:
-        a, b = words
-        if node.op == "addc" and self._is_spent(b) and not self._is_spent(a):
+    def _sum(self, node: Node, instruction: Instruction, words: list[int]) -> None:
+        places, (a, b) = self.places, words
+        if node.op == "addc" and self._may_overwrite(b) and not self._may_overwrite(a):
             a, b = b, a
-        second = self._second_operand(b, form)
-        to = source = self.source(a)
-        if not self._is_spent(a):
-            to = self.take_register(False, self.wishes.get(node.id))
-            self.move_into(to, a, source)
+        second = self._second_operand(b, instruction)
+        to = source = places.source(a)
+        if not self._may_overwrite(a):
+            to = places.register_for(node.id)
+            places.move_into(to, a, source)
         assert isinstance(to, Register)
-        self.retire(sorted(self.locked.union(words)))
-        self.code.append(Compute(node, form, to, (to, second)))
-        self.bind(node.id, to)
+        places.retire(sorted(places.locked.union(words)))
+        places.code.append(Compute(node, instruction, to, (to, second)))
+        places.bind(node.id, to)
 
-    def _into_multiplier(self, value: int) -> None:
-        register = self._multiplier
-        occupant = self.holder.get(register.name)
+    def _pin(self, value: int, register: Register) -> None:
+        """Moves a value to this very register, and the register's occupant out of the way."""
+        places = self.places
+        occupant = places.holder.get(register)
         if occupant == value:
             return
         if occupant is not None:
-            spare = register if self.is_saved(occupant) else self.take_register(False)
-            self.unbind(occupant)
+            spare = register if places.is_saved(occupant) else places.take_register(places.general)
+            places.unbind(occupant)
             if spare != register:
-                self.code.append(Move(spare, register, self.types[occupant]))
-                self.bind(occupant, spare)
-        self.holder[register.name] = value  # so that no part of an address takes the register
-        self.locked.add(value)
-        self.move_into(register, value, self.source(value))
-        self.unbind(value)
-        self.bind(value, register)
+                places.code.append(Move(spare, register, places.types[occupant]))
+                places.bind(occupant, spare)
+        places.holder[register] = value  # so that no part of an address takes the register
+        places.locked.add(value)
+        places.move_into(register, value, places.source(value))
+        places.unbind(value)
+        places.bind(value, register)
 
-    def _product(self, node: Node, form: Form, high: Node | None) -> None:
-        shared, other = node.args
-        self._into_multiplier(shared)
-        operands = self._multiplier, self._second_operand(other, form)
-        touched = sorted(self.locked.union(node.args))
-        for value in touched:  # its register is free now, but not yet its slot
-            if self.next_use(value, 1) == NEVER:
-                self.unbind(value)
-        self.locked = {shared, node.id}
-        to = self.take_register(False)
-        self.bind(node.id, to)
-        second = self.take_register(False)
-        self.retire(touched)
-        self.code.append(Compute(node, form, to, operands, second=second))
+    def _product(self, node: Node, instruction: Instruction, high: Node | None) -> None:
+        places, (shared, other) = self.places, node.args
+        if instruction.pinned:
+            self._pin(shared, Register(instruction.pinned))
+        operands = places.in_register(shared), self._second_operand(other, instruction)
+        touched = sorted(places.locked.union(node.args))
+        places.unbind_dying(touched)
+        places.locked = {shared, node.id}
+        to = places.take_register(places.general)
+        places.bind(node.id, to)
+        second = places.take_register(places.general)
+        places.retire(touched)
+        places.code.append(Compute(node, instruction, to, operands, second=second))
         if high is not None:
-            self.bind(high.id, second)
+            places.bind(high.id, second)

@@ -10,17 +10,17 @@ from collections.abc import Iterator
 
 from ...ir import CARRY, Address, Block, Buffer, Call, Kernel, Loop, Node, Type
 from ...ir.operations import CHAINED, COMMUTATIVE, LOADS, PAIRS
-from ...targets import Target
+from ...targets import Instruction, Target
 from .code import (
+    Action,
     Allocation,
     Compute,
     Constant,
     Deferred,
-    Instruction,
     Invoke,
     LoopEnd,
     LoopStart,
-    Memory,
+    MemoryOperand,
     Move,
     Operand,
     Register,
@@ -32,9 +32,6 @@ from .code import (
 Place = Register | Slot | tuple[Address, Type, str]
 State = dict[Place, frozenset[int]]
 _NOTHING: frozenset[int] = frozenset()
-# The flags count as registers. The instructions that pass a carry read and write one of them.
-_CF, _OF = Register("carry flag"), Register("overflow flag")
-_FLAG_READ = {"adc": _CF, "sbb": _CF, "cmovc": _CF, "adcx": _CF, "adox": _OF}
 
 
 class AllocationError(Exception):
@@ -42,22 +39,22 @@ class AllocationError(Exception):
 
 
 def check_allocation(kernel: Kernel, allocation: Allocation, target: Target) -> None:
-    machine = target.machine
-    assert machine is not None
     replay = _Replay(kernel, allocation.code, target)
-    arguments = zip(machine.arguments, kernel.params, strict=False)
+    arguments = zip(replay.abi.arguments, kernel.params, strict=False)
     replay.state = {Register(name): frozenset({param.id}) for name, param in arguments}
     replay.block(kernel.body)
     replay.moves()
     replay.require(replay.cursor == len(allocation.code), "instructions after the kernel's end")
     if kernel.result is not None:
-        replay.expect(Register(machine.result), kernel.result)
+        replay.expect(Register(replay.abi.result), kernel.result)
 
 
 class _Replay:
-    def __init__(self, kernel: Kernel, code: tuple[Instruction, ...], target: Target) -> None:
+    def __init__(self, kernel: Kernel, code: tuple[Action, ...], target: Target) -> None:
         self.name, self.code, self.target = kernel.name, code, target
-        self.types = kernel.types()
+        assert target.assembly is not None
+        self.abi, self.types = target.assembly.abi, kernel.types()
+        self.flags: set[Register] = set()  # those that some instruction has set
         self.cursor = 0
         self.state: State = {}
         self.cells: dict[str, set[tuple[Address, Type, str]]] = {}
@@ -71,15 +68,15 @@ class _Replay:
             raise AllocationError(f"{self.name}, instruction {self.cursor}: {fault}")
 
     def load_text(self, address: Address, kind: Type, op: str = "load") -> str:
-        form = self.target.form(Node(0, op, kind, address=address), None)
-        return form.asm if form else ""
+        instruction = self.target.instruction(Node(0, op, kind, address=address), None)
+        return instruction.asm if instruction else ""
 
     def names(self, operand: Operand, kind: Type, load: str = "") -> frozenset[int]:
         if isinstance(operand, Constant):
             return self.constants.get(operand, _NOTHING)
         if isinstance(operand, TableStart):
             return frozenset({operand.buffer.id})
-        if isinstance(operand, Memory):
+        if isinstance(operand, MemoryOperand):
             self.address(operand, operand.address)
             if not load:
                 self.require(operand.address.size == kind.size, "a short operand in memory")
@@ -91,7 +88,7 @@ class _Replay:
         if operand is None or value not in self.names(operand, self.types[value]):
             self.require(False, f"{operand} does not hold value {value}")
 
-    def address(self, memory: Memory, address: Address, in_call: bool = False) -> None:
+    def address(self, memory: MemoryOperand, address: Address, in_call: bool = False) -> None:
         self.require(memory.address == address, "another address")
         role = address.buffer.role
         if role == "scratch" or (role == "table" and (address.index_id is None or in_call)):
@@ -99,9 +96,9 @@ class _Replay:
         else:
             self.expect(memory.base, address.buffer.id)
         if address.index_id is None:
-            self.require(memory.index_id is None, "an index that is not needed")
+            self.require(memory.index is None, "an index that is not needed")
         else:
-            self.expect(memory.index_id, address.index_id)
+            self.expect(memory.index, address.index_id)
 
     def remember(self, address: Address, kind: Type, load: str, value: int) -> None:
         key = address, kind, load
@@ -116,13 +113,17 @@ class _Replay:
 
     def moves(self) -> None:
         while self.cursor < len(self.code) and isinstance(move := self.code[self.cursor], Move):
-            names = self.names(move.source, move.type, move.form.asm if move.form else "")
+            names = self.names(
+                move.source, move.type, move.instruction.asm if move.instruction else ""
+            )
             self.state[move.to] = frozenset(v for v in names if self.types[v] == move.type)
-            if move.source == Constant(move.type, 0) and not (move.form or move.type.is_vector):
-                self.lose_flags()  # it is written as an xor
+            if move.source == Constant(move.type, 0) and not (
+                move.instruction or move.type.is_vector
+            ):
+                self.lose_flags()  # the shortest way to clear a register may overwrite them
             self.cursor += 1
 
-    def fetch(self) -> Instruction:
+    def fetch(self) -> Action:
         self.moves()
         self.require(self.cursor < len(self.code), "the instructions end early")
         self.cursor += 1
@@ -154,18 +155,24 @@ class _Replay:
                     self.require(False, "not the kernel's next statement")
 
     def compute(self, node: Node, compute: Compute) -> None:
-        form, operands = compute.form, compute.operands
-        self.require(form == self.target.form(node, self.types[node.args[0]]), "another operation")
+        instruction, operands = compute.instruction, compute.operands
+        self.require(
+            instruction == self.target.instruction(node, self.types[node.args[0]]),
+            "another operation",
+        )
         for i, operand in enumerate(operands):
-            allowed = i == form.fold or isinstance(operand, Register)
+            allowed = i == instruction.fold or isinstance(operand, Register)
             self.require(allowed, "an operand that must be a register")
-            self.require(not (form.aligned and isinstance(operand, Memory)), "an unaligned operand")
+            self.require(
+                not (instruction.aligned and isinstance(operand, MemoryOperand)),
+                "an unaligned operand",
+            )
         args = node.args
         if node.op in COMMUTATIVE and args[0] not in self.names(operands[0], node.type):
             args = args[::-1]
         for operand, value in zip(operands, args, strict=True):
             self.expect(operand, value)
-        self.require(not form.tied or compute.to == operands[0], "an untied destination")
+        self.require(not instruction.tied or compute.to == operands[0], "an untied destination")
         if node.address is not None and compute.at is not None:
             self.address(compute.at, node.address)
             self.overwrite(node.address)
@@ -179,42 +186,46 @@ class _Replay:
             self.require(False, "no destination")
 
     def lose_flags(self) -> None:
-        self.state.pop(_CF, None)
-        self.state.pop(_OF, None)
+        for flag in self.flags:
+            self.state.pop(flag, None)
+
+    def set_flags(self, instruction: Instruction, carry: frozenset[int]) -> None:
+        """A flag counts as a register that holds a carry."""
+        if not instruction.keeps_flags:
+            self.lose_flags()
+        for flag in map(Register, instruction.sets_flags):
+            self.flags.add(flag)
+            self.state[flag] = carry
 
     def link(self, node: Node, link: Compute, extra: frozenset[int]) -> None:
-        """An instruction of a carry chain. `extra` names its carry or its high word."""
-        form, operands, to = link.form, link.operands, link.to
+        """Replays an instruction of a carry chain. `extra` names its carry or its high word."""
+        instruction, operands, to = link.instruction, link.operands, link.to
         kind = self.types[node.args[0]] if node.args else None
-        self.require(form == self.target.form(node, kind), "another operation")
-        mnemonic = form.asm.split()[0]
-        if mnemonic == "test":
-            self.state[_CF] = self.state[_OF] = frozenset({node.id})
+        self.require(instruction == self.target.instruction(node, kind), "another operation")
+        if node.op == "no_carry":
+            self.set_flags(instruction, frozenset({node.id}))
             return
         words = [arg for arg in node.args if self.types[arg] != CARRY]
         if node.op == "addc" and words[0] not in self.names(operands[0], node.type):
             words.reverse()
         for operand, value in zip(operands, words, strict=True):
             self.expect(operand, value)
-        self.require(form.immediate or not isinstance(operands[1], Constant), "an immediate")
-        if mnemonic in _FLAG_READ:
-            self.expect(_FLAG_READ[mnemonic], node.args[2])
-        assert to is not None and self.target.machine is not None
+        self.require(instruction.immediate or not isinstance(operands[1], Constant), "an immediate")
+        if len(words) < len(node.args):
+            self.expect(Register(instruction.reads_flag), node.args[2])
+        self.require(
+            not instruction.pinned or operands[0] == Register(instruction.pinned), "another factor"
+        )
+        self.require(not instruction.tied or to == operands[0], "an untied destination")
+        assert to is not None
         self.state[to] = frozenset({node.id})
-        if mnemonic == "mulx":
-            self.require(operands[0] == Register(self.target.machine.multiplier), "another factor")
+        if node.op == "mul_low":
             assert link.second is not None
             self.state[link.second] = extra
-            return
-        self.require(to == operands[0], "an untied destination")
-        if mnemonic in ("add", "adc", "sub", "sbb"):
-            self.lose_flags()
-        if mnemonic != "cmovc":
-            self.state[_OF if mnemonic == "adox" else _CF] = extra
+        self.set_flags(instruction, extra)
 
     def call(self, call: Call, invoke: Invoke) -> None:
-        assert self.target.machine is not None
-        registers = map(Register, self.target.machine.arguments)
+        registers = map(Register, self.abi.arguments)
         for arg, operand, param in zip(call.args, invoke.operands, call.callee.params, strict=True):
             filled = next(registers)
             if isinstance(arg, int):
@@ -222,10 +233,10 @@ class _Replay:
                 unchanged = operand == filled
             else:
                 self.require(
-                    isinstance(param, Buffer) and isinstance(operand, Memory), "no address"
+                    isinstance(param, Buffer) and isinstance(operand, MemoryOperand), "no address"
                 )
-                assert isinstance(operand, Memory)
-                self.require(operand.index_id != filled, "an index that its base overwrites")
+                assert isinstance(operand, MemoryOperand)
+                self.require(operand.index != filled, "an index that its base overwrites")
                 self.address(operand, arg, in_call=True)
                 unchanged = operand.base == filled and not arg.offset and arg.index_id is None
             if not unchanged:
@@ -234,7 +245,7 @@ class _Replay:
         for address in call.written:
             self.overwrite(address)
         if call.result is not None:
-            self.state[Register(self.target.machine.result)] = frozenset({call.result})
+            self.state[Register(self.abi.result)] = frozenset({call.result})
 
     def loop(self, loop: Loop, start: LoopStart) -> None:
         outer = frozenset(self.types) - frozenset(_defined_in(loop))
@@ -247,7 +258,7 @@ class _Replay:
             self.expect(start.stop, loop.stop)
 
         def at_trip_start() -> State:
-            """What is known of outer values, and the loop's own in their places."""
+            """Returns what is known of outer values, and the loop's own in their places."""
             state = {
                 place: names & outer
                 for place, names in self.state.items()
@@ -255,7 +266,7 @@ class _Replay:
                 or place[0].index_id is None
                 or place[0].index_id in outer
             }
-            state[_CF] = state[_OF] = _NOTHING
+            state.update(dict.fromkeys(self.flags, _NOTHING))
             if start.counter is not None:
                 state[start.counter] = frozenset({loop.counter})
             state.update((place, frozenset({variable.id})) for variable, place in carried)

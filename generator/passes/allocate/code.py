@@ -1,4 +1,4 @@
-"""An allocated kernel: a flat list of instructions on registers, stack slots and memory."""
+"""An allocated kernel is a flat list of actions on registers, stack slots and memory."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,7 +6,10 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from ...ir import Address, Buffer, Call, Kernel, Loop, Node, Type
-from ...targets import Form
+from ...targets import Instruction
+
+# These operations need no instruction if their value can stay in its register.
+RENAMES = ("resize", "declassify")
 
 
 class Register:
@@ -28,7 +31,10 @@ class Register:
 
 @dataclass(frozen=True, slots=True)
 class Slot:
-    """A place in the frame. Vectors, data words and index values each have their own series."""
+    """A slot is a place in the frame.
+
+    Its series is "index" or "word" for a general register's value, or else the class's name.
+    """
 
     series: str
     number: int
@@ -40,62 +46,56 @@ class Constant:
     value: int
 
 
-def is_small(operand: object) -> bool:
-    """Whether it is a constant that fits an instruction's signed 32 bits."""
-    return isinstance(operand, Constant) and (operand.value + 2**31) % 2**64 < 2**32
-
-
 @dataclass(frozen=True, slots=True)
 class TableStart:
-    """The address of a table, needed in a register when an index is added to it."""
+    """The address of a table is needed in a register when an index is added to it."""
 
     buffer: Buffer
 
 
 @dataclass(frozen=True, slots=True)
-class Memory:
-    """An address with the places of its parts. Scratch and unindexed tables need no base."""
+class MemoryOperand:
+    """This is an address with the places of its parts. Scratch and plain tables need no base."""
 
     address: Address
     base: Register | Slot | None
-    index_id: Register | Slot | Constant | None
+    index: Register | Slot | Constant | None
 
 
-Operand = Register | Slot | Constant | TableStart | Memory
+Operand = Register | Slot | Constant | TableStart | MemoryOperand
 
 
 class Move(NamedTuple):
-    """A copy, spill or reload. One from Memory repeats the load `form`."""
+    """A move copies, spills or reloads. One from memory repeats the `instruction` of the load."""
 
     to: Register | Slot
     source: Operand
     type: Type
-    form: Form | None = None
+    instruction: Instruction | None = None
 
 
 class Compute(NamedTuple):
-    """The operands may be the node's in reverse, if it commutes. A store has only `at`."""
+    """This does a node's work. Operands may be swapped if it commutes. A store has `at`."""
 
     node: Node
-    form: Form
+    instruction: Instruction
     to: Register | None
     operands: tuple[Operand, ...]
-    at: Memory | None = None
+    at: MemoryOperand | None = None
     second: Register | None = None  # takes the high word of a full product
 
-
-def is_idle(compute: Compute, types: Mapping[int, Type]) -> bool:
-    """Whether it only renames or narrows a value that stays in its register. It is not printed."""
-    node = compute.node
-    return (
-        node.op in ("resize", "declassify")
-        and compute.operands == (compute.to,)
-        and node.type.bits <= types[node.args[0]].bits
-    )
+    def is_idle(self, types: Mapping[int, Type]) -> bool:
+        """Tells whether it only renames or narrows a value in its register, and is not printed."""
+        node = self.node
+        return (
+            node.op in RENAMES
+            and self.operands == (self.to,)
+            and node.type.bits <= types[node.args[0]].bits
+        )
 
 
 class Deferred(NamedTuple):
-    """Where a load or constant stands in the IR. It emits nothing; its users fetch it.
+    """This marks where a load or constant stands in the IR. It emits nothing; its users fetch it.
 
     The first operation of a pair emits nothing either: the second does the work of both.
     """
@@ -104,7 +104,7 @@ class Deferred(NamedTuple):
 
 
 class LoopStart(NamedTuple):
-    """Zeroes the counter. `places` says where each carried value stands on every trip.
+    """This zeroes the counter. `places` says where each loop variable stands on every trip.
 
     A branch has no counter, and jumps past its LoopEnd unless its predicate holds.
     """
@@ -125,26 +125,26 @@ class LoopEnd(NamedTuple):
 
 
 class Invoke(NamedTuple):
-    """Fills the argument registers one after another, and calls. No register survives.
+    """This fills the argument registers one after another, and calls. No register survives.
 
-    The call's result, if it has one, is then in the machine's result register.
+    The call's result, if it has one, is then in the result register of the calling convention.
     """
 
     call: Call
     operands: tuple[Operand, ...]
 
 
-Instruction = Move | Compute | Deferred | LoopStart | LoopEnd | Invoke
+Action = Move | Compute | Deferred | LoopStart | LoopEnd | Invoke
 
 
 @dataclass(frozen=True, eq=False)
 class Allocation:
     kernel: Kernel
-    code: tuple[Instruction, ...]
-    slots: dict[str, int]
+    code: tuple[Action, ...]
+    slots: dict[str, int]  # how many each series has
 
     @cached_property
     def spills(self) -> int:
-        """Instructions that store a data value to the frame."""
-        moves = (i for i in self.code if isinstance(i, Move))
+        """The number of instructions that store a data value to the frame."""
+        moves = (action for action in self.code if isinstance(action, Move))
         return sum(isinstance(move.to, Slot) and move.to.series != "index" for move in moves)

@@ -1,168 +1,188 @@
-"""Registers at the edges of a loop.
+"""Arranges the registers at the edges of a loop.
 
 A loop starts every trip with its values in the same places, and ends with the moves that put them
 back. A branch is a loop without a counter, so both of its ways end with the same places.
 """
 
-from ...ir import INDEX, Kernel, Loop, Node
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ...ir import INDEX, Kernel, Loop, LoopVariable, Node
 from ...ir.operations import LOADS
-from ...targets import Machine
+from ...ir.program import written_by
+from ...targets import RegisterClass
 from ..liveness import LoopFacts
-from .carries import CarryBook
-from .code import Constant, LoopStart, Move, Register, Slot, is_small
-from .places import NEVER, Places
+from .code import Constant, LoopEnd, LoopStart, Move, Register, Slot
+from .places import NEVER, Locations, Placement
 
-_SPARE = 3  # registers that no loop may pin: one instruction can need that many
+_SPARE = 3  # registers that no loop may fill: one instruction can need that many
+_ADDRESSES = 4  # index values that stay in registers, however crowded the body is
 
 
-class LoopBook(CarryBook):
-    def __init__(self, kernel: Kernel, machine: Machine) -> None:
-        super().__init__(kernel, machine)
+class LoopAllocator:
+    def __init__(self, places: Placement, kernel: Kernel) -> None:
+        self.places, self.time, self.live = places, places.time, places.time.live
         nodes = (s for s in kernel.statements if isinstance(s, Node))
-        self.deferred = {n.id for n in nodes if n.op == "const" or n.op in LOADS}
-        self.deferred -= self.live.eager_loads
+        self._deferred = {n.id for n in nodes if n.op == "const" or n.op in LOADS}
+        self._deferred -= self.live.eager_loads
 
-    def residents(self, loop: Loop, facts: LoopFacts, vector: bool) -> list[int]:
-        """The outer values that stay in registers: the most used, in the room the body leaves."""
+    @contextmanager
+    def inside(self, loop: Loop) -> Iterator[None]:
+        """Enters a loop, lets the caller allocate its body, and closes it."""
+        places, facts = self.places, self.live.loops[loop.counter]
+        places.before_writing(dict.fromkeys(written_by(loop.body)))
+        start = self._enter(loop, facts)
+        places.code.append(start)
+        entry, outer = places.at.copy(), places.slots.reserved
+        places.slots.reserved = outer | {place for place in start.places if isinstance(place, Slot)}
+        for variable, place in zip(loop.variables, start.places, strict=True):
+            self.time.deadline[variable.id] = facts.end
+            if isinstance(place, Register):
+                places.hints[variable.next] = place
+        places.retire([variable.id for variable in loop.variables])
+        yield
+        self._close(loop, entry)
+        places.code.append(LoopEnd(start))
+        places.slots.reserved = outer
+        places.restore(entry)
+        for variable in loop.variables:
+            del self.time.deadline[variable.id]
+        places.retire([*entry.register, *entry.slot, *entry.reload])
+
+    def _residents(self, loop: Loop, facts: LoopFacts, kind: RegisterClass) -> list[int]:
+        """Picks the outer values that stay in registers: the most used, as far as there is room."""
         if facts.calls or loop.is_branch:
             return []
-        own = {v for v in facts.made if self.types[v].is_vector == vector}
-        counted = {v for v in own if v not in self.deferred or len(self.live.uses[v]) > 1}
-        room = len(self.files[vector]) - self.live.pressure(facts, counted) - 1
-        wanted = [
-            value
-            for value, _ in facts.invariants.most_common()
-            if self.types[value].is_vector == vector
-            and (vector or not is_small(self.fixed.get(value)))
-        ]
-        if not vector:  # addresses are worth more than any data
-            wanted.sort(key=lambda value: self.types[value] != INDEX)
-            room = max(room, min(4, sum(self.types[value] == INDEX for value in wanted)))
-        reserved = 2 if loop.predicate and not vector else 1  # the counter, and what is tested
-        room = min(room, len(self.files[vector]) - _SPARE - reserved)
-        return wanted[: max(room, 0)]
+        places, count = self.places, len(kind.allocatable)
+        own = {v for v in facts.made if places.class_of[v] is kind}
+        counted = {v for v in own if v not in self._deferred or len(self.live.uses[v]) > 1}
+        room = count - self.live.pressure(facts, counted) - 1
+        wanted = [v for v, _ in facts.invariants.most_common() if places.class_of[v] is kind]
+        reserved = 1
+        if kind is places.general:  # addresses are worth more than any data
+            wanted = [value for value in wanted if not places.is_immediate(value)]
+            wanted.sort(key=lambda value: places.types[value] != INDEX)
+            room = max(room, min(_ADDRESSES, sum(places.types[v] == INDEX for v in wanted)))
+            reserved = 2 if loop.predicate else 1  # the counter, and what is tested
+        return wanted[: max(min(room, count - _SPARE - reserved), 0)]
 
-    def enter(self, loop: Loop, facts: LoopFacts) -> LoopStart:
-        stay = self.residents(loop, facts, True) + self.residents(loop, facts, False)
-        for value in (loop.stop, *(v for v in stay if not self.types[v].is_vector)):
-            if value in self.at.cell:  # closing a trip must not need an address register
-                self.leave_home(value)
-        places: list[Register | Slot] = []
+    def _place_variable(self, loop: Loop, variable: LoopVariable, fits: bool) -> Register | Slot:
+        """Puts a variable's first value in the place that it has on every trip."""
+        places = self.places
+        places.locked = {other.id for other in loop.variables}
+        source = places.in_register(variable.first)
+        shared = sum(other.first == variable.first for other in loop.variables) > 1
+        shared |= loop.is_branch and variable.first == loop.stop
+        if not fits:
+            slot = places.at.slot[variable.id] = places.new_slot(variable.id)
+            places.code.append(Move(slot, source, variable.type))
+            return slot
+        if self.time.is_last_use(variable.first) and not shared:
+            register = source
+            places.forget(variable.first)
+        else:
+            places.locked.discard(variable.first)
+            register = places.take_register(places.class_of[variable.id])
+        if register != source:
+            places.code.append(Move(register, source, variable.type))
+        places.bind(variable.id, register)
+        return register
+
+    def _enter(self, loop: Loop, facts: LoopFacts) -> LoopStart:
+        places = self.places
+        residents = [v for c in reversed(places.registers) for v in self._residents(loop, facts, c)]
+        for value in (loop.stop, *filter(places.is_general, residents)):
+            if value in places.at.reload:  # closing a trip must not need an address register
+                places.drop_reload(value)
+        given: list[Register | Slot] = []
         for variable in loop.variables:
-            vector = variable.type.is_vector
-            pinned = sum(self.types[v].is_vector == vector for v in stay)
-            pinned += sum(place in self.files[vector] for place in places)
-            fits = pinned < len(self.files[vector]) - _SPARE - (not vector)
-            self.locked = {c.id for c in loop.variables}
-            source = self.in_register(variable.first)
-            shared = sum(c.first == variable.first for c in loop.variables) > 1
-            shared |= loop.is_branch and variable.first == loop.stop
-            if not fits:
-                place: Register | Slot = self.new_slot(variable.type)
-            elif self.next_use(variable.first, 1) == NEVER and not shared:
-                place = source
-                self.forget(variable.first)
-            else:
-                self.locked.discard(variable.first)
-                place = self.take_register(vector)
-            if place != source:
-                self.code.append(Move(place, source, variable.type))
-            if isinstance(place, Slot):
-                self.at.slot[variable.id] = place
-            else:
-                self.bind(variable.id, place)
-            places.append(place)
+            kind = places.class_of[variable.id]
+            filled = sum(places.class_of[value] is kind for value in residents)
+            filled += sum(place in places.registers[kind] for place in given)
+            filled += 1 if kind is places.general else 0  # the counter
+            fits = filled < len(kind.allocatable) - _SPARE
+            given.append(self._place_variable(loop, variable, fits))
         keep = {variable.id for variable in loop.variables}
         if loop.is_branch:
-            return self.enter_branch(loop, facts, tuple(places))
-        self.retire([v for v in (*self.at.register, *self.at.slot) if v not in keep])
-        for value in stay:
-            self.locked = set(keep)
+            places.locked = set(keep)
+            tested = places.in_register(loop.stop)
+        places.retire([v for v in (*places.at.register, *places.at.slot) if v not in keep])
+        if loop.is_branch:
+            # Making room only stores, so the tested register is intact even if it is given up.
+            self._make_room(facts, keep)
+            return LoopStart(loop, None, tested, tuple(given))
+        for value in residents:
+            places.locked = set(keep)
             # From the far end, so that one more of them does not rename the body's registers.
-            free = (r for r in reversed(self.files[True]) if r.name not in self.holder)
-            self.in_register(value, next(free, None) if self.types[value].is_vector else None)
+            registers = reversed(places.registers[places.class_of[value]])
+            last_free = next((r for r in registers if r not in places.holder), None)
+            places.in_register(value, None if places.is_general(value) else last_free)
             keep.add(value)
-        self.locked = keep
-        self.make_room(facts, keep)
-        counter = self.take_register(False)
-        self.bind(loop.counter, counter)
-        stop = self.source(loop.stop)
+        places.locked = keep
+        self._make_room(facts, keep)
+        counter = places.take_register(places.general)
+        places.bind(loop.counter, counter)
+        stop = places.source(loop.stop)
         assert isinstance(stop, Register | Slot | Constant)
-        start = LoopStart(loop, counter, stop, tuple(places))
-        self.code.append(start)
-        return start
+        return LoopStart(loop, counter, stop, tuple(given))
 
-    def enter_branch(
-        self, branch: Loop, facts: LoopFacts, places: tuple[Register | Slot, ...]
-    ) -> LoopStart:
-        """Making room only stores, so the tested register is intact even if it is given up."""
-        keep = {variable.id for variable in branch.variables}
-        self.locked = set(keep)
-        tested = self.in_register(branch.stop)
-        self.retire([v for v in (*self.at.register, *self.at.slot) if v not in keep])
-        self.make_room(facts, keep)
-        start = LoopStart(branch, None, tested, places)
-        self.code.append(start)
-        return start
-
-    def make_room(self, facts: LoopFacts, keep: set[int]) -> None:
+    def _make_room(self, facts: LoopFacts, keep: set[int]) -> None:
         """Evicts what the body would evict on every trip, and keeps what it would not touch."""
-        for vector, registers in self.files.items():
-            own = {v for v in facts.made if self.types[v].is_vector == vector}
-            held = [v for v, register in self.at.register.items() if register in registers]
+        places = self.places
+        for kind, registers in places.registers.items():
+            own = {v for v in facts.made if places.class_of[v] is kind}
+            held = [v for v, register in places.at.register.items() if register in registers]
             room = len(registers) - self.live.pressure(facts, own) - _SPARE
             room -= sum(v in keep for v in held)
-            others = sorted((v for v in held if v not in keep), key=self.next_use)
+            others = sorted((v for v in held if v not in keep), key=self.time.next_use)
             for value in others[0 if facts.calls else max(room, 0) :]:
-                self.evict(value)
-            for value in others:
-                if value in self.at.cell and value in self.at.register and not vector:
-                    self.leave_home(value)
+                places.evict(value)
+            for value in filter(places.is_general, others):
+                if value in places.at.reload and value in places.at.register:
+                    places.drop_reload(value)
 
-    def close(self, loop: Loop, entry: Places) -> None:
+    def _close(self, loop: Loop, entry: Locations) -> None:
         """Moves every value to where the next trip expects it."""
+        places = self.places
         becomes = {variable.id: variable.next for variable in loop.variables}
         for value in becomes.values():
-            if value in self.at.cell and not self.types[value].is_vector:
-                self.leave_home(value)
-        for carried, value in becomes.items():
-            slot = entry.slot.get(carried)
-            if slot is None or self.at.slot.get(value) == slot:
+            if value in places.at.reload and places.is_general(value):
+                places.drop_reload(value)
+        for variable, value in becomes.items():
+            slot = entry.slot.get(variable)
+            if slot is None or places.at.slot.get(value) == slot:
                 continue
-            self.locked = set()
-            if self.at.slot.get(carried) == slot:
-                if self.next_use(carried) != NEVER:
-                    self.in_register(carried)
-                del self.at.slot[carried]
-            self.code.append(Move(slot, self.in_register(value), self.types[value]))
-        self.locked = set()
-        for vector in (True, False):  # vectors first: reading their homes needs general registers
-            wanted = {
-                r: becomes.get(v, v) for v, r in entry.register.items() if r in self.files[vector]
-            }
-            self.permute(wanted)
+            places.locked = set()
+            if places.at.slot.get(variable) == slot:
+                if self.time.next_use(variable) != NEVER:
+                    places.in_register(variable)
+                del places.at.slot[variable]
+            places.code.append(Move(slot, places.in_register(value), places.types[value]))
+        places.locked = set()
+        # The general registers come last, because reloading the others needs some of them.
+        for kind, registers in reversed(places.registers.items()):
+            wanted = {r: becomes.get(v, v) for v, r in entry.register.items() if r in registers}
+            self._permute(wanted, [] if kind is places.general else registers)
 
-    def permute(self, wanted: dict[Register, int]) -> None:
-        """Fills each register with its value. A cycle goes through a spare vector, or the frame."""
-        pending = {r: v for r, v in wanted.items() if self.at.register.get(v) != r}
+    def _permute(self, wanted: dict[Register, int], spares: list[Register]) -> None:
+        """Fills each register with its value. A cycle goes through a free spare, or the frame."""
+        places = self.places
+        pending = {r: v for r, v in wanted.items() if places.at.register.get(v) != r}
         while pending:
             sources = set(pending.values())
-            free = (r for r in pending if self.holder.get(r.name) not in sources)
+            free = (r for r in pending if places.holder.get(r) not in sources)
             register = next(free, next(iter(pending)))
-            if register.name in self.holder:
-                occupant = self.holder[register.name]
-                kind = self.types[occupant]
-                unused = (
-                    r for r in self.files[True] if r not in wanted and r.name not in self.holder
-                )
-                spare = next(unused, None) if occupant in sources and kind.is_vector else None
-                if spare:
-                    self.code.append(Move(spare, register, kind))
-                elif occupant in sources:
-                    self.evict(occupant)
-                self.unbind(occupant)
-                if spare:
-                    self.bind(occupant, spare)
+            occupant = places.holder.get(register)
+            if occupant is not None and occupant not in sources:
+                places.unbind(occupant)
+            elif occupant is not None:
+                unused = (r for r in spares if r not in wanted and r not in places.holder)
+                if spare := next(unused, None):
+                    places.code.append(Move(spare, register, places.types[occupant]))
+                    places.unbind(occupant)
+                    places.bind(occupant, spare)
+                else:
+                    places.evict(occupant)
             value = pending.pop(register)
-            self.locked = set()
-            self.move_into(register, value, self.source(value))
+            places.locked = set()
+            places.move_into(register, value, places.source(value))

@@ -26,7 +26,7 @@ def lower(kernel: Kernel, target: Target) -> Kernel:
         s.id
         for s in kernel.statements
         if isinstance(s, Node)
-        and not (target.form(s, types[s.args[0]] if s.args else None) or s.op == "const")
+        and not (target.instruction(s, types[s.args[0]] if s.args else None) or s.op == "const")
     }
     return _Lowering(kernel, target, lacking).run() if lacking else kernel
 
@@ -121,7 +121,7 @@ class _Lowering(WordFallbacks):
         address: Address | None = None,
     ) -> Value:
         operand = args[0].type if args else None
-        if op == "const" or self.target.form(Node(0, op, kind, (), imm, address), operand):
+        if op == "const" or self.target.instruction(Node(0, op, kind, (), imm, address), operand):
             return super().emit(op, kind, args, imm, address)
         if address is not None:
             return self._access(op, kind, args, address)

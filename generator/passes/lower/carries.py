@@ -19,7 +19,7 @@ def has_chains(kernel: Kernel) -> bool:
 
 def lower_carries(kernel: Kernel, target: Target) -> Kernel:
     links = (s for s in kernel.statements if isinstance(s, Node) and s.op in CHAINED)
-    if all(target.form(node, W64 if node.args else None) for node in links):
+    if all(target.instruction(node, W64 if node.args else None) for node in links):
         return kernel
     return _Unchained(kernel).run()
 

@@ -11,7 +11,7 @@ def lower_shuffle(args: Sequence[Value], picks: tuple[int, ...], target: Target)
     size = kind.size
 
     def is_instruction(pattern: Sequence[int]) -> bool:
-        return target.form(Node(0, "shuffle", kind, imm=tuple(pattern)), kind) is not None
+        return target.instruction(Node(0, "shuffle", kind, imm=tuple(pattern)), kind) is not None
 
     if len(args) == 2:
         swapped = [-1 if p < 0 else p ^ size for p in picks]

@@ -11,7 +11,7 @@ from .sums import regroup_sums
 
 def refine(kernel: Kernel, target: Target) -> Kernel:
     """The kernel must be lowered and simplified, and stays so. Each step may return its input."""
-    if target.machine is None:
+    if target.assembly is None:
         return kernel
     for step in (unroll_loops, merge_shuffles, regroup_sums, step_indexes):
         changed = step(kernel, target)

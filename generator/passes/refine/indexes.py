@@ -7,17 +7,16 @@ carried, so that it costs one addition a trip, or it takes the place of the coun
 from collections.abc import Mapping
 
 from ...ir import INDEX, Kernel, Loop, Node, Statement
-from ...ir.program import LoopVariable
+from ...ir.program import LoopVariable, as_signed
 from ...targets import Target
 from ..rewriting import Rewriter
 
 _HARMLESS = frozenset({"add", "sub", "mul", "shl", "shr", "and", "xor"})  # even with no trips
-_MOST_KEPT = 5  # values that the change may keep in registers for the whole loop
 
 
 def step_indexes(kernel: Kernel, target: Target) -> Kernel:
     has_loops = any(isinstance(statement, Loop) for statement in kernel.statements)
-    return _Stepper(kernel).run() if has_loops else kernel
+    return _Stepper(kernel, target).run() if has_loops else kernel
 
 
 def straight_body(loop: Loop) -> list[Node]:
@@ -39,7 +38,7 @@ def growth(loop: Loop, constants: Mapping[int, int]) -> dict[int, int]:
             elif node.op == "shl":
                 steps[node.id] = a << node.imm[1]
             elif node.op == "mul" and node.args[1] in constants:
-                steps[node.id] = a * ((constants[node.args[1]] + 2**63) % 2**64 - 2**63)
+                steps[node.id] = a * as_signed(constants[node.args[1]])
             elif not a and not b:
                 steps[node.id] = 0
         if node.id not in steps:
@@ -48,8 +47,11 @@ def growth(loop: Loop, constants: Mapping[int, int]) -> dict[int, int]:
 
 
 class _Stepper(Rewriter):
-    def __init__(self, kernel: Kernel) -> None:
+    def __init__(self, kernel: Kernel, target: Target) -> None:
         super().__init__(kernel)
+        assert target.assembly is not None
+        self.strides = range(1, target.assembly.immediates.stop)
+        self.most_kept = target.registers(INDEX) // 3  # values in registers for the whole loop
         self.negated: dict[int, int] = {}
 
     def node(self, node: Node) -> list[Node]:
@@ -82,7 +84,7 @@ class _Stepper(Rewriter):
             if node.id in steps:
                 parts[node.id] = {node.id}.union(*(parts.get(arg, ()) for arg in node.args))
         wanted = [value for value in parts if value in needed and value not in staying]
-        kept = sorted(wanted, key=lambda value: -len(parts[value]))[:_MOST_KEPT]
+        kept = sorted(wanted, key=lambda value: -len(parts[value]))[: self.most_kept]
         if not kept:
             return [loop]
         if len(wanted) > len(kept):
@@ -100,7 +102,7 @@ class _Stepper(Rewriter):
         for node in (node for node in nodes if node.id in kept):
             step = steps[node.id]
             scaled = node.op in ("shl", "mul") and node.args[0] == loop.counter
-            if scaled and loop.counter not in needed and 0 < step < 2**31:
+            if scaled and loop.counter not in needed and step in self.strides:
                 before.append(self.new(node._replace(args=(loop.stop, *node.args[1:]))))
                 body = [node for node in body if node.id in staying or node.id not in steps]
                 loop = loop._replace(counter=node.id, stop=before[-1].id, stride=step)

@@ -123,7 +123,7 @@ class _Merger(Rewriter):
         if low is None or low.op != "resize":
             return node
         direct = node._replace(type=self.types[low.args[0]], args=low.args)
-        if direct.type.bits < node.type.bits or not self.target.form(direct, direct.type):
+        if direct.type.bits < node.type.bits or not self.target.instruction(direct, direct.type):
             return node
         self.changed = True
         return direct
@@ -150,17 +150,17 @@ class _Merger(Rewriter):
             else:
                 return
             moved = node._replace(op=op, args=sources, imm=())
-            if self.target.form(moved, given):
+            if self.target.instruction(moved, given):
                 yield [moved]
         else:
             picks = [
                 -1 if o < 0 else o % _SPAN + kind.size * sources.index(o // _SPAN) for o in origins
             ]
             shuffle = node._replace(op="shuffle", args=sources, imm=tuple(picks))
-            if len(sources) == 2 and not self.target.form(shuffle, kind):
+            if len(sources) == 2 and not self.target.instruction(shuffle, kind):
                 swapped = tuple([-1 if pick < 0 else pick ^ kind.size for pick in picks])
                 shuffle = shuffle._replace(args=sources[::-1], imm=swapped)
-            if self.target.form(shuffle, kind):
+            if self.target.instruction(shuffle, kind):
                 yield [shuffle]
             elif len(sources) == 1 and self.target.has("lookup", kind):
                 yield from self.lookup(shuffle)
@@ -177,10 +177,11 @@ class _Merger(Rewriter):
         """In cycles of its unit, and half of that again for a constant that it must fetch."""
         if node.op in ("copy", "const"):
             return 0
-        form = self.target.form(node, self.types[node.args[0]])
-        assert form is not None
+        instruction = self.target.instruction(node, self.types[node.args[0]])
+        assert instruction is not None
         fetches = node.op == "lookup" or any(arg in self.constants for arg in node.args)
-        return (1 + fetches / 2) / self.target.cpu.rates[form.unit] + form.latency / 64
+        unit, latency = self.target.timing(instruction)
+        return (1.5 if fetches else 1) / self.target.cpu.rates[unit] + latency / 64
 
     def saving(self, old: Node, new: list[Node]) -> float:
         """An operand that has other users stays, so it counts for its share."""

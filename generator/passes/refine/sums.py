@@ -14,7 +14,7 @@ from ..rewriting import Rewriter, use_counts
 
 _ASSOCIATIVE = ("xor", "or", "add")
 _REACH = 48  # nodes: a value that is older than this has probably left its register
-_CROWDED = 11
+_SPARE = 5  # registers: a block that leaves fewer free is crowded
 
 
 def regroup_sums(kernel: Kernel, target: Target) -> Kernel:
@@ -46,7 +46,8 @@ class _Regrouper(Rewriter):
         self.crowded = False
 
     def block(self, block: Block) -> Block:
-        crowded, self.crowded = self.crowded, _most_alive(block) > _CROWDED
+        room = self.target.registers(self.target.widest) - _SPARE
+        crowded, self.crowded = self.crowded, _most_alive(block) > room
         self.forget()
         block = super().block(block)
         self.forget()
@@ -115,9 +116,11 @@ class _Regrouper(Rewriter):
 
     def time(self, node: Node) -> None:
         if node.args:
-            form = self.target.form(node, self.types[node.args[0]])
+            instruction = self.target.instruction(node, self.types[node.args[0]])
             start = max([self.arrival.get(arg, 0) for arg in node.args])
-            self.arrival[node.id] = start + (form.latency if form else 0)
+            self.arrival[node.id] = start + (
+                self.target.timing(instruction).latency if instruction else 0
+            )
 
     def record(self, node: Node) -> None:
         self.sums[node.id] = node

@@ -17,7 +17,7 @@ from ...ir import INDEX, Block, Kernel, Loop, Node, Statement
 from ...targets import Target
 from ..rewriting import use_counts
 from .graph import Graph, graph_of, pull, with_free_nodes_late
-from .list_scheduling import Demand, pace
+from .list_scheduling import RegisterDemand, list_schedule
 
 
 def _components(graph: Graph) -> list[int]:
@@ -73,16 +73,16 @@ def _most_freed(graph: Graph, stages: Sequence[int], ranks: Sequence[int]) -> li
 class _Run:
     """A straight run of nodes, with each of its orders once that has been asked for."""
 
-    def __init__(self, graph: Graph, target: Target, demand: Callable[[], Demand]) -> None:
+    def __init__(self, graph: Graph, target: Target, demand: Callable[[], RegisterDemand]) -> None:
         self.graph, self.target, self._demand = graph, target, demand
 
     @cached_property
-    def demand(self) -> Demand:
+    def demand(self) -> RegisterDemand:
         return self._demand()
 
     @cached_property
     def roomy(self) -> bool:
-        return self.target.machine is None or not self.demand.excess(self.as_built)
+        return self.target.assembly is None or not self.demand.excess(self.as_built)
 
     @cached_property
     def as_built(self) -> list[int]:
@@ -108,20 +108,21 @@ class _Run:
         return with_free_nodes_late(graph, _most_freed(graph, [0] * len(order), ranks))
 
     @cached_property
-    def paced(self) -> list[int]:
+    def latency_first(self) -> list[int]:
         base = self.as_built
-        if self.target.machine is None or len(base) < 4:
+        if self.target.assembly is None or len(base) < 4:
             return base
         if not self.roomy:
             base = min(base, self.most_freed, self.depth_first, key=self.demand.excess)
-        return with_free_nodes_late(self.graph, pace(self.graph, base, self.demand, self.target))
+        order = list_schedule(self.graph, base, self.demand, self.target)
+        return with_free_nodes_late(self.graph, order)
 
 
 ORDERS: dict[str, Callable[[_Run], list[int]]] = {
     "as built": attrgetter("as_built"),
     "most registers freed": attrgetter("most_freed"),
     "depth first": attrgetter("depth_first"),
-    "latency first": attrgetter("paced"),
+    "latency first": attrgetter("latency_first"),
 }
 
 
@@ -137,18 +138,18 @@ def _pieces(block: Block) -> Iterator[list[Node] | Statement]:
 def _runs(kernel: Kernel, target: Target) -> list[_Run]:
     """Returns the kernel's straight runs, which all the orders share."""
     types, constants, runs = kernel.types(), set(kernel.constants()), []
-    uses = use_counts(kernel) if target.machine else Counter()
+    uses = use_counts(kernel) if target.assembly else Counter()
 
     def add(nodes: list[Node], loop: Loop | None) -> None:
         graph = graph_of(nodes, target, types, constants)
 
-        def demand() -> Demand:
+        def demand() -> RegisterDemand:
             own = Counter(value for node in nodes for value in node.reads)
             lasting = {value for value, count in own.items() if count < uses[value]}
             if loop is not None:
                 lasting |= own.keys() - {s.id for s in loop.body if isinstance(s, Node)}
                 lasting -= {variable.id for variable in loop.variables}
-            return Demand(graph, target, types, lasting)
+            return RegisterDemand(graph, target, types, lasting)
 
         runs.append(_Run(graph, target, demand))
 

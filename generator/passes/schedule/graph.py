@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...ir import Node, Type
 from ...ir.operations import LOADS
-from ...targets import Form, Target
+from ...targets import Instruction, Target
 
 _FREE = LOADS | {"const"}
 
@@ -14,11 +14,11 @@ class Graph(NamedTuple):
     """Node i must follow every node in before[i]. `operands` are those of them that it reads.
 
     Loads and constants are `free`: they cost nothing until they are used. A target without
-    registers keeps the order as built, so it gets no `forms`, `after` or `readers`.
+    registers keeps the order as built, so it gets no `instructions`, `after` or `readers`.
     """
 
     nodes: Sequence[Node]
-    forms: list[Form | None]
+    instructions: list[Instruction | None]
     free: list[bool]
     operands: list[list[int]]
     before: list[list[int]]
@@ -57,7 +57,7 @@ def graph_of(
         for cell in cells:
             own[cell] = [i] if is_store else [*own.get(cell, ()), i]
     free = [node.op in _FREE for node in nodes]
-    if target.machine is None:
+    if target.assembly is None:
         return Graph(nodes, [], free, operands, before, [], [], constants)
     after: list[list[int]] = [[] for _ in nodes]
     readers = [0] * len(nodes)
@@ -66,8 +66,10 @@ def graph_of(
             after[j].append(i)
         for j in operands[i]:
             readers[j] += 1
-    forms = [target.form(node, types[node.args[0]] if node.args else None) for node in nodes]
-    return Graph(nodes, forms, free, operands, before, after, readers, constants)
+    instructions = [
+        target.instruction(node, types[node.args[0]] if node.args else None) for node in nodes
+    ]
+    return Graph(nodes, instructions, free, operands, before, after, readers, constants)
 
 
 def pull(graph: Graph, roots: Sequence[int]) -> list[int]:

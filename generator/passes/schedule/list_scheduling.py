@@ -1,10 +1,10 @@
-"""Interleaves chains of dependent operations, as far as the registers allow.
+"""List scheduling interleaves chains of dependent operations, as far as the registers allow.
 
 It starts from an order that needs few registers, and moves an operation forward only if no point
 that it passes then needs too many. The next operation is the one that could start first on a simple
 model of the CPU; among equals, the one with the longest chain after it.
 
-An operation of a unit in `Target.alone` takes a whole cycle of the CPU's front end, and ends the
+An operation of a microcoded unit takes a whole cycle of the CPU's front end, and ends the
 group before it. So it waits until that group is full.
 """
 
@@ -14,16 +14,17 @@ from collections.abc import Collection, Mapping, Sequence
 from ...ir import Type
 from ...ir.operations import COMMUTATIVE
 from ...targets import Target
+from ...targets.cpus import Timing
 from .graph import Graph
 
 _WINDOW = 48  # how far an operation may move
-_CONSTANTS = 4
+_CONSTANTS = 4  # the most registers that are set aside for them
 _SLACK = 3  # cycles that an operation may wait for its operands and still count as ready
 _LEAD = 2  # cycles by which the model's clock may trail the operation that starts last
 
 
-class Demand:
-    """The registers that a run needs, of the file that most of its values are in.
+class RegisterDemand:
+    """This counts the registers that a run needs, of the class that most of its values are in.
 
     `lasting` values are needed after the run. `room` is how many may be alive at once.
     """
@@ -31,15 +32,18 @@ class Demand:
     def __init__(
         self, graph: Graph, target: Target, types: Mapping[int, Type], lasting: Collection[int]
     ) -> None:
-        assert target.machine is not None
         nodes, self.free = graph.nodes, graph.free
-        vector = 2 * sum(node.type.is_vector for node in nodes) > len(nodes)
-        bases = {node.address.buffer.id for node in nodes if node.address}
-        machine = target.machine
-        self.room = len(machine.vector) - 1 if vector else len(machine.general) - len(bases) - 2
-        if vector:  # a constant that is used more than once deserves a register
+        general, *others = target.isa.registers
+        counts = Counter(target.register_class(node.type) for node in nodes)
+        registers = next((one for one in others if 2 * counts[one] > len(nodes)), general)
+        held = registers.types
+        if registers is general:
+            bases = {node.address.buffer.id for node in nodes if node.address}
+            self.room = len(general.allocatable) - len(bases) - 2
+        else:  # a constant that is used more than once deserves a register
             used = Counter(arg for node in nodes for arg in node.args if arg in graph.constants)
-            self.room -= min(sum(n > 1 and types[v].is_vector for v, n in used.items()), _CONSTANTS)
+            shared = sum(n > 1 and types[v] in held for v, n in used.items())
+            self.room = len(registers.allocatable) - 1 - min(shared, _CONSTANTS)
         self.folded = {
             nodes[j].id for i in range(len(nodes)) if (j := _folded(graph, i)) is not None
         }
@@ -47,16 +51,16 @@ class Demand:
         self.fetched -= self.folded
         ignored = self.folded | graph.constants
         self.reads = [
-            [v for v in dict.fromkeys(n.reads) if types[v].is_vector == vector and v not in ignored]
+            [v for v in dict.fromkeys(n.reads) if types[v] in held and v not in ignored]
             for n in nodes
         ]
-        self.makes = [n.op != "store" and n.type.is_vector == vector for n in nodes]
+        self.makes = [n.op != "store" and n.type in held for n in nodes]
         self.uses = Counter(value for reads in self.reads for value in reads)
         self.inputs = len(self.uses.keys() - {node.id for node in nodes})
         self.uses.update(value for value in list(self.uses) if value in lasting)
 
     def profile(self, order: Sequence[int]) -> list[int]:
-        """How many values are alive at each operation of the order."""
+        """Returns how many values are alive at each operation of the order."""
         left, unread, alive = dict(self.uses), set(self.fetched), self.inputs
         profile = []
         for i in order:
@@ -78,32 +82,38 @@ class Demand:
 
 
 def _folded(graph: Graph, i: int) -> int | None:
-    """The load that node i will probably take as an operand in memory."""
-    node, form = graph.nodes[i], graph.forms[i]
-    if form is None or form.fold is None or form.aligned:
+    """Returns the load that node i will probably take as an operand in memory."""
+    node, instruction = graph.nodes[i], graph.instructions[i]
+    if instruction is None or instruction.fold is None or instruction.aligned:
         return None
     for j in graph.operands[i]:
         load = graph.nodes[j]
         whole = load.op == "load" and load.address and load.address.size == load.type.size
-        in_place = node.op in COMMUTATIVE or node.args[form.fold] == load.id
+        in_place = node.op in COMMUTATIVE or node.args[instruction.fold] == load.id
         if whole and in_place and graph.readers[j] == 1 and node.args.count(load.id) == 1:
             return j
     return None
 
 
-def pace(graph: Graph, base: Sequence[int], demand: Demand, target: Target) -> list[int]:
-    return _Pacer(graph, base, demand, target).run()
+def list_schedule(
+    graph: Graph, base: Sequence[int], demand: RegisterDemand, target: Target
+) -> list[int]:
+    return _ListScheduler(graph, base, demand, target).run()
 
 
-class _Pacer:
+class _ListScheduler:
     """Operations are known by their rank in the base order."""
 
-    def __init__(self, graph: Graph, base: Sequence[int], demand: Demand, target: Target) -> None:
+    def __init__(
+        self, graph: Graph, base: Sequence[int], demand: RegisterDemand, target: Target
+    ) -> None:
         self.graph, self.demand, self.target = graph, demand, target
         self.base = [i for i in base if not graph.free[i]]
         self.rank = {i: rank for rank, i in enumerate(self.base)}
         self.profile = demand.profile(self.base)
-        self.latency = [form.latency if form else 0 for form in graph.forms]
+        timings = [target.timing(one) if one else Timing("", 0) for one in graph.instructions]
+        self.unit = [timing.unit for timing in timings]
+        self.latency = [timing.latency for timing in timings]
         self.height = list(self.latency)
         for i in reversed(range(len(self.height))):
             if after := graph.after[i]:
@@ -119,11 +129,11 @@ class _Pacer:
         graph = self.graph
         start = max(map(self.finish.__getitem__, graph.operands[i]), default=0.0)
         if graph.free[i]:
-            self.done(i, start + self.latency[i] * bool(start))
+            self.done(i, start + self.latency[i] if start else 0.0)
         else:
-            form, rank = graph.forms[i], self.rank[i]
+            rank = self.rank[i]
             entries = self.ready if rank < self.first + _WINDOW else self.beyond
-            entries[rank] = start, -self.height[i], form.unit if form else ""
+            entries[rank] = start, -self.height[i], self.unit[i]
 
     def done(self, i: int, finish: float) -> None:
         self.finish[i] = finish
@@ -136,7 +146,7 @@ class _Pacer:
         return len(self.unread.intersection(self.demand.reads[self.base[rank]]))
 
     def fits(self, rank: int) -> bool:
-        """Whether there are registers to move it to the front. If so, takes them."""
+        """Tells whether there are registers to move an operation to the front, and takes them."""
         i, first, profile = self.base[rank], self.first, self.profile
         growth = int(self.demand.makes[i])
         for value in self.demand.reads[i]:
@@ -149,11 +159,8 @@ class _Pacer:
 
     def run(self) -> list[int]:
         graph, base, ready = self.graph, self.base, self.ready
-        rates, alone, width = (
-            self.target.cpu.rates,
-            self.target.cpu.microcoded,
-            self.target.cpu.dispatch_group,
-        )
+        cpu = self.target.cpu
+        rates, microcoded, width = cpu.rates, cpu.microcoded, cpu.dispatch_group
         for i in [i for i, before in enumerate(graph.before) if not before]:
             self.admit(i)
         order: dict[int, None] = {}
@@ -163,7 +170,7 @@ class _Pacer:
             soon = now + _SLACK
             choices = [
                 (
-                    unit in alone and (group + self.fetches(rank)) % width > 0,
+                    unit in microcoded and (group + self.fetches(rank)) % width > 0,
                     max(start, busy[unit], soon),
                     priority,
                     rank,
@@ -180,8 +187,8 @@ class _Pacer:
                 self.unread.discard(value)
             start = max(start, busy[unit], now)
             busy[unit] = max(busy[unit], now) + 1 / rates[unit]
-            group = 0 if unit in alone else group + 1
-            now = max(now + (1 if unit in alone else 1 / self.target.cpu.issue), start - _LEAD)
+            group = 0 if unit in microcoded else group + 1
+            now = max(now + (1 if unit in microcoded else 1 / cpu.issue), start - _LEAD)
             while self.first < len(base) and base[self.first] in order:
                 if entry := self.beyond.pop(self.first + _WINDOW, None):
                     ready[self.first + _WINDOW] = entry

@@ -1,9 +1,17 @@
 """An unknown 64-bit CPU that issues four instructions a cycle. Other tables start from this one."""
 
-from .model import Cache, Cpu
+from .model import Cache, Cpu, Timing
 
 GENERIC = Cpu(
     name="generic",
+    timings={
+        "integer": Timing("alu", 1),
+        "multiply": Timing("multiply", 3),
+        "high_word": Timing("none", 4),
+        "carry_out": Timing("none", 1),
+        "load": Timing("load", 4),
+        "store": Timing("store", 1),
+    },
     rates={"alu": 4, "multiply": 1, "load": 2, "store": 1},
     issue=4,
     sustained_issue=3,
@@ -15,6 +23,7 @@ GENERIC = Cpu(
     forwarding_cycles=8,
     jump_cycles=0.5,
     fetch_bytes=64,
+    short_loop=40,
     straight_operations=1300,
     line_bytes=64,
     l1=Cache(size=32 << 10, resident=32 << 10, bandwidth=64, ways=8),

@@ -5,8 +5,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 
+class Timing(NamedTuple):
+    """A timing says which unit an instruction occupies, and when its result is ready."""
+
+    unit: str  # one that is no key of Cpu.rates costs nothing
+    latency: int
+
+
 class Cache(NamedTuple):
-    """One level of the data cache."""
+    """This describes one level of the data cache."""
 
     size: int  # bytes
     resident: int  # bytes of the largest table that stays in it, beside other data
@@ -16,9 +23,10 @@ class Cache(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cpu:
-    """The costs of one CPU. Times are in cycles."""
+    """This table holds the costs of one CPU. Times are in cycles."""
 
     name: str
+    timings: Mapping[str, Timing]  # by Instruction.timing
     rates: Mapping[str, float]  # instructions a cycle for each unit
     issue: int  # instructions a cycle for all units together
     sustained_issue: int  # the same for typical long code, as a rough price that builds nothing
@@ -31,6 +39,7 @@ class Cpu:
     forwarding_cycles: int  # from a store to a load of the same bytes, as between two calls
     jump_cycles: float  # a test and a predicted jump, as at the end of each trip of a loop
     fetch_bytes: int  # of code, fetched at once
+    short_loop: int  # instructions below which one more fetch a trip slows a loop
     straight_operations: int  # the most that one kernel may have without crowding the code cache
     line_bytes: int
     l1: Cache

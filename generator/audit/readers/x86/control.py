@@ -44,11 +44,11 @@ def _test_and_jump(lines: list[Line]) -> tuple[str, Predicate, str] | None:
 
 class _ControlReader:
     def __init__(self, lifter: Lifter, frame: StackFrame) -> None:
-        self.lifter, self.frame, self.machine = lifter, frame, frame.machine
+        self.lifter, self.frame, self.abi = lifter, frame, frame.abi
         self.instructions = InstructionReader(lifter, frame)
 
     def run(self, lines: list[Line]) -> Kernel:
-        for name, param in zip(self.machine.arguments, self.lifter.model.params, strict=False):
+        for name, param in zip(self.abi.arguments, self.lifter.model.params, strict=False):
             self.lifter.put(name, self.lifter.argument(param))
         ends = [line.mnemonic for line in (*lines[:1], *lines[-1:])]
         if ends not in (["endbr64", "ret"], ["endbr64", "jmp"]):
@@ -59,21 +59,21 @@ class _ControlReader:
         self.lifter.line = lines[-1].number
         if self.frame.size is not None or self.frame.pushed or self.instructions.upper_halves_used:
             raise self.lifter.unsafe("the stack or the vector registers are not put back")
-        for name in self.machine.callee_saved:
+        for name in self.abi.callee_saved:
             if self.lifter.state.get(name) != Preserved(name):
                 raise self.lifter.unsafe(f"{name} is not preserved")
         if lines[-1].mnemonic == "jmp":
             self.tail_call(", ".join(lines[-1].operands))
         if self.lifter.model.result is None:
             return self.lifter.finish()
-        return self.lifter.finish(self.lifter.read(self.machine.result, W64))
+        return self.lifter.finish(self.lifter.read(self.abi.result, W64))
 
     def tail_call(self, symbol: str) -> None:
-        args = [self.lifter.state.get(name) for name in self.machine.arguments]
+        args = [self.lifter.state.get(name) for name in self.abi.arguments]
         if any(isinstance(arg, Pointer) and arg.buffer.role == "scratch" for arg in args):
             raise self.lifter.unsafe("an argument points into the frame that was left")
         self.lifter.invoke(symbol, args)
-        self.lifter.put(self.machine.result, None)
+        self.lifter.put(self.abi.result, None)
 
     def block(self, lines: list[Line]) -> None:
         at = 0
@@ -102,11 +102,11 @@ class _ControlReader:
         if self.frame.size is None:
             raise self.lifter.unreadable("a call from outside a frame")
         extended = [line.text for line in lines[at + 1 : at + 2]] == ["cdqe"]
-        args = [self.lifter.state.get(name) for name in self.machine.arguments]
-        for name in (*self.machine.general, *self.machine.vector):
-            if name not in self.machine.callee_saved:
+        args = [self.lifter.state.get(name) for name in self.abi.arguments]
+        for name in (name for kind in self.frame.target.isa.registers for name in kind.allocatable):
+            if name not in self.abi.callee_saved:
                 self.lifter.put(name, None)
-        result = self.machine.result if extended else None
+        result = self.abi.result if extended else None
         self.lifter.invoke(", ".join(lines[at].operands), args, result)
         lose_flags(self.lifter)
         return at + (2 if extended else 1)

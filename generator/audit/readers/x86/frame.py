@@ -18,10 +18,11 @@ class StackFrame:
     """Follows the stack pointer, the slots and the scratch buffers."""
 
     def __init__(self, lifter: Lifter, listing: Listing, target: Target) -> None:
-        assert target.machine is not None
+        assert target.assembly is not None
         self.lifter, self.listing = lifter, listing
-        self.target, self.machine = target, target.machine
-        for name in self.machine.callee_saved:
+        self.target, self.assembly, self.abi = target, target.assembly, target.assembly.abi
+        self.vectors = target.register_class(target.widest).allocatable
+        for name in self.abi.callee_saved:
             lifter.put(name, Preserved(name))
         self.size: int | None = None  # None outside the frame
         self.alignment = 0
@@ -54,7 +55,7 @@ class StackFrame:
         if self.size is None and opening:
             self.size, self.alignment = 0, int(opening[1])
             return 3
-        if self.size is None and len(operands) == 1 and operands[0] in self.machine.callee_saved:
+        if self.size is None and len(operands) == 1 and operands[0] in self.abi.callee_saved:
             if mnemonic == "push":
                 self.pushed.append(self.lifter.state.get(operands[0]))
             else:
@@ -87,10 +88,10 @@ class StackFrame:
         source = body[0].operands[-1] if body[0].operands else ""
         zero = self.operand(source)
         step = zero.bits // 8
-        store = f"{self.machine.vector_move} [rsp + rcx - {step}], {source}"
+        store = f"{self.assembly.vector_move} [rsp + rcx - {step}], {source}"
         if (
             guarded
-            or zero.name not in self.machine.vector
+            or zero.name not in self.vectors
             or [line.text for line in body] != [store, f"sub ecx, {step}"]
             or size % step
             or not 0 < size <= (self.size or 0)
@@ -107,7 +108,7 @@ class StackFrame:
         found = operand(text)
         if found is None or (
             found.bits > W64.bits
-            and (found.bits > self.target.widest.bits or found.name not in self.machine.vector)
+            and (found.bits > self.target.widest.bits or found.name not in self.vectors)
         ):
             raise self.lifter.unreadable(f"the operand {text}")
         return found

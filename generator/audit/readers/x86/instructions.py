@@ -6,13 +6,13 @@ from functools import cache
 
 from ....ir import INDEX, V128, W64, Node, Pointer, Type, Value, word_type
 from ....ir.operations import CHAINED
-from ....targets import Form, Target
+from ....targets import Instruction, Target
 from ..lifting import Lifter
 from ..retired import readable_instructions
 from .frame import StackFrame
 from .listing import AssemblyOperand, split_prefix
 
-_Candidate = tuple[Node, Type | None, Form, list[str]]
+_Candidate = tuple[Node, Type | None, Instruction, list[str]]
 _ROLE = re.compile(r"(?:byte |word |64 - )?\{(\w)(?::(\d+))?\}")
 _MOVES = ("mov", "movdqa", "vmovdqa")
 
@@ -41,7 +41,7 @@ class InstructionReader:
     def read(self, mnemonic: str, texts: list[str]) -> None:
         if mnemonic == "vzeroupper":
             self.upper_halves_used = False
-            for name in self.frame.machine.vector:
+            for name in self.frame.vectors:
                 self.lifter.state.pop(name, None)
         elif mnemonic != "nop":
             bare = [split_prefix(text)[1] for text in texts]
@@ -142,7 +142,7 @@ class InstructionReader:
         self,
         node: Node,
         first: Type,
-        form: Form,
+        form: Instruction,
         roles: list[str],
         given: list[tuple[str, AssemblyOperand]],
     ) -> dict[str, AssemblyOperand] | None:

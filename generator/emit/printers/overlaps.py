@@ -6,11 +6,11 @@ GCC's predictive commoning takes such stores for equal or disjoint, and gives wr
 
 from math import gcd
 
-from ..ir import INDEX, Call, Kernel, Loop, Node
+from ...ir import INDEX, Call, Kernel, Loop, Node
 
 
 def stores_may_straddle(kernel: Kernel) -> bool:
-    """False if every store moves from trip to trip by a multiple of its size."""
+    """Tells whether some store may move from trip to trip by other than a multiple of its size."""
     constants = kernel.constants()
     moves: dict[int | None, int] = {}  # a divisor of each index's change; 0 if it has none
     for s in kernel.statements:

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from ..passes.allocate.code import Compute, Instruction, Invoke, LoopEnd, LoopStart, Move
+from ...passes.allocate.code import Action, Compute, Invoke, LoopEnd, LoopStart, Move
+from ...targets import Cpu
 
 _WHOLE = r"r[a-d]x|r[sd]i|r\d+"
 _COPY = re.compile(f"mov ({_WHOLE}), ({_WHOLE})")
 _UPDATE = re.compile(rf"(add|imul) ({_WHOLE}), ({_WHOLE}|-?\d+)")
 _CARRY_READERS = ("adc", "adox", "sbb", "cmovc")
-_LINE = 64  # bytes of code that the CPU fetches at once
-_SHORT = 40  # instructions
 
 
 def fused(lines: Iterable[str]) -> list[str]:
@@ -36,18 +35,18 @@ def fused(lines: Iterable[str]) -> list[str]:
     return kept
 
 
-def short_loops(code: Sequence[Instruction]) -> dict[int, int]:
-    """By counter, the alignment of the innermost loops that one more fetch a trip would slow."""
-    found, length = {}, _SHORT
-    for instruction in code:
-        if isinstance(instruction, LoopEnd) and instruction.start.loop.is_branch:
+def short_loops(code: Sequence[Action], cpu: Cpu) -> set[int]:
+    """Returns the counters of the innermost loops that one more fetch a trip would slow."""
+    found, length = set(), cpu.short_loop
+    for action in code:
+        if isinstance(action, LoopEnd) and action.start.loop.is_branch:
             continue
-        if isinstance(instruction, LoopStart):
-            length = length + 1 if instruction.loop.is_branch else 0
-        elif isinstance(instruction, Move | Compute):
+        if isinstance(action, LoopStart):
+            length = length + 1 if action.loop.is_branch else 0
+        elif isinstance(action, Move | Compute):
             length += 1
-        elif isinstance(instruction, LoopEnd | Invoke):
-            if isinstance(instruction, LoopEnd) and length < _SHORT:
-                found[instruction.start.loop.counter] = _LINE
-            length = _SHORT
+        elif isinstance(action, LoopEnd | Invoke):
+            if isinstance(action, LoopEnd) and length < cpu.short_loop:
+                found.add(action.start.loop.counter)
+            length = cpu.short_loop
     return found

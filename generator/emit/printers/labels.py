@@ -5,7 +5,7 @@ from collections import Counter
 from zlib import crc32
 
 
-class Names:
+class Labels:
     def __init__(self) -> None:
         self._numbers: set[int] = set()
         self._loops: Counter[str] = Counter()
@@ -19,9 +19,7 @@ class Names:
         return number
 
     def loop(self, step: str) -> str:
-        """Returns the end of a label: the loop's number within its step, and the step's first
-        words.
-        """
+        """Returns a label's end: the loop's number within its step, and the step's first words."""
         words = "".join(f"_{word}" for word in re.findall(r"[a-z0-9]+", step.lower())[:4])
         self._loops[words] += 1
         return f"{self._loops[words] - 1}{words}"
