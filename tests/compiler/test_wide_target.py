@@ -26,20 +26,13 @@ FAILING = [
     "amns",
     "binary",
     "binary_dense",
-    "cstar",
     "folded",
-    "gemss",
-    "gui",
     "matrix",
     "montgomery",
-    "multi_hfe",
     "odd",
     "odd_roots",
     "prime_roots",
-    "rainbow",
     "roots",
-    "three_cycle",
-    "tts",
 ]
 # A transform needs two words of points, so the samples' GF(2^9) is too small for the widest.
 LARGER = {"larger_fft": SAMPLES["fft"].replace("degree = 9", "degree = 10")}

@@ -6,8 +6,8 @@ import pytest
 from fieldsmith.algebra.integers import ceil_div, round_up
 from fieldsmith.families.hfe.kernels.evaluation import evaluate_kernel
 from fieldsmith.families.hfe.kernels.shape import HfeShape
-from fieldsmith.ir import V128, V256, W64
 from fieldsmith.ir.interpreter import run
+from fieldsmith.targets import TARGETS
 
 
 def leftover_strings(shape, key):
@@ -21,11 +21,12 @@ def leftover_strings(shape, key):
     return strings
 
 
-@pytest.mark.parametrize("word", [W64, V128, V256], ids=lambda word: word.name)
-def test_every_number_of_leftover_equations_and_of_spare_bits(word):
+@pytest.mark.parametrize("name", ["portable", "sse2", "avx2"])
+def test_every_number_of_leftover_equations_and_of_spare_bits(name):
+    word = TARGETS[name].widest
     rng = random.Random(word.bits)
     for i, w in enumerate([*range(16, 32), 57, 58, 64, 65, 122]):
-        shape = HfeShape(16, 5, 8 - (i + word.bits // 64) % 8, w - 16, word)
+        shape = HfeShape(16, 5, 8 - (i + word.bits // 64) % 8, w - 16, TARGETS[name])
         key, size = rng.randbytes(shape.public_key_bytes), shape.coefficient_bytes
         kernel, strings = evaluate_kernel(shape), leftover_strings(shape, key)
         for x in (rng.getrandbits(w), (1 << w) - 1)[: 1 + (w < 32)]:

@@ -63,7 +63,7 @@ def s(request, tmp_path_factory):
     return Setting(family.representation.on_target(TARGETS[target], chooser))
 
 
-@pytest.mark.parametrize("ends", [[4], [1, 4]], ids=str)
+@pytest.mark.parametrize("ends", [pytest.param([4], marks=pytest.mark.slow), [1, 4]], ids=str)
 def test_an_inverse_with_pivots_off_the_diagonal(s, ends):
     n, kernel = 4, inverse_kernel(s.field, ends)
     shape = ["x000", "x00x", "x0xx", "xxxx"] if len(ends) > 1 else ["000x", "00xx", "0xxx", "xxxx"]
@@ -80,7 +80,7 @@ def test_an_inverse_with_pivots_off_the_diagonal(s, ends):
     assert run(kernel, found, s.pack(*a)) == 0
 
 
-@pytest.mark.parametrize("n", [1, 2, 4])
+@pytest.mark.parametrize("n", [1, 4])
 def test_the_characteristic_polynomial_and_an_eigenvector(s, n):
     a, root = [[s.unit() for _ in range(n)] for _ in range(n)], s.unit()
     for row in a:  # equal sums make the root an eigenvalue

@@ -12,6 +12,7 @@ from fieldsmith.ir import Builder
 from fieldsmith.ir.interpreter import run
 from fieldsmith.targets import TARGETS
 
+from support.conformance import check_formulas
 from support.small_fields import SmallField
 
 pytestmark = [
@@ -56,20 +57,18 @@ def test_digit_by_digit(setting, q):
     a = [*range(min(q, 256)), q - 1]
     b = [rng.randrange(q) for _ in a]
 
-    def result(operation, *operands):
-        k, r = Builder("k", "an operation in place"), bytearray(f.store(operands[0]))
+    for name, rule in ("add", f.add), ("mul", f.mul), ("sub", f.add):
+        k, r = Builder("k", "an operation in place"), bytearray(f.store(a))
         out = k.inout("r", len(r))
-        others = [k.input("b", len(r)) for _ in operands[1:]]
-        digitwise(d, len(a), getattr(d, operation), out, out, *others)
-        run(k.finish(), r, *map(f.store, operands[1:]))
-        return f.load(r)
+        digitwise(d, len(a), name, out, out, k.input("b", len(r)))
+        run(k.finish(), r, f.store(b))
+        operand, result = (f.load(r), a) if name == "sub" else (a, f.load(r))
+        assert list(map(rule, operand, b)) == result
 
-    assert result("add", a, b) == list(map(f.add, a, b))
-    assert result("mul", a, b) == list(map(f.mul, a, b))
-    assert list(map(f.add, result("sub", a, b), b)) == a
-    inverses = result("invert", a)
-    assert inverses[0] == 0
-    assert set(map(f.mul, a[1:], inverses[1:])) == {1}
+
+def test_the_field_protocol(setting):
+    f, d, _ = setting
+    check_formulas(d, f.store, f.load)
 
 
 def test_packing_and_sampling(setting, q):

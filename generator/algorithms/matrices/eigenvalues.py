@@ -35,7 +35,7 @@ def characteristic_polynomial(field: Field, n: int) -> Kernel:
         low = n - 1 - order
         copy_elements(field, work["previous"], polynomial + (low + 1) * size, order + 1)
         for row in k.loop(order + 1):
-            f.copy(work["columns", 0, row], a + (row * n + order) * size)
+            field.in_memory.copy(work["columns", 0, row], a + (row * n + order) * size)
         for t in k.loop(order + 1):
             with k.step("subtract a multiple of a quotient"):
                 k.call(operations.neg, work["factor"], work["columns", t & 1, order])

@@ -1,16 +1,20 @@
 """These kernels multiply matrices of digits as sums of rows, and work digit by digit."""
 
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 from ...fields.digits import DigitField, Piece
 from ...ir import Builder, Index, Kernel, Pointer, Value
 
-SUMS = 10  # partial sums that stay in registers
+_SPARE_REGISTERS = 6  # for the factors, a row and constants; the others hold partial sums
 _FACTOR_BYTES = 16384  # the most stack for factors that several tiles share
 
 
 def tile_words(field: DigitField) -> int:
-    return max(1, (SUMS if field.word.is_vector else 8) // field.parts)
+    """Returns how many words of a sum of rows stay in registers. Scalars leave half to pointers."""
+    registers = field.target.registers(field.kind)
+    sums = registers - _SPARE_REGISTERS if field.kind.is_vector else registers // 2
+    return max(1, sums // field.parts)
 
 
 def collected(field: DigitField, sums: Sequence[Value]) -> list[Value]:
@@ -31,7 +35,7 @@ def _sum_of_rows(
     def terms(group: Index, rows: int = step) -> list[Value]:
         known, start = factors(group, rows), matrix + group * (step * stride)
         words = (
-            [(start + at + i * stride).load(field.word, size) for i in range(rows)]
+            [(start + at + i * stride).load(field.kind, size) for i in range(rows)]
             for at, size in tile
         )
         return [term for column in words for term in field.terms(known, column)]
@@ -39,7 +43,7 @@ def _sum_of_rows(
     if count % step:
         first = terms(k.index(count // step), count % step)
     else:
-        first = [k.const(field.word, 0)] * (len(tile) * field.parts)
+        first = [k.const(field.kind, 0)] * (len(tile) * field.parts)
     return collected(field, field.accumulate(k, count // step, terms, first, step))
 
 
@@ -53,13 +57,13 @@ def _shared_factors(
         return field.factors(vector + group * (step * field.size), rows)
 
     each = len(field.factors(Builder("", "").input("digit", None), 1))
-    size = each * field.word.size
+    size = each * field.kind.size
     if tiles < 2 or step > 1 or count * size > _FACTOR_BYTES:
         return direct
     kept = k.scratch("factors", count * size)
     for i in k.loop(count):
         (kept + i * size).store_words(direct(i, 1))
-    return lambda group, rows: (kept + group * size).load_words(field.word, each)
+    return lambda group, rows: (kept + group * size).load_words(field.kind, each)
 
 
 def product_kernel(
@@ -79,15 +83,15 @@ def product_kernel(
     most = tile_words(field)
     for row in k.loop(rows):
         with k.step("factors"):
-            tiles = stride // (most * field.word.size)
+            tiles = stride // (most * field.kind.size)
             factors = _shared_factors(k, field, a + row * (inner * field.size), inner, tiles)
         with k.step("sums of rows"):
             out = r + row * stride
             for tile in field.tiles(k, stride, most):
                 words = _sum_of_rows(k, field, factors, b, (inner, stride), tile)
                 if add:
-                    old = [(out + at).load(field.word, size) for at, size in tile]
-                    words = list(map(field.add, words, old))
+                    old = [(out + at).load(field.kind, size) for at, size in tile]
+                    words = field.add(words, old)
                 store_tile(out, tile, words)
     return k.finish()
 
@@ -97,10 +101,18 @@ def store_tile(out: Pointer, tile: Sequence[Piece], words: Sequence[Value]) -> N
         (out + at).store(word, size)
 
 
-def digitwise(
+def map_words(
     field: DigitField, count: int, operation: Callable[..., Value], out: Pointer, *operands: Pointer
 ) -> None:
-    """Applies an operation on words to `count` digits. `out` may be an operand."""
+    """Applies a function of words to `count` digits. `out` may be an operand."""
     for tile in field.tiles(out.offset.builder, count * field.size, 1):
-        loaded = [[(x + at).load(field.word, size) for x in operands] for at, size in tile]
+        loaded = [[(x + at).load(field.kind, size) for x in operands] for at, size in tile]
         store_tile(out, tile, [operation(*words) for words in loaded])
+
+
+def digitwise(
+    field: DigitField, count: int, name: Literal["add", "sub", "mul"], *places: Pointer
+) -> None:
+    """Computes r = a + b, a - b or a b on `count` digits, for places (r, a, b) that may be one."""
+    field = field.for_rows(count * field.size)
+    map_words(field, count, lambda a, b: getattr(field, name)([a], [b])[0], *places)

@@ -16,28 +16,28 @@ def matrix_vector_kernel(name: str, field: OddDigitField, rows: int, columns: in
     )
     out = k.output("r", rows * field.size)
     a, x = k.input("a", rows * stride), k.input("x", stride, alias=out)
-    r, step, lanes = field.residues, field.word.size, field.word.bits // field.lane
+    r, step, lanes = field.residues, field.kind.size, field.kind.bits // field.lane
     whole, rest = divmod(stride, step)
     # The last word of a long row overlaps the one before, where its factors are zero.
     last, size = max(stride - step, 0), min(stride, step)
     factors = k.scratch("factors", (whole + 1) * step)
     for at in k.loop(whole * step, stride=step):
-        (factors + at).store((x + at).load(field.word))
+        (factors + at).store((x + at).load(field.kind))
     if rest:
-        fresh = field.word.ones << (8 * (size - rest))
-        (factors + whole * step).store((x + last).load(field.word, size) & fresh)
+        fresh = field.kind.ones << (8 * (size - rest))
+        (factors + whole * step).store((x + last).load(field.kind, size) & fresh)
     for i in k.loop(rows):
 
         def terms(j: Index, row: Pointer = a + i * stride) -> list[Value]:
             return [
-                r.madd((row + j * step).load(field.word), (factors + j * step).load(field.word))
+                r.madd((row + j * step).load(field.kind), (factors + j * step).load(field.kind))
             ]
 
         with k.step("products"):
-            total = k.const(field.word, 0)
+            total = k.const(field.kind, 0)
             if rest:
-                tail = (a + i * stride + last).load(field.word, size)
-                total = r.madd(tail, (factors + whole * step).load(field.word))
+                tail = (a + i * stride + last).load(field.kind, size)
+                total = r.madd(tail, (factors + whole * step).load(field.kind))
             (total,) = field.accumulate(k, whole, terms, [total], 2)
         with k.step("the sum of the lanes"):
             total = r.at_most(total, max(r.full.high // lanes, field.q - 1))

@@ -11,8 +11,6 @@ from ...algebra.integers import ceil_div, round_up
 from ...fields.digits import DigitField
 from ...ir import V128, W64, Builder, Carried, Index, Kernel, Pointer, Value
 
-_TILE = 4  # words of the pivot row that stay in registers
-
 
 @dataclass(frozen=True)
 class DigitSolver:
@@ -35,20 +33,26 @@ class DigitSolver:
         return (self.n + self.columns) * self._lane
 
     @property
+    def _tile(self) -> int:
+        """Returns how many words of the pivot row stay in registers: a power of two."""
+        registers = self.field.target.registers(self._rows_field.kind)
+        return 1 << ((registers // 4).bit_length() - 1)
+
+    @property
     def _words(self) -> int:
-        words = ceil_div(self._used, self._rows_field.word.size)
-        return words if words <= _TILE + 2 else round_up(words, _TILE)
+        words = ceil_div(self._used, self._rows_field.kind.size)
+        return words if words <= self._tile + 2 else round_up(words, self._tile)
 
     @property
     def _stride(self) -> int:
         """A row starts with its padding, so that its first word is finished early. Its factor
         follows it.
         """
-        return (self._words + 1) * self._rows_field.word.size
+        return (self._words + 1) * self._rows_field.kind.size
 
     @property
     def _padding(self) -> int:
-        return self._words * self._rows_field.word.size - self._used
+        return self._words * self._rows_field.kind.size - self._used
 
     @property
     def _bound(self) -> int | None:
@@ -78,23 +82,23 @@ class DigitSolver:
         with k.step("a digit in each lane"):
             for i in k.loop(n):
                 row = work + i * self._stride
-                k.clear(row, round_up(self._padding, field.word.size), field.word)
+                k.clear(row, round_up(self._padding, field.kind.size), field.kind)
                 self._widen(row + self._padding, a + i * (n * field.size), n)
                 right = row + self._padding + n * self._lane
                 self._widen(right, b + i * (self.columns * field.size), self.columns)
-        singular = Carried([k.const(field.word, 0)])
+        singular = Carried([k.const(field.kind, 0)])
         for column, live in self._pivots(k, singular):
             singular.values = [singular.values[0] | self._eliminate(k, work, column, live)]
         with k.step("the solution"):
             for i in k.loop(n):
                 right = work + i * self._stride + self._padding + n * self._lane
                 self._narrow(x + i * (self.columns * field.size), right)
-        mask = singular.values[0].resize(V128 if field.word.is_vector else W64)
+        mask = singular.values[0].resize(V128 if field.kind.is_vector else W64)
         return k.finish(~mask.resize(W64) & 1)
 
     def _spans(self, k: Builder, count: int) -> Iterator[tuple[Index, int]]:
         """Yields runs of digits that fill at most 128 bits of lanes. The last may overlap."""
-        run = min(self._rows_field.word.size, V128.size) // self._lane
+        run = min(self._rows_field.kind.size, V128.size) // self._lane
         if count <= 4 * run:
             yield from ((k.index(at), run) for at in range(0, count - run + 1, run))
         else:
@@ -103,7 +107,7 @@ class DigitSolver:
             yield k.index(max(count - run, 0)), min(count, run)
 
     def _widen(self, out: Pointer, digits: Pointer, count: int) -> None:
-        size, word = self._rows_field.size, V128 if self._rows_field.word.is_vector else W64
+        size, word = self._rows_field.size, V128 if self._rows_field.kind.is_vector else W64
         for at, run in self._spans(out.offset.builder, count):
             lanes = (digits + at * size).load(word if run > 1 else W64, run * size)
             if self._lane > size and run > 1:
@@ -116,20 +120,20 @@ class DigitSolver:
         field = self._rows_field.for_rows(V128.size)
         for at, run in self._spans(out.offset.builder, self.columns):
             # A short run is read with the factor after it, which is within the bound too.
-            digits = field.reduced((lanes + at * self._lane).load(field.word), self._bound)
+            digits = field.reduced((lanes + at * self._lane).load(field.kind), self._bound)
             if self._lane > field.size and run > 1:
                 digits = digits.pack(digits, field.lane)
             (out + at * field.size).store(digits, run * field.size)
 
     def _pivots(self, k: Builder, carried: Carried) -> Iterator[tuple[Index, int | None]]:
         """Yields each column, and for short rows the number of words that it still changes."""
-        if self._words > _TILE + 2:
+        if self._words > self._tile + 2:
             yield from ((column, None) for column in k.loop(self.n, carried))
             return
         start = 0
         for word in range(self._words):
             stop = min(
-                ((word + 1) * self._rows_field.word.size - self._padding) // self._lane, self.n
+                ((word + 1) * self._rows_field.kind.size - self._padding) // self._lane, self.n
             )
             for i in k.loop(stop - start, carried):
                 yield i + start, self._words - word
@@ -137,7 +141,7 @@ class DigitSolver:
 
     def _rows(self, k: Builder, words: int) -> Iterator[Index]:
         """Yields the offset of each row. Where a row is little work, one trip takes several."""
-        run = max(1, _TILE // words) if self._bound else 1
+        run = max(1, self._tile // words) if self._bound else 1
         for start in k.loop(self.n // run * run * self._stride, stride=run * self._stride):
             yield from (start + i * self._stride for i in range(run))
         yield from (k.index(i * self._stride) for i in range(self.n // run * run, self.n))
@@ -145,23 +149,23 @@ class DigitSolver:
     def _eliminate(self, k: Builder, work: Pointer, column: Index, live: int | None) -> Value:
         """Clears a column but for a 1 on the diagonal. Gives a mask: whether it had no pivot."""
         field, stride, bound = self._rows_field, self._stride, self._bound
-        size, end = field.word.size, self._words * field.word.size
+        size, end = field.kind.size, self._words * field.kind.size
         own, entry = work + column * stride, column * self._lane + self._padding
-        later, zero = (self.n - 1 - column) * stride, k.const(field.word, 0)
+        later, zero = (self.n - 1 - column) * stride, k.const(field.kind, 0)
 
         def keep_if_pivot(factor: Value, row: list[Value], kept: Carried) -> None:
-            useless = field.is_zero(factor)
+            useless = field.scalar_is_zero(factor)
             kept.values = list(map(useless.select, kept.values, row))
 
         def subtract(at: Index | int, spare: list[Value]) -> None:
             """Makes these words of the pivot row, and takes their multiples from the others."""
-            pairs = zip((own + at).load_words(field.word, len(spare)), spare, strict=True)
+            pairs = zip((own + at).load_words(field.kind, len(spare)), spare, strict=True)
             pivot = [
                 field.pivot_row(word, other & missing, inverse, bound) for word, other in pairs
             ]
             for i in self._rows(k, len(spare)):
-                row, factor = work + at + i, (work + i + end).load(field.word)
-                words = zip(row.load_words(field.word, len(spare)), pivot, strict=True)
+                row, factor = work + at + i, (work + i + end).load(field.kind)
+                words = zip(row.load_words(field.kind, len(spare)), pivot, strict=True)
                 row.store_words([field.update(word, factor, known, bound) for word, known in words])
             (own + at).store_words([known[0] for known in pivot])
 
@@ -172,10 +176,10 @@ class DigitSolver:
             for i in k.loop(later, found, stride):
                 row = own + stride + i
                 factor = field.scalar(row + entry, bound)
-                words = (row + first).load_words(field.word, live or 0)
+                words = (row + first).load_words(field.kind, live or 0)
                 keep_if_pivot(factor, [factor, *words], found)
                 (row + end).store(factor)
-            missing = field.is_zero(diagonal)
+            missing = field.scalar_is_zero(diagonal)
             diagonal |= found.values[0] & missing
             inverse = field.scalar_inverse(diagonal)
             for i in k.loop(column * stride, stride=stride):
@@ -184,12 +188,12 @@ class DigitSolver:
             if live:
                 subtract(first, found.values[1:])
             else:
-                start = entry & -(_TILE * size)
-                for at in k.loop(end - start, stride=_TILE * size):
-                    spare = Carried([zero] * _TILE)
+                start = entry & -(self._tile * size)
+                for at in k.loop(end - start, stride=self._tile * size):
+                    spare = Carried([zero] * self._tile)
                     for i in k.loop(later, spare, stride):
                         row = own + stride + i
-                        words = (row + start + at).load_words(field.word, _TILE)
-                        keep_if_pivot((row + end).load(field.word), words, spare)
+                        words = (row + start + at).load_words(field.kind, self._tile)
+                        keep_if_pivot((row + end).load(field.kind), words, spare)
                     subtract(start + at, spare.values)
-        return field.is_zero(diagonal)
+        return field.scalar_is_zero(diagonal)

@@ -6,7 +6,7 @@ from ...ir import Index, Kernel, Pointer
 
 def copy_elements(field: Field, to: Pointer, source: Pointer, count: Index | int) -> None:
     for at in to.offset.builder.loop(count * field.size, stride=field.size):
-        field.single.copy(to + at, source + at)
+        field.in_memory.copy(to + at, source + at)
 
 
 def add_multiple(field: Field) -> Kernel:

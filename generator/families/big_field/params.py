@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...algebra.digit_format import BINARY_ORDERS
+from ...fields.tuning import binary_tuning_keys, small_prime_tuning_keys
 from ...spec.model import Params, TuningKeys
 from ...spec.table import Table
-from ..field.params import binary_tuning_keys, small_prime_tuning_keys
 from ..multivariate.params import MAX_VARIABLES, MIN_SIGNATURES, read_q
 
 MAX_BINARY_BITS = 1024  # the tables that change the basis grow with its square

@@ -99,6 +99,3 @@ class MatrixFeature(Feature):
             driver_stack=512 + (work if on_stack else 0),
             runtime=[] if on_stack else ["work"],
         )
-
-
-Matrix = MatrixFeature

@@ -5,9 +5,9 @@ from ...algebra.tower import tower_of
 from ...choice import Chooser
 from ...fields import Field, Form
 from ...fields.binary import PackedField
+from ...fields.pricing import price
 from ...fields.tower import TowerField
-from ...ir import V128, Builder
-from ...passes.cost import estimate
+from ...ir import V128, Pointer
 from ...targets import Target
 
 _MOST_TOWER_DEGREE = 512  # a product is straight-line code
@@ -19,22 +19,20 @@ def may_have_tower(field: BinaryField) -> bool:
 
 def _term_cycles(field: Field) -> float:
     """Prices adding a product of prepared factors to a sum, which is most of root finding."""
-    k, f = Builder("trial", "one term of a sum, for its price"), field.lanes
-    total, a, b = k.inout("total", None), k.input("a", None), k.input("b", None)
-    term = f.multiply(f.restore(a, Form.PREPARED), f.restore(b, Form.PREPARED))
-    f.save(total, f.accumulate(f.restore(total, Form.WIDE), term))
-    return estimate(k.finish(), field.target).throughput / f.width
+    f = field.lanes
+
+    def add_term(total: Pointer, a: Pointer, b: Pointer) -> None:
+        term = f.multiply(f.restore(a, Form.PREPARED), f.restore(b, Form.PREPARED))
+        f.save(total, f.accumulate(f.restore(total, Form.WIDE), term))
+
+    return price(field.target, add_term).throughput / f.width
 
 
 def choose_field(field: BinaryField, target: Target, chooser: Chooser) -> Field:
     fields: dict[str, Field] = {"packed": PackedField(field, target, chooser)}
     wanted = not target.has("clmul", V128) or chooser.forced("representation") == "tower"
-    if (
-        wanted
-        and target.has("lookup", V128)
-        and may_have_tower(field)
-        and (tower := tower_of(field))
-    ):
+    possible = target.has("lookup", V128) and may_have_tower(field)
+    if wanted and possible and (tower := tower_of(field)):
         fields["tower"] = TowerField(tower, target)
     costs = {name: _term_cycles(each) for name, each in fields.items()}
     return fields[chooser.choose("representation", costs)]

@@ -7,11 +7,10 @@ from ...algebra.integers import ceil_div
 from ...algorithms.keccak import keccak_kernel
 from ...choice import Chooser
 from ...family import Family, Variant
-from ...fields import Operations
 from ...interface import Function
 from ...ir import W64
 from ...spec.table import Table
-from ...targets import Capability, Target
+from ...targets import PORTABLE, Capability, Target
 from . import keypair, margins, signing, verification
 from .arithmetic import choose_field, may_have_tower
 from .kernels.central import Central
@@ -43,9 +42,9 @@ class Gemss(Family[GemssParams]):
     def security(self) -> str:
         return "broken (Tao, Petzoldt and Ding, 2021): for research only (as of 2026-12)"
 
-    def _shape(self, target: Target | None = None) -> HfeShape:
+    def _shape(self, target: Target = PORTABLE) -> HfeShape:
         p = self.params
-        return HfeShape(p.n, p.degree, p.minus, p.vinegar, target.widest if target else W64)
+        return HfeShape(p.n, p.degree, p.minus, p.vinegar, target)
 
     def sizes(self) -> dict[str, int]:
         shape = self._shape()
@@ -79,7 +78,7 @@ class Gemss(Family[GemssParams]):
     def variant(self, target: Target, chooser: Chooser) -> Variant:
         p, shape = self.params, self._shape(target)
         field = choose_field(p.field, target, chooser)
-        central, operations = Central(shape, field), Operations(field)
+        central, operations = Central(shape, field), field.operations
         common = Variant(
             [keccak_kernel(W64)],
             context={"shape": shape, "element": field.size},

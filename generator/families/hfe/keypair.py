@@ -35,8 +35,8 @@ def _price(c: PublicCoefficients) -> float:
     if c.direct:
         products += s.powers * (s.powers + 1) / 2 + s.powers * s.vinegar
     setup = products * _cycles(c.operations.mul_wide, c.central)
-    column = _cycles(c.one_column, c.central)
-    return s.variables * setup + s.monomials / width * column + _cycles(c.arrange, c.central)
+    rows = s.monomials / width * c.column_cycles
+    return s.variables * setup + rows + _cycles(c.arrange, c.central)
 
 
 def variant(p: GemssParams, central: Central, operations: Operations, chooser: Chooser) -> Variant:
@@ -57,10 +57,5 @@ def variant(p: GemssParams, central: Central, operations: Operations, chooser: C
         *([chosen.tabulate] if chosen.tabulate else []),
         *([output_map.split_leftover_kernel(s)] if s.leftover else []),
     ]
-    context = {
-        "c": c,
-        "map": chosen,
-        "row": round_up(s.variables, chosen.batch),
-        "round_up": round_up,
-    }
+    context = {"c": c, "map": chosen, "row": round_up(s.variables, chosen.batch)}
     return Variant(kernels, ["hfe/keypair.c.j2"], {"keygen": context}, _DRIVER_STACK)

@@ -4,7 +4,10 @@ A digit takes `DigitFormat.size` bytes. `field` has the arithmetic on the digits
 `odd` and `binary` implement. `packing` and `radix` convert digits to bytes and back.
 """
 
-from ...algebra.digit_format import DigitFormat
+from ...algebra.binary_field import BinaryField
+from ...algebra.digit_format import BINARY_ORDERS
+from ...algebra.moduli import default_modulus
+from ...algebra.odd_field import OddField
 from ...targets import Target
 from .binary import BinaryDigitField
 from .field import DigitField, Piece
@@ -14,5 +17,7 @@ __all__ = ["DigitField", "OddDigitField", "Piece", "digit_field"]
 
 
 def digit_field(q: int, target: Target) -> DigitField:
-    fmt = DigitFormat(q)
-    return (BinaryDigitField if fmt.binary else OddDigitField)(fmt, target, target.widest)
+    if q in BINARY_ORDERS:
+        algebra = BinaryField(default_modulus(q.bit_length() - 1))
+        return BinaryDigitField(algebra, target, target.widest)
+    return OddDigitField(OddField(q, (0, 1)), target, target.widest)

@@ -8,22 +8,19 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ...algebra.binary_field import BinaryField
-from ...algebra.chains import power
-from ...algebra.moduli import default_modulus
 from ...ir import Builder, Carried, Pointer, Value
+from ..protocol import Reduced
 from .field import DigitField, Terms
 
 _NO_LOG = 0xE0  # stays above 127, where a lookup gives 0, in any sum of two logarithms
 
 
 class BinaryDigitField(DigitField):
+    algebra: BinaryField
+
     @property
     def bits(self) -> int:
-        return self.q.bit_length() - 1
-
-    @cached_property
-    def algebra(self) -> BinaryField:
-        return BinaryField(default_modulus(self.bits))
+        return self.algebra.degree
 
     @property
     def lane(self) -> int:
@@ -42,28 +39,28 @@ class BinaryDigitField(DigitField):
         return powers
 
     def _logs(self, k: Builder) -> Value:
-        return self.constant(k, [_NO_LOG, *map(self._powers.index, range(1, 16))], 8)
+        return self.repeated(k, [_NO_LOG, *map(self._powers.index, range(1, 16))], 8)
 
     def _exp_of_sum(self, a: Value, b: Value) -> Value:
         total = a.add(b, 8)
-        return self.constant(a.builder, self._powers, 8).lookup(total.umin(total.sub(15, 8), 8))
+        return self.repeated(a.builder, self._powers, 8).lookup(total.umin(total.sub(15, 8), 8))
 
     def _bit_mask(self, a: Value, bit: int) -> Value:
         """Returns a mask of the bytes that have this bit set."""
-        if self.word.is_vector:
-            return (a & self.word.repeat(1 << bit, 8)).eq(1 << bit, 8)
-        ones = (a >> bit) & self.word.repeat(1, 8)
+        if self.kind.is_vector:
+            return (a & self.kind.repeat(1 << bit, 8)).eq(1 << bit, 8)
+        ones = (a >> bit) & self.kind.repeat(1, 8)
         return (ones << 8) - ones
 
     def _scalar_masks(self, a: Value) -> list[Value]:
-        if self.word.is_vector:
+        if self.kind.is_vector:
             return [self._bit_mask(a, bit) for bit in range(self.bits)]
         return [(a << (63 - bit)).sar(63) for bit in range(self.bits)]
 
     def times_x(self, a: Value) -> Value:
         top, low = self.bits - 1, self.algebra.mul(self.q // 2, 2)
-        shifted = (a & self.word.repeat((1 << top) - 1, 8)) << 1
-        return shifted ^ (self._bit_mask(a, top) & self.word.repeat(low, 8))
+        shifted = (a & self.kind.repeat((1 << top) - 1, 8)) << 1
+        return shifted ^ (self._bit_mask(a, top) & self.kind.repeat(low, 8))
 
     def horner(self, planes: Sequence[Value]) -> Value:
         """Returns the sum of planes[i] x^i."""
@@ -73,15 +70,18 @@ class BinaryDigitField(DigitField):
         return total
 
     def nibbles(self, a: Value) -> list[Value]:
-        low = self.word.repeat(15, 8)
+        low = self.kind.repeat(15, 8)
         return [a & low, (a >> 4) & low]
 
-    def add(self, a: Value, b: Value) -> Value:
-        return a ^ b
+    def add(self, a: Reduced, b: Reduced) -> Reduced:
+        return [x ^ y for x, y in zip(a, b, strict=True)]
 
     sub = add
 
-    def mul(self, a: Value, b: Value) -> Value:
+    def mul(self, a: Reduced, b: Reduced) -> Reduced:
+        return list(map(self._product, a, b))
+
+    def _product(self, a: Value, b: Value) -> Value:
         if self._has_logs:
             logs = self._logs(a.builder)
             return self._exp_of_sum(logs.lookup(a), logs.lookup(b))
@@ -89,9 +89,6 @@ class BinaryDigitField(DigitField):
 
     def scale(self, a: Value, at: Pointer) -> Value:
         return self.collect(self.terms(self.factors(at, 1), [a]))
-
-    def invert(self, a: Value) -> Value:
-        return self.look_up_inverses(a) if self.has_lookup else power(a, self.q - 2, self.mul)
 
     @property
     def parts(self) -> int:
@@ -106,7 +103,7 @@ class BinaryDigitField(DigitField):
             return masks
         return [
             k.xor_all(
-                mask & self.constant(k, [self.algebra.mul(1 << bit, i << at) for i in range(16)], 8)
+                mask & self.repeated(k, [self.algebra.mul(1 << bit, i << at) for i in range(16)], 8)
                 for bit, mask in enumerate(masks)
             )
             for at in (0, 4)
@@ -123,7 +120,7 @@ class BinaryDigitField(DigitField):
     ) -> list[Value]:
         sums = Carried(first)
         for i in k.loop(count, sums):
-            sums.values = [s ^ t for s, t in zip(sums.values, terms(i), strict=True)]
+            sums.values = self.add(sums.values, terms(i))
         return sums.values
 
     def collect(self, parts: Sequence[Value]) -> Value:
@@ -133,14 +130,14 @@ class BinaryDigitField(DigitField):
         return None
 
     def scalar(self, at: Pointer, bound: int | None) -> Value:
-        return (at.load_splat if self.word.is_vector else at.load)(self.word, 1)
+        return (at.load_splat if self.kind.is_vector else at.load)(self.kind, 1)
 
     def reduced(self, lanes: Value, bound: int | None) -> Value:
         return lanes
 
     def pivot_row(self, a: Value, b: Value, factor: Value, bound: int | None) -> list[Value]:
         if self._has_logs:
-            row = self.mul(a ^ b, factor)
+            row = self._product(a ^ b, factor)
             return [row, self._logs(a.builder).lookup(row)]
         multiples = [self.horner([mask & (a ^ b) for mask in self._scalar_masks(factor)])]
         while len(multiples) < self.bits:
@@ -154,9 +151,6 @@ class BinaryDigitField(DigitField):
         if self._has_logs:
             return lanes ^ self._exp_of_sum(self._logs(k).lookup(factor), pivot[1])
         return lanes ^ k.xor_all(map(Value.__and__, self._scalar_masks(factor), pivot))
-
-    def _scalar_inverse_by_power(self, a: Value) -> Value:
-        return power(a, self.q - 2, self.mul)
 
     def inverses(self) -> list[int]:
         return [0, *map(self.algebra.inv, range(1, self.q))]

@@ -6,47 +6,43 @@ of a vector, or alone in 64 bits. *Lanes* hold one digit each, with room to put 
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import Self
 
 from ...algebra.digit_format import DigitFormat
 from ...algebra.integers import ceil_div
-from ...ir import V128, V256, Builder, Index, Pointer, Type, Value
+from ...ir import V128, Builder, Index, Pointer, Type, Value
 from ...targets import Target
+from ..protocol import Algebra, BasicArithmetic, Reduced
 
 Terms = Callable[[Index], list[Value]]
 Piece = tuple[Index, int]  # the offset and the length of a word, in bytes
 
 
-@dataclass(frozen=True)
-class DigitField(ABC):
-    format: DigitFormat
-    target: Target
-    word: Type
+class DigitField(BasicArithmetic):
+    """The protocol's `add`, `sub` and `mul` take any number of words here."""
 
-    @property
-    def q(self) -> int:
-        return self.format.q
-
-    @property
-    def size(self) -> int:
-        return self.format.size
+    def __init__(self, algebra: Algebra, target: Target, kind: Type) -> None:
+        self.algebra, self.target, self.kind = algebra, target, kind
+        self.q, self.format = algebra.order, DigitFormat(algebra.order)
+        self.size = self.format.size
+        self.width = kind.size // self.size
 
     @property
     def layout(self) -> str:
         return f"A digit of GF({self.q}) takes {8 * self.size} bits. Matrices lie row by row."
 
     def for_rows(self, size: int) -> Self:
-        """Returns the same field, with a word that suits rows of `size` bytes."""
-        return replace(self, word=V128) if self.word == V256 and size < V256.size else self
+        """Returns the same field, with no vector wider than it needs for rows of `size` bytes."""
+        bits = min(self.kind.bits, max(8 * size, V128.bits))
+        return type(self)(self.algebra, self.target, self.target.at_most(bits))
 
     def tiles(self, k: Builder, size: int, most: int) -> Iterator[list[Piece]]:
         """Covers `size` bytes with tiles of about `most` words. The last two words may overlap,
         and are then in one tile: so load a whole tile before storing any of it.
         """
-        step = self.word.size
+        step = self.kind.size
         if size < step:
             yield [(k.index(0), size)]
             return
@@ -57,29 +53,28 @@ class DigitField(ABC):
         if looped < words:
             yield [(k.index(min(i * step, size - step)), step) for i in range(looped, words)]
 
-    def constant(self, k: Builder, lanes: Sequence[int], bits: int) -> Value:
+    def repeated(self, k: Builder, lanes: Sequence[int], bits: int) -> Value:
         """Repeats `lanes` to fill a word."""
         packed = sum(lane << (bits * i) for i, lane in enumerate(lanes))
-        return k.const(self.word, self.word.repeat(packed, bits * len(lanes)))
+        return k.const(self.kind, self.kind.repeat(packed, bits * len(lanes)))
 
     # Words.
 
-    @abstractmethod
-    def add(self, a: Value, b: Value) -> Value: ...
+    def load(self, at: Pointer) -> Reduced:
+        return [at.load(self.kind)]
 
-    @abstractmethod
-    def sub(self, a: Value, b: Value) -> Value: ...
+    def store(self, at: Pointer, a: Reduced) -> None:
+        at.store_words(a)
 
-    @abstractmethod
-    def mul(self, a: Value, b: Value) -> Value: ...
+    def constant(self, k: Builder, value: int) -> Reduced:
+        return [self.repeated(k, [value], 8 * self.size)]
+
+    def is_zero(self, a: Reduced) -> Value:
+        return a[0].eq(0, 8 * self.size)
 
     @abstractmethod
     def scale(self, a: Value, at: Pointer) -> Value:
         """Returns a word times the digit at `at`."""
-
-    @abstractmethod
-    def invert(self, a: Value) -> Value:
-        """Inverts each digit of a word. 0 gives 0."""
 
     # Sums of rows, each times a digit. A word of the result grows in `parts` partial sums.
 
@@ -141,42 +136,42 @@ class DigitField(ABC):
     ) -> Value:
         """Returns lanes - factor * pivot."""
 
-    @abstractmethod
-    def _scalar_inverse_by_power(self, a: Value) -> Value: ...
+    def _scalar_inverse_by_power(self, a: Value) -> Value:
+        return self.inverse([a])[0]
 
     @abstractmethod
     def inverses(self) -> list[int]:
         """Returns the inverse of each digit, with 0 for 0."""
 
-    def is_zero(self, scalar: Value) -> Value:
-        return scalar.eq(0, self.lane) if self.word.is_vector else (scalar - 1).sar(63)
+    def scalar_is_zero(self, scalar: Value) -> Value:
+        return scalar.eq(0, self.lane) if self.kind.is_vector else (scalar - 1).sar(63)
 
     @property
     def has_lookup(self) -> bool:
-        return self.size == 1 and self.target.has("lookup", self.word)
+        return self.size == 1 and self.target.has("lookup", self.kind)
 
-    def look_up_inverses(self, a: Value) -> Value:
+    def _look_up_inverses(self, a: Value) -> Value:
         """Inverts each byte by a table, which it takes 16 entries at a time."""
         k, table = a.builder, self.inverses() + [0] * (-self.q % 16)
         if self.q <= 16:
-            return self.constant(k, table, 8).lookup(a)
-        low, high = a & self.word.repeat(15, 8), a & self.word.repeat(0xF0, 8)
+            return self.repeated(k, table, 8).lookup(a)
+        low, high = a & self.kind.repeat(15, 8), a & self.kind.repeat(0xF0, 8)
         return k.xor_all(
-            self.constant(k, table[at : at + 16], 8).lookup(low) & high.eq(at, 8)
+            self.repeated(k, table[at : at + 16], 8).lookup(low) & high.eq(at, 8)
             for at in range(0, self.q, 16)
         )
 
     def scalar_inverse(self, a: Value) -> Value:
         if self.has_lookup:
-            return self.look_up_inverses(a)
-        if self.size > 1 or not self.word.is_vector:
+            return self._look_up_inverses(a)
+        if self.size > 1 or not self.kind.is_vector:
             return self._scalar_inverse_by_power(a)
         # Each lane compares with another digit, and then all lanes learn the one that matched.
-        k, count = a.builder, self.word.bits // self.lane
+        k, count = a.builder, self.kind.bits // self.lane
         table = self.inverses() + [0] * (-self.q % count)
         found = k.xor_all(
-            a.eq(self.constant(k, range(at, at + count), self.lane), self.lane)
-            & self.constant(k, table[at : at + count], self.lane)
+            a.eq(self.repeated(k, range(at, at + count), self.lane), self.lane)
+            & self.repeated(k, table[at : at + count], self.lane)
             for at in range(0, self.q, count)
         )
         for bit in range(count.bit_length() - 1):

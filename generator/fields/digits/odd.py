@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ...algebra.chains import power
 from ...ir import Builder, Carried, Index, Pointer, Value
+from ..protocol import Reduced
 from ..ranges import Residues
 from .field import DigitField, Terms
 
@@ -23,7 +24,7 @@ class OddDigitField(DigitField):
 
     @cached_property
     def _scalars(self) -> Residues:
-        return self.residues if self.word.is_vector else Residues(self.q, 64, self.target)
+        return self.residues if self.kind.is_vector else Residues(self.q, 64, self.target)
 
     @property
     def _half(self) -> int:
@@ -32,36 +33,32 @@ class OddDigitField(DigitField):
     @property
     def _plain_lane(self) -> int:
         """Where no digit carries, one 64-bit operation serves a whole word."""
-        return self._half if self.word.is_vector else 64
+        return self._half if self.kind.is_vector else 64
 
     def _joined(self, even: Value, odd: Value) -> Value:
         return self.residues.canonical(even) | (self.residues.canonical(odd) << self._half)
 
     def digit(self, at: Pointer) -> Value:
         """Loads one digit as a scalar."""
-        if not self.word.is_vector:
-            return self.residues.known(at.load(self.word, self.size))
-        return self.residues.known(at.load_splat(self.word, self.size).shr(self._half, self.lane))
+        if not self.kind.is_vector:
+            return self.residues.known(at.load(self.kind, self.size))
+        return self.residues.known(at.load_splat(self.kind, self.size).shr(self._half, self.lane))
 
-    def add(self, a: Value, b: Value) -> Value:
-        return self.residues.trim(a.add(b, self._plain_lane), self._half)
+    def add(self, a: Reduced, b: Reduced) -> Reduced:
+        sums = (x.add(y, self._plain_lane) for x, y in zip(a, b, strict=True))
+        return [self.residues.trim(total, self._half) for total in sums]
 
-    def sub(self, a: Value, b: Value) -> Value:
-        return self.add(a, self.constant(a.builder, [self.q], self._half).sub(b, self._plain_lane))
+    def sub(self, a: Reduced, b: Reduced) -> Reduced:
+        q = self.repeated(a[0].builder, [self.q], self._half)
+        return self.add(a, [q.sub(y, self._plain_lane) for y in b])
 
-    def mul(self, a: Value, b: Value) -> Value:
-        r = self.residues
-        return self._joined(*map(r.mul, r.halves(a), r.halves(b)))
+    def mul(self, a: Reduced, b: Reduced) -> Reduced:
+        r, pairs = self.residues, zip(a, b, strict=True)
+        return [self._joined(*map(r.mul, r.halves(x), r.halves(y))) for x, y in pairs]
 
     def scale(self, a: Value, at: Pointer) -> Value:
         r, factor = self.residues, self.digit(at)
         return self._joined(*(r.scale(half, factor) for half in r.halves(a)))
-
-    def invert(self, a: Value) -> Value:
-        if self.has_lookup:
-            return self.look_up_inverses(a)
-        r = self.residues
-        return self._joined(*(power(half, self.q - 2, r.mul) for half in r.halves(a)))
 
     @property
     def parts(self) -> int:
@@ -69,17 +66,17 @@ class OddDigitField(DigitField):
 
     @property
     def rows_at_once(self) -> int:
-        return 2 if self.word.is_vector and self.target.has("madd", self.word, self.lane) else 1
+        return 2 if self.kind.is_vector and self.target.has("madd", self.kind, self.lane) else 1
 
     def factors(self, at: Pointer, count: int) -> list[Value]:
-        return [at.load_splat(self.word, 2 * self.size) if count == 2 else self.digit(at)]
+        return [at.load_splat(self.kind, 2 * self.size) if count == 2 else self.digit(at)]
 
     def terms(self, factors: Sequence[Value], rows: Sequence[Value]) -> list[Value]:
         r = self.residues
         if self.rows_at_once == 1:
             return [r.scale(half, r.known(factors[0])) for half in r.halves(rows[0])]
         # Two rows take turns, so that one multiply-add serves both. `pack` restores the order.
-        count, run = self.word.size // self.size, 8 // self.size
+        count, run = self.width, 8 // self.size
         mixed = []
         for start in (0, run):
             own = [at + i for at in range(start, count, 2 * run) for i in range(run)]
@@ -127,8 +124,8 @@ class OddDigitField(DigitField):
         return a if r.top(a) <= self.q else r.canonical(a)
 
     def factor(self, at: Pointer, bound: int | None) -> Value:
-        load = at.load_splat if self.word.is_vector else at.load
-        return self._at_most_q(self._scalars, self._bounded(load(self.word, self.lane // 8), bound))
+        load = at.load_splat if self.kind.is_vector else at.load
+        return self._at_most_q(self._scalars, self._bounded(load(self.kind, self.lane // 8), bound))
 
     def scalar(self, at: Pointer, bound: int | None) -> Value:
         return self._scalars.canonical(self.factor(at, bound))
@@ -140,8 +137,8 @@ class OddDigitField(DigitField):
         r = self.residues
         total = r.add(self._bounded(a, bound), self._bounded(b, bound))
         row = self._at_most_q(r, r.scale(total, r.known(factor)))
-        width = self.lane if self.word.is_vector else 64
-        return [row, r.known(self.constant(a.builder, [self.q], self.lane).sub(row, width), self.q)]
+        width = self.lane if self.kind.is_vector else 64
+        return [row, r.known(self.repeated(a.builder, [self.q], self.lane).sub(row, width), self.q)]
 
     def update(
         self, lanes: Value, factor: Value, pivot: Sequence[Value], bound: int | None

@@ -45,9 +45,8 @@ def _units(
 def pack_kernel(name: str, field: DigitField, count: int) -> Kernel:
     """Builds the kernel (out, digits), which packs `count` digits."""
     fmt = field.format
-    k = Builder(
-        name, f"packs {count} digits, {fmt.group} in {8 * fmt.unit} bits", layout=field.layout
-    )
+    computes = f"packs {count} digits, {fmt.group} in {8 * fmt.unit} bits"
+    k = Builder(name, computes, layout=field.layout)
     out, digits = k.output("out", fmt.packed_bytes(count)), k.input("digits", count * field.size)
     for at, first, held in _units(k, fmt, count):
         unit = k.const(W64, 0)
@@ -59,14 +58,10 @@ def pack_kernel(name: str, field: DigitField, count: int) -> Kernel:
 
 def unpack_kernel(name: str, field: DigitField, count: int) -> Kernel:
     """Builds (digits, packed), which gives 1 if all units are canonical, and zeroes any other."""
-    fmt = field.format
-    k = Builder(
-        name, f"unpacks {count} digits, and gives 1 if all are canonical", layout=field.layout
-    )
-    digits, packed = (
-        k.output("digits", count * field.size),
-        k.input("packed", fmt.packed_bytes(count)),
-    )
+    fmt, computes = field.format, f"unpacks {count} digits, and gives 1 if all are canonical"
+    k = Builder(name, computes, layout=field.layout)
+    digits = k.output("digits", count * field.size)
+    packed = k.input("packed", fmt.packed_bytes(count))
     good = Carried([k.const(W64, 1)])
     for at, first, held in _units(k, fmt, count, good):
         unit = (packed + at).load(W64, fmt.unit)
@@ -80,23 +75,23 @@ def all_below(field: DigitField, bits: int, *runs: tuple[Pointer, int, int]) -> 
     """Returns 1 if every lane of `bits` bits is below the limit of its run, and 0 if not. A run is
     a start, a length in bytes and a limit.
     """
-    k, step = runs[0][0].offset.builder, field.word.size
-    seen = Carried([k.const(field.word, 0)])
+    k, step = runs[0][0].offset.builder, field.kind.size
+    seen = Carried([k.const(field.kind, 0)])
 
     def note(limit: int, words: list[Value]) -> None:
         # The top bit of a lane is set already, or the sum sets it.
-        lift = k.const(field.word, field.word.repeat((1 << (bits - 1)) - limit, bits))
+        lift = k.const(field.kind, field.kind.repeat((1 << (bits - 1)) - limit, bits))
         seen.values = [seen.values[0] | reduce(or_, (word | (word + lift) for word in words))]
 
     for start, length, limit in runs:
         if limit < 1 << bits:
             whole, size = length - length % (4 * step), min(length, step)
             for at in k.loop(whole, seen, 4 * step):
-                note(limit, (start + at).load_words(field.word, 4))
+                note(limit, (start + at).load_words(field.kind, 4))
             for rest in range(whole, length, step):
-                note(limit, [(start + min(rest, length - size)).load(field.word, size)])
-    bad = seen.values[0] & field.word.repeat(1 << (bits - 1), bits)
-    return (bad.signs() if field.word.is_vector else bad).eq(0) & 1
+                note(limit, [(start + min(rest, length - size)).load(field.kind, size)])
+    bad = seen.values[0] & field.kind.repeat(1 << (bits - 1), bits)
+    return (bad.signs() if field.kind.is_vector else bad).eq(0) & 1
 
 
 def canonical_kernel(name: str, field: DigitField, *counts: int) -> Kernel:
@@ -134,12 +129,11 @@ def marks_kernel(name: str, field: DigitField) -> Kernel:
         method="A unit is cut to the bit length of the canonical ones, and then compared.",
     )
     marks, block = k.output("marks", BLOCK_BYTES), k.input("block", BLOCK_BYTES)
-    for at, size in k.pieces(BLOCK_BYTES, field.word):
-        units = (block + at).load(field.word, size) & field.word.repeat(
-            _unit_mask(field.format), 16
-        )
-        below = field.constant(k, [2**15 + field.format.limit - 1], 16) - units
-        (marks + at).store((below >> 15) & field.word.repeat(1, 16), size)
+    mask = field.kind.repeat(_unit_mask(field.format), 16)
+    for at, size in k.pieces(BLOCK_BYTES, field.kind):
+        units = (block + at).load(field.kind, size) & mask
+        below = field.repeated(k, [2**15 + field.format.limit - 1], 16) - units
+        (marks + at).store((below >> 15) & field.kind.repeat(1, 16), size)
     return k.finish()
 
 
@@ -151,10 +145,8 @@ def sample_kernel(name: str, field: DigitField) -> Kernel:
         f"uniform digits from {BLOCK_BYTES} uniform bytes; gives their number",
         layout=field.layout,
     )
-    digits, block = (
-        k.output("digits", block_digits(fmt) * field.size),
-        k.input("block", BLOCK_BYTES),
-    )
+    digits = k.output("digits", block_digits(fmt) * field.size)
+    block = k.input("block", BLOCK_BYTES)
     marks = None if fmt.binary else k.input("marks", BLOCK_BYTES)
     count = k.variables(0)
     for at in k.loop(BLOCK_BYTES, count, fmt.unit):

@@ -9,9 +9,9 @@ U = Y^(1 + F^2 + ... + F^(r - 3)) comes from an addition chain.
 """
 
 import math
-from collections.abc import Callable
 
 from ....algebra.chains import cheapest_chain
+from ....algorithms.inversion import conjugate_product
 from ....ir import W64, Builder, Index, Kernel, Pointer
 from ...multivariate.kernels.extension import BinaryExtension, DigitExtension
 
@@ -41,7 +41,7 @@ def _form_kernel(e: DigitExtension, elements: int, twist: Kernel | None) -> Kern
         for j in k.loop(e.degree):
             k.call(e.to_digits, digits, product)
             for part in range(elements):
-                e.copy_digits(k, cell(part, i, j), digits)
+                e.copy_digits(cell(part, i, j), digits)
             k.call(e.operations.mul, product, product, step)
         k.call(e.operations.mul, left, left, x)
     return k.finish()
@@ -72,18 +72,6 @@ def cycle_kernels(e: DigitExtension) -> list[Kernel]:
     return [_form_kernel(e, 3, None), k.finish(~f.is_zero(f.load(s)).resize(W64) & 1)]
 
 
-def _repunit(
-    k: Builder, e: DigitExtension, a: Pointer, terms: int, power: Callable[[int], Kernel]
-) -> Pointer:
-    """The product of the first images of a under a map, whose j-th power is `power(j)`."""
-    places = {1: a}
-    for i, j in cheapest_chain(terms, lambda j: 1)[1]:
-        places[i + j] = k.scratch(f"terms_{i + j}", e.size)
-        k.call(power(j), places[i + j], places[i])
-        k.call(e.operations.mul, places[i + j], places[i + j], places[j])
-    return places[terms]
-
-
 def monomial_kernels(e: BinaryExtension, alpha: int) -> list[Kernel]:
     """Returns the kernels `central_form` and `invert_central` of C*."""
     k = Builder(
@@ -92,11 +80,17 @@ def monomial_kernels(e: BinaryExtension, alpha: int) -> list[Kernel]:
         layout=e.base.layout,
     )
     x, digits = k.output("x", e.digit_bytes), k.input("y", e.digit_bytes)
-    y, t, inverse = (k.scratch(name, e.size) for name in ("element", "t", "inverse"))
+    names = "element", "product", "t", "inverse"
+    y, product, t, inverse = (k.scratch(name, e.size) for name in names)
     order, twist, ops = e.degree // math.gcd(e.degree, alpha), e.frobenius(alpha), e.operations
+
+    def twist_twice(times: int) -> Kernel:
+        return e.frobenius(2 * alpha * times)
+
     k.call(e.from_digits, y, digits)
     with k.step(f"U = Y^(1 + F^2 + ...), with {order // 2} terms"):
-        u = _repunit(k, e, y, order // 2, lambda j: e.frobenius(2 * alpha * j))
+        _, chain = cheapest_chain(order // 2, lambda j: 1)
+        u = conjugate_product(product, y, e.size, chain, twist_twice, ops.mul)
     with k.step("X^2 = Y (U^F / U)^F"):
         k.call(ops.inv, inverse, u)
         k.call(twist, t, u)

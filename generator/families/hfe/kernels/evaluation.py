@@ -4,14 +4,13 @@ The key's first part is a sum of the coefficients whose variables are both 1: a 
 The same list of set bits then serves the leftover equations.
 """
 
+import itertools
 from collections.abc import Sequence
 
-from ....algebra.integers import ceil_div, round_up
+from ....algebra.integers import ceil_div
 from ....ir import W64, Builder, Carried, Index, Kernel, Pointer, Value, word_type
 from .leftover import PUBLIC, leftover_kernel
 from .shape import HfeShape
-
-_MOST_ROWS = 8  # that share one pass over the set bits
 
 
 def _list_ones(k: Builder, shape: HfeShape, x: Pointer, rows: Pointer, ones: Pointer) -> Index:
@@ -33,14 +32,16 @@ def _list_ones(k: Builder, shape: HfeShape, x: Pointer, rows: Pointer, ones: Poi
 
 def evaluate_kernel(shape: HfeShape) -> Kernel:
     word, size, w = shape.word, shape.coefficient_bytes, shape.variables
+    # So many rows share one pass over the set bits. Each takes a register, and it is a power of 2.
+    group = 1 << ((shape.target.registers(W64) // 2).bit_length() - 1)
     k = Builder(
         "evaluate_bytes",
         f"out = the {shape.equations} equations at x.",
-        method=f"Lists the set bits, then adds their coefficients, {_MOST_ROWS} rows in a pass. "
+        method=f"Lists the set bits, then adds their coefficients, {group} rows in a pass. "
         "Loads run on into the next coefficient, except in the last rows. `backwards` is 0 or 1: "
         "a call that reverses the last one's order starts with what is still in the cache.",
     )
-    out, x = k.output("out", ceil_div(shape.equations, 8)), k.input("x", round_up(w, 64) // 8)
+    out, x = k.output("out", ceil_div(shape.equations, 8)), k.input("x", 8 * ceil_div(w, 64))
     pk = k.input("pk", shape.public_key_bytes)
     backwards = k.count("backwards")
     rows, ones = k.scratch("rows", 4 * w), k.scratch("ones", 4 * w)
@@ -48,7 +49,7 @@ def evaluate_kernel(shape: HfeShape) -> Kernel:
     wide = [(at, max(8, 1 << (length - 1).bit_length())) for at, length in exact]
     kinds = [word_type(8 * length) for _, length in wide]
     overrun = sum(wide[-1]) - size - (shape.public_key_bytes - shape.leftover_at)
-    last_rows = next(i for i in range(32) if i * (i + 1) // 2 * size >= overrun)
+    last_rows = next(i for i in itertools.count() if i * (i + 1) // 2 * size >= overrun)
 
     def entry(table: Pointer, i: Index) -> Index:
         return k.declassify((table + i * 4).load(W64, 4), PUBLIC)
@@ -64,16 +65,16 @@ def evaluate_kernel(shape: HfeShape) -> Kernel:
     with k.step("list the set bits"):
         count = _list_ones(k, shape, x, rows, ones)
         spare = count - last_rows
-        grouped = spare & ((spare >> 63) - 1) & -_MOST_ROWS
+        grouped = spare & ((spare >> 63) - 1) & -group
     total = Carried(summed([k.const(kind, 0) for kind in kinds], [k.index(0)], exact))
     with k.step("rows in groups"):
-        for turn in k.loop(grouped, total, stride=_MOST_ROWS):
-            first = Index.of((turn + backwards * (grouped - _MOST_ROWS - turn * 2)).value())
-            starts = [entry(rows, first + i) for i in range(_MOST_ROWS)]
-            for row in range(_MOST_ROWS - 1):
+        for turn in k.loop(grouped, total, stride=group):
+            first = Index.of((turn + backwards * (grouped - group - turn * 2)).value())
+            starts = [entry(rows, first + i) for i in range(group)]
+            for row in range(group - 1):
                 column = Index.of((entry(ones, first + row) * size).value())
                 total.values = summed(total.values, [s + column for s in starts[: row + 1]], wide)
-            inner, done = Carried(total.values), first + (_MOST_ROWS - 1)
+            inner, done = Carried(total.values), first + (group - 1)
             for place in k.loop((count - done) * 4, inner, stride=4):
                 column = Index.of((entry(ones + place, done) * size).value())
                 inner.values = summed(inner.values, [start + column for start in starts], wide)

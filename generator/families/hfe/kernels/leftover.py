@@ -8,8 +8,8 @@ so it meets one of eight shifted copies of x, and a mask ends it.
 from collections.abc import Sequence
 
 from ....algebra.integers import ceil_div, round_up
+from ....algorithms.counting import parity
 from ....ir import W64, Builder, Carried, Index, Kernel, Pointer, Table
-from ....kernels.counting import parity
 from .shape import HfeShape
 
 PUBLIC = "a signature and a public key are public"
@@ -55,12 +55,12 @@ def _copy_ends(k: Builder, s: HfeShape, equations: Sequence[Pointer], start: int
 
 def leftover_kernel(s: HfeShape) -> Kernel:
     k = Builder(
-        "evaluate_loose",
+        "evaluate_leftover",
         f"out = the last {s.leftover} equations at x.",
         layout="`ones` lists the set bits of x, in four bytes each.",
     )
     w, word, span = s.variables, s.word, s.span(s.variables + 7)
-    out, x = k.output("out", 1), k.input("x", round_up(w, 64) // 8)
+    out, x = k.output("out", 1), k.input("x", 8 * ceil_div(w, 64))
     pk, ones, count = k.input("pk", s.public_key_bytes), k.input("ones", None), k.count("count")
     equations = [pk + s.leftover_at + h * s.leftover_bytes for h in range(s.leftover)]
     # Loads from the last runs would pass the end of the key, so those are read from a copy.
@@ -75,7 +75,7 @@ def leftover_kernel(s: HfeShape) -> Kernel:
     numbers = [n for j in range(w) for n in (record(j) if j < direct else (0, 0, 0))]
     numbers += [n for j in range(direct, w) for n in record(j)]
     doc = "For each run, its byte, its copy of x and its mask. The last runs are idle, then again."
-    runs = k.table(Table("runs", b"".join(n.to_bytes(4, "little") for n in numbers), doc))
+    runs = k.table(Table.of_numbers("runs", numbers, 4, doc))
     windows = b"".join(b"\xff" * span + bytes([(1 << i) - 1]) + bytes(span) for i in range(8))
     masks = k.table(Table("run_masks", windows, "Ones, a byte with 0 to 7 of them, then zeros."))
     with k.step("copies of x and of the ends"):

@@ -7,8 +7,8 @@ Signing applies the factors as they are; key generation inverts them.
 from collections.abc import Sequence
 
 from ....algebra.integers import ceil_div
+from ....algorithms.counting import parity
 from ....ir import W64, Builder, Carried, Index, Kernel, Pointer, Type, Value
-from ....kernels.counting import parity
 from .shape import HfeShape, triangle_bytes, triangle_row
 
 

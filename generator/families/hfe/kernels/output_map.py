@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ....algebra.integers import ceil_div, round_up
-from ....ir import V128, V256, Builder, Carried, Kernel, Pointer, Value
+from ....ir import V128, Builder, Carried, Kernel, Pointer, Value, word_type
 from .matrices import add_rows
 from .shape import HfeShape
 
-_MOST_SUMS = 12  # registers for sums, which leaves some for a table and its picks
+_SPARE_REGISTERS = 4  # for a table and its picks; the others hold sums
 
 
 class OutputMap(NamedTuple):
@@ -45,13 +45,25 @@ def by_rows(shape: HfeShape) -> OutputMap:
 
 
 def _transposed(rows: Sequence[Value]) -> list[Value]:
-    """16 by 16 bytes, in each 128 bits: four perfect shuffles."""
+    """Transposes 16 by 16 bytes in each 128 bits, by four perfect shuffles.
+
+    Each result of a round is one instruction. `lanes.rearrange` takes over twice as many.
+    """
     size = rows[0].type.size
     low = [(i & ~15) + (i & 15) // 2 + size * (i & 1) for i in range(size)]
     picks = low, [pick + 8 for pick in low]
     for _ in range(4):
         rows = [rows[i // 2].shuffle(picks[i % 2], 8, rows[8 + i // 2]) for i in range(16)]
     return list(rows)
+
+
+def _scatter(out: Pointer, row: Value, span: int) -> None:
+    """Stores each 128 bits of a register 16 elements after the 128 bits before."""
+    if row.type == V128:
+        out.store(row)
+    else:
+        _scatter(out, row.resize(row.type.half), span)
+        _scatter(out + row.type.half.size * span, row.high(), span)
 
 
 def _tabulate_kernel(shape: HfeShape, nibbles: int, outputs: int) -> Kernel:
@@ -79,14 +91,14 @@ def by_nibbles(shape: HfeShape) -> OutputMap:
     nibbles, outputs = ceil_div(shape.n, 4), ceil_div(shape.equations, 8)
     picks = k.scratch("picks", round_up(nibbles, 32) * batch)
     sums = k.scratch("sums", round_up(outputs, 16) * batch)
-    groups = ceil_div(outputs, _MOST_SUMS)
+    groups = ceil_div(outputs, shape.target.registers(word) - _SPARE_REGISTERS)
     k.clear(sums + outputs * batch, -outputs % 16 * batch, word)
     for at in k.loop(k.count("count") * span, stride=batch * span):
         with k.step("a register for each nibble"):
             for start in k.loop(round_up(nibbles, 32) // 2, stride=16):
                 rows = [(x + at + start + i * span).load(V128) for i in range(batch)]
-                if word == V256:
-                    rows = [low.join(high) for low, high in zip(rows, rows[16:], strict=False)]
+                while len(rows) > 16:  # each 128 bits of a register serve 16 more elements
+                    rows = [rows[i].join(rows[i + 16]) for i in range(len(rows)) if not i & 16]
                 for i, byte in enumerate(_transposed(rows)):
                     halves = [half & word.repeat(15, 8) for half in (byte, byte >> 4)]
                     (picks + (start + i) * 2 * batch).store_words(halves)
@@ -105,22 +117,19 @@ def by_nibbles(shape: HfeShape) -> OutputMap:
         with k.step("back to elements"):
             for start in k.loop(outputs, stride=16):
                 for i, row in enumerate(_transposed((sums + start * batch).load_words(word, 16))):
-                    (out + at + start + i * span).store(row, 16)
-                    if word == V256:
-                        (out + at + start + (16 + i) * span).store(row.high())
+                    _scatter(out + at + start + i * span, row, span)
     tabulate = _tabulate_kernel(shape, nibbles, outputs)
     return OutputMap(k.finish(), batch, tabulate, nibbles * outputs * 16)
 
 
 def split_leftover_kernel(shape: HfeShape) -> Kernel:
-    word = V256 if shape.word == V256 else V128
-    length = round_up(shape.monomials, word.size)
+    word, length = word_type(8 * shape.span(1)), shape.padded_monomials
+    stride = length // 8
     k = Builder(
-        "split_loose",
+        "split_leftover",
         f"Bit j of string h = bit h of bytes[j], for h < {shape.leftover}.",
-        layout=f"A string takes {round_up(length, 32) // 8} bytes.",
+        layout=f"A string takes {stride} bytes.",
     )
-    stride = round_up(length, 32) // 8
     strings, source = k.output("strings", shape.leftover * stride), k.input("bytes", length)
     for at in k.loop(length // 8, stride=word.size // 8):
         value = (source + at * 8).load(word)

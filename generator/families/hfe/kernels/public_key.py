@@ -17,7 +17,8 @@ of rows. That of Q takes I + 1 products and one reduction, in either of two ways
 from functools import cached_property
 
 from ....algebra.integers import ceil_div
-from ....fields import Element, Form, Operations
+from ....fields import Form, Operations, Reduced
+from ....fields.pricing import price
 from ....ir import Builder, Carried, Index, Kernel, Pointer
 from .central import Central
 from .matrices import add_rows
@@ -97,7 +98,7 @@ class PublicCoefficients:
                     add(g + i * size, g + i * size, total)
         return k.finish()
 
-    def _factor(self, a: Element) -> Element:
+    def _factor(self, a: Reduced) -> Reduced:
         return self.lanes.prepare(a) if self.direct else a
 
     @cached_property
@@ -113,11 +114,11 @@ class PublicCoefficients:
                 lanes.save(columns + j * self.column_bytes + i * self.saved, self._factor(a))
         return k.finish()
 
-    def _share(self, k: Builder, own: Pointer, other: Pointer) -> Element:
+    def _share(self, k: Builder, own: Pointer, other: Pointer) -> Reduced:
         lanes = self.lanes
         total = Carried(lanes.zero(k, Form.WIDE))
 
-        def at_sum(at: Index | int) -> Element:
+        def at_sum(at: Index | int) -> Reduced:
             return lanes.add(*(lanes.restore(side + at, Form.ELEMENT) for side in (own, other)))
 
         for at in k.loop(self.powers * self.saved, total, stride=self.saved):
@@ -129,12 +130,14 @@ class PublicCoefficients:
         value = lanes.reduce(total.values)
         return value if self.direct else lanes.add(value, at_sum(2 * self.powers * self.saved))
 
-    @cached_property
-    def one_column(self) -> Kernel:
-        k = Builder("trial", "one trip of `row`, for its price")
-        out, own, other = k.output("out", None), k.input("own", None), k.input("other", None)
-        self.lanes.store(out, self._share(k, own, other))
-        return k.finish()
+    @property
+    def column_cycles(self) -> float:
+        """Returns the price of one trip of `row`."""
+
+        def trip(out: Pointer, own: Pointer, other: Pointer) -> None:
+            self.lanes.store(out, self._share(out.offset.builder, own, other))
+
+        return price(self.field.target, trip).throughput
 
     @cached_property
     def row(self) -> Kernel:

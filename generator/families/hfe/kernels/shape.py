@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ....algebra.integers import ceil_div, round_up
 from ....ir import Index, Type
+from ....targets import Target
 
 
 def triangle_row(i: Index) -> Index:
@@ -27,7 +28,11 @@ class HfeShape:
     degree: int
     minus: int
     vinegar: int
-    word: Type
+    target: Target
+
+    @property
+    def word(self) -> Type:
+        return self.target.widest
 
     @property
     def equations(self) -> int:
@@ -40,6 +45,11 @@ class HfeShape:
     @property
     def monomials(self) -> int:
         return 1 + self.variables * (self.variables + 1) // 2
+
+    @property
+    def padded_monomials(self) -> int:
+        """Returns the monomials, rounded up so that a byte for each fills whole vectors."""
+        return round_up(self.monomials, self.span(1))
 
     @property
     def powers(self) -> int:
@@ -58,7 +68,7 @@ class HfeShape:
     @property
     def entry(self) -> int:
         """Returns the bytes of one element of the key."""
-        return round_up(self.n, 64) // 8
+        return 8 * ceil_div(self.n, 64)
 
     def linear_at(self, i: int) -> int:
         """Returns where b_i lies."""

@@ -53,7 +53,7 @@ class CentralSystem:
             for j in k.loop(order):
                 entry = work["inverse", (border + i).load_index(1), (members + j).load_index(1)]
                 digits = key + self.border_at + (i * order + j) * self.stored
-                self.extension.copy_digits(k, digits, entry)
+                self.extension.copy_digits(digits, entry)
         return k.finish(regular)
 
     @cached_property
@@ -116,9 +116,9 @@ class CentralSystem:
         for u in k.loop(rows):
             for v in k.loop(degree):
                 cell = form + (u * (h * degree + 1) + v) * (h * self.stored)
-                extension.copy_digits(k, cell, powers + (u + v) * size)
+                extension.copy_digits(cell, powers + (u + v) * size)
         return k.finish()
 
 
 def _table(k: Builder, name: str, numbers: list[int], doc: str) -> Pointer:
-    return k.table(Table(f"basis_{name}", bytes(numbers), doc))
+    return k.table(Table.of_numbers(f"basis_{name}", numbers, 1, doc))

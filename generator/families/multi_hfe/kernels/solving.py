@@ -63,7 +63,7 @@ class EigenvalueSolver:
         work, key = k.workspace("work", self.layout), k.input("key", central.key_bytes)
         i, first = k.count("i"), k.count("first")
         doc = "Where the run of each square-free monomial starts, and where the last one ends."
-        starts = k.table(Table("run_starts", bytes([0, *accumulate(system.runs)]), doc))
+        starts = k.table(Table.of_numbers("run_starts", [0, *accumulate(system.runs)], 1, doc))
         bit, column_bytes = k.index(1) << i, len(system.monomials) * central.stored
         k.clear(work["matrices", i], order * order * self.size, self.field.target.widest)
         column = k.variables(central.border_at + i * (order // 2 * column_bytes))
@@ -137,7 +137,7 @@ class EigenvalueSolver:
         self._complete_monomials(k, work["x_monomials"])
         image, holds = work["run"], k.variables(k.const(W64, 1))
         for i in k.loop(h, holds):
-            self.central.extension.copy_digits(k, digits + i * stored, x + i * size)
+            self.central.extension.copy_digits(digits + i * stored, x + i * size)
             k.call(operations.dot, image, work["map", i], work["x_monomials", 1], self.system.terms)
             equal = k.call_value(operations.equal, image, work["y_monomials", i + 1])
             holds[0] = holds.values[0] & equal

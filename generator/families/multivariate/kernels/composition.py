@@ -10,7 +10,7 @@ F[i][j][e] x_i x_j. It need not be symmetric or triangular.
 from dataclasses import dataclass
 from functools import cached_property
 
-from ....algorithms.matrices.products import digitwise, product_kernel
+from ....algorithms.matrices.products import digitwise, map_words, product_kernel
 from ....fields.digits import DigitField
 from ....ir import Builder, Kernel, Pointer
 from .quadratic import monomial_count
@@ -37,7 +37,7 @@ class Composition:
         return (self.n + 1) ** 2 * self.m * self.field.size
 
     def _copy(self, out: Pointer, source: Pointer, count: int) -> None:
-        digitwise(self.field.for_rows(count * self.field.size), count, lambda a: a, out, source)
+        map_words(self.field.for_rows(count * self.field.size), count, lambda a: a, out, source)
 
     @cached_property
     def substitute(self) -> Kernel:
@@ -52,7 +52,7 @@ class Composition:
         )
         rows, constant = k.output("rows", self.form_bytes), k.output("constant", m * field.size)
         form, s = k.inout("form", self.form_bytes), k.input("s", v * n * field.size)
-        cell, narrow = m * field.size, field.for_rows(m * field.size)
+        cell = m * field.size
         with k.step("s F"):
             k.call(product_kernel("substitute_left", field, v, n, n * m), rows, s, form)
         with k.step("its transpose"):
@@ -68,7 +68,7 @@ class Composition:
                 a, run = i + 1, rows + ((i * (i + 3)) >> 1) * cell
                 for b in k.loop(a):
                     pair = form + (a * v + b) * cell, form + (b * v + a) * cell
-                    digitwise(narrow, m, narrow.add, run + b * cell, *pair)
+                    digitwise(field, m, "add", run + b * cell, *pair)
                 self._copy(run + a * cell, form + a * (v + 1) * cell, m)
         return k.finish()
 
@@ -96,6 +96,6 @@ class Composition:
         k = Builder("public_input", "w = (x - s) A", layout=field.layout)
         w, x = k.output("w", n * field.size), k.input("x", n * field.size)
         maps, shifted = k.input("maps", self.maps_bytes), k.scratch("shifted", n * field.size)
-        digitwise(field, n, field.sub, shifted, x, maps + n * n * field.size)
+        digitwise(field, n, "sub", shifted, x, maps + n * n * field.size)
         k.call(product_kernel("times_input_map", field, 1, n, n), w, shifted, maps)
         return k.finish()

@@ -19,10 +19,9 @@ from ....choice import Chooser
 from ....fields import Field
 from ....fields.binary import PackedField
 from ....fields.digits import DigitField
+from ....fields.memory import Span
 from ....fields.small_prime import SmallPrimeField
 from ....ir import W64, Builder, Carried, Kernel, Pointer, Table
-
-_TILE_WORDS = 8
 
 
 class DigitExtension(ABC):
@@ -50,10 +49,8 @@ class DigitExtension(ABC):
         f.store(at, f.constant(k, value))
         return at
 
-    def copy_digits(self, k: Builder, to: Pointer, source: Pointer) -> None:
-        word = self.base.for_rows(self.digit_bytes).word
-        for at, size in k.pieces(self.digit_bytes, word):
-            (to + at).store((source + at).load(word, size), size)
+    def copy_digits(self, to: Pointer, source: Pointer) -> None:
+        Span(self.digit_bytes, self.base.for_rows(self.digit_bytes).kind).copy(to, source)
 
     @abstractmethod
     def inverse_root(self, k: Builder, a: Pointer) -> None:
@@ -80,14 +77,14 @@ class OddExtension(DigitExtension):
         k.call(self.operations.mul, a, root, inverse)
 
     def from_digits_inline(self, k: Builder, r: Pointer, digits: Pointer) -> None:
-        word = self.base.for_rows(self.size).word
+        word = self.base.for_rows(self.size).kind
         for at in range(0, self.size, word.size):
             left = min(self.digit_bytes - at, word.size)
             value = (digits + at).load(word, left) if left > 0 else k.const(word, 0)
             (r + at).store(value, min(self.size - at, word.size))
 
     def to_digits_inline(self, k: Builder, digits: Pointer, a: Pointer) -> None:
-        self.copy_digits(k, digits, a)
+        self.copy_digits(digits, a)
 
 
 class BinaryExtension(DigitExtension):
@@ -121,12 +118,12 @@ class BinaryExtension(DigitExtension):
         self, k: Builder, r: Pointer, size: int, a: Pointer, bits: int, images: Sequence[int]
     ) -> None:
         """Each of the low `bits` of each byte of a masks its image, which has `size` bytes."""
-        word = self.base.for_rows(size).word
+        word = self.base.for_rows(size).kind
         stride = round_up(size, word.size)
-        data = b"".join(image.to_bytes(stride, "little") for image in images)
-        table = k.table(Table(f"{k.name}_images", data, "The image of each bit of the input."))
-        for start in range(0, size, _TILE_WORDS * word.size):
-            places = range(start, size, word.size)[:_TILE_WORDS]
+        doc, tile = "The image of each bit of the input.", self.base.target.registers(word) // 2
+        table = k.table(Table.of_numbers(f"{k.name}_images", images, stride, doc))
+        for start in range(0, size, tile * word.size):
+            places = range(start, size, word.size)[:tile]
             sums = Carried([k.const(word, 0)] * len(places))
             for i in k.loop(len(images) // bits, sums):
                 byte = (a + i).load_splat(word, 1) if word.is_vector else (a + i).load(W64, 1)

@@ -17,8 +17,7 @@ from ....fields.digits.packing import all_below, reciprocal
 from ....ir import V128, W64, Builder, Index, Kernel, Pointer, Value
 
 PUBLIC_POINT = "the point is public"
-_SLACK = 64  # bytes after the monomials, which whole words may overwrite
-_BUCKET_WORDS = 4
+_BUCKET_BYTES = 256  # of a tile at most, since the buckets take 64 times that much stack
 
 
 def monomial_count(variables: int) -> int:
@@ -44,8 +43,15 @@ class QuadraticMap:
         return self.groups * self._row
 
     @property
+    def _slack(self) -> int:
+        """Returns the bytes after an array in work space, which whole words may overwrite."""
+        return max(self.field.kind.size, V128.size)
+
+    @property
     def work_bytes(self) -> int:
-        return (monomial_count(self.variables) + self.variables + 1) * self.field.size + 2 * _SLACK
+        return (
+            monomial_count(self.variables) + self.variables + 1
+        ) * self.field.size + 2 * self._slack
 
     def pack_kernel(self, name: str) -> Kernel:
         """Builds the kernel (key, rows), which takes a row of coefficients for each monomial."""
@@ -113,15 +119,15 @@ class QuadraticMap:
     def _monomials(self, k: Builder, x: Pointer, work: Pointer) -> Pointer:
         """Each run is stored in whole words, and the next overwrites what was too much."""
         field, n = self.field, self.variables
-        monomials = work + ((n + 1) * field.size + _SLACK)
-        k.clear(work + (n + 1) * field.size, field.word.size, field.word)
+        monomials = work + ((n + 1) * field.size + self._slack)
+        k.clear(work + (n + 1) * field.size, field.kind.size, field.kind)
         work.store(k.const(W64, 1), field.size)
         for at, size in k.pieces(n * field.size, W64):
             (work + at + field.size).store((x + at).load(W64, size), size)
         for i in k.loop(n):
             run, factor = monomials + ((i * (i + 3)) >> 1) * field.size, work + (i + 1) * field.size
-            for at in k.loop((i + 2) * field.size, stride=field.word.size):
-                (run + at).store(field.scale((work + at).load(field.word), factor))
+            for at in k.loop((i + 2) * field.size, stride=field.kind.size):
+                (run + at).store(field.scale((work + at).load(field.kind), factor))
         k.clear(monomials + monomial_count(n) * field.size, V128.size, W64)
         return monomials
 
@@ -140,24 +146,26 @@ class QuadraticMap:
         """Digit i of a unit is u_i - q u_(i+1), for u_i = floor(u / q^i). So the sum of c_i times
         digit i is that of (c_i - q c_(i-1)) u_i. Those terms wrap around, and their sum does not.
         """
-        group, lane = field.format.group, 16 if field.word.is_vector else 64
+        group, lane = field.format.group, 16 if field.kind.is_vector else 64
 
         def quotient(units: Value, divisor: int) -> Value:
             multiplier, shift = reciprocal(divisor)
-            if field.word.is_vector:
+            if field.kind.is_vector:
                 return units.mulhi(multiplier, 16, signed=False).shr(shift, 16)
             low, kept = W64.repeat(0xFFFF, 32), W64.repeat(0xFFFF >> shift, 32)
             even, odd = ((half & low) * multiplier for half in (units, units >> 16))
             return ((even >> (16 + shift)) & kept) | ((odd >> shift) & (kept << 16))
 
-        for tile in field.tiles(k, self._row, 6 if field.word.is_vector else 4):
+        registers = field.target.registers(field.kind)
+        most = (registers - 4) // 2 if field.kind.is_vector else registers // 4
+        for tile in field.tiles(k, self._row, most):
 
             def terms(i: Index, tile: Sequence[Piece] = tile) -> list[Value]:
                 c = [field.digit(monomials + i * group + j) for j in range(group)]
                 weights = [c[j].sub(c[j - 1].mul(field.q, lane), lane) for j in range(1, group)]
                 sums = []
                 for at, size in tile:
-                    units = (key + i * self._row + at).load(field.word, size)
+                    units = (key + i * self._row + at).load(field.kind, size)
                     total = units.mul(c[0], lane)
                     for j, weight in enumerate(weights, 1):
                         total = total.add(quotient(units, field.q**j).mul(weight, lane), lane)
@@ -165,10 +173,10 @@ class QuadraticMap:
                 return sums
 
             sums = field.accumulate(
-                k, self.groups, terms, [k.const(field.word, 0)] * len(tile), group
+                k, self.groups, terms, [k.const(field.kind, 0)] * len(tile), group
             )
             for (at, size), total in zip(tile, sums, strict=True):
-                lanes, count = field.residues.canonical(total), field.word.size // 2
+                lanes, count = field.residues.canonical(total), field.kind.size // 2
                 picks = [*range(0, 2 * count, 2), *[-1] * count]
                 (y + (at >> 1)).store(lanes.shuffle(picks, 8), size // 2)
 
@@ -181,13 +189,13 @@ class QuadraticMap:
                 factors = [field.factors(monomials + 2 * i + j, 1) for j in range(2)]
                 sums: list[Value] = []
                 for at, size in tile:
-                    low, high = field.nibbles((key + i * self._row + at).load(field.word, size))
-                    sums += map(
-                        field.add, field.terms(factors[0], [low]), field.terms(factors[1], [high])
+                    low, high = field.nibbles((key + i * self._row + at).load(field.kind, size))
+                    sums += field.add(
+                        field.terms(factors[0], [low]), field.terms(factors[1], [high])
                     )
                 return sums
 
-            zeros = [k.const(field.word, 0)] * (len(tile) * field.parts)
+            zeros = [k.const(field.kind, 0)] * (len(tile) * field.parts)
             store_tile(y, tile, collected(field, field.accumulate(k, self.groups, terms, zeros, 2)))
 
     def _by_buckets(
@@ -196,32 +204,29 @@ class QuadraticMap:
         """A row meets 8 bits of monomials. It is added to one of 16 buckets for each half of them,
         and only the buckets are multiplied.
         """
-        stride = 2 * _BUCKET_WORDS * field.word.size
+        most = min(field.target.registers(field.kind) // 4, _BUCKET_BYTES // field.kind.size)
+        stride = 2 * most * field.kind.size
         buckets = [k.scratch(name, 16 * stride) for name in ("low", "high")]
-        for tile in field.tiles(k, self._row, _BUCKET_WORDS):
+        for tile in field.tiles(k, self._row, most):
             for side in buckets:
                 for at in k.loop(16 * stride, stride=stride):
-                    (side + at).store_words([k.const(field.word, 0)] * len(tile))
+                    (side + at).store_words([k.const(field.kind, 0)] * len(tile))
             for i in k.loop(self.groups):
-                row = [(key + i * self._row + at).load(field.word, size) for at, size in tile]
+                row = [(key + i * self._row + at).load(field.kind, size) for at, size in tile]
                 bits = (monomials + i * field.format.group).load(W64, field.format.group)
                 known = k.declassify(bits, PUBLIC_POINT)
                 for side, nibble in zip(
                     buckets, (known, known >> (4 * field.format.group)), strict=True
                 ):
                     bucket = side + (nibble & 15) * stride
-                    bucket.store_words(
-                        list(map(field.add, bucket.load_words(field.word, len(row)), row))
-                    )
+                    bucket.store_words(field.add(bucket.load_words(field.kind, len(row)), row))
             words = []
-            for place in range(0, len(tile) * field.word.size, field.word.size):
+            for place in range(0, len(tile) * field.kind.size, field.kind.size):
                 planes = []
                 for half, side in enumerate(buckets):
-                    sums = [(side + (c * stride + place)).load(field.word) for c in range(16)]
+                    sums = [(side + (c * stride + place)).load(field.kind) for c in range(16)]
                     own = [k.xor_all(sums[c] for c in range(16) if (c >> b) & 1) for b in range(4)]
                     planes.append([field.nibbles(p)[half] for p in own] if field.q == 16 else own)
                 low, high = planes
-                words.append(
-                    field.horner(list(map(field.add, low, high)) if field.q == 16 else low + high)
-                )
+                words.append(field.horner(field.add(low, high) if field.q == 16 else low + high))
             store_tile(y, tile, words)

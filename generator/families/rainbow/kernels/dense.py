@@ -33,7 +33,7 @@ class DenseLayer(Layer):
         y: Pointer,
         key: Pointer,
     ) -> None:
-        rows, oil, narrow = self.known + 1, self.oil, field.for_rows(self.oil * field.size)
+        rows, oil = self.known + 1, self.oil
         with k.step("the first factor of each term"):
             k.call(
                 product_kernel(f"layer_{self.number}_rows", field, 1, rows, self._row), a, x, key
@@ -41,7 +41,7 @@ class DenseLayer(Layer):
         with k.step("the second factor of the terms without oil"):
             rest = product_kernel(f"layer_{self.number}_rest", field, 1, rows, oil)
             k.call(rest, b, x, a + oil * oil * field.size)
-            digitwise(narrow, oil, narrow.sub, b, y, b)
+            digitwise(field, oil, "sub", b, y, b)
 
     def _place(self, k: Builder, form: Pointer, key: Pointer) -> None:
         size, oil = self.format.size, self.oil

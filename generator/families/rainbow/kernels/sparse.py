@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ....algebra.integers import ceil_div
-from ....algorithms.matrices.products import digitwise
+from ....algorithms.matrices.products import digitwise, map_words
 from ....fields.digits import DigitField
 from ....ir import W64, Builder, Pointer, Table, Value
 from .layer import Layer
@@ -71,8 +71,7 @@ class SparseLayer(Layer):
         return (self.coefficients + self.oil + len(self._terms[1])) * self.format.size
 
     def _table(self, k: Builder, what: str, doc: str, values: Sequence[int], size: int) -> Pointer:
-        data = b"".join(value.to_bytes(size, "little") for value in values)
-        return k.table(Table(f"layer_{self.number}_{what}", data, doc))
+        return k.table(Table.of_numbers(f"layer_{self.number}_{what}", values, size, doc))
 
     def _gather(
         self,
@@ -87,14 +86,14 @@ class SparseLayer(Layer):
         field = field.for_rows(len(indices))
 
         def look_up(wanted: Value) -> Value:
-            low, high = wanted & field.word.repeat(15, 8), wanted & field.word.repeat(0xF0, 8)
+            low, high = wanted & field.kind.repeat(15, 8), wanted & field.kind.repeat(0xF0, 8)
             return k.xor_all(
-                (x + at).load_splat(field.word, 16).lookup(low) & high.eq(at, 8)
+                (x + at).load_splat(field.kind, 16).lookup(low) & high.eq(at, 8)
                 for at in range(0, self.known + 1, 16)
             )
 
         if field.has_lookup:
-            digitwise(field, len(indices), look_up, out, picks)
+            map_words(field, len(indices), look_up, out, picks)
             return
         for at, count in k.pieces(len(indices), W64):
             for t in range(count):
@@ -115,27 +114,22 @@ class SparseLayer(Layer):
         rest, partners = a + len(mixed) * field.size, a + (count + oil) * field.size
         with k.step("each coefficient times its known variables"):
             self._gather(k, field, a, x, "first", [term.i for term in self.terms])
-            wide = field.for_rows(count * field.size)
-            digitwise(wide, count, wide.mul, a, a, key)
+            digitwise(field, count, "mul", a, a, key)
             if pairs:
                 self._gather(k, field, partners, x, "second", [term.j for term in pairs])
-                some = field.for_rows(len(pairs) * field.size)
-                digitwise(some, len(pairs), some.mul, rest, rest, partners)
+                digitwise(field, len(pairs), "mul", rest, rest, partners)
         with k.step("the terms without oil"):
-            narrow = field.for_rows(oil * field.size)
-            k.clear(a + count * field.size, oil * field.size, narrow.word)
-            digitwise(narrow, oil, narrow.sub, b, y, rest)
+            k.clear(a + count * field.size, oil * field.size, field.for_rows(oil * field.size).kind)
+            digitwise(field, oil, "sub", b, y, rest)
             for row in k.loop(ceil_div(count - len(mixed), oil) - 1):
-                digitwise(narrow, oil, narrow.sub, b, b, rest + (row + 1) * (oil * field.size))
+                digitwise(field, oil, "sub", b, b, rest + (row + 1) * (oil * field.size))
         with k.step("the matrix: the identity, plus the terms with oil"):
-            square, ones = field.for_rows(oil * oil * field.size), range(0, oil * oil, oil + 1)
+            ones = range(0, oil * oil, oil + 1)
             identity = [int(at in ones) for at in range(oil * oil)]
             start = self._table(k, "identity", "each equation's own oil", identity, field.size)
-            digitwise(square, oil * oil, square.add, a, a, start)
+            digitwise(field, oil * oil, "add", a, a, start)
             for s in k.loop(self.known // oil - 1):
-                digitwise(
-                    square, oil * oil, square.add, a, a, a + (s + 1) * (oil * oil * field.size)
-                )
+                digitwise(field, oil * oil, "add", a, a, a + (s + 1) * (oil * oil * field.size))
 
     def _place(self, k: Builder, form: Pointer, key: Pointer) -> None:
         size = self.format.size
