@@ -11,7 +11,7 @@ from pathlib import Path
 from generator import resources
 from generator.emit.link import Linker, Unit
 from generator.emit.printers import C
-from generator.emit.printers.frame import StackFrame
+from generator.emit.printers.frame import FrameLayout
 from generator.emit.printers.nasm import NasmPrinter
 from generator.ir import Buffer
 from generator.passes.allocate.code import Allocation
@@ -34,7 +34,7 @@ def _renamed(text: str, units: Sequence[Unit], side: str) -> str:
 class Unwiped(NasmPrinter):
     """Wipes its scratch and leaves its spills, as the C does. It is only ever timed."""
 
-    def frame(self, allocation: Allocation, target: Target) -> StackFrame:
+    def frame(self, allocation: Allocation, target: Target) -> FrameLayout:
         frame = super().frame(allocation, target)
         return frame._replace(secret_start=min(frame.scratch.values(), default=frame.size))
 

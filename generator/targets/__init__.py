@@ -6,7 +6,7 @@ Each architecture has a folder, and cpus/ has a table for each CPU.
 from .aarch64 import NEON
 from .capabilities import Capability, worthwhile
 from .cpus import Cpu
-from .model import Feature, Instruction, Isa, RegisterClass, Target
+from .model import CpuFeature, Instruction, Isa, RegisterClass, Target
 from .portable import PORTABLE
 from .x86 import AVX2, SSE2, SSSE3, VPCLMUL
 
@@ -14,7 +14,7 @@ from .x86 import AVX2, SSE2, SSSE3, VPCLMUL
 TARGETS = {target.name: target for target in (PORTABLE, SSE2, SSSE3, AVX2, VPCLMUL, NEON)}
 
 
-def known_features() -> dict[Feature, str]:
+def known_features() -> dict[CpuFeature, str]:
     """Returns every feature that some target may need, with the name of its architecture."""
     return {
         feature: target.dialect.architecture

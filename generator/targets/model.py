@@ -84,7 +84,7 @@ class Assembly(NamedTuple):
         return as_signed(word) in self.immediates
 
 
-class Feature(NamedTuple):
+class CpuFeature(NamedTuple):
     """A feature is something that a CPU may lack."""
 
     name: str  # as C compilers have it
@@ -122,9 +122,9 @@ class Isa:
     instructions: Mapping[Key, Instruction]
     registers: tuple[RegisterClass, ...]  # the general ones first
     selectors: Mapping[str, Selector] = field(default_factory=dict)  # by operation
-    features: tuple[Feature, ...] = ()
+    features: tuple[CpuFeature, ...] = ()
     # A further feature for each of these operations, which only a set that uses it demands.
-    optional_features: Mapping[str, Feature] = field(default_factory=dict)
+    optional_features: Mapping[str, CpuFeature] = field(default_factory=dict)
     dialect: Dialect | None = None  # None: plain C
     assembly: Assembly | None = None  # None: C only
 

@@ -124,9 +124,9 @@ ISA = replace(
         header="wide.h", types={**NARROW.dialect.types, V512: "wide_t"}, wrapping=None
     ),
 )
-WIDE = Target("wide", ISA, VPCLMUL.cpu)
+WIDE = Target("pretend512", ISA, VPCLMUL.cpu)
 # With no shuffle or carry-less product of its full width, this one relies on the lowering rules.
-PLAIN_WIDE = Target("wide", replace(ISA, selectors=NARROW.selectors), VPCLMUL.cpu)
+PLAIN_WIDE = Target("pretend512", replace(ISA, selectors=NARROW.selectors), VPCLMUL.cpu)
 
 
 def sample_cases():
@@ -141,7 +141,7 @@ def sample_cases():
 def test_each_family_gives_the_results_of_portable(name, tmp_path, monkeypatch):
     monkeypatch.setitem(TARGETS, WIDE.name, WIDE)
     (tmp_path / "matrix.txt").write_bytes((SAMPLE_FOLDER / "matrix.txt").read_bytes())
-    generate_into(tmp_path, (SAMPLES | LARGER).get(name, name), prefix="s", targets=["wide"])
+    generate_into(tmp_path, (SAMPLES | LARGER).get(name, name), prefix="s", targets=["pretend512"])
     kernels = json.loads((tmp_path / "manifest.json").read_text())["kernels"]
     assembly = [tmp_path / kernel["file"] for kernel in kernels if kernel["file"].endswith(".asm")]
     assert assembly
@@ -153,10 +153,10 @@ def test_each_family_gives_the_results_of_portable(name, tmp_path, monkeypatch):
     build = Build(tmp_path, "gcc", "-Og")
     flags = f"CPPFLAGS=-I. -include {PROGRAMS / 'allocator.h'}"
     make(tmp_path, build.library, "CC=gcc", "CFLAGS=-Og", "ASM=0", flags)
-    done = build.contract("once", ["portable", "wide"])
+    done = build.contract("once", ["portable", "pretend512"])
     assert done.returncode == 0, done.stdout + done.stderr
     digest = done.stdout.split()[1]
-    assert done.stdout.split() == ["portable", digest, "wide", digest]
+    assert done.stdout.split() == ["portable", digest, "pretend512", digest]
 
 
 def outcome(kernel, seed):

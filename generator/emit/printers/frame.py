@@ -14,7 +14,7 @@ def frame_alignment(target: Target) -> int:
     return max(SCRATCH_ALIGNMENT, target.widest.size)
 
 
-class StackFrame(NamedTuple):
+class FrameLayout(NamedTuple):
     """From the stack pointer up, a frame holds index slots, word slots, other slots, and scratch.
 
     What changes most often comes last, so that it moves no other. All from `secret_start` on may
@@ -35,7 +35,7 @@ class StackFrame(NamedTuple):
         return start + size * slot.number
 
 
-def lay_out(allocation: Allocation, target: Target) -> StackFrame:
+def lay_out(allocation: Allocation, target: Target) -> FrameLayout:
     """A register class's slots are as wide as the widest of its types that the kernel has."""
     slots, alignment = allocation.slots, frame_alignment(target)
     used = set(allocation.kernel.types().values())
@@ -52,4 +52,4 @@ def lay_out(allocation: Allocation, target: Target) -> StackFrame:
         if buffer.role == "scratch":
             scratch[buffer.name] = at
             at += round_up(buffer.size or 0, alignment)
-    return StackFrame(series, scratch, secret_start, at)
+    return FrameLayout(series, scratch, secret_start, at)

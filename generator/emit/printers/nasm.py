@@ -25,7 +25,7 @@ from ...targets import RegisterClass, Target
 from ..head import head
 from ..link import Unit
 from ..render import render
-from .frame import StackFrame, frame_alignment, lay_out
+from .frame import FrameLayout, frame_alignment, lay_out
 from .interface import Printed
 from .labels import Labels
 from .peephole import fused, short_loops
@@ -81,7 +81,7 @@ def _may_be_skipped(start: LoopStart) -> bool:
 
 
 class NasmPrinter:
-    def frame(self, allocation: Allocation, target: Target) -> StackFrame:
+    def frame(self, allocation: Allocation, target: Target) -> FrameLayout:
         return lay_out(allocation, target)
 
     def print(self, unit: Unit) -> Printed:
@@ -127,7 +127,7 @@ def _narrowest_vector(target: Target) -> Type:
     return target.types[1]
 
 
-def _widest_vector(allocation: Allocation, frame: StackFrame, target: Target) -> Type:
+def _widest_vector(allocation: Allocation, frame: FrameLayout, target: Target) -> Type:
     """Returns the widest type that the kernel uses, with that of the stores that wipe its frame."""
     narrowest = _narrowest_vector(target)
     if frame.secret_size > _NARROW_WIPES * narrowest.size:
@@ -135,7 +135,7 @@ def _widest_vector(allocation: Allocation, frame: StackFrame, target: Target) ->
     return max({narrowest, *allocation.kernel.types().values()}, key=lambda kind: kind.bits)
 
 
-def _enter(frame: StackFrame, target: Target) -> Iterator[str]:
+def _enter(frame: FrameLayout, target: Target) -> Iterator[str]:
     assert target.assembly is not None
     page = target.assembly.abi.page_bytes
     yield from ("push rbp", "mov rbp, rsp", f"and rsp, -{frame_alignment(target)}")
@@ -145,7 +145,7 @@ def _enter(frame: StackFrame, target: Target) -> Iterator[str]:
         yield f"sub rsp, {frame.size % page}"
 
 
-def _wipe(frame: StackFrame, vector: Type, target: Target) -> Iterator[str]:
+def _wipe(frame: FrameLayout, vector: Type, target: Target) -> Iterator[str]:
     if not frame.secret_size:
         return
     assert target.assembly is not None
@@ -163,7 +163,7 @@ def _wipe(frame: StackFrame, vector: Type, target: Target) -> Iterator[str]:
 class _BodyWriter:
     """The writer spells each action, and notes the registers and constants that it meets."""
 
-    def __init__(self, unit: Unit, allocation: Allocation, frame: StackFrame) -> None:
+    def __init__(self, unit: Unit, allocation: Allocation, frame: FrameLayout) -> None:
         assert unit.target.assembly is not None
         self.unit, self.assembly, self.frame = unit, unit.target.assembly, frame
         self.types = allocation.kernel.types()

@@ -17,14 +17,14 @@ from .carries import ChainAllocator
 from .code import Allocation, Deferred, Register
 from .loops import LoopAllocator
 from .operations import OperationAllocator
-from .places import Placement, Timeline
+from .places import RegisterPlacement, Timeline
 
 
 def allocate(kernel: Kernel, target: Target) -> Allocation:
     """The kernel must be lowered for the target and simplified."""
     assert target.assembly is not None
     abi, time = target.assembly.abi, Timeline(Liveness(kernel))
-    places = Placement(kernel, target, time)
+    places = RegisterPlacement(kernel, target, time)
     operations, loops = OperationAllocator(places, target), LoopAllocator(places, kernel)
     chains = ChainAllocator(places, kernel, target)
 

@@ -2,7 +2,7 @@
 
 from ...ir import Address, Call
 from .code import Constant, Invoke, MemoryOperand, Operand, Register, Slot
-from .places import Placement
+from .places import RegisterPlacement
 
 _Held = dict[int, Register]
 
@@ -15,7 +15,7 @@ def _parts(arg: Address | int) -> list[int]:
     return [part for part in (base, arg.index_id) if part is not None]
 
 
-def _still_in_registers(places: Placement, call: Call) -> list[_Held]:
+def _still_in_registers(places: RegisterPlacement, call: Call) -> list[_Held]:
     """Gives each argument's parts whose registers the earlier arguments have not overwritten."""
     intact, direct = dict(places.at.register), []
     for arg, name in zip(call.args, places.assembly.abi.arguments, strict=False):
@@ -32,7 +32,7 @@ def _still_in_registers(places: Placement, call: Call) -> list[_Held]:
     return direct
 
 
-def allocate_call(places: Placement, call: Call) -> None:
+def allocate_call(places: RegisterPlacement, call: Call) -> None:
     places.before_writing(call.written)
     for arg in call.args:
         if isinstance(arg, int) and arg in places.at.reload:

@@ -8,11 +8,11 @@ from ...ir import CARRY, Kernel, Node
 from ...ir.operations import PAIRS
 from ...targets import Instruction, Target
 from .code import Compute, Deferred, Move, Operand, Register
-from .places import Placement
+from .places import RegisterPlacement
 
 
 class ChainAllocator:
-    def __init__(self, places: Placement, kernel: Kernel, target: Target) -> None:
+    def __init__(self, places: RegisterPlacement, kernel: Kernel, target: Target) -> None:
         self.places, self.time = places, places.time
         self._first_of_pair: Node | None = None
         for node in kernel.statements:

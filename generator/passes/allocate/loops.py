@@ -13,14 +13,14 @@ from ...ir.program import written_by
 from ...targets import RegisterClass
 from ..liveness import LoopFacts
 from .code import Constant, LoopEnd, LoopStart, Move, Register, Slot
-from .places import NEVER, Locations, Placement
+from .places import NEVER, Locations, RegisterPlacement
 
 _SPARE = 3  # registers that no loop may fill: one instruction can need that many
 _ADDRESSES = 4  # index values that stay in registers, however crowded the body is
 
 
 class LoopAllocator:
-    def __init__(self, places: Placement, kernel: Kernel) -> None:
+    def __init__(self, places: RegisterPlacement, kernel: Kernel) -> None:
         self.places, self.time, self.live = places, places.time, places.time.live
         nodes = (s for s in kernel.statements if isinstance(s, Node))
         self._deferred = {n.id for n in nodes if n.op == "const" or n.op in LOADS}

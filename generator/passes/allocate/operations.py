@@ -5,13 +5,13 @@ from ...ir.operations import COMMUTATIVE
 from ...targets import Instruction, Target
 from ..liveness import address_parts
 from .code import RENAMES, Compute, Deferred, Operand, Register
-from .places import NEVER, Placement, Reload
+from .places import NEVER, RegisterPlacement, Reload
 
 _ROOM = 4  # free registers that cost no push: with more, a word is kept to save reading it again
 
 
 class OperationAllocator:
-    def __init__(self, places: Placement, target: Target) -> None:
+    def __init__(self, places: RegisterPlacement, target: Target) -> None:
         self.places, self.time, self.target = places, places.time, target
         saved = places.assembly.abi.callee_saved
         self._volatile = [r for r in places.registers[places.general] if r.name not in saved]

@@ -82,7 +82,7 @@ class Locations:
         return Locations(dict(self.register), dict(self.slot), dict(self.reload))
 
 
-class Placement:
+class RegisterPlacement:
     """The placement puts values in registers on demand, and appends its moves to `code`."""
 
     def __init__(self, kernel: Kernel, target: Target, time: Timeline) -> None:

@@ -9,8 +9,8 @@ from functools import cache
 from ...ir import V128, W64, Node
 from ..model import (
     SCALARS,
+    CpuFeature,
     Dialect,
-    Feature,
     Instruction,
     Isa,
     Key,
@@ -142,8 +142,8 @@ NEON = Isa(
             _shuffle, lambda: [Node(0, "shuffle", V128, imm=picks) for picks in _permutes()]
         ),
     },
-    features=(Feature("neon"),),
-    optional_features={"clmul": Feature("pmull")},
+    features=(CpuFeature("neon"),),
+    optional_features={"clmul": CpuFeature("pmull")},
     dialect=Dialect(
         architecture="aarch64",
         condition="defined(__aarch64__) && defined(__AARCH64EL__) && defined(__ARM_NEON)",

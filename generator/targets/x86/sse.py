@@ -7,7 +7,7 @@ overwrites its first operand, and an operand in memory must be aligned.
 from functools import partial
 
 from ...ir import V128, V256
-from ..model import Feature, Instruction, Isa
+from ..model import CpuFeature, Instruction, Isa
 from . import features
 from .avx2 import AVX2
 from .general import ASSEMBLY, BASELINE
@@ -40,7 +40,7 @@ def _older_encoding(mnemonics: frozenset[str], instruction: Instruction) -> Inst
     return instruction._replace(asm=f"{mnemonic} {operands}", tied=True, aligned=aligned)
 
 
-def _isa(feature: Feature, header: str, mnemonics: frozenset[str]) -> Isa:
+def _isa(feature: CpuFeature, header: str, mnemonics: frozenset[str]) -> Isa:
     convert = partial(_older_encoding, mnemonics)
     narrow = {key: one for key, one in AVX2.instructions.items() if V128 in key and V256 not in key}
     vector = {key: older for key, one in narrow.items() if (older := convert(one))}
