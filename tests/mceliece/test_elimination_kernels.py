@@ -106,7 +106,10 @@ class Solver:
         fallback = kernels_of(Elimination(ByMasks(target_of(W64), W64), SLABS, spare=1))
         asm = target != "portable"
         self.kernels = compile_kernels(folder, kernels_of(shape), target, asm, "-O0", fallback)
-        self.records, self.picks = bytearray(shape.record_bytes), bytearray(shape.picks_bytes(64))
+        self.records, self.picks = (
+            bytearray(shape.record_bytes),
+            bytearray(shape.sizes(64)["picks"]),
+        )
 
     def start(self, rows):
         self.square, self.verdict = to_tiles(rows, self.shape.square_columns), bytearray(GOOD)

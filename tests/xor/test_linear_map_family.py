@@ -13,7 +13,7 @@ from fieldsmith.audit.proof.executor import Program
 from fieldsmith.audit.proof.linear_map import linear_map_claim
 from fieldsmith.audit.proof.prover import attempt
 from fieldsmith.cli import main
-from fieldsmith.families.linear_map.kernels import crowded_lengths, strips_kernel
+from fieldsmith.families.linear_map.kernels.strips import crowded_lengths, strips_kernel
 from fieldsmith.families.linear_map.params import LinearMapParams
 from fieldsmith.ir import Loop, Node
 from fieldsmith.targets import TARGETS

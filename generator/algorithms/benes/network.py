@@ -6,7 +6,6 @@ fits as it is. One exchange leads from each layer's layout to the next one's.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from ...fields.bitsliced.lanes import exchange
@@ -22,17 +21,12 @@ def _switch(pair: Pair, control: Pointer) -> Pair:
     return a ^ difference, b ^ difference
 
 
-@dataclass(frozen=True)
 class BenesNetwork:
     """It permutes 2^digits bits, which must fill at least two words."""
 
-    target: Target
-    word: Type
-    digits: int
-
-    @property
-    def _layer_bytes(self) -> int:
-        return (1 << self.digits) // 16
+    def __init__(self, target: Target, word: Type, digits: int) -> None:
+        self.target, self.word, self.digits = target, word, digits
+        self._layer_bytes = (1 << digits) // 16
 
     def apply(self, k: Builder, bits: Pointer, control: Pointer) -> None:
         """Moves bit pi[j] to place j, where pi is the permutation that gave the control bits."""

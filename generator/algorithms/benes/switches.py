@@ -13,7 +13,6 @@ switches, that makes w sorts, where a message fits one lane.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from ...ir import Builder, Carried, Index, Kernel, Pointer, Value
 from ..sorting import SortingNetwork
@@ -28,20 +27,12 @@ def packed_digits(network: SortingNetwork) -> int:
     return (network.usable_bits + 1) // 3
 
 
-@dataclass(frozen=True)
 class _Messages:
     """They lie in one box, or the neighbours lie in one and the least numbers in another."""
 
-    network: SortingNetwork
-    boxes: Sequence[Pointer]
-
-    @property
-    def packed(self) -> bool:
-        return len(self.boxes) == 1
-
-    @property
-    def width(self) -> int:
-        return packed_digits(self.network) if self.packed else HALF
+    def __init__(self, network: SortingNetwork, boxes: Sequence[Pointer]) -> None:
+        self.network, self.boxes, self.packed = network, boxes, len(boxes) == 1
+        self.width = packed_digits(network) if self.packed else HALF  # of a number in a message
 
     def send(self, at: Index, u: Value, v: Value, least: tuple[Value, Value]) -> None:
         """Writes to the pairs of u and v, each with its `least`. Odd places get mirror images."""

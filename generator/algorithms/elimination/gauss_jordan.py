@@ -6,42 +6,25 @@ once, to get the inverse of A, since a plain product has no pivots to select.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from ...algebra.integers import ceil_div, round_up, trailing_zeros
-from ...ir import Builder, Index, Kernel, Pointer, Type
+from ...ir import Builder, Index, Kernel, Pointer
 from .panel import panel_kernel, record_bytes, selection_offset
 from .products import ProductSize, TileProduct
 from .tiles import LAYOUT, SIDE, TILE_BYTES, TiledMatrix, band_word, identity
 
 
-@dataclass(frozen=True)
 class Elimination:
     """It serves a square of `slabs` by `slabs` tiles, with `spare` more tiles to its right."""
 
-    product: TileProduct
-    slabs: int
-    spare: int = 0
+    def __init__(self, product: TileProduct, slabs: int, spare: int = 0) -> None:
+        self.product, self.word, self.slabs, self.spare = product, product.word, slabs, spare
+        self.square_columns = round_up((slabs + spare) * SIDE, self.word.bits)
+        self.square_stride = self.square_columns // SIDE * TILE_BYTES
+        self.record_bytes = slabs * record_bytes(slabs)
 
-    @property
-    def word(self) -> Type:
-        return self.product.word
-
-    @property
-    def square_columns(self) -> int:
-        """The square has this many columns with the spare ones, padded to whole words."""
-        return round_up((self.slabs + self.spare) * SIDE, self.word.bits)
-
-    @property
-    def square_stride(self) -> int:
-        return self.square_columns // SIDE * TILE_BYTES
-
-    @property
-    def record_bytes(self) -> int:
-        return self.slabs * record_bytes(self.slabs)
-
-    def strip_columns(self, total: int) -> int:
+    def _strip_columns(self, total: int) -> int:
         """Returns a multiple of the word that cuts `total` columns into strips that fit the caches.
 
         A narrow strip would spend its time on preparing tables, so the first cache comes first.
@@ -54,9 +37,16 @@ class Elimination:
         words = ceil_div(total, self.word.bits)
         return ceil_div(words, ceil_div(words, most)) * self.word.bits
 
-    def picks_bytes(self, columns: int) -> int:
-        """Returns the work space for the square, and for strips of that many columns."""
-        return max(columns, self.square_columns) // SIDE * TILE_BYTES * self.product.parts
+    def sizes(self, columns: int) -> dict[str, int]:
+        """Returns what a driver must know to take that many columns through in strips."""
+        strip = self._strip_columns(columns)
+        widest = max(strip, self.square_columns)
+        return {
+            "square_columns": self.square_columns,
+            "strip_columns": strip,
+            "records": self.record_bytes,
+            "picks": widest // SIDE * TILE_BYTES * self.product.parts,
+        }
 
     def _slab_bytes(self, columns: Index) -> Index:
         """Returns the bytes of a slab that a product takes to cover that many columns."""

@@ -7,7 +7,6 @@ split into *picks*. A term joins one table with one word of picks, and no addres
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from ...algebra.integers import ceil_div, round_up
@@ -35,26 +34,19 @@ class ProductSize(NamedTuple):
     size: Index | int  # bytes that take part in each slab of both: a multiple of `grain` tiles
 
 
-@dataclass(frozen=True)
 class TileProduct(ABC):
     """This is one method of multiplying matrices of tiles, in words of one type."""
-
-    target: Target
-    word: Type
 
     parts: ClassVar[int]  # picks for each byte
     method: ClassVar[str]
 
-    @property
-    def _words_together(self) -> int:
-        """A trip takes this many words of each band, so that its sums fill half the registers."""
-        most = self.target.registers(self.word) // (2 * BANDS)
-        return 1 << (most.bit_length() - 1)
-
-    @property
-    def grain(self) -> int:
-        """The width of a product must be a multiple of this many tiles."""
-        return max(2, self._words_together * self.word.size // SIDE)
+    def __init__(self, target: Target, word: Type) -> None:
+        self.target, self.word = target, word
+        # A trip takes this many words of each band, so that its sums fill half the registers.
+        most = target.registers(word) // (2 * BANDS)
+        self._words_together = 1 << (most.bit_length() - 1)
+        # The width of a product must be a multiple of this many tiles.
+        self.grain = max(2, self._words_together * word.size // SIDE)
 
     @property
     @abstractmethod

@@ -11,7 +11,6 @@ from ...passes.transpose import transpose
 from ...targets import Target
 from ..minimise_xor import apply_matrix
 from .shape import FftShape, sliced_for_fft
-from .sums import take_coefficients
 from .transform import AdditiveFFT
 
 ELEMENT_BYTES = 8
@@ -64,9 +63,7 @@ class ElementTransforms:
         k = Builder("dual_fft", "the FFT, in the dual basis.", layout=sliced.layout)
         terms = k.inout("terms", self.fft.term_blocks * sliced.size)
         values = k.output("values", fft.value_bytes)
-        coefficients = k.scratch("coefficients", fft.coefficient_bytes)
-        take_coefficients(k, fft, coefficients, terms)
-        k.call(fft.kernel, values, coefficients)
+        fft.evaluate_dual(k, values, terms)
         dual, _ = dual_matrices(sliced.algebra)
         with k.step("change of basis back"):
             for at in k.loop(fft.value_bytes, stride=sliced.size):

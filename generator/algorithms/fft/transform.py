@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from functools import cache, cached_property
 
-from ...algebra import additive_fft
+from ...algebra import additive_fft, bitmatrix
 from ...algebra.additive_fft import subset_sums
+from ...algebra.dual_basis import dual_matrices
 from ...algebra.integers import ceil_div
 from ...contracts import BlockFFT, BlockOperation
 from ...fields.bitsliced import Bitsliced
@@ -12,6 +13,7 @@ from ...fields.bitsliced.factors import Factors
 from ...fields.bitsliced.lanes import exchange, gather, rearrange
 from ...ir import Builder, Kernel, Pointer, Table, Value
 from ...targets import Target
+from ..minimise_xor import apply_matrix
 from .generators import start_leaves
 from .shape import FftShape
 
@@ -57,6 +59,26 @@ class AdditiveFFT:
         sliced = self.sliced
         for (plane,) in sliced.planes(k, coefficients):
             sliced.store_plane(plane, self.to_layout(sliced.load_plane(plane, self.term_blocks)))
+
+    def evaluate_dual(self, k: Builder, values: Pointer, terms: Pointer) -> None:
+        """Evaluates `terms`, which are blocks in their natural order and in the dual basis.
+
+        The transpose of this gives power sums. It leaves zeros in `terms`, so that the transpose
+        overwrites them instead of adding to them.
+        """
+        sliced, count = self.sliced, self.term_blocks
+        coefficients = k.scratch("coefficients", self.coefficient_bytes)
+        rows = bitmatrix.transpose(dual_matrices(sliced.algebra)[1], sliced.degree)
+        with k.step("change of basis"):
+            for at in k.loop(count * sliced.size, stride=sliced.size):
+                (coefficients + at).store_words(apply_matrix(rows, sliced.load(terms + at)))
+                (terms + at).store_words(sliced.zero(k))
+        with k.step("order of the coefficients"):
+            for (plane,) in sliced.planes(k, coefficients):
+                words = sliced.load_plane(plane, count)
+                words[-1] &= (1 << (self.shape.length - (count - 1) * sliced.width)) - 1
+                sliced.store_plane(plane, self.to_layout(words))
+        k.call(self.kernel, values, coefficients)
 
     def mark_roots(self, k: Builder, bits: Pointer, values: Pointer, coefficients: Pointer) -> None:
         """Evaluates a polynomial, and gives each point a bit that is set if it is a root."""

@@ -4,7 +4,6 @@ A division costs little here, and halves the products of each update. It also ke
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 
 from ...algebra import bitmatrix, hankel
@@ -21,7 +20,7 @@ _Pairs = Iterator[tuple[Block, Block]]  # a loop, which starts when the first pa
 
 
 def _sum_by_products(k: Builder, sliced: Bitsliced, d: Pointer, pairs: _Pairs) -> None:
-    d.store_words(sliced.constant(k, 0))
+    d.store_words(sliced.zero(k))
     for a, b in pairs:
         d.store_words(sliced.add(sliced.mul(a, b), sliced.load(d)))
 
@@ -98,25 +97,17 @@ def _next_slack(slack: list[Value], swap: Value) -> list[Value]:
     return digits
 
 
-@dataclass(frozen=True)
 class BatchBerlekampMassey:
     """It takes `terms` blocks, and expects recurrences of `length`, at most one past half that.
 
     The state starts with C. Behind it is a track along which B slides, a block for each term.
     """
 
-    sliced: Bitsliced
-    terms: int
-    length: int
-
-    @property
-    def state_bytes(self) -> int:
-        return (self.terms + 2 * self.length + 3) * self.sliced.size
-
-    @property
-    def previous_offset(self) -> int:
-        """The state has here the C from before the last term, if that term changed the length."""
-        return (self.length + 2) * self.sliced.size
+    def __init__(self, sliced: Bitsliced, terms: int, length: int) -> None:
+        self.sliced, self.terms, self.length = sliced, terms, length
+        self.state_bytes = (terms + 2 * length + 3) * sliced.size
+        # Here lies C as it was before the last term, if that term changed the length.
+        self.previous_offset = (length + 2) * sliced.size
 
     def solve(self, k: Builder, c: Pointer, sums: Pointer) -> Value:
         """Fills the state at `c`, and returns the lanes whose shortest recurrence has that length.

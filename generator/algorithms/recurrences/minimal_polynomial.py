@@ -12,8 +12,7 @@ and the top(a y^j) turn up anyway while a is multiplied by something. Throughout
 holds what belongs to y^(t-1-i), so that a product by y is a shift towards lane 0.
 """
 
-from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from math import isqrt
 from operator import or_
 
@@ -27,40 +26,26 @@ from ..counting import parity
 from .single import BerlekampMassey
 
 
-@dataclass(frozen=True)
 class MinimalPolynomial:
-    """Call `sequence_kernel`, the solver's kernel and `polynomial_kernel` on one state, in turn.
+    """A driver calls `sequence_kernel`, the solver's kernel and `polynomial_kernel` in turn.
 
     `modulus` has the t + 1 coefficients of F, lowest first. Outside blocks, an element of GF(q) is
     an *entry* of `entry_bytes` bytes, whose bits from the degree up are ignored.
     """
 
-    solver: BerlekampMassey
-    modulus: tuple[int, ...]
-    entry_bytes: int
-
-    @property
-    def _blocks(self) -> int:
-        """An element of the extension takes this many blocks."""
-        return ceil_div(self.solver.t, self.solver.sliced.width)
-
-    @property
-    def _steps(self) -> tuple[int, int]:
-        """The sequence takes this many baby steps and giant steps."""
-        babies = isqrt(2 * self.solver.t - 1) + 1
-        return babies, ceil_div(2 * self.solver.t, babies)
-
-    @cached_property
-    def work(self) -> Layout:
-        sliced, (babies, giants) = self.solver.sliced, self._steps
+    def __init__(self, solver: BerlekampMassey, modulus: tuple[int, ...], entry_bytes: int) -> None:
+        self.solver, self.modulus, self.entry_bytes = solver, modulus, entry_bytes
+        sliced, t = solver.sliced, solver.t
+        self._blocks = ceil_div(t, sliced.width)  # of one element of the extension
+        self._babies = babies = isqrt(2 * t - 1) + 1
+        self._giants = ceil_div(2 * t, babies)
         element = Array(self._blocks * sliced.size)
-        entries = Array(self.entry_bytes, self._blocks * sliced.width)
-        terms = max(babies * giants, self.solver.term_blocks * sliced.width)
-        return Layout(
+        entries = Array(entry_bytes, self._blocks * sliced.width)
+        self.work = Layout(
             powers=Array(element.size, babies + 1),
             **dict.fromkeys(("giant", "dual", "product"), element),
             **dict.fromkeys(("factor", "tops"), entries),
-            terms=Array(self.entry_bytes, terms),
+            terms=Array(entry_bytes, max(babies * self._giants, solver.term_blocks * sliced.width)),
         )
 
     def _reverse(self, k: Builder, out: Pointer, last: Pointer) -> None:
@@ -121,7 +106,7 @@ class MinimalPolynomial:
 
     def sequence_kernel(self) -> Kernel:
         sliced, t, count = self.solver.sliced, self.solver.t, self._blocks
-        babies, giants = self._steps
+        babies, giants = self._babies, self._giants
         word, size, entry = sliced.kind, count * sliced.size, self.entry_bytes
         k = Builder(
             "power_sequence",

@@ -5,8 +5,6 @@ every step. They get as many terms as fill whole words. Each later step finds it
 inner product, and needs only the t + 1 cells of C.
 """
 
-from dataclasses import dataclass
-
 from ...algebra.integers import ceil_div
 from ...fields.bitsliced import Bitsliced, Block
 from ...fields.bitsliced.lanes import mask_lane, reverse
@@ -42,10 +40,8 @@ class _LastTerms:
         """Returns the discrepancy of the term that has `later` terms after it."""
         k, rows, word = self._k, self._rows, self._rows.word
         total = k.scratch("total", rows.cells.size)
-        total.store_words(rows.cells.constant(k, 0))
-        down, up = (bits.data() for bits in (later & 7, 8 - (later & 7)))
-        if word.is_vector:
-            down, up = down.splat(word), up.splat(word)
+        total.store_words(rows.cells.zero(k))
+        down, up = (bits.data().splat(word) for bits in (later & 7, 8 - (later & 7)))
         for i in k.loop(self._blocks):
             first = self._terms + (later >> 3) + i * word.size
             planes = (first + plane * self._stride for plane in range(rows.sliced.degree))
@@ -65,34 +61,21 @@ class _LastTerms:
                 rows.store(t, [swap.select(*pair) for pair in zip(c, b, strict=True)])
 
 
-@dataclass(frozen=True)
 class BerlekampMassey:
     """It takes a sequence of 2t terms, and expects a recurrence of length t."""
 
-    sliced: Bitsliced
-    target: Target
-    t: int
-
-    @property
-    def term_blocks(self) -> int:
-        return ceil_div(2 * self.t, self.sliced.width)
-
-    @property
-    def state_bytes(self) -> int:
-        """The state has the sequence's blocks, and one more for the cell above them."""
-        return (self.term_blocks + 1) * self.sliced.size
+    def __init__(self, sliced: Bitsliced, target: Target, t: int) -> None:
+        self.sliced, self.target, self.t = sliced, target, t
+        self.term_blocks = ceil_div(2 * t, sliced.width)
+        self.state_bytes = (self.term_blocks + 1) * sliced.size  # with the cell above the terms
+        half = self._row_word(paired=True)
+        self.can_pair = half.is_vector and t < half.bits  # whether both rows fit one register
 
     def _row_word(self, paired: bool) -> Type:
         """Returns the narrowest vector with a cell for each term, or the widest word there is."""
         enough = max(V128.bits, 1 << (2 * self.t - 1).bit_length())
         room = self.target.at_most(self.target.widest.bits // 2) if paired else self.target.widest
         return word_type(min(enough, room.bits, self.sliced.width))
-
-    @property
-    def can_pair(self) -> bool:
-        """It says whether both rows fit one register."""
-        word = self._row_word(paired=True)
-        return word.is_vector and self.t < word.bits
 
     def kernel(self, paired: bool) -> Kernel:
         sliced, t = self.sliced, self.t

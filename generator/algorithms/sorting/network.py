@@ -9,15 +9,13 @@ Stopping after stage s sorts many runs side by side, at no cost in lanes.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
-from ...ir import Builder, Index, Kernel, Pointer, Type, Value
+from ...ir import Builder, Index, Kernel, Pointer, Value
 from ...targets import Target
 from .comparators import Comparators, bitonic_merge, odd_even_sort, order
 
 
-@dataclass(frozen=True)
 class SortingNetwork:
     """It sorts 2^digits numbers of `lane` bits, in the target's widest words.
 
@@ -25,50 +23,17 @@ class SortingNetwork:
     the pace, so that fewer passes are worth the spills.
     """
 
-    target: Target
-    lane: int
-    digits: int
-    may_spill: bool = False
-
-    @property
-    def name(self) -> str:
-        return f"sort{self.lane}"
-
-    @property
-    def word(self) -> Type:
-        return self.target.widest
-
-    @cached_property
-    def native(self) -> bool:
-        """It says whether min and max are instructions."""
-        return self.target.has("min", self.word, self.lane)
-
-    @property
-    def depth(self) -> int:
-        """A pass takes this many layers, on words that fill half of the registers."""
-        words = self.target.registers(self.word) // (1 if self.may_spill and self.native else 2)
-        return min(words.bit_length() - 1, self.word_digits)
-
-    @property
-    def lanes(self) -> int:
-        return self.word.bits // self.lane
-
-    @property
-    def lane_digits(self) -> int:
-        return self.lanes.bit_length() - 1
-
-    @property
-    def word_digits(self) -> int:
-        return self.digits - self.lane_digits
-
-    @property
-    def size(self) -> int:
-        return (self.lane // 8) << self.digits
-
-    @property
-    def usable_bits(self) -> int:
-        """A number may have this many bits. If they fill the lane, numbers compare as signed."""
-        return self.lane if self.native else self.lane - 1
+    def __init__(self, target: Target, lane: int, digits: int, may_spill: bool = False) -> None:
+        self.target, self.lane, self.digits = target, lane, digits
+        self.name, self.word, self.size = f"sort{lane}", target.widest, (lane // 8) << digits
+        self.lanes = self.word.bits // lane
+        self.lane_digits = self.lanes.bit_length() - 1
+        self.word_digits = digits - self.lane_digits
+        self.native = target.has("min", self.word, lane)
+        self.usable_bits = lane if self.native else lane - 1  # a full lane compares as signed
+        # A pass takes `depth` layers, on words that fill half of the registers.
+        words = target.registers(self.word) // (1 if may_spill and self.native else 2)
+        self.depth = min(words.bit_length() - 1, self.word_digits)
 
     def order(self, a: Value, b: Value) -> tuple[Value, Value]:
         return order(a, b, self.lane, self.native)

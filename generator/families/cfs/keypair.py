@@ -30,7 +30,6 @@ def variant(params: CfsParams, code: CfsCode, chooser: Chooser) -> Variant:
     network = SortingNetwork(code.target, 64, code.m)
     goppa = MinimalPolynomial(code.solver, (*params.extension, 1), ELEMENT_BYTES)
     elimination = Elimination(choose_product(code.target, word, chooser, slabs, code.q), slabs)
-    strip = elimination.strip_columns(code.q)
     return Variant(
         [
             keccak_kernel(W64),
@@ -50,10 +49,7 @@ def variant(params: CfsParams, code: CfsCode, chooser: Chooser) -> Variant:
             "keypair": {
                 "state": code.solver.state_bytes,
                 "goppa_work": goppa.work.size,
-                "square_columns": elimination.square_columns,
-                "strip_columns": strip,
-                "records": elimination.record_bytes,
-                "picks": elimination.picks_bytes(strip),
+                **elimination.sizes(code.q),
             },
         },
         driver_stack=_DRIVER_STACK,

@@ -14,14 +14,8 @@ from ...family import Family, Variant
 from ...interface import LENGTH, CType, Function, reads, writes
 from ...ir import Kernel
 from ...targets import Capability, Target
-from .kernels import (
-    apply_kernel,
-    crowded_lengths,
-    fitted,
-    is_unrolled,
-    most_live_signals,
-    strips_kernel,
-)
+from .kernels.strips import crowded_lengths, most_live_signals, strips_kernel
+from .kernels.words import apply_kernel, fitted, is_unrolled
 from .params import KEYS, LinearMapParams, read_params
 
 _FRAME_MARGIN = 1024  # for a tabled kernel's variables

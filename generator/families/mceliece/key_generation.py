@@ -47,7 +47,7 @@ def variant(params: McElieceParams, code: McElieceCode, chooser: Chooser) -> Var
     product = choose_product(target, word, chooser, slabs, params.k)
     way = _choose_way(params, product, slabs, chooser)
     elimination = Elimination(product, slabs, spare=int(params.semi_systematic))
-    strip = elimination.strip_columns(params.k)
+    sizes = elimination.sizes(params.k)
     goppa = MinimalPolynomial(code.solver, params.goppa_modulus, entry_bytes=2)
     sort32, sort64 = (
         SortingNetwork(target, 32, code.m, may_spill=True),
@@ -74,10 +74,7 @@ def variant(params: McElieceParams, code: McElieceCode, chooser: Chooser) -> Var
                 "lanes": word.bits,
                 "border": border,
                 "way": way,
-                "square_columns": elimination.square_columns,
-                "strip_columns": strip,
-                "records": elimination.record_bytes,
-                "picks": elimination.picks_bytes(strip),
+                **sizes,
                 "state": code.solver.state_bytes,
                 "goppa_work": goppa.work.size,
                 "permutation_work": max(sort64.size, control_work_bytes(sort32)),
@@ -87,6 +84,6 @@ def variant(params: McElieceParams, code: McElieceCode, chooser: Chooser) -> Var
         runtime=["random", "sponge", "work"],
         notes=[
             f"keypair finds its pivots in {slabs} panels of {tiles.SIDE} columns, then makes "
-            f"the public key in strips of {strip} columns."
+            f"the public key in strips of {sizes['strip_columns']} columns."
         ],
     )

@@ -41,6 +41,14 @@ def exchange(a: Value, b: Value, position: int) -> tuple[Value, Value]:
     return a ^ (difference << run), b ^ difference
 
 
+def exchange_all(words: list[Value], digit: int, position: int) -> None:
+    """Swaps a lane position with one digit of a word's place in the list, in place."""
+    step = 1 << digit
+    for i in range(len(words)):
+        if not i & step:
+            words[i], words[i + step] = exchange(words[i], words[i + step], position)
+
+
 def gather(words: Sequence[Value], count: int, source: Callable[[int], int | None]) -> list[Value]:
     """Returns `count` words whose bit i is bit source(i) of `words`, or 0 if there is no such bit.
 
@@ -111,10 +119,7 @@ def rearrange(
             result = [_swap_lanes(result[0], other, lane)]
         else:
             other = max(other, lane_bits)  # a cycle among the lanes goes by way of a word
-            step = 1 << (other - lane_bits)
-            for i in range(len(result)):
-                if not i & step:
-                    result[i], result[i + step] = exchange(result[i], result[i + step], lane)
+            exchange_all(result, other - lane_bits, lane)
         now[lane], now[other] = now[other], now[lane]
     digits = [now.index(name) - lane_bits for name in want[lane_bits:]]
     places = (sum(((i >> p) & 1) << d for p, d in enumerate(digits)) for i in range(len(result)))

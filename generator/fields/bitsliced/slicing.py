@@ -7,7 +7,7 @@ from ...contracts import BlocksFromElements, ElementsFromBlocks
 from ...ir import Builder, Kernel, Value
 from ...targets import Target
 from .arithmetic import Bitsliced, Block
-from .lanes import exchange, rearrange
+from .lanes import exchange_all, rearrange
 
 
 def _layouts(sliced: Bitsliced, element_bytes: int) -> tuple[list[str], list[str]]:
@@ -20,11 +20,6 @@ def to_block(sliced: Bitsliced, words: Sequence[Value], element_bytes: int) -> B
     """Moves element j of the words to lane j. Its bits from the degree up are ignored."""
     packed, planar = _layouts(sliced, element_bytes)
     return rearrange(words, packed, planar)[: sliced.degree]
-
-
-def from_block(sliced: Bitsliced, block: Block, element_bytes: int) -> list[Value]:
-    packed, planar = _layouts(sliced, element_bytes)
-    return rearrange(block, planar, packed)
 
 
 def slice_kernel(sliced: Bitsliced, element_bytes: int) -> Kernel:
@@ -48,8 +43,9 @@ def unslice_kernel(sliced: Bitsliced, element_bytes: int) -> Kernel:
         layout=sliced.layout,
     )
     elements, blocks = k.output("elements", None), k.input("blocks", None)
+    packed, planar = _layouts(sliced, element_bytes)
     for i in k.loop(k.count("count")):
-        words = from_block(sliced, sliced.load(blocks + i * sliced.size), element_bytes)
+        words = rearrange(sliced.load(blocks + i * sliced.size), planar, packed)
         (elements + i * sliced.width * element_bytes).store_words(words)
     return k.finish()
 
@@ -73,10 +69,7 @@ def turn_kernel(sliced: Bitsliced, target: Target) -> Kernel:
                 places = [blocks + group + at + i * distance for i in range(1 << stages)]
                 words = [place.load(word) for place in places]
                 for stage in range(stages):
-                    for i in range(len(words)):
-                        if not (i >> stage) & 1:
-                            j = i | (1 << stage)
-                            words[i], words[j] = exchange(words[i], words[j], first + stage)
+                    exchange_all(words, stage, first + stage)
                 for place, value in zip(places, words, strict=True):
                     place.store(value)
     return k.finish()

@@ -85,10 +85,8 @@ class CfsCode(GoppaCode):
         )
         r, packed = k.output("r", t * sliced.size), k.input("packed", t * ELEMENT_BYTES)
         for i in k.loop(t):
-            element = (packed + (t - 1 - i) * ELEMENT_BYTES).load(W64, ELEMENT_BYTES)
-            for bit in k.loop(self.m):
-                word = everywhere(element >> bit.data(), sliced.kind)
-                (r + i * sliced.size + bit * sliced.kind.size).store(word)
+            element = packed + (t - 1 - i) * ELEMENT_BYTES
+            sliced.store(r + i * sliced.size, sliced.load_splat(element, ELEMENT_BYTES))
         return k.finish()
 
     @cached_property

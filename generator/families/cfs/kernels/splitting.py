@@ -14,7 +14,6 @@ any c. For c != 0 all factors of f are quadratic, which is impossible for odd t 
 """
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 from ....ir import Builder, Kernel, Pointer
@@ -28,22 +27,16 @@ def false_alarm_bits(code: CfsCode) -> float:
     return code.m * code.t - math.log2((code.q - 1) * math.comb(code.q // 2, code.t // 2))
 
 
-@dataclass(frozen=True)
 class Splitting:
     """The test keeps the highest `rows` coefficients: t of them, or t - 1."""
 
-    code: CfsCode
-    rows: int
-
-    @property
-    def columns(self) -> int:
-        """The squares of this many coefficients pass degree t - 1."""
-        return self.code.t // 2
-
-    @property
-    def first_squaring(self) -> int:
-        """X^(2^this) is a column of the matrix."""
-        return (self.code.t - 1).bit_length()
+    def __init__(self, code: CfsCode, rows: int) -> None:
+        self.code, self.rows, t = code, rows, code.t
+        self.columns = t // 2  # the coefficients whose squares pass degree t - 1
+        self.first_squaring = (t - 1).bit_length()  # X^(2^this) is a column of the matrix
+        # A polynomial has one more block, of zeros. As a row of the matrix, that gives b d.
+        self._stride = (t + 1) * code.sliced.size
+        self.work_bytes = (self.columns + 5) * self._stride
 
     @property
     def products(self) -> int:
@@ -52,15 +45,6 @@ class Splitting:
         extra = 1 if pairs else 0  # Winograd's row for b d, and his pass for a c
         each = (self.rows + extra) * (self.columns - pairs)
         return (t - 2) * t + each * (self.code.m - self.first_squaring + extra)
-
-    @property
-    def _stride(self) -> int:
-        """A polynomial has one more block, of zeros. As a row of the matrix, that gives b d."""
-        return (self.code.t + 1) * self.code.sliced.size
-
-    @property
-    def work_bytes(self) -> int:
-        return (self.columns + 5) * self._stride
 
     @cached_property
     def _product_kernel(self) -> Kernel:
@@ -121,7 +105,7 @@ class Splitting:
         with k.step("the matrix"):
             self._fill_matrix(k, matrix, odd, f)
             for j in range(columns) if rows < t else ():
-                (matrix + j * stride + rows * size).store_words(sliced.constant(k, 0))
+                (matrix + j * stride + rows * size).store_words(sliced.zero(k))
         if columns > 1:
             with k.step("a c for each row"):
                 k.clear(vector, stride, sliced.kind)

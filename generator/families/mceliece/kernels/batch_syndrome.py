@@ -5,7 +5,6 @@ of g^2 count. They are made from the key once for the whole batch. With a cipher
 of the right factor, the rows of the product are the blocks that Berlekamp-Massey takes.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 from ....algebra.dual_basis import dual_matrices
@@ -22,43 +21,23 @@ from ....ir.layout import Array, Layout, Workspace
 from .code import McElieceCode
 
 
-@dataclass(frozen=True)
 class MatrixSyndromes:
     """The left factor exists a patch at a time: a word of columns, and the rows of SIDE sums."""
 
-    code: McElieceCode
-    product: TileProduct
-    ciphertext_bytes: int
-
-    @property
-    def _depth(self) -> int:
-        """The ciphertexts take this many slabs."""
-        return ceil_div(self.code.m * self.code.t, SIDE)
-
-    @property
-    def _slabs(self) -> int:
-        """The sums take this many slabs."""
-        return ceil_div(2 * self.code.m * self.code.t, SIDE)
-
-    @property
-    def _stride(self) -> int:
-        """A slab that is a word wide has this many bytes."""
-        return SIDE * self.code.sliced.kind.size
-
-    @property
-    def _blocks(self) -> int:
-        return ceil_div(self.code.m * self.code.t, self.code.sliced.width)
-
-    @cached_property
-    def work(self) -> Layout:
-        sliced, stride = self.code.sliced, self._stride
-        return Layout(
+    def __init__(self, code: McElieceCode, product: TileProduct, ciphertext_bytes: int) -> None:
+        self.code, self.product, self.ciphertext_bytes = code, product, ciphertext_bytes
+        sliced, places = code.sliced, code.m * code.t
+        self._depth = ceil_div(places, SIDE)  # slabs of the ciphertexts
+        self._slabs = ceil_div(2 * places, SIDE)  # of the sums
+        self._stride = stride = SIDE * sliced.kind.size  # bytes of a slab that is a word wide
+        self._blocks = ceil_div(places, sliced.width)
+        self.work = Layout(
             points=Array(sliced.size, self._blocks),
             weights=Array(sliced.size, self._blocks),
-            field=Array(self.code.value_bytes),
-            rows=Array(stride, self.code.m),
-            patch=Array(stride, self.code.m),
-            picks=Array(stride, self.product.parts),
+            field=Array(code.value_bytes),
+            rows=Array(stride, code.m),
+            patch=Array(stride, code.m),
+            picks=Array(stride, product.parts),
             ciphertexts=Array(stride, self._depth),
             result=Array(stride, self._slabs),
         )

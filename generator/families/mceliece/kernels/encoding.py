@@ -9,7 +9,6 @@ zeros there.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 
@@ -47,25 +46,13 @@ def spare_bytes(word: Type) -> int:
     return word.size + 8
 
 
-@dataclass(frozen=True)
 class _Row:
     """It cuts a row of T into words."""
 
-    word: Type
-    columns: int
-
-    @property
-    def size(self) -> int:
-        return ceil_div(self.columns, 8)
-
-    @property
-    def body(self) -> int:
-        """The whole words before the last have this many bytes."""
-        return (self.size - 1) // self.word.size * self.word.size
-
-    @property
-    def last_size(self) -> int:
-        return min(self.word.size, self.size)
+    def __init__(self, word: Type, columns: int) -> None:
+        self.word, self.columns, self.size = word, columns, ceil_div(columns, 8)
+        self.body = (self.size - 1) // word.size * word.size  # bytes before the last word
+        self.last_size = min(word.size, self.size)
 
     def cut(self, k: Builder, factor: Pointer, e: Pointer, first_bit: int) -> None:
         """Copies the bits of e from `first_bit` up, cut like a row."""

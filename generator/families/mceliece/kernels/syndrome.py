@@ -7,7 +7,6 @@ syndrome from it. The weights and the sums are in the dual basis (see algebra/du
 
 from ....algebra import bitmatrix
 from ....algebra.dual_basis import dual_matrices
-from ....algorithms.fft.sums import take_coefficients
 from ....algorithms.minimise_xor import apply_matrix
 from ....contracts import GoppaSyndrome
 from ....ir import Builder, Kernel
@@ -43,14 +42,12 @@ def syndrome_kernel(code: McElieceCode) -> Kernel:
     sums = k.inout("sums", fft.term_blocks * sliced.size)
     bits, weights = k.output("bits", code.q // 8), k.input("weights", code.value_bytes)
     values = k.inout("work", code.value_bytes)
-    coefficients = k.scratch("coefficients", fft.coefficient_bytes)
-    take_coefficients(k, fft, coefficients, sums)
-    k.call(fft.kernel, values, coefficients)
+    fft.evaluate_dual(k, values, sums)
     with k.step("Goppa scaling"):
         for i in k.loop(code.blocks):
             at = i * sliced.size
             pairs = zip(sliced.load(values + at), sliced.load(weights + at), strict=True)
             (bits + i * sliced.kind.size).store(k.xor_all(value & w for value, w in pairs))
-            (values + at).store_words(sliced.constant(k, 0))
+            (values + at).store_words(sliced.zero(k))
     contract = GoppaSyndrome(code.field, sliced.width, code.t)
     return transpose(k.finish(), ("weights", *fft.FIXED), "syndrome", contract)
