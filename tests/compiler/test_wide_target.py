@@ -136,7 +136,7 @@ def sample_cases():
 
 @pytest.mark.parametrize(
     "name",
-    [*sample_cases(), *LARGER, *(pytest.param(name, marks=pytest.mark.slow) for name in SHIPPED)],
+    [*sample_cases(), *(pytest.param(n, marks=pytest.mark.slow) for n in (*LARGER, *SHIPPED))],
 )
 def test_each_family_gives_the_results_of_portable(name, tmp_path, monkeypatch):
     monkeypatch.setitem(TARGETS, WIDE.name, WIDE)

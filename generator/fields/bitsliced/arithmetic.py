@@ -7,6 +7,7 @@ from operator import xor
 
 from ...algebra import bitmatrix
 from ...algebra.binary_field import BinaryField
+from ...algebra.chains import Step, follow_chain
 from ...algebra.integers import ceil_div
 from ...algorithms.minimise_xor import apply_matrix
 from ...contracts import BlockOperation
@@ -198,6 +199,18 @@ class Bitsliced(BasicArithmetic):
         return self.frobenius(a)
 
     @cached_property
+    def _chain(self) -> list[Step]:
+        """The chain for m - 1 doubles or adds 1, since any run of squarings is one network."""
+        steps, n = [], 1
+        for digit in f"{self.degree - 1:b}"[1:]:
+            steps += [(n, n), (2 * n, 1)] if digit == "1" else [(n, n)]
+            n = 2 * n + int(digit)
+        return steps
+
+    def inverse(self, a: Block) -> Block:
+        return self.sqr(follow_chain(self._chain, a, self.frobenius, self.mul))
+
+    @cached_property
     def mul_kernel(self) -> Kernel:
         contract = BlockOperation("mul", self.algebra, self.width)
         k = Builder(f"{self.label}_mul", contract, layout=self.layout)
@@ -219,15 +232,19 @@ class Bitsliced(BasicArithmetic):
         r = k.output("r", self.size)
         a = k.input("a", self.size, alias=r)
         power, shifted = k.scratch("power", self.size), k.scratch("shifted", self.size)
-        power.store_words(self.load(a))
-        n = 1
-        for digit in f"{self.degree - 1:b}"[1:]:
-            for times, factor in [(n, power), (1, a)][: 1 + int(digit)]:
-                n += times
-                with k.step(f"a^(2^{n} - 1)"):
-                    shifted.store_words(self.frobenius(self.load(power), times))
-                    k.call(self.mul_kernel, power, shifted, factor, 1)
-        r.store_words(self.frobenius(self.load(power)))
+
+        def frobenius(x: Pointer, times: int) -> Pointer:
+            with k.step(f"raise to the power 2^{times}"):
+                self.store(shifted, self.frobenius(self.load(x), times))
+            return shifted
+
+        def mul(x: Pointer, y: Pointer) -> Pointer:
+            k.call(self.mul_kernel, power, x, y, 1)
+            return power
+
+        # A step needs only a and the latest term, so one place serves all.
+        last = follow_chain(self._chain, a, frobenius, mul)
+        self.store(r, self.sqr(self.load(last)))
         return k.finish()
 
     def invert_all(self, k: Builder, r: Pointer, a: Pointer, count: int, work: Pointer) -> None:
