@@ -36,6 +36,13 @@ static inline void STORE(uint8_t *to, size_t size, uint64_t word)
 }
 #endif
 
+/* The same word, which is public from here on. The head of the kernel says why. */
+static inline uint64_t REVEALED(uint64_t word)
+{
+    declassify(&word, sizeof word, "");
+    return word;
+}
+
 /* The same word, about which the compiler now knows nothing. */
 static inline uint64_t OPAQUE(uint64_t word)
 {

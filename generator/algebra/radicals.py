@@ -10,14 +10,24 @@ from typing import Any
 
 import flint
 
+from .binary_field import BinaryField
 from .chains import power
+from .odd_field import OddField
 
 Pair = tuple[Any, Any]
 
 
-def _field(p: int, modulus: tuple[int, ...]) -> Any:
+def _modulus(algebra: BinaryField | OddField) -> list[Any]:
+    """Returns the coefficients, lowest first."""
+    if isinstance(algebra, BinaryField):
+        return list(_digits(algebra.modulus, 2))
+    return list(algebra.modulus)
+
+
+def _field(algebra: BinaryField | OddField) -> Any:
+    p = algebra.characteristic
     return flint.fq_default_ctx(
-        modulus=flint.fmpz_mod_poly_ctx(p)(list(modulus)),
+        modulus=flint.fmpz_mod_poly_ctx(p)(_modulus(algebra)),
         fq_type="FQ_NMOD" if p < 2**63 else "FQ",
         check_prime=False,
         check_modulus=False,
@@ -38,15 +48,15 @@ def _digits(number: int, p: int) -> Iterator[int]:
 
 
 @cache
-def trace_one(p: int, modulus: tuple[int, ...]) -> int:
+def trace_one(algebra: BinaryField | OddField) -> int:
     """x^(n - 1) / modulus'(x) has trace 1, by Euler's formula for the dual basis."""
-    field, n = _field(p, modulus), len(modulus) - 1
-    derivative = field([i * c % p for i, c in enumerate(modulus)][1:])
+    field, p, n = _field(algebra), algebra.characteristic, algebra.degree
+    derivative = field([i * c % p for i, c in enumerate(_modulus(algebra))][1:])
     return _number(field([0] * (n - 1) + [1]) / derivative, p)
 
 
 def cubic_group(order: int) -> tuple[int, int, int]:
-    """For K of that order: the degree of E over K, and s and t where E has 3^s t units."""
+    """Returns, for K of that order, the degree of E over K, and s and t: E has 3^s t units."""
     dimension = order % 3
     s, t = 0, order**dimension - 1
     while t % 3 == 0:
@@ -60,9 +70,9 @@ def _times(u: Pair, v: Pair) -> Pair:
 
 
 @cache
-def cubic_generator(p: int, modulus: tuple[int, ...]) -> tuple[int, ...]:
-    """The coordinates of an element of E that has order 3^s."""
-    field, order = _field(p, modulus), p ** (len(modulus) - 1)
+def cubic_generator(algebra: BinaryField | OddField) -> tuple[int, ...]:
+    """Returns the coordinates of an element of E that has order 3^s."""
+    field, p, order = _field(algebra), algebra.characteristic, algebra.order
     dimension, s, t = cubic_group(order)
     for number in range(p, p + order):
         a = field(list(_digits(number % order, p)))

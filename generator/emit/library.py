@@ -13,6 +13,7 @@ from .. import __version__, resources
 from ..errors import InputError
 from ..family import Family, Variant
 from ..interface import Function
+from ..ir import Kernel
 from ..ir.collecting import collecting_rarely
 from ..ir.text import to_text
 from ..passes.cost import is_faster_in_c, operation_counts
@@ -60,9 +61,7 @@ class Library:
         self.assembly = {
             unit.symbol: printer.print(unit)
             for unit in linker.units
-            if (printer := assembly_printer(unit))
-            and spec.output.asm
-            and not is_faster_in_c(unit.kernel)
+            if (printer := assembly_printer(unit)) and spec.output.asm and not _needs_c(unit.kernel)
         }
         units = {name: list(part.units.values()) for name, part in parts.items()}
         self.stack = Stack(units, self.c, self.assembly)
@@ -265,6 +264,11 @@ class Library:
             "kernels": kernels,
         }
         return json.dumps(manifest, indent=1).encode() + b"\n"
+
+
+def _needs_c(kernel: Kernel) -> bool:
+    """Only C can tell valgrind that a value has become public."""
+    return bool(kernel.revealed) or is_faster_in_c(kernel)
 
 
 def _entry(unit: Unit, path: str) -> dict[str, object]:

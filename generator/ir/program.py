@@ -283,6 +283,13 @@ class Kernel:
     def declassifies(self) -> bool:
         return any(isinstance(s, Node) and s.op == "declassify" for s in self.statements)
 
+    @cached_property
+    def revealed(self) -> frozenset[int]:
+        """The `declassify` nodes of results of calls, which no driver can have made public."""
+        results = {s.result for s in self.statements if isinstance(s, Call)}
+        nodes = (s for s in self.statements if isinstance(s, Node) and s.op == "declassify")
+        return frozenset(node.id for node in nodes if node.args[0] in results)
+
     @property
     def result_type(self) -> Type:
         if self.result is None:

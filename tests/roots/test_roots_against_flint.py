@@ -86,7 +86,7 @@ def test_each_method(tmp_path, p, n, degree, target, tuning):
 
 def test_traces_by_a_step_that_is_no_power_of_two(tmp_path):
     oracle = build(tmp_path, 2, 52, 9, gamma="matrix", power="traces")
-    assert "STEPS[LEVELS] = {12}" in (tmp_path / "src/portable/root_finder.c").read_text()
+    assert (tmp_path / "src/portable/roots_conjugates_12.c").exists()
     oracle.check_variety(repeats=2)
 
 

@@ -8,25 +8,28 @@ import pytest
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus
 from fieldsmith.algorithms.roots import artin_schreier, conjugates
-from fieldsmith.algorithms.roots.gcd import gcd
-from fieldsmith.algorithms.roots.radicals import Radicals
-from fieldsmith.algorithms.roots.sums import Term, sums_of
-from fieldsmith.fields import Operations
+from fieldsmith.algorithms.roots.cube_roots import CubeRoots
+from fieldsmith.algorithms.roots.gcd import PolynomialGcd
+from fieldsmith.algorithms.roots.sums import ProductTerm, sums_of
+from fieldsmith.choice import Chooser
 from fieldsmith.fields.binary import PackedField
 from fieldsmith.ir import Builder
 from fieldsmith.ir.interpreter import run
 from fieldsmith.targets import TARGETS
 
 
-class Field:
+class Field(Chooser):
     """GF(2^n) both ways: FLINT's elements, and arrays for the kernels."""
 
     def __init__(self, n, target="vpclmul", **tuning):
         modulus, self.n, self.tuning = default_modulus(n), n, tuning
         self.packed = PackedField(BinaryField(modulus), TARGETS[target], self)
-        self.operations, self.size = Operations(self.packed), self.packed.size
+        self.operations, self.size = self.packed.operations, self.packed.size
         bits = flint.fmpz_mod_poly_ctx(2)([modulus >> i & 1 for i in range(n + 1)])
         self.flint, self.random = flint.fq_default_ctx(modulus=bits), random.Random(n)
+
+    def forced(self, key):
+        return self.tuning.get(key)
 
     def choose(self, key, costs, general_key=None, only_if_forced=()):
         return self.tuning.get(key) or min(set(costs) - set(only_if_forced), key=costs.get)
@@ -53,7 +56,8 @@ class Field:
 @pytest.mark.parametrize(("target", "method"), [("vpclmul", "fraction-free"), ("avx2", "inverse")])
 def test_gcd_whatever_the_degrees_of_the_remainders(target, method):
     field = Field(5, target)
-    ring, kernel = flint.fq_default_poly_ctx(field.flint), gcd(field.operations, method)
+    ring = flint.fq_default_poly_ctx(field.flint)
+    kernel = PolynomialGcd(field.packed, 5, method).steps
 
     def of_degree(degree):
         return ring([*(field.element() for _ in range(degree)), field.flint.gen()])
@@ -85,7 +89,7 @@ def test_sums_that_interpolate_once(n, passes):
     def terms(state):
         for at in k.loop(count * block, state, 3 * block):
             x, y, rest = (f.load(a + at + i * block) for i in range(3))
-            yield Term(sums.factor(x), sums.factor(y), rest)
+            yield ProductTerm(sums.factor(x), sums.factor(y), rest)
 
     f.store(r, sums.total(k, terms, squared=f.load(a), rest=f.load(a + block)))
     given, out = [field.element() for _ in range(12)], bytearray(block)
@@ -111,7 +115,7 @@ def test_conjugates_by_shuffles(n, tuning):
 def test_solving_quadratics(monkeypatch, n, tuning, by_matrix):
     monkeypatch.setattr(artin_schreier, "_MOST_MATRIX_DEGREE", n * by_matrix)
     field = Field(n, **tuning)
-    kernel, out = Radicals(field.operations).artin_schreier, bytearray(field.size)
+    kernel, out = artin_schreier.artin_schreier(field.packed), bytearray(field.size)
     for y in (field.element() for _ in range(4)):
         run(kernel, out, field.array([y * y + y]))
         assert field.elements(out)[0] in (y, y + 1)
@@ -120,14 +124,14 @@ def test_solving_quadratics(monkeypatch, n, tuning, by_matrix):
 @pytest.mark.parametrize("n", [25, 31, 56, 75, 150])
 def test_cube_roots_by_doubling(n):
     field = Field(n)
-    radicals, zero = Radicals(field.operations), field.flint.zero()
+    cube_roots, zero = CubeRoots(field.packed), field.flint.zero()
 
     def cube(a, b=zero):
         """Of a + b w, where w^2 = w + 1."""
-        return [a**3 + a * b * b + b**3, a * b * (a + b)][: radicals.dimension]
+        return [a**3 + a * b * b + b**3, a * b * (a + b)][: cube_roots.dimension]
 
-    given = cube(*(field.element() for _ in range(radicals.dimension)))
-    out, space = bytearray(len(given) * field.size), bytearray(radicals.cube_root_space)
-    run(radicals.cube_root, out, field.array(given), space)
+    given = cube(*(field.element() for _ in range(cube_roots.dimension)))
+    out, space = bytearray(len(given) * field.size), bytearray(5 * len(given) * field.size)
+    run(cube_roots.kernel, out, field.array(given), space)
     assert cube(*field.elements(out)) == given
-    assert "roots_pattern" in (buffer.name for buffer in radicals.cube_root.locals)
+    assert "roots_pattern" in (callee.name for callee in cube_roots.kernel.callees)

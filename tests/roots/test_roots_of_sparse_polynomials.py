@@ -1,10 +1,10 @@
 """The root finder as other families build it in: a support, and a bound on the roots."""
 
 import ctypes
-from pathlib import Path
+import dataclasses
 
 import pytest
-from fieldsmith.algorithms.roots import Problem
+from fieldsmith.algorithms.roots import Problem, RootFinder
 from fieldsmith.families.field import roots as feature
 from roots_oracle import FASTEST, Oracle, field_spec
 
@@ -15,12 +15,21 @@ def hfe_support(degree):
     return tuple(e for e in range(degree) if e.bit_count() <= 2)
 
 
+def _few_as_split(finder):
+    return dataclasses.replace(finder.few, name="roots_split")
+
+
 def build(folder, monkeypatch, n, problem, target, **tuning):
+    """P_roots becomes the finder's own interface, on a work space that starts as garbage."""
     monkeypatch.setattr(feature, "Problem", lambda degree: problem)
+    if problem.most_roots:
+        monkeypatch.setattr(RootFinder, "split", property(_few_as_split))
     generate_into(folder, field_spec(2, n, problem.degree, **tuning), targets=[target])
-    wrapper = Path(__file__).with_name("few_roots.c").read_text()
     for driver in folder.glob("src/*/find_roots.c"):
-        driver.write_text(wrapper.replace("DRIVER", f"sample_roots_driver_{driver.parent.name}"))
+        text = driver.read_text().replace("if (count > 0)", "")
+        driver.write_text(
+            text.replace("int count =", "memset(work, 0xa5, WORK_BYTES); int count =")
+        )
     make(folder, "build/libsample.so", f"CFLAGS=-O0 {STRICT}")
     return Oracle(Built(folder, ctypes.CDLL(str(folder / "build/libsample.so"))))
 

@@ -1,15 +1,16 @@
 """What the header and the manual promise about [roots], apart from the roots themselves."""
 
+import json
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 from fieldsmith import catalogue
+from fieldsmith.algorithms.roots import SPLITTING_LEAK, TUNING
 from fieldsmith.audit.explain import explain_set
 from fieldsmith.errors import InputError
 from fieldsmith.generate import generate
-from fieldsmith.spec.roots import TUNING
 from roots_oracle import field_spec
 
 from support.building import generate_into, make, require
@@ -45,6 +46,18 @@ def test_no_branch_on_secrets_and_a_wiped_work_space(tmp_path, p, n, target, cc)
     run = ["valgrind", "-q", "--error-exitcode=1", "./a.out"]
     result = subprocess.run(run, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("gamma", ["rows", "tables"])
+def test_only_splitting_declassifies_and_only_tables_warn(tmp_path, gamma):
+    files = generated(tmp_path, field_spec(2, 33, 7, gamma=gamma)).library.files()
+    manifest = json.loads(files["manifest.json"])
+    splitting = {k["name"] for k in manifest["kernels"] if SPLITTING_LEAK in k["declassified"]}
+    assert splitting == {"roots_separate", "roots_split"}
+    warns = gamma == "tables"
+    assert ("NOT constant-time" in manifest["security"]) == warns
+    assert (b"NOT constant-time" in files["sample.h"]) == warns
+    assert ({k["name"] for k in manifest["kernels"] if not k["constant_time"]} > splitting) == warns
 
 
 def test_the_keys_of_tuning_are_pinned():

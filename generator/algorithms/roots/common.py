@@ -1,45 +1,36 @@
-"""What the kernels of root finding share: their heads, tables and loops."""
+"""What the kernels of root finding share: their heads, their tables and arithmetic on indexes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from ...fields import Arithmetic, Element, Field
-from ...ir import Builder, Carried, Index, Pointer, Table
+from ...fields import Field
+from ...ir import Builder, Index, Table
 
-_MOST_IN_REGISTERS = 128  # bytes
+_LARGEST_IN_REGISTERS = 128  # bytes
 
 
-def is_bulky(field: Field) -> bool:
-    return field.size > _MOST_IN_REGISTERS
+def is_large(field: Field) -> bool:
+    """Tells whether elements are better left in memory, and worked on by calls.
+
+    Beside so long a product a call costs nothing, and code and stack frames stay small.
+    """
+    return field.size > _LARGEST_IN_REGISTERS
 
 
 def builder(field: Field, name: str, computes: str, **notes: str) -> Builder:
     return Builder(f"roots_{name}", f"{computes}, over {field.description}.", **notes)
 
 
-def numbers(name: str, values: Sequence[int], doc: str) -> Table:
-    """Four bytes each."""
-    return Table(f"roots_{name}", b"".join(n.to_bytes(4, "little") for n in values), doc)
+def index_table(name: str, values: Sequence[int], doc: str) -> Table:
+    """Returns a table with four bytes for each value."""
+    return Table.of_numbers(f"roots_{name}", values, 4, doc)
 
 
-def held(index: Index) -> Index:
-    """Computed here and now. Otherwise each address that uses it would add up its terms again."""
+def computed(index: Index) -> Index:
+    """Computes an index once. Otherwise each address that uses it would add up its terms again."""
     return Index.of(index.value())
 
 
 def minimum(a: Index, b: Index | int) -> Index:
-    """Of numbers below 2^63."""
-    return (a - b) * ((a - b) >> 63) + b
-
-
-def blocks(
-    k: Builder, f: Arithmetic, count: Index, state: Carried | None = None
-) -> Iterator[Index]:
-    """The offsets of the blocks that cover `count` elements."""
-    return k.loop(count * f.size, state, stride=f.width * f.size)
-
-
-def load_apart(f: Arithmetic, at: Pointer) -> Element:
-    """A block whose elements were written by different stores, which one load would wait for."""
-    if f.width > 2:
-        return f.load(at)
-    return f.load_lanes([at + lane * f.size for lane in range(f.width)])
+    if isinstance(b, int) and not a.terms:
+        return a.builder.index(min(a.constant, b))
+    return (a < b).select(a, b)

@@ -10,19 +10,23 @@ The map is linear over GF(2), so each byte of the result is a sum with one term 
 term is a byte shuffle of a constant by that nibble; no address depends on it.
 """
 
-from collections.abc import Sequence
-from typing import TypeGuard
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property, partial
+from typing import NamedTuple
 
-from ...algebra.frobenius import images
 from ...algebra.integers import ceil_div
-from ...fields import Field
-from ...fields.binary import PackedField
+from ...fields import Field, Form
 from ...ir import V128, V256, Builder, Carried, Index, Kernel, Pointer, Table, Value
-from .common import builder
+from ...passes.cost import Cost, estimate
+from .common import builder, is_large
+from .routines import Routine, Scope
 
-BATCH = 16  # elements for `by_shuffles`
+_BATCH = 16  # elements for `by_shuffles`
 _MOST_DEGREE = 640  # the table has half as many bytes as the square of the degree
 _NIBBLES = V256.repeat(15, 8)
+_CHAINED = 3 / 8  # the share of the registers that interleaved squarings may keep
+_FELT_LATENCY = 0.6  # of a chain of squarings, since the next chain starts before it ends
+_LONG_CHAIN = 64  # squarings, beside which loading and storing cost nothing
 
 
 def _start(field: Field, times: int, method: str) -> tuple[Builder, Pointer, Pointer, Index]:
@@ -55,14 +59,9 @@ def by_squaring(field: Field, times: int, chains: int) -> Kernel:
     return k.finish()
 
 
-def can_shuffle(field: Field) -> TypeGuard[PackedField]:
-    fits = field.degree <= _MOST_DEGREE and field.target.has("lookup", V256)
-    return fits and isinstance(field, PackedField)
-
-
 def _shuffled(rows: Sequence[Value], rounds: int) -> list[Value]:
     """In each half of 8 registers, a round rotates the 7 bits of a byte's place to the left."""
-    low = [(i & 16) + (i & 15) // 2 + 32 * (i & 1) for i in range(32)]
+    low = [(i & 16) + ((i & 15) // 2) + 32 * (i & 1) for i in range(32)]
     picks = low, [pick + 8 for pick in low]
     for _ in range(rounds):
         rows = [rows[i // 2].shuffle(picks[i % 2], 8, rows[4 + i // 2]) for i in range(8)]
@@ -70,14 +69,16 @@ def _shuffled(rows: Sequence[Value], rounds: int) -> list[Value]:
 
 
 def _crossed(row: Value) -> Value:
-    """Between two bytes of 8 elements in each half, and one byte of all 16."""
+    """Converts between two bytes of 8 elements in each half, and one byte of all 16."""
     return row.shuffle([0, 2, 1, 3], 64)
 
 
-def _nibble_table(field: PackedField, times: int, pieces: Sequence[tuple[int, int]]) -> Table:
+def _nibble_table(field: Field, times: int, pieces: Sequence[tuple[int, int]]) -> Table:
     """Nibbles come in fours: the low ones of two bytes, then their high ones."""
     n, size = field.degree, field.size
-    rows = [*images(field.algebra, times, n, field.single.reduction.radix_bits), *[0] * 15]
+    images = field.frobenius_bit_images(times)
+    assert images is not None
+    rows = [*images, *[0] * 15]
     sums = []
     for at in (word + nibble for word in range(0, n, 16) for nibble in (0, 8, 4, 12)):
         subsets = [0]
@@ -94,14 +95,14 @@ def _nibble_table(field: PackedField, times: int, pieces: Sequence[tuple[int, in
     return Table(f"roots_nibble_images_{times}", data, doc)
 
 
-def by_shuffles(field: PackedField, times: int) -> Kernel:
-    k, r, a, length = _start(field, times, f"Byte shuffles, on a nibble of {BATCH} elements each.")
+def by_shuffles(field: Field, times: int) -> Kernel:
+    k, r, a, length = _start(field, times, f"Byte shuffles, on a nibble of {_BATCH} elements each.")
     size, count, used = field.size, 4 * ceil_div(field.degree, 16), field.encoded_size
     pieces = [(at, min(8, (used - at + 1) // 2)) for at in range(0, used, 16)]
     table = k.table(_nibble_table(field, times, pieces))
     nibbles, zero = k.scratch("nibbles", 16 * count), k.const(V256, 0)
-    piece, apart = min(16, size), BATCH // 2 * size
-    for first in k.loop(length, stride=BATCH * size):
+    piece, apart = min(16, size), _BATCH // 2 * size
+    for first in k.loop(length, stride=_BATCH * size):
         for at, pairs in pieces:
             with k.step("each nibble of all the elements"):
                 places = [a + first + (at + i * size) for i in range(8)]
@@ -126,3 +127,82 @@ def by_shuffles(field: PackedField, times: int) -> Kernel:
                     (r + first + (at + i * size)).store(row, piece)
                     (r + first + (at + i * size + apart)).store(row.high(), piece)
     return k.finish()
+
+
+class _Way(NamedTuple):
+    cycles: float
+    at_once: int  # elements
+    build: Callable[[], Kernel]
+
+
+class Conjugates:
+    """Picks the cheapest way for each power, on the coefficients of a polynomial of that degree.
+
+    A kernel's tables take long to make, and its price does not depend on them. So one kernel of
+    each way is priced, and it stands for all powers.
+    """
+
+    def __init__(self, field: Field, degree: int) -> None:
+        self.field, self.degree = field, degree
+        self._best: dict[int, _Way] = {}
+
+    def _price(self, kernel: Kernel) -> Cost:
+        return estimate(kernel, self.field.target, {"count": self.degree})
+
+    @cached_property
+    def _one_by_one(self) -> float:
+        field, cpu = self.field, self.field.target.cpu
+        longest = estimate(field.frobenius(max(1, field.degree - 1)), field.target)
+        return self.degree * (longest.throughput + cpu.call_cycles + 3 * cpu.forwarding_cycles)
+
+    @cached_property
+    def _by_shuffles(self) -> float | None:
+        field = self.field
+        fits = field.degree <= _MOST_DEGREE and field.target.has("lookup", V256)
+        if not fits or field.frobenius_bit_images(1) is None:
+            return None
+        kernel = by_shuffles(field, 1)
+        table = max(buffer.size or 0 for buffer in kernel.locals)
+        reading = ceil_div(self.degree, _BATCH) * field.target.cpu.read_cycles(2 * table) / 2
+        return max(self._price(kernel).throughput, reading)
+
+    @cached_property
+    def _by_squaring(self) -> dict[int, float]:
+        """The price of one squaring of every coefficient, by the number of chains."""
+        field, f = self.field, self.field.lanes
+        if field.characteristic != 2 or is_large(field):
+            return {}
+        most = int(field.target.registers(f.kind) * _CHAINED) // f.count(Form.ELEMENT)
+        prices = {}
+        for chains in range(1, max(1, most if field.inline else 1) + 1):
+            cost = self._price(by_squaring(field, _LONG_CHAIN, chains))
+            prices[chains] = max(cost.throughput, _FELT_LATENCY * cost.latency) / _LONG_CHAIN
+        return prices
+
+    def _ways(self, times: int) -> Iterator[_Way]:
+        field = self.field
+        yield _Way(self._one_by_one, 1, partial(one_by_one, field, times))
+        if self._by_shuffles is not None:
+            yield _Way(self._by_shuffles, _BATCH, partial(by_shuffles, field, times))
+        for chains, cycles in self._by_squaring.items():
+            build = partial(by_squaring, field, times, chains)
+            yield _Way(cycles * times, chains * field.lanes.width, build)
+
+    def _way(self, times: int) -> _Way:
+        if times not in self._best:
+            way = min(self._ways(times), key=lambda way: way.cycles)
+            self._best[times] = way._replace(build=cache(way.build))
+        return self._best[times]
+
+    def at_once(self, times: int) -> int:
+        """Returns the multiple to which the kernel rounds up the number of coefficients."""
+        return self._way(times).at_once
+
+    def routine(self, times: int, r: str, a: str) -> Routine:
+        """Returns the routine r[i] = a[i]^(p^times)."""
+        way = self._way(times)
+
+        def emit(scope: Scope) -> None:
+            scope.degree.builder.call(way.build(), scope.resolve(r), scope.resolve(a), scope.degree)
+
+        return Routine(way.cycles, emit)

@@ -1,225 +1,263 @@
-"""Picks a plan for a problem, and gathers its kernels, its drivers and its work space."""
+"""Chooses the methods for a problem, and builds the kernels that a family calls.
+
+The distinct roots of F in GF(q^n) are those of gcd(F, X^(q^n) - X).
+"""
 
 from collections.abc import Iterator
 from functools import cached_property
 
-from ...algebra.integers import ceil_div, round_up
 from ...choice import Chooser
-from ...family import Variant
 from ...fields import Operations
-from ...ir import Kernel
-from ...spec.roots import TUNING
-from . import bulky, vectors
-from .common import is_bulky
-from .gcd import gcd
-from .plans import Plan, plans, subfield_degree
-from .prices import Prices
-from .problem import SOLVED_DEGREE, Problem
+from ...ir import W64, Array, Builder, Index, Kernel, Layout, Pointer, Value, Workspace
+from ...passes.cost import estimate
+from . import vectors
+from .common import builder, index_table, is_large
+from .conjugates import Conjugates
+from .gcd import PolynomialGcd
+from .large_matrices import LargeRingMatrices
+from .matrices import RingMatrices
+from .plans import FrobeniusPlan, candidates
+from .problem import SOLVED_DEGREE, TUNING, Problem
+from .ring import QuotientRing
+from .routines import Routine, Routines, Scope
 from .solvers import Solvers
 from .sparse import SparseModulus
+from .splitting import FactorSplitting, splitter_routines
+from .term_pairs import least_pairs
 
-_LINE = 64
-_FRAMES = 2048  # of the drivers' deepest chain of calls, unoptimised
 _UNSOLVED = 0.019  # the share of random polynomials with more than three roots
 
 
-def _lines(size: int) -> int:
-    """Whole cache lines, and at least one."""
-    return max(1, ceil_div(size, _LINE)) * _LINE
-
-
-def _choose_plan(every: list[Plan], chooser: Chooser) -> Plan:
-    """One key at a time, each value priced by its best plan among those that [tuning] leaves."""
-    keys = list(every[0].keys)
-    for i, key in enumerate(keys):
-        costs: dict[str, float] = {}
-        for value in TUNING[key]:
-            fitting = [plan for plan in every if plan.keys[key] == value]
-            penalty = 0.0
-            for later in keys[i + 1 :]:
-                forced = chooser.forced(later)
-                if all(plan.keys[later] != forced for plan in every):
-                    continue  # not forced, or only for the targets that have such a plan
-                kept = [plan for plan in fitting if plan.keys[later] == forced]
-                fitting, penalty = (kept, penalty) if kept else (fitting, float("inf"))
-            if fitting:
-                costs[value] = min(plan.cycles for plan in fitting) + penalty
-        if chooser.forced(key) is None and min(costs.values()) < float("inf"):
-            costs = {value: cost for value, cost in costs.items() if cost < float("inf")}
-        chosen = chooser.choose(key, costs)
-        every = [plan for plan in every if plan.keys[key] == chosen]
-    return min(every, key=lambda plan: plan.cycles)
-
-
 class RootFinder:
-    """The templates see this object as `finder`."""
+    """Offers the kernels `count`, and then `split` or `few`, on a work space of type `layout`."""
 
     def __init__(self, operations: Operations, chooser: Chooser, problem: Problem) -> None:
-        self.operations, self.field, self.problem = operations, operations.field, problem
-        self.degree, self.p, self.n = problem.degree, self.field.characteristic, self.field.degree
-        self.prices = Prices(operations, self.degree)
-        self.support = range(self.degree) if problem.support is None else sorted(problem.support)
-        sparse = {}
-        if self.p == 2 and self.degree > 2:
-            # A polynomial that is not monic is lifted, and the root that this adds must stay 0.
-            is_monic = problem.support is not None
-            for product in TUNING["roots_product"]:
-                least = self.prices.least_pairs(product)
-                sparse[product] = SparseModulus(
-                    operations, self.degree, self.support, is_monic, least
-                )
-        self.plan = plan = _choose_plan(list(plans(self.prices, sparse)), chooser)
-        self.ring, self.sparse = plan.ring, plan.ring.sparse
-        self.matrices = self.prices.matrices[self.ring.product]
-        self.gcd = chooser.choose("roots_gcd", {m: self.prices.gcd(m) for m in TUNING["roots_gcd"]})
-        order = self.p**self.n
-        self.most_roots = min(self.degree, order, problem.most_roots or self.degree)
-        self.split = ""
-        if self.most_roots > SOLVED_DEGREE:
-            costs = {"traces": plan.ladder + plan.trace + self.ring.power(max(1, self.p // 2))}
-            if self.p != 2:
-                costs["cantor-zassenhaus"] = self.ring.power(order // 2)
-            self.split = chooser.choose("roots_split", costs)
-        self.power = chooser.choose("roots_power", self._power_prices())
-        self.solvers = Solvers(operations, self.degree)
+        self.field, self.problem, self.degree = operations.field, problem, problem.degree
+        field = self.field
+        self._most_roots = min(self.degree, field.algebra.order, problem.most_roots or self.degree)
+        self.plan = plan = self._choose_plan(chooser)
+        self.ring = plan.ring
+        gcds = {word: PolynomialGcd(field, self.degree, word) for word in TUNING["roots_gcd"]}
+        self._gcd_cycles = {
+            word: estimate(gcd.steps, field.target, {"degree": self.degree}).latency
+            for word, gcd in gcds.items()
+        }
+        self._gcd = gcds[chooser.choose("roots_gcd", self._gcd_cycles)]
+        split, spared = "", 0.0
+        if self._most_roots > SOLVED_DEGREE:
+            words = ["traces"] if field.characteristic == 2 else TUNING["roots_split"]
+            costs = {w: sum(part.cycles for part in splitter_routines(plan, w)) for w in words}
+            split = chooser.choose("roots_split", costs)
+            # Traces cost more to reach, but spare a polynomial with many roots its first ones.
+            smallest = ((SOLVED_DEGREE + 1) / self.degree) ** 2
+            spared = _UNSOLVED * smallest * splitter_routines(plan, "traces")[0].cycles
+        costs = {word: self._difference(word).cycles for word in TUNING["roots_power"]}
+        self._power = chooser.choose("roots_power", costs | {"traces": costs["traces"] - spared})
+        reuses_traces = split == self._power == "traces"
+        self._splitting = FactorSplitting(plan, self._gcd, split, reuses_traces) if split else None
+        self._solvers = Solvers(field, self.degree)
 
-    def _power_prices(self) -> dict[str, float]:
-        """Traces cost more to reach, but spare a polynomial with many roots its first trace."""
-        plan = self.plan
-        spared = (plan.ladder + plan.trace) * min(1, (SOLVED_DEGREE + 1) / self.degree) ** 2
-        traces = plan.trace + plan.frobenius(1) - _UNSOLVED * spared * bool(self.split)
-        return {"power-only": plan.power_only, "traces": traces}
-
-    @property
-    def has_traces(self) -> bool:
-        return "traces" in (self.split, self.power)
-
-    @property
-    def partial_traces(self) -> int:
-        """The last k for which T_k is kept."""
-        return subfield_degree(self.n).bit_length() - 1
-
-    @property
-    def solved(self) -> list[int]:
-        """The counts that have a kernel `roots_solve_<count>`."""
-        if self.problem.most_roots:
-            return [self.problem.most_roots]
-        return list(range(1, min(self.most_roots, SOLVED_DEGREE) + 1))
-
-    def exponent(self, value: int) -> list[int]:
-        return list(value.to_bytes(ceil_div(value.bit_length(), 8), "little"))
-
-    def stride(self, step: int) -> int:
-        """Row i of a level is X^(i stride). It is capped where it no longer matters."""
-        return int(min(self.plan.ways * self.p ** min(step, 16), 1 << 16))
-
-    @cached_property
-    def kernels(self) -> list[Kernel]:
-        operations, field = self.operations, self.field
-        found = [
-            *(operations.from_uint, operations.inv, operations.add, operations.sub, operations.dot),
-            vectors.termwise(field, "sub"),
-            *(self.solvers.up_to(count) for count in self.solved),
+    def _choose_plan(self, chooser: Chooser) -> FrobeniusPlan:
+        field, problem, routines = self.field, self.problem, Routines(self.field, self.degree)
+        kind = LargeRingMatrices if is_large(field) else RingMatrices
+        matrices = {word: kind(field, word) for word in TUNING["roots_product"]}
+        has_factors = self._most_roots > SOLVED_DEGREE
+        rings = [
+            QuotientRing(routines, each, reduction, None, has_factors)
+            for reduction in ("table", "division")
+            for each in matrices.values()
         ]
-        if is_bulky(field):
-            found += bulky.scale(operations), bulky.times_x(operations)
-        else:
-            found += vectors.scale(field), vectors.times_x(field)
-        found.append(gcd(operations, self.gcd))
-        found += [vectors.squares(field)] if self.p == 2 else [operations.sqr]
-        if self.problem.support is None:
-            found.append(vectors.lift(field, self.degree))
+        if field.characteristic == 2 and self.degree > 2:
+            for word, each in matrices.items():
+                least = least_pairs(field) if word == "paired" else None
+                sparse = SparseModulus(field, problem, least)
+                rings.append(QuotientRing(routines, each, "sparse", sparse, has_factors))
+        conjugates = Conjugates(field, self.degree)
+        return chooser.best([plan for ring in rings for plan in candidates(ring, conjugates)])
+
+    def _difference(self, method: str) -> Routine:
+        """Returns the routine that sets `power` to X^(q^n) - X, once the levels are made."""
+        plan, ring = self.plan, self.ring
+        if method == "power-only":
+            routine, subtracted = plan.last_power + ring.routine(ring.monomial, "term", 1), "term"
+        else:  # it is T^q - T, for the trace T of X
+            subtracted = plan.trace_names[0]
+            routine = ring.routine(ring.monomial, "sum", 1) + plan.traces
+            routine += ring.routine(ring.copy, "power", subtracted) + plan.frobenius("power", 1)
+        return routine + ring.routine(ring.sub, "power", "power", subtracted)
+
+    @cached_property
+    def _formulas(self) -> dict[int, Kernel]:
+        """The solvers, by the most roots that each finds."""
+        counts = range(1, min(self._most_roots, SOLVED_DEGREE) + 1)
         most = self.problem.most_roots
-        found.append(self.solvers.tidy(most) if most else self.solvers.order)
-        if self.plan.levels or self.ring.reduction == "table":
-            found += self.matrices.kernels
-        found += [self.prices.conjugates(level.step).kernel() for level in self.plan.levels]
-        if self.has_traces or self.p != 2:
-            found.append(vectors.termwise(field, "add"))
-        if self.split:
-            found.append(vectors.sample(operations))
-        return found + (self.sparse.kernels if self.sparse else [])
-
-    @property
-    def vector_bytes(self) -> int:
-        """A monic polynomial, the gcd's spare element, and the padding of the widest loop."""
-        groups = [self.prices.conjugates(level.step).at_once for level in self.plan.levels]
-        length = max(self.degree + 2, SOLVED_DEGREE + 1) + self.field.lanes.width
-        padded = [round_up(self.degree, group) + 1 for group in groups]
-        return _lines(max([length, *padded]) * self.field.size)
+        return {count: self._solvers.up_to(count) for count in ([most] if most else counts)}
 
     @cached_property
-    def vectors(self) -> dict[str, int]:
-        """The vectors of the work space, and how many each name stands for."""
-        counts = dict.fromkeys(("zero", "modulus", "descending", "power", "f", "g", "factors"), 1)
-        counts |= {"wide": 2, "spare": 1}
-        if self.p != 2:
-            counts["base"] = 1
-        if self.plan.levels:
-            counts |= dict.fromkeys(("h", "unit", "conjugate", "row"), 1)
-        if self.has_traces or self.split:
-            counts |= {"traces": self.partial_traces + 1, "block": 1, "sum": 1, "term": 1}
-        return counts
+    def layout(self) -> Layout:
+        """The work space. `count` clears what lies before the ring's `one`."""
+        names = ["power", "term"]
+        if self._power == "traces" or self._splitting:
+            names += ["sum", "block", *self.plan.trace_names]
+        members: dict[str, Array | Layout] = {**self.plan.vectors()}
+        members |= dict.fromkeys(names, self.ring.vector)
+        members |= {"ring": self.ring.layout, "gcd": self._gcd.layout, **self.plan.matrices()}
+        if self._splitting:
+            members |= {"factors": self.ring.vector, "degrees": self._splitting.degrees}
+        _ = self._formulas  # building them tells how much space they use
+        temporaries = Array(1, self._solvers.space)
+        return Layout(**members, temporaries=temporaries, offset=Array(self.field.size))
+
+    def _make_monic(self, k: Builder, ring: Workspace, f: Pointer) -> Value:
+        """Makes the modulus from any f, and returns the result of `lift`."""
+        field, degree, modulus = self.field, self.degree, ring["modulus"]
+        lifted = k.call_value(vectors.lift(field, degree), modulus, f)
+        k.call(field.operations.inv, ring["term"], ring["modulus", degree])
+        k.call(vectors.scale(field), modulus, modulus, ring["term"], degree + 1)
+        return lifted
+
+    def _read_support(self, k: Builder, ring: Workspace, f: Pointer) -> None:
+        places = [exponent * self.field.size for exponent in self.problem.exponents]
+        table = index_table("support", places, "Where the coefficients of the support are.")
+        for i in k.loop(len(places)):
+            at = (k.table(table) + 4 * i).load_index(4)
+            vectors.move(self.field, ring["modulus"] + at, f + at)
+        vectors.move(self.field, ring["modulus", self.degree], ring["one"])
 
     @cached_property
-    def regions(self) -> dict[str, int]:
-        """The rest of the work space, which needs no clearing."""
-        _ = self.kernels  # building the solvers tells how many cells they use
-        sizes = {"one": self.field.size, "factor": self.field.size, "cells": self.solvers.space}
-        if self.sparse and self.sparse.translates:
-            sizes["offset"] = self.field.size
-        if self.plan.levels and self.plan.rows:
-            sizes["rows"] = self.plan.rows * self.vector_bytes
-        return {name: _lines(size) for name, size in (sizes | self.plan.regions()).items()}
+    def _exponentiate(self) -> Routine:
+        ring = self.ring
+        levels = self.plan.make_levels(self.degree)
+        return ring.routine(ring.start) + levels + self._difference(self._power)
 
-    @property
-    def work_bytes(self) -> int:
-        return sum(self.vectors.values()) * self.vector_bytes + sum(self.regions.values())
+    @cached_property
+    def count(self) -> Kernel:
+        """The kernel (work, f) that counts the distinct roots, in constant time.
+
+        Its result is secret. Without a support, the zero polynomial gives -1.
+        """
+        field, degree, sparse = self.field, self.degree, self.ring.sparse
+        is_monic = self.problem.support is not None
+        shape = "It is monic, and only its support is read." if is_monic else "If it is 0, -1."
+        k = builder(
+            field,
+            "count",
+            "the number of distinct roots of f",
+            layout=f"f has {degree + 1} coefficients, lowest first. {shape}",
+            method="The degree of gcd(f, X^(q^n) - X), which stays in the work space.",
+        )
+        work, f = k.workspace("work", self.layout), k.input("f", (degree + 1) * field.size)
+        ring, lifted = work.part("ring"), k.const(W64, 0)
+        k.clear(work.start, self.layout.offset("ring.one"), field.target.widest)
+        k.call(field.operations.from_uint, ring["one"], 1)
+        with k.step("the modulus F"):
+            if is_monic:
+                self._read_support(k, ring, f)
+            else:
+                lifted = self._make_monic(k, ring, f)
+            if sparse and sparse.translates:
+                k.call(sparse.translate, ring["modulus"], work["offset"])
+            if sparse:
+                k.call(sparse.prepare, ring["terms"], ring["modulus"])
+        with k.step("X^(q^n) - X modulo F"):
+            self._exponentiate.emit(Scope(work, k.index(degree)))
+        with k.step("the gcd"):
+            count = k.call_value(
+                self._gcd.find, work["gcd"], ring["descending"], work["power"], degree
+            )
+        # A root 0 that came from lifting is a last coefficient 0 of the gcd, which is left off.
+        return k.finish((count - (lifted & 1)) | -(lifted >> 1))
+
+    def _translate_back(self, work: Workspace, roots: Pointer, count: Index) -> None:
+        k, size = count.builder, self.field.size
+        if self.ring.sparse and self.ring.sparse.translates:
+            for at in k.loop(count * size, stride=size):
+                k.call(self.field.operations.add, roots + at, roots + at, work["offset"])
+
+    @cached_property
+    def few(self) -> Kernel:
+        """The kernel (roots, work, count) for a problem with `most_roots`, in constant time.
+
+        The count is secret, and at most `most_roots`. That many elements are written: the roots
+        that were just counted, rising by their encodings, and then zeros.
+        """
+        most = self.problem.most_roots
+        if not most:
+            raise ValueError("`few` needs a problem with most_roots")
+        computes = f"the `count` roots that were just counted, rising, and zeros up to {most}"
+        k = builder(self.field, "few", computes)
+        roots, work = k.output("roots", most * self.field.size), k.workspace("work", self.layout)
+        count, factor = k.word("count"), self._gcd.make_monic(work.part("gcd"), k.index(most))
+        k.call(self._formulas[most], roots, factor, work["temporaries"], count)
+        self._translate_back(work, roots, k.index(most))
+        self._solvers.sort_few(roots, count, most)
+        return k.finish()
+
+    @cached_property
+    def split(self) -> Kernel:
+        """The kernel (roots, work, count) for a problem without `most_roots`, and a public count.
+
+        It writes the roots that were just counted, rising by their encodings. Up to three, its
+        time depends on the count alone.
+        """
+        if self.problem.most_roots:
+            raise ValueError("`split` needs a problem without most_roots")
+        field, size = self.field, self.field.size
+        k = builder(field, "split", "the `count` roots that were just counted, rising")
+        roots, work = k.output("roots", None), k.workspace("work", self.layout)
+        count = k.count("count")
+
+        def solve(start: Index, degree: Index) -> None:
+            places = roots + start * size, factors + start * size, work["temporaries"]
+            for most, formula in self._formulas.items():
+                with k.when(degree.equals(most)):
+                    k.call(formula, *places, most)
+
+        with k.when(count.differs(0)):
+            factors = self._gcd.make_monic(work.part("gcd"), count)
+            if self._splitting:
+                vectors.copy_blocks(field, work["factors"], factors, count)
+                factors = work["factors"]
+                self._splitting.split(work, count, solve)
+            else:
+                solve(k.index(0), count)
+            self._translate_back(work, roots, count)
+            self._solvers.sort(roots, count)
+        return k.finish()
 
     @property
     def cycles(self) -> float:
-        """The model's price of `roots_count`."""
-        plan = self.plan
-        power = plan.power_only if self.power == "power-only" else plan.trace + plan.frobenius(1)
-        return self.ring.setup + plan.ladder + power + self.prices.gcd(self.gcd)
+        """The model's price of `count`."""
+        return self._exponentiate.cycles + self._gcd_cycles[self._gcd.method]
+
+    @property
+    def notes(self) -> list[str]:
+        """The chosen plan with its prices, for `explain`."""
+        return list(self._notes())
 
     def _notes(self) -> Iterator[str]:
-        plan, ring = self.plan, self.ring
+        plan, ring, ways = self.plan, self.ring, self.plan.composition.ways
         yield (
             f"Roots of degree {self.degree}: {self.cycles:.0f} cycles to count them, in "
-            f"{self.work_bytes} bytes of work space."
+            f"{self.layout.size} bytes of work space."
         )
         yield (
-            f"  Reduction by {ring.reduction}: {ring.setup:.0f} to set up, then "
-            f"{ring.frobenius:.0f} for each power by the characteristic."
+            f"  Reduction by {ring.reduction}: {ring.routine(ring.start).cycles:.0f} to set up, "
+            f"then {ring.frobenius('power').cycles:.0f} for each power by the characteristic."
         )
-        if self.sparse:
-            moved = f", once a substitution removes X^{self.degree - 1}" * self.sparse.translates
-            paired = 2 * len(self.sparse.pairs.pairs) if self.sparse.pairs else 0
-            terms = len(self.sparse.support)
-            yield f"  The modulus has {terms} lower terms{moved}; {paired} go in pairs."
-        for level in plan.levels:
-            how = f"composition, {min(plan.ways, self.degree)} ways"
-            if plan.ways == 1:
-                how = f"its matrix, made by method {level.method.upper()}"
-            name = f"Gamma_{level.step.bit_length() - 1}"
-            if level.step.bit_count() > 1:
-                name = f"The power q^{level.step}"
-            yield (
-                f"  {name} by {how}: {level.tables:.0f} to set up, {level.each:.0f} for each use."
+        if ring.sparse:
+            yield f"  {ring.sparse.description}"
+        for step, method, tables in zip(plan.steps, plan.methods, plan.tables, strict=True):
+            name = (
+                f"Gamma_{step.bit_length() - 1}" if step.bit_count() == 1 else f"The power q^{step}"
             )
-        power = plan.power_only if self.power == "power-only" else plan.trace
+            how = f"its matrix, made by method {method.upper()}"
+            if ways > 1:
+                how = f"composition, {min(ways, self.degree)} ways"
+            each = plan.levels.use(step, "power").cycles
+            yield f"  {name} by {how}: {tables.cycles:.0f} to set up, {each:.0f} for each use."
         yield (
-            f"  Reaching and setting up all levels: {plan.ladder:.0f}. X^(q^{self.n}) by "
-            f"{self.power}: {power:.0f}. The gcd: {self.prices.gcd(self.gcd):.0f}."
-        )
-
-    @cached_property
-    def variant(self) -> Variant:
-        return Variant(
-            self.kernels,
-            drivers=["roots/root_finder.h.j2", "roots/root_finder.c.j2"],
-            context={"finder": self},
-            driver_stack=_FRAMES + 2 * self.degree,
-            notes=list(self._notes()),
+            f"  Reaching and setting up all levels: {plan.make_levels(self.degree).cycles:.0f}. "
+            f"X^(q^{plan.n}) by {self._power}: {self._difference(self._power).cycles:.0f}. "
+            f"The gcd: {self._gcd_cycles[self._gcd.method]:.0f}."
         )

@@ -19,19 +19,21 @@ coefficients unless g is zero, and the divisor has at most m unless the quotient
 `inverse` finds the quotient with an inversion. `fraction-free` multiplies a by f[0]^2 instead.
 """
 
-from collections.abc import Iterable
+from functools import cached_property
 
-from ...fields import Operations
-from ...ir import V128, W64, Builder, Carried, Index, Kernel, Pointer, Type, Value
-from .cells import Calls
-from .common import blocks, builder, held, is_bulky, load_apart, minimum
-from .sums import Term, sums_of
+from ...fields import Field, Reduced
+from ...ir import W64, Array, Builder, Carried, Index, Kernel, Layout, Pointer, Value, Workspace
+from . import vectors
+from .common import builder, computed, is_large, minimum
+from .sums import ProductTerm, sums_of
 
 
-class _Gcd:
-    def __init__(self, k: Builder, operations: Operations, method: str) -> None:
-        self.k, self.operations, self.field = k, operations, operations.field
-        self.size, self.scales = operations.size, method == "fraction-free"
+class _DivisionSteps:
+    """The three parts of a pair of steps, which emit into the kernel `k`."""
+
+    def __init__(self, k: Builder, field: Field, method: str) -> None:
+        self.k, self.operations, self.field = k, field.operations, field
+        self.size, self.scales = field.size, method == "fraction-free"
         self.f, self.g = k.inout("f", None), k.inout("g", None) + self.size
         # The quotient's coefficients, negated, and what multiplies a.
         self.high, self.low, self.scale = (
@@ -40,29 +42,23 @@ class _Gcd:
         self.spare = self.g + -self.size  # a[0], until the quotient is known
 
     def _is_zero(self, a: Pointer) -> Value:
-        if is_bulky(self.field):
-            return Calls(self.operations).is_zero(a)
+        if is_large(self.field):
+            return self.k.call_value(self.operations.is_zero, a)
         return self.field.single.is_zero(self.field.single.load(a)).resize(W64)
 
-    def _pieces(self, word: Type) -> Iterable[tuple[Index | int, int]]:
-        if is_bulky(self.field):
-            return self.k.pieces(self.size, word)
-        return [(at, min(word.size, self.size - at)) for at in range(0, self.size, word.size)]
-
     def arrange(self, delta: Value, length: Index) -> Value:
-        """Makes the new f, and puts a one place before g. Gives the new delta."""
+        """Makes the new f, and puts a one place before g. Returns the new delta."""
         k, f, g, size = self.k, self.f, self.g, self.size
         leads, starts_with_zero = (-delta).sar(63), self._is_zero(g)
         late = (leads & starts_with_zero).without(self._is_zero(g + size))
         swap = leads.without(starts_with_zero)
-        word = self.field.target.widest
-        word = V128 if word.size > size and word.is_vector else word
+        word = vectors.word_for(self.field, size)
         swaps, is_late = (mask.splat(word) if word.is_vector else mask for mask in (swap, late))
-        for at, count in self._pieces(word):
+        for at, count in vectors.pieces(k, self.field, size):
             f0, g0 = ((place + at).load(word, count) for place in (f, g))
             (self.spare + at).store(swaps.select(f0, g0), count)
         for i in k.loop(length * size, stride=size):
-            for at, count in self._pieces(word):
+            for at, count in vectors.pieces(k, self.field, size):
                 places = f, f + size, g, g + size
                 f0, f1, g0, g1 = ((place + i + at).load(word, count) for place in places)
                 (f + i + at).store(swaps.select(g0, is_late.select(g1, f0)), count)
@@ -97,23 +93,30 @@ class _Gcd:
         for to, source in ((high, self.high), (low, self.low), (scale, self.scale)):
             lanes.save(to, sums.factor(lanes.load_splat(source)))
 
-        def block(at: Index, *products: tuple[Pointer, Pointer]) -> None:
-            products += ((scale, g + size),) * self.scales
+        def load(at: Pointer) -> Reduced:
+            """Different stores wrote a block's elements, and one load would wait for them."""
+            if lanes.width > 2:
+                return lanes.load(at)
+            return lanes.load_lanes([at + lane * size for lane in range(lanes.width)])
 
-            def terms(_: Carried) -> list[Term]:
+        def block(at: Index, *products: tuple[Pointer, Pointer]) -> None:
+            if self.scales:
+                products = (*products, (scale, g + size))
+
+            def terms(_: Carried) -> list[ProductTerm]:
                 return [
-                    Term(sums.restore(factor), sums.factor(load_apart(lanes, source + at)))
+                    ProductTerm(sums.restore(factor), sums.factor(load(source + at)))
                     for factor, source in products
                 ]
 
-            rest = None if self.scales else load_apart(lanes, g + size + at)
+            rest = None if self.scales else load(g + size + at)
             lanes.store(g + at, rest if rest and not products else sums.total(k, terms, rest=rest))
 
-        for at in blocks(k, lanes, divided):
+        for at in vectors.blocks(self.field, divided):
             block(at, (high, f + 2 * size), (low, f + size))
-        done = held((divided + (lanes.width - 1)) & -lanes.width)
+        done = computed((divided + (lanes.width - 1)) & -lanes.width)
         for at in k.loop((length - minimum(done, length)) * size, stride=step):
-            block(held(at + done * size))
+            block(computed(at + done * size))
 
     def remainder_by_calls(self, divided: Index, length: Index) -> None:
         k, operations, f, g, size = self.k, self.operations, self.f, self.g, self.size
@@ -121,32 +124,65 @@ class _Gcd:
             if self.scales:
                 k.call(operations.mul, g + at, g + at + size, self.scale)
             else:
-                Calls(operations).copy(g + at, g + at + size)
+                k.call(operations.copy, g + at, g + at + size)
         for at in k.loop(divided * size, stride=size):
             for factor, source in ((self.high, f + 2 * size), (self.low, f + size)):
                 k.call(operations.mul, self.spare, factor, source + at)
                 k.call(operations.add, g + at, g + at, self.spare)
 
 
-def gcd(operations: Operations, method: str) -> Kernel:
-    k = builder(
-        operations.field,
-        "gcd",
-        "f = a multiple of gcd(f, g) by an element; returns its degree",
-        layout="f has degree + 1 coefficients, the first not zero. g has one unused element and "
-        "then `degree` coefficients. Both have the highest first, and are padded with zeros.",
-        method=f"Division steps in pairs, {method}.",
-    )
-    steps = _Gcd(k, operations, method)
-    degree, delta = k.count("degree"), Carried([k.const(W64, 1)])
-    for done in k.loop(degree, delta):
-        left = degree - done
-        with k.step("who divides whom"):
-            delta.values = [steps.arrange(delta.values[0], minimum(left * 2, degree + 1))]
-        for _ in k.loop((1 - left) >> 63):
-            with k.step("quotient"):
-                steps.quotient()
-            with k.step("remainder"):
-                rule = steps.remainder_by_calls if is_bulky(operations.field) else steps.remainder
-                rule(left - 1, held(minimum(left * 2 - 1, degree + 1)))
-    return k.finish(delta.values[0] >> 1)
+class PolynomialGcd:
+    """The gcd of polynomials of at most that degree, on a work space of type `layout`."""
+
+    def __init__(self, field: Field, degree: int, method: str) -> None:
+        self.field, self.method, vector = field, method, vectors.vector(field, degree)
+        self.layout = Layout(f=vector, g=vector, inverse=Array(field.size))
+
+    @cached_property
+    def steps(self) -> Kernel:
+        k = builder(
+            self.field,
+            "gcd",
+            "f = a multiple of gcd(f, g) by an element; returns its degree",
+            layout="f has degree + 1 coefficients, the first not zero. g has one unused element "
+            "and then `degree` coefficients. Both have the highest first, and are padded with 0.",
+            method=f"Division steps in pairs, {self.method}.",
+        )
+        steps = _DivisionSteps(k, self.field, self.method)
+        remainder = steps.remainder_by_calls if is_large(self.field) else steps.remainder
+        degree, delta = k.count("degree"), Carried([k.const(W64, 1)])
+        for done in k.loop(degree, delta):
+            left = degree - done
+            with k.step("who divides whom"):
+                delta.values = [steps.arrange(delta.values[0], minimum(left * 2, degree + 1))]
+            with k.when(left > 1, likelihood=1):
+                with k.step("quotient"):
+                    steps.quotient()
+                with k.step("remainder"):
+                    remainder(left - 1, computed(minimum(left * 2 - 1, degree + 1)))
+        return k.finish(delta.values[0] >> 1)
+
+    @cached_property
+    def find(self) -> Kernel:
+        field = self.field
+        k = builder(
+            field,
+            "find_gcd",
+            "returns the degree of the gcd of a and a monic polynomial, and keeps it in work",
+            layout="`monic` has the `degree` coefficients after the leading one, highest first. a "
+            "has `degree` coefficients, lowest first.",
+        )
+        work, monic = k.workspace("work", self.layout), k.input("monic", None)
+        a, degree = k.input("a", None), k.count("degree")
+        k.clear(work.start, self.layout.offset("inverse"), field.target.widest)
+        k.call(field.operations.from_uint, work["f"], 1)
+        vectors.copy(field, work["f", 1], monic, degree)
+        vectors.reverse(field, work["g", 1], a, degree)
+        return k.finish(k.call_value(self.steps, work["f"], work["g"], degree))
+
+    def make_monic(self, work: Workspace, count: Index) -> Pointer:
+        """Returns the `count` coefficients after the leading 1 of the last gcd, highest first."""
+        k = count.builder
+        k.call(self.field.operations.inv, work["inverse"], work["f"])
+        k.call(vectors.scale(self.field), work["f"], work["f"], work["inverse"], count + 1)
+        return work["f", 1]

@@ -14,53 +14,80 @@ then, if paired, the sum of its M0 M1. One more strip comes first, to hold the v
 from collections.abc import Iterator
 from functools import cached_property
 
-from ...algebra.integers import ceil_div
-from ...fields import Element, Field, Form
-from ...ir import Builder, Carried, Index, Kernel, Pointer
-from .common import builder, held
-from .sums import Term, sums_of
+from ...algebra.integers import ceil_div, round_up
+from ...fields import Field, Form, Reduced
+from ...ir import Array, Builder, Carried, Index, Kernel, Pointer
+from .common import builder, computed
+from .sums import ProductTerm, sums_of
 
 
-class Matrices:
-    """The number of rows is a multiple of `group`."""
+class RingMatrices:
+    """The kernels see a multiple of `group` rows. A last row of zeros makes up the number."""
 
     def __init__(self, field: Field, method: str) -> None:
         self.field, self.f, self.paired = field, field.lanes, method == "paired"
-        self.sums = sums_of(self.f, field.target)
+        self.method, self.sums = method, sums_of(self.f, field.target)
         self.form = Form.ELEMENT if self.paired else self.sums.form
         self.group = 2 if self.paired else 1
         self.entry = self.f.saved_size(self.form)
 
     def strips(self, columns: int) -> int:
-        return ceil_div(columns + self.paired, self.f.width)
+        return ceil_div(columns + int(self.paired), self.f.width)
 
-    def size(self, rows: int, columns: int) -> int:
-        entries = rows + -rows % self.group + self.paired
-        return (1 + self.strips(columns)) * entries * self.entry
+    def array(self, rows: int, columns: int) -> Array:
+        """Returns the room for a matrix."""
+        entries = round_up(rows, self.group) + int(self.paired)
+        return Array(self.entry, 1 + self.strips(columns), entries)
+
+    def _padded(self, rows: Index) -> Index:
+        if not rows.terms:
+            return rows.builder.index(round_up(rows.constant, self.group))
+        return rows + (rows & 1) if self.paired else rows
+
+    def put_row(self, m: Pointer, a: Pointer, i: Index, rows: Index, columns: Index) -> None:
+        """Makes the vector a row i of m."""
+        rows.builder.call(self._put_row, m, a, i, self._padded(rows), columns)
+
+    def complete(self, m: Pointer, zero: Pointer, rows: Index, columns: Index) -> None:
+        """Finishes a matrix that has all its rows, given a vector of zeros."""
+        k, padded = rows.builder, self._padded(rows)
+        if self.paired:
+            with k.when(padded.differs(rows)):
+                k.call(self._put_row, m, zero, rows, padded, columns)
+            k.call(self._seal, m, padded, columns)
+
+    def add_product(
+        self, r: Pointer, a: Pointer, v: Pointer, m: Pointer, rows: Index, columns: Index
+    ) -> None:
+        """Sets r = a + v m. r may be a or v."""
+        rows.builder.call(self._product, r, a, v, m, self._padded(rows), columns)
 
     def _strips(self, columns: Index) -> Index:
-        return (columns + (self.f.width - 1 + self.paired)) >> (self.f.width.bit_length() - 1)
+        width = self.f.width
+        return (columns + (width - 1 + int(self.paired))) >> (width.bit_length() - 1)
 
     def _strip(self, m: Pointer, rows: Index, block: Index) -> Pointer:
-        return m + held((block + 1) * ((rows + int(self.paired)) * self.entry))
+        return m + computed((block + 1) * ((rows + int(self.paired)) * self.entry))
 
-    def _entry(self, a: Element) -> Element:
+    def _entry(self, a: Reduced) -> Reduced:
         return a if self.paired else self.sums.factor(a)
 
-    def column_sums(self, vector: Pointer, strip: Pointer, rows: Index) -> Element:
-        """One block of the product, but for the two sums that `paired` takes off."""
+    def column_sums(self, vector: Pointer, strip: Pointer, rows: Index) -> Reduced:
+        """Returns one block of the product, but for the two sums that `paired` takes off."""
         k, f, sums = rows.builder, self.f, self.sums
 
-        def terms(state: Carried) -> Iterator[Term]:
+        def terms(state: Carried) -> Iterator[ProductTerm]:
             for at in k.loop(rows * self.entry, state, self.group * self.entry):
                 v, m = (
                     [f.restore(place + at + i * self.entry, self.form) for i in range(self.group)]
                     for place in (vector, strip)
                 )
                 if self.paired:
-                    yield Term(sums.factor(f.add(v[0], m[1])), sums.factor(f.add(v[1], m[0])))
+                    yield ProductTerm(
+                        sums.factor(f.add(v[0], m[1])), sums.factor(f.add(v[1], m[0]))
+                    )
                 else:
-                    yield Term(v[0], m[0])
+                    yield ProductTerm(v[0], m[0])
 
         return sums.total(k, terms)
 
@@ -69,10 +96,10 @@ class Matrices:
         k, f = builder(self.field, "pairs", "ends a strip with the sum of its M0 M1"), self.f
         strip, length = k.inout("strip", None), k.count("rows") * self.entry
 
-        def terms(state: Carried) -> Iterator[Term]:
+        def terms(state: Carried) -> Iterator[ProductTerm]:
             for at in k.loop(length, state, 2 * self.entry):
                 first, second = (f.restore(strip + at + i, self.form) for i in (0, self.entry))
-                yield Term(self.sums.factor(first), self.sums.factor(second))
+                yield ProductTerm(self.sums.factor(first), self.sums.factor(second))
 
         f.save(strip + length, self.sums.total(k, terms))
         return k.finish()
@@ -83,9 +110,9 @@ class Matrices:
         return k, m, a, k.count("i"), k.count("rows"), k.count("columns")
 
     @cached_property
-    def put_row(self) -> Kernel:
+    def _put_row(self) -> Kernel:
         f, (k, m, a, i, rows, columns) = self.f, self._start_put_row()
-        m, whole = m + held(i * self.entry), self._strips(columns) - int(self.paired)
+        m, whole = m + computed(i * self.entry), self._strips(columns) - int(self.paired)
         for block in k.loop(whole):
             entry = self._entry(f.load(a + block * (f.width * f.size)))
             f.save(self._strip(m, rows, block), entry)
@@ -98,7 +125,7 @@ class Matrices:
         return k.finish()
 
     @cached_property
-    def seal(self) -> Kernel:
+    def _seal(self) -> Kernel:
         k = builder(self.field, "seal", "completes a matrix once it has all its rows")
         m, rows, columns = k.inout("m", None), k.count("rows"), k.count("columns")
         for block in k.loop(self._strips(columns)):
@@ -106,7 +133,7 @@ class Matrices:
         return k.finish()
 
     def _start_product(self) -> tuple[Builder, Pointer, Pointer, Pointer, Pointer, Index, Index]:
-        method = "Winograd's inner product" if self.paired else "Sums of products"
+        method = "Winograd's inner product" if self.paired else "ProductSums of products"
         k = builder(
             self.field,
             "product",
@@ -119,7 +146,7 @@ class Matrices:
         return k, r, a, v, m, k.count("rows"), k.count("columns")
 
     @cached_property
-    def product(self) -> Kernel:
+    def _product(self) -> Kernel:
         f, (k, r, a, v, m, rows, columns) = self.f, self._start_product()
         length, strips = rows * self.entry, self._strips(columns)
         with k.step("the vector in every lane"):
@@ -130,14 +157,9 @@ class Matrices:
             strip, at = self._strip(m, rows, block), block * (f.width * f.size)
             total, rest = self.column_sums(m, strip, rows), f.load(a + at)
             if self.paired:
-                with k.step("the column of zeros comes first"):
-                    for _ in k.loop((done - 1) >> 63):
-                        f.save(m + length, f.mix(total, total, [f.width - 1] * f.width))
+                with k.step("the column of zeros comes first"), k.when(done.equals(0)):
+                    f.save(m + length, f.mix(total, total, [f.width - 1] * f.width))
                 for place in (m, strip):
                     rest = f.sub(rest, f.restore(place + length, self.form))
             f.store(r + at, f.add(total, rest))
         return k.finish()
-
-    @property
-    def kernels(self) -> list[Kernel]:
-        return [self.put_row, self.product, *([self.seal] if self.paired else [])]

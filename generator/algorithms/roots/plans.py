@@ -1,268 +1,265 @@
-"""The ways to reach X^(q^n) modulo F, each with its price.
+"""The ways to reach X^(q^n) modulo F, where the field has q^n elements and q is prime.
 
-A *level* has tables for the power q^m, made from h = X^(q^m): with each coefficient of a raised to
-that power, a^(q^m) is a(h). Any other power repeats the level below it, or the plain q-th power.
-The *step* m is 2^k for Maximov's Gamma_k, but a level on its own may have one that suits n better.
-
-a(h) is the sum over r < s of h^r A_r(h^s), where A_r has every s-th coefficient of a. The powers of
-h^s are the rows of a matrix, and the sum is by Horner's rule. So one routine has three names:
-
-| Method | s |
-|---|---|
-| matrix | 1: the rows are the reduction matrix M_k |
-| split | 2, 4, 8, ...: even and odd coefficients apart, once or more |
-| horner | the degree or more: no rows are left |
+A *level* has tables for the power q^m, made from h = X^(q^m): once each coefficient of a is raised
+to that power, a^(q^m) is a(h). Any other power repeats the levels below it, and then the plain q-th
+power. The *step* m is a power of 2, but a level on its own may have one that suits n better.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from itertools import combinations
+from math import inf
 
-from ...algebra.integers import ceil_div
-from .prices import Prices
-from .sparse import SparseModulus
+from ...algebra.integers import ceil_div, round_up
+from ...choice import Candidate
+from ...ir import Array, Layout
+from .composition import ModularComposition
+from .conjugates import Conjugates
+from .problem import TUNING
+from .ring import QuotientRing
+from .routines import ROW, Routine
 
-MOST_WORK_BYTES = 256 << 20
-_MOST_STRIDE = 256  # of method A, which passes through every power of X on its way
+_MOST_TABLE_BYTES = 256 << 20
+_MOST_SHIFTS = 256  # for each row, by the method that passes through every power of X
+_LONGEST_STRIDE = 1 << 16  # beyond any degree, so that longer ones need not be told apart
 _MOST_PARTS = 24  # that a step of any length cuts n into; for more, powers of 2 are close enough
 
 
 def subfield_degree(n: int) -> int:
-    """Of the largest field that traces are taken to. They are 0 too rarely in any larger one."""
+    """Returns the degree of the largest field that traces go to. In more, 0 would be too rare."""
     return min(n & -n, 4)
 
 
-@dataclass(frozen=True)
-class Ring:
-    """The arithmetic modulo F. `sparse` is the modulus, if that is the reduction."""
+@dataclass
+class Levels:
+    """The routines for a level of any step, which all plans with this composition share."""
 
-    prices: Prices
-    reduction: str
-    product: str
-    sparse: SparseModulus | None
+    composition: ModularComposition
+    conjugates: Conjugates
+    _uses: dict[tuple[int, str], Routine] = field(default_factory=dict)
+    _rows: dict[int, dict[str, Routine]] = field(default_factory=dict)
+    _tables: dict[int, Routine] = field(default_factory=dict)
 
-    @property
-    def table_rows(self) -> int:
-        """The powers of X from the degree up that a square or a product can have."""
-        degree = self.prices.degree
-        return degree // 2 if self.prices.field.characteristic == 2 else degree - 1
+    def use(self, step: int, a: str) -> Routine:
+        """Returns the routine a = a^(q^step)."""
+        if (step, a) not in self._uses:
+            composition = self.composition
+            compose = composition.ring.routine(
+                composition.compose, a, "conjugates", f"level_{step}"
+            )
+            self._uses[step, a] = self.conjugates.routine(step, "conjugates", a) + compose
+        return self._uses[step, a]
 
-    @property
-    def setup(self) -> float:
-        prices = self.prices
-        if self.reduction != "table":
-            return 0
-        return prices.degree * prices.times_x + prices.matrix(self.product, self.table_rows)
+    def rows(self, step: int) -> dict[str, Routine]:
+        """Returns the ways to make the rows that need no level below, by their [tuning] words."""
+        if step not in self._rows:
+            composition, ring = self.composition, self.composition.ring
+            stride = composition.ways * ring.field.characteristic ** min(step, 16)
+            stride = min(stride, _LONGEST_STRIDE)
+            matrix = f"level_{step}.times_h" if composition.ways > 1 else "times_h"
+            by_products = ring.routine(composition.rows_by_products, "rows", "h", matrix, stride)
+            self._rows[step] = {"c": by_products}
+            if composition.ways == 1 and stride <= _MOST_SHIFTS:
+                by_shifts = partial(composition.rows_by_shifts, stride)
+                self._rows[step]["a"] = ring.routine(by_shifts, "rows")
+        return self._rows[step]
 
-    @cached_property
-    def _remainder(self) -> float:
-        if self.reduction == "table":
-            return self.prices.product(self.product, self.table_rows)
-        return self.prices.dots(2 * self.prices.degree, self.prices.degree**2)
-
-    @cached_property
-    def square(self) -> float:
-        prices, degree = self.prices, self.prices.degree
-        if self.sparse:
-            return prices.sparse_square(self.sparse)
-        if prices.field.characteristic == 2:
-            return prices.squares + self._remainder
-        return prices.dots(3 * degree, degree**2 / 2) + self._remainder
-
-    def power(self, exponent: int, of_x: bool = False) -> float:
-        prices, degree = self.prices, self.prices.degree
-        general = prices.dots(2 * degree, degree**2) + self._remainder
-        multiply = prices.times_x if of_x else general
-        return (exponent.bit_length() - 1) * self.square + (exponent.bit_count() - 1) * multiply
-
-    @cached_property
-    def frobenius(self) -> float:
-        return self.power(self.prices.field.characteristic)
-
-    @cached_property
-    def times_fixed(self) -> float:
-        return self.prices.product(self.product, self.prices.degree)
-
-    @cached_property
-    def multiplier(self) -> float:
-        return self.prices.multiplier(self.product)
-
-    @property
-    def squares_rows(self) -> bool:
-        """Whether an even row of powers is best made as the square of an earlier one."""
-        return self.square < self.times_fixed
+    def tables(self, step: int) -> Routine:
+        """Returns the routine that makes a level's matrices from the members `rows` and `h`."""
+        if step not in self._tables:
+            composition, ring, routine = self.composition, self.composition.ring, Routine()
+            if composition.rows:
+                routine += ring.routine(composition.put_rows, f"level_{step}.powers", "rows")
+            if composition.ways > 1:
+                routine += ring.routine(composition.make_multiplier, f"level_{step}.times_h", "h")
+            self._tables[step] = routine
+        return self._tables[step]
 
 
-@dataclass(frozen=True)
-class Level:
-    step: int
-    method: str  # of making its rows: a, b or c
-    tables: float
-    each: float  # cycles of one use
+class FrobeniusPlan:
+    """A set of levels. `methods` has the word for how each gets its rows, `wanted` if it can."""
 
+    def __init__(self, levels: Levels, steps: tuple[int, ...], wanted: str = "switch") -> None:
+        self.levels, self.steps, self.composition = levels, steps, levels.composition
+        self.ring = self.composition.ring
+        self.q, self.n = self.ring.field.characteristic, self.ring.field.degree
+        self.methods: list[str] = []
+        self.tables: list[Routine] = []
+        for i, step in enumerate(steps):
+            ways = levels.rows(step) if self.composition.rows else {"c": Routine()}
+            if i > 0 and self.composition.ways == 1:
+                raised = self.frobenius(ROW, step - steps[i - 1], i)
+                ways = ways | {"b": self.composition.for_each_row(raised)}
+            method = wanted if wanted in ways else min(ways, key=lambda word: ways[word].cycles)
+            self.methods.append(method)
+            self.tables.append(ways[method] + levels.tables(step))
 
-@dataclass(frozen=True)
-class Plan:
-    """`keys` is what [tuning] calls it."""
+    def frobenius(self, a: str, times: int, levels: int | None = None) -> Routine:
+        """Returns the routine a = a^(q^times), in the longest steps of the first `levels`."""
+        routine = Routine()
+        for step in reversed(self.steps[:levels]):
+            if times >= step:
+                routine += self.levels.use(step, a) * (times // step)
+                times %= step
+        return routine + self.ring.frobenius(a) * times if times else routine
 
-    ring: Ring
-    keys: Mapping[str, str]
-    ways: int
-    levels: tuple[Level, ...]
-
-    @property
-    def rows(self) -> int:
-        """The powers of h^ways that a level keeps. The first, 1, needs no row."""
-        return (self.ring.prices.degree - 1) // self.ways
-
-    def frobenius(self, times: int, levels: int | None = None) -> float:
-        """PowerOnly, with the first `levels` levels."""
-        cycles = 0.0
-        for level in reversed(self.levels[:levels]):
-            count, times = divmod(times, level.step)
-            cycles += count * level.each
-        return cycles + times * self.ring.frobenius
-
-    def _from_x(self, times: int) -> float:
-        """X^(q^times) by powering. It is a monomial at first."""
-        prices, q = self.ring.prices, self.ring.prices.field.characteristic
-        free = sum(q**i < prices.degree for i in range(1, min(times, 10) + 1))
-        if free == 0 and times:
-            return self.ring.power(q, of_x=True) + (times - 1) * self.ring.frobenius
-        return (times - free) * self.ring.frobenius
-
-    @cached_property
-    def ladder(self) -> float:
-        """Making every level."""
-        if not self.levels:
-            return 0
-        cycles = self._from_x(self.levels[0].step) + sum(level.tables for level in self.levels)
-        for i, (low, high) in enumerate(zip(self.levels, self.levels[1:], strict=False)):
-            cycles += self.frobenius(high.step - low.step, i + 1)
-        return cycles
-
-    @cached_property
-    def power_only(self) -> float:
-        """X^(q^n), given the ladder. The way to the first level passes the low bits of n."""
-        n = self.ring.prices.field.degree
-        if not self.levels:
-            return self._from_x(n)
-        step = self.levels[0].step
-        return self.frobenius(n - (n % step or step))
-
-    @cached_property
-    def trace(self) -> float:
-        """PartialTrace of any polynomial, given the ladder."""
-        prices, steps = self.ring.prices, self.trace_steps
-        n, each = prices.field.degree, [self.frobenius(step) + prices.addition for step in steps]
-        cycles = (n // steps[-1] - (n % steps[-1] == 0)) * each[-1]
-        for step, longer, use in zip(steps, steps[1:], each, strict=False):
-            cycles += (longer // step - 1 + n % longer // step * bool(n % step)) * use
-        return cycles + self.frobenius(steps[0] - 1)
+    def _power_of_x(self, times: int, least_degree: int) -> Routine:
+        """Sets `power` to X^(q^times) with no level. The first powers are monomials."""
+        ring, exponent = self.ring, 1
+        while times > 0 and exponent * self.q <= least_degree:
+            exponent, times = exponent * self.q, times - 1
+        routine = ring.routine(ring.monomial, "power", exponent)
+        if exponent == 1 and times > 0:
+            routine, times = routine + ring.frobenius("power", is_x=True), times - 1
+        return routine + self.frobenius("power", times, levels=0)
 
     @property
-    def trace_steps(self) -> list[int]:
-        """Each divides the next. A trace is summed in blocks of these lengths."""
-        first = subfield_degree(self.ring.prices.field.degree)
-        return [first, *(level.step for level in self.levels if level.step > first)]
+    def _passed(self) -> int:
+        """The way to the first level passes X^(q^passed), which is whole steps away from n."""
+        return self.n % self.steps[0] or self.steps[0]
+
+    def make_levels(self, least_degree: int) -> Routine:
+        """Returns the routine that makes all tables, for a modulus of at least that degree."""
+        if not self.steps:
+            return Routine()
+        ring, reached = self.ring, self._passed
+        routine = self._power_of_x(reached, least_degree) + ring.routine(ring.copy, "h", "power")
+        for i, step in enumerate(self.steps):
+            routine += self.frobenius("h", step - reached, i) + self.tables[i]
+            reached = step
+        return routine
+
+    @cached_property
+    def last_power(self) -> Routine:
+        """The routine that sets `power` to X^(q^n), just after `make_levels`."""
+        if not self.steps:
+            return self._power_of_x(self.n, self.ring.degree)
+        return self.frobenius("power", self.n - self._passed)
+
+    @property
+    def trace_names(self) -> list[str]:
+        """The members that `traces` fills. The k-th has the trace to GF(q^(2^k))."""
+        return [f"trace_{k}" for k in range(subfield_degree(self.n).bit_length())]
+
+    def _add_power(self, r: str, a: str, b: str, times: int) -> Routine:
+        """Sets r = a + b^(q^times). r may be a or b."""
+        ring = self.ring
+        raised = ring.routine(ring.copy, "term", b) + self.frobenius("term", times)
+        return raised + ring.routine(ring.add, r, a, "term")
+
+    @cached_property
+    def traces(self) -> Routine:
+        """The routine that takes the traces of the member `sum`, after `make_levels`.
+
+        The last trace is the sum of a^(q^i) over the multiples i of the subfield's degree. `block`
+        has those with i below a step, and `sum` repeats it until it is as long as the next step.
+        The trace takes as many copies as leave a multiple of that step to go.
+        """
+        n, ring, names, first = self.n, self.ring, self.trace_names, subfield_degree(self.n)
+        steps, trace = [first, *(step for step in self.steps if step > first)], names[-1]
+        routine = Routine()
+        for step, longer in zip(steps, [*steps[1:], 0], strict=True):
+            copies, held = (n % longer if longer else n) // step, 1
+            grow = self._add_power("sum", "block", "sum", step)
+            routine += ring.routine(ring.copy, "block", "sum")
+            if n % step:
+                routine += self._add_power(trace, "block", trace, step) * copies
+            elif copies:
+                routine += grow * (copies - 1) + ring.routine(ring.copy, trace, "sum")
+                held = copies
+            routine += grow * max(0, longer // step - held)
+        for k in reversed(range(len(names) - 1)):
+            routine += self._add_power(names[k], names[k + 1], names[k + 1], 1 << k)
+        return routine
+
+    def vectors(self) -> dict[str, Array]:
+        """Returns the members that the levels need to be cleared at first.
+
+        `conjugates` comes first, as the kernel that fills it reads as far past its other vector.
+        """
+        if not self.steps:
+            return {}
+        ring = self.ring
+        groups = (self.levels.conjugates.at_once(step) for step in self.steps)
+        length = max(round_up(ring.degree, group) + 1 for group in groups)
+        conjugates = Array(ring.field.size, max(length, *ring.vector.shape))
+        return {"conjugates": conjugates, "h": ring.vector, "rows": self.composition.row_vectors}
+
+    def matrices(self) -> dict[str, Array | Layout]:
+        composition = self.composition
+        members: dict[str, Array | Layout] = {f"level_{m}": composition.tables for m in self.steps}
+        if composition.ways == 1 and "c" in self.methods:
+            members["times_h"] = composition.multiplier
+        return members
+
+    @property
+    def table_bytes(self) -> int:
+        return self.ring.layout.size + sum(member.size for member in self.matrices().values())
 
     @property
     def cycles(self) -> float:
-        return self.ring.setup + self.ladder + self.power_only
-
-    def regions(self) -> dict[str, int]:
-        """The bytes of each matrix in the work space."""
-        ring, degree = self.ring, self.ring.prices.degree
-        matrices = ring.prices.matrices[ring.product]
-        sizes = {}
-        if ring.reduction == "table":
-            sizes["table"] = matrices.size(ring.table_rows, degree)
-        if ring.sparse:
-            sizes |= {"terms": ring.sparse.terms_size, "slots": ring.sparse.slots_size}
-        for level in self.levels:
-            if self.rows:
-                sizes[f"powers_{level.step}"] = matrices.size(self.rows, degree)
-            if self.ways > 1:
-                sizes[f"times_h_{level.step}"] = matrices.size(degree, degree)
-        if self.ways == 1 and any(level.method == "c" for level in self.levels):
-            sizes["times_h"] = matrices.size(degree, degree)
-        return sizes
+        """The price of X^(q^n), with that of wiping the tables afterwards."""
+        ring = self.ring
+        routine = ring.routine(ring.start) + self.make_levels(ring.degree) + self.last_power
+        return routine.cycles + ring.field.target.cpu.read_cycles(2 * self.table_bytes)
 
 
-def _row_prices(ring: Ring, ways: int, step: int, below: Level | None) -> dict[str, float]:
-    """The rows of a level, by each method that is possible."""
-    prices, q = ring.prices, ring.prices.field.characteristic
-    rows = (prices.degree - 1) // ways
-    even = min(ring.square, ring.times_fixed)
-    by_c = ring.multiplier + rows // 2 * even + (rows - 1) // 2 * ring.times_fixed
-    found = {"c": by_c if rows else 0}
-    if ways == 1 and below:
-        found["b"] = rows * (step // below.step - 1) * below.each
-    if ways == 1 and step <= 8 and q**step <= _MOST_STRIDE:
-        found["a"] = rows * q**step * prices.times_x
+def _step_sets(q: int, n: int) -> Iterator[tuple[str, tuple[int, ...]]]:
+    """Yields the steps of each set of levels. A square is cheaper than any table for it."""
+    every = tuple(1 << k for k in range(1 if q == 2 else 0, n.bit_length()))
+    runs = [every[i:j] for i, j in combinations(range(len(every) + 1), 2)]
+    unit = subfield_degree(n)
+    fitted = [(ceil_div(n, parts * unit) * unit,) for parts in range(2, min(n, _MOST_PARTS))]
+    for steps in dict.fromkeys([*runs, *combinations(every, 2), *fitted]):
+        yield "best", steps
+    for skipped, word in enumerate(("all", "all-but-1", "all-but-2")):
+        if len(every) > skipped:
+            yield word, every[: len(every) - skipped]
+
+
+def _candidates(
+    levels: Levels, gamma: str, step_sets: Sequence[tuple[str, tuple[int, ...]]], wanted: str
+) -> list[Candidate[FrobeniusPlan]]:
+    """Returns the plans with these words that are possible, and whose tables are not too large."""
+    found, ring = [], levels.composition.ring
+    for word, steps in step_sets:
+        plan = FrobeniusPlan(levels, steps, wanted)
+        needs_no_table = ring.reduction != "table" and not steps
+        fits = needs_no_table or plan.table_bytes <= _MOST_TABLE_BYTES
+        if fits and (wanted == "switch" or wanted in plan.methods):
+            keys = {
+                "roots_gamma": gamma,
+                "roots_levels": word,
+                "roots_matrices": wanted,
+                "roots_reduction": ring.reduction,
+                "roots_product": ring.matrices.method,
+            }
+            found.append(Candidate(keys, plan.cycles, plan))
     return found
 
 
-def _levels(ring: Ring, ways: int, steps: tuple[int, ...], wanted: str) -> tuple[Level, ...] | None:
-    prices = ring.prices
-    rows = (prices.degree - 1) // ways
-    stored = prices.matrix(ring.product, rows) + (ways.bit_length() - 1) * ring.square
-    each = min(ways, prices.degree) * prices.product(ring.product, rows) if rows else 0
-    if ways > 1:
-        stored = stored * bool(rows) + ring.multiplier
-        each += (min(ways, prices.degree) - 1) * ring.times_fixed
-    levels: list[Level] = []
-    for step in steps:
-        methods = _row_prices(ring, ways, step, levels[-1] if levels else None)
-        method = wanted if wanted in methods else min(methods, key=methods.__getitem__)
-        use = each + prices.conjugates(step).cycles
-        levels.append(Level(step, method, methods[method] + stored, use))
-    possible = wanted == "switch" or any(level.method == wanted for level in levels)
-    return tuple(levels) if possible else None
+def candidates(ring: QuotientRing, conjugates: Conjugates) -> Iterator[Candidate[FrobeniusPlan]]:
+    """Yields the plans for a ring that are worth comparing."""
 
+    def levels(ways: int) -> Levels:
+        return Levels(ModularComposition(ring, ways), conjugates)
 
-def _ladders(q: int, n: int) -> Iterator[tuple[str, tuple[int, ...]]]:
-    """The steps of sets of levels. A square is cheaper than any table for it."""
-    every = tuple(1 << k for k in range(q == 2, n.bit_length()))
-    ranges = [every[i:j] for i, j in combinations(range(len(every) + 1), 2)]
-    unit = subfield_degree(n)
-    fitted = [(ceil_div(n, parts * unit) * unit,) for parts in range(2, min(n, _MOST_PARTS))]
-    for steps in dict.fromkeys([*ranges, *combinations(every, 2), *fitted]):
-        yield "best", steps
-    for skipped, name in enumerate(("all", "all-but-1", "all-but-2")):
-        if len(every) > skipped:
-            yield name, every[: len(every) - skipped]
-
-
-def plans(prices: Prices, sparse: Mapping[str, SparseModulus]) -> Iterator[Plan]:
-    """All that fit the work space. `sparse` has the modulus for each product, if it can be."""
-    degree, field = prices.degree, prices.field
-    shapes = [("matrix", 1, wanted) for wanted in ("switch", "a", "b", "c")]
-    shapes += [("split", 1 << i, "switch") for i in range(1, max(2, (degree - 1).bit_length()))]
-    shapes += [("horner", max(2, degree), "switch")]
-    for reduction in ("table", "division", *(["sparse"] if sparse else [])):
-        for product in prices.matrices:
-            ring = Ring(
-                prices, reduction, product, sparse[product] if reduction == "sparse" else None
-            )
-            options: list[tuple[str, str, str, int, tuple[Level, ...] | None]]
-            options = [("powering", "switch", "best", 1, ())]
-            options += [
-                (gamma, wanted, name, ways, _levels(ring, ways, steps, wanted))
-                for name, steps in _ladders(field.characteristic, field.degree)
-                for gamma, ways, wanted in shapes * (degree > 1)
-            ]
-            for gamma, wanted, name, ways, levels in options:
-                keys = {
-                    "roots_gamma": gamma,
-                    "roots_levels": name,
-                    "roots_matrices": wanted,
-                    "roots_reduction": reduction,
-                    "roots_product": product,
-                }
-                if levels is not None:
-                    plan = Plan(ring, keys, ways, levels)
-                    needs_none = reduction != "table" and not levels
-                    if needs_none or sum(plan.regions().values()) <= MOST_WORK_BYTES:
-                        yield plan
+    one_way = levels(1)
+    yield from _candidates(one_way, "powering", [("best", ())], "switch")
+    if ring.degree == 1:
+        return
+    step_sets = list(_step_sets(ring.field.characteristic, ring.field.degree))
+    bits = (ring.degree - 1).bit_length()
+    yield from _candidates(levels(1 << bits), "horner", step_sets, "switch")
+    # More ways make tables cheaper and uses dearer, so the search ends once they stop paying.
+    least = inf
+    for i in range(1, max(2, bits)):
+        found = _candidates(levels(1 << i), "split", step_sets, "switch")
+        yield from found
+        cheapest = min((candidate.cost for candidate in found), default=inf)
+        if cheapest > least:
+            break
+        least = cheapest
+    for wanted in TUNING["roots_matrices"]:
+        yield from _candidates(one_way, "matrix", step_sets, wanted)

@@ -1,13 +1,24 @@
-"""What a family knows beforehand about the polynomials whose roots it wants."""
+"""What a family knows about the polynomials whose roots it wants, and what a spec may ask for."""
 
 from dataclasses import dataclass
 
 SOLVED_DEGREE = 3  # up to here there are formulas
 
+TUNING = {
+    "roots_gamma": ("powering", "horner", "split", "matrix"),
+    "roots_matrices": ("switch", "a", "b", "c"),
+    "roots_levels": ("best", "all", "all-but-1", "all-but-2"),
+    "roots_reduction": ("table", "division", "sparse"),
+    "roots_product": ("plain", "paired"),
+    "roots_power": ("power-only", "traces"),
+    "roots_split": ("traces", "cantor-zassenhaus"),
+    "roots_gcd": ("fraction-free", "inverse"),
+}
+
 
 @dataclass(frozen=True)
 class Problem:
-    """`support` makes the polynomial monic: it lists the lower exponents that may occur.
+    """A `support` makes the polynomial monic, and lists the lower exponents that may occur.
 
     `most_roots` is 1, 2 or 3 if polynomials with more roots are to be counted but never solved.
     """
@@ -21,3 +32,8 @@ class Problem:
             raise ValueError("a support lists exponents below the degree")
         if self.most_roots is not None and not 1 <= self.most_roots <= SOLVED_DEGREE:
             raise ValueError(f"most_roots is from 1 to {SOLVED_DEGREE}")
+
+    @property
+    def exponents(self) -> list[int]:
+        """The exponents below the degree that may occur, rising."""
+        return sorted(range(self.degree) if self.support is None else self.support)

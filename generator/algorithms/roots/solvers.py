@@ -4,135 +4,109 @@ The polynomial is X^r + c1 X^(r-1) + ... + cr, and c is followed by zeros. So a 
 roots sees the polynomial times a power of X, and the count need not be public.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 
-from ...fields import Operations
-from ...ir import W64, Builder, Carried, Kernel, Pointer, Value
-from .cells import Cell, Cells
+from ...fields import Field
+from ...fields.element import Element, Formulas
+from ...ir import W64, Carried, Index, Kernel, Pointer, Value
+from .artin_schreier import artin_schreier
 from .common import builder
-from .radicals import Radicals
+from .cube_roots import CubeRoots
 
-_HURRIED_DEGREE = 100  # beyond it, counting the roots takes so long that a cube root is not felt
+# Beyond this degree, counting takes so long that a quick cube root is not worth its tables.
+_MOST_DEGREE_FOR_TABLES = 100
 
 
 def _exceeds(count: Value, bound: int) -> Value:
+    """Returns a word of all ones if the count is above the bound, and else 0."""
     return (-count + bound).sar(63)
 
 
 class Solvers:
-    """`space` is the size of the argument `cells`, for the kernels built so far."""
+    """`space` is the size of the argument `temporaries`, for the kernels built so far."""
 
-    def __init__(self, operations: Operations, degree: int) -> None:
-        self.operations, self.field, self.f = operations, operations.field, operations.f
-        self.p, self.size = self.field.characteristic, operations.size
-        self.radicals, self.space = Radicals(operations, degree <= _HURRIED_DEGREE), 0
-
-    @contextmanager
-    def _cells(self, k: Builder) -> Iterator[Cells]:
-        """Past those of every earlier kernel, so that it can be called."""
-        cells = Cells(k, self.operations, self.space)
-        yield cells
-        self.space = cells.used
-
-    def _start(
-        self, name: str, computes: str, roots: int, degree: int
-    ) -> tuple[Builder, Pointer, Pointer]:
-        k = builder(self.field, name, computes)
-        return k, k.output("roots", roots * self.size), k.input("c", degree * self.size)
+    def __init__(self, field: Field, degree: int) -> None:
+        self.field, self.p, self.size, self.space = field, field.characteristic, field.size, 0
+        self._cube_roots = CubeRoots(field, may_use_frobenius=degree <= _MOST_DEGREE_FOR_TABLES)
 
     @cached_property
-    def _quadratic(self) -> Kernel:
-        k, roots, c = self._start("quadratic", "the two roots of X^2 + c1 X + c2", 2, 2)
-        with self._cells(k) as cells:
-            c1, c2 = cells.array(c, 2)
-            if self.p == 2:
-                with k.step("X = c1 y gives y^2 + y = c2 / c1^2"):
-                    first = c1 * cells.result(
-                        self.radicals.artin_schreier, c2 * (c1 * c1).inverse()
-                    )
-            else:
-                with k.step("complete the square"):
-                    middle = c1 * cells.fraction(-1, 2)
-                    first = middle + (middle * middle - c2).square_root()
-            first.copy_to(roots)
-            (-(first + c1)).copy_to(roots + self.size)
-        return k.finish()
+    def _artin_schreier(self) -> Kernel:
+        return artin_schreier(self.field)
 
-    def _both_roots(self, cells: Cells, c1: Cell, c2: Cell) -> list[Cell]:
-        c, roots = cells.fresh(2), cells.fresh(2)
-        c1.copy_to(c.at)
-        c2.copy_to(c.at + self.size)
-        cells.k.call(self._quadratic, roots.at, c.at, cells.space)
-        return cells.array(roots.at, 2)
+    def _quadratic(self, c1: Element, c2: Element) -> tuple[Element, Element]:
+        """Returns the two roots of X^2 + c1 X + c2."""
+        formulas = c1.formulas
+        if self.p == 2:
+            with formulas.k.step("X = c1 y gives y^2 + y = c2 / c1^2"):
+                first = c1 * formulas.call(self._artin_schreier, c2 / c1**2)
+        else:
+            with formulas.k.step("complete the square"):
+                middle = c1 / -2
+                first = middle + (middle**2 - c2).square_root()
+        return first, -(first + c1)
 
-    def _cardano(self, cells: Cells, c1: Cell, c2: Cell, c3: Cell) -> Cell:
-        k, dimension = cells.k, self.radicals.dimension
-        with k.step("X = y + s gives y^3 - 3 m y + q"):
-            third = cells.fraction(1, 3)
-            s = -c1 * third
-            m, q = s * s - c2 * third, ((s + c1) * s + c2) * s + c3
-            norm = m * m * m
-        u, z = cells.fresh(dimension), cells.fresh(dimension)
-        with k.step("y = z + m / z, where z^3 is a root of u^2 + q u + m^3"):
-            if dimension == 1:
-                first, second = self._both_roots(cells, q, norm)
-                cells.select(first.is_zero(), second, first).copy_to(u.at)
-            else:  # u = a + (2a + q) w has the right trace, and this gives it the right norm
-                a = self._both_roots(cells, q, (q * q - norm) * third)[0]
-                a.copy_to(u.at)
-                (a + a + q).copy_to(u.at + self.size)
-            space = cells.fresh(self.radicals.cube_root_space // self.size)
-            k.call(self.radicals.cube_root, z.at, u.at, space.at)
-            if dimension == 1:
-                return s + z + m * z.inverse()
-            z0, z1 = cells.array(z.at, 2)  # m / z is the conjugate of z
-            return s + z0 + z0 - z1
+    def _cardano(self, c1: Element, c2: Element, c3: Element) -> Element:
+        """Returns one root of a cubic, unless the characteristic is 3."""
+        formulas, cube_roots = c1.formulas, self._cube_roots
+        with formulas.k.step("X = y + s gives y^3 - 3 m y + q"):
+            s = c1 / -3
+            m, q = s**2 - c2 / 3, ((s + c1) * s + c2) * s + c3
+        with formulas.k.step("y = z + m / z, where z^3 is a root of u^2 + q u + m^3"):
+            if cube_roots.dimension == 1:
+                first, second = self._quadratic(q, m**3)
+                (z,) = cube_roots.of([formulas.select(first.is_zero(), second, first)])
+                return s + z + m / z
+            # u = a + (2a + q) w has the right trace, and this gives it the right norm.
+            a, _ = self._quadratic(q, (q**2 - m**3) / 3)
+            z0, z1 = cube_roots.of([a, a + a + q])
+            return s + z0 + z0 - z1  # m / z is the conjugate of z
 
-    def _ternary(self, cells: Cells, c1: Cell, c2: Cell, c3: Cell) -> Cell:
-        k = cells.k
-        with k.step("unless c1 = 0, X = s + 1 / z gives z^3 + linear z + constant"):
-            ready, s = c1.is_zero(), c2 * c1.inverse()
-            scale = (((s + c1) * s + c2) * s + c3).inverse()
-            linear, constant = cells.select(ready, c2, c1 * scale), cells.select(ready, c3, scale)
-        with k.step("z = t y, for t^2 = -linear, gives y^3 - y = constant / (linear t)"):
+    def _ternary(self, c1: Element, c2: Element, c3: Element) -> Element:
+        """Returns one root of a cubic in characteristic 3."""
+        formulas = c1.formulas
+        with formulas.k.step("unless c1 = 0, X = s + 1 / z gives z^3 + linear z + constant"):
+            ready, s = c1.is_zero(), c2 / c1
+            scale = 1 / (((s + c1) * s + c2) * s + c3)
+            linear = formulas.select(ready, c2, c1 * scale)
+            constant = formulas.select(ready, c3, scale)
+        with formulas.k.step("z = t y, for t^2 = -linear, gives y^3 - y = constant / (linear t)"):
             t = (-linear).square_root()
-            z = t * cells.result(self.radicals.artin_schreier, constant * (linear * t).inverse())
-        return cells.select(ready, z, s + z.inverse())
+            z = t * formulas.call(self._artin_schreier, constant / (linear * t))
+        return formulas.select(ready, z, s + 1 / z)
 
     def up_to(self, most: int) -> Kernel:
-        """The kernel (roots, c, cells, count). What it writes past the count means nothing."""
-        if most > 1:
-            _ = self._quadratic  # its cells come first
+        """Builds the kernel (roots, c, temporaries, count). Roots past the count mean nothing."""
         computes = f"the roots of X^count + c1 X^(count - 1) + ..., for a count of at most {most}"
-        k, roots, c = self._start(f"solve_{most}", computes, most, most)
-        with self._cells(k) as cells:
-            count, given = k.word("count"), cells.array(c, most)
-            if most == 3:
-                root = (self._ternary if self.p == 3 else self._cardano)(cells, *given)
-                with k.step("divide by X - root"):
-                    root = cells.select(_exceeds(count, 2), root, cells.constant(0))
-                    root.copy_to(roots + 2 * self.size)
-                    c1 = given[0] + root
-                    given = [c1, given[1] + c1 * root]
-            first = -given[0]
-            if most > 1:
-                pair = self._both_roots(cells, *given)
-                pair[1].copy_to(roots + self.size)
-                first = cells.select(_exceeds(count, 1), pair[0], first)
-            first.copy_to(roots)
-        return k.finish()
+        k, size = builder(self.field, f"solve_{most}", computes), self.size
+        roots, c = k.output("roots", most * size), k.input("c", most * size)
+        formulas = Formulas(k, self.field, k.inout("temporaries", None), inline=False)
+        count, given = k.word("count"), formulas.load_array(c, most)
+        if most == 3:
+            root = self._ternary(*given) if self.p == 3 else self._cardano(*given)
+            with k.step("divide by X - root"):
+                root = formulas.select(_exceeds(count, 2), root, 0)
+                root.store(roots + 2 * size)
+                c1 = given[0] + root
+                given = [c1, given[1] + c1 * root]
+        first = -given[0]
+        if most > 1:
+            one, other = self._quadratic(*given)
+            other.store(roots + size)
+            first = formulas.select(_exceeds(count, 1), one, first)
+        first.store(roots)
+        kernel = formulas.finish()
+        self.space = max(self.space, formulas.space_used)
+        return kernel
 
     @cached_property
-    def order(self) -> Kernel:
+    def _order(self) -> Kernel:
         computes = "swaps a and b if a has the greater encoding and `wanted` is all ones"
         k, length = builder(self.field, "order", computes), self.field.encoded_size
-        a = k.inout("a", self.size)
+        a, operations = k.inout("a", self.size), self.field.operations
         b, wanted = k.inout("b", self.size, a), k.word("wanted")
         first, second = k.scratch("first", length), k.scratch("second", length)
-        k.call(self.operations.to_bytes, first, a)
-        k.call(self.operations.to_bytes, second, b)
+        k.call(operations.to_bytes, first, a)
+        k.call(operations.to_bytes, second, b)
 
         def borrow(x: Pointer, y: Pointer, size: int, earlier: Value) -> Value:
             return (y.load(W64, size) - x.load(W64, size) + earlier).sar(63)
@@ -144,18 +118,24 @@ class Solvers:
             swap = greater.values[0]
             if rest:
                 swap = borrow(first + (length - rest), second + (length - rest), rest, swap)
-        k.call(self.operations.cswap, a, b, swap & wanted)
+        k.call(operations.cswap, a, b, swap & wanted)
         return k.finish()
 
-    def tidy(self, most: int) -> Kernel:
-        computes = f"sorts the first `count` of {most} roots, and zeroes the others"
-        k, f = builder(self.field, "tidy", computes), self.f
-        roots, count = k.inout("roots", most * self.size), k.word("count")
+    def sort(self, roots: Pointer, count: Index) -> None:
+        """Sorts by encodings, in a time that depends on the count alone."""
+        k = count.builder
+        for last in k.loop(count):
+            for done in k.loop(last):
+                at = roots + (last - done) * self.size
+                k.call(self._order, at + -self.size, at, k.const(W64, -1))
+
+    def sort_few(self, roots: Pointer, count: Value, most: int) -> None:
+        """Sorts a secret count of roots, and zeroes the rest of `most` elements."""
+        k, f = count.builder, self.field.single
         for last in range(1, most):
             for i in reversed(range(last)):
                 at = roots + i * self.size
-                k.call(self.order, at, at + self.size, _exceeds(count, last))
+                k.call(self._order, at, at + self.size, _exceeds(count, last))
         for i in range(most):
             at = roots + i * self.size
             f.store(at, f.select(f.mask(_exceeds(count, i)), f.load(at), f.zero(k)))
-        return k.finish()

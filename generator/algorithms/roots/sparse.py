@@ -13,15 +13,17 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
-from ...fields import Element, Form, Operations
+from ...fields import Field, Form, Reduced
+from ...fields.pricing import product_price
 from ...ir import Builder, Carried, Index, Kernel, Pointer
-from .common import builder, held, numbers
-from .sums import Term, sums_of
+from .common import builder, computed, index_table
+from .problem import Problem
+from .sums import ProductTerm, sums_of
 from .term_pairs import TermPairs, find_pairs, put_slot
 
 
 def _under(exponents: Collection[int]) -> set[int]:
-    """The exponents in the (X + b)^e: those whose bits are among the bits of some e."""
+    """Returns the exponents in the (X + b)^e: those whose bits are among the bits of some e."""
     found = set(exponents)
     for bit in range(max(found).bit_length()):
         found |= {e & ~(1 << bit) for e in found}
@@ -29,18 +31,14 @@ def _under(exponents: Collection[int]) -> set[int]:
 
 
 class SparseModulus:
-    """Terms go in pairs where at least `least_pairs` have the same distance."""
+    """Terms go in pairs where at least `least_pairs` have the same distance. None means never."""
 
-    def __init__(
-        self,
-        operations: Operations,
-        degree: int,
-        support: Collection[int],
-        may_translate: bool,
-        least_pairs: float,
-    ) -> None:
-        self.operations, self.field, self.degree = operations, operations.field, degree
-        self.translates = may_translate and degree % 2 == 1 and degree - 1 in support
+    def __init__(self, field: Field, problem: Problem, least_pairs: float | None) -> None:
+        degree, support = problem.degree, problem.exponents
+        self.operations, self.field, self.degree = field.operations, field, degree
+        # A polynomial that is not monic is lifted, and the root that this adds must stay 0.
+        is_monic = problem.support is not None
+        self.translates = is_monic and degree % 2 == 1 and degree - 1 in support
         self._moved = _under({*support, degree})
         kept = self._moved - {degree, degree - 1} if self.translates else support
         self.support = sorted({0, *kept})
@@ -48,7 +46,7 @@ class SparseModulus:
         self.f = lanes if lanes.width <= min(2, degree - self.support[-1]) else self.field.single
         self.sums = sums_of(self.f, self.field.target)
         self.entry = self.sums.entry
-        found = find_pairs(self.support, least_pairs)
+        found = [] if least_pairs is None else find_pairs(self.support, least_pairs)
         self.pairs = pairs = TermPairs(self.sums, degree, found) if found else None
         self._terms = [e for e in self.support if not pairs or e not in pairs.exponents]
         # Slots hold q from t = -2. The pairs' own space follows, or serves for both if it has q in
@@ -61,22 +59,32 @@ class SparseModulus:
         self.slots_size = self._own_slots + (pairs.slots_size if pairs else 0)
 
     def _positions(self, quotient: bool) -> range:
-        """Where the blocks of q or of r start, from the top."""
-        degree = self.degree
-        return range(*((degree, 2 * degree - 1) if quotient else (0, degree)), self.f.width)[::-1]
+        """Returns where the blocks of q or of r start, from the top."""
+        start, stop = (self.degree, 2 * self.degree - 1) if quotient else (0, self.degree)
+        return range(start, stop, self.f.width)[::-1]
 
     def _run(self, j: int) -> tuple[int, int, int, int]:
-        """For the block at j: the first term that matters and how many do; then so for pairs."""
+        """Returns the first term that the block at j needs, their number, and so for pairs."""
         ends = j + 2 - self.degree, j + self.f.width
         low, high = (bisect_left(self._terms, end) for end in ends)
         return low, high - low, *(self.pairs.run(*ends) if self.pairs else (0, 0))
 
     @cached_property
-    def counts(self) -> tuple[int, int, int, int]:
-        """In one squaring: blocks, products of terms, of pairs, and those that pairs share."""
-        runs = [self._run(j) for quotient in (True, False) for j in self._positions(quotient)]
-        shared = len(self.pairs.distances) * len(self._positions(True)) if self.pairs else 0
-        return len(runs), sum(run[1] for run in runs), sum(run[3] for run in runs), shared
+    def waiting_cycles(self) -> float:
+        """The time that a squaring loses because each block needs those before it.
+
+        The cost model follows no chain through memory. About half of each wait is hidden.
+        """
+        blocks = len(self._positions(quotient=True)) + len(self._positions(quotient=False))
+        wait = product_price(self.field.target, self.f)
+        forwarding = self.field.target.cpu.forwarding_cycles
+        return blocks * ((wait.latency - wait.throughput) / 2 + forwarding)
+
+    @property
+    def description(self) -> str:
+        moved = f", once a substitution removes X^{self.degree - 1}" if self.translates else ""
+        paired = len(self.pairs.exponents) if self.pairs else 0
+        return f"The modulus has {len(self.support)} lower terms{moved}; {paired} go in pairs."
 
     @cached_property
     def translate(self) -> Kernel:
@@ -95,7 +103,7 @@ class SparseModulus:
         groups = [[e * size for e in sorted(self._moved) if (e >> bit) & 1] for bit in bits]
         values = [n for group in groups for n in (len(group), *group)]
         doc = "For each bit, how many exponents have it, and where their coefficients are."
-        table, start = k.table(numbers("bits", values, doc)), Carried([k.index(0).value()])
+        table, start = k.table(index_table("bits", values, doc)), Carried([k.index(0).value()])
         for bit in k.loop(len(bits), start):
             first = Index.of(start.values[0])
             count = (table + first).load_index(4)
@@ -110,7 +118,9 @@ class SparseModulus:
 
     def _gaps(self, k: Builder) -> Pointer:
         doc = f"How far each lower term of the modulus is below the top, times {self.entry}."
-        return k.table(numbers("gaps", [(self.degree - e) * self.entry for e in self._terms], doc))
+        return k.table(
+            index_table("gaps", [(self.degree - e) * self.entry for e in self._terms], doc)
+        )
 
     @cached_property
     def prepare(self) -> Kernel:
@@ -119,7 +129,7 @@ class SparseModulus:
         modulus = k.input("modulus", self.degree * f.size)
         doc = "Where the lower terms of the modulus are."
         for i in k.loop(len(self._terms)):
-            places = k.table(numbers("places", [e * f.size for e in self._terms], doc))
+            places = k.table(index_table("places", [e * f.size for e in self._terms], doc))
             coefficient = f.load_splat(modulus + (places + i * 4).load_index(4))
             f.save(terms + i * self.entry, self.sums.factor(coefficient))
         if self.pairs:
@@ -128,35 +138,37 @@ class SparseModulus:
 
     def _block(
         self, a: Pointer, terms: Pointer, slots: Pointer, quotient: bool, i: Index
-    ) -> tuple[Index, Element]:
-        """Block i from the top of q or of r, and its position."""
+    ) -> tuple[Index, Reduced]:
+        """Returns the position of block i from the top of q or of r, and the block."""
         k, f, positions = i.builder, self.f, self._positions(quotient)
         j = positions[0] - i * f.width
         values = [n for position in positions for n in self._run(position)]
+        mean_terms, mean_pairs = (sum(values[at::4]) / len(positions) for at in (1, 3))
         doc = "For each block from the top: the first and the number of its terms, and of pairs."
-        run = k.table(numbers("quotient" if quotient else "remainder", values, doc)) + i * 16
-        first, count, *paired = ((run + at).load_index(4) for at in range(0, 16, 4))
+        run = k.table(index_table("quotient" if quotient else "remainder", values, doc)) + i * 16
+        first, count, first_pair, pair_count = ((run + at).load_index(4) for at in range(0, 16, 4))
         with k.step("the coefficient of the square"):
             source = f.load_lanes([a + ((j + 1) >> 1) * f.size])
             if f.width == 1:
                 source = f.select(f.mask((j & 1).data() - 1), source, f.zero(k))
             elif positions[0] % 2:
                 source = f.mix(source, source, [-1, 0])
-        origin = slots + held((j - self.degree) * self.entry) + self._slot_0
+        origin = slots + computed((j - self.degree) * self.entry) + self._slot_0
         pairs, own = self.pairs, terms + self._own_terms
 
-        def products(state: Carried) -> Iterator[Term]:
-            for n in k.loop(count if self._terms else 0, state):
-                which = held(first + n)
+        def products(state: Carried) -> Iterator[ProductTerm]:
+            for n in k.loop(count if self._terms else 0, state, expected=mean_terms):
+                which = computed(first + n)
                 slot, term = (
                     origin + (self._gaps(k) + which * 4).load_index(4),
                     terms + which * self.entry,
                 )
-                yield Term(self.sums.restore(term), self.sums.restore(slot))
+                yield ProductTerm(self.sums.restore(term), self.sums.restore(slot))
             if pairs:
-                yield from pairs.products(state, own, slots + self._own_slots, j, *paired)
+                paired, pair_slots = (first_pair, pair_count), slots + self._own_slots
+                yield from pairs.products(state, own, pair_slots, j, paired, mean_pairs)
 
-        constant = pairs.constant(own, *paired) if pairs else None
+        constant = pairs.constant(own, first_pair, pair_count) if pairs else None
         return j, self.sums.total(k, products, source, constant)
 
     @cached_property
@@ -166,7 +178,7 @@ class SparseModulus:
             "square_sparse",
             f"r = a^2 modulo F, which has degree {self.degree} and {len(self.support)} lower terms",
             layout="r may be a. `slots` is work space for the quotient, zero before its first use.",
-            method=f"Long division, {self.f.width} at a time, in {sum(self.counts[1:])} products.",
+            method=f"Long division, {self.f.width} at a time.",
         )
         f, r = self.f, k.output("r", None)
         a, terms = k.input("a", None, r), k.input("terms", self.terms_size)
@@ -179,7 +191,7 @@ class SparseModulus:
             for i in k.loop(len(self._positions(True))):
                 j, block = self._block(a, terms, slots, True, i)
                 for origin, form in copies:
-                    slot = origin + held((j - self.degree) * f.saved_size(form))
+                    slot = origin + computed((j - self.degree) * f.saved_size(form))
                     put_slot(f, slot, f.prepare(block) if form == Form.PREPARED else block, form)
                 if self.pairs:
                     self.pairs.share(slot)
@@ -190,7 +202,3 @@ class SparseModulus:
                 j, block = self._block(a, terms, slots, False, i)
                 f.store(r + j * f.size, block)
         return k.finish()
-
-    @property
-    def kernels(self) -> list[Kernel]:
-        return [self.prepare, self.square, *([self.translate] if self.translates else [])]

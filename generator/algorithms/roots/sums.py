@@ -1,4 +1,4 @@
-"""Sums of products with one reduction, which is where root finding spends its time.
+"""ProductSums of products with one reduction, which is where root finding spends its time.
 
 Whatever a binary field does after its carry-less products, such as Karatsuba's interpolation, is
 linear. So it can wait for the end of the sum too, if each of those products has an accumulator of
@@ -8,26 +8,26 @@ its own. Where they outnumber the registers, the terms are read once for each sh
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ...fields import Arithmetic, Element, Form, Wide
+from ...fields import Arithmetic, Form, Reduced, Wide
 from ...ir import Builder, Carried, Node, Pointer, Value
 from ...targets import Target
 
-_MOST_ACCUMULATORS = 6  # of 16 registers: the products of two pairs of words
+_ACCUMULATORS = 3 / 8  # their share of the registers; of 16, the products of two pairs of words
 
 
-class Term(NamedTuple):
-    """x y + rest, for results x and y of `Sums.factor`."""
+class ProductTerm(NamedTuple):
+    """The term x y + rest, for results x and y of `ProductSums.factor`."""
 
     x: list[Value]
     y: list[Value]
-    rest: Element | None = None
+    rest: Reduced | None = None
 
 
 # Yields the terms. Any loop that it opens must carry the state that it is given.
-Terms = Callable[[Carried], Iterable[Term]]
+Terms = Callable[[Carried], Iterable[ProductTerm]]
 
 
-class Sums:
+class ProductSums:
     """Accumulates whole products, as any field can. Factors are kept in `form`."""
 
     form = Form.PREPARED
@@ -40,7 +40,7 @@ class Sums:
     def entry(self) -> int:
         return self.f.saved_size(self.form)
 
-    def factor(self, a: Element) -> list[Value]:
+    def factor(self, a: Reduced) -> list[Value]:
         return self.f.prepare(a)
 
     def restore(self, at: Pointer) -> list[Value]:
@@ -49,21 +49,21 @@ class Sums:
     def _zero(self, k: Builder, share: int) -> list[Value]:
         return self.f.zero(k, Form.WIDE)
 
-    def _products(self, term: Term, share: int) -> list[Value]:
+    def _products(self, term: ProductTerm, share: int) -> list[Value]:
         return self.f.multiply(term.x, term.y)
 
     def _wide(self, accumulators: list[Value]) -> Wide:
         return accumulators
 
     def total(
-        self, k: Builder, terms: Terms, squared: Element | None = None, rest: Element | None = None
-    ) -> Element:
-        """Of the terms, the square of `squared`, and `rest`, which is needed if a term has one."""
+        self, k: Builder, terms: Terms, squared: Reduced | None = None, rest: Reduced | None = None
+    ) -> Reduced:
+        """Sums the terms, the square of `squared`, and `rest`, which a term's own rest needs."""
         f, accumulators = self.f, []
         for share in range(self.passes):
             zero = self._zero(k, share)
             own, has_rest = len(zero), share == self.passes - 1
-            state = Carried([*zero, *(rest if rest and has_rest else ())])
+            state = Carried([*zero, *rest] if rest and has_rest else zero)
             for term in terms(state):
                 kept = state.values[own:]
                 state.values = [
@@ -90,6 +90,7 @@ class _Formula:
         self.products = [node.id for node in used if node.op == "clmul"]
 
     def between(self, given: Iterable[int], wanted: Iterable[int]) -> list[Node]:
+        """Returns the nodes that compute the wanted values from the given ones."""
         known, needed = set(given), set(wanted)
         for node in reversed(self._nodes):
             if node.id in needed and node.id not in known:
@@ -105,25 +106,24 @@ class _Formula:
         return [values[i] for i in wanted]
 
 
-class _LateSums(Sums):
+class _CarrylessSums(ProductSums):
     """Accumulates carry-less products. Their units are so busy that preparing costs nothing."""
 
     form = Form.ELEMENT
 
-    def __init__(self, f: Arithmetic, formula: _Formula) -> None:
+    def __init__(self, f: Arithmetic, formula: _Formula, most: int) -> None:
         super().__init__(f)
         self._formula, products = formula, formula.products
-        starts = range(0, len(products), _MOST_ACCUMULATORS)
-        self._shares = [products[start : start + _MOST_ACCUMULATORS] for start in starts]
+        self._shares = [products[start : start + most] for start in range(0, len(products), most)]
         self.passes = len(self._shares)
 
-    def factor(self, a: Element) -> list[Value]:
+    def factor(self, a: Reduced) -> list[Value]:
         return a
 
     def _zero(self, k: Builder, share: int) -> list[Value]:
         return [k.const(self.f.kind, 0)] * len(self._shares[share])
 
-    def _products(self, term: Term, share: int) -> list[Value]:
+    def _products(self, term: ProductTerm, share: int) -> list[Value]:
         given = dict(zip(self._formula.inputs, (*term.x, *term.y), strict=True))
         return self._formula.emit(given, self._shares[share], "carry-less products")
 
@@ -132,11 +132,11 @@ class _LateSums(Sums):
         return self._formula.emit(given, self._formula.outputs, "interpolate their sums")
 
 
-def sums_of(f: Arithmetic, target: Target) -> Sums:
-    """The way that takes fewer additions for each term."""
+def sums_of(f: Arithmetic, target: Target) -> ProductSums:
+    """Returns the way that takes fewer additions for each term."""
     if f.kind.is_vector and target.has("clmul", f.kind) and (formula := _Formula(f)).products:
         after = formula.between(formula.products, formula.outputs)
         is_linear = all(node.op in ("xor", "shuffle", "const") for node in after)
         if is_linear and len(after) + len(formula.outputs) > len(formula.products):
-            return _LateSums(f, formula)
-    return Sums(f)
+            return _CarrylessSums(f, formula, int(target.registers(f.kind) * _ACCUMULATORS))
+    return ProductSums(f)

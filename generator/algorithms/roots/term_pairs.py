@@ -8,16 +8,39 @@ t if several pairs have the same distance. An HFE polynomial has many, such as 2
 
 from collections.abc import Collection, Iterator, Sequence
 
-from ...fields import Arithmetic, Element, Form
+from ...fields import Arithmetic, Field, Form, Reduced
+from ...fields.pricing import price, product_price
 from ...ir import Carried, Index, Pointer, Value
-from .common import held, numbers
-from .sums import Sums, Term
+from .common import computed, index_table
+from .matrices import RingMatrices
+from .sums import ProductSums, ProductTerm
 
 _LONGEST_DISTANCE = 64
+_MANY_TERMS = 1 << 16  # beside which the end of a sum costs nothing
+
+
+def least_pairs(field: Field) -> float | None:
+    """Returns how many pairs repay the product that they share, or None if no number does."""
+
+    def term(method: str) -> float:
+        matrices = RingMatrices(field, method)
+
+        def column(r: Pointer, a: Pointer, b: Pointer) -> None:
+            rows = r.offset.builder.index(_MANY_TERMS * matrices.group)
+            matrices.f.save(r, matrices.column_sums(a, b, rows))
+
+        return price(field.target, column).throughput / _MANY_TERMS
+
+    # A pair has one more look-up than two terms, and a shared product goes into two slots.
+    gain = 2 * term("plain") - term("paired") - 1
+    moves = 5 * field.lanes.count(Form.ELEMENT)
+    return (
+        (product_price(field.target, field.lanes).throughput + moves) / gain if gain > 0 else None
+    )
 
 
 def find_pairs(support: Collection[int], least: float) -> list[tuple[int, int]]:
-    """Greedily, (e, d) in groups of at least `least` with one distance."""
+    """Picks pairs (e, d) greedily, in groups of at least `least` that have one distance."""
     left = set(support)
     pairs: list[tuple[int, int]] = []
 
@@ -50,7 +73,7 @@ class TermPairs:
     Its `terms` are F[e], F[e + d] and the sum of their products so far, for each pair.
     """
 
-    def __init__(self, sums: Sums, degree: int, pairs: Sequence[tuple[int, int]]) -> None:
+    def __init__(self, sums: ProductSums, degree: int, pairs: Sequence[tuple[int, int]]) -> None:
         self.sums, self.f, self.degree, self.pairs = sums, sums.f, degree, pairs
         self.entry = self.f.saved_size(Form.ELEMENT)
         self.distances = sorted({distance for _, distance in pairs})
@@ -64,14 +87,14 @@ class TermPairs:
         return (t + self._margin) * self.entry + array * self._array
 
     def run(self, low: int, high: int) -> tuple[int, int]:
-        """The first pair and the number of pairs that cover the exponents in range(low, high)."""
+        """Returns the first and the number of the pairs that cover range(low, high)."""
         found = [i for i, (e, d) in enumerate(self.pairs) if e + d >= low and e < high]
         return (found[0], found[-1] + 1 - found[0]) if found else (0, 0)
 
     def prepare(self, terms: Pointer, modulus: Pointer) -> None:
         k, f = terms.offset.builder, self.f
         places = [(e + step) * f.size for e, distance in self.pairs for step in (0, distance)]
-        table = k.table(numbers("pair_places", places, "Where the terms of each pair are."))
+        table = k.table(index_table("pair_places", places, "Where the terms of each pair are."))
         f.save(terms, f.zero(k))
         for i in k.loop(len(self.pairs)):
             record = terms + i * (3 * self.entry)
@@ -82,27 +105,34 @@ class TermPairs:
             f.save(record + self.entry, [*low, *high, *total])
 
     def products_at(self, slot: Pointer) -> list[Pointer]:
-        """What stands for a slot of q in each of the other arrays."""
+        """Returns what stands for a slot of q in each of the other arrays."""
         return [slot + (i + 1) * self._array for i in range(len(self.distances))]
 
     def share(self, slot: Pointer) -> None:
         """Makes the products that pairs share, for a slot of q that has just been filled."""
         k, f, form = slot.offset.builder, self.f, Form.ELEMENT
         offsets = [distance * self.entry for distance in self.distances]
-        table = k.table(numbers("distances", offsets, f"Of pairs, times {self.entry}."))
+        table = k.table(index_table("distances", offsets, f"Of pairs, times {self.entry}."))
         for i in k.loop(len(offsets)):
             factors = (f.restore(at, form) for at in (slot, slot + (table + i * 4).load_index(4)))
             put_slot(f, slot + (i + 1) * self._array, f.mul(*factors), form)
 
-    def constant(self, terms: Pointer, first: Index, count: Index) -> Element:
-        """The sum of the a b of a run of pairs."""
+    def constant(self, terms: Pointer, first: Index, count: Index) -> Reduced:
+        """Returns the sum of the a b of a run of pairs."""
         ends = (terms + end * (3 * self.entry) for end in (first, first + count))
         return self.f.add(*(self.f.restore(end, Form.ELEMENT) for end in ends))
 
     def products(
-        self, state: Carried, terms: Pointer, slots: Pointer, j: Index, first: Index, count: Index
-    ) -> Iterator[Term]:
-        """What else those pairs add to the block at j."""
+        self,
+        state: Carried,
+        terms: Pointer,
+        slots: Pointer,
+        j: Index,
+        run: tuple[Index, Index],
+        expected: float,
+    ) -> Iterator[ProductTerm]:
+        """Yields what else a run adds to the block at j. It has `expected` pairs on average."""
+        first, count = run
         k, f, form = j.builder, self.f, Form.ELEMENT
         offsets = [
             self.slot(self.degree - e - step, array)
@@ -110,14 +140,14 @@ class TermPairs:
             for step, array in ((d, 0), (0, 0), (d, 1 + self.distances.index(d)))
         ]
         doc = "For each pair, where q[t - d], q[t] and their product are if j is the degree."
-        table = k.table(numbers("pair_slots", offsets, doc))
-        origin, start = slots + held((j - self.degree) * self.entry), held(first * 12)
-        for step in k.loop(count * 12, state, stride=12):
-            n = held(start + step)
+        table = k.table(index_table("pair_slots", offsets, doc))
+        origin, start = slots + computed((j - self.degree) * self.entry), computed(first * 12)
+        for step in k.loop(count * 12, state, 12, expected):
+            n = computed(start + step)
             low, high, shared = (
                 f.restore(origin + (table + n + at).load_index(4), form) for at in (0, 4, 8)
             )
             record = terms + n * (self.entry // 4) + self.entry
             x = self.sums.factor(f.add(f.restore(record, form), low))
             y = self.sums.factor(f.add(f.restore(record + self.entry, form), high))
-            yield Term(x, y, shared)
+            yield ProductTerm(x, y, shared)

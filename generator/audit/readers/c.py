@@ -285,7 +285,7 @@ class _StatementReader:
             raise self.lifter.unreadable(text)
         shape, kind = _OPERAND.sub("@", expression), self.types.get(name.rstrip(digits))
         if (
-            shape == "@"
+            shape in ("@", "REVEALED(@)")
             and name
             and isinstance(operands[0], Value)
             and kind in (None, operands[0].type)

@@ -199,6 +199,8 @@ class _BodyWriter:
             h=self._extra,
         )
         self._extra = "NULL"
+        if node.id in self.unit.kernel.revealed:
+            text = f"REVEALED({text})"
         is_unused_half = node.op in PAIRS.values() and not self.variables.live.uses[node.id]
         if node.op == "store" or is_unused_half:
             return text + ";"

@@ -32,6 +32,7 @@ class FieldFamily(Family[FieldParams]):
     spec_keys, read = KEYS, staticmethod(read_params)
     interface = "field"
     templates = "field"
+    harmless_leaks = tuple(leak for feature in FEATURES for leak in feature.harmless_leaks)
 
     @cached_property
     def features(self) -> list[Feature]:

@@ -1,7 +1,7 @@
 """A part of the field interface: the arithmetic itself, or an optional table such as [fft]."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ...choice import Chooser
 from ...family import Variant
@@ -25,6 +25,7 @@ class Feature(ABC):
 
     name: str
     templates: str
+    harmless_leaks: Collection[str] = ()  # as for a family
 
     def __init__(self, params: FieldParams, progress: Progress) -> None:
         self.params, self.progress = params, progress

@@ -9,6 +9,7 @@ from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.chosen_prime import MIN_BITS, chosen_prime
 from ...algebra.odd_field import OddField, to_text
+from ...algorithms.roots import TUNING as ROOTS_TUNING
 from ...fields.tuning import MAX_SMALL_PRIME, field_tuning_keys
 from ...fields.tuning import binary_tuning_keys as binary_tuning_keys
 from ...fields.tuning import small_prime_tuning_keys as small_prime_tuning_keys
@@ -16,8 +17,6 @@ from ...spec.field_size import MAX_PRIME_BITS, read_size
 from ...spec.model import Params, TuningKeys
 from ...spec.modulus import read_field
 from ...spec.odd_modulus import read_odd_field
-from ...spec.roots import TUNING as ROOTS_TUNING
-from ...spec.roots import read_roots
 from ...spec.table import Table
 from ...spec.written_modulus import MAX_DEGREE, modulus_degree
 
@@ -33,6 +32,7 @@ KEYS = (
 )
 
 MAX_ENCODED_BYTES = 16 * 1024
+MAX_ROOTS_DEGREE = 1024
 MAX_MATRIX = 1024
 MAX_FFT_DEGREE = 20
 MAX_FFT_COEFFICIENTS = 8192  # the twists are tables of this length
@@ -79,7 +79,7 @@ class FieldParams(Params):
 
 def read_params(table: Table) -> FieldParams:
     prime, degree_key, degree = _read_prime_and_degree(table)
-    roots = read_roots(table)
+    roots = _read_roots(table)
     matrix = _read_matrix(table, prime, degree)
     if prime == 2:
         coefficients = _read_fft(table, degree)
@@ -163,3 +163,12 @@ def _read_fft(table: Table, degree: int) -> int | None:
     if 1 << degree > MAX_FFT_COEFFICIENTS:
         return fft.integer("coefficients", 1, MAX_FFT_COEFFICIENTS)
     return fft.integer("coefficients", 1, 1 << degree, "the size of the field")
+
+
+def _read_roots(table: Table) -> int | None:
+    """Returns the highest degree of a polynomial, if the spec asks for root finding."""
+    if "roots" not in table:
+        return None
+    roots = table.table("roots")
+    roots.allow_only(["degree"])
+    return roots.integer("degree", 1, MAX_ROOTS_DEGREE)

@@ -1,9 +1,8 @@
 """[roots]: the function P_roots, on the root finder that other families use too."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from ...algorithms.roots import Problem, RootFinder
+from ...algorithms.roots import SPLITTING_LEAK, Problem, RootFinder
 from ...choice import Chooser
 from ...family import Variant
 from ...fields import Operations
@@ -11,6 +10,7 @@ from ...interface import CType, Function, reads, writes
 from .feature import Feature
 
 _MOST_ON_STACK, _SMALL_ELEMENT = 16 * 1024, 16  # larger elements leave the kernels no room
+_DRIVER_STACK = 256
 _QUICK = 2 * 10**8  # in the units of `is_quick`: a few hundredths of a second on `portable`
 
 _ROOTS = Function(
@@ -30,7 +30,8 @@ _ROOTS = Function(
 
 class Roots(Feature):
     name = "roots"
-    templates = "roots"
+    templates = "field/roots"
+    harmless_leaks = (SPLITTING_LEAK,)
 
     def is_wanted(self) -> bool:
         return self.params.roots_degree is not None
@@ -51,13 +52,14 @@ class Roots(Feature):
     def variant(self, operations: Operations, chooser: Chooser) -> Variant:
         self.progress(f"planning root finding for {operations.field.target.name}")
         finder = RootFinder(operations, chooser, Problem(self.degree))
-        core = finder.variant
-        on_stack = finder.work_bytes <= _MOST_ON_STACK and operations.size <= _SMALL_ELEMENT
-        return replace(
-            core,
-            drivers=[*core.drivers, "roots/find_roots.c.j2"],
-            context={**core.context, "roots_on_stack": on_stack},
-            driver_stack=core.driver_stack + 256 + on_stack * finder.work_bytes,
+        work_bytes = finder.layout.size
+        on_stack = work_bytes <= _MOST_ON_STACK and operations.size <= _SMALL_ELEMENT
+        return Variant(
+            [finder.count, finder.split],
+            drivers=["field/roots/find_roots.c.j2"],
+            context={"roots_work_bytes": work_bytes, "roots_on_stack": on_stack},
+            driver_stack=_DRIVER_STACK + (work_bytes if on_stack else 0),
+            notes=finder.notes,
             runtime=() if on_stack else ("work",),
         )
 

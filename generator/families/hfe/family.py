@@ -25,7 +25,7 @@ class Gemss(Family[GemssParams]):
     spec_keys: ClassVar[Sequence[str]] = KEYS
     interface = "signature"
     templates = "hfe"
-    harmless_leaks = (PUBLIC,)
+    harmless_leaks = (PUBLIC, *signing.HARMLESS_LEAKS)
 
     @staticmethod
     def read(table: Table) -> GemssParams:

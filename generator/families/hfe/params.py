@@ -7,10 +7,10 @@ from typing import Any
 
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
+from ...algorithms.roots import TUNING as ROOTS_TUNING
 from ...fields.tuning import binary_tuning_keys
 from ...spec.model import Params, TuningKeys
 from ...spec.modulus import read_field
-from ...spec.roots import TUNING as ROOTS_TUNING
 from ...spec.table import Table
 
 KEYS = ("n", "degree", "minus", "vinegar", "iterations", "security_bits", "modulus", "max_roots")

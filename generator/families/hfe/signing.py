@@ -1,6 +1,6 @@
 """Which kernels signing needs, around the root finder."""
 
-from ...algorithms.roots import Problem, RootFinder
+from ...algorithms.roots import SPLITTING_LEAK, Problem, RootFinder
 from ...choice import Chooser
 from ...family import Variant
 from ...fields import Operations
@@ -29,11 +29,13 @@ FUNCTIONS = (
     ),
 )
 
+HARMLESS_LEAKS = (SPLITTING_LEAK,)
+
 _DRIVER_STACK = 4096  # the sponge, or two lists of roots
 
 
 def _support(powers: int) -> tuple[int, ...]:
-    """The exponents below the degree that have at most two bits."""
+    """Returns the exponents below the degree that have at most two bits."""
     top = 1 << (powers - 1)
     return tuple(e for e in range(top + 1) if e.bit_count() <= 2)
 
@@ -48,9 +50,13 @@ def variant(p: GemssParams, central: Central, operations: Operations, chooser: C
         central.quadratic,
         central.specialise,
         operations.to_bytes,
-        *([selection.choose_kernel(operations)] if p.max_roots != 1 else []),
-        *([] if p.max_roots else [selection.trace_kernel(central, operations, p.field)]),
+        finder.count,
     ]
-    stack = _DRIVER_STACK + finder.variant.driver_stack
-    own = Variant(kernels, ["hfe/sign.c.j2"], {"most_attempts": MOST_ATTEMPTS}, stack)
-    return Variant.joined([finder.variant, own])
+    if p.max_roots:
+        kernels += [finder.few, selection.accept_kernel(p.max_roots)]
+    else:
+        kernels += [finder.split, selection.trace_kernel(central, operations, p.field)]
+    if p.max_roots != 1:
+        kernels.append(selection.choose_kernel(operations))
+    context = {"most_attempts": MOST_ATTEMPTS, "finder_bytes": finder.layout.size}
+    return Variant(kernels, ["hfe/sign.c.j2"], context, _DRIVER_STACK, notes=finder.notes)

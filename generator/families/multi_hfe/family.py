@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...algebra.digit_format import DigitFormat
 from ...algebra.quadratic_system import QuadraticSystem
-from ...algorithms.roots import Problem, RootFinder
+from ...algorithms.roots import SPLITTING_LEAK, Problem, RootFinder
 from ...choice import Chooser
 from ...family import Variant
 from ...fields.digits import digit_field, packing
@@ -48,6 +48,7 @@ class MultiHfe(Multivariate[MultiHfeParams]):
     spec_keys, read = KEYS, staticmethod(read_params)
     interface = "kem"
     templates = "multi_hfe"
+    harmless_leaks = (*Multivariate.harmless_leaks, SPLITTING_LEAK)
 
     @property
     def system(self) -> QuadraticSystem:
@@ -97,14 +98,15 @@ class MultiHfe(Multivariate[MultiHfeParams]):
             [
                 *(central.write_border, central.central_form, solver.start, solver.eliminant),
                 *(solver.prepare_roots, solver.extend_root, solver.check_solution),
-                keep_match(base.size),
+                *(finder.count, finder.split, keep_match(base.size)),
                 packing.pack_kernel("pack_plaintext", base, s.variables),
                 packing.pack_kernel("pack_ciphertext", base, s.m),
                 packing.unpack_kernel("unpack_ciphertext", base, s.m),
                 packing.canonical_kernel("is_canonical_key", base, key_digits),
             ],
             drivers=[f"multi_hfe/{name}.c.j2" for name in ("keypair", "enc", "dec")],
-            context={"central": central, "solver": solver},
-            driver_stack=_DRIVER_STACK + finder.variant.driver_stack,
+            context={"central": central, "solver": solver, "finder_bytes": finder.layout.size},
+            driver_stack=_DRIVER_STACK,
+            notes=finder.notes,
         )
-        return Variant.joined([self.shared(base), finder.variant, own])
+        return Variant.joined([self.shared(base), own])

@@ -9,10 +9,10 @@ import flint
 
 from ...algebra.digit_format import PRIME_LIMIT
 from ...algebra.odd_field import OddField
+from ...algorithms.roots import TUNING as ROOTS_TUNING
 from ...fields.tuning import small_prime_tuning_keys
 from ...spec.model import Params, TuningKeys
 from ...spec.odd_modulus import read_odd_field
-from ...spec.roots import TUNING as ROOTS_TUNING
 from ...spec.table import Table
 from ..multivariate.params import MAX_VARIABLES
 

@@ -29,7 +29,7 @@ VERIFY = scheme_function(
 
 
 class Multivariate(Family[P]):
-    harmless_leaks = packing.SKIPPED_UNIT, PUBLIC_POINT
+    harmless_leaks: Collection[str] = packing.SKIPPED_UNIT, PUBLIC_POINT
 
     @property
     @abstractmethod

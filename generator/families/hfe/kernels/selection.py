@@ -1,9 +1,9 @@
 """What signing does with the roots that it has found."""
 
 from ....algebra.binary_field import BinaryField
+from ....algorithms.counting import parity
 from ....fields import Operations
 from ....ir import W64, Builder, Carried, Kernel
-from ....kernels.counting import parity
 from .central import Central
 
 
@@ -13,8 +13,15 @@ def trace_mask(field: BinaryField) -> int:
     steps = [n - exponent for exponent in field.low_exponents]
     sums = [n & 1]
     for i in range(1, n):
-        sums.append((sum(sums[i - step] for step in steps if step < i) + i * (i in steps)) & 1)
+        own = i if i in steps else 0
+        sums.append((own + sum(sums[i - step] for step in steps if step < i)) & 1)
     return sum(bit << i for i, bit in enumerate(sums))
+
+
+def accept_kernel(most_roots: int) -> Kernel:
+    k = Builder("is_accepted", f"1 if the count of roots is from 1 to {most_roots}, else 0.")
+    below = k.word("count") - 1
+    return k.finish((below - most_roots).without(below) >> 63)
 
 
 def trace_kernel(central: Central, operations: Operations, field: BinaryField) -> Kernel:
