@@ -54,7 +54,7 @@ def assemble(
 
 
 def compile_c(folder: Path, units: Sequence[Unit], compiler: str) -> list[Path]:
-    """With the flags of a generated Makefile."""
+    """Compiles the kernels with the flags of a generated Makefile."""
     shutil.copytree(resources.folder("runtime"), folder / "runtime", dirs_exist_ok=True)
     (folder / "config.h").write_text(
         f"#define PREFIXED(name) name\n#define HAVE_{units[0].target.name.upper()} 1\n"
@@ -107,7 +107,7 @@ def link(
 
 
 def least_times(*command: str | Path) -> list[list[float]]:
-    """Each job's figures, as the least of several runs: a disturbance outlasts one job's rounds."""
+    """Returns each job's least figures of several runs, since a disturbance outlasts a job."""
     runs = [[line.split() for line in run(*command).splitlines()] for _ in range(_RUNS)]
     return [
         [min(map(float, column)) for column in zip(*lines, strict=True)]

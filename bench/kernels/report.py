@@ -42,7 +42,7 @@ class Row(NamedTuple):
 
     @property
     def remarks(self) -> str:
-        """What bears on a loss. Wiping does if the loss to some compiler goes with it."""
+        """Says what bears on a loss. Wiping does if the loss to some compiler goes with it."""
         wiping = self.unwiped is not None and any(
             self.beats(time, self.assembly) and not self.beats(time, self.unwiped)
             for time in self.c.values()

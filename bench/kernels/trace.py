@@ -54,7 +54,7 @@ class Tracer:
 
 
 def _index_steps(block: Block) -> Block:
-    """The statements that addresses depend on, and only the outermost accesses of each kind."""
+    """Keeps the statements that addresses depend on, and the outermost accesses of each kind."""
     kept: list[Node | Loop | Call] = []
     spans: dict[tuple[int, int | None], list[Node]] = {}
     for s in block:
@@ -71,7 +71,7 @@ def _index_steps(block: Block) -> Block:
 
 
 class _View(NamedTuple):
-    """Memory from `start` on: the bytes `stored`, over those of `initial`, repeated."""
+    """This is memory from `start` on: the bytes `stored`, over those of `initial`, repeated."""
 
     initial: bytes
     stored: dict[int, int]

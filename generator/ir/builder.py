@@ -36,7 +36,7 @@ _ID = attrgetter("id")
 
 @dataclass
 class Carried:
-    """The variables of a loop or branch. Assign to `values` in the body; read them after it."""
+    """This holds the variables of a loop or branch. Its body assigns to `values`."""
 
     values: list[Value]
 
@@ -51,7 +51,7 @@ class Carried:
 
 
 class _Alternative(NamedTuple):
-    """What an `otherwise` would do, if it came when `block` has `length` statements."""
+    """This says what an `otherwise` does, if it comes when `block` has `length` statements."""
 
     block: list[Statement]
     length: int
@@ -61,7 +61,7 @@ class _Alternative(NamedTuple):
 
 
 class Builder:
-    """Declare the arguments in the order of the C function, compute, then `finish`.
+    """A builder makes one kernel. Declare the arguments in their order, compute, then `finish`.
 
     Keyword arguments become the headings of the file's head: `layout=`, `method=`.
     """
@@ -106,7 +106,7 @@ class Builder:
         return self._buffer(name, "scratch", size, None)
 
     def shared_scratch(self, name: str, size: int) -> Pointer:
-        """The same buffer each time, to serve all of a kernel's calls."""
+        """Returns the same buffer each time, to serve all of a kernel's calls."""
         found = [buffer for buffer in self.locals if buffer.name == name]
         return self.pointer(found[0]) if found else self.scratch(name, size)
 
@@ -127,11 +127,11 @@ class Builder:
         return Value(self, self.params[-1].id, kind)
 
     def count(self, name: str) -> Index:
-        """A public size_t argument."""
+        """Declares a public size_t argument."""
         return Index.of(self._scalar(name, INDEX))
 
     def word(self, name: str) -> Value:
-        """A secret uint64_t argument."""
+        """Declares a secret uint64_t argument."""
         return self._scalar(name, W64)
 
     def emit(
@@ -172,7 +172,7 @@ class Builder:
         return Index.of(self.emit("declassify", INDEX, (value.resize(W64),)))
 
     def xor_all(self, values: Iterable[Value], kind: Type | None = None) -> Value:
-        """The sum, taken as the values come. With `kind`, an empty sum is its zero."""
+        """Returns the sum, taken as the values come. With `kind`, an empty sum is its zero."""
         total = None
         for value in values:
             total = value if total is None else total ^ value
@@ -292,7 +292,7 @@ class Builder:
         self._block, carried.values = outer, values
 
     def pieces(self, size: int, word: Type) -> Iterator[tuple[Index, int]]:
-        """Offsets and lengths that cover `size` bytes: a loop over whole words, then the rest."""
+        """Yields offsets and lengths for `size` bytes: a loop over whole words, then the rest."""
         whole = size - size % word.size
         for at in self.loop(whole, stride=word.size):
             yield at, word.size

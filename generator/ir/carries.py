@@ -28,7 +28,7 @@ def _pair(first: str, second: str, args: tuple[Value, ...], *imm: int) -> tuple[
 
 
 def full_product(shared: Value, other: Value) -> tuple[Value, Value]:
-    """The low and the high word. It is fastest if a run of products has the same `shared`."""
+    """Returns the low and the high word. A run of products is fastest with the same `shared`."""
     return _pair("mul_high", "mul_low", (shared, other))
 
 

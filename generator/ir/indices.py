@@ -4,6 +4,6 @@ from . import Index
 
 
 def least(a: Index, b: Index | int) -> Index:
-    """The smaller one, if they differ by less than 2^63."""
+    """Returns the smaller one, if they differ by less than 2^63."""
     excess = a - b
     return (excess & Index.of(excess.value().sar(63))) + b

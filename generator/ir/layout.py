@@ -18,7 +18,7 @@ ALIGNMENT = 32  # of every member, if the work space itself is aligned so
 
 
 class Array:
-    """Elements of `element_size` bytes, with no gaps. With no `shape`, it is one element."""
+    """An array has elements of `element_size` bytes and no gaps. With no `shape`, it has one."""
 
     def __init__(self, element_size: int, *shape: int) -> None:
         if element_size < 1 or any(count < 0 for count in shape):
@@ -32,7 +32,7 @@ class Array:
 
 
 class Layout:
-    """Named members that lie one after another. `size` is what a driver must provide."""
+    """A layout puts named members one after another. `size` is what a driver must provide."""
 
     def __init__(self, **members: Array | Layout) -> None:
         self.members = members
@@ -65,7 +65,7 @@ class Layout:
 
 
 class Overlay(Layout):
-    """Named members that share their storage, like a C union. Writing one spoils the others."""
+    """An overlay's members share their storage, as in a C union. Writing one spoils the rest."""
 
     def _next_start(self) -> int:
         return 0
@@ -73,7 +73,7 @@ class Overlay(Layout):
 
 @dataclass(frozen=True)
 class Workspace:
-    """A layout at a place in a buffer. `start` is what to pass to a kernel that takes it whole."""
+    """A work space is a layout at a place in a buffer. A kernel that takes it gets `start`."""
 
     start: Pointer
     layout: Layout

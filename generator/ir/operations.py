@@ -79,8 +79,8 @@ LANEWISE: dict[str, Callable[[int, int, int], int]] = {
     "add": lambda a, b, lane: a + b,
     "sub": lambda a, b, lane: a - b,
     "mul": lambda a, b, lane: a * b,
-    "eq": lambda a, b, lane: -(a == b),
-    "gt": lambda a, b, lane: -(_signed(a, lane) > _signed(b, lane)),
+    "eq": lambda a, b, lane: -1 if a == b else 0,
+    "gt": lambda a, b, lane: -1 if _signed(a, lane) > _signed(b, lane) else 0,
     "min": lambda a, b, lane: min(_signed(a, lane), _signed(b, lane)),
     "max": lambda a, b, lane: max(_signed(a, lane), _signed(b, lane)),
     "umin": lambda a, b, lane: min(a, b),
@@ -88,7 +88,7 @@ LANEWISE: dict[str, Callable[[int, int, int], int]] = {
     "umulhi": lambda a, b, lane: (a * b) >> lane,
     "mulround": lambda a, b, lane: (_signed(a, 16) * _signed(b, 16) + 2**14) >> 15,
     "mulwide": lambda a, b, lane: _signed(a % 2**32, 32) * _signed(b % 2**32, 32),
-    "umulwide": lambda a, b, lane: a % 2**32 * (b % 2**32),
+    "umulwide": lambda a, b, lane: (a % 2**32) * (b % 2**32),
     "madd": _madd,
     "shl": lambda a, n, lane: a << n,
     "shr": lambda a, n, lane: a >> n,
@@ -132,8 +132,8 @@ def _lookup(node: Node, args: Sequence[int]) -> int:
 
 
 def pack_picks(kind: Type, lane: int) -> list[int]:
-    """The shuffle of half lanes that `pack` amounts to."""
-    count, group = 2 * kind.bits // lane, min(2 * kind.bits, 256) // lane
+    """Returns the shuffle of half lanes that `pack` amounts to."""
+    count, group = 2 * kind.bits // lane, 2 * min(kind.bits, 128) // lane
     starts = range(0, count, group)
     return [s + side + i for s in starts for side in (0, count) for i in range(0, group, 2)]
 
@@ -179,7 +179,7 @@ _MEANING: dict[str, Callable[[Node, Sequence[int]], int]] = {
     "popcount": lambda node, args: args[0].bit_count(),
     "declassify": lambda node, args: args[0],
     "mul_high": lambda node, args: (args[0] * args[1]) >> 64,
-    "mul_low": lambda node, args: args[0] * args[1] % 2**64,
+    "mul_low": lambda node, args: (args[0] * args[1]) % 2**64,
     "carry": lambda node, args: sum(args) >> 64,
     "addc": lambda node, args: sum(args) % 2**64,
     "borrow": lambda node, args: int(args[0] < sum(args[1:])),
@@ -191,5 +191,5 @@ _MEANING: dict[str, Callable[[Node, Sequence[int]], int]] = {
 
 
 def evaluate(node: Node, args: Sequence[int]) -> int:
-    """The value of any node that does not touch memory."""
+    """Returns the value of any node that does not touch memory."""
     return _MEANING[node.op](node, args)

@@ -17,7 +17,7 @@ from weakref import WeakValueDictionary
 
 
 class Type:
-    """The width of a value. Operations that work lane by lane name their own lane width.
+    """A type is the width of a value. Operations that work lane by lane name their own lanes.
 
     Each type exists once, so types compare by identity. `word_type` gives that of any width.
     """
@@ -44,7 +44,7 @@ class Type:
         return [(value >> at) & W64.ones for at in range(0, self.bits, 64)]
 
     def repeat(self, value: int, lane: int) -> int:
-        """The constant that has `value` in each lane."""
+        """Returns the constant that has `value` in each lane."""
         lane_ones = (1 << lane) - 1
         return (value & lane_ones) * (self.ones // lane_ones)
 
@@ -71,7 +71,7 @@ def type_named(name: str) -> Type:
 
 
 class Table(NamedTuple):
-    """Constant bytes, emitted once however many kernels read them."""
+    """A table is constant bytes, emitted once however many kernels read them."""
 
     name: str
     data: bytes
@@ -87,7 +87,7 @@ Role = Literal["in", "out", "inout", "scratch", "table"]
 
 
 class Buffer(NamedTuple):
-    """Memory that a kernel may address.
+    """A buffer is memory that a kernel may address.
 
     Buffers are disjoint, except that those of one `group` may be the very same address.
     Scratch lies on the stack and is wiped on return. `size` is None if a count decides it.
@@ -102,7 +102,7 @@ class Buffer(NamedTuple):
 
 
 class Scalar(NamedTuple):
-    """An argument passed by value: a public count (INDEX) or a secret word (W64)."""
+    """A scalar is an argument passed by value: a public count (INDEX) or a secret word (W64)."""
 
     id: int
     name: str
@@ -129,7 +129,7 @@ class Address(NamedTuple):
 
 
 class Node(NamedTuple):
-    """One operation; `operations.py` defines them. A store has the type of what it stores."""
+    """A node is one operation of `operations.py`. A store has the type of what it stores."""
 
     id: int
     op: str
@@ -147,7 +147,7 @@ class Node(NamedTuple):
 
 
 class LoopVariable(NamedTuple):
-    """A loop variable. `id` is `first`, then each trip's `next`, and keeps the last afterwards."""
+    """The value `id` is `first`, then each trip's `next`, and keeps the last after the loop."""
 
     id: int
     type: Type
@@ -156,7 +156,7 @@ class LoopVariable(NamedTuple):
 
 
 class Predicate(Enum):
-    """What a branch asks of an index value, which it reads as signed."""
+    """A predicate is what a branch asks of an index value, which it reads as signed."""
 
     ZERO = "== 0"
     NONZERO = "!= 0"
@@ -246,7 +246,7 @@ Block = tuple[Statement, ...]
 
 
 class Contract(Hashable, Protocol):
-    """What a kernel promises, as hashable data. contracts.py has the kinds that `verify` proves."""
+    """A contract says what a kernel computes. contracts.py has the kinds that `verify` proves."""
 
     @property
     def sentence(self) -> str: ...
@@ -254,7 +254,7 @@ class Contract(Hashable, Protocol):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Kernel:
-    """One function of the output. `result`, if any, is a W64 or an INDEX that C sees as an int.
+    """A kernel is one function of the output. C sees its `result`, a W64 or an INDEX, as an int.
 
     `notes` are (heading, text) pairs for the head of its file; `leaks` are the reasons given
     for each `declassify`. `computes` is the sentence of its `contract`, if it has one.
@@ -297,7 +297,7 @@ class Kernel:
         return self._types[self.result]
 
     def types(self) -> dict[int, Type]:
-        """The type of every value. A buffer's address counts as an index."""
+        """Returns the type of every value. A buffer's address counts as an index."""
         return self._types.copy()
 
     def constants(self) -> dict[int, int]:
@@ -336,7 +336,7 @@ _ALIVE: WeakValueDictionary[object, Kernel] = WeakValueDictionary()
 
 
 def unique(kernel: Kernel) -> Kernel:
-    """The one living kernel with this content.
+    """Returns the one living kernel with this content.
 
     Kernels compare by identity. Builders return unique ones, so a cache that is keyed by a kernel
     serves every kernel that was built alike, whichever target or set asked for it.
@@ -348,7 +348,7 @@ _content = attrgetter(*(field.name for field in fields(Kernel)))
 
 
 def walk(block: Block) -> Iterator[Statement]:
-    """Every statement in order, a loop before its body."""
+    """Yields every statement in order, a loop before its body."""
     for statement in block:
         yield statement
         if isinstance(statement, Loop):
@@ -356,7 +356,7 @@ def walk(block: Block) -> Iterator[Statement]:
 
 
 def written_by(block: Block) -> list[Address]:
-    """Every address that a block may write."""
+    """Lists every address that a block may write."""
     written: list[Address] = []
     for statement in walk(block):
         if isinstance(statement, Call):

@@ -45,7 +45,7 @@ class _Reader:
         self.buffers: dict[str, Buffer] = {}
 
     def value(self, name: str) -> int:
-        """A new value. The name stands for it until it is given to another."""
+        """Returns a new value, which the name stands for until it is given to another."""
         self.ids[name] = next(self.unused)
         return self.ids[name]
 
@@ -72,7 +72,7 @@ class _Reader:
         return Kernel(name, "", params, local, body, result)
 
     def operands(self, text: str) -> Iterator[Address | int | str]:
-        """Addresses, value ids, and the text of immediates."""
+        """Yields addresses, value ids, and the text of immediates."""
         for match in _OPERAND.finditer(text):
             buffer, index_id, offset, size = match.groups()
             if buffer:

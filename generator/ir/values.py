@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # Nothing assigns to a handle. They are not frozen, since that triples the price of making one.
 @dataclass(slots=True, eq=False)
 class Value:
-    """An SSA value. Arithmetic operators work in 64-bit lanes; the methods take a lane width.
+    """This is an SSA value. Operators work in 64-bit lanes, and the methods take a lane width.
 
     An int operand of a bitwise operator is a constant of the whole width. An int operand of a
     lanewise operation is repeated in each lane.
@@ -59,7 +59,7 @@ class Value:
         return self.builder.const(self.type, 0) - self
 
     def without(self, mask: Value) -> Value:
-        """self & ~mask."""
+        """Returns self & ~mask."""
         return mask._binary("andnot", self)
 
     def select(self, if_set: Value, if_clear: Value) -> Value:
@@ -160,7 +160,7 @@ class Value:
 
 @dataclass(slots=True, unsafe_hash=True)
 class Index:
-    """A public integer: `constant` plus a sum of factor * value, as (value id, factor) `terms`.
+    """An index is a public integer: `constant` plus factor * value for each of the `terms`.
 
     Sums stay symbolic until they are used, so that addresses which differ by a constant share
     one register and are known to be distinct. A comparison asks for the sign of the difference,
@@ -260,7 +260,7 @@ class Index:
 
 @dataclass(frozen=True, slots=True)
 class Condition:
-    """A public truth value: whether `predicate` holds for `index`. Combine with ~, & and |."""
+    """A condition asks whether `predicate` holds for `index`. Combine them with ~, & and |."""
 
     index: Index
     predicate: Predicate
@@ -293,7 +293,7 @@ class Condition:
 
 @dataclass(slots=True, unsafe_hash=True)
 class Pointer:
-    """A place in a buffer. Adding an int or an Index moves it by bytes."""
+    """A pointer is a place in a buffer. Adding an int or an Index moves it by bytes."""
 
     buffer: Buffer
     offset: Index

@@ -1,4 +1,4 @@
-"""The cost model: cycles from a target's tables, never from a clock.
+"""The cost model: cycles from the table of a target's CPU, never from a clock.
 
 A straight run of code takes as long as its busiest unit, or as its longest chain of dependent
 operations if nothing else can overlap it. A loop whose length cannot be worked out is priced for
@@ -30,6 +30,8 @@ from .allocate.code import (
 )
 from .lower import lower
 from .simplify import simplify
+
+_OPEN_TRIPS = 8  # for a loop of unknown length, when orders of one kernel are compared
 
 
 class Cost(NamedTuple):
@@ -142,7 +144,7 @@ class _Estimator:
 def _stretch_work(
     code: list[Move | Compute], closing: int, target: Target, types: dict[int, Type]
 ) -> Counter[str]:
-    """For straight code with `closing` more instructions after it.
+    """Counts each unit's work in straight code, with `closing` more instructions after it.
 
     "dispatch" is the front end's cycles. "wait" is the cycles by which instructions come too soon
     after a slow one whose result they need.
@@ -193,7 +195,7 @@ def _control_instructions(action: Action | None) -> int:
 def instruction_work(
     allocation: Allocation, target: Target, trips: Mapping[int, float]
 ) -> Counter[str]:
-    """Instructions for each unit, spills and their wiping included, without callees.
+    """Counts the instructions for each unit, with spills and their wiping, and without callees.
 
     `trips` says how often each loop's body runs in all, by its counter.
     """
@@ -221,7 +223,7 @@ def _likely_trips(kernel: Kernel) -> dict[int, float]:
     def visit(block: Block, times: float) -> None:
         for loop in block:
             if isinstance(loop, Loop):
-                own = _mean_trips(loop, constants, 8)
+                own = _mean_trips(loop, constants, _OPEN_TRIPS)
                 trips[loop.counter] = times * own
                 visit(loop.body, times * own)
 
@@ -235,11 +237,13 @@ def allocated_cycles(allocation: Allocation, target: Target) -> float:
     # Units never overlap perfectly, so fewer instructions win among equal bottlenecks.
     cycles = _busiest(work, target) + (work["issue"] + work["store"]) / target.cpu.issue / 4
     cycles += work["wait"] * target.cpu.unhidden_wait
-    return cycles + work["dispatch"] * any(work[unit] for unit in target.cpu.microcoded)
+    if any(work[unit] for unit in target.cpu.microcoded):
+        cycles += work["dispatch"]
+    return cycles
 
 
 def is_faster_in_c(kernel: Kernel) -> bool:
-    """Whether it only decides, from its counts, which kernels to call and how often.
+    """Tells whether a kernel only decides, from its counts, which kernels to call and how often.
 
     Compilers skip tests whose outcome follows from an earlier one, and keep counts in registers
     across calls. Such a kernel does no more to data than copy it, so it has nothing to wipe.
@@ -254,7 +258,7 @@ def is_faster_in_c(kernel: Kernel) -> bool:
 
 
 def operation_counts(kernel: Kernel, with_callees: bool = False) -> dict[str, int]:
-    """Operations on data in one call. A branch, or a loop of unknown length, counts one trip."""
+    """Counts the operations on data in a call, with one trip of a branch or an open loop."""
     constants = kernel.constants()
 
     def count(block: Block) -> Counter[str]:

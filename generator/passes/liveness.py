@@ -1,4 +1,4 @@
-"""When each value is needed, on a clock that ticks once for each statement and each loop end.
+"""Finds when each value is needed, on a clock that ticks at each statement and each loop end.
 
 A value that can be read again from memory keeps the parts of that address alive with it.
 A value used inside a loop and made outside it is needed until the loop ends.
@@ -13,7 +13,7 @@ from ..ir import INDEX, Address, Block, Kernel, Loop, Node
 
 
 def address_parts(address: Address) -> tuple[int | None, int | None]:
-    """The values that must be at hand to form an address: its base and its index."""
+    """Returns the values that must be at hand to form an address: its base and its index."""
     role = address.buffer.role
     implicit = role == "scratch" or (role == "table" and address.index_id is None)
     return None if implicit else address.buffer.id, address.index_id
@@ -122,7 +122,7 @@ class Liveness:
             self._parts.pop(variable.id, None)
 
     def pressure(self, facts: LoopFacts, counted: set[int]) -> int:
-        """The most of the `counted` values, which a loop's body makes, that are alive at once."""
+        """Returns how many of the `counted` values, made in a loop's body, are alive at once."""
         changes = [0] * (facts.end - facts.start + 1)
         for value in counted:
             uses = self.uses[value]

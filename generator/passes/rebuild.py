@@ -45,7 +45,7 @@ class Rebuilder(Builder):
         return self.finish(Index.of(result) if result.type is INDEX else result)
 
     def translate(self, node: Node, args: Sequence[list[Value]]) -> list[Value]:
-        """The values that stand for a node, lowest part first."""
+        """Returns the values that stand for a node, lowest part first."""
         address = node.address
         if address is not None and address.index_id is not None:
             index_id = self.parts[address.index_id][0].id
@@ -53,7 +53,7 @@ class Rebuilder(Builder):
         return [self.emit(node.op, node.type, [arg[0] for arg in args], node.imm, address)]
 
     def pointer_to(self, address: Address) -> Pointer:
-        """An address of the source, as a pointer here."""
+        """Returns an address of the source as a pointer here."""
         pointer = self.pointer(address.buffer) + address.offset
         return (
             pointer

@@ -15,7 +15,7 @@ def use_counts(kernel: Kernel) -> Counter[int]:
 
 
 class Rewriter:
-    """Override `node` or `loop`. What they leave unused is for `simplify` to drop."""
+    """A rewriter overrides `node` or `loop`. What they leave unused is for `simplify` to drop."""
 
     def __init__(self, kernel: Kernel) -> None:
         self.kernel, self.types = kernel, kernel.types()
@@ -25,7 +25,7 @@ class Rewriter:
         self._unused = count(1 + max(self.types, default=0))
 
     def run(self) -> Kernel:
-        """The very same kernel, if nothing changed."""
+        """Returns the very same kernel if nothing changed."""
         kernel = self.kernel
         body = self.block(kernel.body)
         result = None if kernel.result is None else self.now(kernel.result)
@@ -35,13 +35,13 @@ class Rewriter:
         return self.replaced.get(value, value)
 
     def new(self, node: Node) -> Node:
-        """The node under a number of its own."""
+        """Returns the node under a number of its own."""
         node = node._replace(id=next(self._unused))
         self.types[node.id], self.changed = node.type, True
         return node
 
     def index(self, value: int) -> Node:
-        """A new constant."""
+        """Returns a new index constant."""
         node = self.new(Node(0, "const", INDEX, imm=(value & INDEX.ones,)))
         self.constants[node.id] = node.imm[0]
         return node

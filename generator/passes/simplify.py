@@ -28,7 +28,7 @@ def simplify(kernel: Kernel) -> Kernel:
 
 
 def _needed(kernel: Kernel) -> set[int]:
-    """The values that a store, a call or the result depends on, loop counters included."""
+    """Returns the values and loop counters that a store, a call or the result depends on."""
     needs: dict[int, tuple[int, ...]] = {}
     pending = [] if kernel.result is None else [kernel.result]
 
@@ -155,7 +155,7 @@ class _Folder:
         )
 
     def _const(self, number: int, kind: Type, value: int) -> int:
-        """The constant's value, which takes this number if it is new."""
+        """Returns the constant's value, which takes this number if it is new."""
         key = kind, value & kind.ones
         if key not in self.constants:
             self.constants[key] = Node(number, "const", kind, imm=(key[1],))
@@ -163,7 +163,7 @@ class _Folder:
         return self.constants[key].id
 
     def _node(self, node: Node) -> Node | int:
-        """The node to keep, or a value that stands for it."""
+        """Returns the node to keep, or a value that stands for it."""
         number, op, kind, given, imm, address, step = node
         if op == "const":
             return self._const(number, kind, imm[0])

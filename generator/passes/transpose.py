@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ..ir import (
+    INDEX,
     Address,
     Block,
     Buffer,
@@ -59,8 +60,8 @@ def _transpose(
 
 
 @dataclass
-class _Cell:
-    """What a block has yet to write to an address: `value`, or its old contents plus `value`."""
+class _PendingStore:
+    """A block has yet to write this to an address: `value`, or the old contents plus `value`."""
 
     kind: Type
     value: Value | None
@@ -77,7 +78,7 @@ class _Transposer:
         self.linear: set[int] = set()  # buffers and values
         for item in (*source.params, *source.locals):
             if isinstance(item, Scalar):
-                is_count = item.type.name == "index"
+                is_count = item.type is INDEX
                 self.coefficients[item.id] = (
                     k.count(item.name).value() if is_count else k.word(item.name)
                 )
@@ -92,7 +93,7 @@ class _Transposer:
                 self.linear.add(node.id)
         self.sums: dict[int, Value] = {}
         self.shuffled: dict[int, list[tuple[Value, list[int]]]] = {}
-        self.cells: dict[Address, _Cell] = {}
+        self.cells: dict[Address, _PendingStore] = {}
 
     def _declare(self, buffer: Buffer, fixed: bool) -> Pointer:
         k = self.k
@@ -117,7 +118,7 @@ class _Transposer:
         self.block(self.source.body)
 
     def coefficient(self, value: int) -> Value:
-        """A value that does not depend on the linear buffers, computed when it is first needed."""
+        """Returns a value that no linear buffer affects, and computes it when first needed."""
         pending = [value]
         while pending:
             if pending[-1] in self.coefficients:
@@ -205,7 +206,7 @@ class _Transposer:
             cell, pointer = self.cells.pop(address), self.pointer(address)
             pointer.store(self.contents(address, cell), address.size)
 
-    def contents(self, address: Address, cell: _Cell) -> Value:
+    def contents(self, address: Address, cell: _PendingStore) -> Value:
         old = [] if cell.replaces else [self.pointer(address).load(cell.kind, address.size)]
         return self.k.xor_all(old + ([] if cell.value is None else [cell.value]), cell.kind)
 
@@ -216,7 +217,7 @@ class _Transposer:
             if other.may_overlap(address) and (other, cell.kind) != (address, node.type)
         ]
         self.flush(clashing)
-        cell = self.cells.setdefault(address, _Cell(node.type, None, replaces=False))
+        cell = self.cells.setdefault(address, _PendingStore(node.type, None, replaces=False))
         if node.op == "store":
             if node.args[0] in self.linear:
                 self.add(node.args[0], self.contents(address, cell))
@@ -234,7 +235,7 @@ class _Transposer:
         self.sums[value] = self.sums[value] ^ term if value in self.sums else term
 
     def total(self, node: Node) -> Value:
-        """The sum over a value's users. Two shuffles that fill different bytes become one."""
+        """Sums over a value's users. Two shuffles that fill different bytes become one."""
         pending = self.shuffled.pop(node.id, [])
         while pending:
             term, picks = pending.pop()

@@ -62,7 +62,7 @@ class RegisterClass:
 
 
 class Abi(NamedTuple):
-    """The calling convention, which passes every argument in a general register."""
+    """The calling convention passes every argument in a general register."""
 
     arguments: tuple[str, ...]
     result: str
@@ -71,7 +71,7 @@ class Abi(NamedTuple):
 
 
 class Assembly(NamedTuple):
-    """What the allocator and an assembly printer need beyond the instructions of operations."""
+    """The allocator and an assembly printer need these facts besides the instructions."""
 
     syntax: str  # names the printer
     abi: Abi

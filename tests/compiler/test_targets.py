@@ -14,6 +14,7 @@ from fieldsmith.targets import AVX2, NEON, VPCLMUL, Instruction, Target
 from fieldsmith.targets.cpus import Timing
 from fieldsmith.targets.model import Selector
 
+from support.building import generate_into
 from support.random_kernels import random_kernel
 
 
@@ -83,3 +84,9 @@ def test_printers_refuse_a_width_that_they_cannot_write():
         C.print(unit)
     with pytest.raises(ValueError, match="no part of 256 bits"):
         assembly_printer(unit).print(unit)
+
+
+def test_a_target_needs_the_features_of_the_kernels_that_it_shares(tmp_path):
+    spec = 'family = "field"\ncharacteristic = 2\ndegree = 8\n'
+    generate_into(tmp_path, spec, targets=["sse2", "ssse3"])
+    assert "~features & (CPU_SSSE3 | CPU_SSE2)" in (tmp_path / "src/api.c").read_text()

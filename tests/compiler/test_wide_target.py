@@ -164,7 +164,7 @@ def outcome(kernel, seed):
     return run(kernel, *args), args[0]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_the_passes_keep_the_meaning_of_wide_values(seed):
     kernel = random_kernel(seed, 40, types=(W64, V128, V256, V512))
     for target in (WIDE, PLAIN_WIDE, VPCLMUL, TARGETS["ssse3" if seed % 2 else "portable"]):

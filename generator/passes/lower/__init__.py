@@ -8,16 +8,17 @@ from functools import lru_cache
 
 from ...ir import V128, W64, Address, Index, Kernel, Node, Pointer, Type, Value, word_type
 from ...targets import Target
-from ..rebuild import REMEMBERED
+from ..rebuild import REMEMBERED, Rebuilder
 from .carries import lower_carries
+from .fallbacks import tree_lookup, word_clmul
 from .lanes import BINARY, SHIFT
 from .shuffles import lower_shuffle
-from .split import WordFallbacks, split_vectors
+from .split import split_vectors
 
 
 @lru_cache(maxsize=REMEMBERED)
 def lower(kernel: Kernel, target: Target) -> Kernel:
-    """The very same kernel, if the target has all that it uses."""
+    """Returns the very same kernel if the target has all that it uses."""
     kernel = lower_carries(kernel, target)
     if any(kind.bits > target.widest.bits for kind in set(kernel.types().values())):
         kernel = split_vectors(kernel, target.widest)
@@ -102,7 +103,7 @@ def _store(at: Pointer, value: Value, size: int) -> None:
     (at + first).store(rest, size - first)
 
 
-class _Lowering(WordFallbacks):
+class _Lowering(Rebuilder):
     def __init__(self, source: Kernel, target: Target, lacking: set[int]) -> None:
         super().__init__(source)
         self.target, self.lacking = target, lacking
@@ -140,12 +141,12 @@ class _Lowering(WordFallbacks):
             case "lookup" | "clmul" if kind.bits > V128.bits:
                 return _by_halves(op, args, imm)
             case "lookup":
-                return self.tree_lookup([a], args[1])
+                return tree_lookup([a], args[1])
             case "clmul":
                 x, y = (
                     v.shuffle([half, 1], 64).resize(W64) for v, half in zip(args, imm, strict=True)
                 )
-                low, high = (word.resize(V128) for word in self.word_clmul(x, y))
+                low, high = (word.resize(V128) for word in word_clmul(x, y))
                 return low.shuffle([0, 2], 64, high)
             case "resize" if kind.bits > 2 * a.type.bits:
                 return a.resize(kind.half).resize(kind)

@@ -37,7 +37,8 @@ class _Unchained(Rebuilder):
     def translate(self, node: Node, args: Sequence[list[Value]]) -> list[Value]:
         if node.op not in CHAINED:
             return super().translate(node, args)
-        a, b, c = [*(arg[0] for arg in args), *[self.const(W64, 0)] * 3][:3]
+        zero = self.const(W64, 0)
+        a, b, c = (args[i][0] if i < len(args) else zero for i in range(3))
         match node.op:
             case "mul_low":
                 return [a * b]

@@ -22,7 +22,7 @@ def _sub(a: Value, b: Value, lane: int) -> Value:
 
 
 def _part(a: Value, at: int, bits: int, wide: int, signed: bool) -> Value:
-    """In lanes of `wide` bits, the field of `bits` bits that starts at `at`, extended."""
+    """Extracts and extends the `bits` bits that start at `at` in each lane of `wide` bits."""
     if signed:
         return a.shl(wide - at - bits, wide).sar(wide - bits, wide)
     return a.shr(at, wide) & a.type.repeat((1 << bits) - 1, wide)
@@ -31,7 +31,7 @@ def _part(a: Value, at: int, bits: int, wide: int, signed: bool) -> Value:
 def _in_wider_lanes(
     combine: Callable[[Value, Value, int, int, int], Value],
 ) -> Callable[[Value, Value, int], Value]:
-    """A rule from combine(a, b, at, lane, wide): the lane at `at`, worked out in wider lanes."""
+    """Makes a rule of combine(a, b, at, lane, wide), which gives the lane at `at` of a wide one."""
 
     def rule(a: Value, b: Value, lane: int) -> Value:
         wide = 2 * lane if a.type.is_vector else 64

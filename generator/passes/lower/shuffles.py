@@ -18,7 +18,7 @@ def lower_shuffle(args: Sequence[Value], picks: tuple[int, ...], target: Target)
         if is_instruction(swapped):
             return args[1].shuffle(swapped, 8, a)
         sides = [[p % size if p // size == side else -1 for p in picks] for side in (0, 1)]
-        blend = [i + size * (p >= size) for i, p in enumerate(picks)]
+        blend = [i + size if p >= size else i for i, p in enumerate(picks)]
         moved = []
         for arg, side in zip(args, sides, strict=True):
             # Where a blend follows, the bytes that it drops are free to be anything.
@@ -60,14 +60,14 @@ def _by_halves(a: Value, picks: tuple[int, ...]) -> Value:
 
 
 def _completions(picks: list[int]) -> Iterator[list[int]]:
-    """The pattern with its zero bytes kept in place, or copied from a neighbouring lane."""
+    """Yields the pattern with its zero bytes kept in place, or copied from a neighbouring lane."""
     yield [i if p < 0 else p for i, p in enumerate(picks)]
     for distance in (4, 8, 2):
         yield [picks[i ^ distance] if p < 0 else p for i, p in enumerate(picks)]
 
 
 def _masks(picks: tuple[int, ...]) -> dict[int, int]:
-    """For each distance in bits that some byte moves up, the bytes that arrive so."""
+    """Maps each distance in bits that some byte moves up to the bytes that arrive so."""
     masks: dict[int, int] = {}
     for i, pick in enumerate(picks):
         if pick >= 0:
@@ -76,7 +76,7 @@ def _masks(picks: tuple[int, ...]) -> dict[int, int]:
 
 
 def _by_byte_shifts(a: Value, picks: tuple[int, ...]) -> Value:
-    """For a vector: whole doublewords by one shuffle, and anything else distance by distance."""
+    """Moves a vector's whole doublewords by one shuffle, and anything else distance by distance."""
     size = a.type.size
     kept = sum(0xFF << (8 * i) for i, pick in enumerate(picks) if pick >= 0)
     doublewords = [max(*picks[at : at + 4], 0) // 4 for at in range(0, size, 4)]
@@ -90,7 +90,7 @@ def _by_byte_shifts(a: Value, picks: tuple[int, ...]) -> Value:
 
 
 def _by_shifts(a: Value, picks: tuple[int, ...]) -> Value:
-    """One shift and one mask for each distance."""
+    """Moves the bytes by one shift and one mask for each distance."""
     terms = []
     for distance, mask in _masks(picks).items():
         moved = a << distance if distance >= 0 else a >> -distance

@@ -1,12 +1,12 @@
 """Splits values that are wider than a target's registers into parts that are not."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from ...contracts import WordProduct
-from ...ir import V128, W64, Builder, Kernel, Node, Pointer, Type, Value
+from ...ir import V128, W64, Kernel, Node, Pointer, Type, Value
 from ...ir.operations import pack_picks
 from ..rebuild import REMEMBERED, Rebuilder
+from .fallbacks import tree_lookup, word_clmul
 
 
 @lru_cache(maxsize=REMEMBERED)
@@ -14,55 +14,7 @@ def split_vectors(kernel: Kernel, part: Type) -> Kernel:
     return _Splitter(kernel, part).run()
 
 
-def _clmul32(k: Builder, a: Value, b: Value) -> Value:
-    """With three zero bits between any two bits, a sum of at most 8 products carries nowhere."""
-    combs = [W64.repeat(1 << i, 4) for i in range(4)]
-    xs, ys = ([v & (comb & 0xFFFFFFFF) for comb in combs] for v in (a, b))
-    return k.xor_all(
-        k.xor_all(xs[i] * ys[(d - i) % 4] for i in range(4)) & combs[d] for d in range(4)
-    )
-
-
-@cache
-def _word_clmul() -> Kernel:
-    k = Builder(
-        "word_clmul",
-        WordProduct(),
-        method="Karatsuba over 32-bit halves, each by 16 integer products of bits spaced 4 apart. "
-        "Constant-time where the CPU's multiplier is.",
-    )
-    r, a, b = k.output("r", 16), k.word("a"), k.word("b")
-    low, high = _clmul32(k, a, b), _clmul32(k, a >> 32, b >> 32)
-    middle = _clmul32(k, a ^ (a >> 32), b ^ (b >> 32)) ^ low ^ high
-    r.store_words([low ^ (middle << 32), high ^ (middle >> 32)])
-    return k.finish()
-
-
-class WordFallbacks(Rebuilder):
-    """The two operations on 128 bits that plain registers must do the long way."""
-
-    _product: Pointer | None = None
-
-    def tree_lookup(self, table: list[Value], picks: Value) -> Value:
-        """A tree of masked choices, one level for each bit of the pick."""
-        size = picks.type.size
-        if picks.type.is_vector:
-            moved = (w.shuffle([*range(i, size), *[-1] * i], 8) for w in table for i in range(size))
-        else:
-            moved = (word >> (8 * i) for word in table for i in range(size))
-        options = [word.splat(picks.type, 8) for word in moved]
-        for bit in range(4):
-            mask = (picks << (7 - bit)).sar(7, 8)
-            options = [mask.select(b, a) for a, b in zip(options[::2], options[1::2], strict=True)]
-        return options[0].without(picks.sar(7, 8))
-
-    def word_clmul(self, a: Value, b: Value) -> list[Value]:
-        self._product = self._product or self.scratch("word_product", 16)
-        self.call(_word_clmul(), self._product, a, b)
-        return self._product.load_words(W64, 2)
-
-
-class _Splitter(WordFallbacks):
+class _Splitter(Rebuilder):
     def __init__(self, source: Kernel, part: Type) -> None:
         super().__init__(source)
         self.part = part
@@ -103,10 +55,10 @@ class _Splitter(WordFallbacks):
                 )
             case "lookup" if part == W64:
                 tables = [args[0][i & ~1 : (i & ~1) + 2] for i in range(count)]
-                return [self.tree_lookup(*pair) for pair in zip(tables, args[1], strict=True)]
+                return [tree_lookup(*pair) for pair in zip(tables, args[1], strict=True)]
             case "clmul" if part == W64:
                 pairs = zip(args[0][node.imm[0] :: 2], args[1][node.imm[1] :: 2], strict=True)
-                return [word for a, b in pairs for word in self.word_clmul(a, b)]
+                return [word for a, b in pairs for word in word_clmul(a, b)]
         return [self.emit(node.op, part, words, node.imm) for words in zip(*args, strict=True)]
 
     def _resized(self, parts: list[Value], count: int) -> list[Value]:
@@ -125,9 +77,8 @@ class _Splitter(WordFallbacks):
                 pointer.store(word, length)
             return []
         if node.op == "load_splat":
-            return ([pointer.load_splat(part, length) for pointer, length in pieces] * count)[
-                :count
-            ]
+            lane = [pointer.load_splat(part, length) for pointer, length in pieces]
+            return lane * (count // len(lane))
         words = [pointer.load(part, length) for pointer, length in pieces]
         return words + [self.const(part, 0)] * (count - len(words))
 

@@ -20,13 +20,13 @@ def step_indexes(kernel: Kernel, target: Target) -> Kernel:
 
 
 def straight_body(loop: Loop) -> list[Node]:
-    """Empty if the loop has loops or calls in it."""
+    """Returns the nodes of a loop, or none if it has loops or calls in it."""
     nodes = [node for node in loop.body if isinstance(node, Node)]
     return nodes if len(nodes) == len(loop.body) else []
 
 
 def growth(loop: Loop, constants: Mapping[int, int]) -> dict[int, int]:
-    """What each index of a straight body gains on each trip, where that is a constant."""
+    """Returns what each index of a straight body gains on a trip, where that is a constant."""
     steps, irregular = {loop.counter: loop.stride}, {variable.id for variable in loop.variables}
     for node in straight_body(loop):
         if node.op == "const":

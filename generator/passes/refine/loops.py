@@ -47,9 +47,9 @@ class _Unroller(Rewriter):
     def copies(
         self, loop: Loop, steps: dict[int, int], values: dict[int, int], count: int
     ) -> tuple[list[Node], dict[int, int]]:
-        """The body `count` times over, and what each carried value is after that.
+        """Returns the body `count` times over, and what each loop variable is after that.
 
-        `values` says what stands for the counter and the carried values on the first trip.
+        `values` says what stands for the counter and the loop variables on the first trip.
         """
         body: list[Node] = []
 

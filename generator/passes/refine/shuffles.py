@@ -108,7 +108,7 @@ class _Merger(Rewriter):
         return best
 
     def union(self, node: Node) -> Origins | None:
-        """The origins of a sum of two values, of which one is zero at each byte."""
+        """Returns the origins of a sum of two values, of which one is zero at each byte."""
         if node.op not in ("xor", "or") or not all(arg in self.far for arg in node.args):
             return None
         a, b = node.args
@@ -129,7 +129,7 @@ class _Merger(Rewriter):
         return direct
 
     def instructions(self, node: Node, origins: Origins) -> Iterator[list[Node]]:
-        """Each single instruction that gathers those bytes, after the constant that it needs."""
+        """Yields each single instruction that gathers those bytes, after any constant it needs."""
         kind = node.type
         sources = tuple(dict.fromkeys([o // _SPAN for o in origins if o >= 0]))
         if not sources:
@@ -174,7 +174,7 @@ class _Merger(Rewriter):
             yield [control, shuffle._replace(op="lookup", args=(*shuffle.args, control.id), imm=())]
 
     def cost(self, node: Node) -> float:
-        """In cycles of its unit, and half of that again for a constant that it must fetch."""
+        """Returns the cycles of the node's unit, and half as many more if it fetches a constant."""
         if node.op in ("copy", "const"):
             return 0
         instruction = self.target.instruction(node, self.types[node.args[0]])

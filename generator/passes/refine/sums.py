@@ -67,7 +67,7 @@ class _Regrouper(Rewriter):
         return value if self.position - used < _REACH else None
 
     def lone_sums(self, node: Node) -> list[tuple[int, int, int]]:
-        """Each way to read the node as (a + b) + c, where nothing else needs a + b."""
+        """Lists each way to read the node as (a + b) + c, where nothing else needs a + b."""
         ways = []
         for inner, c in (node.args, node.args[::-1]):
             sum_ = self.sums.get(inner)

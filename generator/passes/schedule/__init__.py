@@ -21,7 +21,7 @@ from .list_scheduling import RegisterDemand, list_schedule
 
 
 def _components(graph: Graph) -> list[int]:
-    """For each node, the first of those that it is joined to by computed data."""
+    """Gives each node the first of those that it is joined to by computed data."""
     leader = list(range(len(graph.nodes)))
 
     def find(i: int) -> int:
@@ -48,7 +48,9 @@ def _most_freed(graph: Graph, stages: Sequence[int], ranks: Sequence[int]) -> li
         if free[i]:
             return -1, 0, 0, i
         freed = sum([readers[j] == 1 and not free[j] for j in graph.operands[i]])
-        return stages[i], -freed - (nodes[i].op == "store"), ranks[i], i
+        if nodes[i].op == "store":  # it needs no register for a result
+            freed += 1
+        return stages[i], -freed, ranks[i], i
 
     ready = sorted(entry(i) for i in range(len(nodes)) if not waiting[i])
     done: dict[int, None] = {}
@@ -71,7 +73,7 @@ def _most_freed(graph: Graph, stages: Sequence[int], ranks: Sequence[int]) -> li
 
 
 class _Run:
-    """A straight run of nodes, with each of its orders once that has been asked for."""
+    """A run is straight code between loops and calls. It works out each order on demand."""
 
     def __init__(self, graph: Graph, target: Target, demand: Callable[[], RegisterDemand]) -> None:
         self.graph, self.target, self._demand = graph, target, demand
@@ -90,7 +92,7 @@ class _Run:
 
     @cached_property
     def most_freed(self) -> list[int]:
-        """One independent part after another."""
+        """This order takes one independent part after another."""
         if self.roomy:
             return self.as_built
         graph = self.graph
@@ -99,7 +101,7 @@ class _Run:
 
     @cached_property
     def depth_first(self) -> list[int]:
-        """One result after another, but for whatever frees a register on the way."""
+        """This order takes one result after another, and whatever frees a register on the way."""
         if self.roomy:
             return self.as_built
         graph = self.graph

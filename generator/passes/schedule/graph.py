@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from ...algebra.integers import ceil_div
 from ...ir import Node, Type
 from ...ir.operations import LOADS
 from ...targets import Instruction, Target
@@ -42,7 +43,7 @@ def graph_of(
             continue
         by_index = accesses[address.buffer.group]
         own = by_index.setdefault(address.index_id, {})
-        cells = range(address.offset // 8, (address.offset + address.size + 7) // 8)
+        cells = range(address.offset // 8, ceil_div(address.offset + address.size, 8))
         earlier = [j for cell in cells for j in own.get(cell, ())]
         earlier += [
             j
@@ -73,7 +74,7 @@ def graph_of(
 
 
 def pull(graph: Graph, roots: Sequence[int]) -> list[int]:
-    """Each root in turn, after whatever it still needs."""
+    """Lists each root in turn, after whatever it still needs."""
     order: list[int] = []
     state = [0] * len(graph.nodes)
     stack, is_free = list(roots)[::-1], graph.free.__getitem__
@@ -93,5 +94,5 @@ def pull(graph: Graph, roots: Sequence[int]) -> list[int]:
 
 
 def with_free_nodes_late(graph: Graph, order: Sequence[int]) -> list[int]:
-    """Each load or constant just before its first user, or before a store that overwrites it."""
+    """Puts each load or constant just before its first user, or a store that overwrites it."""
     return pull(graph, sorted(order, key=graph.free.__getitem__))
