@@ -41,7 +41,7 @@ class Contents:
 
     @cached_property
     def entries(self) -> dict[str, bytes]:
-        """The files, with a single file's kernels taken out of it."""
+        """Holds the files, with a single file's kernels taken out of it."""
         if not self._inside or self.joined not in self.files:
             return self.files
         rest, parts = self._split
@@ -54,7 +54,7 @@ class Contents:
         return self.entries.get(path, b"").decode("latin-1")
 
     def source(self, path: str) -> str:
-        """A file under src/, or that part of the single file. Empty if there is none."""
+        """Returns a file under src/, or that part of the single file, or else an empty text."""
         return self._split[1].get(path, "") if self._inside else self.text(path)
 
     def kernel_file(self, path: str) -> KernelFile | None:
@@ -64,16 +64,16 @@ class Contents:
         return None
 
     def _owner(self, target: str, name: str) -> str | None:
-        """The target whose file serves this kernel, as this one's header declares it."""
+        """Returns the target whose file serves this kernel, as this one's header declares it."""
         header = self.reference.source(f"src/{target}/kernels.h")
         return next((t for t in TARGETS if f" {self.prefix}_{name}_{t}(" in header), None)
 
     def users(self, file: KernelFile) -> list[str]:
-        """The targets that a kernel's file serves."""
+        """Lists the targets that a kernel's file serves."""
         return [target for target in TARGETS if self._owner(target, file.name) == file.target]
 
     def linked(self, target: str, name: str, suffix: str) -> KernelFile:
-        """The file of a target's kernel, in a build that prefers those with this suffix."""
+        """Returns the file of a target's kernel, in a build that prefers those with this suffix."""
         owner = self._owner(target, name) or target
         stem = f"{self._inside}src/{owner}/{name}."
         return KernelFile(
@@ -91,13 +91,13 @@ class Contents:
         }
 
     def _table_symbols(self, target: str, name: str) -> dict[str, tuple[str, str]]:
-        """The tables that a kernel's C file names: symbol to name and owner."""
+        """Maps each symbol of a table in a kernel's C file to the table's name and target."""
         text = self.reference.source(f"src/{target}/{name}.c")
         pattern = rf"uint8_t ({re.escape(self.prefix)}_table_(\w+)_({'|'.join(TARGETS)}))\[\]"
         return {symbol: (table, owner) for symbol, table, owner in re.findall(pattern, text)}
 
     def model(self, target: str, name: str) -> Kernel:
-        """The kernel's IR, with its callees and tables."""
+        """Returns the kernel's IR, with its callees and tables."""
         if self.reference is not self:
             return self.reference.model(target, name)
         owner = self._owner(target, name) or target

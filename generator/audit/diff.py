@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
+from ..generate import generate
 from ..ir import Buffer, Kernel
 from ..passes.cost import operation_counts
 from ..passes.simplify import drop_unused
@@ -35,13 +36,14 @@ class Change(NamedTuple):
 
 
 class _Side:
-    def __init__(self, folder: Path) -> None:
-        self.output = OutputFolder(folder)
+    def __init__(self, folder: Path, progress: Progress) -> None:
+        self.output, self.progress = OutputFolder(folder), progress
 
     @cached_property
     def prover(self) -> Prover | None:
+        """Regenerates the set for its contracts, so it is made only when a comparison fails."""
         try:
-            return Prover(self.output, spec_of(self.output.folder).params)
+            return Prover(self.output, generate(spec_of(self.output.folder), self.progress).library)
         except InputError:
             return None
 
@@ -54,7 +56,7 @@ class _Side:
 
 
 def diff(old: Path, new: Path, progress: Progress) -> list[Change]:
-    return list(_changes(_Side(old), _Side(new), progress))
+    return list(_changes(_Side(old, progress), _Side(new, progress), progress))
 
 
 def _changes(old: _Side, new: _Side, progress: Progress) -> Iterator[Change]:

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator
 
 from ..choice import Choice
+from ..columns import aligned
 from ..emit.head import facts, table
 from ..emit.link import Unit
 from ..errors import InputError
@@ -13,9 +14,8 @@ from ..passes.cost import estimate, operation_counts
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:
-    return textwrap.wrap(text, 100, initial_indent=indent, subsequent_indent=indent + "    ") or [
-        ""
-    ]
+    lines = textwrap.wrap(text, 100, initial_indent=indent, subsequent_indent=indent + "    ")
+    return lines or [""]
 
 
 def _reason(choice: Choice) -> str:
@@ -33,13 +33,13 @@ def _choice(choice: Choice) -> str:
     return f"{choice.key} = {choice.chosen} ({_reason(choice)}). Relative costs: {prices}."
 
 
-def _summary(unit: Unit) -> str:
+def _summary(unit: Unit) -> list[str]:
     counts = operation_counts(unit.kernel)
     operations = sum(n for op, n in counts.items() if op not in ("load", "load_splat", "store"))
     allocation = unit.compiled.allocation
     spills = allocation.spills if allocation else "-"
     cycles = estimate(unit.source, unit.target).throughput
-    return f"{operations:>11} {spills:>7} {cycles:>10.0f}"
+    return [str(operations), str(spills), f"{cycles:.0f}"]
 
 
 def explain_set(generated: Generated) -> Iterator[str]:
@@ -61,8 +61,9 @@ def explain_set(generated: Generated) -> Iterator[str]:
             *part.variant.notes,
         ):
             yield from _wrapped(line, "  ")
-        yield f"  {'kernel':<28} {'operations':>11} {'spills':>7} {'cycles':>10}"
-        yield from (f"  {name:<28} {_summary(unit)}" for name, unit in part.units.items())
+        rows = [["kernel", "operations", "spills", "cycles"]]
+        rows += [[name, *_summary(unit)] for name, unit in part.units.items()]
+        yield from (f"  {line}" for line in aligned(rows, right=slice(1, None)))
     yield ""
     yield from _wrapped(
         "Operations leave out loads, stores and callees. Estimated cycles are for independent "
@@ -71,7 +72,7 @@ def explain_set(generated: Generated) -> Iterator[str]:
 
 
 def _units(generated: Generated, name: str) -> dict[str, Unit]:
-    """The kernel of that name on each target that has one."""
+    """Finds the kernel of that name on each target that has one."""
     parts = generated.library.parts
     known = sorted({kernel for part in parts.values() for kernel in part.units})
     if name not in known:

@@ -9,7 +9,7 @@ _HEADER = re.compile(r"(?s)#ifndef \w+_KERNELS_(\w+)_H\n.*?(?=#ifndef \w+_KERNEL
 
 
 def split_joined(text: str, is_kernel: Callable[[str], bool]) -> tuple[str, dict[str, str]]:
-    """The text without its kernels, and each part by the path that it would have had."""
+    """Returns the text without its kernels, and each part by the path that it would have had."""
     rest, *marked = _MARKER.split(text)
     parts = {f"src/{found[1].lower()}/kernels.h": found[0] for found in _HEADER.finditer(text)}
     for number, (path, part) in enumerate(zip(marked[::2], marked[1::2], strict=True)):

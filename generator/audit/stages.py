@@ -24,7 +24,7 @@ def stage(unit: Unit, name: str) -> Kernel:
 
 
 def network(kernel: Kernel) -> "DiGraph[int]":
-    """The operations on data, with an edge from each to its users. A loop's body appears once.
+    """Links each operation on data to its users. A loop's body appears once.
 
     A call uses the last store or call that wrote each of its buffers, and so does a load.
     """
@@ -72,7 +72,7 @@ def to_dot(kernel: Kernel) -> str:
 
 
 def to_svg(kernel: Kernel) -> str:
-    """One row for each depth, with each node near the middle of its operands."""
+    """Draws one row for each depth, with each node near the middle of its operands."""
     from networkx import topological_generations
 
     graph = network(kernel)
@@ -80,13 +80,13 @@ def to_svg(kernel: Kernel) -> str:
     width = max(map(len, layers), default=1) * (_WIDTH + 6)
     at: dict[int, tuple[float, int]] = {}
 
-    def pull(node: int) -> float:
+    def mean_of_operands(node: int) -> float:
         return sum(at[source][0] for source in graph.predecessors(node)) / (
             graph.in_degree(node) or 1
         )
 
     for depth, layer in enumerate(layers):
-        for i, node in enumerate(sorted(layer, key=pull)):
+        for i, node in enumerate(sorted(layer, key=mean_of_operands)):
             at[node] = round((i + 0.5) * width / len(layer)), depth * _STEP + 10
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {len(layers) * _STEP}" '

@@ -13,11 +13,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
-from ..emit.library import MANIFEST
+from ..emit.library import MANIFEST, Library
 from ..errors import InputError
 from ..generate import generate
 from ..progress import Progress
-from ..spec import Params
 from .contents import Contents, KernelFile
 from .equivalence import equivalent
 from .output import OutputFolder, other_version, spec_of
@@ -41,15 +40,15 @@ class Verdict(NamedTuple):
 def verify(folder: Path, progress: Progress) -> list[Verdict]:
     version = other_version(folder)
     try:
-        spec = spec_of(folder)
-        generated = Contents(generate(spec, progress).library.files())
+        library = generate(spec_of(folder), progress).library
+        generated = Contents(library.files())
     except InputError as error:
         if version is None:
             raise
         raise InputError(
             f"{error}\nOr verify it with fieldsmith {version}, which wrote it."
         ) from None
-    return list(Verifier(OutputFolder(folder, generated), spec.params).run(progress))
+    return list(Verifier(OutputFolder(folder, generated), library).run(progress))
 
 
 def summary(verdicts: list[Verdict]) -> str:
@@ -59,13 +58,13 @@ def summary(verdicts: list[Verdict]) -> str:
 
 
 class Verifier:
-    """`output` has a regeneration as its reference."""
+    """`library` is a regeneration of the output, and its files are the output's reference."""
 
-    def __init__(self, output: OutputFolder, params: Params) -> None:
+    def __init__(self, output: OutputFolder, library: Library) -> None:
         self.output, self.expected = output, output.reference.entries
         tables = {f"src/{file.target}/tables.c" for file in self._kernel_files()}
         intact = all(output.source(path) == output.reference.source(path) for path in tables)
-        self.prover = Prover(output, params) if intact else None
+        self.prover = Prover(output, library) if intact else None
 
     def _kernel_files(self) -> Iterator[KernelFile]:
         return filter(None, map(self.output.kernel_file, self.expected))

@@ -23,7 +23,7 @@ def _is_shared(path: str) -> bool:
 
 
 def _declared(code: str) -> Iterator[str]:
-    """The enumerators, types, static functions and static variables at file scope."""
+    """Yields the enumerators, types, static functions and static variables at file scope."""
     tokens = _TOKEN.findall(re.sub(r"(?m)^#(?:.*\\\n)*.*", "", code))
     nesting: list[str] = []
     seen: set[str] = set()  # the words of the declaration so far

@@ -10,6 +10,7 @@ from fieldsmith.audit.proof.claims import Subject
 from fieldsmith.audit.proof.executor import Program
 from fieldsmith.audit.proof.prover import attempt, claim_for
 from fieldsmith.cli import main
+from fieldsmith.contracts import FieldOperation
 from fieldsmith.fields.signatures import binary
 from fieldsmith.ir import V128, W64, Builder, Node
 from fieldsmith.ir.interpreter import run
@@ -33,7 +34,8 @@ class Field:
     def result(self, kernel):
         """Of the claim for the kernel of this name, with this one in its place."""
         original = self.reference.kernel
-        claim = claim_for(Subject(original(kernel.name), "", self.reference), self.params)
+        subject = Subject(original(kernel.name), self.reference, self.params)
+        claim = claim_for(subject, FieldOperation(kernel.name, self.params.field))
         program = Program(lambda name: kernel if name == kernel.name else original(name))
         return attempt(claim, program).result
 

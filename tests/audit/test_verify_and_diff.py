@@ -4,12 +4,14 @@ import hashlib
 import json
 import re
 import shutil
+from functools import cache
 
 import pytest
 from fieldsmith.audit.output import OutputFolder, spec_of
 from fieldsmith.audit.readers.lifting import UnreadableError
 from fieldsmith.audit.verify import Verdict, Verifier
 from fieldsmith.cli import main
+from fieldsmith.generate import generate as generate_library
 
 FIELD = 'family = "field"\ncharacteristic = 2\ndegree = 71\n[output]\ntarget = "avx2"\n'
 MUL, SELECT = "src/avx2/mul.asm", "src/avx2/select.asm"
@@ -42,9 +44,14 @@ def edit(folder, path, pattern, replacement):
     (folder / "manifest.json").write_text(json.dumps(manifest))
 
 
+@cache
+def regenerated(folder):
+    return generate_library(spec_of(folder)).library
+
+
 def verdict(folder, original, path):
     """For one kernel, without generating the whole set again."""
-    verifier = Verifier(OutputFolder(folder, OutputFolder(original)), spec_of(original).params)
+    verifier = Verifier(OutputFolder(folder, OutputFolder(original)), regenerated(original))
     return Verdict(path, *verifier.judge(path))
 
 

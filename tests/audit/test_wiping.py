@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from fieldsmith.audit.output import OutputFolder
@@ -37,7 +38,7 @@ def test_only_declassified_values_may_stay_on_the_stack(tmp_path, with_scratch):
 
     def verdict(text):
         (copy / PATH).write_text(text)
-        return Verifier(OutputFolder(copy, original), None).judge(PATH)
+        return Verifier(OutputFolder(copy, original), SimpleNamespace(parts={})).judge(PATH)
 
     text = original.text(PATH)
     assert verdict(text)[0] == "matched"

@@ -9,7 +9,9 @@ from fieldsmith.audit.output import OutputFolder, spec_of
 from fieldsmith.audit.verify import Verifier
 from fieldsmith.cli import main
 from fieldsmith.emit import link
+from fieldsmith.generate import generate as generate_library
 from fieldsmith.ir import INDEX, Loop, Node, Scalar, walk
+from fieldsmith.passes import compile_kernel, prepare
 
 
 def rewritten(block, old, new):
@@ -64,15 +66,16 @@ def generated(tmp_path, monkeypatch):
     """Gives the folder of a spec, and the verdict on each file of a kernel."""
 
     def generate(text, target, **faults):
-        prepare = link.prepare
-        monkeypatch.setattr(
-            link, "prepare", lambda k, t: faults.get(k.name, lambda k: k)(prepare(k, t))
-        )
+        def faulty(kernel, target):
+            return faults.get(kernel.name, lambda k: k)(prepare(kernel, target))
+
+        monkeypatch.setattr(link, "prepare", faulty)
+        monkeypatch.setattr(link, "compile_kernel", lambda k, t: compile_kernel(faulty(k, t), t))
         (tmp_path / "s.toml").write_text(text)
         folder = tmp_path / "out"
         assert main(["gen", str(tmp_path / "s.toml"), "-o", str(folder), "--target", target]) == 0
         output = OutputFolder(folder, OutputFolder(folder))
-        verifier = Verifier(output, spec_of(folder).params)
+        verifier = Verifier(output, generate_library(spec_of(folder)).library)
 
         def statuses(name):
             files = {output.linked(t, name, s) for t in ("portable", target) for s in ("asm", "c")}

@@ -132,7 +132,8 @@ def test_the_proof_sees_a_word_out_of_place_in_a_strip(height, width):
 
     def outcome(kernel):
         program = Program(lambda name: kernel)
-        claim = linear_map_claim(Subject(kernel, "", program), LinearMapParams(tuple(rows), width))
+        subject = Subject(kernel, program, LinearMapParams(tuple(rows), width))
+        claim = linear_map_claim(subject, kernel.contract)
         return attempt(claim, program).result
 
     assert outcome(kernel) == "proved"

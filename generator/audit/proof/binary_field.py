@@ -1,11 +1,17 @@
 """Claims about the kernels of a binary field: sums, products, powers of two and conversions."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from ...algebra.integers import ceil_div
+from ...contracts import (
+    FieldOperation,
+    FieldOperationName,
+    FrobeniusPower,
+    PolynomialProduct,
+    WordProduct,
+)
 from ...ir import Buffer
 from .binary_layout import BinaryLayout, layout_of
 from .bit_cases import BitCase
@@ -18,10 +24,7 @@ _LARGEST_PRODUCT = 2048  # degree; the time grows with its cube
 _Rule = Callable[..., Bits]  # from the case and the inputs' digits
 
 
-def word_product_claim(subject: Subject) -> Claim | None:
-    if subject.model.name != "word_clmul" or subject.sizes != [16]:
-        return None
-
+def word_product_claim(subject: Subject, _: WordProduct) -> Claim:
     def make(sample: Sample) -> Case:
         case, r = BitCase(sample), Region("r", 16)
         a, b = case.unknowns(64), case.unknowns(64)
@@ -39,18 +42,57 @@ def word_product_claim(subject: Subject) -> Claim | None:
     return claim._replace(reach="contract", shortcut=shortcut)
 
 
-def binary_field_claim(subject: Subject, modulus: int) -> Claim | None:
-    name = subject.model.name
-    kind = re.sub(r"^(frobenius|product)_\d+(_[a-z]+)?$", r"\1", name)
-    if kind not in _KERNELS or not subject.takes(*_KERNELS[kind][0].split()):
-        return None
-    return _KERNELS[kind][1](_Claims(subject, layout_of(modulus, subject.reference)))
+def polynomial_product_claim(subject: Subject, contract: PolynomialProduct) -> Claim:
+    _require_within_reach(64 * contract.words)
+    make = partial(_polynomial_product, subject, 64 * contract.words)
+    statement = f"a * b as polynomials of {contract.words} words"
+    return of_one_case(subject, statement, lambda s: make(BitCase(s)))._replace(reach="contract")
+
+
+def binary_field_claim(
+    subject: Subject, modulus: int, contract: FieldOperation | FrobeniusPower
+) -> Claim | None:
+    claims = _Claims(subject, layout_of(modulus, subject.reference))
+    if isinstance(contract, FrobeniusPower):
+        return claims.power(contract.times, f"a^(2^{contract.times})")
+    operations: dict[FieldOperationName, Callable[[], Claim | None]] = {
+        "add": partial(claims.total, "a + b"),
+        "sub": partial(claims.total, "a - b"),
+        "neg": claims.negation,
+        "mul": claims.product,
+        "sqr": partial(claims.power, 1, "a^2"),
+        "sqrt": partial(claims.power, claims.degree - 1, "the square root of a"),
+        "gamma": claims.gamma,
+        "from_bytes": claims.from_bytes,
+        "to_bytes": claims.to_bytes,
+        "from_uint": claims.from_uint,
+        "select": partial(claims.choice, swaps=False),
+        "cswap": partial(claims.choice, swaps=True),
+        "mul_many": partial(claims.on_arrays, summed=False),
+        "dot": partial(claims.on_arrays, summed=True),
+        "mul_wide": claims.unreduced,
+        "reduce": claims.reduction,
+    }
+    return operations[contract.operation]()
+
+
+def _require_within_reach(degree: int) -> None:
+    if degree > _LARGEST_PRODUCT:
+        raise UnprovedError(f"products are proved up to degree {_LARGEST_PRODUCT}")
+
+
+def _polynomial_product(subject: Subject, length: int, case: BitCase) -> Case:
+    result, first, second = subject.sizes
+    a, b = case.unknowns(length, words=True), case.unknowns(length, words=True)
+    r = Region("r", result or 0)
+    args = [r, case.holding("a", a, first), case.holding("b", b, second)]
+    return Case(case, args, lambda _: case.expect(r, case.atoms.convolution(a, b)))
 
 
 class _Claims:
     def __init__(self, subject: Subject, layout: BinaryLayout) -> None:
-        self.name, self.sizes, self.layout = subject.model.name, subject.sizes, layout
-        self.model, self.degree, self.size = subject.model, layout.degree, layout.size
+        self.subject, self.model, self.name = subject, subject.model, subject.model.name
+        self.layout, self.degree, self.size = layout, layout.degree, layout.size
 
     def _claim(self, statement: str, *cases: Callable[[BitCase], Case]) -> Claim:
         def prove(program: Program, sample: Sample) -> None:
@@ -64,11 +106,11 @@ class _Claims:
         return digits, case.holding(name, self.layout.placed(digits))
 
     def _of_elements(self, rule: _Rule, *scalars: Any) -> Callable[[BitCase], Case]:
-        """r = the rule of all the other buffers."""
+        """Makes the case in which r is the rule's value on all the other buffers."""
 
         def make(case: BitCase) -> Case:
             r = Region("r", self.size)
-            inputs = [self._element(case, name) for name in "ab"[: len(self.sizes) - 1]]
+            inputs = [self._element(case, name) for name in "ab"[: len(self.subject.sizes) - 1]]
 
             def check(result: Any) -> None:
                 case.expect(r, self.layout.placed(rule(case, *(digits for digits, _ in inputs))))
@@ -79,27 +121,19 @@ class _Claims:
 
         return make
 
-    def _within_reach(self) -> None:
-        if self.degree > _LARGEST_PRODUCT:
-            raise UnprovedError(f"products are proved up to degree {_LARGEST_PRODUCT}")
-
-    def total(self) -> Claim:
-        statement = "a + b" if self.name == "add" else "a - b"
+    def total(self, statement: str) -> Claim:
         return self._claim(statement, self._of_elements(lambda _, a, b: add(a, b)))
 
     def negation(self) -> Claim:
         return self._claim("-a", self._of_elements(lambda _, a: a))
 
     def product(self) -> Claim:
-        self._within_reach()
+        _require_within_reach(self.degree)
         rule = self._of_elements(lambda case, a, b: self.layout.dot(case, [(a, b)]))
         return self._claim("a * b", rule)
 
-    def power(self) -> Claim:
+    def power(self, times: int, statement: str) -> Claim:
         layout, size = self.layout, self.size
-        named = {"sqr": (1, "a^2"), "sqrt": (self.degree - 1, "the square root of a")}
-        digits = "".join(re.findall(r"\d+", self.name))
-        times, statement = named.get(self.name) or (int(digits), f"a^(2^{digits})")
 
         def shortcut(executor: Executor, args: Sequence[Any]) -> bool:
             (r, a), domain = args, executor.domain
@@ -161,7 +195,7 @@ class _Claims:
 
         return self._claim("value modulo 2", make)
 
-    def choice(self) -> Claim:
+    def choice(self, swaps: bool) -> Claim:
         """A C `unsigned` is zero, or has a lowest bit that is set."""
 
         def make(low: Bits, same: bool, case: BitCase) -> Case:
@@ -170,7 +204,7 @@ class _Claims:
             a, b, r = case.holding("a", x), case.holding("b", y), Region("r", self.size)
             b, y = (a, x) if same else (b, y)
             first, second = (y, x) if any(low) else (x, y)
-            if self.name == "select":
+            if not swaps:
                 return Case(case, [r, a, b, bit], lambda _: case.expect(r, first))
 
             def check(_: Any) -> None:
@@ -180,13 +214,13 @@ class _Claims:
             return Case(case, [a, b, bit], check)
 
         lows = [[0] * 32, *([0] * i + [1] for i in range(32))]
-        aliases = (False, True) if self.name == "cswap" else (False,)
-        statement = "bit ? b : a" if self.name == "select" else "a swap unless bit is 0"
+        aliases = (False, True) if swaps else (False,)
+        statement = "a swap unless bit is 0" if swaps else "bit ? b : a"
         return self._claim(statement, *(partial(make, low, s) for low in lows for s in aliases))
 
-    def on_arrays(self) -> Claim:
-        self._within_reach()
-        layout, size, summed = self.layout, self.size, self.name == "dot"
+    def on_arrays(self, summed: bool) -> Claim:
+        _require_within_reach(self.degree)
+        layout, size = self.layout, self.size
 
         def make(sample: Sample, count: int) -> Case:
             case, r = BitCase(sample), Region("r", size if summed else count * size)
@@ -212,47 +246,15 @@ class _Claims:
         return Claim(f"{statement}, for any count", prove, given=layout)
 
     def unreduced(self) -> Claim | None:
-        """product_N has N whole words in each factor."""
-        self._within_reach()
-        whole, (result, first, second) = self.name != "mul_wide", self.sizes
-        length = 64 * int(self.name.split("_")[1]) if whole else self.degree
-
-        def make(case: BitCase) -> Case:
-            a, b = case.unknowns(length, True), case.unknowns(length, True)
-            r = Region("r", result or 0)
-            args = [r, case.holding("a", a, first), case.holding("b", b, second)]
-            return Case(case, args, lambda _: case.expect(r, case.atoms.convolution(a, b)))
-
+        _require_within_reach(self.degree)
+        make = partial(_polynomial_product, self.subject, self.degree)
         return self._claim("a * b as polynomials", make) if self.layout.is_scaled else None
 
     def reduction(self) -> Claim | None:
         def make(case: BitCase) -> Case:
             wide, r = case.unknowns(2 * self.degree - 1), Region("r", self.size)
-            args = [r, case.holding("a", wide, self.sizes[1])]
+            args = [r, case.holding("a", wide, self.subject.sizes[1])]
             return Case(case, args, lambda _: case.expect(r, self.layout.reduced(wide)))
 
         statement = "the element that a product of polynomials stands for"
         return self._claim(statement, make) if self.layout.is_scaled else None
-
-
-_KERNELS: dict[str, tuple[str, Callable[[_Claims], Claim | None]]] = {
-    "add": ("r a b", _Claims.total),
-    "sub": ("r a b", _Claims.total),
-    "neg": ("r a", _Claims.negation),
-    "mul": ("r a b", _Claims.product),
-    "sqr": ("r a", _Claims.power),
-    "sqrt": ("r a", _Claims.power),
-    "frobenius": ("r a", _Claims.power),
-    "gamma": ("r a k", _Claims.gamma),
-    "from_bytes": ("r in", _Claims.from_bytes),
-    "to_bytes": ("out a", _Claims.to_bytes),
-    "from_uint": ("r value", _Claims.from_uint),
-    "select": ("r a b bit", _Claims.choice),
-    "cswap": ("a b bit", _Claims.choice),
-    "mul_many": ("r a b count", _Claims.on_arrays),
-    "dot": ("r a b count", _Claims.on_arrays),
-    "mul_wide": ("r a b", _Claims.unreduced),
-    "product": ("r a b", _Claims.unreduced),
-    "reduce": ("r a", _Claims.reduction),
-    "remainder": ("r a", _Claims.reduction),
-}

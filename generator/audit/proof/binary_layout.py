@@ -40,7 +40,7 @@ class BinaryLayout:
         return bits
 
     def digits(self, bits: Bits) -> Bits | None:
-        """If these bits are an element."""
+        """Returns the digits of these bits, or None if they are no element."""
         digits = [bits[place] for place in self.places]
         is_padded = bits.count(0) - digits.count(0) == len(bits) - len(digits)
         return digits if is_padded and not has_unknown(digits) else None
@@ -49,7 +49,7 @@ class BinaryLayout:
         return self.to_digits @ frobenius(self.modulus, times % self.degree) @ self.to_plain
 
     def reduced(self, product: Bits) -> Bits:
-        """The digits of a b, from the product of the digits of a and b in a scaled layout."""
+        """Returns the digits of a b, from the product of their digits in a scaled layout."""
         return self.to_plain(remainder(product, self.modulus))
 
     def dot(self, case: BitCase, pairs: list[tuple[Bits, Bits]]) -> Bits:
@@ -70,7 +70,7 @@ class BinaryLayout:
 
     @cached_property
     def _table(self) -> Bits:
-        """The digits of a product, with a_i b_j where `Atoms.grid` has it."""
+        """Holds the digits of a product, with a_i b_j where `Atoms.grid` has it."""
         if self.degree > _LARGEST_TOWER:
             raise UnprovedError("the field is too large for a table of its products")
         n, row = self.degree, ceil_div(self.degree, 8)
@@ -89,7 +89,7 @@ _shared = lru_cache(maxsize=4)(BinaryLayout)
 
 
 def _rows(reference: Program, name: str, count: int | None) -> list[int]:
-    """The matrix of a conversion, for so many of its input's bits or for all."""
+    """Returns the matrix of a conversion, for so many of its input's bits or for all."""
     case, (result, source) = BitCase(None), reference.kernel(name).params
     assert isinstance(result, Buffer) and isinstance(source, Buffer) and source.size
     given, r = case.unknowns(count or 8 * source.size), Region(result.name, result.size or 0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...ir import Buffer, Kernel
+from ...spec import Params
 from .counts import AnyCount, GroupError, Summing
 from .executor import Domain, Executor, Program, Region, Shortcut, UnprovedError, View, WrongError
 
@@ -14,11 +15,15 @@ _GROUPS = (1, 2, 4, 8)
 Sample = int | None
 
 
+class ContractError(Exception):
+    """A kernel's contract does not agree with the spec."""
+
+
 class Claim(NamedTuple):
     """`prove` raises WrongError or UnprovedError unless the statement holds.
 
     `reach` is "contract" if it says all that a caller may rely on, "kernel" if it covers all
-    inputs but takes their layout from the kernel's head, and "part" if it leaves some out.
+    inputs but takes their layout from the contract, and "part" if it leaves some out.
     `given` is what else it depends on, of all that can differ between targets.
     """
 
@@ -30,14 +35,24 @@ class Claim(NamedTuple):
 
 
 class Subject(NamedTuple):
-    """A kernel as the generator wrote it, with the comment at its head and its target's IR."""
+    """A subject is a kernel as the generator wrote it, with its target's IR and its spec."""
 
     model: Kernel
-    head: str
     reference: Program
+    params: Params
 
-    def takes(self, *names: str) -> bool:
-        return tuple(param.name for param in self.model.params) == names
+    def parameter(self, name: str) -> Any:
+        """Returns one of the spec's parameters, which a contract relies on."""
+        if not hasattr(self.params, name):
+            raise ContractError(f"its contract needs a spec that has {name}")
+        return getattr(self.params, name)
+
+    def require(self, name: str, stated: object) -> None:
+        """Checks what a contract states against the spec, so that it cannot weaken a proof."""
+        if stated != self.parameter(name):
+            raise ContractError(
+                f"its contract has {name} = {stated}, and not {self.parameter(name)}"
+            )
 
     @property
     def sizes(self) -> list[int | None]:
@@ -46,7 +61,7 @@ class Subject(NamedTuple):
 
 @dataclass
 class Case:
-    """One run. `args` has a Region for each buffer. `check` is given the kernel's result."""
+    """A case is one run. `args` has a Region for each buffer. `check` gets the result."""
 
     domain: Domain
     args: Sequence[Any]
@@ -56,7 +71,9 @@ class Case:
 
 
 def _sharing(kernel: Kernel, case: Case) -> list[tuple[Region, Region]]:
-    """Each result, with each input whose place it may take."""
+    """Pairs each result with each input whose place it may take."""
+    if [isinstance(p, Buffer) for p in kernel.params] != [isinstance(a, Region) for a in case.args]:
+        raise WrongError("it does not take the arguments of its contract")
     pairs = zip(kernel.params, case.args, strict=True)
     buffers = [(param, arg) for param, arg in pairs if isinstance(param, Buffer)]
     return [
@@ -97,7 +114,7 @@ def run_case(program: Program, name: str, make: Callable[[], Case]) -> None:
 
 
 def of_one_case(subject: Subject, statement: str, make: Callable[[Sample], Case]) -> Claim:
-    """A claim about a kernel that has no count."""
+    """Returns a claim about a kernel that has no count."""
 
     def prove(program: Program, sample: Sample) -> None:
         run_case(program, subject.model.name, lambda: make(sample))
@@ -106,7 +123,7 @@ def of_one_case(subject: Subject, statement: str, make: Callable[[Sample], Case]
 
 
 def run_counts(program: Program, name: str, make: Callable[[int], Case], sample: Sample) -> None:
-    """For a kernel whose last argument is a count of elements."""
+    """Runs the cases of a kernel whose last argument is a count of elements."""
 
     def fixed(count: int) -> None:
         try:

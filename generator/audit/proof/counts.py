@@ -24,7 +24,7 @@ class GroupError(UnprovedError):
 
 
 def _step(carry: LoopVariable, nodes: Mapping[int, Node], values: Mapping[int, Any]) -> int | None:
-    """What each trip adds to a variable, if that is a constant. `nodes` are those of the body."""
+    """Returns what each trip adds to a variable, if that is constant. `nodes` are the body's."""
 
     def known(value: int) -> int | None:
         node = nodes.get(value)
@@ -48,7 +48,7 @@ def _step(carry: LoopVariable, nodes: Mapping[int, Node], values: Mapping[int, A
 
 
 def set_variables(loop: Loop, values: dict[int, Any], trips: Affine | None) -> list[LoopVariable]:
-    """To their values after so many trips. Gives those that this leaves unknown."""
+    """Sets a loop's variables to their values after so many trips. Returns those left unknown."""
     inner = {s.id for s in walk(loop.body) if isinstance(s, Node)}
     inner |= {v for s in walk((loop,)) if isinstance(s, Loop) for v in _own_values(s)}
     inner |= {s.result for s in walk(loop.body) if isinstance(s, Call) and s.result is not None}
@@ -71,7 +71,7 @@ def _own_values(loop: Loop) -> list[int]:
 
 
 class AnyCount(Executor):
-    """`arrays` gives the bytes of an element of each. m is j + k."""
+    """Runs a kernel for c + m groups, where m is j + k. `arrays` gives each one's element size."""
 
     def __init__(
         self,

@@ -32,10 +32,10 @@ class WrongError(Exception):
 
 class Domain(Protocol):
     def apply(self, node: Node, args: list[Any]) -> Any:
-        """An operation, of which some operand is neither an integer nor an index."""
+        """Applies an operation, of which some operand is neither an integer nor an index."""
 
     def gather(self, pieces: Sequence[Piece], size: int) -> Any:
-        """The pieces one after another, then zeros up to `size` bytes."""
+        """Returns the pieces one after another, then zeros up to `size` bytes."""
 
 
 @dataclass(eq=False, slots=True)
@@ -46,10 +46,11 @@ class _Stored:
 
 
 class Region:
-    """Bytes, each a part of some stored value. Those never written are unknown.
+    """A region of memory is bytes, each a part of some stored value.
 
-    `shadow` is a result that the caller may place at this very address, or with `anywhere` at
-    any address inside. What that has overwritten is unknown too, so one run covers both cases.
+    Bytes that were never written are unknown. `shadow` is a result that the caller may place at
+    this very address, or with `anywhere` at any address inside. What that has overwritten is
+    unknown too, so one run covers both cases.
     """
 
     def __init__(self, name: str, size: int, value: Any = None, table: bytes | None = None) -> None:
@@ -105,7 +106,7 @@ Shortcut = Callable[["Executor", Sequence[Any]], bool]
 
 
 class Program:
-    """The kernels that a build links together, by name, and shortcuts for those already proved."""
+    """A program gives a build's kernels by name, and shortcuts for those already proved."""
 
     def __init__(
         self,

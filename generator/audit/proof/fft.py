@@ -1,16 +1,16 @@
 """Claims that an additive FFT gives a polynomial's value at every element."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...algebra.integers import round_up
+from ...contracts import BlockFFT, ElementFFT
 from .bit_cases import BitCase
 from .claims import Case, Claim, Sample, Subject, of_one_case
-from .executor import Region, UnprovedError
+from .executor import Region, WrongError
 from .polynomials import Bits
 from .powers import SLOT, evaluation_rows, span
-from .sliced import blocks_of
+from .sliced import BlockLayout
 
 ELEMENT = 64  # bits, in a field's own arrays
 _FEWEST_VALUES = 128
@@ -18,7 +18,7 @@ _TERMS_ROUND = 256
 
 
 class Arrays(NamedTuple):
-    """What the driver of a field's FFT passes. A tiny field repeats each of its values."""
+    """Describes what the driver of a field's FFT passes. A tiny field repeats each value."""
 
     repeats: int
     value_bytes: int
@@ -35,7 +35,7 @@ def as_elements(elements: Sequence[Bits]) -> Bits:
 
 
 def _polynomial(case: BitCase, modulus: int, length: int) -> tuple[list[Bits], list[Bits]]:
-    """Unknown coefficients, and the polynomial's value at each element."""
+    """Returns unknown coefficients, and the polynomial's value at each element."""
     planes, bits = evaluation_rows(modulus, length), case.unknowns(SLOT * length)
     terms = [bits[at : at + len(planes)] for at in range(0, len(bits), SLOT)]
     values = zip(*planes, strict=True)
@@ -46,9 +46,9 @@ def _polynomial(case: BitCase, modulus: int, length: int) -> tuple[list[Bits], l
     return terms, [[(row & given).bit_count() & 1 for row in rows] for rows in values]
 
 
-def evaluation_claim(subject: Subject, modulus: int, length: int) -> Claim | None:
-    if subject.model.name != "evaluate_elements" or not subject.takes("values", "terms", "work"):
-        return None
+def element_fft_claim(subject: Subject, contract: ElementFFT) -> Claim:
+    subject.require("fft_coefficients", contract.length)
+    modulus, length = contract.field.modulus, contract.length
     arrays = Arrays.of(modulus.bit_length() - 1, length)
 
     def make(sample: Sample) -> Case:
@@ -62,25 +62,18 @@ def evaluation_claim(subject: Subject, modulus: int, length: int) -> Claim | Non
     return of_one_case(subject, "the polynomial's value at every element", make)
 
 
-def sliced_fft_claim(subject: Subject, modulus: int) -> Claim | None:
-    """The FFT on blocks, with its coefficients and values in the orders that its head gives."""
-    blocks = blocks_of(subject, modulus)
-    stated = re.search(
-        r"a polynomial of (\d+) coefficients.* are digits \[([\d, ]+)\] of its index, and unused "
-        r"places hold zero\. Digit p of a value's place stands for element p of \[([\d, ]+)\]",
-        subject.head,
-    )
-    is_forward = subject.takes("values", "coefficients") and "transpose" not in subject.head
-    if not (blocks and stated and is_forward):
-        return None
-    (length,), digits, basis = ([int(n) for n in text.split(",")] for text in stated.groups())
+def block_fft_claim(subject: Subject, contract: BlockFFT) -> Claim:
+    """The contract gives the orders of coefficients and values, which must leave none out."""
+    modulus, length = contract.field.modulus, contract.length
+    blocks = BlockLayout(modulus, contract.lanes)
 
     def make(sample: Sample) -> Case:
         case, values = BitCase(sample), Region("values", subject.sizes[0] or 0)
         terms, expected = _polynomial(case, modulus, length)
-        indices, points = span([1 << digit for digit in digits]), span(basis)
+        indices = span([1 << digit for digit in contract.coefficient_digits])
+        points = span(contract.basis)
         if len(set(points)) < len(expected) or not set(indices) >= set(range(length)):
-            raise UnprovedError("its head leaves out some points or coefficients")
+            raise WrongError("its contract leaves out some points or coefficients")
         ordered = [terms[i] if i < length else [0] * blocks.degree for i in indices]
         given = case.holding("coefficients", blocks.bits(ordered), subject.sizes[1])
         wanted = blocks.bits([expected[point] for point in points])

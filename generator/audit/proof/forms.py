@@ -18,7 +18,7 @@ Residue = dict[tuple[int, ...], int]  # a polynomial modulo p, by the atoms in e
 
 
 class ExactSum(NamedTuple):
-    """The sum of coefficient times atom, over 2^shift."""
+    """This is the sum of coefficient times atom, over 2^shift."""
 
     terms: Mapping[int, int]
     shift: int = 0
@@ -33,7 +33,7 @@ class ExactSum(NamedTuple):
 
 
 def total(parts: Iterable[tuple[int, ExactSum]], shift: int = 0) -> ExactSum:
-    """The sum of factor times form, over 2^shift."""
+    """Returns the sum of factor times form, over 2^shift."""
     parts = list(parts)
     most = max((form.shift for _, form in parts), default=0)
     terms: dict[int, int] = {}
@@ -76,7 +76,7 @@ class Unknowns:
         return low, high
 
     def bounds(self, form: ExactSum) -> tuple[int, int]:
-        """Of a form whose value is a whole number."""
+        """Returns the bounds of a form whose value is a whole number."""
         low, high = self.extremes(form.terms)
         return ceil_div(low, 1 << form.shift), high >> form.shift
 

@@ -54,7 +54,7 @@ class BitMatrix:
 
 @lru_cache(maxsize=128)
 def frobenius(modulus: int, times: int) -> BitMatrix:
-    """Of a -> a^(2^times)."""
+    """Returns the matrix of a -> a^(2^times)."""
     identity = BitMatrix.identity(modulus.bit_length() - 1)
     if times < 2:
         squared = [bit for row in identity.rows for bit in (row, 0)]

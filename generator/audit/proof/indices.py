@@ -43,9 +43,9 @@ class Affine:
         ends = [slope * bound for slope, bound in zip(self.slopes, self.bounds, strict=True)]
         low = self.constant + sum(end for end in ends if end < 0)
         high = self.constant + sum(end for end in ends if end > 0)
-        return (
-            False if low >= 0 and high < 2**63 else True if low >= -(2**63) and high < 0 else None
-        )
+        if low >= 0 and high < 2**63:
+            return False
+        return True if low >= -(2**63) and high < 0 else None
 
     @property
     def _step(self) -> int:
@@ -61,14 +61,14 @@ class Affine:
     def shifted_right(self, count: int, signed: bool) -> Affine | int | None:
         negative = self.is_negative()
         if negative is not None and count == 63:
-            return negative * (_ALL if signed else 1)
-        if negative is False and 1 << count <= self._step:
+            return (_ALL if signed else 1) if negative else 0
+        if negative is False and (1 << count) <= self._step:
             return self._with(*(part >> count for part in (self.constant, *self.slopes)))
         return None
 
 
 def index_operation(node: Node, args: list[Affine | int]) -> Affine | int | None:
-    """Some operand is Affine. None if the result is not."""
+    """Applies an operation with an affine operand. Returns None if the result is not affine."""
     op, a, b = node.op, args[0], args[-1]
     if node.type.is_vector:
         return None
@@ -89,4 +89,6 @@ def index_operation(node: Node, args: list[Affine | int]) -> Affine | int | None
         return None
     if op == "xor" and b == _ALL:
         return a * -1 + -1
-    return a * b if op == "mul" else a.masked(b) if op == "and" else None
+    if op == "mul":
+        return a * b
+    return a.masked(b) if op == "and" else None

@@ -31,7 +31,7 @@ _BITWISE: dict[str, Callable[..., Any]] = {
 
 
 def _signed(a: Any, lane: int) -> Any:
-    return a - (a >> (lane - 1) << lane)
+    return a - ((a >> (lane - 1)) << lane)
 
 
 # Those that only a table can follow: (a, b or a count, lane) to the result, before it is cut.

@@ -1,6 +1,6 @@
-"""The claim that `apply` and `apply_strips` are the spec's matrix, for blocks of any length.
+"""The claim that a kernel applies the spec's matrix, for blocks of any length.
 
-Each has a loop that makes a trip for each start 0, s, 2s, ... below the length, where the stride s
+It has a loop that makes a trip for each start 0, s, 2s, ... below the length, where the stride s
 is one word or several. Each trip must write, for each row, the right sums of the columns' s bytes
 at one place: the start, or the block's last s bytes if those come first. Those places cover the
 block. One trip of each of the two kinds is run, with the start and the length unknown.
@@ -13,7 +13,7 @@ from operator import xor
 from typing import Any, NamedTuple
 
 from ...algebra.bitmatrix import ones
-from ...families.linear_map.params import LinearMapParams
+from ...contracts import BlockMatrixProduct
 from ...ir import Loop, Node
 from .claims import Claim, Sample, Subject
 from .counts import set_variables
@@ -23,8 +23,13 @@ from .indices import LONGEST, Affine
 _MOST_STEPS = 10**8  # The largest tables take several million.
 
 
+class _Matrix(NamedTuple):
+    rows: Sequence[int]
+    columns: int
+
+
 class _Sum(NamedTuple):
-    """The sum of one word from each of these columns, at this offset from the trip's place."""
+    """This stands for the sum of one word of each column, at an offset from the trip's place."""
 
     columns: int
     offset: int
@@ -44,13 +49,11 @@ class _Sums:
 
 
 class _OneTrip(Executor):
-    def __init__(
-        self, program: Program, params: LinearMapParams, stride: int, is_last: bool
-    ) -> None:
+    def __init__(self, program: Program, matrix: _Matrix, stride: int, is_last: bool) -> None:
         super().__init__(program, _Sums(), _MOST_STEPS)
-        self.params, self.stride, self.trips, self.inside = params, stride, 0, False
+        self.matrix, self.stride, self.trips, self.inside = matrix, stride, 0, False
         self.word = 0  # the bytes of every access to a block, known from the first
-        most = LONGEST // max(len(params.rows), params.columns)
+        most = LONGEST // max(len(matrix.rows), matrix.columns)
         if is_last:  # the start is 1 + j bytes before the end
             self.length = Affine(stride, (0, 1), (stride - 1, most))
             self.start = Affine(stride - 1, (-1, 1), self.length.bounds)
@@ -61,7 +64,7 @@ class _OneTrip(Executor):
         self.out, self.source = Region("out", 0), Region("in", 0)
         # The slopes of an address tell its block, and its constant the offset.
         self.blocks: dict[Region, dict[tuple[int, int], tuple[int, int]]] = {}
-        for memory, count in ((self.out, len(params.rows)), (self.source, params.columns)):
+        for memory, count in ((self.out, len(matrix.rows)), (self.source, matrix.columns)):
             self.blocks[memory] = {}
             for block in range(count):
                 place = self.length * block + at
@@ -73,7 +76,7 @@ class _OneTrip(Executor):
         self.run(name, [View(self.out), View(self.source), self.length])
         if self.trips != 1:
             raise UnprovedError("it is not one loop over the words of a block")
-        for i, row in enumerate(self.params.rows):
+        for i, row in enumerate(self.matrix.rows):
             for offset in range(0, self.stride, self.word or self.stride):
                 found = self.written.get((i, offset), _Sum(-1, offset))
                 if found == 0:
@@ -125,29 +128,31 @@ class _OneTrip(Executor):
             super().store(view, size, value, width)
 
 
-def _try_length(program: Program, name: str, params: LinearMapParams, length: int) -> None:
+def _try_length(program: Program, name: str, matrix: _Matrix, length: int) -> None:
     rng = random.Random(length)
-    blocks = [rng.getrandbits(8 * length) for _ in range(params.columns)]
+    blocks = [rng.getrandbits(8 * length) for _ in range(matrix.columns)]
     data = b"".join(block.to_bytes(length, "little") for block in blocks)
-    out, domain = Region("out", length * len(params.rows)), _Sums()
+    out, domain = Region("out", length * len(matrix.rows)), _Sums()
     args = [View(out), View(Region("in", len(data), table=data)), length]
     Executor(program, domain, _MOST_STEPS).run(name, args)
-    for i, row in enumerate(params.rows if length else ()):
+    for i, row in enumerate(matrix.rows if length else ()):
         expected = reduce(xor, (blocks[j] for j in ones(row)), 0)
         if out.read(domain, i * length, length, length) != expected:
             raise WrongError(f"row {i} is wrong, for len = {length}")
 
 
-def linear_map_claim(subject: Subject, params: LinearMapParams) -> Claim | None:
+def linear_map_claim(subject: Subject, contract: BlockMatrixProduct) -> Claim:
     strides = [s.stride for s in subject.model.body if isinstance(s, Loop)]
     name = subject.model.name
-    if name not in ("apply", "apply_strips") or not strides:
-        return None
+    subject.require("columns", contract.columns)
+    matrix = _Matrix(subject.parameter("rows"), contract.columns)
+    if not strides:
+        raise UnprovedError("it is not one loop over the words of a block")
     stride = strides[0]
 
     def prove(program: Program, sample: Sample) -> None:
-        _try_length(program, name, params, 0 if sample is None else stride + sample * (stride - 3))
+        _try_length(program, name, matrix, 0 if sample is None else stride + sample * (stride - 3))
         for is_last in (False, True) if sample is None else ():
-            _OneTrip(program, params, stride, is_last).check(name)
+            _OneTrip(program, matrix, stride, is_last).check(name)
 
     return Claim(f"the spec's matrix, for len = 0 and any len from {stride} on", prove)

@@ -31,7 +31,7 @@ class UndecidedError(Exception):
 
 
 class Lift(NamedTuple):
-    """A sum that equals a number modulo 2^bits. It undoes the wrapping of earlier steps."""
+    """A lift is a sum that equals a number modulo 2^bits. It undoes earlier steps' wrapping."""
 
     terms: Mapping[Number, int]
     constant: int
@@ -62,7 +62,7 @@ def _lift(n: Number) -> Lift:
 
 
 def _widened(values: Any, size: int) -> Any:
-    """With a type that can hold numbers of this size."""
+    """Returns the array with a type that can hold numbers of this size."""
     return values.astype(np.int64 if size < 1 << 62 else object, copy=False)
 
 
@@ -104,7 +104,7 @@ class Numbers(Unknowns):
         return n.form
 
     def table(self, n: Number) -> tuple[int, Any] | None:
-        """A root and the value for each of its own, if there are few."""
+        """Returns an atom and the number's value for each of that atom's, if there are few."""
         if n.values is not None:
             return n.root, n.values
         if not self.small:
@@ -127,7 +127,7 @@ class Numbers(Unknowns):
     def tabulate(
         self, function: Callable[..., Any], ns: Sequence[Number], size: int
     ) -> Number | None:
-        """A function of numbers with one root, in which nothing grows past `size`."""
+        """Applies a function to numbers with one root. Nothing in it may grow past `size`."""
         if all(n.known for n in ns):
             return constant(int(function(*(np.array([n.low], object) for n in ns))[0]))
         tables = {n: self.table(n) for n in ns if not n.known}
@@ -140,7 +140,7 @@ class Numbers(Unknowns):
         return self.of_table(roots.pop(), function(*(_widened(arg, size) for arg in args)))
 
     def combine(self, *parts: tuple[int, Number]) -> Number:
-        """The sum of factor times number."""
+        """Returns the sum of factor times number."""
         ends = [sorted((c * n.low, c * n.high)) for c, n in parts]
         low, high = (sum(end[i] for end in ends) for i in (0, 1))
         varying = [n for c, n in parts if c and not n.known]
@@ -179,10 +179,10 @@ class Numbers(Unknowns):
         return self._of_form(self.product(self.form(a), self.form(b)), min(ends), max(ends))
 
     def split(self, n: Number, bits: int) -> tuple[Number, Number]:
-        """The remainder by 2^bits, and the quotient."""
+        """Returns the remainder by 2^bits, and the quotient."""
         quotient = n.low >> bits
         if quotient == n.high >> bits:
-            rest = self.combine((1, n), (-quotient << bits, constant(1))) if quotient else n
+            rest = self.combine((1, n), (-(quotient << bits), constant(1))) if quotient else n
             return rest, constant(quotient)
         key = (n if n.values is not None else self.form(n).key), bits
         if key not in self._splits:
@@ -262,7 +262,7 @@ class Numbers(Unknowns):
         return [*derived, *self.facts]
 
     def is_reduced(self, n: Number, residue: Mapping[tuple[int, ...], int]) -> bool:
-        """Whether a number is below p, and has this value modulo p."""
+        """Tells whether a number is below p, and has this value modulo p."""
         p, facts = self.p, self._all_facts()
         if n.high >= p and self._bounds_given(self.form(n), facts[-6:])[1] >= p:
             return False

@@ -4,14 +4,15 @@ Each coefficient of a result must be below p, and equal modulo p to a polynomial
 """
 
 import random
-import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import flint
 
 from ...algebra.integers import ceil_div
+from ...algebra.odd_field import OddField
+from ...contracts import FieldOperation, FrobeniusPower
 from ...ir import Buffer
 from .claims import Case, Claim, Sample, Subject, run_case, run_counts
 from .executor import Executor, Program, Region, UnprovedError, View, WrongError
@@ -119,7 +120,7 @@ def _encoded(p: int, degree: int) -> CoefficientLayout:
 
 
 def _substituted(coefficients: Element, times: int, modulus: Any) -> Element:
-    """The polynomial with these coefficients, at x^times, modulo the modulus."""
+    """Evaluates the polynomial with these coefficients, at x^times, modulo the modulus."""
     p, one = modulus.modulus(), flint.nmod_poly([1], modulus.modulus())
     image, power = flint.nmod_poly([0, 1], p).pow_mod(times, modulus), one
     parts: list[list[tuple[int, Residue]]] = [[] for _ in range(modulus.degree())]
@@ -130,7 +131,9 @@ def _substituted(coefficients: Element, times: int, modulus: Any) -> Element:
     return [residue_sum(part, p) for part in parts]
 
 
-def _rule(name: str, p: int, modulus: Sequence[int]) -> tuple[str, _Rule] | None:
+def _rule(
+    contract: FieldOperation | FrobeniusPower, p: int, modulus: Sequence[int]
+) -> tuple[str, _Rule] | None:
     degree = len(modulus) - 1
 
     def at_power(a: Element, times: int) -> Element:
@@ -148,8 +151,8 @@ def _rule(name: str, p: int, modulus: Sequence[int]) -> tuple[str, _Rule] | None
                 terms[i + j] += [(c, {tuple(sorted(u + v)): y[v] for v in y}) for u, c in x.items()]
         return at_power([residue_sum(term, p) for term in terms], 1)
 
-    if match := re.fullmatch(r"frobenius_(\d+)", name):
-        return f"a^(p^{match[1]})", lambda a: at_power(a, p ** int(match[1]))
+    if isinstance(contract, FrobeniusPower):
+        return f"a^(p^{contract.times})", partial(at_power, times=p**contract.times)
     rules: dict[str, tuple[str, _Rule]] = {
         "add": ("a + b", weighted(1, 1)),
         "sub": ("a - b", weighted(1, -1)),
@@ -160,19 +163,22 @@ def _rule(name: str, p: int, modulus: Sequence[int]) -> tuple[str, _Rule] | None
         "to_bytes": ("the encoding of a", weighted(1)),
         "from_bytes": ("the inverse of to_bytes, on canonical encodings", weighted(1)),
     }
-    return rules.get(name)
+    return rules.get(contract.operation)
 
 
-def odd_field_claim(subject: Subject, p: int, modulus: Sequence[int]) -> Claim | None:
-    name, degree = subject.model.name, len(modulus) - 1
-    stated = _rule(name, p, modulus)
+def odd_field_claim(
+    subject: Subject, field: OddField, contract: FieldOperation | FrobeniusPower
+) -> Claim | None:
+    name, p, degree = subject.model.name, field.characteristic, field.degree
+    operation = contract.operation if isinstance(contract, FieldOperation) else None
+    stated = _rule(contract, p, field.modulus)
     if stated is None or (p >= _SMALL and degree > 1):
         return None
     if degree > _LARGEST_DEGREE or p.bit_length() > _LARGEST_BITS:
         raise UnprovedError("the field is too large")
     held, (statement, rule) = _held(p, degree, subject.reference), stated
-    source = _encoded(p, degree) if name == "from_bytes" else held
-    target = _encoded(p, degree) if name == "to_bytes" else held
+    source = _encoded(p, degree) if operation == "from_bytes" else held
+    target = _encoded(p, degree) if operation == "to_bytes" else held
     result, *inputs = (param.name for param in subject.model.params if isinstance(param, Buffer))
 
     def make(case: _Case, count: int) -> Case:
@@ -183,17 +189,17 @@ def odd_field_claim(subject: Subject, p: int, modulus: Sequence[int]) -> Claim |
             case.expect(r, target, list(map(rule, *(elements for elements, _ in given))))
 
         buffers = [r, *(memory for _, memory in given)]
-        if name == "mul_many":
+        if operation == "mul_many":
             return Case(case, [*buffers, count], check, dict.fromkeys(buffers, held.size))
         return Case(case, buffers, check)
 
     def prove(program: Program, sample: Sample) -> None:
         def run(chosen: Mapping[int, bool]) -> None:
-            if name == "mul_many":
+            if operation == "mul_many":
                 run_counts(program, name, lambda n: make(_Case(p, sample, chosen), n), sample)
             else:
                 run_case(program, name, lambda: make(_Case(p, sample, chosen), 1))
 
         _for_each_choice(run)
 
-    return Claim(statement, prove, "part" if name == "from_bytes" else "contract", held)
+    return Claim(statement, prove, "part" if operation == "from_bytes" else "contract", held)

@@ -16,7 +16,7 @@ Bits = list[int]
 
 
 class _Unknown(int):
-    """It swallows sums, and only a mask of zero removes it."""
+    """An unknown bit swallows sums, and only a mask of zero removes it."""
 
     def __xor__(self, other: int) -> int:
         return self
@@ -36,7 +36,7 @@ def has_unknown(bits: Sequence[int]) -> bool:
 
 
 class Words(NamedTuple):
-    """Words of 64 bits that are sums of whole words of atoms, each given by its lowest bit.
+    """These words of 64 bits are sums of whole words of atoms, each given by its lowest bit.
 
     Most of a long product has this form, in which it costs one XOR a word.
     """
@@ -61,7 +61,7 @@ class Atoms:
 
     @property
     def are_independent(self) -> bool:
-        """Whether unequal integers are unequal functions too."""
+        """Tells whether unequal integers are unequal functions too."""
         return not (self._grids and self._word_products)
 
     def _reserve(self, count: int, alignment: int = 1) -> int:
@@ -70,14 +70,14 @@ class Atoms:
         return start
 
     def fresh(self, count: int, factors: bool = True) -> Bits:
-        """A group of unknowns. A product is kept only if each factor stays within one group."""
+        """Returns a group of unknowns. A product is kept only if each factor is in one group."""
         start = self._reserve(count)
         if factors:
             self._groups.update(dict.fromkeys(range(start, start + count), _Group(start, count)))
         return [1 << place for place in range(start, start + count)]
 
     def fresh_words(self, count: int) -> Bits:
-        """The same, for factors of carry-less products."""
+        """Returns a group of unknowns in whole words, for a factor of carry-less products."""
         start = self._reserve(0, 64)
         bits = self.fresh(count)
         self._reserve(0, 64)
@@ -92,16 +92,16 @@ class Atoms:
         return [(lowest << i) & live for lowest in words.lowest for i in range(64)]
 
     def as_words(self, bits: Bits) -> Words | None:
-        """If they are sums of whole words of unknowns."""
+        """Returns the bits as words, if they are sums of whole words of unknowns."""
         words = Words(bits[::64])
         fits = self.are_factors(words) and self.expand(words) == bits + [0] * (-len(bits) % 64)
         return words if fits else None
 
     def are_factors(self, words: Words) -> bool:
-        return all(lowest & self._starts == lowest for lowest in words.lowest)
+        return all((lowest & self._starts) == lowest for lowest in words.lowest)
 
     def word_product(self, xs: Words, ys: Words) -> Words | None:
-        """The carry-less product of two factors, unless they have a word in common."""
+        """Returns the carry-less product of two factors, unless they have a word in common."""
         total = [0] * (len(xs.lowest) + len(ys.lowest))
         for i, x in enumerate(xs.lowest):
             for at, y in enumerate(ys.lowest, i):
@@ -114,15 +114,16 @@ class Atoms:
                         self._word_products[pair] = self._reserve(128, 64)
                         self._live |= ((1 << length) - 1) << self._word_products[pair]
                     total[at] ^= 1 << self._word_products[pair]
-                    total[at + 1] ^= (length > 64) << (self._word_products[pair] + 64)
+                    if length > 64:
+                        total[at + 1] ^= 1 << (self._word_products[pair] + 64)
         return Words(total)
 
     def _group(self, x: int) -> _Group | None:
         group = self._groups.get(x.bit_length() - 1)
-        return group if group and x >> group.start << group.start == x else None
+        return group if group and (x >> group.start) << group.start == x else None
 
     def grid(self, x: int, y: int) -> tuple[int, int] | None:
-        """For sums within two groups: (s, n), where unknown i times unknown j is at s + n i + j."""
+        """Returns (s, n) for sums in two groups: unknown i times unknown j is atom s + n i + j."""
         first, second = self._group(x), self._group(y)
         if first is None or second is None or first >= second:
             return None
@@ -151,7 +152,7 @@ class Atoms:
         return sum(y << (grid[1] * i) for i in ones(x)) << grid[0]
 
     def convolution(self, xs: Bits, ys: Bits) -> Bits:
-        """The product of two polynomials whose coefficients are these."""
+        """Multiplies two polynomials whose coefficients are these."""
         size = len(xs) + len(ys)
         result = [0] * size
         for known, other in ((xs, ys), (ys, xs)):

@@ -5,13 +5,14 @@ from operator import xor
 from typing import Any
 
 from ...algebra.bitmatrix import ones
+from ...contracts import GoppaSyndrome, PowerSums
 from .bit_cases import BitCase
 from .claims import Case, Claim, Sample, Subject, of_one_case
 from .executor import Region, UnprovedError, WrongError
 from .fft import ELEMENT, Arrays, as_elements
 from .polynomials import Bits, has_unknown
 from .powers import SLOT, power_sum_columns, span
-from .sliced import blocks_of
+from .sliced import BlockLayout
 from .tape import Place, Tape
 
 _Flips = dict[tuple[Place, ...], int]
@@ -40,9 +41,9 @@ def _expect_flips(found: _Flips, expected: _Flips) -> None:
         raise WrongError(f"{bits} has the wrong effect")
 
 
-def power_sums_claim(subject: Subject, modulus: int, length: int) -> Claim | None:
-    if subject.model.name != "sum_elements" or not subject.takes("terms", "values", "work"):
-        return None
+def power_sums_claim(subject: Subject, contract: PowerSums) -> Claim:
+    subject.require("fft_coefficients", contract.length)
+    modulus, length = contract.field.modulus, contract.length
     degree = modulus.bit_length() - 1
     arrays, points = Arrays.of(degree, length), 1 << degree
     stride = arrays.repeats * ELEMENT
@@ -80,11 +81,11 @@ def power_sums_claim(subject: Subject, modulus: int, length: int) -> Claim | Non
     return of_one_case(subject, "terms[j] = the sum of values[i] * i^j", make)
 
 
-def syndrome_claim(subject: Subject, modulus: int, length: int) -> Claim | None:
+def syndrome_claim(subject: Subject, contract: GoppaSyndrome) -> Claim:
     """The weights may be in any one basis. Sum 0 shows which, since it takes each as it is."""
-    blocks, names = blocks_of(subject, modulus), ("sums", "bits", "weights", "work")
-    if not (blocks and subject.model.name == "syndrome" and subject.takes(*names)):
-        return None
+    subject.require("t", contract.t)
+    modulus, length = contract.field.modulus, 2 * contract.t
+    blocks = BlockLayout(modulus, contract.lanes)
     degree, sizes = blocks.degree, [size or 0 for size in subject.sizes]
 
     def make(sample: Sample) -> Case:
@@ -118,9 +119,8 @@ def syndrome_claim(subject: Subject, modulus: int, length: int) -> Claim | None:
             case.compare("sums", [bit if name else 0 for bit, name in named], wanted)
 
         if sample is None:
-            bits, weights = (
-                tape.input(names[i], sizes[i], (1 << (8 * sizes[i])) - 1) for i in (1, 2)
-            )
+            bits = tape.input("bits", sizes[1], 256 ** sizes[1] - 1)
+            weights = tape.input("weights", sizes[2], 256 ** sizes[2] - 1)
             return Case(tape, [sums, bits, weights, work], check_tape)
         word = case.unknowns(len(points))  # an odd number of bits, all with one weight
         word[0] ^= 1 - sum(word) % 2

@@ -50,7 +50,7 @@ def _packed(table: _Table) -> list[int]:
 
 @lru_cache(maxsize=1)
 def evaluation_rows(modulus: int, length: int) -> list[list[int]]:
-    """For each bit of a value and each point, the bits of coefficients whose sum it is."""
+    """Gives each bit of the value at each point the bits of coefficients whose sum it is."""
     tables = _multiples(modulus, length)
     return [
         _packed(np.bitwise_or.reduce([((table >> k) & 1) << c for c, table in enumerate(tables)]))
@@ -60,5 +60,5 @@ def evaluation_rows(modulus: int, length: int) -> list[list[int]]:
 
 @lru_cache(maxsize=1)
 def power_sum_columns(modulus: int, length: int) -> list[list[int]]:
-    """For each bit of a value and each point, the bits of the power sums that it flips."""
+    """Gives each bit of the value at each point the bits of the power sums that it flips."""
     return [_packed(table) for table in _multiples(modulus, length)]

@@ -1,31 +1,26 @@
-"""Finds each kernel's claim and tries it, on the files that a build would link together."""
+"""Chooses each kernel's claim by its contract, and tries it on the files that a build links."""
 
-import re
 from collections.abc import Callable, Hashable
 from functools import cache
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from ... import contracts
 from ...algebra.binary_field import BinaryField
-from ...algebra.odd_field import OddField
 from ...emit.call_graph import CallGraph
-from ...families.field.params import FieldParams
-from ...families.hfe.params import GemssParams
-from ...families.linear_map.params import LinearMapParams
-from ...families.mceliece.params import McElieceParams
-from ...ir import Kernel
-from ...spec import Params
+from ...emit.library import Library
+from ...ir import Contract, Kernel
 from ..contents import KernelFile
 from ..output import OutputFolder
 from ..readers.lifting import UnreadableError, UnsafeError
-from .binary_field import binary_field_claim, word_product_claim
-from .claims import Claim, Subject
+from .binary_field import binary_field_claim, polynomial_product_claim, word_product_claim
+from .claims import Claim, ContractError, Subject
 from .executor import Program, Shortcut, UnprovedError, WrongError
-from .fft import evaluation_claim, sliced_fft_claim
+from .fft import block_fft_claim, element_fft_claim
 from .linear_map import linear_map_claim
 from .odd_field import odd_field_claim
 from .power_sums import power_sums_claim, syndrome_claim
-from .sliced import sliced_claim
+from .sliced import block_claim
 
 _SAMPLES = 3  # tried when a proof does not go through, in case that is because the kernel is wrong
 
@@ -37,35 +32,47 @@ class Outcome(NamedTuple):
     why: str = ""
 
 
-def claim_for(subject: Subject, params: Params) -> Claim | None:
-    if isinstance(params, LinearMapParams):
-        return linear_map_claim(subject, params)
-    field, claim = getattr(params, "field", None), word_product_claim(subject)
-    if isinstance(field, OddField):
-        return odd_field_claim(subject, field.characteristic, field.modulus)
-    if claim or not isinstance(field, BinaryField):
-        return claim
-    modulus = field.modulus
-    if isinstance(params, FieldParams | GemssParams):
-        claim = binary_field_claim(subject, modulus)
-    if isinstance(params, FieldParams) and params.fft_coefficients:
-        claim = claim or evaluation_claim(subject, modulus, params.fft_coefficients)
-        claim = claim or power_sums_claim(subject, modulus, params.fft_coefficients)
-    else:
-        claim = claim or sliced_fft_claim(subject, modulus)
-    if isinstance(params, McElieceParams):
-        claim = claim or syndrome_claim(subject, modulus, 2 * params.t)
-    return claim or sliced_claim(subject, modulus)
+def _field_claim(
+    subject: Subject, contract: contracts.FieldOperation | contracts.FrobeniusPower
+) -> Claim | None:
+    if isinstance(contract.field, BinaryField):
+        return binary_field_claim(subject, contract.field.modulus, contract)
+    return odd_field_claim(subject, contract.field, contract)
 
 
-def _head(text: str) -> str:
-    comment = re.match(r"(?s)\s*/\*(.*?)\*/", text)
-    return " ".join(re.sub(r"(?m)^ \*", "", comment[1]).split()) if comment else ""
+_CLAIMS: dict[type, Callable[[Subject, Any], Claim | None]] = {
+    contracts.FieldOperation: _field_claim,
+    contracts.FrobeniusPower: _field_claim,
+    contracts.WordProduct: word_product_claim,
+    contracts.PolynomialProduct: polynomial_product_claim,
+    contracts.BlockOperation: block_claim,
+    contracts.BlocksFromElements: block_claim,
+    contracts.ElementsFromBlocks: block_claim,
+    contracts.BlockFFT: block_fft_claim,
+    contracts.ElementFFT: element_fft_claim,
+    contracts.PowerSums: power_sums_claim,
+    contracts.GoppaSyndrome: syndrome_claim,
+    contracts.BlockMatrixProduct: linear_map_claim,
+}
+
+
+def claim_for(subject: Subject, contract: Contract) -> Claim | None:
+    """Returns what to prove, or None if this operation in this field has no proof."""
+    if hasattr(contract, "field"):
+        if not hasattr(subject.params, "field"):
+            return None  # the generator chose the field, so nothing confirms it
+        subject.require("field", contract.field)
+    name = subject.model.name  # a public function is the kernel of its name
+    if name in contracts.FIELD_OPERATIONS and getattr(contract, "operation", None) != name:
+        raise ContractError(f"its contract is not that of {name}")
+    return _CLAIMS[type(contract)](subject, contract)
 
 
 class Prover:
-    def __init__(self, output: OutputFolder, params: Params) -> None:
-        self.output, self.params = output, params
+    """Takes the contracts and the parameters from `library`, a regeneration of the output."""
+
+    def __init__(self, output: OutputFolder, library: Library) -> None:
+        self.output, self.library = output, library
         self._reference = cache(self._new_reference)
         self._build = cache(self._new_build)
         self._claim = cache(self._find_claim)
@@ -73,7 +80,7 @@ class Prover:
         self._outcomes: dict[Hashable, Outcome] = {}
 
     def outcome(self, file: KernelFile) -> Outcome | None:
-        """The worst, over the targets that use this file and the builds that hold it."""
+        """Returns the worst outcome, over the targets and the builds that use this file."""
         outcomes = [
             self._attempt(target, suffix, file.name)
             for target in self.output.users(file)
@@ -84,15 +91,15 @@ class Prover:
         return min(filter(None, outcomes), key=lambda o: order.index(o.result), default=None)
 
     def same_function(self, file: KernelFile, other: "Prover") -> bool | None:
-        """Whether the other folder's file does what this one is proved to. None if not shown."""
+        """Tells whether the other folder's file does what this one is proved to, if known."""
         claim, suffix = self._claim(file.target, file.name), file.path.rpartition(".")[2]
         own = self._attempt(file.target, suffix, file.name)
         if not (isinstance(claim, Claim) and own and own.result == "proved"):
             return None
         result = attempt(claim, other._build(file.target, suffix)).result
-        return (
-            False if result == "wrong" else (result == "proved" and claim.reach != "part") or None
-        )
+        if result == "wrong":
+            return False
+        return True if result == "proved" and claim.reach != "part" else None
 
     def _readable(self, find: Callable[[str], Kernel]) -> Callable[[str], Kernel]:
         @cache
@@ -122,11 +129,15 @@ class Prover:
         return Program(self._readable(kernel), shortcut)
 
     def _find_claim(self, target: str, name: str) -> Claim | Outcome | None:
-        path = self.output.linked(target, name, "c").path
-        head = _head(self.output.reference.text(path))
-        reference = self._reference(target)
+        part = self.library.parts.get(target)
+        contract = part.units[name].source.contract if part and name in part.units else None
+        if contract is None:
+            return None
+        reference, params = self._reference(target), self.library.spec.params
         try:
-            return claim_for(Subject(reference.kernel(name), head, reference), self.params)
+            return claim_for(Subject(reference.kernel(name), reference, params), contract)
+        except ContractError as error:
+            return Outcome("wrong", "what the spec asks for", why=str(error))
         except (UnprovedError, WrongError) as error:
             return Outcome("unproved", "", why=str(error))
 

@@ -1,10 +1,10 @@
 """Claims about kernels on blocks, which hold bit i of many small elements in their word i."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from ...contracts import BlockOperation, BlocksFromElements, ElementsFromBlocks
 from .bit_cases import BitCase
 from .claims import Case, Claim, Sample, Subject, run_counts
 from .executor import Program, Region
@@ -14,8 +14,11 @@ from .polynomials import Bits, add
 
 class BlockLayout(NamedTuple):
     modulus: int
-    degree: int
     lanes: int
+
+    @property
+    def degree(self) -> int:
+        return self.modulus.bit_length() - 1
 
     @property
     def size(self) -> int:
@@ -26,7 +29,7 @@ class BlockLayout(NamedTuple):
         return (block * self.degree + coefficient) * self.lanes + lane
 
     def bits(self, elements: Sequence[Bits]) -> Bits:
-        """The last block is filled with zeros."""
+        """Lays elements out in blocks, and fills the last with zeros."""
         filled = [*elements, *[[0] * self.degree] * (-len(elements) % self.lanes)]
         groups = (filled[at : at + self.lanes] for at in range(0, len(filled), self.lanes))
         return [bit for group in groups for word in zip(*group, strict=True) for bit in word]
@@ -38,12 +41,6 @@ class BlockLayout(NamedTuple):
     def products(self, case: BitCase, xs: Sequence[Bits], ys: Sequence[Bits]) -> Bits:
         pairs = zip(xs, ys, strict=True)
         return self.bits([remainder(case.atoms.convolution(*p), self.modulus) for p in pairs])
-
-
-def blocks_of(subject: Subject, modulus: int) -> BlockLayout | None:
-    degree = modulus.bit_length() - 1
-    stated = re.search(rf"A block is {degree} words of (\d+) bits", subject.head)
-    return BlockLayout(modulus, degree, int(stated[1])) if stated else None
 
 
 def _mul(blocks: BlockLayout, case: BitCase, count: int) -> Case:
@@ -89,22 +86,22 @@ def _unslicing(width: int, blocks: BlockLayout, case: BitCase, count: int) -> Ca
     return Case(case, [r, given, count], lambda _: case.expect(r, expected), arrays)
 
 
-def sliced_claim(subject: Subject, modulus: int) -> Claim | None:
-    blocks, name = blocks_of(subject, modulus), subject.model.name
-    stated = re.search(r"elements of (\d+) bytes", subject.head)
-    width = int(stated[1]) if stated else 0
-    known: dict[str, tuple[str, str, Callable[[BlockLayout, BitCase, int], Case]]] = {
-        "sliced_mul": ("r a b", "r[i] = a[i] * b[i] in each lane", _mul),
-        "twist": ("x factors", "x[i] *= factors[i] in each lane", _twist),
-        "scale_add": ("r c x a", "r[i] = c[i] + x * a[i] in each lane", _scale_add),
-        "sliced_from_elements": ("blocks elements", "a transposition", partial(_slicing, width)),
-        "sliced_to_elements": ("elements blocks", "a transposition", partial(_unslicing, width)),
-    }
-    if not (blocks and name in known and subject.takes(*known[name][0].split(), "count")):
-        return None
-    _, statement, make = known[name]
+def block_claim(
+    subject: Subject, contract: BlockOperation | BlocksFromElements | ElementsFromBlocks
+) -> Claim:
+    blocks = BlockLayout(contract.field.modulus, contract.lanes)
+    make: Callable[[BlockLayout, BitCase, int], Case]
+    if isinstance(contract, BlockOperation):
+        statement, make = {
+            "mul": ("r[i] = a[i] * b[i] in each lane", _mul),
+            "twist": ("x[i] *= factors[i] in each lane", _twist),
+            "scale_add": ("r[i] = c[i] + x * a[i] in each lane", _scale_add),
+        }[contract.operation]
+    else:
+        direction = _slicing if isinstance(contract, BlocksFromElements) else _unslicing
+        statement, make = "a transposition", partial(direction, contract.element_bytes)
 
     def prove(program: Program, sample: Sample) -> None:
-        run_counts(program, name, lambda count: make(blocks, BitCase(sample), count), sample)
+        run_counts(program, subject.model.name, lambda n: make(blocks, BitCase(sample), n), sample)
 
     return Claim(f"{statement}, for any count", prove, "kernel")
