@@ -34,3 +34,10 @@ def minimum(a: Index, b: Index | int) -> Index:
     if isinstance(b, int) and not a.terms:
         return a.builder.index(min(a.constant, b))
     return (a < b).select(a, b)
+
+
+def divided(a: Index, by: int) -> Index:
+    """Divides by a power of 2. A constant stays one, so that it can be part of an address."""
+    if not a.terms:
+        return a.builder.index(a.constant // by)
+    return a >> (by.bit_length() - 1) if by > 1 else a

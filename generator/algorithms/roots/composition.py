@@ -19,7 +19,7 @@ from ...algebra.integers import round_up
 from ...ir import Array, Index, Kernel, Layout, Pointer, Workspace
 from ...ir.layout import ALIGNMENT
 from . import vectors
-from .common import minimum
+from .common import divided, minimum
 from .ring import QuotientRing
 from .routines import Routine, Scope
 
@@ -43,7 +43,7 @@ class ModularComposition:
         return Layout(**members)
 
     def _row_count(self, degree: Index) -> Index:
-        return degree - 1 if self.ways == 1 else (degree - 1) >> (self.ways.bit_length() - 1)
+        return divided(degree - 1, self.ways)
 
     def _row(self, rows: Pointer, i: Index | int) -> Pointer:
         """Returns the place of h^(i ways), for i from 1."""

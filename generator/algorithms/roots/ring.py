@@ -15,7 +15,7 @@ from functools import cached_property, partial
 from ...algebra.integers import ceil_div
 from ...ir import Array, Builder, Index, Kernel, Layout, Pointer, Table, Workspace
 from . import vectors
-from .common import builder
+from .common import builder, divided
 from .matrices import RingMatrices
 from .routines import Operation, Routine, Routines
 from .sparse import SparseModulus
@@ -70,7 +70,7 @@ class QuotientRing:
 
     def _table_rows(self, degree: Index) -> Index:
         """Counts the powers of X from the degree up that a square, or for odd q a product, has."""
-        return degree >> 1 if self.is_binary else degree - 1
+        return divided(degree, 2) if self.is_binary else degree - 1
 
     def start(self, ring: Workspace, degree: Index) -> None:
         """Derives what reduction needs from the member `modulus`."""
