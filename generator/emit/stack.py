@@ -33,7 +33,8 @@ class Stack:
             frame = self.assembly[unit.symbol].frame_bytes
         if build != "assembly" or not frame:
             c = self.c[unit.symbol]
-            frame = max(frame, c.frame_bytes if build == "optimised" else c.unoptimised_frame_bytes)
+            own = c.unoptimised_frame_bytes if build == "unoptimised" else c.frame_bytes
+            frame = max(frame, own)
         return frame
 
     def below_driver(self, target: str, build: Build) -> int:

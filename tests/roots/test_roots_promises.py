@@ -60,6 +60,12 @@ def test_only_splitting_declassifies_and_only_tables_warn(tmp_path, gamma):
     assert ({k["name"] for k in manifest["kernels"] if not k["constant_time"]} > splitting) == warns
 
 
+def test_the_wipe_has_room_for_kernels_that_are_c_in_an_assembly_build(tmp_path):
+    (tmp_path / "sample.toml").write_text(field_spec(31, 3, 8))
+    stack = generate(catalogue.load(str(tmp_path / "sample.toml"), targets=["avx2"])).library.stack
+    assert stack.below_driver("avx2", "assembly") <= stack.deepest("optimised")
+
+
 def test_the_keys_of_tuning_are_pinned():
     assert {key: " ".join(values) for key, values in TUNING.items()} == {
         "roots_gamma": "powering horner split matrix",
