@@ -6,7 +6,7 @@ from threading import RLock
 
 from ..catalogue import load
 from .field import Field
-from .library import Library, cached_build
+from .library import LoadedLibrary, cached_build
 from .schemes import Kem, LinearMap, Signature
 
 __all__ = ["Field", "Kem", "LinearMap", "Signature", "bind"]
@@ -30,5 +30,5 @@ def bind(spec: str) -> Field | Kem | LinearMap | Signature:
 @cache
 def _bound(folder: Path) -> Field | Kem | LinearMap | Signature:
     """Keeps one object for each set, so that elements from two loads of it mix."""
-    library = Library(folder)
+    library = LoadedLibrary(folder)
     return _INTERFACES[library.manifest["interface"]](library)

@@ -6,13 +6,13 @@ import operator
 from collections.abc import Sequence
 from ctypes import c_size_t
 
-from .library import Bound, Library
+from .library import Bound, LoadedLibrary
 
 
 class Field(Bound):
     """`field(n)` is the element whose coefficients are the base-p digits of n."""
 
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: LoadedLibrary) -> None:
         super().__init__(library)
         parameters = library.manifest["parameters"]
         self.characteristic, self.degree = int(parameters["characteristic"]), parameters["degree"]

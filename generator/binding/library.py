@@ -73,7 +73,7 @@ def cached_build(spec: Spec) -> Path:
     return folder
 
 
-class Library:
+class LoadedLibrary:
     def __init__(self, folder: Path) -> None:
         self.manifest: dict[str, Any] = json.loads((folder / "manifest.json").read_bytes())
         self.sizes: dict[str, int] = self.manifest["sizes"]
@@ -122,7 +122,7 @@ class Library:
 class Bound:
     """What every loaded set has."""
 
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: LoadedLibrary) -> None:
         self._library = library
         self.name: str = library.manifest["name"]
         self.sizes = dict(library.sizes)
