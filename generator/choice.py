@@ -40,7 +40,7 @@ class Chooser:
         self.choices: dict[str, Choice] = {}
 
     def forced(self, key: str) -> str | None:
-        """Gives the method that the spec asks for, or None if it leaves the choice open."""
+        """Returns the method that the spec asks for, or None if it leaves the choice open."""
         setting = self._spec.setting(self._target.name, key)
         return None if setting is None else str(setting.value)
 

@@ -13,7 +13,7 @@ def quick_network(rows: tuple[int, ...], columns: int) -> Network:
 
 
 def apply_matrix(rows: Sequence[int], inputs: Sequence[Value]) -> list[Value]:
-    """Output i is the XOR of the inputs j for which bit j of rows[i] is set."""
+    """Returns outputs of which i is the XOR of the inputs j for which bit j of rows[i] is set."""
     outputs = apply_network(quick_network(tuple(rows), len(inputs)), inputs.__getitem__)
     zero = inputs[0].builder.const(inputs[0].type, 0)
     return [zero if output is None else output for output in outputs]

@@ -122,7 +122,7 @@ class Operations:
 
     @cached_property
     def is_zero(self) -> Kernel:
-        """For other kernels only, like `copy`."""
+        """The test for 0. Like `copy`, it serves other kernels and is no public function."""
         k = self.field.builder("is_zero", "-1 if a = 0, else 0")
         return k.finish(self._code.is_zero(k.input("a", self._used)))
 

@@ -163,7 +163,7 @@ class Temporaries:
         return lifetimes
 
     def _offsets(self, body: Block) -> dict[Buffer, int]:
-        """Gives each temporary the lowest place that is free throughout its lifetime."""
+        """Returns for each temporary the lowest place that is free throughout its lifetime."""
         lifetimes = self._lifetimes(body)
         offsets: dict[Buffer, int] = {}
         for buffer, (start, _) in lifetimes.items():

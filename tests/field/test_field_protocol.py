@@ -5,18 +5,22 @@ import random
 import pytest
 from field_oracle import integer, poly, random_modulus
 from fieldsmith.algebra.binary_field import BinaryField
-from fieldsmith.algebra.chains import cheapest_chain
+from fieldsmith.algebra.chains import binary_chain, cheapest_chain, follow_chain
 from fieldsmith.algebra.moduli import default_modulus
-from fieldsmith.fields import Form, Operations
+from fieldsmith.choice import Chooser
+from fieldsmith.fields import Form
 from fieldsmith.fields.binary import PackedField
 from fieldsmith.ir import W64, Builder
 from fieldsmith.ir.interpreter import run
 from fieldsmith.targets import TARGETS
 
 
-class Forcing:
+class Forcing(Chooser):
     def __init__(self, **tuning):
         self.tuning = tuning
+
+    def forced(self, key):
+        return self.tuning.get(key)
 
     def choose(self, key, costs, general_key=None, only_if_forced=()):
         forced = self.tuning.get(key, self.tuning.get(general_key))
@@ -27,7 +31,7 @@ class Forcing:
 class Interpreted:
     def __init__(self, modulus, target="vpclmul", **tuning):
         self.field = PackedField(BinaryField(modulus), TARGETS[target], Forcing(**tuning))
-        self.kernels, self.modulus = Operations(self.field), poly(modulus)
+        self.kernels, self.modulus = self.field.operations, poly(modulus)
         rng, n = random.Random(modulus), self.field.degree
         self.samples = [(1 << n) - 1, rng.getrandbits(n), rng.getrandbits(n)]
 
@@ -144,3 +148,10 @@ def test_chains(goal, length):
         assert j in terms
         terms.append(i + j)
     assert (terms[-1], price) == (goal, length)
+
+
+@pytest.mark.parametrize("goal", range(1, 70))
+def test_a_chain_takes_each_conjugate_once(goal):
+    """With a bit for each conjugate, the Frobenius map is a shift and a product is a sum."""
+    for chain in (binary_chain(goal), cheapest_chain(goal, lambda j: 1)[1]):
+        assert follow_chain(chain, 1, int.__lshift__, int.__add__) == 2**goal - 1

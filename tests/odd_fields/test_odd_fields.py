@@ -7,7 +7,10 @@ from fieldsmith import catalogue
 from fieldsmith.algebra.chains import binary_chain
 from fieldsmith.algebra.odd_field import polynomial
 from fieldsmith.algebra.odd_moduli import default_odd_modulus
+from fieldsmith.choice import Chooser
+from fieldsmith.fields.small_prime import SmallPrimeField
 from fieldsmith.fields.small_prime.powers import SmallPrimePowers
+from fieldsmith.targets import AVX2
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from odd_oracle import compiled, dense_modulus, interpreted, load, spec_text
@@ -137,6 +140,14 @@ def test_binomials_whose_wrapped_factor_is_large_or_negative(tmp_path, p, degree
 def test_every_tuning_value(tmp_path, key, value):
     spec = load(tmp_path, spec_text(31, 36, extra=f'[tuning]\n{key} = "{value}"'))
     interpreted(spec, "avx2").check_products()
+
+
+@pytest.mark.parametrize("word", ["folded", "shuffled"])
+def test_a_folded_product_has_its_own_word_and_obeys_the_stored_one(tmp_path, word):
+    spec = load(tmp_path, spec_text(31, 7, extra=f'[tuning.avx2]\nproduct = "{word}"'))
+    chooser = Chooser(spec, AVX2)
+    assert "folded into" in SmallPrimeField(spec.params.field, AVX2, chooser).method
+    assert chooser.choices["product"].obeys_setting
 
 
 @pytest.mark.parametrize(("p", "degree", "target"), [(31, 18, "avx2"), (3329, 3, "sse2")])

@@ -31,7 +31,7 @@ class Feature(ABC):
         self.params, self.progress = params, progress
 
     def is_wanted(self) -> bool:
-        """Whether the spec asks for it."""
+        """Tells whether the spec asks for this feature."""
         return True
 
     @abstractmethod
@@ -39,7 +39,7 @@ class Feature(ABC):
 
     @abstractmethod
     def variant(self, operations: Operations, chooser: Chooser) -> Variant:
-        """Its code for `operations.field.target`. The features' contexts are merged."""
+        """Returns the code for `operations.field.target`. The features' contexts are merged."""
 
     def derivation(self) -> Sequence[str]:
         return ()

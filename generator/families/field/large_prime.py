@@ -9,6 +9,7 @@ from functools import cache, cached_property
 
 from ...algebra import amns
 from ...algebra.amns import Amns
+from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
 from ...choice import Candidate, Chooser
 from ...errors import InputError
@@ -39,7 +40,9 @@ Way = Candidate[ExtensionField]
 
 
 def _leaf_lengths(degree: int) -> list[int]:
-    return list(dict.fromkeys(-(-degree >> level) for level in range(degree.bit_length() + 1)))
+    return list(
+        dict.fromkeys(ceil_div(degree, 1 << level) for level in range(degree.bit_length() + 1))
+    )
 
 
 def _way(representation: str, reduction: str, extension: ExtensionField) -> Way:
@@ -54,7 +57,7 @@ def _on(leaf: ExtensionProduct, longest: int, degree: int) -> ExtensionProduct:
 
 
 def _limb_ways(field: OddField, target: Target, asked_for: str | None) -> Iterator[Way]:
-    """Folding keeps plain numbers. In [tuning], "montgomery" stands for limbs of either kind."""
+    """Yields the ways on limbs. In [tuning], "montgomery" also stands for those that fold."""
     p, m, factor = field.characteristic, field.degree, growth(field, MAX_GROWTH)
     for fold in (False, True) if PseudoMersenne(p, target).is_possible() else (False,):
         ring = Limbs(field, target, factor or 1, fold)
@@ -65,7 +68,7 @@ def _limb_ways(field: OddField, target: Target, asked_for: str | None) -> Iterat
 
 
 def _digit_products(ring: AmnsDigits) -> Iterator[ExtensionProduct]:
-    """Karatsuba's sums double the digits at each level."""
+    """Yields the products whose digits fit. Karatsuba's sums double them at each level."""
     m, n = ring.degree, ring.system.dimension
     for longest in _leaf_lengths(m):
         digit = ring.rho << halvings(m, longest)

@@ -6,6 +6,7 @@ from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.moduli import pentanomials, trinomials
 from ...fields.binary.field import reduction_price
+from ...ir import V128
 from ...targets import TARGETS
 
 _SEARCHED_DEGREE = 1024  # past it, finding even one more modulus takes seconds
@@ -13,7 +14,9 @@ _TRINOMIALS, _PENTANOMIALS, _SHOWN = 8, 4, 5
 
 
 def cheapest_moduli(field: BinaryField) -> list[str]:
-    n, target = field.degree, TARGETS["avx2"]
+    n = field.degree
+    # The plainest target with carry-less products and broad registers is typical of all.
+    target = next(t for t in TARGETS.values() if t.has("clmul", V128) and t.widest.bits >= 256)
     if not 1 < n <= _SEARCHED_DEGREE:
         return [f"Other moduli are ranked for degrees 2 to {_SEARCHED_DEGREE} only."]
     sparse = *islice(trinomials(n), _TRINOMIALS), *islice(pentanomials(n), _PENTANOMIALS)
@@ -21,7 +24,9 @@ def cheapest_moduli(field: BinaryField) -> list[str]:
     among = f"this one and the first {_TRINOMIALS} trinomials and {_PENTANOMIALS} pentanomials"
     ranked = []
     for modulus in dict.fromkeys(candidates):
-        methods = "shift", "direct", "fold", *["barrett"] * (modulus.bit_count() > 5)
+        methods = ["shift", "direct", "fold"]
+        if modulus.bit_count() > 5:
+            methods.append("barrett")
         prices = [(reduction_price(BinaryField(modulus), target, m), m) for m in methods]
         possible = [(price, method) for price, method in prices if price is not None]
         if possible:

@@ -8,6 +8,7 @@ from typing import Any
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.chosen_prime import MIN_BITS, chosen_prime
+from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField, to_text
 from ...algorithms.roots import TUNING as ROOTS_TUNING
 from ...fields.tuning import MAX_SMALL_PRIME, field_tuning_keys
@@ -49,7 +50,7 @@ class FieldParams(Params):
     def encoded_bytes(self) -> int:
         if isinstance(self.field, OddField):
             return self.field.degree * self.field.coefficient_bytes
-        return (self.field.degree + 7) // 8
+        return ceil_div(self.field.degree, 8)
 
     def keys(self) -> dict[str, Any]:
         field, p = self.field, self.field.characteristic
@@ -125,7 +126,7 @@ def _choose_prime(table: Table, degree: int) -> int:
 
 
 def _check_encoded_size(table: Table, prime: int, degree: int) -> None:
-    coefficient_bytes = ((prime - 1).bit_length() + 7) // 8
+    coefficient_bytes = ceil_div((prime - 1).bit_length(), 8)
     if degree * coefficient_bytes > MAX_ENCODED_BYTES:
         raise table.error(
             "degree",

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.chains import twos
+from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField, to_text
 from ...algorithms.square_roots import NOT_SQUARE
 from ...choice import Chooser
@@ -44,15 +45,15 @@ class Representation(ABC):
 
     @abstractmethod
     def description(self) -> str:
-        """The field with its size in bits and its modulus, so that a misread spec shows."""
+        """Returns the field with its bits and its modulus, so that a misread spec shows."""
 
     @abstractmethod
     def element_size(self) -> int:
-        """Of a P_elem: a multiple of 8, and the same on every target."""
+        """Returns the bytes of a P_elem: a multiple of 8, and the same on every target."""
 
     @abstractmethod
     def wide_size(self) -> int:
-        """Of a P_wide, likewise."""
+        """Returns the bytes of a P_wide, under the same rules."""
 
     @abstractmethod
     def gains_from(self) -> Collection[Capability]: ...
@@ -62,7 +63,7 @@ class Representation(ABC):
 
     @abstractmethod
     def known_answer(self) -> dict[str, bytes]:
-        """Encodings for the self-test, by the generator's own arithmetic: a, b, product, ..."""
+        """Returns named encodings for the self-test, from the generator's own arithmetic."""
 
     def derivation(self) -> Sequence[str]:
         return ()
@@ -111,7 +112,7 @@ class Binary(Representation):
         field = self.field
         a, b = (pow(base, 3 * field.degree + 1, field.order + 1) % field.order for base in (3, 5))
         values = {"a": a, "b": b, "product": field.mul(a, b), "tail": field.modulus ^ field.order}
-        return {name: v.to_bytes((field.degree + 7) // 8, "little") for name, v in values.items()}
+        return {name: v.to_bytes(ceil_div(field.degree, 8), "little") for name, v in values.items()}
 
 
 def tonelli_shanks_rule(order: int, what: str) -> str:

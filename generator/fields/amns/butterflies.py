@@ -11,7 +11,7 @@ _VECTORS = 64  # of one transform
 
 
 def longest_block(v: DigitVectors, lane: int, points: int) -> int:
-    """How many points to transform at once. Digits that end inside a vector cannot be rotated."""
+    """Returns how many points to transform at once. Only whole vectors of digits can be rotated."""
     block, count = 2, v.size(lane) // v.kind.size
     while v.width == v.dimension and 2 * block * count <= _VECTORS:
         block *= 2
@@ -19,7 +19,7 @@ def longest_block(v: DigitVectors, lane: int, points: int) -> int:
 
 
 def _across(low: Value, high: Value, shift: int, lane: int) -> Value:
-    """The lanes from `shift` on, of `low` followed by `high`."""
+    """Returns the lanes from `shift` on, of `low` followed by `high`."""
     lanes = low.type.bits // lane
     if low.type.bits <= 128:
         return low.shuffle(range(shift, shift + lanes), lane, high)
@@ -28,12 +28,12 @@ def _across(low: Value, high: Value, shift: int, lane: int) -> Value:
         return middle
     first, second = (low, middle) if shift < half else (middle, high)
     moved = range(shift % half, shift % half + half)
-    picks = [start + i + (lanes - half) * (i >= half) for start in (0, half) for i in moved]
+    picks = [start + (i if i < half else i - half + lanes) for start in (0, half) for i in moved]
     return first.shuffle(picks, lane, second)
 
 
 def _butterfly(u: Point, w: Point, places: int, lane: int) -> tuple[Point, Point]:
-    """u + w / X^places and u - w / X^places."""
+    """Returns u + w / X^places and u - w / X^places."""
     whole, shift = divmod(places, u[0].type.bits // lane)
     sums, differences = [], []
     for t, x in enumerate(u):
@@ -48,7 +48,7 @@ def _butterfly(u: Point, w: Point, places: int, lane: int) -> tuple[Point, Point
 
 
 def _transform(inputs: Sequence[Point], points: int, dimension: int, lane: int) -> list[Point]:
-    """The inputs past the last are zero."""
+    """Returns the FFT of the inputs, followed by zeros up to `points`."""
     if len(inputs) == 1:
         return [inputs[0]] * points
     even, odd = (_transform(inputs[i::2], points // 2, dimension, lane) for i in (0, 1))
@@ -58,7 +58,7 @@ def _transform(inputs: Sequence[Point], points: int, dimension: int, lane: int) 
 
 
 def block_transform(v: DigitVectors, lane: int, points: int, count: int, stride: int) -> Kernel:
-    """From `count` coefficients that lie `stride` apart."""
+    """Returns the kernel that transforms `count` coefficients that lie `stride` apart."""
     size, step = v.size(lane), 2 * v.dimension // points
     k = Builder(
         f"block_{lane}_{points}_{count}_{stride}",

@@ -30,7 +30,7 @@ class MatrixMethod:
         self.f, self.target = f, f.target
 
     def _cycles(self, operations: float, bits: int) -> float:
-        """Of simple operations on values of that many bits."""
+        """Returns the cycles of simple operations on values of that many bits."""
         return operations * max(1, bits // self.target.widest.bits) / self.target.cpu.rates["alu"]
 
     def _element(self, parts: Sequence[Value]) -> Reduced:
@@ -65,7 +65,7 @@ class Tabled(MatrixMethod, ABC):
 
     @abstractmethod
     def entries(self, images: Sequence[int]) -> bytes:
-        """The table for one unit."""
+        """Returns the table for one unit."""
 
     @abstractmethod
     def apply(self, k: Builder, table: Pointer, a: Pointer, units: Index | int) -> Reduced: ...
@@ -212,7 +212,7 @@ class Diagonals(Unrolled):
 
     @staticmethod
     def _diagonals(images: Sequence[int]) -> dict[int, int]:
-        """For each distance, the output bits that take the input bit so far below them."""
+        """Returns, for each distance, the output bits that take the input bit so far below them."""
         masks: dict[int, int] = {}
         for i, image in enumerate(images):
             for j in set_bits(image):

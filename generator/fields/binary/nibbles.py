@@ -47,7 +47,7 @@ class Nibbles(MatrixMethod):
 
     @property
     def blocks(self) -> int:
-        """Those that are not always zero."""
+        """The number of blocks that are not always zero."""
         return ceil_div(self.f.degree, 8 * self.block_bytes)
 
     @property
@@ -72,7 +72,7 @@ class Nibbles(MatrixMethod):
         )
 
     def _slice(self, k: Builder, a: Pointer) -> list[Pointer]:
-        """For each pair of bits x, y of a block's byte i, 4 bytes at 4 i: 0, x, y and x + y."""
+        """Writes 0, x, y and x + y at 4 i, for each pair of bits x, y of a block's byte i."""
         size, zero = self.f.size, k.const(V128, 0)
         stride = 32 * ceil_div(self.block_bytes, 8)
         pairs = k.scratch("pairs", 4 * stride)

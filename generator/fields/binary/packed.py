@@ -21,7 +21,7 @@ _INLINE_REDUCTION = 170  # in the units of `Reduction.length`
 
 
 def element_size(degree: int) -> int:
-    """One word, or whole units of 128 bits."""
+    """Returns the bytes of a P_elem: one word, or whole units of 128 bits."""
     return 8 if degree <= 64 else padded_size(ceil_div(degree, 64))
 
 
@@ -30,7 +30,7 @@ def wide_size(degree: int) -> int:
 
 
 def inline_words(target: Target) -> int:
-    """The longest factors that are multiplied in straight-line code."""
+    """Returns the words of the longest factors that are multiplied in straight-line code."""
     return 16 if target.has("clmul", V128) else 4
 
 

@@ -43,7 +43,7 @@ class RegisterShape(NamedTuple):
         return k.const(self.kind, self.kind.repeat(value, self.bits))
 
     def load(self, at: Pointer, size: int) -> list[Value]:
-        """`size` bytes of one polynomial."""
+        """Reads `size` bytes of one polynomial."""
         step = self.kind.size
         return [(at + i).load(self.kind, min(step, size - i)) for i in range(0, size, step)]
 
@@ -58,7 +58,7 @@ NARROW, BROAD, PAIRED = RegisterShape(V128, 128), RegisterShape(V256, 256), Regi
 
 
 def plus(a: Value | None, b: Value | None) -> Value | None:
-    """None is zero."""
+    """Returns the sum, where None is zero."""
     return b if a is None else a if b is None else a ^ b
 
 
@@ -67,7 +67,7 @@ def add_piece(pieces: Pieces, word: int, value: Value) -> None:
 
 
 def _funnel(low: Value | None, high: Value | None, start: int, size: int) -> Value | None:
-    """In each `size` bytes: those from `start` on of `low` followed by `high`."""
+    """Returns, in each `size` bytes, those from `start` on of `low` followed by `high`."""
     first = high if low is None else low
     if first is None:
         return None
@@ -81,7 +81,7 @@ def _funnel(low: Value | None, high: Value | None, start: int, size: int) -> Val
 
 
 def even_pieces(pieces: Mapping[int, Value]) -> Pieces:
-    """The same sum, with each piece that starts at an odd word shared among its neighbours."""
+    """Returns the same sum, with each piece at an odd word shared among its neighbours."""
     sums = {
         word: plus(pieces.get(word), _funnel(pieces.get(word - 1), pieces.get(word + 1), 8, 16))
         for word in range(0, max(pieces, default=0) + 2, 2)
@@ -112,7 +112,7 @@ class BitPolynomial:
     def of_pieces(
         k: Builder, shape: RegisterShape, pieces: Mapping[int, Value], bits: int
     ) -> BitPolynomial:
-        """The sum of the pieces, which is known to have at most `bits` coefficients."""
+        """Returns the sum of the pieces, which is known to have at most `bits` coefficients."""
         even, starts = even_pieces(pieces), range(0, ceil_div(bits, 64), 2)
         if shape != BROAD:
             return BitPolynomial(k, shape, [even.get(word) for word in starts], ones(bits))
@@ -127,7 +127,7 @@ class BitPolynomial:
         return self.support.bit_length()
 
     def values(self, bits: int) -> list[Value]:
-        """The registers for that many coefficients."""
+        """Returns the registers for that many coefficients."""
         found = (self.window(at) for at in range(0, bits, self.shape.bits))
         return [self.shape.const(self.k, 0) if value is None else value for value in found]
 
@@ -135,7 +135,7 @@ class BitPolynomial:
         return (self.support >> at if at >= 0 else self.support << -at) & ones(self.shape.bits)
 
     def window(self, at: int) -> Value | None:
-        """A register of the coefficients from x^at on, where `at` may be negative."""
+        """Returns a register of the coefficients from x^at on, where `at` may be negative."""
         support, bits = self._support_from(at), self.shape.bits
         if not support:
             return None
@@ -158,7 +158,7 @@ class BitPolynomial:
         return plus(None if low is None else low >> offset, high)
 
     def _straddles(self, at: int, unit: int) -> tuple[bool, bool]:
-        """Whether a window takes anything from the aligned units below it, and from those above."""
+        """Tells whether a window takes from the aligned units below it, and from those above."""
         support, lower = self._support_from(at), V256.repeat(ones(unit - at % unit), unit)
         return bool(support & lower), bool(support & ~lower)
 
@@ -179,7 +179,7 @@ class BitPolynomial:
         return self >> -count
 
     def below(self, bits: int) -> BitPolynomial:
-        """The remainder by x^bits."""
+        """Returns the remainder by x^bits."""
         registers = [self.window(at) for at in range(0, bits, self.shape.bits)]
         kept = bits % self.shape.bits
         if kept and registers[-1] is not None and self._support_from(bits - kept) >> kept:
@@ -187,8 +187,8 @@ class BitPolynomial:
         return BitPolynomial(self.k, self.shape, registers, self.support & ones(bits))
 
     def from_bit(self, start: int) -> BitPolynomial:
-        """Without its terms below x^start."""
-        support = self.support >> start << start
+        """Returns the polynomial without its terms below x^start."""
+        support = (self.support >> start) << start
 
         def cut(values: Sequence[Value | None], first: int) -> list[Value | None]:
             places = range(first, first + len(values) * self.shape.bits, self.shape.bits)
@@ -204,7 +204,7 @@ class BitPolynomial:
         )
 
     def times_words(self, constant: int) -> BitPolynomial:
-        """The product by a constant, with one carry-less product for each pair of nonzero words."""
+        """Multiplies by a constant, with one carry-less product for each pair of nonzero words."""
         pieces: Pieces = {}
         low_words = V256.repeat(ones(64), 128)
         for at in range(0, constant.bit_length(), 64):

@@ -21,8 +21,8 @@ _SUM = 2
 
 
 def _halves(points: Sequence[int]) -> tuple[list[int], list[int], list[int]]:
-    """The lower half, the upper half and their sum."""
-    half = (len(points) + 1) // 2
+    """Returns the lower half, the upper half and their sum."""
+    half = ceil_div(len(points), 2)
     low, high = list(points[:half]), list(points[half:])
     return low, high, [x ^ y for x, y in zip(low, [*high, 0], strict=False)]
 
@@ -36,11 +36,11 @@ def _points(digits: int) -> tuple[int, ...]:
 
 
 def _interpolate(points: Sequence[int], stride: int, leaf: Callable[[int], Pieces]) -> Pieces:
-    """(1 + Y)(low + Y high) + Y middle, where Y is half the factor's length."""
+    """Returns (1 + Y)(low + Y high) + Y middle, where Y is half the factor's length."""
     if len(points) == 1:
         return leaf(points[0])
     low, high, middle = (_interpolate(half, stride, leaf) for half in _halves(points))
-    y = (len(points) + 1) // 2 * stride
+    y = ceil_div(len(points), 2) * stride
     outer = dict(low)
     for word, value in high.items():
         add_piece(outer, word + y, value)
@@ -52,7 +52,7 @@ def _interpolate(points: Sequence[int], stride: int, leaf: Callable[[int], Piece
 
 
 def _word_sums(a: Value, b: Value) -> Value:
-    """In each 128 bits: the sum of the two words of a, then that of b."""
+    """Returns, in each 128 bits, the sum of the two words of a and then that of b."""
     words = a.type.bits // 64
     if a is b:
         return a ^ a.shuffle([i ^ 1 for i in range(words)], 64)
@@ -89,7 +89,7 @@ class CarrylessProduct:
 
     @property
     def prepared_count(self) -> int:
-        return len(self.points) + (len(self._summed) + 1) // 2
+        return len(self.points) + ceil_div(len(self._summed), 2)
 
     def _evaluator(self, digit: Callable[[int], Value]) -> Callable[[int], Value]:
         """Computes each point when it is first needed, from two others if it can."""
@@ -99,14 +99,16 @@ class CarrylessProduct:
             if name not in known and name.bit_count() == 1:
                 known[name] = digit(name.bit_length() - 1)
             elif name not in known:
-                part = next((p for p in known if p & name == p and p ^ name in known), name & -name)
+                part = next(
+                    (p for p in known if (p & name) == p and (p ^ name) in known), name & -name
+                )
                 known[name] = point(part) ^ point(name ^ part)
             return known[name]
 
         return point
 
     def prepare(self, digits: Sequence[Value]) -> list[Value]:
-        """The points, then the sums of their words, two in each value."""
+        """Returns the points, then the sums of their words, two in each value."""
         point, summed = self._evaluator(digits.__getitem__), self._summed
         pairs = (summed[i : i + 2] for i in range(0, len(summed), 2))
         return [*map(point, self.points), *(_word_sums(point(p[0]), point(p[-1])) for p in pairs)]
@@ -121,7 +123,7 @@ class CarrylessProduct:
         return word
 
     def multiply(self, a: Sequence[Value], b: Sequence[Value]) -> Pieces:
-        """Of prepared factors."""
+        """Multiplies prepared factors."""
 
         def half(side: int) -> _Words:
             def word(name: int, which: int) -> tuple[Value, int]:
@@ -134,7 +136,7 @@ class CarrylessProduct:
         return self._combine(self._words_of(a), parts)
 
     def multiply_at(self, a: Pointer, b: Pointer) -> Pieces:
-        """Of factors in memory, padded to units of 128 bits."""
+        """Multiplies factors in memory, which are padded to units of 128 bits."""
         size, k = 16 * ceil_div(self.words, 2), b.offset.builder
         if self.shape == BROAD and self.method == "karatsuba" and self._short > 1:
             return self._bordered(a, b)
@@ -192,7 +194,7 @@ class CarrylessProduct:
 
         def leaf(name: int) -> Pieces:
             pieces: Pieces = {}
-            upper = name & ~self._short if name & ~self._short in self.points else name
+            upper = name & ~self._short if (name & ~self._short) in self.points else name
             for part in range(len(parts)):
                 if name == last and (self.digits - 1) * stride + 2 * part >= self.words:
                     continue

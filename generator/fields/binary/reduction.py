@@ -63,7 +63,7 @@ class BinaryReduction:
 
     @cached_property
     def length(self) -> int:
-        """Roughly, the shifts or carry-less products of words that its own code holds."""
+        """The rough number of shifts or carry-less products of words in its own code."""
         if self.method in ("shift", "direct"):
             return (self.tail.bit_count() + self.reciprocal.bit_count()) * self.words
         if self.method == "fold":
@@ -73,7 +73,7 @@ class BinaryReduction:
         return (nonzero_words(first) + nonzero_words(self.tail)) * self.words
 
     def is_possible(self) -> bool:
-        """Barrett's and Montgomery's always are, because their products can be calls."""
+        """Tells whether the code is short enough. Barrett's and Montgomery's can use calls."""
         if self.method == "direct" and self.words > _MOST_DIRECT_WORDS:
             return False
         return self.method in ("barrett", "montgomery") or self.length <= _MOST_LENGTH
@@ -88,7 +88,7 @@ class BinaryReduction:
         }[self.method]
 
     def apply(self, c: BitPolynomial, scale: Scale) -> BitPolynomial:
-        """c / x^radix_bits modulo N."""
+        """Returns c / x^radix_bits modulo N."""
         if self.method == "shift":
             return self._shift(c)
         if self.method == "direct":
@@ -149,7 +149,7 @@ class BinaryReduction:
 
     @cached_property
     def _inverse(self) -> int:
-        """1 / N modulo the radix. Each of Newton's steps doubles the correct bits."""
+        """The inverse of N modulo the radix. Each of Newton's steps doubles the correct bits."""
         inverse, bits = 1, 64 * self.words
         for _ in range(bits.bit_length()):
             inverse = gf2x.mul(gf2x.square(inverse), self.field.modulus) & ones(bits)

@@ -8,14 +8,14 @@ from .polynomial import BROAD, BitPolynomial, RegisterShape, ones
 
 
 def _spread(half: Value) -> Value:
-    """The low 32 bits of each word, with a zero after each. The others must be zero."""
+    """Returns the low 32 bits of each word with a zero after each. The others must be zero."""
     for distance in (16, 8, 4, 2, 1):
         half = (half | (half << distance)) & half.type.repeat(ones(distance), 2 * distance)
     return half
 
 
 def _squares_of_words(digit: Value, by_clmul: bool) -> list[Value]:
-    """Of the low word in each 128 bits, and then of the high word."""
+    """Returns the squares of the low word in each 128 bits, and then of the high word."""
     if by_clmul:
         return [digit.clmul(digit, half, half) for half in (0, 1)]
     count = digit.type.bits // 64
@@ -27,7 +27,7 @@ def _squares_of_words(digit: Value, by_clmul: bool) -> list[Value]:
 def square(
     shape: RegisterShape, digits: Sequence[Value], bits: int, by_clmul: bool
 ) -> BitPolynomial:
-    """Its support has no odd terms, which spares the shifts and masks that only they need."""
+    """Returns the square. Its support has no odd terms, which spares shifts and masks later."""
     k, support = digits[0].builder, ones(2 * bits) // 3
     squares = [_squares_of_words(digit, by_clmul) for digit in digits]
     if shape != BROAD:

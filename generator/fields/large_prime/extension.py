@@ -68,7 +68,7 @@ class ExtensionField:
 
     @cached_property
     def _whole_product(self) -> Kernel:
-        """Its work space leaves the stack before the reductions need theirs."""
+        """The product as a kernel, whose work space leaves the stack before the reductions run."""
         m = self.field.degree
         k = Builder("polynomial_product", "r = a * b as polynomials over GF(p), not reduced.")
         r = k.output("r", 2 * m * self.ring.wide_size)

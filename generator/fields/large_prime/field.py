@@ -84,9 +84,15 @@ class _LargeArithmetic(ByCalls):
 class _LargeProducts(ProductKernels):
     def __init__(self, field: LargeField) -> None:
         super().__init__(field.single, field.layout, field.method)
-        self._extension = field.extension
-        if field.degree == 1:
-            self.mul, self.sqr = field.ring.mul, field.ring.sqr
+        self._extension, self._ring = field.extension, field.ring
+
+    @cached_property
+    def mul(self) -> Kernel:
+        return self._ring.mul if self._ring.degree == 1 else super().mul
+
+    @cached_property
+    def sqr(self) -> Kernel:
+        return self._ring.sqr if self._ring.degree == 1 else super().sqr
 
     def _multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:
         self._extension.multiply(r, a, b)
@@ -196,7 +202,7 @@ class LargeField(Field):
 
     @property
     def _base(self) -> Monoid:
-        """GF(p) under multiplication."""
+        """The field GF(p) under multiplication."""
         ring, one = self.ring, self.operations.monoid.one
         return Monoid("GF(p)", ring.span(1), one, ring.mul, ring.sqr, _POWER_TABLE_BYTES)
 

@@ -29,12 +29,12 @@ class WordReduction(ABC):
         return words.constant(k, "prime", self.prime, self.count, "The characteristic.")
 
     def is_too_large(self, x: Words) -> Value:
-        """All ones if x >= p, else zero."""
+        """Returns all ones if x >= p, else zero."""
         k = x[0].builder
         return ~list(words.subtract(k, x, self.modulus(k), self.count + 1))[-1]
 
     def sum_below_prime(self, k: Builder, a: Sparse, b: Sparse) -> list[Value]:
-        """a + b modulo p, for a sum below 2p."""
+        """Returns a + b modulo p, for a sum below 2p."""
         return self._below_prime(k, list(words.add(k, a, b, words.length(2 * self.prime))))
 
     def _below_prime(self, k: Builder, x: Words) -> list[Value]:
@@ -49,7 +49,7 @@ class WordReduction(ABC):
 
     @abstractmethod
     def reduce(self, k: Builder, total: Words, bound: int) -> list[Value]:
-        """`bound` is the most that `total` can be."""
+        """Returns total / radix modulo p, where `total` is at most `bound`."""
 
 
 class Montgomery(WordReduction):
@@ -64,7 +64,7 @@ class Montgomery(WordReduction):
         # If p = -1 modulo 2^64, the factor is the lowest word itself, and the sum's is known.
         self._skipped = int((prime + 1) % 2**64 == 0)
         self._factor = (prime + self._skipped) >> (64 * self._skipped)
-        self._used = [(self._factor >> (64 * i)) & (2**64 - 1) > 0 for i in range(self.rounds)]
+        self._used = [(self._factor >> (64 * i)) % 2**64 > 0 for i in range(self.rounds)]
         self.products = self.rounds * (sum(self._used) + 1 - self._skipped)
         self.description = f"Montgomery's reduction in {self.rounds} rounds"
 
@@ -86,18 +86,18 @@ class Montgomery(WordReduction):
         return is_short and 2 * self.prime > self.radix
 
     def interleaves(self) -> bool:
-        """Whether a sum below 2p and a row of a product fit one more word than p, and it pays.
+        """Tells whether to alternate rounds with rows, whose sum must fit one more word than p.
 
         If p has no bit to spare, each round would end two chains in a further word. Then it is
         cheaper to make the whole product first, as long as that fits the registers.
         """
         if self._is_short_and_full():
             return False
-        fits = self.prime * (2**64 + 1) < self.radix << 64
+        fits = self.prime * (2**64 + 1) < (self.radix << 64)
         return fits and self.rounds == self.count <= UNROLLED_WORDS
 
     def product(self, k: Builder, a: Words, b: Words) -> list[Value]:
-        """For a < p. Each round follows a row of the product, and waits while the next row runs."""
+        """Multiplies, for a < p. Each round follows a row, and waits while the next row runs."""
         total: list[Value] = []
         for i in range(self.count):
             with k.step(f"add a times word {i} of b, and clear the lowest word"):
@@ -151,12 +151,12 @@ class PseudoMersenne(WordReduction):
         self.description = f"folding by 2^{self.bits} = {self.small}"
 
     def is_possible(self) -> bool:
-        return self.count > 1 and self.small << self.spare < 2**62
+        return self.count > 1 and (self.small << self.spare) < 2**62
 
     def reduce(self, k: Builder, total: Words, bound: int) -> list[Value]:
         n, aligned = self.count, self.small << self.spare
         with k.step(f"fold whole words: 2^{64 * n} = {aligned}"):
-            while bound >> self.bits >> 64:
+            while bound >> (self.bits + 64):
                 high: list[Value | None] = [*total[n:], *[None] * (2 * n - len(total))]
                 bound = (1 << (64 * n)) + aligned * (bound >> (64 * n))
                 total = list(

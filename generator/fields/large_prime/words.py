@@ -22,7 +22,7 @@ def length(bound: int) -> int:
 
 
 def _settled(at: Pointer) -> Pointer:
-    """With its index worked out now, which would overwrite the flags later."""
+    """Returns the pointer with its index computed, which later would overwrite the flags."""
     k, terms = at.offset.builder, at.offset.terms
     if not terms:
         return at
@@ -50,7 +50,7 @@ class StoredWords(Sequence[Value]):
 
 
 def constant(k: Builder, name: str, value: int, count: int, doc: str) -> StoredWords:
-    """In a table, since no instruction of a chain takes a constant of 64 bits."""
+    """Returns a number in a table, since no instruction of a chain takes a constant of 64 bits."""
     return StoredWords(k.table(Table(name, value.to_bytes(8 * count, "little"), doc)), count)
 
 
@@ -60,7 +60,7 @@ def _word(k: Builder, words: Sparse, i: int) -> Value:
 
 
 def add(k: Builder, a: Sparse, b: Sparse, count: int) -> Iterator[Value]:
-    """The lowest `count` words of a + b."""
+    """Yields the lowest `count` words of a + b."""
     carry = None
     for i in range(count):
         word, carry = add_carry(_word(k, a, i), _word(k, b, i), carry)
@@ -68,7 +68,7 @@ def add(k: Builder, a: Sparse, b: Sparse, count: int) -> Iterator[Value]:
 
 
 def subtract(k: Builder, a: Sparse, b: Sparse, count: int) -> Iterator[Value]:
-    """Likewise for a - b. A word past both is a mask: all ones if a < b."""
+    """Yields the lowest `count` words of a - b. A word past both is all ones if a < b."""
     borrow = None
     for i in range(count):
         word, borrow = sub_borrow(_word(k, a, i), _word(k, b, i), borrow)
@@ -121,7 +121,7 @@ def _in_two_chains(
 def multiply_add(
     target: Target, total: Words, a: Sparse, b: Value, overflow: bool = False, cancels: bool = False
 ) -> Iterator[Value]:
-    """The len(a) + 1 words of total + a b, and with `overflow` the next one.
+    """Yields the len(a) + 1 words of total + a b, and with `overflow` the next one.
 
     That one is 0 if `total` is no longer than a. It may be one word longer. `cancels` promises
     that the lowest word of the result is 0.
@@ -151,7 +151,7 @@ def multiply(target: Target, a: Words, b: Words) -> list[Value]:
 
 
 def square(target: Target, a: Words) -> list[Value]:
-    """The products of different words, doubled, and then the squares."""
+    """Returns a^2, from the products of different words, doubled, and then the squares."""
     k, n = a[0].builder, len(a)
     if n == 1:
         return list(full_product(a[0], a[0]))

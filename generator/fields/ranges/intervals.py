@@ -30,14 +30,14 @@ class Interval:
         return Interval(min(corners), max(corners))
 
     def __or__(self, other: Interval) -> Interval:
-        """The least interval that holds both."""
+        """Returns the least interval that holds both."""
         return Interval(min(self.low, other.low), max(self.high, other.high))
 
     def __le__(self, other: Interval) -> bool:
         return other.low <= self.low and self.high <= other.high
 
     def within(self, allowed: Interval, what: str) -> Interval:
-        """Itself, once it is proved to lie in `allowed`."""
+        """Returns this interval, once it is proved to lie in `allowed`."""
         if not self <= allowed:
             raise LaneOverflow(f"{what} ranges over {self}, past {allowed}")
         return self

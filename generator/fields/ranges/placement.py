@@ -63,7 +63,7 @@ class _Placer(Rebuilder):
     def _rehearse(
         self, loop: Loop, values: Sequence[Value], tops: Sequence[int]
     ) -> tuple[list[object], list[int]]:
-        """The operations of one trip from these bounds, and the bounds after it."""
+        """Returns the operations of one trip from these bounds, and the bounds after it."""
         trip: list[Statement] = []
         outer, self._block = self._block, trip
         after = self._trip(loop, self.index(0), self._bound(values, tops))
@@ -74,7 +74,7 @@ class _Placer(Rebuilder):
     def _free_run(
         self, loop: Loop, values: Sequence[Value], tops: list[int], trips: int
     ) -> list[list[int]]:
-        """The bounds after 0, 1, 2, ... trips, for as long as the same code serves each trip."""
+        """Returns the bounds after 0, 1, 2, ... trips, for as long as the same code serves."""
         history, first = [tops], None
         while len(history) <= trips:
             code, after = self._rehearse(loop, values, history[-1])
@@ -88,7 +88,7 @@ class _Placer(Rebuilder):
     def _run(
         self, loop: Loop, start: Index, trips: int, values: list[Value], history: list[list[int]]
     ) -> list[Value]:
-        """Some trips with no reduction between them."""
+        """Builds some trips with no reduction between them."""
         carried = Carried(values)
         for at in self.loop(trips * loop.stride, carried, loop.stride):
             entry = self._bound(carried.values, history[trips - 1])

@@ -25,7 +25,7 @@ class Barrett:
         return x - self.p * ((x * self.multiplier) >> self.bits)
 
     def greatest(self, top: int) -> int:
-        """Over 0 to `top`. A tooth is at least p long, so none ends lower than the one before."""
+        """Returns the most for 0 to `top`. No tooth ends lower than the one before it."""
         quotient = (top * self.multiplier) >> self.bits
         tooth_start = ceil_div(quotient << self.bits, self.multiplier)
         return max(self(top), self(max(tooth_start - 1, 0)))
@@ -52,5 +52,5 @@ class Fold:
         return low + high * self.weight
 
     def greatest(self, top: int) -> int:
-        tooth_start = top >> self.split << self.split
+        tooth_start = (top >> self.split) << self.split
         return max(self(top), self(max(tooth_start - 1, 0)))

@@ -64,7 +64,7 @@ class Residues:
         return self.lane if a.type.is_vector else 64
 
     def _product(self, a: Value, b: Value | int, short: bool) -> Value:
-        """In a word, b is one number. `short`: both would fit half a lane, as signed."""
+        """Multiplies. In a word, b is one number. `short` says that both fit a signed half lane."""
         if self._width(a) == 32 and short:
             return a.madd(b, 32)
         return a.mul(b, self._width(a))
@@ -75,7 +75,7 @@ class Residues:
     # Reductions.
 
     def below_twice(self, a: Value) -> Bounded:
-        """Less than 2p."""
+        """Reduces each lane to less than 2p."""
         top = self.top(a)
         if top < 2 * self.p:
             return self.known(a, top)
@@ -114,12 +114,12 @@ class Residues:
         return less.add(less.sar(lane - 1, lane) & kind.repeat(p, lane), lane)
 
     def canonical(self, a: Value) -> Bounded:
-        """Less than p."""
+        """Reduces each lane to less than p."""
         a = self.below_twice(a)
         return a if a.range.high < self.p else self.known(self.trim(a, self.lane))
 
     def shrink(self, a: Value) -> Bounded:
-        """The cheapest reduction that gains much."""
+        """Applies the cheapest reduction that gains much."""
         top = self.top(a)
         folded = self._fold.greatest(top)
         if self._width(a) == 16 or self.lane == 64 or 2 * folded > top:
@@ -129,7 +129,7 @@ class Residues:
         return self.known(self._low(a, split).add(high, self._width(a)), folded)
 
     def at_most(self, a: Value, top: int) -> Bounded:
-        """For a `top` of at least p - 1."""
+        """Reduces until no lane is past `top`, which is at least p - 1."""
         while self.top(a) > top:
             a = self.below_twice(a) if top < 2 * self.p <= self.top(a) else self.shrink(a)
         return _bounded(a, self.range(a))
@@ -173,7 +173,7 @@ class Residues:
         return self._proved(lifted.sub(b, width), self.range(a) + lift - self.range(b))
 
     def mul(self, a: Value, b: Value) -> Bounded:
-        """Lane by lane."""
+        """Multiplies lane by lane."""
         if a.type.is_vector or self.lane == 64:
             return self.scale(a, b)
         a, b, span = self._fitted(a, b, mul)
@@ -190,7 +190,7 @@ class Residues:
         return self._proved(self._product(a, b, short), span)
 
     def halves(self, a: Value, top: int | None = None) -> tuple[Bounded, Bounded]:
-        """The low and the high half of each lane. Each is at most `top`, or p - 1."""
+        """Returns the low and the high half of each lane. Each is at most `top`, or p - 1."""
         low, high = self._low(a, self.half), a.shr(self.half, self.lane)
         return self.known(low, top), self.known(high, top)
 

@@ -21,7 +21,7 @@ def digit_bytes(p: int) -> int:
 
 
 def element_size(p: int, degree: int) -> int:
-    """The digits, padded with zeros to 8, 16 or a multiple of 32 bytes."""
+    """Returns the bytes of the digits, padded with zeros to 8, 16 or a multiple of 32."""
     used = degree * digit_bytes(p)
     return 8 if used <= 8 else 16 if used <= 16 else round_up(used, 32)
 
@@ -58,7 +58,7 @@ class PackedDigits:
             (at + i).store(words[i // step], min(step, size - i))
 
     def first(self, word: Value, digits: int) -> Value:
-        """With the other digits cleared."""
+        """Returns the first digits of a word, with the others cleared."""
         return word & ((1 << (self.bits * max(0, min(digits, self.per_word)))) - 1)
 
     # Digit by digit. Nothing carries, so 64-bit additions serve.
@@ -67,7 +67,7 @@ class PackedDigits:
         return self.sums.trim(word, self.bits)
 
     def opposite(self, word: Value) -> Value:
-        """p - digit, which is p itself for 0."""
+        """Returns p - digit, which is p itself for 0."""
         return word.builder.const(self.kind, self.kind.repeat(self.p, self.bits)) - word
 
     def add(self, a: Value, b: Value) -> Value:
@@ -77,7 +77,7 @@ class PackedDigits:
         return self.trim(a + self.opposite(b))
 
     def combination(self, terms: Sequence[tuple[int, Value]]) -> Value:
-        """The sum of factor * word, for factors from -p / 2 to p / 2."""
+        """Returns the sum of factor * word, for factors from -p / 2 to p / 2."""
         added = [(c, word) for c, word in terms if abs(c) in _ADDED_FACTORS]
         scaled = [(c, self.split(word)) for c, word in terms if abs(c) not in _ADDED_FACTORS]
         total = None
@@ -103,13 +103,13 @@ class PackedDigits:
         return self.sums.halves(word)
 
     def merge(self, even: Value, odd: Value) -> Value:
-        """The last step of the reduction is shared."""
+        """Reduces two words of sums to one of digits. They share the last step of the reduction."""
         low, high = self.sums.below_twice(even), self.sums.below_twice(odd)
         word = low | high.shl(self.bits, self.sums.lane if self.kind.is_vector else 64)
         return word if max(low.range.high, high.range.high) < self.p else self.trim(word)
 
     def spread(self, word: Value, places: Sequence[int]) -> Value:
-        """These digits of a word, all from one 32-bit lane, in each lane of sums.
+        """Returns these digits of a word, all from one 32-bit lane, in each lane of sums.
 
         One digit gives a factor for `Residues.scale`; two give one for `Residues.madd`.
         """
@@ -123,12 +123,12 @@ class PackedDigits:
 
 
 def doubled(word: Value, half: int) -> Value:
-    """One half of 256 bits, in both. A narrower word is left as it is."""
+    """Returns one half of 256 bits in both halves. A narrower word is left as it is."""
     return word.shuffle([half, half], 128) if word.type == V256 else word
 
 
 def in_halves(word: Value, picks: Sequence[int], other: Value | None = None) -> Value:
-    """The same shuffle of bytes in each 128 bits, or in a 64-bit word."""
+    """Applies the same shuffle of bytes to each 128 bits, or to a 64-bit word."""
     size, unit = word.type.size, len(picks)
     pattern = [
         -1 if p < 0 else start + p % unit + p // unit * size
@@ -139,7 +139,7 @@ def in_halves(word: Value, picks: Sequence[int], other: Value | None = None) -> 
 
 
 def repeat_bytes(target: Target, word: Value, picks: Sequence[int]) -> Value:
-    """Two or four bytes from one 32-bit lane, over a whole vector."""
+    """Repeats two or four bytes from one 32-bit lane over a whole vector."""
     word, picks = doubled(word, picks[0] // 16), [pick % 16 for pick in picks]
     if target.has("lookup", word.type):
         return in_halves(word, list(picks) * (16 // len(picks)))
@@ -165,7 +165,7 @@ class ByteString:
         self._windows: dict[int, Value | None] = {}
 
     def window(self, start: int) -> Value | None:
-        """The `unit` bytes from `start`, or None if all are outside."""
+        """Returns the `unit` bytes from `start`, or None if all are outside."""
         if start not in self._windows:
             self._windows[start] = self._window(start)
         return self._windows[start]

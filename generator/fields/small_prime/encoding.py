@@ -13,12 +13,12 @@ def _length(digits: PackedDigits, count: int) -> int:
 
 
 def step(digits: PackedDigits) -> int:
-    """The bytes that encode one word."""
+    """Returns the bytes that encode one word."""
     return _length(digits, digits.per_word)
 
 
 def read(digits: PackedDigits, at: Pointer, word: Index | int, count: int) -> Value:
-    """One word of an encoding, of which `count` digits are left. They may be out of range."""
+    """Reads one word of an encoding, of which `count` digits are left. They may be too large."""
     value = (at + word * step(digits)).load(digits.kind, _length(digits, count))
     if _narrows(digits):
         return value.shuffle([pick for i in range(digits.per_word) for pick in (i, -1)], 8)
@@ -32,7 +32,7 @@ def write(digits: PackedDigits, at: Pointer, word: Index | int, count: int, valu
 
 
 def excess(digits: PackedDigits, value: Value) -> Value:
-    """Zero exactly if every digit is below p."""
+    """Returns a word that is zero exactly if every digit is below p."""
     kind, top = digits.kind, 1 << (digits.bits - 1)
     lift = value.builder.const(kind, kind.repeat(top - digits.p, digits.bits))
     tops = kind.repeat(top, digits.bits)
@@ -40,7 +40,7 @@ def excess(digits: PackedDigits, value: Value) -> Value:
 
 
 def digit_of(digits: PackedDigits, word: Value) -> Value:
-    """A W64 modulo p, from its four quarters."""
+    """Returns a W64 modulo p, from its four quarters."""
     assert word.type == W64
     r = digits.scalars
     quarters = ((at, r.known((word >> at) & 0xFFFF, 0xFFFF)) for at in range(0, 64, 16))

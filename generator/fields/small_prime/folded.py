@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from ...algebra.odd_field import OddField
+from ...algebra.odd_field import OddField, centred
 from ...ir import Value
 from .digits import PackedDigits
 from .products import Sums
@@ -36,7 +36,7 @@ class Folded(Shuffled):
         self._limit = min(255, 2**14 // digits.p)  # of a byte, so that two products fit 15 bits
 
     def _diagonals(self) -> dict[tuple[int, int], dict[tuple[int, int], dict[int, int]]]:
-        """By register and first tap, then by factor and diagonal: the digit of b in each byte."""
+        """Returns the digit of b in each byte, by (register, first tap) and (factor, diagonal)."""
         field, n, p = self.field, self.length, self.digits.p
         found: dict[tuple[int, int], dict[tuple[int, int], dict[int, int]]] = {}
         for exponent in range(2 * n - 1):
@@ -44,7 +44,7 @@ class Folded(Shuffled):
                 register, lane = divmod(j, self._width)
                 for i in range(max(0, exponent - n + 1), min(n, exponent + 1)) if c else ():
                     step = found.setdefault((register, i & ~3), defaultdict(dict))
-                    step[(c + p // 2) % p - p // 2, exponent - j][4 * lane + i % 4] = exponent - i
+                    step[centred(c, p), exponent - j][4 * lane + i % 4] = exponent - i
         return found
 
     def _parts(self, diagonals: dict[tuple[int, int], dict[int, int]]) -> list[_Part]:
@@ -70,13 +70,13 @@ class Folded(Shuffled):
         return abs(factor) * self.digits.p <= self._limit
 
     def _top_of(self, parts: tuple[_Part, ...]) -> int:
-        """Of the bytes of their sum."""
+        """Returns the greatest byte of their sum."""
         p = self.digits.p
 
         def top(c: int) -> int:
             return p - 1 if not self._stays_unreduced(c) else c * (p - 1) if c > 0 else -c * p
 
-        tops = ([top(part.factor) * (pick >= 0) for pick in part.picks] for part in parts)
+        tops = ([top(part.factor) if pick >= 0 else 0 for pick in part.picks] for part in parts)
         return max(map(sum, zip(*tops, strict=True)))
 
     @cached_property

@@ -33,7 +33,8 @@ class DigitMatrix:
             for j, weight in enumerate(column):
                 if weight:
                     lane = j % width // 2
-                    single[i - 2 * lane * diagonals, j // width * 2 + j % 2][lane] = weight
+                    start = i - 2 * lane if diagonals else i
+                    single[start, j // width * 2 + j % 2][lane] = weight
         terms: _Terms = {}
         for (start, register), weights in sorted(single.items()):
             second = taps == 2 and ((start - 1, register) in terms if diagonals else start % 2 == 1)
@@ -43,14 +44,14 @@ class DigitMatrix:
         return terms
 
     def _price(self, terms: _Terms, diagonals: bool) -> int:
-        """Roughly, in operations."""
+        """Returns a rough number of operations."""
         moves = len({start for start, _ in terms})
         if diagonals and not self.digits.kind.is_vector:
             return 3 * moves + 3 * sum(len({*weights} - {0}) for weights in terms.values())
         return (1 if self.digits.taps == 2 else 2) * moves + 2 * len(terms)
 
     def apply(self, words: Sequence[Value], plus: Sequence[Value] = ()) -> list[Value]:
-        """The digits of the image, with those of `plus` added."""
+        """Returns the digits of the image, with those of `plus` added."""
         d, r, k = self.digits, self.digits.sums, words[0].builder
         whole = ByteString(dict(enumerate(words)))
         sides = [

@@ -34,7 +34,7 @@ class ToeplitzProduct(ABC):
     @property
     @abstractmethod
     def count(self) -> int:
-        """Of the registers of sums."""
+        """The number of registers of sums."""
 
     @property
     @abstractmethod
@@ -42,7 +42,7 @@ class ToeplitzProduct(ABC):
 
     @property
     def operations(self) -> int:
-        """Roughly: each multiplication brings an addition and a share of the rest."""
+        """The rough number: each multiplication brings an addition and a share of the rest."""
         return 3 * self.multiplications
 
     @abstractmethod
@@ -56,7 +56,7 @@ class ToeplitzProduct(ABC):
 
     @abstractmethod
     def to_digits(self, sums: Sequence[Value]) -> list[Value]:
-        """The outputs, reduced, and zeros after them."""
+        """Returns the outputs, reduced, and zeros after them."""
 
     @abstractmethod
     def from_digits(self, words: Sequence[Value]) -> Sums: ...
@@ -70,7 +70,7 @@ class ToeplitzProduct(ABC):
         return word.mul(abs(self.wrap), 16 if word.type.is_vector else 64)
 
     def _extended(self, b: Sequence[Value], unit: int) -> dict[int, Value]:
-        """The words of b, and those to its left."""
+        """Returns the words of b, and those to its left."""
         words = dict(enumerate(b))
         if self.wrap:
             wrapped = ByteString(dict(enumerate(map(self._times_wrap, b))), unit)
@@ -80,11 +80,11 @@ class ToeplitzProduct(ABC):
         return words
 
     def _top(self, first_digit: int) -> int:
-        """Of the digits of a window."""
+        """Returns the greatest digit of a window."""
         return self._wrapped_top if first_digit < 0 else self.digits.p - 1
 
     def _meets(self, outputs: range, taps: range) -> bool:
-        """Whether any b[j - i] is there for these j and i."""
+        """Tells whether any b[j - i] is there for these j and i."""
         outputs = range(outputs.start, min(outputs.stop, self.outputs))
         if not outputs or self.wrap:
             return bool(outputs)
@@ -101,7 +101,7 @@ class Shifted(ToeplitzProduct):
         return 2 * self.digits.words(self.outputs)
 
     def _steps(self) -> Iterator[tuple[int, int, int]]:
-        """The first digit of a window, the register of sums, and the first tap."""
+        """Yields the first digit of a window, the register of sums, and the first tap."""
         step, width = self.digits.taps, self.digits.per_word
         for register in range(self.count):
             first = register // 2 * width + register % 2

@@ -35,7 +35,7 @@ class Shuffled(ToeplitzProduct):
         return ceil_div(self._quads, 2)
 
     def _steps(self) -> Iterator[tuple[int, int, int]]:
-        """j - i for the first output and tap, the register, and the first tap."""
+        """Yields j - i for the first output and tap, the register, and the first tap."""
         for register in range(self._quads):
             first = register * self._width
             for tap in range(0, self.length, 4):
@@ -92,7 +92,7 @@ class Shuffled(ToeplitzProduct):
             places = [offset + j - i for j in range(self._width) for i in range(4)]
             there = [t for t in places if (-self.length if self.wrap else -1) < t < self.length]
             start = min(there) // 16 * 16
-            digits, start = source(start + 8 * (max(there) >= start + 16))
+            digits, start = source(start + 8 if max(there) >= start + 16 else start)
             picks = [b // 16 * 16 + t - start if t in there else -1 for b, t in enumerate(places)]
             return None if digits is None else digits.shuffle(picks, 8)
 
@@ -117,7 +117,7 @@ class Shuffled(ToeplitzProduct):
         return r.known(both, 2 * max(map(r.top, quads)))
 
     def _order(self) -> list[int]:
-        """The output in each lane of two registers of sums."""
+        """Returns the output in each lane of two registers of sums."""
         width = self._width
         return [at + i // 2 + i % 2 * width for at in (0, 2 * width) for i in range(2 * width)]
 
