@@ -66,7 +66,7 @@ class Oracle:
     def __init__(self, spec, library):
         family, field = FieldFamily(spec, Progress()), spec.params.field
         self.library, self.p, self.n = library, field.characteristic, field.degree
-        self.size, self.wide_size = family.sizes()["element"], family.wide_size()
+        self.size, self.wide_size = family.sizes()["element"], family.object_sizes()["wide"]
         self.width = 1 if self.p < 256 else 2
         modulus = flint.fmpz_mod_poly_ctx(self.p)(list(field.modulus))
         self.field = flint.fq_default_ctx(modulus=modulus, fq_type="FQ_NMOD")

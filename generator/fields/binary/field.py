@@ -1,12 +1,13 @@
 """GF(2^n) on one target: prices the reductions, products and register shapes, and picks."""
 
+import itertools
 from collections.abc import Sequence
 from functools import cache, cached_property
 
 from ...algebra.binary_field import BinaryField
 from ...algebra.frobenius import images
 from ...algebra.integers import ceil_div
-from ...choice import Chooser
+from ...choice import Candidate, Chooser
 from ...ir import V128, V256, W64, Kernel, Pointer, Value
 from ...passes.cost import Cost
 from ...targets import Target
@@ -90,11 +91,14 @@ def _choose(
         return _arithmetic(target, shape, Methods(direct, prepared, by))
 
     names = list(_SHAPES) if target.widest.bits >= BROAD.bits and how.words > 2 else ["narrow"]
-    direct = {s: {m: _price(trial(_SHAPES[s], m)) for m in product.METHODS} for s in names}
-    name = chooser.choose("registers", {s: min(direct[s].values()) for s in names})
-    shape, method = _SHAPES[name], chooser.choose("product", direct[name])
+    candidates = []
+    for name, method in itertools.product(names, product.METHODS):
+        f = trial(_SHAPES[name], method)
+        candidates.append(Candidate({"registers": name, "product": method}, _price(f), f))
+    single = chooser.best(candidates)
+    shape, method = single.shape, single.direct.method
     if not fits_inline(target, how, method):
-        return trial(shape, method), trial(shape, method)
+        return single, single
     lanes, many, by = shape, method, how
     inline = [m for m in product.METHODS if fits_inline(target, how, m)]
     if target.has("clmul", V256):
