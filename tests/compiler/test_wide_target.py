@@ -27,7 +27,6 @@ FAILING = [
     "binary",
     "binary_dense",
     "folded",
-    "matrix",
     "montgomery",
     "odd",
     "odd_roots",

@@ -29,9 +29,8 @@ def matrix_vector_kernel(name: str, field: OddDigitField, rows: int, columns: in
     for i in k.loop(rows):
 
         def terms(j: Index, row: Pointer = a + i * stride) -> list[Value]:
-            return [
-                r.madd((row + j * step).load(field.kind), (factors + j * step).load(field.kind))
-            ]
+            entries, known = ((at + j * step).load(field.kind) for at in (row, factors))
+            return [r.madd(entries, known)]
 
         with k.step("products"):
             total = k.const(field.kind, 0)

@@ -132,9 +132,8 @@ class DigitSolver:
             return
         start = 0
         for word in range(self._words):
-            stop = min(
-                ((word + 1) * self._rows_field.kind.size - self._padding) // self._lane, self.n
-            )
+            end = (word + 1) * self._rows_field.kind.size - self._padding
+            stop = min(end // self._lane, self.n)
             for i in k.loop(stop - start, carried):
                 yield i + start, self._words - word
             start = stop
@@ -160,9 +159,7 @@ class DigitSolver:
         def subtract(at: Index | int, spare: list[Value]) -> None:
             """Makes these words of the pivot row, and takes their multiples from the others."""
             pairs = zip((own + at).load_words(field.kind, len(spare)), spare, strict=True)
-            pivot = [
-                field.pivot_row(word, other & missing, inverse, bound) for word, other in pairs
-            ]
+            pivot = [field.pivot_row(a, b & missing, inverse, bound) for a, b in pairs]
             for i in self._rows(k, len(spare)):
                 row, factor = work + at + i, (work + i + end).load(field.kind)
                 words = zip(row.load_words(field.kind, len(spare)), pivot, strict=True)

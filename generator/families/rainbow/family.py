@@ -40,9 +40,8 @@ class Rainbow(MultivariateSignature[RainbowParams]):
     @property
     def shape(self) -> MultivariateShape:
         p, central = self.params, sum(layer.key_bytes for layer in self.layers)
-        return MultivariateShape(
-            self._label, p.q, sum(p.layers), sum(p.oils), central, salt_bytes=_SALT_BYTES
-        )
+        n, m = sum(p.layers), sum(p.oils)
+        return MultivariateShape(self._label, p.q, n, m, central, salt_bytes=_SALT_BYTES)
 
     @property
     def attempts(self) -> int:

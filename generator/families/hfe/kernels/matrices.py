@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from ....algebra.integers import ceil_div
 from ....algorithms.counting import parity
+from ....fields.bitsliced.lanes import mask_lane
 from ....ir import W64, Builder, Carried, Index, Kernel, Pointer, Type, Value
 from .shape import HfeShape, triangle_bytes, triangle_row
 
@@ -32,7 +33,7 @@ def add_rows(
 
     def take(byte: Index | int, count: int) -> None:
         bits = (x + byte).load_splat(word, 1) if word.is_vector else (x + byte).load(W64, 1)
-        lane = 32 if word.is_vector else 64
+        lane = mask_lane(word)
         for i in range(count):
             mask = bits.shl(lane - 1 - i, lane).sar(lane - 1, lane)
             sums.values = add_masked(sums.values, mask, matrix + (byte * 8 + i) * stride)

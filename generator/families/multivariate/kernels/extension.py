@@ -18,6 +18,7 @@ from ....algebra.subfield import digit_basis, spread
 from ....choice import Chooser
 from ....fields import Field
 from ....fields.binary import PackedField
+from ....fields.bitsliced.lanes import mask_lane
 from ....fields.digits import DigitField
 from ....fields.memory import Span
 from ....fields.small_prime import SmallPrimeField
@@ -117,9 +118,9 @@ class BinaryExtension(DigitExtension):
     def _sum_images(
         self, k: Builder, r: Pointer, size: int, a: Pointer, bits: int, images: Sequence[int]
     ) -> None:
-        """Each of the low `bits` of each byte of a masks its image, which has `size` bytes."""
+        """Sets `size` bytes of r to the sum of the images of the low `bits` of a's bytes."""
         word = self.base.for_rows(size).kind
-        stride = round_up(size, word.size)
+        stride, lane = round_up(size, word.size), mask_lane(word)
         doc, tile = "The image of each bit of the input.", self.base.target.registers(word) // 2
         table = k.table(Table.of_numbers(f"{k.name}_images", images, stride, doc))
         for start in range(0, size, tile * word.size):
@@ -128,9 +129,7 @@ class BinaryExtension(DigitExtension):
             for i in k.loop(len(images) // bits, sums):
                 byte = (a + i).load_splat(word, 1) if word.is_vector else (a + i).load(W64, 1)
                 for t in range(bits):
-                    mask = (
-                        byte.shl(31 - t, 32).sar(31, 32) if word.is_vector else -((byte >> t) & 1)
-                    )
+                    mask = byte.shl(lane - 1 - t, lane).sar(lane - 1, lane)
                     row = table + (i * bits + t) * stride
                     terms = (mask & (row + at).load(word) for at in places)
                     sums.values = [s ^ term for s, term in zip(sums.values, terms, strict=True)]

@@ -49,17 +49,15 @@ class QuadraticMap:
 
     @property
     def work_bytes(self) -> int:
-        return (
-            monomial_count(self.variables) + self.variables + 1
-        ) * self.field.size + 2 * self._slack
+        digits = monomial_count(self.variables) + self.variables + 1
+        return digits * self.field.size + 2 * self._slack
 
     def pack_kernel(self, name: str) -> Kernel:
         """Builds the kernel (key, rows), which takes a row of coefficients for each monomial."""
         field, fmt, count = self.field, self.field.format, monomial_count(self.variables)
         stride = self.equations * field.size
-        k = Builder(
-            name, f"packs {count} rows of {self.equations} coefficients", layout=field.layout
-        )
+        computes = f"packs {count} rows of {self.equations} coefficients"
+        k = Builder(name, computes, layout=field.layout)
         key, rows = k.output("key", self.key_bytes), k.input("rows", count * stride)
 
         def pack(group: Index, held: int) -> None:
@@ -136,9 +134,8 @@ class QuadraticMap:
         fmt, bits = field.format, 8 * field.format.unit
         held = (monomial_count(self.variables) - 1) % fmt.group + 1
         last = self.key_bytes - self._row
-        return all_below(
-            field, bits, (key, last, fmt.limit), (key + last, self._row, field.q**held)
-        )
+        runs = (key, last, fmt.limit), (key + last, self._row, field.q**held)
+        return all_below(field, bits, *runs)
 
     def _by_quotients(
         self, k: Builder, field: OddDigitField, y: Pointer, key: Pointer, monomials: Pointer
@@ -172,9 +169,7 @@ class QuadraticMap:
                     sums.append(total)
                 return sums
 
-            sums = field.accumulate(
-                k, self.groups, terms, [k.const(field.kind, 0)] * len(tile), group
-            )
+            sums = field.accumulate(k, self.groups, terms, field.zero(k) * len(tile), group)
             for (at, size), total in zip(tile, sums, strict=True):
                 lanes, count = field.residues.canonical(total), field.kind.size // 2
                 picks = [*range(0, 2 * count, 2), *[-1] * count]
@@ -186,13 +181,11 @@ class QuadraticMap:
         for tile in field.tiles(k, self._row, tile_words(field)):
 
             def terms(i: Index, tile: Sequence[Piece] = tile) -> list[Value]:
-                factors = [field.factors(monomials + 2 * i + j, 1) for j in range(2)]
+                first, second = (field.factors(monomials + 2 * i + j, 1) for j in range(2))
                 sums: list[Value] = []
                 for at, size in tile:
                     low, high = field.nibbles((key + i * self._row + at).load(field.kind, size))
-                    sums += field.add(
-                        field.terms(factors[0], [low]), field.terms(factors[1], [high])
-                    )
+                    sums += field.add(field.terms(first, [low]), field.terms(second, [high]))
                 return sums
 
             zeros = [k.const(field.kind, 0)] * (len(tile) * field.parts)
@@ -215,9 +208,8 @@ class QuadraticMap:
                 row = [(key + i * self._row + at).load(field.kind, size) for at, size in tile]
                 bits = (monomials + i * field.format.group).load(W64, field.format.group)
                 known = k.declassify(bits, PUBLIC_POINT)
-                for side, nibble in zip(
-                    buckets, (known, known >> (4 * field.format.group)), strict=True
-                ):
+                nibbles = known, known >> (4 * field.format.group)
+                for side, nibble in zip(buckets, nibbles, strict=True):
                     bucket = side + (nibble & 15) * stride
                     bucket.store_words(field.add(bucket.load_words(field.kind, len(row)), row))
             words = []

@@ -35,9 +35,8 @@ class DenseLayer(Layer):
     ) -> None:
         rows, oil = self.known + 1, self.oil
         with k.step("the first factor of each term"):
-            k.call(
-                product_kernel(f"layer_{self.number}_rows", field, 1, rows, self._row), a, x, key
-            )
+            first = product_kernel(f"layer_{self.number}_rows", field, 1, rows, self._row)
+            k.call(first, a, x, key)
         with k.step("the second factor of the terms without oil"):
             rest = product_kernel(f"layer_{self.number}_rest", field, 1, rows, oil)
             k.call(rest, b, x, a + oil * oil * field.size)

@@ -51,11 +51,8 @@ class SparseLayer(Layer):
             for t in range(rounds * oil, rounds * oil + half)
             for e, order in enumerate(orders)
         ]
-        return (
-            mixed,
-            pairs,
-            [SparseTerm(i, 0, t % oil) for t, i in enumerate(self._permutation(oil))],
-        )
+        linear = [SparseTerm(i, 0, t % oil) for t, i in enumerate(self._permutation(oil))]
+        return mixed, pairs, linear
 
     @property
     def terms(self) -> list[SparseTerm]:
@@ -124,8 +121,7 @@ class SparseLayer(Layer):
             for row in k.loop(ceil_div(count - len(mixed), oil) - 1):
                 digitwise(field, oil, "sub", b, b, rest + (row + 1) * (oil * field.size))
         with k.step("the matrix: the identity, plus the terms with oil"):
-            ones = range(0, oil * oil, oil + 1)
-            identity = [int(at in ones) for at in range(oil * oil)]
+            identity = [int(i == j) for i in range(oil) for j in range(oil)]
             start = self._table(k, "identity", "each equation's own oil", identity, field.size)
             digitwise(field, oil * oil, "add", a, a, start)
             for s in k.loop(self.known // oil - 1):
