@@ -23,12 +23,6 @@ from support.samples import PROGRAMS, SAMPLE_FOLDER, SAMPLES, Build
 
 # Samples that do not pass yet.
 FAILING = [
-    "amns",
-    "binary",
-    "binary_dense",
-    "folded",
-    "montgomery",
-    "odd",
     "odd_roots",
     "prime_roots",
     "roots",

@@ -12,8 +12,6 @@ from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField, to_text
 from ...algorithms.roots import TUNING as ROOTS_TUNING
 from ...fields.tuning import MAX_SMALL_PRIME, field_tuning_keys
-from ...fields.tuning import binary_tuning_keys as binary_tuning_keys
-from ...fields.tuning import small_prime_tuning_keys as small_prime_tuning_keys
 from ...spec.field_size import MAX_PRIME_BITS, read_size
 from ...spec.model import Params, TuningKeys
 from ...spec.modulus import read_field
