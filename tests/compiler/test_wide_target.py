@@ -13,6 +13,7 @@ from fieldsmith.ir import V128, V256, V512, W64, Builder, word_type
 from fieldsmith.ir.interpreter import run
 from fieldsmith.passes import compile_kernel
 from fieldsmith.passes.simplify import simplify
+from fieldsmith.passes.transpose import transpose
 from fieldsmith.targets import TARGETS, VPCLMUL, Instruction, Target
 from fieldsmith.targets.model import Selector, clmul_nodes
 from fieldsmith.targets.x86.registers import GENERAL, vector_registers
@@ -181,3 +182,13 @@ def test_a_store_ends_the_reuse_of_a_wide_load_that_it_touches(bits):
 def test_a_target_tells_its_types_and_registers():
     assert [WIDE.at_most(bits) for bits in (8, 200, 256, 4096)] == [W64, V128, V256, V512]
     assert (WIDE.registers(V512), VPCLMUL.registers(V256), VPCLMUL.registers(V512)) == (32, 16, 8)
+
+
+def test_the_transpose_of_moving_halves_moves_them_back():
+    k = Builder("halves", "r = a's high half, then the sum of its halves")
+    r, a = k.output("r", 64), k.input("a", 64)
+    whole = a.load(V512)
+    r.store(whole.high().join(whole.high() ^ whole.resize(V256)))
+    first, second, back = bytes(range(32)), bytes([64] * 32), bytearray(64)
+    run(transpose(k.finish()), bytearray(first + second), back)
+    assert back == second + bytes(range(64, 96))
