@@ -12,9 +12,9 @@ from support.samples import SAMPLE_FOLDER, SAMPLES
 
 RING = "add sub neg mul sqr to_bytes"
 ODD = f"{RING} mul_many"
-GUI = f"{RING} dot select from_uint frobenius_* word_clmul"
-GEMSS = f"{GUI} cswap from_bytes"
-BINARY = f"{GEMSS} mul_many mul_wide reduce sqrt"
+GUI = "sub neg mul sqr to_bytes dot from_uint frobenius_* word_clmul"
+GEMSS = f"{GUI} add select cswap"
+BINARY = f"{GEMSS} from_bytes mul_many mul_wide reduce sqrt"
 BLOCKS = "twist sliced_from_elements sliced_to_elements"
 MCELIECE = f"{BLOCKS} fft syndrome sliced_mul"
 # The kernels of each sample that must be proved, on every target and in each language.

@@ -1,9 +1,7 @@
-"""What the kernels of root finding share: their heads, their tables and arithmetic on indexes."""
-
-from collections.abc import Sequence
+"""What the kernels of root finding share: their heads, and arithmetic on indexes."""
 
 from ...fields import Field
-from ...ir import Builder, Index, Table
+from ...ir import Builder, Index
 
 _LARGEST_IN_REGISTERS = 128  # bytes
 
@@ -18,11 +16,6 @@ def is_large(field: Field) -> bool:
 
 def builder(field: Field, name: str, computes: str, **notes: str) -> Builder:
     return Builder(f"roots_{name}", f"{computes}, over {field.description}.", **notes)
-
-
-def index_table(name: str, values: Sequence[int], doc: str) -> Table:
-    """Returns a table with four bytes for each value."""
-    return Table.of_numbers(f"roots_{name}", values, 4, doc)
 
 
 def computed(index: Index) -> Index:

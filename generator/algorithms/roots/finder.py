@@ -8,10 +8,11 @@ from functools import cached_property
 
 from ...choice import Chooser
 from ...fields import Operations
+from ...fields.memory import offset_table
 from ...ir import W64, Array, Builder, Index, Kernel, Layout, Pointer, Value, Workspace
 from ...passes.cost import estimate
 from . import vectors
-from .common import builder, index_table, is_large
+from .common import builder, is_large
 from .conjugates import Conjugates
 from .gcd import PolynomialGcd
 from .large_matrices import LargeRingMatrices
@@ -118,9 +119,9 @@ class RootFinder:
 
     def _read_support(self, k: Builder, ring: Workspace, f: Pointer) -> None:
         places = [exponent * self.field.size for exponent in self.problem.exponents]
-        table = index_table("support", places, "Where the coefficients of the support are.")
+        doc = "Where the coefficients of the support are."
         for i in k.loop(len(places)):
-            at = (k.table(table) + 4 * i).load_index(4)
+            at = (offset_table(k, "roots_support", places, doc) + 4 * i).load_index(4)
             vectors.move(self.field, ring["modulus"] + at, f + at)
         vectors.move(self.field, ring["modulus", self.degree], ring["one"])
 

@@ -14,9 +14,10 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from ...fields import Field, Form, Reduced
+from ...fields.memory import offset_table
 from ...fields.pricing import product_price
 from ...ir import Builder, Carried, Index, Kernel, Pointer
-from .common import builder, computed, index_table
+from .common import builder, computed
 from .problem import Problem
 from .sums import ProductTerm, sums_of
 from .term_pairs import TermPairs, find_pairs, put_slot
@@ -103,9 +104,9 @@ class SparseModulus:
         groups = [[e * size for e in sorted(self._moved) if (e >> bit) & 1] for bit in bits]
         values = [n for group in groups for n in (len(group), *group)]
         doc = "For each bit, how many exponents have it, and where their coefficients are."
-        table, start = k.table(index_table("bits", values, doc)), Carried([k.index(0).value()])
+        table, start = offset_table(k, "roots_bits", values, doc), k.variables(0)
         for bit in k.loop(len(bits), start):
-            first = Index.of(start.values[0])
+            first = start.index()
             count = (table + first).load_index(4)
             for i in k.loop(count):
                 source = modulus + (table + first + i * 4 + 4).load_index(4)
@@ -113,14 +114,13 @@ class SparseModulus:
                 k.call(operations.mul, term, source, power)
                 k.call(operations.add, to, to, term)
             k.call(operations.sqr, power, power)
-            start.values = [(first + count * 4 + 4).value()]
+            start[0] = first + count * 4 + 4
         return k.finish()
 
     def _gaps(self, k: Builder) -> Pointer:
         doc = f"How far each lower term of the modulus is below the top, times {self.entry}."
-        return k.table(
-            index_table("gaps", [(self.degree - e) * self.entry for e in self._terms], doc)
-        )
+        gaps = [(self.degree - e) * self.entry for e in self._terms]
+        return offset_table(k, "roots_gaps", gaps, doc)
 
     @cached_property
     def prepare(self) -> Kernel:
@@ -129,7 +129,7 @@ class SparseModulus:
         modulus = k.input("modulus", self.degree * f.size)
         doc = "Where the lower terms of the modulus are."
         for i in k.loop(len(self._terms)):
-            places = k.table(index_table("places", [e * f.size for e in self._terms], doc))
+            places = offset_table(k, "roots_places", [e * f.size for e in self._terms], doc)
             coefficient = f.load_splat(modulus + (places + i * 4).load_index(4))
             f.save(terms + i * self.entry, self.sums.factor(coefficient))
         if self.pairs:
@@ -145,7 +145,8 @@ class SparseModulus:
         values = [n for position in positions for n in self._run(position)]
         mean_terms, mean_pairs = (sum(values[at::4]) / len(positions) for at in (1, 3))
         doc = "For each block from the top: the first and the number of its terms, and of pairs."
-        run = k.table(index_table("quotient" if quotient else "remainder", values, doc)) + i * 16
+        name = "roots_quotient" if quotient else "roots_remainder"
+        run = offset_table(k, name, values, doc) + i * 16
         first, count, first_pair, pair_count = ((run + at).load_index(4) for at in range(0, 16, 4))
         with k.step("the coefficient of the square"):
             source = f.load_lanes([a + ((j + 1) >> 1) * f.size])
@@ -159,10 +160,8 @@ class SparseModulus:
         def products(state: Carried) -> Iterator[ProductTerm]:
             for n in k.loop(count if self._terms else 0, state, expected=mean_terms):
                 which = computed(first + n)
-                slot, term = (
-                    origin + (self._gaps(k) + which * 4).load_index(4),
-                    terms + which * self.entry,
-                )
+                slot = origin + (self._gaps(k) + which * 4).load_index(4)
+                term = terms + which * self.entry
                 yield ProductTerm(self.sums.restore(term), self.sums.restore(slot))
             if pairs:
                 paired, pair_slots = (first_pair, pair_count), slots + self._own_slots
@@ -188,7 +187,7 @@ class SparseModulus:
             copies.append((slots + self._own_slots + self.pairs.slot(0), Form.ELEMENT))
         products = self.pairs.products_at(copies[-1][0]) if self.pairs else []
         with k.step("quotient"):
-            for i in k.loop(len(self._positions(True))):
+            for i in k.loop(len(self._positions(quotient=True))):
                 j, block = self._block(a, terms, slots, True, i)
                 for origin, form in copies:
                     slot = origin + computed((j - self.degree) * f.saved_size(form))
@@ -198,7 +197,7 @@ class SparseModulus:
             for origin, form in [*copies, *((origin, Form.ELEMENT) for origin in products)]:
                 put_slot(f, origin + -2 * f.saved_size(form), f.zero(k, form), form)
         with k.step("remainder"):
-            for i in k.loop(len(self._positions(False))):
+            for i in k.loop(len(self._positions(quotient=False))):
                 j, block = self._block(a, terms, slots, False, i)
                 f.store(r + j * f.size, block)
         return k.finish()

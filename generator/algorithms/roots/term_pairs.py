@@ -9,9 +9,10 @@ t if several pairs have the same distance. An HFE polynomial has many, such as 2
 from collections.abc import Collection, Iterator, Sequence
 
 from ...fields import Arithmetic, Field, Form, Reduced
+from ...fields.memory import offset_table
 from ...fields.pricing import price, product_price
 from ...ir import Carried, Index, Pointer, Value
-from .common import computed, index_table
+from .common import computed
 from .matrices import RingMatrices
 from .sums import ProductSums, ProductTerm
 
@@ -33,10 +34,8 @@ def least_pairs(field: Field) -> float | None:
 
     # A pair has one more look-up than two terms, and a shared product goes into two slots.
     gain = 2 * term("plain") - term("paired") - 1
-    moves = 5 * field.lanes.count(Form.ELEMENT)
-    return (
-        (product_price(field.target, field.lanes).throughput + moves) / gain if gain > 0 else None
-    )
+    shared = product_price(field.target, field.lanes).throughput
+    return (shared + 5 * field.lanes.count(Form.ELEMENT)) / gain if gain > 0 else None
 
 
 def find_pairs(support: Collection[int], least: float) -> list[tuple[int, int]]:
@@ -94,7 +93,7 @@ class TermPairs:
     def prepare(self, terms: Pointer, modulus: Pointer) -> None:
         k, f = terms.offset.builder, self.f
         places = [(e + step) * f.size for e, distance in self.pairs for step in (0, distance)]
-        table = k.table(index_table("pair_places", places, "Where the terms of each pair are."))
+        table = offset_table(k, "roots_pair_places", places, "Where the terms of each pair are.")
         f.save(terms, f.zero(k))
         for i in k.loop(len(self.pairs)):
             record = terms + i * (3 * self.entry)
@@ -112,7 +111,7 @@ class TermPairs:
         """Makes the products that pairs share, for a slot of q that has just been filled."""
         k, f, form = slot.offset.builder, self.f, Form.ELEMENT
         offsets = [distance * self.entry for distance in self.distances]
-        table = k.table(index_table("distances", offsets, f"Of pairs, times {self.entry}."))
+        table = offset_table(k, "roots_distances", offsets, f"Of pairs, times {self.entry}.")
         for i in k.loop(len(offsets)):
             factors = (f.restore(at, form) for at in (slot, slot + (table + i * 4).load_index(4)))
             put_slot(f, slot + (i + 1) * self._array, f.mul(*factors), form)
@@ -140,7 +139,7 @@ class TermPairs:
             for step, array in ((d, 0), (0, 0), (d, 1 + self.distances.index(d)))
         ]
         doc = "For each pair, where q[t - d], q[t] and their product are if j is the degree."
-        table = k.table(index_table("pair_slots", offsets, doc))
+        table = offset_table(k, "roots_pair_slots", offsets, doc)
         origin, start = slots + computed((j - self.degree) * self.entry), computed(first * 12)
         for step in k.loop(count * 12, state, 12, expected):
             n = computed(start + step)
