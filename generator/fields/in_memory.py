@@ -11,13 +11,11 @@ from .by_calls import ByCalls
 from .memory import Span
 from .protocol import Field, Form, Reduced
 
-_POWER_TABLE_BYTES = 12 * 1024
-
 
 class InMemory:
     """Loads the operands into the values of `field.single`, and stores the result."""
 
-    power_table_bytes = _POWER_TABLE_BYTES  # of stack, that an exponentiation may fill with powers
+    power_table_bytes = 12 * 1024  # of stack, that an exponentiation may fill with powers
 
     def __init__(self, field: Field) -> None:
         self.field, self.f = field, field.single
@@ -103,6 +101,12 @@ class InLoops(InMemory, ABC):
 
     def swap(self, mask: Value, a: Pointer, b: Pointer) -> None:
         self.span.swap(mask, a, b)
+
+    def is_zero(self, a: Pointer) -> Value:
+        return self.span.is_zero(a)
+
+    def equal(self, a: Pointer, b: Pointer) -> Value:
+        return self.span.equal(a, b)
 
     @abstractmethod
     def accumulate(self, total: Pointer, term: Pointer) -> None:

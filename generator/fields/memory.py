@@ -74,6 +74,12 @@ class Span(NamedTuple):
             bits[0] = bits.values[0] | rule(*((x + at).load(self.kind, length) for x in inputs))
         return any_bits(bits.values[0]).eq(0)
 
+    def is_zero(self, a: Pointer) -> Value:
+        return self.all_zero(lambda word: word, a)
+
+    def equal(self, a: Pointer, b: Pointer) -> Value:
+        return self.all_zero(Value.__xor__, a, b)
+
     def pick(self, r: Pointer, table: Pointer, entries: int, number: Value) -> None:
         """Sets r to the entry with a secret number. It reads the whole table."""
         k, kind, step = number.builder, self.kind, self.kind.size

@@ -180,6 +180,5 @@ class BinaryFrobenius(FrobeniusMaps):
         chain = chains[name][1]
         runs = {j: self._run(j, name) for _, j in chain}
         called = {j: how for j, how in runs.items() if how != "squaring" or not self.field.inline}
-        return binary_inverse(
-            self.field, chain, {j: self.kernel(j, how) for j, how in called.items()}
-        )
+        maps = {j: self.kernel(j, how) for j, how in called.items()}
+        return binary_inverse(self.field, chain, maps)

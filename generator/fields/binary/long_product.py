@@ -7,7 +7,7 @@ from ...algebra.integers import ceil_div, round_up
 from ...algorithms.long_products import Karatsuba
 from ...contracts import PolynomialProduct
 from ...ir import Builder, Kernel, Pointer
-from .polynomial import BitPolynomial, RegisterShape, ones
+from .polynomial import BitPolynomial, RegisterShape, low_bits
 from .product import CarrylessProduct
 
 
@@ -37,7 +37,7 @@ class LongProduct(Karatsuba):
 
     def _load(self, at: Pointer, size: int) -> BitPolynomial:
         registers = self.shape.load(at, size)
-        return BitPolynomial(at.offset.builder, self.shape, registers, ones(8 * size))
+        return BitPolynomial(at.offset.builder, self.shape, registers, low_bits(8 * size))
 
     def _store(self, at: Pointer, value: BitPolynomial, size: int) -> None:
         self.shape.store(at, value.values(8 * size), size)

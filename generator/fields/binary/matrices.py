@@ -8,14 +8,13 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from ...algebra.bitmatrix import ones as set_bits
-from ...algebra.bitmatrix import transpose
+from ...algebra.bitmatrix import ones, transpose
 from ...algebra.integers import ceil_div
 from ...algorithms.minimise_xor import apply_matrix
 from ...ir import V128, V256, W64, Builder, Carried, Index, Pointer, Table, Value
 from ..protocol import Reduced
 from .packed import PackedArithmetic
-from .polynomial import BitPolynomial, ones
+from .polynomial import BitPolynomial, low_bits
 
 
 def _image(images: Sequence[int], i: int) -> int:
@@ -215,7 +214,7 @@ class Diagonals(Unrolled):
         """Returns, for each distance, the output bits that take the input bit so far below them."""
         masks: dict[int, int] = {}
         for i, image in enumerate(images):
-            for j in set_bits(image):
+            for j in ones(image):
                 masks[j - i] = masks.get(j - i, 0) | (1 << j)
         return dict(sorted(masks.items()))
 
@@ -223,7 +222,7 @@ class Diagonals(Unrolled):
         bits = self.f.shape.bits if self.target.widest.is_vector else 64
         starts = range(0, self.f.degree, bits)
         masks = self._diagonals(images).values()
-        parts = sum(bool((mask >> at) & ones(bits)) for mask in masks for at in starts)
+        parts = sum(bool((mask >> at) & low_bits(bits)) for mask in masks for at in starts)
         return self._cycles(parts * (4 if self.f.words == 1 else 6), bits) + 8
 
     def apply(self, k: Builder, images: Sequence[int], a: Pointer) -> Reduced:

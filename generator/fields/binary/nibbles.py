@@ -12,7 +12,7 @@ from ...algebra.bitmatrix import transpose
 from ...algebra.integers import ceil_div
 from ...ir import V128, V256, Builder, Carried, Pointer, Value
 from .matrices import MatrixMethod
-from .polynomial import ones
+from .polynomial import low_bits
 
 BLOCKS = 8
 _TILE = 256  # output bits that eight registers hold
@@ -22,7 +22,7 @@ def _transposed(rows: Sequence[Value]) -> list[Value]:
     """In each byte position, bit j of row i changes places with bit i of row j."""
     rows = list(rows)
     for distance in (4, 2, 1):
-        mask = rows[0].type.repeat(ones(distance), 2 * distance)
+        mask = rows[0].type.repeat(low_bits(distance), 2 * distance)
         for i in (i for i in range(8) if not i & distance):
             moved = ((rows[i] >> distance) ^ rows[i + distance]) & mask
             rows[i], rows[i + distance] = rows[i] ^ (moved << distance), rows[i + distance] ^ moved

@@ -11,7 +11,7 @@ from ...targets import Target
 from ..by_calls import ByCalls
 from ..protocol import Arithmetic, Prepared, Reduced, Wide
 from .long_product import LongProduct, padded_size
-from .polynomial import BROAD, PAIRED, BitPolynomial, Pieces, RegisterShape, ones
+from .polynomial import BROAD, PAIRED, BitPolynomial, Pieces, RegisterShape, low_bits
 from .product import CarrylessProduct
 from .reduction import BinaryReduction, nonzero_words
 from .square import square
@@ -136,7 +136,7 @@ class PackedArithmetic(Arithmetic):
         return any_bit.eq(0)
 
     def polynomial(self, a: Reduced) -> BitPolynomial:
-        return BitPolynomial(a[0].builder, self.shape, a, ones(self.degree))
+        return BitPolynomial(a[0].builder, self.shape, a, low_bits(self.degree))
 
     def wide(self, k: Builder, pieces: Pieces) -> Wide:
         zero = k.const(self.kind, 0)

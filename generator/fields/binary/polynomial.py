@@ -18,7 +18,8 @@ from ...ir import V128, V256, Builder, Pointer, Type, Value
 Pieces = dict[int, Value]
 
 
-def ones(bits: int) -> int:
+def low_bits(bits: int) -> int:
+    """Returns the number whose lowest `bits` bits are set."""
     return (1 << bits) - 1
 
 
@@ -115,12 +116,12 @@ class BitPolynomial:
         """Returns the sum of the pieces, which is known to have at most `bits` coefficients."""
         even, starts = even_pieces(pieces), range(0, ceil_div(bits, 64), 2)
         if shape != BROAD:
-            return BitPolynomial(k, shape, [even.get(word) for word in starts], ones(bits))
+            return BitPolynomial(k, shape, [even.get(word) for word in starts], low_bits(bits))
         sums = [
             plus(even.get(word), _funnel(even.get(word - 2), even.get(word + 2), 16, 32))
             for word in starts
         ]
-        return BitPolynomial(k, shape, sums[::2], ones(bits), sums[1::2])
+        return BitPolynomial(k, shape, sums[::2], low_bits(bits), sums[1::2])
 
     @property
     def bits(self) -> int:
@@ -132,7 +133,7 @@ class BitPolynomial:
         return [self.shape.const(self.k, 0) if value is None else value for value in found]
 
     def _support_from(self, at: int) -> int:
-        return (self.support >> at if at >= 0 else self.support << -at) & ones(self.shape.bits)
+        return (self.support >> at if at >= 0 else self.support << -at) & low_bits(self.shape.bits)
 
     def window(self, at: int) -> Value | None:
         """Returns a register of the coefficients from x^at on, where `at` may be negative."""
@@ -159,7 +160,7 @@ class BitPolynomial:
 
     def _straddles(self, at: int, unit: int) -> tuple[bool, bool]:
         """Tells whether a window takes from the aligned units below it, and from those above."""
-        support, lower = self._support_from(at), V256.repeat(ones(unit - at % unit), unit)
+        support, lower = self._support_from(at), V256.repeat(low_bits(unit - at % unit), unit)
         return bool(support & lower), bool(support & ~lower)
 
     def __xor__(self, other: BitPolynomial) -> BitPolynomial:
@@ -183,8 +184,8 @@ class BitPolynomial:
         registers = [self.window(at) for at in range(0, bits, self.shape.bits)]
         kept = bits % self.shape.bits
         if kept and registers[-1] is not None and self._support_from(bits - kept) >> kept:
-            registers[-1] &= self.shape.const(self.k, ones(kept))
-        return BitPolynomial(self.k, self.shape, registers, self.support & ones(bits))
+            registers[-1] &= self.shape.const(self.k, low_bits(kept))
+        return BitPolynomial(self.k, self.shape, registers, self.support & low_bits(bits))
 
     def from_bit(self, start: int) -> BitPolynomial:
         """Returns the polynomial without its terms below x^start."""
@@ -193,7 +194,7 @@ class BitPolynomial:
         def cut(values: Sequence[Value | None], first: int) -> list[Value | None]:
             places = range(first, first + len(values) * self.shape.bits, self.shape.bits)
             return [
-                value & self.shape.const(self.k, ones(self.shape.bits) ^ ones(start - at))
+                value & self.shape.const(self.k, low_bits(self.shape.bits) ^ low_bits(start - at))
                 if value is not None and 0 < start - at < self.shape.bits
                 else value
                 for at, value in zip(places, values, strict=True)
@@ -206,9 +207,9 @@ class BitPolynomial:
     def times_words(self, constant: int) -> BitPolynomial:
         """Multiplies by a constant, with one carry-less product for each pair of nonzero words."""
         pieces: Pieces = {}
-        low_words = V256.repeat(ones(64), 128)
+        low_words = V256.repeat(low_bits(64), 128)
         for at in range(0, constant.bit_length(), 64):
-            word = (constant >> at) & ones(64)
+            word = (constant >> at) & low_bits(64)
             factor = self.k.const(self.shape.kind, self.shape.kind.repeat(word, 64))
             for start in range(0, self.bits if word else 0, self.shape.bits):
                 register = self.window(start)

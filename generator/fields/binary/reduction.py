@@ -17,7 +17,7 @@ from operator import xor
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.integers import ceil_div
-from .polynomial import BitPolynomial, ones
+from .polynomial import BitPolynomial, low_bits
 
 METHODS = ("shift", "direct", "fold", "barrett", "montgomery")
 
@@ -32,7 +32,7 @@ Scale = Callable[[BitPolynomial, int], BitPolynomial]
 
 
 def nonzero_words(constant: int) -> int:
-    return sum(bool((constant >> at) & ones(64)) for at in range(0, constant.bit_length(), 64))
+    return sum(bool((constant >> at) & low_bits(64)) for at in range(0, constant.bit_length(), 64))
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ class BinaryReduction:
         """The inverse of N modulo the radix. Each of Newton's steps doubles the correct bits."""
         inverse, bits = 1, 64 * self.words
         for _ in range(bits.bit_length()):
-            inverse = gf2x.mul(gf2x.square(inverse), self.field.modulus) & ones(bits)
+            inverse = gf2x.mul(gf2x.square(inverse), self.field.modulus) & low_bits(bits)
         return inverse
 
     def _montgomery(self, c: BitPolynomial, scale: Scale) -> BitPolynomial:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ...ir import Value
-from .polynomial import BROAD, BitPolynomial, RegisterShape, ones
+from .polynomial import BROAD, BitPolynomial, RegisterShape, low_bits
 
 
 def _spread(half: Value) -> Value:
     """Returns the low 32 bits of each word with a zero after each. The others must be zero."""
     for distance in (16, 8, 4, 2, 1):
-        half = (half | (half << distance)) & half.type.repeat(ones(distance), 2 * distance)
+        half = (half | (half << distance)) & half.type.repeat(low_bits(distance), 2 * distance)
     return half
 
 
@@ -19,7 +19,7 @@ def _squares_of_words(digit: Value, by_clmul: bool) -> list[Value]:
     if by_clmul:
         return [digit.clmul(digit, half, half) for half in (0, 1)]
     count = digit.type.bits // 64
-    first, second = _spread(digit & digit.type.repeat(ones(32), 64)), _spread(digit >> 32)
+    first, second = _spread(digit & digit.type.repeat(low_bits(32), 64)), _spread(digit >> 32)
     picks = [(j & ~1) + count * (j & 1) for j in range(count)]
     return [first.shuffle([p + half for p in picks], 64, second) for half in (0, 1)]
 
@@ -28,7 +28,7 @@ def square(
     shape: RegisterShape, digits: Sequence[Value], bits: int, by_clmul: bool
 ) -> BitPolynomial:
     """Returns the square. Its support has no odd terms, which spares shifts and masks later."""
-    k, support = digits[0].builder, ones(2 * bits) // 3
+    k, support = digits[0].builder, low_bits(2 * bits) // 3
     squares = [_squares_of_words(digit, by_clmul) for digit in digits]
     if shape != BROAD:
         return BitPolynomial(k, shape, [value for pair in squares for value in pair], support)

@@ -6,11 +6,8 @@ its first columns, and Horner's rule goes over the blocks, as in Brent and Kung'
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
-from math import gcd
 
-from ...algebra.chains import twos
 from ...algebra.odd_field import OddField, Polynomial, polynomial
 from ...algorithms.frobenius import FrobeniusMaps, powers_of_two
 from ...ir import Builder, Kernel, Pointer
@@ -21,27 +18,13 @@ from .extension import ExtensionField
 _LEAST_ELEMENTS = 4  # that a table may hold, however large they are
 
 
-def _stretch(field: OddField) -> int:
-    """Returns the greatest t for which the modulus is a polynomial in x^t."""
-    return gcd(field.degree, *(exponent for exponent, _ in field.tail))
-
-
 def _padded(f: Polynomial, length: int) -> list[int]:
     return [*map(int, f.coeffs()), *[0] * (length - f.length())]
 
 
-@lru_cache(maxsize=64)
-def image(field: OddField, level: int) -> Polynomial:
-    """Returns x^(p^(2^level))."""
-    if level == 0:
-        return field.frobenius_image(1)
-    half = image(field, level - 1)
-    return half.compose_mod(half, field.modulus_polynomial)
-
-
-def _columns(field: OddField, level: int, t: int) -> Iterator[tuple[int, list[int]]]:
+def _columns(field: OddField, times: int, t: int) -> Iterator[tuple[int, list[int]]]:
     """Yields, for i = 0, 1, ..., the s and h with which x^i goes to x^s h(x^t)."""
-    p, first = field.characteristic, _padded(image(field, level), field.degree)
+    p, first = field.characteristic, _padded(field.frobenius_image(times), field.degree)
     shift = next(e for e, c in enumerate(first) if c) % t
     g, factor = polynomial(p, field.modulus[::t]), polynomial(p, first[shift::t])
     s, h = 0, polynomial(p, [1])
@@ -59,12 +42,12 @@ class LargeFrobenius(FrobeniusMaps):
     def parts(self, times: int) -> list[int]:
         return powers_of_two(times)
 
-    def _matrix(self, r: Pointer, a: Pointer, level: int, count: int, t: int) -> Kernel:
+    def _matrix(self, r: Pointer, a: Pointer, times: int, count: int, t: int) -> Kernel:
         """Finishes a kernel that maps a polynomial of `count` coefficients by a matrix."""
         k, ring, m = r.offset.builder, self.ring, self.algebra.degree
         size, wide, name = ring.size, ring.wide_size, k.name
         k.notes.append(("Method", f"A matrix with {m // t} entries a column."))
-        columns = list(islice(_columns(self.algebra, level, t), count))
+        columns = list(islice(_columns(self.algebra, times, t), count))
         entries = ring.table(k, name, (c for _, h in columns for c in h), "A matrix, by columns.")
         starts = (s * wide for s, _ in columns)
         rows = offset_table(k, f"{name}_rows", starts, "Where columns start.")
@@ -78,20 +61,20 @@ class LargeFrobenius(FrobeniusMaps):
         ring.reduce_all(r, total, m)
         return k.finish()
 
-    def _block_kernel(self, level: int, block: int) -> Kernel:
-        computes = f"r = a^(p^{1 << level}) for a of {block} coefficients"
-        k = self.field.builder(f"block_frobenius_{1 << level}", computes)
+    def _block_kernel(self, times: int, block: int) -> Kernel:
+        computes = f"r = a^(p^{times}) for a of {block} coefficients"
+        k = self.field.builder(f"block_frobenius_{times}", computes)
         r = k.output("r", self.size)
-        return self._matrix(r, k.input("a", block * self.ring.size, r), level, block, 1)
+        return self._matrix(r, k.input("a", block * self.ring.size, r), times, block, 1)
 
     def _single(self, k: Builder, r: Pointer, a: Pointer, times: int, name: str) -> Kernel:
-        algebra, ring, level = self.algebra, self.ring, twos(times)
-        m, t = algebra.degree, _stretch(algebra)
+        algebra, ring = self.algebra, self.ring
+        m, t = algebra.degree, algebra.degree // algebra.inner.degree
         block = max(ring.target.cpu.l1.size // self.size, _LEAST_ELEMENTS)
         if m // t <= block:
-            return self._matrix(r, a, level, m, t)
-        part, step = self._block_kernel(level, block), block * ring.size
-        giant = image(algebra, level).pow_mod(block, algebra.modulus_polynomial)
+            return self._matrix(r, a, times, m, t)
+        part, step = self._block_kernel(times, block), block * ring.size
+        giant = algebra.frobenius_image(times).pow_mod(block, algebra.modulus_polynomial)
         factor = ring.table(k, f"{k.name}_step", _padded(giant, m), f"The image of x^{block}.")
         total, term = k.scratch("total", self.size), k.scratch("term", self.size)
         top = (m - 1) // block * block

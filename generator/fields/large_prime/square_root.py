@@ -6,16 +6,15 @@ degree 2h, take b = 1 + y^(p^h - 1), for which y b is a trace. If that is 0, the
 negates y, and any constant that it negates too will do. In an odd degree, make y b the norm of y.
 """
 
-from ...algebra.bitmatrix import ones
 from ...algebra.chains import binary_chain, twos
-from ...algebra.odd_field import OddField, Polynomial
+from ...algebra.odd_field import OddField
 from ...algorithms.inversion import conjugate_product
 from ...algorithms.powers import Monoid, fixed_power
 from ...algorithms.square_roots import NOT_SQUARE, TonelliShanks, roots_of_unity
 from ...ir import Builder, Kernel, Pointer
 from ..signatures import operation, unary
 from .coefficients import PrimeField
-from .frobenius import LargeFrobenius, image
+from .frobenius import LargeFrobenius
 
 
 def _base_root(ring: PrimeField, base: Monoid) -> Kernel:
@@ -34,12 +33,6 @@ def _base_root(ring: PrimeField, base: Monoid) -> Kernel:
     roots = roots_of_unity(prime_field, pow(prime_field.non_square(), p >> s, p), ring.stored)
     TonelliShanks(base, roots, ring.equal, k.scratch("spare", ring.size)).clear_logarithm(r, b)
     return k.finish()
-
-
-def _conjugate(algebra: OddField, a: Polynomial, times: int) -> Polynomial:
-    for level in ones(times):
-        a = a.compose_mod(image(algebra, level), algebra.modulus_polynomial)
-    return a
 
 
 def _conjugates(maps: LargeFrobenius, count: int, stride: int) -> Kernel:
@@ -61,7 +54,7 @@ def _descend(maps: LargeFrobenius, r: Pointer, divisor: Pointer) -> None:
     twist, b = k.scratch("twist", maps.size), k.scratch("factor", maps.size)
     k.call(fixed_power("half_power", whole, ring.prime // 2, "(p - 1) / 2"), twist, r)
     # The norm of a non-square is one too, so it lies in no subfield of half the degree.
-    generator = algebra.to_polynomial(algebra.non_square())
+    generator, modulus = algebra.to_polynomial(algebra.non_square()), algebra.modulus_polynomial
     while degree > 1:
         with k.step(f"leave the field of degree {degree}"):
             if degree % 2:
@@ -71,9 +64,9 @@ def _descend(maps: LargeFrobenius, r: Pointer, divisor: Pointer) -> None:
                 degree = 1
             else:
                 degree //= 2
-                other = _conjugate(algebra, generator, degree)
+                other = generator.compose_mod(algebra.frobenius_image(degree), modulus)
                 negated = algebra.coefficients(algebra.from_polynomial(generator - other))
-                generator = generator * other % algebra.modulus_polynomial
+                generator = generator * other % modulus
                 doc = f"An element that the power p^{degree} negates."
                 fallback = ring.table(k, f"negated_{degree}", negated, doc)
                 k.call(_conjugates(maps, degree, 1), b, twist)

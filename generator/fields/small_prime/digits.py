@@ -8,6 +8,7 @@ Splitting and merging are then a mask and a shift, at any register width.
 import struct
 from collections.abc import Mapping, Sequence
 
+from ...algebra.chains import power
 from ...algebra.integers import ceil_div, round_up
 from ...ir import V256, Builder, Pointer, Type, Value
 from ...targets import Target
@@ -86,10 +87,7 @@ class PackedDigits:
             sides = [sums.total(sums.scale(x[side], c) for c, x in scaled) for side in (0, 1)]
             total = self.merge(*sides)
         for c, word in added:
-            multiple = word
-            for bit in f"{abs(c):b}"[1:]:
-                multiple = self.add(multiple, multiple)
-                multiple = self.add(multiple, word) if bit == "1" else multiple
+            multiple = power(word, abs(c), self.add)
             if total is None:
                 total = multiple if c > 0 else self.trim(self.opposite(multiple))
             else:

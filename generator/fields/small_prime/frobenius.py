@@ -128,7 +128,7 @@ class SmallPrimeFrobenius(FrobeniusMaps):
                 rows[output] += [i * d.size, weight]
         numbers = (x for row in rows for x in row + [0] * (2 * terms - len(row)))
         doc = f"For a^(p^{times}): the offset and the weight of each term, in 16 bits each."
-        table = Table(f"terms_{times}", b"".join(x.to_bytes(2, "little") for x in numbers), doc)
+        table = Table.of_numbers(f"terms_{times}", numbers, 2, doc)
         image = k.scratch("image", self.f.size)
         k.clear(image + n * d.size, self.f.size - n * d.size, W64)
         for j in k.loop(n):

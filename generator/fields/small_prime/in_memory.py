@@ -26,12 +26,6 @@ class DigitLoops(InLoops):
     def accumulate(self, total: Pointer, term: Pointer) -> None:
         Span(self.f.saved_size(Form.WIDE), self.f.kind).map(self.f.digits.add, total, total, term)
 
-    def is_zero(self, a: Pointer) -> Value:
-        return self.span.all_zero(lambda word: word, a)
-
-    def equal(self, a: Pointer, b: Pointer) -> Value:
-        return self.span.all_zero(Value.__xor__, a, b)
-
     def _encoded_words(self, k: Builder) -> Iterator[tuple[Index | int, int]]:
         """Yields the number of each word, and of its digits."""
         whole, rest = divmod(self.field.degree, self.f.digits.per_word)

@@ -137,9 +137,6 @@ class SmallPrimePowers:
             self.f.store_digit(w, k.const(W64, 1))
         return k.finish()
 
-    def _equal(self, a: Pointer, b: Pointer) -> Value:
-        return self.f.span.all_zero(Value.__xor__, a, b)
-
     def square_root(self, with_inverse: bool) -> Kernel:
         """Returns the kernel sqrt(r, a), or sqrt_inv(r, inverse, a)."""
         field, algebra, span = self.field, self.f.algebra, self.f.span
@@ -157,7 +154,7 @@ class SmallPrimePowers:
         a = k.input("a", self.size, r)
         w, b, t = (k.scratch(name, self.size) for name in "wbt")
         roots = roots_of_unity(algebra, algebra.root_of_unity, field.stored)
-        rounds = TonelliShanks(self.monoid, roots, self._equal, t)
+        rounds = TonelliShanks(self.monoid, roots, span.equal, t)
         with k.step("w = a^((u - 1) / 2) and b = a^u"):
             k.call(self._odd_part, w, b, t, a)
         if inverse:
@@ -168,10 +165,10 @@ class SmallPrimePowers:
         with k.step("the root is a w, if its square is a"):
             k.call(self.mul, b, a, w)
             k.call(self.sqr, t, b)
-            found = self._equal(t, a)
+            found = span.equal(t, a)
         if inverse:
             with k.step("the inverse is w^2, times g if a is no square"):
-                is_zero = span.all_zero(lambda word: word, a)
+                is_zero = span.is_zero(a)
                 k.call(self.sqr, w, w)
                 rounds.multiply_unless(is_square, w, rounds.g)
                 span.keep(inverse, ~is_zero, w)

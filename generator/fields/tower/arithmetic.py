@@ -14,7 +14,7 @@ from functools import cached_property, reduce
 from ...algebra.integers import ceil_div
 from ...algebra.tower import PRODUCTS, Tower, combine
 from ...ir import V128, Builder, Kernel, Pointer, Value
-from ..binary.polynomial import NARROW, BitPolynomial, ones
+from ..binary.polynomial import NARROW, BitPolynomial, low_bits
 from ..by_calls import ByCalls
 from ..protocol import Arithmetic, Form, Prepared, Reduced, Wide
 
@@ -112,7 +112,7 @@ class TowerArithmetic(Arithmetic):
                     )
                     for place in range(len(own) + self.registers - 1)
                 ]
-                support = ones(128 * (len(own) - 1) + 8 * self.digits)
+                support = low_bits(128 * (len(own) - 1) + 8 * self.digits)
                 total = (total << 16) ^ BitPolynomial(k, NARROW, sums, support)
         return total.values(self.wide_bits)
 
@@ -129,7 +129,10 @@ class TowerArithmetic(Arithmetic):
         with k.step("one digit in each byte"):
             low, high = (
                 BitPolynomial(
-                    k, NARROW, [(v >> at) & _NIBBLES for v in total], ones(self.wide_bits - 2 * at)
+                    k,
+                    NARROW,
+                    [(v >> at) & _NIBBLES for v in total],
+                    low_bits(self.wide_bits - 2 * at),
                 )
                 for at in (0, 4)
             )
