@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..generate import generate
-from ..ir import Buffer, Kernel
+from ..ir import Buffer, Kernel, Scalar
 from ..passes.cost import operation_counts
 from ..passes.simplify import drop_unused
 from ..progress import Progress
@@ -88,8 +88,15 @@ def _measures(reading: Reading) -> dict[str, int]:
     return counts | {"spills": reading.spills, "stack": reading.stack}
 
 
-def _shape(kernel: Kernel) -> list[object]:
-    return [(p.role, p.size) if isinstance(p, Buffer) else p.type for p in kernel.params]
+def _take_alike(a: Kernel, b: Kernel) -> bool:
+    """Tells whether two kernels take the same arguments. An open size agrees with any other."""
+
+    def alike(x: Buffer | Scalar, y: Buffer | Scalar) -> bool:
+        if isinstance(x, Buffer) and isinstance(y, Buffer):
+            return x.role == y.role and (x.size == y.size or None in (x.size, y.size))
+        return isinstance(x, Scalar) and isinstance(y, Scalar) and x.type is y.type
+
+    return len(a.params) == len(b.params) and all(map(alike, a.params, b.params))
 
 
 def _kernel_change(old: _Side, new: _Side, file: KernelFile) -> Change:
@@ -106,7 +113,7 @@ def _kernel_change(old: _Side, new: _Side, file: KernelFile) -> Change:
 
 
 def _judge(old: _Side, new: _Side, file: KernelFile, a: Kernel, b: Kernel) -> str:
-    if _shape(a) != _shape(b):
+    if not _take_alike(a, b):
         return _OTHER
     if equivalent(a, b) and old.tables(file) == new.tables(file):
         return _SAME

@@ -33,16 +33,19 @@ class _Numbers:
         return int.from_bytes(b"".join(parts), "little")
 
 
-def _outcome(kernel: Kernel, seed: int, count: int, steps: int) -> list[object] | None:
+def _outcome(
+    kernel: Kernel, like: Kernel, seed: int, count: int, steps: int
+) -> list[object] | None:
     """Runs a kernel on one input. Returns None if it goes outside its buffers or takes too long.
 
+    The buffers have the sizes that `like` declares.
     Random bytes are never equal nor small, so some seeds repeat a buffer and some keep two bits.
     """
     rng = random.Random(seed)
     kernels = {one.name: one for one in CallGraph([kernel], attrgetter("callees")).reached()}
     args: list[View | int] = []
     kept = int.from_bytes(bytes([3 if seed % 3 == 2 else 255]) * _CHUNK, "little")
-    for param in kernel.params:
+    for param in like.params:
         if isinstance(param, Buffer):
             memory = Region(param.name, param.size or _OPEN_SIZE)
             source = random.Random(seed) if seed % 3 == 1 else rng
@@ -65,8 +68,11 @@ def agree_on_samples(reference: Kernel, other: Kernel) -> bool | None:
     """Tells whether two kernels agree. Returns None if the reference refuses every input."""
     compared = 0
     for seed, count in enumerate(_COUNTS):
-        expected = _outcome(reference, seed, count, _MOST_STEPS)
-        if expected is not None and _outcome(other, seed, count, 3 * _MOST_STEPS) != expected:
+        expected = _outcome(reference, reference, seed, count, _MOST_STEPS)
+        if (
+            expected is not None
+            and _outcome(other, reference, seed, count, 3 * _MOST_STEPS) != expected
+        ):
             return False
         compared += expected is not None
         if compared == _ENOUGH:

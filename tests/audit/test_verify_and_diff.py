@@ -215,6 +215,14 @@ def test_diff_tells_another_method_from_another_function(original, tmp_path, cap
     assert changes[MUL]["change"] == "removed"
 
 
+def test_diff_takes_a_size_that_was_left_open_for_the_same_argument(copy, original, capsys):
+    edit(copy, "ir/portable/add.ir", r"out r\[\d+\]", "out r[]")
+    edit(copy, "src/portable/add.c", r"(w\d) \^ (w\d)", r"\2 ^ \1")
+    assert OutputFolder(copy).model("portable", "add").params[0].size is None
+    _, changes = report(capsys, "diff", copy, original)
+    assert changes["src/portable/add.c"]["change"] == "same function, another schedule"
+
+
 def test_a_single_file_is_read_kernel_by_kernel(tmp_path, capsys):
     folder = generate(tmp_path / "one", FIELD.replace("71", "9") + "single_file = true")
     edited = shutil.copytree(folder, tmp_path / "edited")

@@ -55,7 +55,8 @@ def test_a_kernel_stays_while_another_function_calls_it(tmp_path):
 
 def test_one_file_without_the_root_finder(tmp_path):
     check_without(tmp_path, FIELD, ["roots", "inv"], targets=["portable"], single_file=True)
-    assert "roots_count" not in (tmp_path / "sample.c").read_text()
+    assert "src/portable/roots_count.c" not in (tmp_path / "sample.c").read_text()
+    assert "src/portable/roots_count.c" in (tmp_path / "test/omitted.c").read_text()
 
 
 @pytest.mark.slow

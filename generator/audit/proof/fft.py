@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...algebra.integers import round_up
 from ...contracts import BlockFFT, ElementFFT
+from ...targets import TARGETS
 from .bit_cases import BitCase
 from .claims import Case, Claim, Sample, Subject, of_one_case
 from .executor import Region, WrongError
@@ -14,7 +15,6 @@ from .sliced import BlockLayout
 
 ELEMENT = 64  # bits, in a field's own arrays
 _FEWEST_VALUES = 128
-_TERMS_ROUND = 256
 
 
 class Arrays(NamedTuple):
@@ -26,7 +26,8 @@ class Arrays(NamedTuple):
 
     @staticmethod
     def of(degree: int, length: int) -> "Arrays":
-        repeats, terms = max(1, _FEWEST_VALUES >> degree), round_up(length, _TERMS_ROUND)
+        repeats = max(1, _FEWEST_VALUES >> degree)
+        terms = round_up(length, max(target.widest.bits for target in TARGETS.values()))
         return Arrays(repeats, (repeats << degree) * ELEMENT // 8, terms * ELEMENT // 8)
 
 
