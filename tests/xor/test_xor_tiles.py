@@ -7,7 +7,7 @@ from fieldsmith.algebra.xor import Network, minimise
 from fieldsmith.algebra.xor.tiles import NARROWEST_TILE, depth_first, most_live, tiled
 from fieldsmith.families.linear_map.kernels.places import MOST_WAITING, ZERO_PLACE, StagedPlacement
 from fieldsmith.families.linear_map.kernels.strips import most_live_signals
-from fieldsmith.families.linear_map.params import MAX_SIDE
+from fieldsmith.families.linear_map.matrix_file import MAX_SIDE
 from fieldsmith.targets import TARGETS
 
 
