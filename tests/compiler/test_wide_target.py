@@ -22,12 +22,6 @@ from support.building import generate_into, make, require
 from support.random_kernels import arguments, random_kernel
 from support.samples import PROGRAMS, SAMPLE_FOLDER, SAMPLES, Build
 
-# Samples that do not pass yet.
-FAILING = [
-    "odd_roots",
-    "prime_roots",
-    "roots",
-]
 # A transform needs two words of points, so the samples' GF(2^9) is too small for the widest.
 LARGER = {"larger_fft": SAMPLES["fft"].replace("degree = 9", "degree = 10")}
 SHIPPED = ("mceliece348864", "mceliece6960119")
@@ -123,14 +117,9 @@ WIDE = Target("pretend512", ISA, VPCLMUL.cpu)
 PLAIN_WIDE = Target("pretend512", replace(ISA, selectors=NARROW.selectors), VPCLMUL.cpu)
 
 
-def sample_cases():
-    failing = pytest.mark.xfail(reason="it assumes at most 256 bits")
-    return [pytest.param(name, marks=[failing] if name in FAILING else []) for name in SAMPLES]
-
-
 @pytest.mark.parametrize(
     "name",
-    [*sample_cases(), *(pytest.param(n, marks=pytest.mark.slow) for n in (*LARGER, *SHIPPED))],
+    [*SAMPLES, *(pytest.param(n, marks=pytest.mark.slow) for n in (*LARGER, *SHIPPED))],
 )
 def test_each_family_gives_the_results_of_portable(name, tmp_path, monkeypatch):
     monkeypatch.setitem(TARGETS, WIDE.name, WIDE)
