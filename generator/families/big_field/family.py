@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from ...choice import Chooser
 from ...family import Variant
-from ...fields.digits import DigitField, digit_field, packing
+from ...fields.digits import DigitField, digit_field
 from ...ir import Kernel
 from ...targets import Target
 from ..multivariate import MultivariateShape, MultivariateSignature
@@ -58,7 +58,7 @@ class BigField(MultivariateSignature[B]):
         own = Variant(
             [
                 *self.central_kernels(base, chooser),
-                packing.last_digit_kernel(base, n),
+                projection.last_digit_kernel(base, n),
                 *([] if base.format.binary else [projection.sign_kernel(base, n)]),
             ],
             drivers=["big_field/keypair.c.j2", "big_field/sign.c.j2"],

@@ -8,12 +8,12 @@ from ...algebra.digit_format import DigitFormat
 from ...algorithms.matrices.solving import DigitSolver
 from ...choice import Chooser
 from ...family import Variant
-from ...fields.digits import digit_field, packing
+from ...fields.digits import digit_field
 from ...targets import Target
 from ..multivariate import MultivariateShape, MultivariateSignature
 from .kernels.dense import DenseLayer
 from .kernels.layer import X_SLACK, Layer
-from .kernels.sparse import SparseLayer
+from .kernels.sparse import SparseLayer, nonzero_marks_kernel
 from .params import KEYS, RainbowParams, read_params
 
 _SALT_BYTES = 16
@@ -87,7 +87,7 @@ class Rainbow(MultivariateSignature[RainbowParams]):
                 *(layer.system_kernel(field) for layer in self.layers),
                 *(layer.form_kernel(field) for layer in self.layers),
                 *(solver.kernel(f"solve_{solver.n}") for solver in solvers),
-                *([packing.last_digit_kernel(field, 1)] if self.params.sparse else []),
+                *([nonzero_marks_kernel(field)] if self.params.sparse else []),
             ],
             drivers=["rainbow/keypair.c.j2", "rainbow/sign.c.j2"],
             context={

@@ -102,16 +102,6 @@ def canonical_kernel(name: str, field: DigitField, *counts: int) -> Kernel:
     return k.finish(all_below(field, 8 * field.size, *runs))
 
 
-def ends_in_zero(field: DigitField, w: Pointer, n: int) -> Value:
-    """Returns a mask: all ones if the last of the n digits of w is zero."""
-    return ((w + (n - 1) * field.size).load(W64, field.size) - 1).sar(63)
-
-
-def last_digit_kernel(field: DigitField, n: int) -> Kernel:
-    k = Builder("ends_in_zero", "1 if the last digit of w is zero, else 0", layout=field.layout)
-    return k.finish(ends_in_zero(field, k.input("w", n * field.size), n) & 1)
-
-
 def block_digits(fmt: DigitFormat) -> int:
     """Returns the most digits that one block gives."""
     return BLOCK_BYTES // fmt.unit * fmt.group

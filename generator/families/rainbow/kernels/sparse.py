@@ -13,10 +13,19 @@ from typing import NamedTuple
 from ....algebra.integers import ceil_div
 from ....algorithms.matrices.products import digitwise, map_words
 from ....fields.digits import DigitField
-from ....ir import W64, Builder, Pointer, Table, Value
+from ....ir import W64, Builder, Kernel, Pointer, Table, Value
 from .layer import Layer
 
 _DOMAIN_PATTERN = 3
+
+
+def nonzero_marks_kernel(field: DigitField) -> Kernel:
+    """Builds (marks, digits, count), with which the driver skips coefficients that are zero."""
+    k = Builder("mark_nonzero", "marks[i] = 0 if digit i is 0, else 1", layout=field.layout)
+    marks, digits = k.output("marks", None), k.input("digits", None)
+    for i in k.loop(k.count("count")):
+        (marks + i).store((-(digits + i * field.size).load(W64, field.size)) >> 63, 1)
+    return k.finish()
 
 
 class SparseTerm(NamedTuple):
