@@ -7,7 +7,6 @@ Signing applies the factors as they are; key generation inverts them.
 from collections.abc import Sequence
 
 from ....algebra.integers import ceil_div
-from ....algorithms.counting import parity
 from ....fields.bitsliced.lanes import mask_lane
 from ....ir import W64, Builder, Carried, Index, Kernel, Pointer, Type, Value
 from .shape import HfeShape, triangle_bytes, triangle_row
@@ -44,6 +43,13 @@ def add_rows(
     return sums.values
 
 
+def _parity_on_top(word: Value) -> Value:
+    """Returns the parity in bit 63. One product sums those of the nibbles, with no carry below."""
+    word ^= word >> 1
+    word ^= word >> 2
+    return ((word & W64.repeat(1, 4)) * W64.repeat(8, 4)) & (1 << 63)
+
+
 def mix_kernel(name: str, size: int) -> Kernel:
     words, triangle = ceil_div(size, 64), triangle_bytes(size)
     k = Builder(
@@ -74,7 +80,7 @@ def mix_kernel(name: str, size: int) -> Kernel:
                 parities, below = state.values
                 entries = (factors + triangle + start + at).load_words(W64, q + 1)
                 terms = zip(entries, [*total[:q], total[q] & below], strict=True)
-                newest = parity(k.xor_all(a & b for a, b in terms)) << 63
+                newest = _parity_on_top(k.xor_all(a & b for a, b in terms))
                 state.values = [(parities >> 1) | newest, below + below + 1]
             (out + 8 * q).store(total[q] ^ (state.values[0] >> (64 - rows)))
     return k.finish()
