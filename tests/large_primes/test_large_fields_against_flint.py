@@ -75,7 +75,7 @@ LIMBS = {
     "a dense modulus": (
         with_random_modulus(random_prime(130, 2), 38, range(38), representation="montgomery"),
         "vpclmul",
-        "gamma_0_block",
+        "block_frobenius_1",
     ),
     "no carry instructions": (field("2^89 - 1", reduction="montgomery"), "sse2", "mul"),
 }
