@@ -6,9 +6,14 @@ instructions of `vpclmul`, so it runs here. Its assembly is printed, but is no r
 
 import json
 import re
+import shutil
 from dataclasses import replace
 
 import pytest
+from fieldsmith import catalogue
+from fieldsmith.audit.sampling import agree_on_samples
+from fieldsmith.emit.folder import write_files
+from fieldsmith.generate import generate
 from fieldsmith.ir import V128, V256, V512, W64, Builder, word_type
 from fieldsmith.ir.interpreter import run
 from fieldsmith.passes import compile_kernel
@@ -18,13 +23,17 @@ from fieldsmith.targets import TARGETS, VPCLMUL, Instruction, Target
 from fieldsmith.targets.model import Selector, clmul_nodes
 from fieldsmith.targets.x86.registers import GENERAL, vector_registers
 
-from support.building import generate_into, make, require
+from support.building import cases, make, require
 from support.random_kernels import arguments, random_kernel
 from support.samples import PROGRAMS, SAMPLE_FOLDER, SAMPLES, Build
 
 # A transform needs two words of points, so the samples' GF(2^9) is too small for the widest.
 LARGER = {"larger_fft": SAMPLES["fft"].replace("degree = 9", "degree = 10")}
 SHIPPED = ("mceliece348864", "mceliece6960119")
+ONE_OF_EACH_FAMILY = [
+    *("binary", "linear_map", "mceliece_plain", "cfs", "gemss", "gui"),
+    *("rainbow", "three_cycle", "cstar", "multi_hfe"),
+]
 # Samples whose work is long rows of independent lanes.
 BULK = ("cfs", "gemss", "linear_map", "mceliece", "mceliece_plain", "rainbow", *LARGER, *SHIPPED)
 
@@ -117,14 +126,25 @@ WIDE = Target("pretend512", ISA, VPCLMUL.cpu)
 PLAIN_WIDE = Target("pretend512", replace(ISA, selectors=NARROW.selectors), VPCLMUL.cpu)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [*SAMPLES, *(pytest.param(n, marks=pytest.mark.slow) for n in (*LARGER, *SHIPPED))],
-)
+def check_under_the_interpreter(library):
+    """Runs the kernels that call no other, as built and as compiled for the target."""
+    leaves = [unit for unit in library.parts[WIDE.name].units.values() if not unit.callees]
+    wide = [unit for unit in leaves if V512 in unit.kernel.types().values()]
+    verdicts = {u.symbol: agree_on_samples(u.source, u.kernel) for u in wide or leaves}
+    assert [symbol for symbol, agrees in verdicts.items() if agrees is False] == []
+    assert any(verdicts.values())
+
+
+@pytest.mark.parametrize("name", cases([*SAMPLES, *LARGER, *SHIPPED], ONE_OF_EACH_FAMILY))
 def test_each_family_gives_the_results_of_portable(name, tmp_path, monkeypatch):
     monkeypatch.setitem(TARGETS, WIDE.name, WIDE)
-    (tmp_path / "matrix.txt").write_bytes((SAMPLE_FOLDER / "matrix.txt").read_bytes())
-    generate_into(tmp_path, (SAMPLES | LARGER).get(name, name), prefix="s", targets=["pretend512"])
+    spec = name
+    if name not in SHIPPED:
+        spec = shutil.copytree(SAMPLE_FOLDER, tmp_path / "specs") / "sample.toml"
+        spec.write_text((SAMPLES | LARGER)[name])
+    library = generate(catalogue.load(str(spec), prefix="s", targets=[WIDE.name])).library
+    check_under_the_interpreter(library)
+    write_files(tmp_path, library.files())
     kernels = json.loads((tmp_path / "manifest.json").read_text())["kernels"]
     assembly = [tmp_path / kernel["file"] for kernel in kernels if kernel["file"].endswith(".asm")]
     assert assembly
