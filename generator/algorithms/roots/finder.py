@@ -73,8 +73,7 @@ class RootFinder:
                 least = least_pairs(field) if word == "paired" else None
                 sparse = SparseModulus(field, problem, least)
                 rings.append(QuotientRing(routines, each, "sparse", sparse, has_factors))
-        conjugates = Conjugates(field, self.degree)
-        return chooser.best([plan for ring in rings for plan in candidates(ring, conjugates)])
+        return chooser.best(list(candidates(rings, Conjugates(field, self.degree))))
 
     def _difference(self, method: str) -> Routine:
         """Returns the routine that sets `power` to X^(q^n) - X, once the levels are made."""

@@ -239,27 +239,34 @@ def _candidates(
     return found
 
 
-def candidates(ring: QuotientRing, conjugates: Conjugates) -> Iterator[Candidate[FrobeniusPlan]]:
-    """Yields the plans for a ring that are worth comparing."""
+def candidates(
+    rings: Sequence[QuotientRing], conjugates: Conjugates
+) -> Iterator[Candidate[FrobeniusPlan]]:
+    """Yields the plans that are worth comparing."""
+    degree, field = conjugates.degree, conjugates.field
+    step_sets = list(_step_sets(field.characteristic, field.degree))
+    bits = (degree - 1).bit_length()
+    # The best number of ways depends on the product, and hardly on the reduction.
+    best_ways: dict[str, int] = {}
+    for ring in rings:
 
-    def levels(ways: int) -> Levels:
-        return Levels(ModularComposition(ring, ways), conjugates)
+        def levels(ways: int, ring: QuotientRing = ring) -> Levels:
+            return Levels(ModularComposition(ring, ways), conjugates)
 
-    one_way = levels(1)
-    yield from _candidates(one_way, "powering", [("best", ())], "switch")
-    if ring.degree == 1:
-        return
-    step_sets = list(_step_sets(ring.field.characteristic, ring.field.degree))
-    bits = (ring.degree - 1).bit_length()
-    yield from _candidates(levels(1 << bits), "horner", step_sets, "switch")
-    # More ways make tables cheaper and uses dearer, so the search ends once they stop paying.
-    least = inf
-    for i in range(1, max(2, bits)):
-        found = _candidates(levels(1 << i), "split", step_sets, "switch")
-        yield from found
-        cheapest = min((candidate.cost for candidate in found), default=inf)
-        if cheapest > least:
-            break
-        least = cheapest
-    for wanted in TUNING["roots_matrices"]:
-        yield from _candidates(one_way, "matrix", step_sets, wanted)
+        one_way, product = levels(1), ring.matrices.method
+        yield from _candidates(one_way, "powering", [("best", ())], "switch")
+        if degree == 1:
+            continue
+        yield from _candidates(levels(1 << bits), "horner", step_sets, "switch")
+        # More ways make tables cheaper and uses dearer, so the search ends once they stop paying.
+        least, every = inf, [1 << i for i in range(1, max(2, bits))]
+        for ways in [best_ways[product]] if product in best_ways else every:
+            found = _candidates(levels(ways), "split", step_sets, "switch")
+            yield from found
+            cheapest = min((candidate.cost for candidate in found), default=inf)
+            if cheapest > least:
+                break
+            if found:
+                least, best_ways[product] = cheapest, ways
+        for wanted in TUNING["roots_matrices"]:
+            yield from _candidates(one_way, "matrix", step_sets, wanted)

@@ -6,6 +6,7 @@ in characteristic 2. The last product depends on d but not on e, so it pays to m
 t if several pairs have the same distance. An HFE polynomial has many, such as 2^i + 2 and 2^i + 4.
 """
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 
 from ...fields import Arithmetic, Field, Form, Reduced
@@ -87,8 +88,12 @@ class TermPairs:
 
     def run(self, low: int, high: int) -> tuple[int, int]:
         """Returns the first and the number of the pairs that cover range(low, high)."""
-        found = [i for i, (e, d) in enumerate(self.pairs) if e + d >= low and e < high]
-        return (found[0], found[-1] + 1 - found[0]) if found else (0, 0)
+        start, stop = (bisect_left(self.pairs, (e, 0)) for e in (low - _LONGEST_DISTANCE, high))
+        while start < stop and sum(self.pairs[start]) < low:
+            start += 1
+        while start < stop and sum(self.pairs[stop - 1]) < low:
+            stop -= 1
+        return (start, stop - start) if start < stop else (0, 0)
 
     def prepare(self, terms: Pointer, modulus: Pointer) -> None:
         k, f = terms.offset.builder, self.f
