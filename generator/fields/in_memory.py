@@ -8,14 +8,14 @@ from abc import ABC, abstractmethod
 
 from ..ir import W64, Carried, Index, Pointer, Value
 from .by_calls import ByCalls
-from .memory import Span
+from .memory import STACK_LIMIT, Span
 from .protocol import Field, Form, Reduced
 
 
 class InMemory:
     """Loads the operands into the values of `field.single`, and stores the result."""
 
-    power_table_bytes = 12 * 1024  # of stack, that an exponentiation may fill with powers
+    power_table_bytes = STACK_LIMIT // 8  # for powers; the products' frames need the rest
 
     def __init__(self, field: Field) -> None:
         self.field, self.f = field, field.single

@@ -27,6 +27,7 @@ from ...fields.large_prime.polynomials import (
     halvings,
 )
 from ...fields.large_prime.reduction import PseudoMersenne
+from ...fields.memory import STACK_LIMIT
 from ...progress import Progress
 from ...spec import Spec
 from ...targets import TARGETS, Capability, Target
@@ -34,7 +35,8 @@ from .representation import Odd, tonelli_shanks_rule
 
 _QUICK_DIMENSION = 32  # up to it, a lattice is reduced even if it cannot win
 _SYSTEMS = 2  # that are priced for one field, apart from those that allow a long transform
-_SMALL_ELEMENT, _SCRATCH = 4096, 40 * 1024  # what a product may take of the stack
+_SMALL_ELEMENT = 4096  # bytes; the stack's limit does not hold for a larger one
+_SCRATCH = STACK_LIMIT * 5 // 12  # for a product; the rest is for its callers' elements and powers
 
 Way = Candidate[ExtensionField]
 

@@ -7,6 +7,7 @@ from ...algorithms.keccak import keccak_kernel
 from ...choice import Chooser
 from ...family import Variant
 from ...fields.bitsliced.slicing import turn_kernel
+from ...fields.memory import STACK_LIMIT
 from ...interface import scheme_function
 from ...ir import W64, Kernel
 from ...passes.cost import estimate
@@ -30,7 +31,7 @@ FUNCTIONS = (
     ),
 )
 
-_MOST_ON_STACK = 48 * 1024  # a larger work space is allocated
+_MOST_ON_STACK = STACK_LIMIT // 2  # the kernels need the rest, so a larger work space is allocated
 _DRIVER_STACK = 512  # pointers and counters
 _SMALL_VARIABLES = 2048  # the sponge, verdicts and padding
 _MEAN_STEP = 3 / 4  # of the batch's middle step, which the cost model takes for all

@@ -15,7 +15,7 @@ from ..memory import Span, offset_table
 from .butterflies import block_transform, longest_block
 from .digits import AmnsDigits
 
-_BATCH_BYTES = 1024  # of points doubled in one go, so that no load waits for a recent store
+_SETUP_OPERATIONS = 300  # an estimate for the calls and loops of one product, at any length
 
 
 def _reversed_bits(count: int) -> list[int]:
@@ -34,7 +34,8 @@ class AmnsFft(ExtensionProduct):
         self.description = f"an FFT of {points} points"
         self._first = longest_block(self.vectors, 32, points)
         self._second = longest_block(self.vectors, 64, points // 2)
-        self._batch = 1 << (_BATCH_BYTES // ring.wide_size // 2).bit_length()
+        # So many points are doubled in one go that no load waits for a recent store.
+        self._batch = 1 << (ring.target.cpu.pending_store_bytes // ring.wide_size // 2).bit_length()
         self._block = cache(block_transform)
         self._forward = cache(self._evaluate)
 
@@ -53,7 +54,8 @@ class AmnsFft(ExtensionProduct):
         sums = 2 * transform(self._first, prices.factor_sum) + transform(
             self._second, prices.wide_sum
         )
-        return self.points * (prices.product - self._call_cycles + sums) + 100
+        setup = _SETUP_OPERATIONS / self.ring.target.cpu.sustained_issue
+        return self.points * (prices.product - self._call_cycles + sums) + setup
 
     def _spare_size(self) -> int:
         v = self.vectors

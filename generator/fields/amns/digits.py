@@ -25,6 +25,8 @@ from ..pricing import price
 from .vectors import DigitVectors, negated
 
 _CHUNK = 3  # bytes of a number that are converted as one factor
+# Estimates of the chains of operations, at the start and the end, that nothing overlaps.
+_PRODUCT_DEPTH, _DIVISION_DEPTH = 16, 10
 
 
 @cache
@@ -69,10 +71,13 @@ class AmnsDigits(PrimeField):
             f"so its digits are at most {terms * n * rho**2} < 2^63. Dividing by 2^32 "
             f"{'once' if divisions == 1 else 'twice'} brings them back to at most {rho}."
         )
-        step, count = term_cycles(target), self.size // v.kind.size
-        division = step * (v.terms(system.inverse, 32) + v.terms(system.basis, 64) + n) + 10
+        cpu, step, count = target.cpu, term_cycles(target), self.size // v.kind.size
+        division = step * (v.terms(system.inverse, 32) + v.terms(system.basis, 64) + n)
         self.prices = CoefficientPrices(
-            step * 2 * n * count + 16, divisions * division, count, 2 * count
+            product=step * 2 * n * count + cpu.chain_cycles(_PRODUCT_DEPTH),
+            reduction=divisions * (division + cpu.chain_cycles(_DIVISION_DEPTH)),
+            factor_sum=count / cpu.rates["store"],
+            wide_sum=2 * count / cpu.rates["store"],
         )
 
     def stored(self, value: int) -> bytes:

@@ -32,9 +32,7 @@ class DigitVectors:
         # Few systems have digits enough for more than 256 bits, so the shuffles stop there.
         self.kind = target.at_most(256)
         self.dimension, self.lanes = dimension, self.kind.bits // 32
-        self._tile = (
-            target.registers(self.kind) // 2
-        )  # vectors of a product that are summed at once
+        self._tile = target.registers(self.kind) // 2  # vectors that are summed at once
         self.width = round_up(dimension, self.lanes)
 
     def size(self, lane: int) -> int:

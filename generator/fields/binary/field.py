@@ -23,7 +23,7 @@ from .polynomial import BROAD, NARROW, PAIRED, RegisterShape
 from .reduction import BinaryReduction
 
 _SHAPES = {"narrow": NARROW, "broad": BROAD}
-_INLINE_CYCLES = 24
+_INLINE_CALLS = 2  # a product is inline if it costs no more than the overhead of so many calls
 # The share of calls that wait for the one before, instead of overlapping it.
 _CHAINED_PRODUCTS, _CHAINED_SQUARINGS = 0.25, 0.5
 
@@ -129,7 +129,8 @@ class PackedField(Field):
         self.encoded_size = ceil_div(field.degree, 8)
         self.single, self.lanes = _choose(field, target, chooser)
         f = self.single
-        self.inline = target.has("clmul", V128) and _cost(f).throughput <= _INLINE_CYCLES
+        is_short = _cost(f).throughput <= _INLINE_CALLS * target.cpu.dependent_call_cycles
+        self.inline = target.has("clmul", V128) and is_short
         self.description = str(field)
         radix = f.reduction.radix_bits
         self.layout = (

@@ -47,7 +47,7 @@ class BinaryFrobenius(FrobeniusMaps):
         self.f, self.chooser, self.mul, self.sqr = f, chooser, mul, sqr
         self.algebra, self.degree = f.reduction.field, f.degree
         self.methods, self._cpu = _methods(f), f.target.cpu
-        self._call_cycles = self._cpu.call_cycles + self._cpu.forwarding_cycles
+        self._call_cycles = self._cpu.dependent_call_cycles
 
     def _images(self, times: int, count: int) -> tuple[int, ...]:
         return images(self.algebra, times, count, self.f.reduction.radix_bits)

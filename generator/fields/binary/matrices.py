@@ -28,9 +28,13 @@ class MatrixMethod:
     def __init__(self, f: PackedArithmetic) -> None:
         self.f, self.target = f, f.target
 
-    def _cycles(self, operations: float, bits: int) -> float:
-        """Returns the cycles of simple operations on values of that many bits."""
-        return operations * max(1, bits // self.target.widest.bits) / self.target.cpu.rates["alu"]
+    def _cycles(self, operations: float, bits: int, depth: int = 0) -> float:
+        """Returns the cycles of simple operations on values of that many bits.
+
+        `depth` estimates the chain of operations, at the start and the end, that nothing overlaps.
+        """
+        cpu, parts = self.target.cpu, max(1, bits // self.target.widest.bits)
+        return operations * parts / cpu.rates["alu"] + cpu.chain_cycles(depth)
 
     def _element(self, parts: Sequence[Value]) -> Reduced:
         """Puts words or 128-bit values together, lowest first."""
@@ -111,7 +115,9 @@ class VectorRows(Tabled):
     def __init__(self, f: PackedArithmetic) -> None:
         super().__init__(f)
         self.chunks = ceil_div(f.degree, 128)
-        self.turns = next(t for t in (4, 2, 1) if t == 1 or t * self.chunks <= 10)
+        self._registers = f.target.registers(V256)
+        self._most_sums = self._registers - 6  # the others hold the bits, masks and rows
+        self.turns = next(t for t in (4, 2, 1) if t == 1 or t * self.chunks <= self._most_sums)
         self.turns = min(self.turns, 1 << ((f.degree - 1) // 32).bit_length())
         self.unit = 32 * self.turns
         self.sums = self.turns * self.chunks
@@ -121,8 +127,8 @@ class VectorRows(Tabled):
         return self._STEPS * self.sums * V256.size
 
     def cycles(self, units: int) -> float:
-        spilled = 2 if self.sums > 12 else 1
-        return self._cycles(units * self._STEPS * (2 * self.sums * spilled + 2), 256) + 16
+        spilled = 2 if self.sums > self._registers - 4 else 1
+        return self._cycles(units * self._STEPS * (2 * self.sums * spilled + 2), 256, depth=16)
 
     def entries(self, images: Sequence[int]) -> bytes:
         rows = [_image(images, i).to_bytes(16 * self.chunks, "little") for i in range(self.unit)]
@@ -138,7 +144,7 @@ class VectorRows(Tabled):
 
     def apply(self, k: Builder, table: Pointer, a: Pointer, units: Index | int) -> Reduced:
         row_bytes = self.sums * V256.size
-        unrolled = 16 if self.sums <= 4 else 4 if self.sums <= 10 else 1
+        unrolled = 16 if self.sums <= 4 else 4 if self.sums <= self._most_sums else 1
         sums = Carried([k.const(V256, 0)] * self.sums)
         for unit in k.loop(units, sums):
             bits = (a + unit * (self.unit // 8)).load_splat(V256, self.unit // 8)
@@ -178,7 +184,8 @@ class ByteTables(Tabled):
         return 256 * self.f.size
 
     def cycles(self, units: int) -> float:
-        return units * (1 + self.f.size / self.target.widest.size / 2) + 10
+        cpu, loads = self.target.cpu, 2 + self.f.size / self.target.widest.size
+        return units * loads / cpu.rates["load"] + cpu.chain_cycles(10)
 
     def entries(self, images: Sequence[int]) -> bytes:
         sums = [0]
@@ -223,7 +230,7 @@ class Diagonals(Unrolled):
         starts = range(0, self.f.degree, bits)
         masks = self._diagonals(images).values()
         parts = sum(bool((mask >> at) & low_bits(bits)) for mask in masks for at in starts)
-        return self._cycles(parts * (4 if self.f.words == 1 else 6), bits) + 8
+        return self._cycles(parts * (4 if self.f.words == 1 else 6), bits, depth=8)
 
     def apply(self, k: Builder, images: Sequence[int], a: Pointer) -> Reduced:
         f = self.f
@@ -241,7 +248,7 @@ class XorNetwork(Unrolled):
 
     def cycles(self, images: Sequence[int]) -> float:
         gates = sum(image.bit_count() for image in images) / 2
-        return self._cycles(gates + 5 * len(images), 64) + 12
+        return self._cycles(gates + 5 * len(images), 64, depth=12)
 
     def apply(self, k: Builder, images: Sequence[int], a: Pointer) -> Reduced:
         word, n = a.load(W64), len(images)

@@ -16,6 +16,11 @@ from .polynomial import low_bits
 
 BLOCKS = 8
 _TILE = 256  # output bits that eight registers hold
+# Estimated counts of operations.
+_SLICING_OPERATIONS = 100  # for one word of every block
+_UNSLICING_OPERATIONS = 80  # for one tile
+_LOWERED_LOOKUP_OPERATIONS = 120  # for a byte shuffle on a target that has none
+_DEPTH = 60  # the chain from the first load to the last store, which nothing overlaps
 
 
 def _transposed(rows: Sequence[Value]) -> list[Value]:
@@ -55,10 +60,10 @@ class Nibbles(MatrixMethod):
         return ceil_div(self.f.degree, _TILE)
 
     def cycles(self) -> float:
-        lookup = 1 if self.target.has("lookup", V256) else 120
-        slicing = self._cycles(ceil_div(self.block_bytes, 8) * 100, 128)
-        per_tile = self._cycles(2 * self.block_bytes * 9 * (lookup + 1) + 80, 256)
-        return slicing + self._tiles * per_tile + 60
+        lookup = 1 if self.target.has("lookup", V256) else _LOWERED_LOOKUP_OPERATIONS
+        slicing = self._cycles(ceil_div(self.block_bytes, 8) * _SLICING_OPERATIONS, 128, _DEPTH)
+        per_tile = 2 * self.block_bytes * 9 * (lookup + 1) + _UNSLICING_OPERATIONS
+        return slicing + self._tiles * self._cycles(per_tile, 256)
 
     def entries(self, images: Sequence[int]) -> bytes:
         """Register t of a tile has in its byte i the pick for output bit 8 i + t."""

@@ -12,6 +12,7 @@ from ...algorithms.powers import Monoid, fixed_power
 from ...ir import W64, Builder, Carried, Kernel, Pointer, Value
 from ..by_calls import ByCalls
 from ..in_memory import InLoops
+from ..memory import STACK_LIMIT
 from ..products import ProductKernels
 from ..protocol import Field, Reduced, Wide
 from .coefficients import PrimeField
@@ -19,7 +20,8 @@ from .extension import ExtensionField
 from .frobenius import LargeFrobenius
 from .square_root import square_root
 
-_POWER_TABLE_BYTES, _LEAST_POWERS = 16 * 1024, 4
+_POWER_TABLE_BYTES = STACK_LIMIT // 6  # the rest is for a product's scratch and other elements
+_LEAST_POWERS = 4
 
 
 class _LargeArithmetic(ByCalls):

@@ -19,7 +19,6 @@ from .words import StoredWords, Words
 
 MAX_GROWTH = 2**32
 _ROW_WORDS = 8  # of the row that is built to price a product of words
-_SUM_WEIGHT = 1.6  # a word of a sum in memory, in products of words; measured
 
 
 @cache
@@ -59,7 +58,7 @@ class Limbs(PrimeField):
             + (0 if self.inline_products else target.cpu.forwarding_cycles),
             reduction=step * (self.reduction.products + 3 * n),
             factor_sum=step * n * (1 + self._crowded),
-            wide_sum=step * _SUM_WEIGHT * n,
+            wide_sum=step * target.cpu.memory_sum_weight * n,
         )
 
     def _words(self, at: Pointer) -> StoredWords:

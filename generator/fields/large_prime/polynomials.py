@@ -19,7 +19,7 @@ class ExtensionProduct(ABC):
 
     def __init__(self, ring: PrimeField) -> None:
         self.ring = ring
-        self._call_cycles = ring.target.cpu.call_cycles + ring.target.cpu.forwarding_cycles
+        self._call_cycles = ring.target.cpu.dependent_call_cycles
         self._kernels = cache(self._kernel)
 
     def kernel(self, length: int) -> Kernel:

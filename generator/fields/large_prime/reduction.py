@@ -11,7 +11,6 @@ from . import words
 from .words import Sparse, StoredWords, Words
 
 UNROLLED_WORDS = 8  # the longest numbers that are multiplied in straight-line code
-_WHOLE_PRODUCT_WORDS = 4
 
 
 class WordReduction(ABC):
@@ -82,8 +81,8 @@ class Montgomery(WordReduction):
         return islice(total, 1, None)
 
     def _is_short_and_full(self) -> bool:
-        is_short = words.has_two_chains(self.target) and self.count <= _WHOLE_PRODUCT_WORDS
-        return is_short and 2 * self.prime > self.radix
+        is_short = 2 * self.count <= self.target.registers(W64) // 2  # a product, in half of them
+        return words.has_two_chains(self.target) and is_short and 2 * self.prime > self.radix
 
     def interleaves(self) -> bool:
         """Tells whether to alternate rounds with rows, whose sum must fit one more word than p.

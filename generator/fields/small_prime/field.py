@@ -10,6 +10,7 @@ from ...ir import V128, V256, W64, Kernel, Pointer, Type, Value
 from ...passes.cost import estimate
 from ...targets import Target
 from ..in_memory import InMemory
+from ..memory import STACK_LIMIT
 from ..products import ProductKernels
 from ..protocol import Field, Reduced
 from . import encoding
@@ -29,10 +30,10 @@ from .products import Shifted, Single, ToeplitzProduct
 from .shuffled import Shuffled
 
 _INLINE_OPERATIONS = 130  # a longer product is a call
-_FRAME_BYTES = 42 * 1024
+_FRAME_BYTES = STACK_LIMIT * 7 // 16  # for one kernel; its callers and their elements need the rest
 _LOOPED_WORDS = 12  # a longer element is added, compared and so on in loops
 _LATENCY_WEIGHT = 0.25  # most calls overlap their neighbours, but not all
-_REMAINDER_CYCLES = 6  # its operations wait for the whole product, and keep the next call out
+_REMAINDER_DEPTH = 6  # its operations wait for the whole product, and keep the next call out
 
 
 @cache
@@ -80,7 +81,7 @@ def _price(f: SmallPrimeArithmetic, target: Target) -> float:
     cost = estimate(f.kernels.mul, target)
     inner = f.inner if isinstance(f, OutOfLine) else f
     is_whole = isinstance(inner, InRegisters) and inner.product.outputs == f.algebra.degree
-    waiting = 0 if is_whole else _REMAINDER_CYCLES
+    waiting = 0 if is_whole else target.cpu.chain_cycles(_REMAINDER_DEPTH)
     return cost.throughput + _LATENCY_WEIGHT * (cost.latency - cost.throughput) + waiting
 
 

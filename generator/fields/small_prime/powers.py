@@ -15,11 +15,13 @@ from ...algorithms.inversion import conjugate_product, inverse_by_norm
 from ...algorithms.powers import fixed_power
 from ...algorithms.square_roots import NOT_SQUARE, TonelliShanks, roots_of_unity
 from ...ir import W64, Kernel, Pointer, Value
+from ..memory import STACK_LIMIT
 from ..signatures import operation, unary
 from .frobenius import SmallPrimeFrobenius
 
-# A square root may fill this much stack with the terms of a chain and its other elements.
-_STACK_BYTES, _OTHER_ELEMENTS = 68 * 1024, 16
+# A square root may fill this much stack with the terms of a chain and its other elements. The
+# rest is for the frames of the products and maps that it calls.
+_STACK_BYTES, _OTHER_ELEMENTS = STACK_LIMIT * 17 // 24, 16
 
 
 class _Exponent(NamedTuple):

@@ -37,6 +37,8 @@ class Cpu:
     unhidden_wait: float  # the share of a wait that out-of-order execution does not hide
     call_cycles: int  # a call and its return
     forwarding_cycles: int  # from a store to a load of the same bytes, as between two calls
+    pending_store_bytes: int  # that must follow a store before a load across it does not wait
+    memory_sum_weight: float  # a word of a long sum in memory, in products of words
     jump_cycles: float  # a test and a predicted jump, as at the end of each trip of a loop
     fetch_bytes: int  # of code, fetched at once
     short_loop: int  # instructions below which one more fetch a trip slows a loop
@@ -46,6 +48,15 @@ class Cpu:
     l2: Cache
     l3: Cache
     memory_bandwidth: int  # bytes a cycle
+
+    @property
+    def dependent_call_cycles(self) -> int:
+        """The overhead of a call that reads what the one before it wrote."""
+        return self.call_cycles + self.forwarding_cycles
+
+    def chain_cycles(self, operations: int) -> int:
+        """Returns the time of simple operations of which each waits for the one before."""
+        return operations * self.timings["integer"].latency
 
     def read_cycles(self, size: int) -> float:
         """Returns the time to read a table of `size` bytes from the first level that keeps it."""

@@ -11,13 +11,14 @@ from itertools import chain
 
 from ....algebra.xor import Network
 from ....algebra.xor.tiles import depth_first, most_live
+from ....fields.memory import STACK_LIMIT
 from ....ir import Builder, Kernel, Pointer, Table, Type
 from ....targets import Cpu, Target
 from .places import MOST_WAITING, ZERO_PLACE, Stage, StagedPlacement
 from .words import ByteBlocks, begin, is_unrolled, offsets, straight_line
 
-_UNROLLED_BUDGET = 32 * 1024  # leaves room for the variables of straight-line code
-_TABLED_BUDGET = 82 * 1024
+_UNROLLED_BUDGET = STACK_LIMIT // 3  # leaves room for the variables of straight-line code
+_TABLED_BUDGET = STACK_LIMIT - 14 * 1024  # leaves room for the driver, the C library and the frames
 _FEWEST_CACHED = 8  # columns
 
 

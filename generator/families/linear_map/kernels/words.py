@@ -11,6 +11,7 @@ from ....algebra.xor import Network
 from ....algebra.xor.tiles import depth_first
 from ....algorithms.minimise_xor import apply_network
 from ....contracts import BlockMatrixProduct
+from ....fields.memory import STACK_LIMIT
 from ....ir import W64, Builder, Index, Kernel, Pointer, Table, Type
 from ....ir.indices import least
 from .places import Placement, place_whole
@@ -18,10 +19,10 @@ from .places import Placement, place_whole
 _UNROLLED_GATES = 2500
 _UNROLLED_PLACES = 300
 
-# These bound the places and the driver's padded blocks together.
-_STACK_BUDGET = 72 * 1024  # past which the word is narrowed
-_STACK_LIMIT = 84 * 1024  # with the narrowest word
-_REORDERING_LIMIT = 88 * 1024  # past which tiles in wider words pay for their extra gates
+# These bound the places and the driver's padded blocks together. The rest is for the frames.
+_STACK_BUDGET = STACK_LIMIT * 3 // 4  # past which the word is narrowed
+_MOST_STACK = STACK_LIMIT * 7 // 8  # with the narrowest word
+_REORDERING_LIMIT = STACK_LIMIT * 11 // 12  # past which wider tiles pay for their extra gates
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,10 @@ def _stack_words(network: Network) -> int:
 def fitted(network: Network) -> Network | None:
     """Returns the network in an order for which `apply` fits on the stack, or else None."""
     needed = _stack_words(network) * W64.size
-    if _STACK_LIMIT < needed <= _REORDERING_LIMIT:
+    if _MOST_STACK < needed <= _REORDERING_LIMIT:
         network = depth_first(network)
         needed = _stack_words(network) * W64.size
-    return network if needed <= _STACK_LIMIT else None
+    return network if needed <= _MOST_STACK else None
 
 
 def is_unrolled(network: Network) -> bool:
