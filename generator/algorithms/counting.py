@@ -10,7 +10,7 @@ from operator import add, xor
 from ..ir import V128, W64, Builder, Carried, Pointer, Type, Value
 
 
-def _folded(value: Value, to: Type, combine: Callable[[Value, Value], Value] = xor) -> Value:
+def folded(value: Value, to: Type, combine: Callable[[Value, Value], Value] = xor) -> Value:
     """Combines the halves of a value until it is no wider than `to`."""
     while value.type.bits > max(to.bits, V128.bits):
         value = combine(value.resize(value.type.half), value.high())
@@ -21,7 +21,7 @@ def _folded(value: Value, to: Type, combine: Callable[[Value, Value], Value] = x
 
 def parity(value: Value) -> Value:
     """Returns a word that is 1 if an odd number of bits are set, else 0."""
-    value = _folded(value, W64)
+    value = folded(value, W64)
     for count in (32, 16, 8, 4, 2, 1):
         value ^= value >> count
     return value & 1
@@ -34,7 +34,7 @@ def parity_masks(words: Sequence[Value]) -> list[Value]:
         return [-parity(word) for word in words]
     masks = []
     for start in range(0, len(words), V128.size):
-        group = [_folded(word, V128) for word in words[start : start + V128.size]]
+        group = [folded(word, V128) for word in words[start : start + V128.size]]
         signs = _parities_by_byte(group)
         masks += [signs.shuffle([i] * V128.size, 8) for i in range(len(group))]
     while masks[0].type != kind:
@@ -75,5 +75,5 @@ def hamming_weight(k: Builder, bits: Pointer, size: int, word: Type) -> Value:
         for lane in (8, 16, 32):
             counts = (counts + (counts >> (lane // 2))) & lower_halves(lane)
         total.values = [total.values[0] + counts]
-    sums = _folded(total.values[0], W64, add)
+    sums = folded(total.values[0], W64, add)
     return (sums + (sums >> 32)) & 0xFFFFFFFF

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ..algebra.chains import twos
+from ..algebra.integers import trailing_zeros
 from ..fields.memory import Span, offset_table
 from ..fields.signatures import unary
 from ..ir import W64, Builder, Kernel, Pointer, Table
@@ -55,7 +55,7 @@ def fixed_power(name: str, m: Monoid, exponent: int, text: str, scratch: bool = 
     odd = _odd_powers(m, r, a, last) if scratch else a
     if exponent.bit_length() <= _UNROLLED_BITS:
         latest = odd + first
-        for squarings, at in [*steps, (twos(exponent), None)]:
+        for squarings, at in [*steps, (trailing_zeros(exponent), None)]:
             for _ in range(squarings):
                 k.call(m.sqr, r, latest)
                 latest = r
@@ -70,7 +70,7 @@ def fixed_power(name: str, m: Monoid, exponent: int, text: str, scratch: bool = 
             for _ in k.loop((table + entry).load_index(4)):
                 k.call(m.sqr, r, r)
             k.call(m.mul, r, r, odd + (table + entry + 4).load_index(4))
-    for _ in k.loop(twos(exponent)):
+    for _ in k.loop(trailing_zeros(exponent)):
         k.call(m.sqr, r, r)
     return k.finish()
 

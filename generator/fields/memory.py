@@ -1,8 +1,10 @@
 """Copies, choices and tests of memory, whatever it stands for, in short code at any size."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import or_
 from typing import NamedTuple
 
+from ..algorithms.counting import folded
 from ..ir import W64, Builder, Carried, Index, Pointer, Table, Type, Value
 
 STACK_LIMIT = 96 * 1024  # bytes that a public function may take; builders use shares of it
@@ -15,15 +17,6 @@ def offset_table(k: Builder, name: str, numbers: Iterable[int], doc: str) -> Poi
     return k.table(Table.of_numbers(name, numbers, 4, doc))
 
 
-def any_bits(word: Value) -> Value:
-    """Returns the OR of a register's 64-bit parts, as a W64."""
-    while word.type.bits > 128:
-        word = word.resize(word.type.half) | word.high()
-    if word.type.is_vector:
-        word = word | word.shuffle([1, 0], 64)
-    return word.resize(W64)
-
-
 class Span(NamedTuple):
     """`size` bytes that are handled in words of type `kind`. A result may be any of its inputs.
 
@@ -32,6 +25,19 @@ class Span(NamedTuple):
 
     size: int
     kind: Type
+
+    def parts(self) -> list[tuple[int, int]]:
+        """Returns the offset and the length of each word. The last may be short."""
+        step = self.kind.size
+        return [(start, min(step, self.size - start)) for start in range(0, self.size, step)]
+
+    def load(self, at: Pointer) -> list[Value]:
+        return [(at + start).load(self.kind, length) for start, length in self.parts()]
+
+    def store(self, at: Pointer, values: Sequence[Value]) -> None:
+        """Writes as many of the values as the bytes take."""
+        for i, (start, length) in enumerate(self.parts()):
+            (at + start).store(values[i], length)
 
     def words(self, k: Builder, carried: Carried | None = None) -> Iterator[tuple[Index, int]]:
         """Yields the offset and the length of each word: unrolled if they are few, else looped."""
@@ -73,7 +79,7 @@ class Span(NamedTuple):
         bits = Carried([k.const(self.kind, 0)])
         for at, length in self.words(k, bits):
             bits[0] = bits.values[0] | rule(*((x + at).load(self.kind, length) for x in inputs))
-        return any_bits(bits.values[0]).eq(0)
+        return folded(bits.values[0], W64, or_).eq(0)
 
     def is_zero(self, a: Pointer) -> Value:
         return self.all_zero(lambda word: word, a)
@@ -88,7 +94,7 @@ class Span(NamedTuple):
         wanted = number.splat(kind, lane)
 
         def pick_part(start: Index | int, size: int) -> None:
-            words = [(start + at, min(step, size - at)) for at in range(0, size, step)]
+            words = [(start + at, length) for at, length in Span(size, kind).parts()]
             state = Carried([wanted, *[k.const(kind, 0)] * len(words)])
             for entry in k.loop(entries * self.size, state, stride=self.size):
                 distance, *found = state.values

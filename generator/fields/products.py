@@ -49,3 +49,10 @@ class ProductKernels:
         k = operation("reduce", self.f.algebra, layout=self.layout)
         self._reduce(k.output("r", self.f.used_size), k.input("a", self.f.wide_size))
         return k.finish()
+
+
+class SquareByProduct(ProductKernels):
+    """Squares by a call of `mul`, where code of its own would gain too little."""
+
+    def _square(self, r: Pointer, a: Pointer) -> None:
+        r.offset.builder.call(self.mul, r, a, a)

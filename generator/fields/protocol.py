@@ -42,6 +42,7 @@ from ..algebra.chains import power
 from ..algebra.odd_field import OddField
 from ..ir import Builder, Kernel, Pointer, Type, Value
 from ..targets import Target
+from .memory import Span
 
 if TYPE_CHECKING:
     from .in_memory import InMemory
@@ -160,17 +161,17 @@ class Arithmetic(BasicArithmetic):
 
     # The plain layout.
 
-    @abstractmethod
     def load_lanes(self, places: Sequence[Pointer]) -> Reduced:
         """Reads the P_elem at places[i] into lane i. Lanes past the last place are zero."""
+        return Span(self.used_size, self.kind).load(places[0])
 
     def load_splat(self, at: Pointer) -> Reduced:
         """Reads one P_elem into every lane."""
         return self.load_lanes([at] * self.width)
 
-    @abstractmethod
     def store_lane(self, at: Pointer, a: Reduced, lane: int = 0) -> None:
         """Writes one lane as a P_elem."""
+        Span(self.used_size, self.kind).store(at, a)
 
     def load(self, at: Pointer) -> Reduced:
         return self.load_lanes([at + lane * self.size for lane in range(self.width)])
@@ -265,6 +266,8 @@ class Field(ABC):
     description: str  # the field and its modulus
     layout: str  # of a P_elem, for a kernel's head
     method: str  # of a product, likewise
+    products: ProductKernels
+    in_memory: InMemory  # the code of the other operations on elements in memory
 
     @property
     def characteristic(self) -> int:
@@ -281,15 +284,6 @@ class Field(ABC):
     @property
     def wide_size(self) -> int:
         return self.single.wide_size
-
-    @property
-    @abstractmethod
-    def in_memory(self) -> InMemory:
-        """The code of the operations, other than products, on elements in memory."""
-
-    @property
-    @abstractmethod
-    def products(self) -> ProductKernels: ...
 
     @cached_property
     def operations(self) -> Operations:

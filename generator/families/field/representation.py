@@ -5,8 +5,7 @@ from collections.abc import Collection, Sequence
 
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
-from ...algebra.chains import twos
-from ...algebra.integers import ceil_div
+from ...algebra.integers import ceil_div, trailing_zeros
 from ...algebra.odd_field import OddField, to_text
 from ...algorithms.square_roots import NOT_SQUARE
 from ...choice import Chooser
@@ -120,7 +119,7 @@ def tonelli_shanks_rule(order: int, what: str) -> str:
     if order % 4 == 3:
         return f"a^((q + 1) / 4), where q is {what}."
     return (
-        f"a^((t + 1) / 2) z^(t e). Here {what} is 2^{twos(order - 1)} t + 1, z is the "
+        f"a^((t + 1) / 2) z^(t e). Here {what} is 2^{trailing_zeros(order - 1)} t + 1, z is the "
         "non-square with the least encoding, and e is the least exponent, from 0 up, that "
         "makes it a root."
     )

@@ -210,7 +210,7 @@ class AmnsDigits(PrimeField):
 
     def decode(self, r: Pointer, source: Pointer) -> Value:
         k, size = r.offset.builder, self.encoded_size
-        bad = Montgomery(self.prime, self.target).is_too_large(words.read_bytes(source, size))
+        bad = Montgomery(self.prime, self.target).is_too_large(self._encoding.load(source))
         chunks, (whole, rest) = self._chunks(k), divmod(size, _CHUNK)
         for i in k.loop(whole):
             (chunks + 4 * i).store((source + _CHUNK * i).load(W64, _CHUNK), 4)
@@ -244,4 +244,4 @@ class AmnsDigits(PrimeField):
             total.write(next(row) for _ in range(count))
             top.values = [next(row) + top.values[0]]
         number = reduction.reduce(k, [*total, *top.values], (2 * n * self.rho + 1) * p)
-        words.write_bytes(out, number, self.encoded_size)
+        self._encoding.store(out, number)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 
 from ...algebra.binary_field import BinaryField
 from ...algebra.frobenius import images
@@ -12,10 +12,11 @@ from ...ir import V128, V256, W64, Kernel, Pointer, Value
 from ...passes.cost import Cost
 from ...targets import Target
 from ..in_memory import InMemory
-from ..pricing import price, product_price
+from ..pricing import price, product_price, term_price
 from ..products import ProductKernels
-from ..protocol import Field, Form, Reduced
-from . import product, reduction
+from ..protocol import Field, Reduced
+from ..tuning import BINARY_REDUCTIONS
+from . import product
 from .frobenius import BinaryFrobenius
 from .matrices import rows_method
 from .packed import Methods, PackedArithmetic, PackedByCalls, fits_inline
@@ -57,16 +58,6 @@ def _price_among_many(f: PackedArithmetic) -> float:
     return cost.throughput + cost.latency / 20
 
 
-def _term_price(f: PackedArithmetic) -> float:
-    """Returns the cycles of adding the product of prepared factors to a sum."""
-
-    def add_term(r: Pointer, a: Pointer, b: Pointer) -> None:
-        term = f.multiply(f.restore(a, Form.PREPARED), f.restore(b, Form.PREPARED))
-        f.save(r, f.accumulate(f.restore(r, Form.WIDE), term))
-
-    return price(f.target, add_term).throughput
-
-
 def reduction_price(field: BinaryField, target: Target, method: str) -> float | None:
     """Returns the cycles of a multiplication and a squaring, or None if `method` is impossible."""
     methods = Methods("karatsuba", "karatsuba", BinaryReduction(field, method))
@@ -81,7 +72,7 @@ def _choose(
     field: BinaryField, target: Target, chooser: Chooser
 ) -> tuple[PackedArithmetic, PackedArithmetic]:
     """Returns the arithmetic on one element and on many. The reduction is chosen first."""
-    prices = {name: reduction_price(field, target, name) for name in reduction.METHODS}
+    prices = {name: reduction_price(field, target, name) for name in BINARY_REDUCTIONS}
     possible = {name: cycles for name, cycles in prices.items() if cycles is not None}
     how = BinaryReduction(field, chooser.choose("reduction", possible))
 
@@ -112,7 +103,7 @@ def _choose(
         by = BinaryReduction(field, chooser.choose("many_reduction", costs, "reduction"))
         costs = {m: _cost(trial(lanes, m, by=by)).throughput for m in inline}
         many = chooser.choose("many_product", costs, "product")
-    costs = {m: _term_price(trial(lanes, many, m)) for m in inline}
+    costs = {m: term_price(target, trial(lanes, many, m)).throughput for m in inline}
     prepared = chooser.choose("dot_product", costs, "product")
     return trial(shape, method, prepared), trial(lanes, many, prepared, by)
 
@@ -139,36 +130,24 @@ class PackedField(Field):
         )
         self.method = f.describe_product()
         self._frobenius = BinaryFrobenius(self, f, chooser, _cost(f), _cost(f, squaring=True))
-
-    @cached_property
-    def in_memory(self) -> InMemory:
-        return InMemory(self)
-
-    @cached_property
-    def products(self) -> ProductKernels:
-        return ProductKernels(self.single, self.layout, self.method)
+        self.products = ProductKernels(self.single, self.layout, self.method)
+        self.in_memory = InMemory(self)
 
     def stored(self, value: int) -> bytes:
         return self.single.reduction.stored(value).to_bytes(self.size, "little")
 
-    def from_coefficients(self, a: Reduced) -> Reduced:
-        """Returns the element of `single` whose coefficients are the bits of these registers."""
-        f = self.single
-        if not f.reduction.radix_bits:
-            return a
-        return f.mul(a, f.constant(a[0].builder, f.reduction.stored(1)))
-
-    def coefficients(self, a: Reduced) -> Reduced:
-        f = self.single
-        return f.reduce(f.wide_of(a)) if f.reduction.radix_bits else a
-
     def decode(self, at: Pointer) -> tuple[Reduced, Value]:
-        size = self.encoded_size
+        f, size = self.single, self.encoded_size
         excess = (at + (size - 1)).load(W64, 1) >> (self.degree - 8 * (size - 1))
-        return self.from_coefficients(self.single.shape.load(at, size)), (-excess).sar(63)
+        a = f.shape.load(at, size)
+        if f.reduction.radix_bits:
+            a = f.mul(a, f.constant(excess.builder, f.reduction.stored(1)))
+        return a, (-excess).sar(63)
 
     def encode(self, at: Pointer, a: Reduced) -> None:
-        self.single.shape.store(at, self.coefficients(a), self.encoded_size)
+        f = self.single
+        coefficients = f.reduce(f.wide_of(a)) if f.reduction.radix_bits else a
+        f.shape.store(at, coefficients, self.encoded_size)
 
     def from_word(self, word: Value) -> Reduced:
         f = self.single

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from ...algebra.bitmatrix import transpose
 from ...algebra.integers import ceil_div
 from ...ir import V128, V256, Builder, Carried, Pointer, Value
+from ..bitsliced.lanes import exchange_all
 from .matrices import MatrixMethod
-from .polynomial import low_bits
 
 BLOCKS = 8
 _TILE = 256  # output bits that eight registers hold
@@ -26,11 +26,8 @@ _DEPTH = 60  # the chain from the first load to the last store, which nothing ov
 def _transposed(rows: Sequence[Value]) -> list[Value]:
     """In each byte position, bit j of row i changes places with bit i of row j."""
     rows = list(rows)
-    for distance in (4, 2, 1):
-        mask = rows[0].type.repeat(low_bits(distance), 2 * distance)
-        for i in (i for i in range(8) if not i & distance):
-            moved = ((rows[i] >> distance) ^ rows[i + distance]) & mask
-            rows[i], rows[i + distance] = rows[i] ^ (moved << distance), rows[i + distance] ^ moved
+    for digit in (2, 1, 0):
+        exchange_all(rows, digit, position=digit)
     return rows
 
 

@@ -9,6 +9,7 @@ from ...contracts import FieldOperation
 from ...ir import V128, V256, Builder, Kernel, Pointer, Value
 from ...targets import Target
 from ..by_calls import ByCalls
+from ..memory import Span
 from ..protocol import Arithmetic, Prepared, Reduced, Wide
 from .long_product import LongProduct, padded_size
 from .polynomial import BROAD, PAIRED, BitPolynomial, Pieces, RegisterShape, low_bits
@@ -17,7 +18,7 @@ from .reduction import BinaryReduction, nonzero_words
 from .square import square
 
 _INLINE_SCHOOLBOOK = 10  # words
-_INLINE_REDUCTION = 170  # in the units of `Reduction.length`
+_INLINE_REDUCTION = 170  # in the units of `BinaryReduction.length`
 
 
 def element_size(degree: int) -> int:
@@ -56,6 +57,7 @@ class PackedArithmetic(Arithmetic):
         self.algebra = self.reduction.field
         self.degree, self.words = self.reduction.field.degree, self.reduction.words
         self.kind, self.width, self.size = shape.kind, shape.width, element_size(self.degree)
+        self._parts = Span(self.size, self.kind if self.width == 1 else V128).parts()  # of a lane
         self.direct = CarrylessProduct(shape, self.words, methods.direct)
         self.product = CarrylessProduct(shape, self.words, methods.prepared)
         self.offsets = self._piece_offsets()
@@ -73,23 +75,19 @@ class PackedArithmetic(Arithmetic):
     def prepared_count(self) -> int:
         return self.product.prepared_count
 
-    def _parts(self) -> list[tuple[int, int]]:
-        step = self.shape.bits // 8
-        return [(at, min(step, self.size - at)) for at in range(0, self.size, step)]
-
     def load_lanes(self, places: Sequence[Pointer]) -> Reduced:
         if len(places) == 1:
-            return [(places[0] + at).load(self.kind, size) for at, size in self._parts()]
-        first, second = ([(p + at).load(V128, n) for at, n in self._parts()] for p in places)
+            return [(places[0] + at).load(self.kind, size) for at, size in self._parts]
+        first, second = ([(p + at).load(V128, n) for at, n in self._parts] for p in places)
         return [low.join(high) for low, high in zip(first, second, strict=True)]
 
     def load_splat(self, at: Pointer) -> Reduced:
         if self.width == 1 or self.size < 16:
             return self.load_lanes([at] * self.width)
-        return [(at + start).load_splat(self.kind, size) for start, size in self._parts()]
+        return [(at + start).load_splat(self.kind, size) for start, size in self._parts]
 
     def store_lane(self, at: Pointer, a: Reduced, lane: int = 0) -> None:
-        for (start, size), value in zip(self._parts(), a, strict=True):
+        for (start, size), value in zip(self._parts, a, strict=True):
             (at + start).store(value.high() if lane else value, size)
 
     def load(self, at: Pointer) -> Reduced:
@@ -110,9 +108,8 @@ class PackedArithmetic(Arithmetic):
         self.shape.store(at, c.values(c.bits), self.wide_size)
 
     def constant(self, k: Builder, value: int) -> Reduced:
-        return BitPolynomial.constant(k, self.shape, self.reduction.stored(value)).values(
-            self.degree
-        )
+        stored = self.reduction.stored(value)
+        return BitPolynomial.constant(k, self.shape, stored).values(self.degree)
 
     def add(self, a: Reduced, b: Reduced) -> Reduced:
         return [x ^ y for x, y in zip(a, b, strict=True)]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ...algebra import gf2x
 from ...algebra.integers import ceil_div
 from ...ir import V128, V256, Builder, Pointer, Type, Value
+from ..memory import Span
 
 # Carry-less products by the word at which they start. Neighbours overlap by half of each 128 bits.
 Pieces = dict[int, Value]
@@ -45,14 +46,12 @@ class RegisterShape(NamedTuple):
 
     def load(self, at: Pointer, size: int) -> list[Value]:
         """Reads `size` bytes of one polynomial."""
-        step = self.kind.size
-        return [(at + i).load(self.kind, min(step, size - i)) for i in range(0, size, step)]
+        return Span(size, self.kind).load(at)
 
     def store(self, at: Pointer, values: Sequence[Value], size: int) -> None:
         """Cuts `values` off at `size` bytes, or pads them with zeros."""
-        step, zero = self.kind.size, at.offset.builder.const(self.kind, 0)
-        for i, start in enumerate(range(0, size, step)):
-            (at + start).store(values[i] if i < len(values) else zero, min(step, size - start))
+        zeros = [at.offset.builder.const(self.kind, 0)] * ceil_div(size, self.kind.size)
+        Span(size, self.kind).store(at, [*values, *zeros])
 
 
 NARROW, BROAD, PAIRED = RegisterShape(V128, 128), RegisterShape(V256, 256), RegisterShape(V256, 128)

@@ -19,8 +19,6 @@ from ...algebra.binary_field import BinaryField
 from ...algebra.integers import ceil_div
 from .polynomial import BitPolynomial, low_bits
 
-METHODS = ("shift", "direct", "fold", "barrett", "montgomery")
-
 # Up to this degree a stored element is always its plain coefficients.
 PLAIN_DEGREE = 20
 

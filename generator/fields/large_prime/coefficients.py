@@ -43,6 +43,7 @@ class PrimeField(ABC):
         self.algebra, self.target = algebra, target
         self.prime, self.degree = algebra.characteristic, algebra.degree
         self.encoded_size = algebra.coefficient_bytes
+        self._encoding = Span(self.encoded_size, W64)
         self._array_kernels: dict[str, Kernel] = {}
 
     @property

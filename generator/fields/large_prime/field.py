@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 
 from ...algebra.chains import binary_chain
+from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
 from ...algorithms.inversion import inverse_by_norm
 from ...algorithms.powers import Monoid, fixed_power
@@ -13,7 +14,7 @@ from ...ir import W64, Builder, Carried, Kernel, Pointer, Value
 from ..by_calls import ByCalls
 from ..in_memory import InLoops
 from ..memory import STACK_LIMIT
-from ..products import ProductKernels
+from ..products import SquareByProduct
 from ..protocol import Field, Reduced, Wide
 from .coefficients import PrimeField
 from .extension import ExtensionField
@@ -34,9 +35,7 @@ class _LargeArithmetic(ByCalls):
     def __init__(self, field: LargeField, size: int) -> None:
         self._field, self.algebra, self.kind = field, field.algebra, field.ring.kind
         self.size, self.wide_size = size, self.used_size
-        step, used = self.kind.size, self.used_size
-        self._parts = [(at, min(step, used - at)) for at in range(0, used, step)]
-        self.element_count = self.wide_count = len(self._parts)
+        self.element_count = self.wide_count = ceil_div(self.used_size, self.kind.size)
 
     @property
     def used_size(self) -> int:
@@ -46,19 +45,12 @@ class _LargeArithmetic(ByCalls):
     def product_kernel(self) -> Kernel:
         return self._field.products.mul
 
-    def load_lanes(self, places: Sequence[Pointer]) -> Reduced:
-        return [(places[0] + at).load(self.kind, size) for at, size in self._parts]
-
-    def store_lane(self, at: Pointer, a: Reduced, lane: int = 0) -> None:
-        for (start, size), value in zip(self._parts, a, strict=True):
-            (at + start).store(value, size)
-
     def copy(self, r: Pointer, a: Pointer) -> None:
         self._field.extension.span.copy(r, a)
 
     def constant(self, k: Builder, value: int) -> Reduced:
         data = self._field.stored(value)
-        pieces = (data[at : at + size] for at, size in self._parts)
+        pieces = (data[at : at + size] for at, size in self._field.extension.span.parts())
         return [k.const(self.kind, int.from_bytes(piece, "little")) for piece in pieces]
 
     def add(self, a: Reduced, b: Reduced) -> Reduced:
@@ -83,7 +75,7 @@ class _LargeArithmetic(ByCalls):
         return self.mask(self._field.in_memory.is_zero(self.spill(a)))
 
 
-class _LargeProducts(ProductKernels):
+class _LargeProducts(SquareByProduct):
     def __init__(self, field: LargeField) -> None:
         super().__init__(field.single, field.layout, field.method)
         self._extension, self._ring = field.extension, field.ring
@@ -98,9 +90,6 @@ class _LargeProducts(ProductKernels):
 
     def _multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:
         self._extension.multiply(r, a, b)
-
-    def _square(self, r: Pointer, a: Pointer) -> None:
-        r.offset.builder.call(self.mul, r, a, a)
 
     def _multiply_wide(self, r: Pointer, a: Pointer, b: Pointer) -> None:
         r.offset.builder.call(self.mul, r, a, b)
@@ -175,14 +164,7 @@ class LargeField(Field):
         self.method = extension.method
         self.single = self.lanes = _LargeArithmetic(self, size)
         self._maps = LargeFrobenius(self, extension)
-
-    @cached_property
-    def in_memory(self) -> InLoops:
-        return _CoefficientLoops(self)
-
-    @cached_property
-    def products(self) -> ProductKernels:
-        return _LargeProducts(self)
+        self.products, self.in_memory = _LargeProducts(self), _CoefficientLoops(self)
 
     def stored(self, value: int) -> bytes:
         coefficients = self.algebra.coefficients(value)

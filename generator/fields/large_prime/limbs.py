@@ -77,7 +77,7 @@ class Limbs(PrimeField):
             k.call(self.mul, r, self.table(k, "radix", [radix], "The square of the radix."), r)
 
     def decode(self, r: Pointer, source: Pointer) -> Value:
-        number = words.read_bytes(source, self.encoded_size)
+        number = self._encoding.load(source)
         bad = self.reduction.is_too_large(number)
         self._enter(r, number)
         return bad
@@ -89,7 +89,7 @@ class Limbs(PrimeField):
             one = Table("plain_one", (1).to_bytes(self.size, "little"), "The number 1.")
             k.call(self.mul, plain, a, k.table(one))
             a = plain
-        words.write_bytes(out, list(self._words(a)), self.encoded_size)
+        self._encoding.store(out, list(self._words(a)))
 
     def from_word(self, r: Pointer, word: Value) -> None:
         self._enter(r, [word])

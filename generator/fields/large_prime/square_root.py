@@ -6,7 +6,8 @@ degree 2h, take b = 1 + y^(p^h - 1), for which y b is a trace. If that is 0, the
 negates y, and any constant that it negates too will do. In an odd degree, make y b the norm of y.
 """
 
-from ...algebra.chains import binary_chain, twos
+from ...algebra.chains import binary_chain
+from ...algebra.integers import trailing_zeros
 from ...algebra.odd_field import OddField
 from ...algorithms.inversion import conjugate_product
 from ...algorithms.powers import Monoid, fixed_power
@@ -18,7 +19,7 @@ from .frobenius import LargeFrobenius
 
 
 def _base_root(ring: PrimeField, base: Monoid) -> Kernel:
-    p, s = ring.prime, twos(ring.prime - 1)
+    p, s = ring.prime, trailing_zeros(ring.prime - 1)
     method = f"Tonelli-Shanks in a fixed number of steps, for p - 1 = 2^{s} u."
     k = Builder("base_root", "r = a root of a in GF(p), if it has one.", method=method)
     r, a = unary(k, ring.size)

@@ -167,12 +167,3 @@ def square(target: Target, a: Words) -> list[Value]:
         high, carry = add_carry(doubled[2 * i], high, carry)
         total += [low, high]
     return total
-
-
-def read_bytes(at: Pointer, size: int) -> list[Value]:
-    return [(at + i).load(W64, min(8, size - i)) for i in range(0, size, 8)]
-
-
-def write_bytes(at: Pointer, words: Words, size: int) -> None:
-    for i in range(0, size, 8):
-        (at + i).store(words[i // 8], min(8, size - i))

@@ -3,12 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property, reduce
+from operator import or_
 
 from ...algebra.odd_field import OddField
-from ...ir import Builder, Kernel, Pointer, Value
+from ...algorithms.counting import folded
+from ...ir import W64, Builder, Kernel, Pointer, Value
 from ..by_calls import ByCalls
-from ..memory import Span, any_bits
-from ..products import ProductKernels
+from ..memory import Span
+from ..products import ProductKernels, SquareByProduct
 from ..protocol import Arithmetic, Form, Prepared, Reduced, Wide
 from .digits import ByteString, PackedDigits, element_size
 from .linear import DigitMatrix
@@ -48,11 +50,11 @@ class SmallPrimeArithmetic(Arithmetic):
         return ProductKernels(self, self.layout, self.describe())
 
     def load_lanes(self, places: Sequence[Pointer]) -> Reduced:
-        return self.digits.load(places[0], self.size)[: self.element_count]
+        return self.span.load(places[0])[: self.element_count]
 
     def store_lane(self, at: Pointer, a: Reduced, lane: int = 0) -> None:
         padding = [a[0].builder.const(self.kind, 0)] * (self.size // self.kind.size - len(a))
-        self.digits.store(at, [*a, *padding], self.size)
+        self.span.store(at, [*a, *padding])
 
     def store_digit(self, r: Pointer, digit: Value) -> None:
         """Writes an element of GF(p), which is given as a W64."""
@@ -71,7 +73,7 @@ class SmallPrimeArithmetic(Arithmetic):
         return [self.digits.sub(x, y) for x, y in zip(a, b, strict=True)]
 
     def is_zero(self, a: Reduced) -> Value:
-        return self.mask(any_bits(reduce(Value.__or__, a)).eq(0))
+        return self.mask(folded(reduce(or_, a), W64, or_).eq(0))
 
 
 class InRegisters(SmallPrimeArithmetic):
@@ -138,11 +140,6 @@ class InRegisters(SmallPrimeArithmetic):
             return self._folding.apply([word for word in high if word is not None], low)
 
 
-class _SquareByProduct(ProductKernels):
-    def _square(self, r: Pointer, a: Pointer) -> None:
-        r.offset.builder.call(self.mul, r, a, a)
-
-
 class _Called(ByCalls, SmallPrimeArithmetic):
     """Products are too long to repeat, so they go through memory to the public kernels."""
 
@@ -160,25 +157,12 @@ class _Called(ByCalls, SmallPrimeArithmetic):
         return self.apply(self.kernels.sqr, a)
 
 
-class OutOfLine(_Called):
+class OutOfLine(_Called, InRegisters):
     """Calls the straight-line code of `inner`."""
 
     def __init__(self, inner: InRegisters) -> None:
-        super().__init__(inner.algebra, inner.digits)
-        self.inner, self.wide_count = inner, inner.wide_count
-
-    def describe(self) -> str:
-        return self.inner.describe()
-
-    def widen(self, a: Reduced) -> Wide:
-        return self.inner.widen(a)
-
-    def accumulate(self, total: Wide, term: Wide) -> Wide:
-        return self.inner.accumulate(total, term)
-
-    @cached_property
-    def kernels(self) -> ProductKernels:
-        return _SquareByProduct(self.inner, self.layout, self.describe())
+        super().__init__(inner.algebra, inner.product)
+        self.kernels = SquareByProduct(inner, self.layout, inner.describe())
 
 
 class LongArithmetic(_Called):
@@ -197,7 +181,7 @@ class LongArithmetic(_Called):
         return _LongKernels(self, self.layout, self.describe())
 
 
-class _LongKernels(_SquareByProduct):
+class _LongKernels(SquareByProduct):
     f: LongArithmetic
 
     def _multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:

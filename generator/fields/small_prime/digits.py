@@ -6,11 +6,11 @@ Splitting and merging are then a mask and a shift, at any register width.
 """
 
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from ...algebra.chains import power
 from ...algebra.integers import ceil_div, round_up
-from ...ir import V256, Builder, Pointer, Type, Value
+from ...ir import V256, Builder, Type, Value
 from ...targets import Target
 from ..ranges import Residues
 
@@ -48,15 +48,6 @@ class PackedDigits:
 
     def constant(self, k: Builder, digits: Sequence[int]) -> Value:
         return k.const(self.kind, int.from_bytes(self.to_bytes(digits), "little"))
-
-    def load(self, at: Pointer, size: int) -> list[Value]:
-        step = self.kind.size
-        return [(at + i).load(self.kind, min(step, size - i)) for i in range(0, size, step)]
-
-    def store(self, at: Pointer, words: Sequence[Value], size: int) -> None:
-        step = self.kind.size
-        for i in range(0, size, step):
-            (at + i).store(words[i // step], min(step, size - i))
 
     def first(self, word: Value, digits: int) -> Value:
         """Returns the first digits of a word, with the others cleared."""
@@ -105,6 +96,19 @@ class PackedDigits:
         low, high = self.sums.below_twice(even), self.sums.below_twice(odd)
         word = low | high.shl(self.bits, self.sums.lane if self.kind.is_vector else 64)
         return word if max(low.range.high, high.range.high) < self.p else self.trim(word)
+
+    def windows(self, words: Mapping[int, Value]) -> Callable[[int], Value | None]:
+        """Returns a reader of the digits from any place on, as one multiplication takes them in.
+
+        With one tap, that is every other digit. It gives None where all lie outside the words.
+        """
+        whole = ByteString(words)
+        sides = [
+            ByteString({i: self.split(word)[side] for i, word in words.items()}) for side in (0, 1)
+        ]
+        if self.taps == 2:
+            return lambda start: whole.window(start * self.size)
+        return lambda start: sides[start % 2].window((start & ~1) * self.size)
 
     def spread(self, word: Value, places: Sequence[int]) -> Value:
         """Returns these digits of a word, all from one 32-bit lane, in each lane of sums.

@@ -9,9 +9,9 @@ from ...choice import Candidate, Chooser
 from ...ir import V128, V256, W64, Kernel, Pointer, Type, Value
 from ...passes.cost import estimate
 from ...targets import Target
+from ..by_calls import ByCalls
 from ..in_memory import InMemory
 from ..memory import STACK_LIMIT
-from ..products import ProductKernels
 from ..protocol import Field, Reduced
 from . import encoding
 from .arithmetic import (
@@ -79,8 +79,7 @@ def _candidates(field: OddField, target: Target) -> Iterator[tuple[str, SmallPri
 
 def _price(f: SmallPrimeArithmetic, target: Target) -> float:
     cost = estimate(f.kernels.mul, target)
-    inner = f.inner if isinstance(f, OutOfLine) else f
-    is_whole = isinstance(inner, InRegisters) and inner.product.outputs == f.algebra.degree
+    is_whole = isinstance(f, InRegisters) and f.product.outputs == f.algebra.degree
     waiting = 0 if is_whole else target.cpu.chain_cycles(_REMAINDER_DEPTH)
     return cost.throughput + _LATENCY_WEIGHT * (cost.latency - cost.throughput) + waiting
 
@@ -102,19 +101,11 @@ class SmallPrimeField(Field):
             candidates.append(Candidate({"product": word}, _price(f, target), f))
         self.single = self.lanes = chooser.best(sorted(candidates, key=attrgetter("cost")))
         self._cycles = next(c.cost for c in candidates if c.value is self.single)
-        self.digits, self.inline = self.single.digits, isinstance(self.single, InRegisters)
-        self.description, self.method = str(field), self.single.describe()
-        self.layout = self.single.layout
-
-    @cached_property
-    def in_memory(self) -> InMemory:
         f = self.single
+        self.digits, self.inline = f.digits, not isinstance(f, ByCalls)
+        self.description, self.method, self.layout = str(field), f.describe(), f.layout
         is_long = isinstance(f, LongArithmetic) and f.element_count > _LOOPED_WORDS
-        return DigitLoops(self) if is_long else InMemory(self)
-
-    @property
-    def products(self) -> ProductKernels:
-        return self.single.kernels
+        self.products, self.in_memory = f.kernels, DigitLoops(self) if is_long else InMemory(self)
 
     def _counts(self) -> Iterator[tuple[int, int]]:
         """Returns the number of each word, and of the digits from it on."""

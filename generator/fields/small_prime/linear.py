@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from ...ir import Value
-from .digits import ByteString, PackedDigits
+from .digits import PackedDigits
 
 # For a register of sums and a first input digit: the weights, `taps` for each lane.
 _Terms = dict[tuple[int, int], list[int]]
@@ -53,20 +53,14 @@ class DigitMatrix:
     def apply(self, words: Sequence[Value], plus: Sequence[Value] = ()) -> list[Value]:
         """Returns the digits of the image, with those of `plus` added."""
         d, r, k = self.digits, self.digits.sums, words[0].builder
-        whole = ByteString(dict(enumerate(words)))
-        sides = [
-            ByteString({i: d.split(word)[side] for i, word in enumerate(words)}) for side in (0, 1)
-        ]
+        windows = d.windows(dict(enumerate(words)))
 
         @cache
         def factor(start: int) -> Value:
             if self.method == "columns":
                 word, place = divmod(start, d.per_word)
                 return d.spread(words[word], range(place, place + d.taps))
-            if d.taps == 2:
-                window = whole.window(start * d.size)
-            else:
-                window = sides[start % 2].window((start & ~1) * d.size)
+            window = windows(start)
             assert window is not None
             return r.known(window)
 

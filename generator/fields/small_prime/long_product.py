@@ -82,7 +82,7 @@ def _start(
 def _leaf_kernel(digits: PackedDigits, words: int) -> Kernel:
     product, size = _leaf(digits, words), words * digits.kind.size
     k, r, a, b = _start("product", digits, words, method=f"{product.describe()}.")
-    digits.store(r, product.to_digits(product.multiply_at(a, b, size)), 2 * size)
+    Span(2 * size, digits.kind).store(r, product.to_digits(product.multiply_at(a, b, size)))
     return k.finish()
 
 

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ...algebra.chains import Step, binary_chain, cheapest_chain, power, twos
+from ...algebra.chains import Step, binary_chain, cheapest_chain, power
+from ...algebra.integers import trailing_zeros
 from ...algorithms.inversion import conjugate_product, inverse_by_norm
 from ...algorithms.powers import fixed_power
 from ...algorithms.square_roots import NOT_SQUARE, TonelliShanks, roots_of_unity
@@ -43,8 +44,8 @@ def _halved_factors(p: int, n: int) -> Iterator[_Exponent]:
     """
     d = n & -n
     for even in (p - 1, p + 1)[: min(d, 2)]:
-        yield _Exponent(even >> (twos(even) + 1))
-    for level in range(1, twos(d)):  # v = (p^(2^level) + 1) / 2
+        yield _Exponent(even >> (trailing_zeros(even) + 1))
+    for level in range(1, trailing_zeros(d)):  # v = (p^(2^level) + 1) / 2
         yield _Exponent((p * p - 1) // 4, 2, 1 << (level - 1))
     if n > d:  # (R(d, m) - 1) / 2 = p^d (p^d + 1) / 2 R(2d, (m - 1) / 2)
         half = _Exponent((p + 1) // 2) if d == 1 else _Exponent(p // 2, inner=d, extra=True)

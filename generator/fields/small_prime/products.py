@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from ...ir import Pointer, Value
+from ..memory import Span
 from .digits import ByteString, PackedDigits
 
 Sums = list[Value]
@@ -52,7 +53,8 @@ class ToeplitzProduct(ABC):
     def multiply(self, a: Sequence[Value], b: Sequence[Value]) -> Sums: ...
 
     def multiply_at(self, a: Pointer, b: Pointer, size: int) -> Sums:
-        return self.multiply(self.digits.load(a, size), self.digits.load(b, size))
+        span = Span(size, self.digits.kind)
+        return self.multiply(span.load(a), span.load(b))
 
     @abstractmethod
     def to_digits(self, sums: Sequence[Value]) -> list[Value]:
@@ -119,11 +121,7 @@ class Shifted(ToeplitzProduct):
 
     def multiply(self, a: Sequence[Value], b: Sequence[Value]) -> Sums:
         d, r, k = self.digits, self.digits.sums, a[0].builder
-        words = self._extended(b, d.kind.size)
-        whole = ByteString(words)
-        sides = [
-            ByteString({i: d.split(word)[side] for i, word in words.items()}) for side in (0, 1)
-        ]
+        windows = d.windows(self._extended(b, d.kind.size))
 
         @cache
         def tap(i: int) -> Value:
@@ -133,11 +131,7 @@ class Shifted(ToeplitzProduct):
         sums: Sums = [r.known(k.const(d.kind, 0), 0)] * self.count
         with k.step("product"):
             for start, register, i in sorted(self._steps()):
-                if d.taps == 2:
-                    window = whole.window(start * d.size)
-                else:
-                    window = sides[start % 2].window((start & ~1) * d.size)
-                if window is not None:
+                if (window := windows(start)) is not None:
                     top = self._top(start)
                     if d.taps == 2:
                         term = r.madd(window, tap(i), top)

@@ -13,7 +13,7 @@ from functools import cached_property, reduce
 
 from ...algebra.integers import ceil_div
 from ...algebra.tower import PRODUCTS, Tower, combine
-from ...ir import V128, Builder, Kernel, Pointer, Value
+from ...ir import V128, Builder, Kernel, Value
 from ..binary.polynomial import NARROW, BitPolynomial, low_bits
 from ..by_calls import ByCalls
 from ..protocol import Arithmetic, Form, Prepared, Reduced, Wide
@@ -71,12 +71,6 @@ class TowerArithmetic(Arithmetic):
     @property
     def prepared_count(self) -> int:
         return self.registers + self.pairs
-
-    def load_lanes(self, places: Sequence[Pointer]) -> Reduced:
-        return places[0].load_words(V128, self.registers)
-
-    def store_lane(self, at: Pointer, a: Reduced, lane: int = 0) -> None:
-        at.store_words(a)
 
     def constant(self, k: Builder, value: int) -> Reduced:
         digits = spread(combine(self.tower.from_field, value), self.size)

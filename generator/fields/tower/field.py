@@ -56,14 +56,8 @@ class TowerField(Field):
         self.layout = f"An element is {self.size} bytes, of which byte j is the coefficient of y^j."
         self.method = "A byte shuffle multiplies 16 digits of one factor by two of the other."
         self._maps = _TowerFrobenius(self)
-
-    @cached_property
-    def in_memory(self) -> InMemory:
-        return InMemory(self)
-
-    @cached_property
-    def products(self) -> ProductKernels:
-        return ProductKernels(self.single, self.layout, self.method)
+        self.products = ProductKernels(self.single, self.layout, self.method)
+        self.in_memory = InMemory(self)
 
     @cached_property
     def _from_field(self) -> Kernel:

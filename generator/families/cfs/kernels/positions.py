@@ -8,6 +8,7 @@ compared with the whole support.
 from ....algebra.integers import ceil_div
 from ....algorithms.counting import hamming_weight
 from ....algorithms.fft import AdditiveFFT, FftShape
+from ....fields.memory import Span
 from ....ir import W64, Builder, Carried, Kernel
 from .code import CfsCode, everywhere
 
@@ -124,8 +125,7 @@ def add_column_kernel(code: CfsCode) -> Kernel:
     size = ceil_div(code.m * code.t, 8)
     k = Builder("add_column", f"syndrome += column, both of {size} bytes.")
     syndrome, column = k.inout("syndrome", size), k.input("column", size)
-    for at in range(0, size, 8):
-        length = min(8, size - at)
+    for at, length in Span(size, W64).parts():
         total = (syndrome + at).load(W64, length) ^ (column + at).load(W64, length)
         (syndrome + at).store(total, length)
     return k.finish()
