@@ -15,6 +15,7 @@ from .frame import StackFrame
 from .instructions import InstructionReader
 from .listing import Line, split_listing
 
+_LABEL = re.compile(r"(\.\w+):")
 _KEEP_FLAGS = ("v", "p", "mov", "lea", "shlx", "shrx", "rorx")  # how such mnemonics start
 # What holds of a register if the jump after its test is not taken.
 _FALLS_THROUGH = {
@@ -50,8 +51,8 @@ class _ControlReader:
     def run(self, lines: list[Line]) -> Kernel:
         for name, param in zip(self.abi.arguments, self.lifter.model.params, strict=False):
             self.lifter.put(name, self.lifter.argument(param))
-        ends = [line.mnemonic for line in (*lines[:1], *lines[-1:])]
-        if ends not in (["endbr64", "ret"], ["endbr64", "jmp"]):
+        ends = "\n".join(line.text for line in (*lines[:1], *lines[-1:]))
+        if not re.fullmatch(r"endbr64\n(ret|jmp .*)", ends):
             raise self.lifter.unsafe(
                 "a kernel starts with endbr64 and ends with ret, or jumps to another"
             )
@@ -101,13 +102,17 @@ class _ControlReader:
         """Reads a call. Its result can be used only if the next instruction extends it."""
         if self.frame.size is None:
             raise self.lifter.unreadable("a call from outside a frame")
+        symbol = ", ".join(lines[at].operands)
+        callee = self.lifter.symbols.callees.get(symbol)
         extended = [line.text for line in lines[at + 1 : at + 2]] == ["cdqe"]
         args = [self.lifter.state.get(name) for name in self.abi.arguments]
+        for arg in args[: len(callee.params)] if callee else ():
+            self.frame.use(arg)
         for name in (name for kind in self.frame.target.isa.registers for name in kind.allocatable):
             if name not in self.abi.callee_saved:
                 self.lifter.put(name, None)
         result = self.abi.result if extended else None
-        self.lifter.invoke(", ".join(lines[at].operands), args, result)
+        self.lifter.invoke(symbol, args, result)
         lose_flags(self.lifter)
         return at + (2 if extended else 1)
 
@@ -128,13 +133,15 @@ class _ControlReader:
         at += len(guard)
         label = lines[min(at, len(lines) - 1)].mnemonic.removesuffix(":")
         end = next((i for i in range(at, len(lines)) if lines[i].operands == [label]), 0)
-        if end < at + 3:
+        # NASM takes an instruction on a label's own line, and only `.name` keeps the others' scope.
+        if end < at + 3 or not _LABEL.fullmatch(lines[at].text):
             raise self.lifter.unreadable("a branch that is no counted loop")
         step, test, jump = lines[end - 2 : end + 1]
         if jump.mnemonic == "jnz":
             self.frame.wipe_loop(lines[at + 1 : end], bool(guard))
             return end + 1
-        done = lines[end + 1].text.removesuffix(":") if guard and lines[end + 1 :] else ""
+        after = _LABEL.fullmatch(lines[end + 1].text) if guard and lines[end + 1 :] else None
+        done = after[1] if after else ""
         shape = step.mnemonic, test.mnemonic, jump.mnemonic, len(step.operands), len(test.operands)
         if shape != ("add", "cmp", "jb", 2, 2) or guard not in ([], [test.text, f"jae {done}"]):
             raise self.lifter.unreadable("a branch that is no counted loop")

@@ -27,6 +27,7 @@ class StackFrame:
         self.size: int | None = None  # None outside the frame
         self.alignment = 0
         self.largest = 0
+        self._is_in_use = False  # from then on, a move of rsp would move each slot and buffer
         self.pushed: list[Held | None] = []
         self.spill_lines: set[int] = set()
         self.unwiped: set[int] = set()  # the values that were in slots when the frame was left
@@ -52,7 +53,7 @@ class StackFrame:
         if self.lifter.depth:
             raise self.lifter.unsafe("the stack pointer moves in a loop")
         opening = _OPENING.fullmatch("\n".join(line.text for line in lines[:3]))
-        if self.size is None and opening:
+        if self.size is None and opening and not self._is_in_use:
             self.size, self.alignment = 0, int(opening[1])
             return 3
         if self.size is None and len(operands) == 1 and operands[0] in self.abi.callee_saved:
@@ -70,7 +71,8 @@ class StackFrame:
 
     def _is_growth(self, text: str) -> bool:
         size = self.operand(text)
-        return size.kind == "number" and size.number > 0 and size.number % self.alignment == 0
+        is_aligned = size.kind == "number" and size.number > 0 and size.number % self.alignment == 0
+        return is_aligned and not self._is_in_use
 
     def _leave(self) -> None:
         """A kernel that declassifies may leave values in slots, if `verify` finds them public."""
@@ -81,6 +83,14 @@ class StackFrame:
             raise self.lifter.unsafe(f"a secret stays on the stack at rsp + {min(left)}")
         self.unwiped.update(*self._used_slots.values())
         self.size = None
+
+    def use(self, held: Held | None) -> None:
+        """Notes an access through a pointer, here or by a callee. Scratch must then be wiped."""
+        if isinstance(held, Pointer) and held.buffer.role == "scratch":
+            span = self._spans[held.buffer.name]
+            if span.stop > (self.size or 0):
+                raise self.lifter.unsafe("scratch outside the frame")
+            self._used_scratch.update(span[::8])
 
     def wipe_loop(self, body: list[Line], guarded: bool) -> None:
         """Reads the loop that clears a large frame, counting rcx down to zero."""
@@ -99,6 +109,7 @@ class StackFrame:
             raise self.lifter.unreadable(
                 "a branch that is neither a counted loop nor the wiping of the frame"
             )
+        self._is_in_use = True
         for at in range(0, size, step):
             self.to_slot(at, step, self.lifter.state.get(zero.name))
         del self.lifter.state["rcx"]
@@ -123,6 +134,7 @@ class StackFrame:
         start = self.listing.scratch.get(names[-1].removesuffix("_at")) if names else None
         base: Held | None
         if "rsp" in place.terms:
+            self._is_in_use = True
             if not 0 <= place.number + (start or 0) <= (self.size or 0) - size and len(names) < 2:
                 raise lifter.unsafe("an access outside the frame")
             if not names:
@@ -135,11 +147,7 @@ class StackFrame:
             base = lifter.named.get(lifter.symbols.tables.get(name, "")) or lifter.state.get(name)
         if not isinstance(base, Pointer) or len(names) > 1:
             raise lifter.unsafe("an address that is in no buffer")
-        if base.buffer.role == "scratch":
-            span = self._spans[base.buffer.name]
-            if span.stop > (self.size or 0):
-                raise lifter.unsafe("scratch outside the frame")
-            self._used_scratch.update(span[::8])
+        self.use(base)
         return base + place.number + (lifter.public(lifter.read(names[0], W64)) if names else 0)
 
     def to_slot(self, at: int, size: int, held: Held | None) -> None:
@@ -169,7 +177,7 @@ class StackFrame:
 
     def pointer_in(self, place: AssemblyOperand) -> Pointer | None:
         """Returns what a register or a slot holds, if that is a pointer."""
-        in_slot = place.terms == ("rsp",)
+        in_slot = place.terms == ("rsp",) and self.size is not None
         held = self.lifter.state.get(("slot", place.number, 8) if in_slot else place.name)
         return held if isinstance(held, Pointer) else None
 
@@ -180,7 +188,7 @@ class StackFrame:
             return self.lifter.const(W64, place.number)
         if place.kind == "register":
             held = self.lifter.state.get(place.name)
-        elif place.terms[0] in self.listing.constants and not place.number:
+        elif place.terms[0] in self.listing.constants and not (place.terms[1:] or place.number):
             number, size = self.listing.constants[place.terms[0]]
             return self.lifter.const(kind, number) if size >= kind.size else None
         elif isinstance(at := self.locate(place, kind.size), Pointer):

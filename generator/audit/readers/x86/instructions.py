@@ -14,7 +14,6 @@ from .listing import AssemblyOperand, split_prefix
 
 _Candidate = tuple[Node, Type | None, Instruction, list[str]]
 _ROLE = re.compile(r"(?:byte |word |64 - )?\{(\w)(?::(\d+))?\}")
-_MOVES = ("mov", "movdqa", "vmovdqa")
 
 
 @cache
@@ -62,11 +61,12 @@ class InstructionReader:
         to, source = places[0], places[-1]
         bits = to.bits or source.bits
         kind = word_type(bits) if bits >= W64.bits else None
-        if (
-            mnemonic in ("xor", "pxor", "vpxor")
-            and places[-2] == source
-            and (kind or to.bits == 32)
-        ):
+        # Only the target's own mnemonics will do: with AVX, those of SSE keep the upper half.
+        if bits > W64.bits:
+            zero, move = self.frame.assembly.vector_zero.split()[0], self.frame.assembly.vector_move
+        else:
+            zero, move = "xor", "mov"
+        if mnemonic == zero and places[-2] == source and (kind or to.bits == 32):
             self.lifter.put(to.name, self.lifter.const(kind or W64, 0))
         elif mnemonic == "mov" and to.bits == 32 and source.kind == "number":
             self.lifter.put(to.name, self.lifter.const(W64, source.number % 2**32))
@@ -74,7 +74,7 @@ class InstructionReader:
             kind is None or len(places) > 2 or (to.bits and source.bits and to.bits != source.bits)
         ):
             return False
-        elif mnemonic in _MOVES and (mnemonic == "mov") == (kind == W64):
+        elif mnemonic == move:
             return self._move(to, source, kind)
         elif mnemonic == "lea" and source.kind == "memory" and kind == W64:
             at = self.frame.locate(source, 0)
