@@ -1,4 +1,4 @@
-"""Contracts: what a kernel promises, as data.
+"""A contract is what a kernel promises, as data.
 
 A builder takes a contract in place of a sentence. The kernel's head prints the contract's
 `sentence`, and `verify` chooses its proof by the contract's type. A contract only says which

@@ -1,4 +1,4 @@
-"""`fieldsmith bench`: a set's timings, beside those of other [tuning] settings if asked."""
+"""`fieldsmith bench` times a set, beside other [tuning] settings if asked."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,1 +1,1 @@
-"""Commands that show and check what the generator did."""
+"""These commands show and check what the generator did."""

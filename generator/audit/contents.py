@@ -1,4 +1,4 @@
-"""The files of an output, and what they say of each other: which kernel, table or IR is where."""
+"""Finds which kernel, table or IR is where, from what an output's files say of each other."""
 
 import json
 import re

@@ -80,11 +80,8 @@ def _other_tables(old: _Side, new: _Side, file: KernelFile) -> bool:
 
 
 def _measures(reading: Reading) -> dict[str, int]:
-    counts = {
-        op: n
-        for op, n in operation_counts(drop_unused(reading.kernel)).items()
-        if op not in _BOOKKEEPING
-    }
+    found = operation_counts(drop_unused(reading.kernel))
+    counts = {op: n for op, n in found.items() if op not in _BOOKKEEPING}
     return counts | {"spills": reading.spills, "stack": reading.stack}
 
 

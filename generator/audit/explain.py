@@ -27,7 +27,7 @@ def _reason(choice: Choice) -> str:
 
 
 def _choice(choice: Choice) -> str:
-    """Each decision prices its own piece of work, so only the ratios mean something."""
+    """Describes a choice with relative costs, since each choice prices its own piece of work."""
     unit = min((cost for cost in choice.costs.values() if cost > 0), default=1)
     prices = ", ".join(f"{name} {cost / unit:.2f}" for name, cost in choice.costs.items())
     return f"{choice.key} = {choice.chosen} ({_reason(choice)}). Relative costs: {prices}."

@@ -1,4 +1,4 @@
-"""An output folder as it stands on the disk, read without running the generator."""
+"""Reads an output folder as it stands on the disk, without running the generator."""
 
 from pathlib import Path
 

@@ -69,12 +69,11 @@ def agree_on_samples(reference: Kernel, other: Kernel) -> bool | None:
     compared = 0
     for seed, count in enumerate(_COUNTS):
         expected = _outcome(reference, reference, seed, count, _MOST_STEPS)
-        if (
-            expected is not None
-            and _outcome(other, reference, seed, count, 3 * _MOST_STEPS) != expected
-        ):
+        if expected is None:
+            continue
+        if _outcome(other, reference, seed, count, 3 * _MOST_STEPS) != expected:
             return False
-        compared += expected is not None
+        compared += 1
         if compared == _ENOUGH:
             break
     return True if compared else None

@@ -1,4 +1,4 @@
-"""A kernel after a named pass, as IR text or as a picture of its data flow."""
+"""Shows a kernel after a named pass, as IR text or as a picture of its data flow."""
 
 from collections.abc import Iterable
 from html import escape

@@ -58,16 +58,14 @@ def summary(verdicts: list[Verdict]) -> str:
 
 
 class Verifier:
-    """`library` is a regeneration of the output, and its files are the output's reference."""
+    """Judges each file of an output. `library` is its regeneration, and holds its reference."""
 
     def __init__(self, output: OutputFolder, library: Library) -> None:
         self.output, self.expected = output, output.reference.entries
-        tables = {f"src/{file.target}/tables.c" for file in self._kernel_files()}
+        files = filter(None, map(output.kernel_file, self.expected))
+        tables = {f"src/{file.target}/tables.c" for file in files}
         intact = all(output.source(path) == output.reference.source(path) for path in tables)
         self.prover = Prover(output, library) if intact else None
-
-    def _kernel_files(self) -> Iterator[KernelFile]:
-        return filter(None, map(self.output.kernel_file, self.expected))
 
     def run(self, progress: Progress) -> Iterator[Verdict]:
         for path in sorted({*self.expected, *self.output.entries}):

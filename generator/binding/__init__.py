@@ -1,4 +1,4 @@
-"""Compiled sets as Python objects. Python's own handling of the bytes is not constant-time."""
+"""Loads compiled sets as Python objects. Python's handling of the bytes is not constant-time."""
 
 from functools import cache
 from pathlib import Path

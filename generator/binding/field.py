@@ -1,4 +1,4 @@
-"""A compiled field, and its elements with Python's operators."""
+"""Wraps a compiled field, and gives its elements Python's operators."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import operator
 from collections.abc import Sequence
 from ctypes import c_size_t
 
+from ..algebra.integers import ceil_div
 from .library import Bound, LoadedLibrary
 
 
@@ -134,7 +135,7 @@ class Element:
         if exponent < 0 and not self:
             raise ZeroDivisionError("zero has no inverse")
         base = self._apply("inv") if exponent < 0 else self
-        digits = abs(exponent).to_bytes((exponent.bit_length() + 7) // 8, "little")
+        digits = abs(exponent).to_bytes(ceil_div(exponent.bit_length(), 8), "little")
         return base._apply("pow", digits, c_size_t(len(digits)))
 
     def sqrt(self) -> Element:

@@ -120,7 +120,7 @@ class LoadedLibrary:
 
 
 class Bound:
-    """What every loaded set has."""
+    """Every loaded set has a name, its sizes and the target that it runs on."""
 
     def __init__(self, library: LoadedLibrary) -> None:
         self._library = library

@@ -1,4 +1,4 @@
-"""KEMs, signatures and linear maps: bytes in and bytes out. Randomness is the system's."""
+"""KEMs, signatures and linear maps take and return bytes. Randomness is the system's."""
 
 from collections.abc import Sequence
 from ctypes import c_size_t, create_string_buffer

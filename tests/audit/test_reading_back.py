@@ -76,3 +76,13 @@ def test_a_two_address_shuffle_of_two_registers_keeps_both(tmp_path):
     output = OutputFolder(tmp_path)
     reading = output.read(output.kernel_file("src/ssse3/interleave.asm"))
     assert equivalent(reading.kernel, output.model("ssse3", "interleave"))
+
+
+def test_a_shift_by_a_whole_lane_is_refused_in_c(tmp_path):
+    k = Builder("sample", "shifts each lane")
+    k.output("r", 16).store(k.emit("sar", V128, [k.input("a", 16).load(V128)], (16, 3)))
+    write_kernels(tmp_path, [k.finish()], "sse2", asm=False)
+    output, path = OutputFolder(tmp_path), "src/sse2/sample.c"
+    output.files[path] = output.files[path].replace(b", 3)", b", 16)")
+    with pytest.raises(UnreadableError, match="srai_epi16"):
+        output.read(output.kernel_file(path))

@@ -1,23 +1,17 @@
-"""Claims about the kernels of a binary field: sums, products, powers of two and conversions."""
+"""States what a binary field's sums, products, powers of two and conversions must compute."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from ...algebra.integers import ceil_div
-from ...contracts import (
-    FieldOperation,
-    FieldOperationName,
-    FrobeniusPower,
-    PolynomialProduct,
-    WordProduct,
-)
+from ...contracts import FieldOperation, FrobeniusPower, PolynomialProduct, WordProduct
 from ...ir import Buffer
 from .binary_layout import BinaryLayout, layout_of
-from .bit_cases import BitCase
+from .bit_cases import BitCase, bit_claim, counted_claim
 from .bits import BitDomain
-from .claims import Case, Claim, Sample, Subject, of_one_case, run_case, run_counts
-from .executor import Executor, Program, Region, UnprovedError
+from .claims import Case, Claim, Subject
+from .executor import Executor, Region, UnprovedError
 from .polynomials import UNKNOWN, Bits, add
 
 _LARGEST_PRODUCT = 2048  # degree; the time grows with its cube
@@ -25,9 +19,8 @@ _Rule = Callable[..., Bits]  # from the case and the inputs' digits
 
 
 def word_product_claim(subject: Subject, _: WordProduct) -> Claim:
-    def make(sample: Sample) -> Case:
-        case, r = BitCase(sample), Region("r", 16)
-        a, b = case.unknowns(64), case.unknowns(64)
+    def make(case: BitCase) -> Case:
+        r, a, b = Region("r", 16), case.unknowns(64), case.unknowns(64)
         args = [r, case.compact(a), case.compact(b)]
         return Case(case, args, lambda _: case.expect(r, case.atoms.convolution(a, b)))
 
@@ -38,15 +31,13 @@ def word_product_claim(subject: Subject, _: WordProduct) -> Claim:
         executor.store(args[0], 16, executor.domain.word_product(a, b), 16)  # type: ignore[arg-type]
         return True
 
-    claim = of_one_case(subject, "the carry-less product", make)
-    return claim._replace(reach="contract", shortcut=shortcut)
+    return bit_claim(subject, "the carry-less product", make, shortcut=shortcut)
 
 
 def polynomial_product_claim(subject: Subject, contract: PolynomialProduct) -> Claim:
     _require_within_reach(64 * contract.words)
     make = partial(_polynomial_product, subject, 64 * contract.words)
-    statement = f"a * b as polynomials of {contract.words} words"
-    return of_one_case(subject, statement, lambda s: make(BitCase(s)))._replace(reach="contract")
+    return bit_claim(subject, f"a * b as polynomials of {contract.words} words", make)
 
 
 def binary_field_claim(
@@ -55,10 +46,10 @@ def binary_field_claim(
     claims = _Claims(subject, layout_of(modulus, subject.reference))
     if isinstance(contract, FrobeniusPower):
         return claims.power(contract.times, f"a^(2^{contract.times})")
-    operations: dict[FieldOperationName, Callable[[], Claim | None]] = {
-        "add": partial(claims.total, "a + b"),
-        "sub": partial(claims.total, "a - b"),
-        "neg": claims.negation,
+    operations: dict[str, Callable[[], Claim | None]] = {
+        "add": partial(claims.formula, "a + b", add),
+        "sub": partial(claims.formula, "a - b", add),
+        "neg": partial(claims.formula, "-a", lambda a: a),
         "mul": claims.product,
         "sqr": partial(claims.power, 1, "a^2"),
         "sqrt": partial(claims.power, claims.degree - 1, "the square root of a"),
@@ -91,15 +82,9 @@ def _polynomial_product(subject: Subject, length: int, case: BitCase) -> Case:
 
 class _Claims:
     def __init__(self, subject: Subject, layout: BinaryLayout) -> None:
-        self.subject, self.model, self.name = subject, subject.model, subject.model.name
+        self.subject, self.model = subject, subject.model
         self.layout, self.degree, self.size = layout, layout.degree, layout.size
-
-    def _claim(self, statement: str, *cases: Callable[[BitCase], Case]) -> Claim:
-        def prove(program: Program, sample: Sample) -> None:
-            for make in cases:
-                run_case(program, self.name, lambda make=make: make(BitCase(sample)))  # type: ignore[misc]
-
-        return Claim(statement, prove, given=self.layout)
+        self._claim = partial(bit_claim, subject, given=layout)
 
     def _element(self, case: BitCase, name: str) -> tuple[Bits, Region]:
         digits = case.unknowns(self.degree, self.layout.is_scaled)
@@ -121,11 +106,8 @@ class _Claims:
 
         return make
 
-    def total(self, statement: str) -> Claim:
-        return self._claim(statement, self._of_elements(lambda _, a, b: add(a, b)))
-
-    def negation(self) -> Claim:
-        return self._claim("-a", self._of_elements(lambda _, a: a))
+    def formula(self, statement: str, rule: Callable[..., Bits]) -> Claim:
+        return self._claim(statement, self._of_elements(lambda _, *inputs: rule(*inputs)))
 
     def product(self) -> Claim:
         _require_within_reach(self.degree)
@@ -150,7 +132,7 @@ class _Claims:
                 executor.store(r, size, domain.compact(result), size)
             return given is not None
 
-        claim = self._claim(statement, self._of_elements(lambda _, a: layout.power(times)(a)))
+        claim = self.formula(statement, lambda a: layout.power(times)(a))
         in_place = len({p.group for p in self.model.params if isinstance(p, Buffer)}) == 1
         return claim._replace(shortcut=shortcut if in_place else None)
 
@@ -159,11 +141,10 @@ class _Claims:
             return self._of_elements(lambda _, a: self.layout.power(1 << k)(a), k)
 
         levels = self.degree.bit_length()
-        claim = self._claim(f"a^(2^(2^k)) for k < {levels}", *map(case, range(levels)))
-        return claim._replace(reach="part")
+        return self._claim(f"a^(2^(2^k)) for k < {levels}", *map(case, range(levels)), reach="part")
 
     def from_bytes(self) -> Claim:
-        """An encoding that is not canonical has a lowest bit that makes it so."""
+        """Has a case for canonical encodings, and one for each lowest set bit above the degree."""
 
         def make(excess: Bits, case: BitCase) -> Case:
             plain, r = case.unknowns(self.degree), Region("r", self.size)
@@ -196,7 +177,7 @@ class _Claims:
         return self._claim("value modulo 2", make)
 
     def choice(self, swaps: bool) -> Claim:
-        """A C `unsigned` is zero, or has a lowest bit that is set."""
+        """Has a case for a `bit` of zero, and one for each of its 32 places as the lowest set."""
 
         def make(low: Bits, same: bool, case: BitCase) -> Case:
             bit = low + case.unknowns(32 - len(low)) + [UNKNOWN] * 32
@@ -222,8 +203,8 @@ class _Claims:
         _require_within_reach(self.degree)
         layout, size = self.layout, self.size
 
-        def make(sample: Sample, count: int) -> Case:
-            case, r = BitCase(sample), Region("r", size if summed else count * size)
+        def make(case: BitCase, count: int) -> Case:
+            r = Region("r", size if summed else count * size)
             xs, ys = ([self._element(case, name)[0] for _ in range(count)] for name in "ab")
             a = case.holding("a", [bit for x in xs for bit in layout.placed(x)])
             b = case.holding("b", [bit for y in ys for bit in layout.placed(y)])
@@ -239,11 +220,8 @@ class _Claims:
             arrays = dict.fromkeys([a, b] if summed else [r, a, b], size)
             return Case(case, [r, a, b, count], check, arrays, case.summing if summed else None)
 
-        def prove(program: Program, sample: Sample) -> None:
-            run_counts(program, self.name, partial(make, sample), sample)
-
         statement = "the sum of a[i] * b[i]" if summed else "r[i] = a[i] * b[i]"
-        return Claim(f"{statement}, for any count", prove, given=layout)
+        return counted_claim(self.subject, statement, make, given=layout)
 
     def unreduced(self) -> Claim | None:
         _require_within_reach(self.degree)

@@ -1,4 +1,4 @@
-"""How a target holds an element of GF(2^n), and so what a product or a power looks like there.
+"""Finds how a target holds an element of GF(2^n), and so what a product or a power is there.
 
 The layout is whatever `from_bytes` does, provided that it is a linear bijection onto n of the
 element's bits. That covers plain coefficients, Montgomery's form and towers. Nothing is lost by
@@ -113,7 +113,7 @@ def _inverse(rows: list[int], degree: int) -> list[int]:
 
 @lru_cache(maxsize=8)
 def layout_of(modulus: int, reference: Program) -> BinaryLayout:
-    """A set without `from_bytes` has its digits at the first places that `to_bytes` reads."""
+    """Finds the layout. Without `from_bytes`, digits are the first bits that `to_bytes` reads."""
     degree = modulus.bit_length() - 1
     try:
         reference.kernel("from_bytes")

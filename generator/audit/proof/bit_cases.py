@@ -1,4 +1,4 @@
-"""Inputs and checks for a case whose values are polynomials over GF(2)."""
+"""Builds claims whose cases run on polynomials over GF(2), with their inputs and checks."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -6,23 +6,22 @@ from typing import Any
 
 from ...algebra.integers import ceil_div
 from .bits import BitDomain, Value
-from .claims import Sample
-from .executor import Region, UnprovedError, WrongError
+from .claims import Case, Claim, Sample, Subject, run_case, run_counts
+from .executor import Program, Region, UnprovedError, WrongError
 from .polynomials import UNKNOWN, Bits, add, has_unknown
 
 
 class BitCase(BitDomain):
-    """Sample 0 is all ones, which makes the most carries."""
+    """Makes a case's inputs and checks its results. Sample 0 is all ones, for the most carries."""
 
     def __init__(self, sample: Sample) -> None:
         super().__init__()
-        self._random = None if sample is None else random.Random(sample)
-        self._ones = sample == 0
+        self.sample, self._random = sample, random.Random(sample)
         self._earlier = 0  # the atoms that stand for sums of earlier trips
 
     def unknowns(self, count: int, words: bool = False) -> Bits:
-        if self._random:
-            return [1 if self._ones else self._random.getrandbits(1) for _ in range(count)]
+        if self.sample is not None:
+            return [self._random.getrandbits(1) if self.sample else 1 for _ in range(count)]
         return self.atoms.fresh_words(count) if words else self.atoms.fresh(count)
 
     def holding(self, name: str, bits: Bits, size: int | None = None) -> Region:
@@ -46,8 +45,7 @@ class BitCase(BitDomain):
         return earlier, total
 
     def content(self, memory: Region) -> Bits:
-        if None in memory.cells[: memory.size]:
-            raise WrongError(f"it leaves part of {memory.name} unwritten")
+        memory.require_written()
         size = memory.size
         return self.bits(memory.read(self, 0, size, size), 8 * size) if size else []
 
@@ -69,3 +67,29 @@ class BitCase(BitDomain):
             if bit != wanted and bit is not UNKNOWN and self.atoms.are_independent:
                 raise WrongError(f"bit {place} of {name} is wrong")
         raise UnprovedError(f"{name} is not found to be linear or bilinear")
+
+
+def bit_claim(
+    subject: Subject, statement: str, *cases: Callable[[BitCase], Case], **fields: Any
+) -> Claim:
+    """Returns the claim that all these cases hold. `fields` are the claim's other fields."""
+
+    def prove(program: Program, sample: Sample) -> None:
+        def run(make: Callable[[BitCase], Case]) -> None:
+            run_case(program, subject.model.name, lambda: make(BitCase(sample)))
+
+        for make in cases:
+            run(make)
+
+    return Claim(statement, prove, **fields)
+
+
+def counted_claim(
+    subject: Subject, statement: str, make: Callable[[BitCase, int], Case], **fields: Any
+) -> Claim:
+    """Returns the claim that a case holds for every count."""
+
+    def prove(program: Program, sample: Sample) -> None:
+        run_counts(program, subject.model.name, lambda n: make(BitCase(sample), n), sample)
+
+    return Claim(f"{statement}, for any count", prove, **fields)

@@ -1,4 +1,4 @@
-"""The domain in which each bit of a value is a polynomial over GF(2)."""
+"""In this domain, each bit of a value is a polynomial over GF(2)."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -7,11 +7,10 @@ from operator import itemgetter
 from ...ir import Node
 from .executor import Piece
 from .moves import ZERO, Picks, picks_of, stride_of
-from .polynomials import UNKNOWN, Atoms, Bits, Words, add, has_unknown
+from .polynomials import UNKNOWN, Atoms, Bits, Words, add, as_number, has_unknown
 
 Value = Bits | Words | int | None
 _DIGITS = bytes.maketrans(b"01", b"\0\1")
-_FROM_DIGITS = bytes.maketrans(b"\0\1", b"01")
 
 
 def _digits(number: int, count: int) -> bytes:
@@ -20,9 +19,7 @@ def _digits(number: int, count: int) -> bytes:
 
 def _settled(bits: Bits) -> Bits | int:
     """Returns the bits as an integer if all are known."""
-    if bits[0] > 1 or max(bits) > 1:
-        return bits
-    return int(bytes(bits)[::-1].translate(_FROM_DIGITS), 2)
+    return bits if bits[0] > 1 or max(bits) > 1 else as_number(bits)
 
 
 @lru_cache(maxsize=4096)
@@ -117,8 +114,7 @@ class BitDomain:
     def word_product(self, x: Value, y: Value) -> Value:
         """Returns the carry-less product of two words."""
         atoms = self.atoms
-        factors = isinstance(x, Words) and atoms.are_factors(x)
-        if factors and isinstance(x, Words) and isinstance(y, Words) and atoms.are_factors(y):
+        if isinstance(x, Words) and isinstance(y, Words) and all(map(atoms.are_factors, (x, y))):
             product = atoms.word_product(x, y)
             if product is not None:
                 return product

@@ -1,4 +1,4 @@
-"""What a claim is, and how its cases are run: with and without aliasing, and for any count."""
+"""Says what a claim is, and runs its cases: with and without aliasing, and for any count."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ class ContractError(Exception):
 
 
 class Claim(NamedTuple):
-    """`prove` raises WrongError or UnprovedError unless the statement holds.
+    """A claim is a statement, and `prove` raises WrongError or UnprovedError unless it holds.
 
     `reach` is "contract" if it says all that a caller may rely on, "kernel" if it covers all
     inputs but takes their layout from the contract, and "part" if it leaves some out.
@@ -111,15 +111,6 @@ def run_case(program: Program, name: str, make: Callable[[], Case]) -> None:
                 except WrongError as error:
                     raise WrongError(f"{error} if {result.name} is {source.name}") from None
         raise
-
-
-def of_one_case(subject: Subject, statement: str, make: Callable[[Sample], Case]) -> Claim:
-    """Returns a claim about a kernel that has no count."""
-
-    def prove(program: Program, sample: Sample) -> None:
-        run_case(program, subject.model.name, lambda: make(sample))
-
-    return Claim(statement, prove, "kernel")
 
 
 def run_counts(program: Program, name: str, make: Callable[[int], Case], sample: Sample) -> None:

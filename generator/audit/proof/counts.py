@@ -27,8 +27,9 @@ def _step(carry: LoopVariable, nodes: Mapping[int, Node], values: Mapping[int, A
     """Returns what each trip adds to a variable, if that is constant. `nodes` are the body's."""
 
     def known(value: int) -> int | None:
-        node = nodes.get(value)
-        found = node.imm[0] if node and node.op == "const" else None if node else values.get(value)
+        if value in nodes:
+            return nodes[value].imm[0] if nodes[value].op == "const" else None
+        found = values.get(value)
         return found if isinstance(found, int) else None
 
     if known(carry.next) is not None and known(carry.next) == values[carry.first]:
@@ -36,9 +37,9 @@ def _step(carry: LoopVariable, nodes: Mapping[int, Node], values: Mapping[int, A
     value, step = carry.next, 0
     while value != carry.id:
         node = nodes.get(value)
-        if node is None or node.type.is_vector or carry.type.is_vector:
+        if node is None or not node.args or node.type.is_vector or carry.type.is_vector:
             return None
-        value, last = node.args[0] if node.args else -1, known(node.args[-1]) if node.args else None
+        value, last = node.args[0], known(node.args[-1])
         is_sum = node.op in ("addc", "subb") or (node.op in ("add", "sub") and node.imm == (64,))
         if is_sum and len(node.args) == 2 and last is not None:
             step += last if node.op[0] == "a" else -last
@@ -49,9 +50,12 @@ def _step(carry: LoopVariable, nodes: Mapping[int, Node], values: Mapping[int, A
 
 def set_variables(loop: Loop, values: dict[int, Any], trips: Affine | None) -> list[LoopVariable]:
     """Sets a loop's variables to their values after so many trips. Returns those left unknown."""
-    inner = {s.id for s in walk(loop.body) if isinstance(s, Node)}
-    inner |= {v for s in walk((loop,)) if isinstance(s, Loop) for v in _own_values(s)}
-    inner |= {s.result for s in walk(loop.body) if isinstance(s, Call) and s.result is not None}
+    inner: set[int | None] = set()
+    for s in walk((loop,)):
+        if isinstance(s, Loop):
+            inner.update((s.counter, *(carry.id for carry in s.variables)))
+        else:
+            inner.add(s.result if isinstance(s, Call) else s.id)
     outer = {value: held for value, held in values.items() if value not in inner}
     nodes, unknown = {s.id: s for s in loop.body if isinstance(s, Node)}, []
     for carry in loop.variables:
@@ -64,10 +68,6 @@ def set_variables(loop: Loop, values: dict[int, Any], trips: Affine | None) -> l
             values[carry.id] = None
             unknown.append(carry)
     return unknown
-
-
-def _own_values(loop: Loop) -> list[int]:
-    return [loop.counter, *(carry.id for carry in loop.variables)]
 
 
 class AnyCount(Executor):
@@ -113,8 +113,7 @@ class AnyCount(Executor):
 
     def _enter(self, phase: str) -> None:
         self.phase = phase
-        for memory in self.scratch:
-            memory.forget()
+        self.forget_scratch()
 
     def place(self, view: View, size: int, writing: bool) -> int:
         memory, start = view

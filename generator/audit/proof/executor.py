@@ -65,8 +65,9 @@ class Region:
         self.cells[at : at + size] = [_Stored(value, at, width)] * size
         self.written = True
 
-    def forget(self) -> None:
-        self.cells = [None] * self.size
+    def require_written(self) -> None:
+        if None in self.cells[: self.size]:
+            raise WrongError(f"it leaves part of {self.name} unwritten")
 
     def read(self, domain: Domain, at: int, size: int, width: int, copies: int = 1) -> Any:
         if self.table is not None:
@@ -117,7 +118,7 @@ class Program:
         self._plans: dict[int, tuple[Block, _Plan]] = {}
 
     def plan(self, block: Block, kept: Sequence[int | None]) -> _Plan:
-        """Polynomials are large, so each value is dropped after its last use."""
+        """Lists what to run, and when to drop each value, since polynomials are large."""
         if id(block) not in self._plans:
             own = {s.id for s in block if isinstance(s, Node) and s.op != "store"}
             live, plan = set(kept), []
@@ -149,7 +150,7 @@ class Executor:
         self.scratch: list[Region] = []  # of the calls that are under way
 
     def run(self, name: str, args: Sequence[Any]) -> Any:
-        """`args` has a View for each buffer. Gives the result, if the kernel has one."""
+        """Runs a kernel, and returns its result if any. `args` has a View for each buffer."""
         kernel, depth = self.program.kernel(name), len(self.scratch)
         values = {param.id: arg for param, arg in zip(kernel.params, args, strict=True)}
         for local in kernel.locals:
@@ -162,6 +163,10 @@ class Executor:
         self.block(self.program.plan(kernel.body, [kernel.result]), values)
         del self.scratch[depth:]
         return None if kernel.result is None else values[kernel.result]
+
+    def forget_scratch(self) -> None:
+        for memory in self.scratch:
+            memory.cells = [None] * memory.size
 
     def block(self, plan: _Plan, values: dict[int, Any]) -> None:
         self._steps -= len(plan) + 1

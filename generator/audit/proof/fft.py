@@ -1,4 +1,4 @@
-"""Claims that an additive FFT gives a polynomial's value at every element."""
+"""States that an additive FFT gives a polynomial's value at every element."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,11 +6,12 @@ from typing import NamedTuple
 from ...algebra.integers import round_up
 from ...contracts import BlockFFT, ElementFFT
 from ...targets import TARGETS
-from .bit_cases import BitCase
-from .claims import Case, Claim, Sample, Subject, of_one_case
+from .bit_cases import BitCase, bit_claim
+from .claims import Case, Claim, Subject
 from .executor import Region, WrongError
-from .polynomials import Bits
-from .powers import SLOT, evaluation_rows, span
+from .gf2 import span
+from .polynomials import Bits, as_number
+from .powers import SLOT, evaluation_rows
 from .sliced import BlockLayout
 
 ELEMENT = 64  # bits, in a field's own arrays
@@ -40,10 +41,10 @@ def _polynomial(case: BitCase, modulus: int, length: int) -> tuple[list[Bits], l
     planes, bits = evaluation_rows(modulus, length), case.unknowns(SLOT * length)
     terms = [bits[at : at + len(planes)] for at in range(0, len(bits), SLOT)]
     values = zip(*planes, strict=True)
-    if bits[0] > 1:
+    if case.sample is None:
         shift = bits[0].bit_length() - 1
         return terms, [[row << shift for row in rows] for rows in values]
-    given = sum(bit << i for i, bit in enumerate(bits))
+    given = as_number(bits)
     return terms, [[(row & given).bit_count() & 1 for row in rows] for rows in values]
 
 
@@ -52,15 +53,15 @@ def element_fft_claim(subject: Subject, contract: ElementFFT) -> Claim:
     modulus, length = contract.field.modulus, contract.length
     arrays = Arrays.of(modulus.bit_length() - 1, length)
 
-    def make(sample: Sample) -> Case:
-        case, values = BitCase(sample), Region("values", arrays.value_bytes)
+    def make(case: BitCase) -> Case:
+        values = Region("values", arrays.value_bytes)
         terms, expected = _polynomial(case, modulus, length)
         given = case.holding("terms", as_elements(terms), arrays.term_bytes)
         repeated = as_elements([value for value in expected for _ in range(arrays.repeats)])
         work = Region("work", subject.sizes[2] or 0)
         return Case(case, [values, given, work], lambda _: case.expect(values, repeated))
 
-    return of_one_case(subject, "the polynomial's value at every element", make)
+    return bit_claim(subject, "the polynomial's value at every element", make, reach="kernel")
 
 
 def block_fft_claim(subject: Subject, contract: BlockFFT) -> Claim:
@@ -68,8 +69,8 @@ def block_fft_claim(subject: Subject, contract: BlockFFT) -> Claim:
     modulus, length = contract.field.modulus, contract.length
     blocks = BlockLayout(modulus, contract.lanes)
 
-    def make(sample: Sample) -> Case:
-        case, values = BitCase(sample), Region("values", subject.sizes[0] or 0)
+    def make(case: BitCase) -> Case:
+        values = Region("values", subject.sizes[0] or 0)
         terms, expected = _polynomial(case, modulus, length)
         indices = span([1 << digit for digit in contract.coefficient_digits])
         points = span(contract.basis)
@@ -81,4 +82,4 @@ def block_fft_claim(subject: Subject, contract: BlockFFT) -> Claim:
         return Case(case, [values, given], lambda _: case.expect(values, wanted))
 
     statement = f"the value at every element of a polynomial of {length} coefficients"
-    return of_one_case(subject, statement, make)
+    return bit_claim(subject, statement, make, reach="kernel")

@@ -1,4 +1,4 @@
-"""Exact sums of unknown whole numbers, with coefficients whose denominators are powers of two.
+"""A form is an exact sum of unknown whole numbers, over a power of two.
 
 A quotient by 2^k is such a sum: the dividend less an unknown remainder, over 2^k. So carries cancel
 when words are added up again, bounds see through them, and every form has a value modulo an odd p.
@@ -11,7 +11,7 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from ...algebra.integers import ceil_div
+from ...algebra.integers import ceil_div, trailing_zeros
 
 ONE = 0  # the atom whose value is 1
 Residue = dict[tuple[int, ...], int]  # a polynomial modulo p, by the atoms in each monomial
@@ -42,7 +42,7 @@ def total(parts: Iterable[tuple[int, ExactSum]], shift: int = 0) -> ExactSum:
         for atom, coefficient in form.terms.items():
             terms[atom] = terms.get(atom, 0) + scale * coefficient
     every = reduce(or_, terms.values(), 1 << (most + shift))
-    spare = (every & -every).bit_length() - 1
+    spare = trailing_zeros(every)
     return ExactSum({atom: c >> spare for atom, c in terms.items() if c}, most + shift - spare)
 
 

@@ -1,4 +1,4 @@
-"""The mathematics of GF(2^n), by long division and matrices, on coefficients that are polynomials.
+"""Computes in GF(2^n), by long division and matrices, on coefficients that are polynomials.
 
 A list of coefficients that are each a set of input bits is also the rows of a matrix.
 """
@@ -22,6 +22,14 @@ def remainder(coefficients: Sequence[int], modulus: int) -> Bits:
     return rest
 
 
+def span(basis: Sequence[int]) -> list[int]:
+    """Returns a list whose entry i is the sum of the elements that the bits of i select."""
+    sums = [0]
+    for element in basis:
+        sums += [total ^ element for total in sums]
+    return sums
+
+
 class BitMatrix:
     def __init__(self, rows: Sequence[int]) -> None:
         self.rows = list(rows)
@@ -42,9 +50,7 @@ class BitMatrix:
         result, size = [0] * len(self.rows), ceil_div(len(vector), 8)
         packed = b"".join(row.to_bytes(size, "little") for row in self.rows)
         for byte in range(size):  # all the sums of eight entries at a time
-            sums = [0]
-            for entry_ in vector[8 * byte : 8 * byte + 8]:
-                sums += [total ^ entry_ for total in sums]
+            sums = span(vector[8 * byte : 8 * byte + 8])
             result = add(result, [sums[picked] for picked in packed[byte::size]])
         return result
 

@@ -1,4 +1,4 @@
-"""Indices that depend on a count which is not fixed: c + s j + t k, for whole numbers j and k.
+"""An index that depends on a count which is not fixed is c + s j + t k, for whole numbers j and k.
 
 Sums and multiples hold modulo 2^64. A sign or a mask is taken only if it is the same for every j
 and k within their bounds.
@@ -9,13 +9,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...ir import Node
+from ...ir.program import as_signed
 
 LONGEST = 2**56  # bytes of an array
 _ALL = 2**64 - 1
-
-
-def _signed(value: int) -> int:
-    return (value + 2**63) % 2**64 - 2**63
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +22,8 @@ class Affine:
     bounds: tuple[int, int]  # the greatest j and k
 
     def _with(self, constant: int, s: int, t: int) -> Affine | int:
-        slopes = _signed(s), _signed(t)
-        return Affine(_signed(constant), slopes, self.bounds) if any(slopes) else constant & _ALL
+        slopes = as_signed(s), as_signed(t)
+        return Affine(as_signed(constant), slopes, self.bounds) if any(slopes) else constant & _ALL
 
     def __add__(self, other: Affine | int) -> Affine | int:
         (s, t), c = self.slopes, self.constant
@@ -49,7 +46,7 @@ class Affine:
 
     @property
     def _step(self) -> int:
-        """The bits below this power of two are those of the constant."""
+        """Returns the power of two below which the bits are those of the constant."""
         both = self.slopes[0] | self.slopes[1]
         return both & -both
 

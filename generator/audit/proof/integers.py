@@ -1,4 +1,4 @@
-"""The domain in which a value is some whole numbers side by side, each at its own place.
+"""In this domain, a value is some whole numbers side by side, each at its own place.
 
 Places follow from bounds and not from an operation's lanes, so four sums that share one 64-bit
 addition stay four numbers as long as none can carry into the next.
@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ...algebra.integers import trailing_zeros
 from ...ir import Node
 from ...ir.operations import CHAINED, pack_picks
 from .executor import Piece
@@ -69,7 +70,7 @@ class IntegerDomain(Numbers):
     def _field(self, place: int, n: Number) -> Fields:
         """A table gives up the low bits that are always zero, so that it takes no more room."""
         if n.values is not None and not (every := int(np.bitwise_or.reduce(n.values))) & 1:
-            spare = (every & -every).bit_length() - 1
+            spare = trailing_zeros(every)
             return [(place + spare, self.of_table(n.root, n.values >> spare))]
         return [(place, n)] if n.high else []
 
@@ -193,9 +194,8 @@ class IntegerDomain(Numbers):
         for i, pick in enumerate(pack_picks(node.type, lane)):
             n = self.number(args[pick // 2 // count], pick // 2 % count * lane, lane)
             fits = n.high < (256 if lane == 16 else 2**15)
-            fields += self._field(
-                i * lane // 2, n if fits else self.unknown((1 << (lane // 2)) - 1)
-            )
+            narrow = n if fits else self.unknown((1 << (lane // 2)) - 1)
+            fields += self._field(i * lane // 2, narrow)
         return _settled(fields)
 
     def _link(self, op: str, args: list[Value]) -> Value:
@@ -244,11 +244,12 @@ class IntegerDomain(Numbers):
         for place, n in fields:
             ones = (1 << n.high.bit_length()) - 1
             own = (mask >> place) & ones
-            first = (own & -own).bit_length() - 1
-            if own and not (own + (1 << first)) & own:  # one run of ones
-                yield from _moved(
-                    self.cut([(0, n)], first, own.bit_length() - first), place + first
-                )
-            elif own:
+            if not own:
+                continue
+            first = trailing_zeros(own)
+            if not (own + (1 << first)) & own:  # one run of ones
+                run = self.cut([(0, n)], first, own.bit_length() - first)
+                yield from _moved(run, place + first)
+            else:
                 result = self.tabulate(_BITWISE["and"], [n, constant(own)], ones)
                 yield from self._field(place, result or self.unknown(own))

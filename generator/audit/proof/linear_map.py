@@ -1,6 +1,6 @@
-"""The claim that a kernel applies the spec's matrix, for blocks of any length.
+"""States that a kernel applies the spec's matrix, for blocks of any length.
 
-It has a loop that makes a trip for each start 0, s, 2s, ... below the length, where the stride s
+The kernel's loop makes a trip for each start 0, s, 2s, ... below the length, where the stride s
 is one word or several. Each trip must write, for each row, the right sums of the columns' s bytes
 at one place: the start, or the block's last s bytes if those come first. Those places cover the
 block. One trip of each of the two kinds is run, with the start and the length unknown.
@@ -92,14 +92,12 @@ class _OneTrip(Executor):
             super().loop(loop, values)
             return
         set_variables(loop, values, None)
-        for memory in self.scratch:
-            memory.forget()
+        self.forget_scratch()
         self.inside, self.trips = True, self.trips + 1
         self.trip(loop, self.start, values)
         self.inside = False
         set_variables(loop, values, None)
-        for memory in self.scratch:
-            memory.forget()
+        self.forget_scratch()
 
     def _locate(self, view: View, size: int, width: int) -> tuple[int, int]:
         """Returns the block of an access, and its offset from the trip's place."""

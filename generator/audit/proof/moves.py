@@ -1,4 +1,4 @@
-"""Operations that only move bits: where each bit of the result comes from.
+"""Finds where each bit of a result comes from, for the operations that only move bits.
 
 The answer is read off the IR's own definition, by running it on the binary digits of the places.
 """

@@ -1,4 +1,4 @@
-"""Whole numbers that depend on the inputs: their bounds, and their values modulo p.
+"""Follows whole numbers that depend on the inputs, with their bounds and their values modulo p.
 
 A number is an exact `ExactSum`, or a table of its value for each value of one small atom. A table
 follows any operation, so a reduction is checked for every input whatever its method.
@@ -233,7 +233,7 @@ class Numbers(Unknowns):
     # What follows from the choices of carries.
 
     def _bounds_given(self, form: ExactSum, facts: Sequence[Number]) -> tuple[int, int]:
-        """Each fact may cancel its first or its last atom from the form."""
+        """Returns a form's bounds, where each fact may cancel its first or last atom from it."""
         # (a multiple of the form less multiples of facts, the factor, the bounds of what was taken)
         options = [(ExactSum(form.terms), 1 << form.shift, 0, 0)]
         for fact in facts:

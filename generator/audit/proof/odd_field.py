@@ -1,4 +1,4 @@
-"""Claims about GF(p^n) for a small odd p, and about GF(p) in 64-bit words for a large one.
+"""States the claims about GF(p^n) for a small odd p, and GF(p) in 64-bit words for a large one.
 
 Each coefficient of a result must be below p, and equal modulo p to a polynomial in the inputs.
 """
@@ -46,7 +46,7 @@ class _Case(IntegerDomain):
     def elements(
         self, name: str, digits: CoefficientLayout, count: int
     ) -> tuple[list[Element], Region]:
-        """Sample 0 has the greatest digits."""
+        """Returns inputs, and the memory that holds them. Sample 0 has the greatest digits."""
         p, memory, elements = self.p, Region(name, count * digits.size), []
         for at in range(0, memory.size, digits.size):
             fields: Fields = []
@@ -68,8 +68,7 @@ class _Case(IntegerDomain):
     def expect(
         self, memory: Region, digits: CoefficientLayout, elements: Sequence[Element]
     ) -> None:
-        if None in memory.cells[: memory.size]:
-            raise WrongError(f"it leaves part of {memory.name} unwritten")
+        memory.require_written()
         used = digits.degree * digits.width
         for at, element in zip(range(0, memory.size, digits.size), elements, strict=True):
             value = memory.read(self, at, digits.size, digits.size)
@@ -99,7 +98,7 @@ def _for_each_choice(run: Callable[[Mapping[int, bool]], None]) -> None:
 
 
 @lru_cache(maxsize=8)
-def _held(p: int, degree: int, reference: Program) -> CoefficientLayout:
+def _layout_of(p: int, degree: int, reference: Program) -> CoefficientLayout:
     """A large prime's radix is what `from_bytes` makes of 1. The other claims bear that out."""
     result = reference.kernel("mul" if p < _SMALL else "from_bytes").params[0]
     assert isinstance(result, Buffer) and result.size
@@ -176,7 +175,7 @@ def odd_field_claim(
         return None
     if degree > _LARGEST_DEGREE or p.bit_length() > _LARGEST_BITS:
         raise UnprovedError("the field is too large")
-    held, (statement, rule) = _held(p, degree, subject.reference), stated
+    held, (statement, rule) = _layout_of(p, degree, subject.reference), stated
     source = _encoded(p, degree) if operation == "from_bytes" else held
     target = _encoded(p, degree) if operation == "to_bytes" else held
     result, *inputs = (param.name for param in subject.model.params if isinstance(param, Buffer))

@@ -1,4 +1,4 @@
-"""Polynomials over GF(2) of degree at most two in unknown bits, each held in one integer.
+"""Holds a polynomial over GF(2), of degree at most two in unknown bits, in one integer.
 
 Bit 0 of the integer is the constant term, and each other bit stands for an *atom*: an unknown, the
 product of two, or one coefficient of the carry-less product of two unknown words. So a sum is an
@@ -13,6 +13,7 @@ from ...algebra.bitmatrix import ones
 from ...algebra.integers import round_up
 
 Bits = list[int]
+_AS_TEXT = bytes.maketrans(b"\0\1", b"01")
 
 
 class _Unknown(int):
@@ -29,6 +30,11 @@ UNKNOWN: int = _Unknown(2)  # no atom has this bit
 
 def add(xs: Sequence[int], ys: Sequence[int]) -> Bits:
     return list(map(xor, xs, ys))
+
+
+def as_number(bits: Sequence[int]) -> int:
+    """Returns the integer that has these known bits, lowest first."""
+    return int(bytes(bits)[::-1].translate(_AS_TEXT), 2)
 
 
 def has_unknown(bits: Sequence[int]) -> bool:

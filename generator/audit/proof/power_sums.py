@@ -1,17 +1,19 @@
-"""Claims about the transposed FFT: a field's power sums, and the syndrome of a Goppa code."""
+"""States the claims about the transposed FFT: a field's power sums, and a Goppa code's syndrome."""
 
 from functools import reduce
+from itertools import compress
 from operator import xor
 from typing import Any
 
 from ...algebra.bitmatrix import ones
 from ...contracts import GoppaSyndrome, PowerSums
-from .bit_cases import BitCase
-from .claims import Case, Claim, Sample, Subject, of_one_case
+from .bit_cases import BitCase, bit_claim
+from .claims import Case, Claim, Subject
 from .executor import Region, UnprovedError, WrongError
 from .fft import ELEMENT, Arrays, as_elements
-from .polynomials import Bits, has_unknown
-from .powers import SLOT, power_sum_columns, span
+from .gf2 import span
+from .polynomials import Bits, as_number, has_unknown
+from .powers import SLOT, power_sum_columns
 from .sliced import BlockLayout
 from .tape import Place, Tape
 
@@ -19,15 +21,12 @@ _Flips = dict[tuple[Place, ...], int]
 
 
 def _names(degree: int, length: int) -> list[Bits]:
+    """Gives each bit of each power sum a bit of its own, by which the tape reports it."""
     return [[1 << (SLOT * i + k) for k in range(degree)] for i in range(length)]
 
 
 def _flipped(planes: list[list[int]], value: int, point: int) -> int:
     return reduce(xor, (planes[c][point] for c in ones(value)), 0)
-
-
-def _number(bits: Bits) -> int:
-    return sum(bit << i for i, bit in enumerate(bits))
 
 
 def _sums(flipped: int, degree: int, length: int) -> list[Bits]:
@@ -48,8 +47,8 @@ def power_sums_claim(subject: Subject, contract: PowerSums) -> Claim:
     arrays, points = Arrays.of(degree, length), 1 << degree
     stride = arrays.repeats * ELEMENT
 
-    def make(sample: Sample) -> Case:
-        planes, tape, case = power_sum_columns(modulus, length), Tape(), BitCase(sample)
+    def make(case: BitCase) -> Case:
+        planes, tape = power_sum_columns(modulus, length), Tape()
         terms, work = Region("terms", arrays.term_bytes), Region("work", subject.sizes[2] or 0)
 
         def check_tape(_: Any) -> None:
@@ -71,14 +70,15 @@ def power_sums_claim(subject: Subject, contract: PowerSums) -> Claim:
             total = reduce(xor, (_flipped(planes, value, x) for x, value in enumerate(numbers)))
             case.expect(terms, as_elements(_sums(total, degree, length)))
 
-        numbers = [_number(case.unknowns(degree)) if sample else points - 1 for _ in range(points)]
+        full = points - 1  # on the tape, these are the bits of a value that may be set
+        numbers = [as_number(case.unknowns(degree)) if case.sample else full for _ in range(points)]
         data = b"".join(number.to_bytes(stride // 8, "little") for number in numbers)
-        if sample is None:
+        if case.sample is None:
             values = tape.input("values", len(data), int.from_bytes(data, "little"))
             return Case(tape, [terms, values, work], check_tape)
         return Case(case, [terms, Region("values", len(data), table=data), work], check_sample)
 
-    return of_one_case(subject, "terms[j] = the sum of values[i] * i^j", make)
+    return bit_claim(subject, "terms[j] = the sum of values[i] * i^j", make, reach="kernel")
 
 
 def syndrome_claim(subject: Subject, contract: GoppaSyndrome) -> Claim:
@@ -88,8 +88,8 @@ def syndrome_claim(subject: Subject, contract: GoppaSyndrome) -> Claim:
     blocks = BlockLayout(modulus, contract.lanes)
     degree, sizes = blocks.degree, [size or 0 for size in subject.sizes]
 
-    def make(sample: Sample) -> Case:
-        planes, tape, case = power_sum_columns(modulus, length), Tape(), BitCase(sample)
+    def make(case: BitCase) -> Case:
+        planes, tape = power_sum_columns(modulus, length), Tape()
         points = span([1 << i for i in reversed(range(degree))])
         sums, work = Region("sums", sizes[0]), Region("work", sizes[3], 0)
 
@@ -112,13 +112,14 @@ def syndrome_claim(subject: Subject, contract: GoppaSyndrome) -> Claim:
             found = case.content(sums)
             if has_unknown(found):
                 raise UnprovedError("sums depends on memory that was never written")
-            weight = _number([found[blocks.place(0, k)] for k in range(degree)])
-            total = reduce(xor, (_flipped(planes, weight, points[p]) for p in ones(_number(word))))
+            weight = as_number([found[blocks.place(0, k)] for k in range(degree)])
+            chosen = compress(points, word)
+            total = reduce(xor, (_flipped(planes, weight, point) for point in chosen))
             wanted = blocks.bits(_sums(total, degree, length))
             named = zip(found, blocks.bits(_names(degree, length)), strict=False)
             case.compare("sums", [bit if name else 0 for bit, name in named], wanted)
 
-        if sample is None:
+        if case.sample is None:
             bits = tape.input("bits", sizes[1], 256 ** sizes[1] - 1)
             weights = tape.input("weights", sizes[2], 256 ** sizes[2] - 1)
             return Case(tape, [sums, bits, weights, work], check_tape)
@@ -128,4 +129,4 @@ def syndrome_claim(subject: Subject, contract: GoppaSyndrome) -> Claim:
         return Case(case, [sums, case.holding("bits", word), weights, work], check_sample)
 
     statement = f"sums[i] = the sum of bits[x] * weights[x] * x^i, for i < {length}"
-    return of_one_case(subject, statement, make)
+    return bit_claim(subject, statement, make, reach="kernel")

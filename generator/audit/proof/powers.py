@@ -1,6 +1,5 @@
-"""The matrix of a small binary field's FFT, from a plain table of every element's powers."""
+"""Builds the matrix of a small binary field's FFT, from a plain table of every element's powers."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -14,14 +13,6 @@ _MOST_ENTRIES = 3 * 10**7  # points times coefficients times the degree
 _Table = NDArray[np.uint32]
 
 
-def span(basis: Sequence[int]) -> list[int]:
-    """Entry i is the sum of the elements that the bits of i select."""
-    sums = [0]
-    for element in basis:
-        sums += [total ^ element for total in sums]
-    return sums
-
-
 def _multiples(modulus: int, length: int) -> list[_Table]:
     """Entry x, i of table c is the i-th power of element x, times element 2^c."""
     degree = modulus.bit_length() - 1
@@ -29,14 +20,14 @@ def _multiples(modulus: int, length: int) -> list[_Table]:
         raise UnprovedError("the transform is too large")
 
     def doubled(a: _Table) -> _Table:
-        return np.asarray((a << 1) ^ (a >> (degree - 1)) * modulus, np.uint32)
+        return np.asarray((a << 1) ^ ((a >> (degree - 1)) * modulus), np.uint32)
 
     points = np.arange(1 << degree, dtype=np.uint32)
     columns = [np.ones_like(points)]
     while len(columns) < length:
         product = np.zeros_like(points)
         for i in reversed(range(degree)):
-            product = doubled(product) ^ columns[-1] * ((points >> i) & 1)
+            product = doubled(product) ^ (columns[-1] * ((points >> i) & 1))
         columns.append(product)
     tables = [np.stack(columns, axis=1)]
     while len(tables) < degree:

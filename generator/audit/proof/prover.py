@@ -1,7 +1,7 @@
 """Chooses each kernel's claim by its contract, and tries it on the files that a build links."""
 
 from collections.abc import Callable, Hashable
-from functools import cache
+from functools import cache, partial
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
@@ -68,6 +68,19 @@ def claim_for(subject: Subject, contract: Contract) -> Claim | None:
     return _CLAIMS[type(contract)](subject, contract)
 
 
+def _readable(find: Callable[[str], Kernel]) -> Callable[[str], Kernel]:
+    """Makes a kernel that cannot be read end the proof that needs it, and not `verify`."""
+
+    @cache
+    def kernel(name: str) -> Kernel:
+        try:
+            return find(name)
+        except (UnreadableError, UnsafeError):
+            raise UnprovedError(f"{name} is left out, or was not read back") from None
+
+    return kernel
+
+
 class Prover:
     """Takes the contracts and the parameters from `library`, a regeneration of the output."""
 
@@ -101,18 +114,8 @@ class Prover:
             return False
         return True if result == "proved" and claim.reach != "part" else None
 
-    def _readable(self, find: Callable[[str], Kernel]) -> Callable[[str], Kernel]:
-        @cache
-        def kernel(name: str) -> Kernel:
-            try:
-                return find(name)
-            except (UnreadableError, UnsafeError):
-                raise UnprovedError(f"{name} is left out, or was not read back") from None
-
-        return kernel
-
     def _new_reference(self, target: str) -> Program:
-        return Program(self._readable(lambda name: self.output.model(target, name)))
+        return Program(_readable(partial(self.output.model, target)))
 
     def _new_build(self, target: str, suffix: str) -> Program:
         def kernel(name: str) -> Kernel:
@@ -126,7 +129,7 @@ class Prover:
             outcome = self._attempt(target, suffix, name)
             return claim.shortcut if outcome and outcome.result == "proved" else None
 
-        return Program(self._readable(kernel), shortcut)
+        return Program(_readable(kernel), shortcut)
 
     def _find_claim(self, target: str, name: str) -> Claim | Outcome | None:
         part = self.library.parts.get(target)

@@ -1,13 +1,13 @@
-"""Claims about kernels on blocks, which hold bit i of many small elements in their word i."""
+"""States the claims about blocks, which hold bit i of many small elements in their word i."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from ...contracts import BlockOperation, BlocksFromElements, ElementsFromBlocks
-from .bit_cases import BitCase
-from .claims import Case, Claim, Sample, Subject, run_counts
-from .executor import Program, Region
+from .bit_cases import BitCase, counted_claim
+from .claims import Case, Claim, Subject
+from .executor import Region
 from .gf2 import remainder
 from .polynomials import Bits, add
 
@@ -100,8 +100,4 @@ def block_claim(
     else:
         direction = _slicing if isinstance(contract, BlocksFromElements) else _unslicing
         statement, make = "a transposition", partial(direction, contract.element_bytes)
-
-    def prove(program: Program, sample: Sample) -> None:
-        run_counts(program, subject.model.name, lambda n: make(blocks, BitCase(sample), n), sample)
-
-    return Claim(f"{statement}, for any count", prove, "kernel")
+    return counted_claim(subject, statement, partial(make, blocks), reach="kernel")

@@ -1,4 +1,4 @@
-"""The domain for a linear map with many inputs and few outputs, such as a transposed FFT.
+"""This domain is for a linear map with many inputs and few outputs, such as a transposed FFT.
 
 Running it only records its steps. They are then replayed backwards, which gives for each input bit
 the set of output bits that it flips. The map may start by multiplying bits of two inputs; each such
@@ -101,9 +101,9 @@ class Tape:
         return self._record(width, evaluate(node, supports), "move", moved, picks, stride_of(node))
 
     def flips(self, output: Region, names: Bits) -> dict[tuple[Place, ...], int]:
-        """`names` has a distinct bit for each bit of `output` that counts, and 0 for the others.
+        """Gives for each input bit, and each product of two, the names of the bits that it flips.
 
-        Gives for each input bit, and each product of two, the names of the bits that it flips.
+        `names` has a distinct bit for each bit of `output` that counts, and 0 for the others.
         """
         end = output.read(self, 0, output.size, output.size)
         if not isinstance(end, Linear):

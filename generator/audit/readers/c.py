@@ -6,19 +6,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from string import digits
 
-from ...ir import (
-    CARRY,
-    INDEX,
-    V128,
-    W64,
-    Buffer,
-    Kernel,
-    Node,
-    Pointer,
-    Predicate,
-    Type,
-    Value,
-)
+from ...ir import CARRY, INDEX, V128, W64, Buffer, Kernel, Node, Pointer, Predicate, Type, Value
 from ...ir.carries import add_carry, full_product, if_carry, no_carry, sub_borrow
 from ...ir.names import letter
 from ...ir.operations import CHAINED
@@ -105,20 +93,20 @@ def _lines(text: str) -> list[_Line]:
     return [(number, line) for number, line in numbered if line]
 
 
-def _parts(text: str, target: Target) -> tuple[list[str], list[_Line], list[_Line]]:
+def _parts(text: str, target: Target) -> tuple[list[str], list[str], list[_Line]]:
     """Returns the lines that frame the code, the constants, and the statements.
 
     A name is declared only before the statements, so that none hides another. A line of the frame
     that follows a statement says how many more come, so that it cannot move among them.
     """
     frame: list[tuple[str, int]] = []
-    constants: list[_Line] = []
+    constants: list[str] = []
     statements: list[_Line] = []
     inside = False
     for number, line in _lines(text):
         constant = _CONSTANT.fullmatch(line)
         if not inside and constant and constant[1] in _vector_types(target):
-            constants.append((number, line))
+            constants.append(line)
         elif inside and not statements and _declaration(target).fullmatch(line):
             continue
         elif inside and not re.match(r"(const )?uint8_t |_Alignas|\(void\)|wipe\(|#", line):
@@ -126,7 +114,7 @@ def _parts(text: str, target: Target) -> tuple[list[str], list[_Line], list[_Lin
         else:
             frame.append((line, len(statements)))
             inside |= line == "{"
-    if len({line.split()[3] for _, line in constants}) < len(constants):
+    if len({line.split()[3] for line in constants}) < len(constants):
         raise UnreadableError("two constants have one name")
     placed = [f"{line} before {len(statements) - at}" if at else line for line, at in frame]
     return placed, constants, statements
@@ -135,17 +123,16 @@ def _parts(text: str, target: Target) -> tuple[list[str], list[_Line], list[_Lin
 def read_c(
     text: str, model: Kernel, target: Target, symbols: Symbols, skeleton: str | None = None
 ) -> Reading:
-    """`skeleton` is a file whose includes, prototypes and wiping this one must share."""
+    """Reads a C kernel, which must share its includes, prototypes and wiping with `skeleton`."""
     frame, constants, statements = _parts(text, target)
     if skeleton is not None and frame != _parts(skeleton, target)[0]:
         raise UnreadableError("the includes, prototypes or wiping are not those of this kernel")
     lifter = Lifter(model, symbols)
-    for _, line in constants:
+    for line in constants:
+        _, _, c_type, name, *_ = line.split()
         words = [int(word, 16) for word in re.findall(r"0x([0-9a-f]+)", line)]
-        kind = _vector_types(target)[line.split()[2]]
-        lifter.state[line.split()[3]] = lifter.const(
-            kind, sum(w << (64 * i) for i, w in enumerate(words))
-        )
+        value = sum(word << (64 * i) for i, word in enumerate(words))
+        lifter.state[name] = lifter.const(_vector_types(target)[c_type], value)
     kernel = _StatementReader(lifter, target).run(statements)
     return Reading(kernel, list(lifter.leaking_lines))
 
@@ -157,21 +144,15 @@ class _StatementReader:
         self.types = _variable_types(target)
         c_types = "|".join(("uint64_t", *_vector_types(target)))
         self.assignment = re.compile(rf"(?:({_VARIABLE}|(?:{c_types}) old\d+) = )?(.*);")
-        model, symbols = lifter.model, lifter.symbols
-        self.bases = {
-            f"{b.name}_p": self.lifter.pointer(b)
-            for b in (*model.params, *model.locals)
-            if isinstance(b, Buffer)
-        }
-        self.bases |= {
-            s: self.lifter.named[name]
-            for s, name in symbols.tables.items()
-            if name in self.lifter.named
-        }
-        scalars = (param for param in model.params if not isinstance(param, Buffer))
-        self.lifter.state.update(
-            (f"(uint64_t){param.name}_", self.lifter.argument(param)) for param in scalars
-        )
+        self.bases: dict[str, Pointer] = {}
+        for declared in (*lifter.model.params, *lifter.model.locals):
+            if isinstance(declared, Buffer):
+                self.bases[f"{declared.name}_p"] = lifter.pointer(declared)
+            else:
+                lifter.state[f"(uint64_t){declared.name}_"] = lifter.argument(declared)
+        for symbol, table in lifter.symbols.tables.items():
+            if table in lifter.named:
+                self.bases[symbol] = lifter.named[table]
 
     def run(self, lines: list[_Line]) -> Kernel:
         if not lines or lines.pop()[1] != "}":
@@ -240,7 +221,7 @@ class _StatementReader:
         raise self.lifter.unreadable(f"the condition {text}")
 
     def nested_block(self, control: Control, body: list[_Line]) -> None:
-        """A copy named old0, old1, ... is declared where it is made, and may hide an outer one."""
+        """Reads a body. It may declare copies old0, old1, ... anew, so the outer ones are lost."""
         self.lifter.state = {
             name: held for name, held in self.lifter.state.items() if str(name)[:3] != "old"
         }
@@ -273,10 +254,8 @@ class _StatementReader:
         if symbol in self.lifter.symbols.callees and name[:1] in ("", "i", "w"):
             listed = called.removeprefix(symbol)
             args: list[Held] = [self.operand(found) for found in _OPERAND.finditer(listed)]
-            if (
-                _OPERAND.sub("@", listed).replace("(size_t)@", "@")
-                != f"({', '.join('@' * len(args))})"
-            ):
+            shape = _OPERAND.sub("@", listed).replace("(size_t)@", "@")
+            if shape != f"({', '.join('@' * len(args))})":
                 raise self.lifter.unreadable(text)
             self.lifter.invoke(symbol, args, name or None)
             return
@@ -338,19 +317,17 @@ class _StatementReader:
             None if node.op == "store" else result
         ):
             return False
-        secret = (
-            any(arg.id in self.lifter.secret for arg in args) and not self.lifter.model.declassifies
-        )
-        if (node.type == INDEX and secret) or count >= 64:
+        secret = any(arg.id in self.lifter.secret for arg in args)
+        if node.type == INDEX and secret and not self.lifter.model.declassifies:
             return False  # the forms for index values have no barrier against the compiler
+        if count and count >= min(64, node.imm[0]):
+            return False  # the IR has no shift by a whole lane or more
         at = bound.get("a")
         if not isinstance(at, Pointer):
-            self.lifter.state[name] = self.lifter.emit(
-                node.op, result, args, (*node.imm, count) if count else node.imm
-            )
+            imm = (*node.imm, count) if count else node.imm
+            self.lifter.state[name] = self.lifter.emit(node.op, result, args, imm)
         elif node.op == "store":
             self.lifter.write(at, args[0], node.imm[0])
         else:
-            address = self.lifter.checked(at, node.imm[0]).address(node.imm[0])
-            self.lifter.state[name] = self.lifter.emit(node.op, result, address=address)
+            self.lifter.state[name] = self.lifter.load_like(node._replace(type=result), at)
         return True

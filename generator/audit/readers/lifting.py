@@ -1,4 +1,4 @@
-"""What reading assembly and reading C have in common: turning statements back into IR.
+"""Turns statements back into IR, for the readers of both assembly and C.
 
 Each register, slot or variable holds an IR value, a pointer, or nothing usable. Every value is
 known to be public or secret, so that a secret in an address or a branch is found as it is read.
@@ -18,12 +18,14 @@ from ...ir import (
     Index,
     Kernel,
     Loop,
+    Node,
     Pointer,
     Predicate,
     Scalar,
     Type,
     Value,
 )
+from ...ir.program import as_signed
 
 
 class UnreadableError(Exception):
@@ -156,7 +158,7 @@ class Lifter(Builder):
             self.leaking_lines[self.line] = None
         number = self.known(value)
         if number is not None:
-            return self.index((number + 2**63) % 2**64 - 2**63)
+            return self.index(as_signed(number))
         return Index.of(super().emit("declassify", INDEX, (value,)))
 
     def checked(self, at: Pointer, size: int) -> Pointer:
@@ -164,6 +166,11 @@ class Lifter(Builder):
         if not at.offset.terms and (start < 0 or (limit is not None and start + size > limit)):
             raise self.unsafe(f"an access outside {at.buffer.name}")
         return at
+
+    def load_like(self, node: Node, at: Pointer) -> Value:
+        """Emits the load that a node of the target's table stands for."""
+        size = node.imm[0]
+        return self.emit(node.op, node.type, address=self.checked(at, size).address(size))
 
     def write(self, at: Pointer, value: Value, size: int) -> None:
         if at.buffer.role in ("in", "table"):

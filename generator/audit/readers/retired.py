@@ -1,4 +1,4 @@
-"""_Listeds that earlier releases printed and this one does not, so that `diff` can read them.
+"""Lists the instructions that only earlier releases printed, so that `diff` can read them.
 
 `verify` never accepts these: each was replaced because its time could depend on its operands.
 """

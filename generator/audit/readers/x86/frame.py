@@ -1,4 +1,4 @@
-"""The stack frame of an assembly kernel as it is read, and the memory that operands name.
+"""Follows the stack frame of an assembly kernel, and finds the memory that operands name.
 
 This checks what the IR does not say: that the stack stays aligned and in bounds, and that the frame
 is wiped before it is left.
@@ -194,12 +194,8 @@ class StackFrame:
         elif isinstance(at := self.locate(place, kind.size), Pointer):
             return self.lifter.checked(at, kind.size).load(kind)
         else:
-            found = (
-                self.lifter.state.get(("slot", at, size))
-                for size in self._slot_sizes
-                if size >= kind.size
-            )
-            held = next((one for one in found if one is not None), None)
+            slots = (("slot", at, size) for size in self._slot_sizes if size >= kind.size)
+            held = next((self.lifter.state[s] for s in slots if s in self.lifter.state), None)
         return held.resize(kind) if isinstance(held, Value) and held.type.bits > kind.bits else held
 
     def fetch(self, place: AssemblyOperand, kind: Type) -> Value:

@@ -107,10 +107,8 @@ class InstructionReader:
             return False
         if len(terms) != 2 or any(term.bits not in (0, 64) for term in terms):
             raise self.lifter.unreadable(f"{mnemonic} with these operands")
-        self.lifter.put(
-            to.name,
-            self.lifter.emit(op, W64, [self.frame.fetch(term, W64) for term in terms], (64,)),
-        )
+        args = [self.frame.fetch(term, W64) for term in terms]
+        self.lifter.put(to.name, self.lifter.emit(op, W64, args, (64,)))
         return True
 
     def _move(self, to: AssemblyOperand, source: AssemblyOperand, kind: Type) -> bool:
@@ -130,7 +128,7 @@ class InstructionReader:
         fixed = table.get((mnemonic, texts[-1] if texts else ""), [])
         for node, first, form, roles in (*fixed, *table.get((mnemonic, ""), [])):
             given = list(zip(texts, places, strict=True))
-            if "{" not in form.asm.split(", ")[-1]:
+            if "{" not in form.asm.split(", ")[-1]:  # a fixed number, by which the form was found
                 given.pop()
             bound = self._bind(node, first or node.type, form, roles, given)
             if bound is not None:
@@ -179,13 +177,11 @@ class InstructionReader:
             return
         size, at = node.imm[0], bound["a"]
         if node.op == "load" and size >= W64.size and size.bit_count() == 1:
-            self.lifter.put(
-                bound["d"].name, self.frame.fetch(at, word_type(8 * size)).resize(node.type)
-            )
+            word = self.frame.fetch(at, word_type(8 * size))
+            self.lifter.put(bound["d"].name, word.resize(node.type))
         elif not isinstance(pointer := self.frame.locate(at, size), Pointer):
             raise self.lifter.unreadable("a slot that is moved by an unusual instruction")
         elif node.op == "store":
             self.lifter.write(pointer, args[0], size)
         else:
-            address = self.lifter.checked(pointer, size).address(size)
-            self.lifter.put(bound["d"].name, self.lifter.emit(node.op, node.type, address=address))
+            self.lifter.put(bound["d"].name, self.lifter.load_like(node, pointer))
