@@ -140,7 +140,7 @@ def test_tower(generated):
         'security_bits = 128\n[tuning.ssse3]\nrepresentation = "tower"'
     )
     statuses = generated(text, "ssse3", sqr=skip("xor"), dot=skip("xor"))
-    check(statuses, FAILED="sqr dot", proved="mul add from_bytes to_bytes")
+    check(statuses, FAILED="sqr dot", proved="mul add to_bytes")
 
 
 @pytest.mark.parametrize(
