@@ -74,7 +74,7 @@ def measure(name: str, linker: Linker, folder: Path) -> list[Row]:
     for skipped, reason in left_out.items():
         say(f"{name}: {skipped} is not timed, as {reason}")
     sides = {"asm": program.assemble(folder, linker.units, "asm")}
-    sides["unwiped"] = program.assemble(folder, linker.units, "unwiped", program.Unwiped)
+    sides["unwiped"] = program.assemble(folder, linker.units, "unwiped", wipes=False)
     sides |= {c: program.compile_c(folder, linker.units, c) for c in program.COMPILERS}
     figures = program.least_times(program.link(folder, linker, jobs, sides))
     rows = []

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from generator import resources
 from generator.emit.link import Linker, Unit
-from generator.emit.printers import C
-from generator.emit.printers.frame import FrameLayout
-from generator.emit.printers.nasm import NasmPrinter
+from generator.emit.printers.c import print_c
+from generator.emit.printers.frame import FrameLayout, lay_out
+from generator.emit.printers.nasm import print_nasm
 from generator.ir import Buffer
 from generator.passes.allocate.code import Allocation
 from generator.targets import Target
@@ -31,22 +31,18 @@ def _renamed(text: str, units: Sequence[Unit], side: str) -> str:
     return re.sub(rf"\b(?:{'|'.join(unit.symbol for unit in units)})\b", rf"\g<0>_{side}", text)
 
 
-class Unwiped(NasmPrinter):
-    """Wipes its scratch and leaves its spills, as the C does. It is only ever timed."""
-
-    def frame(self, allocation: Allocation, target: Target) -> FrameLayout:
-        frame = super().frame(allocation, target)
-        return frame._replace(secret_start=min(frame.scratch.values(), default=frame.size))
+def _unwiped(allocation: Allocation, target: Target) -> FrameLayout:
+    """This frame wipes its scratch and leaves its spills, as the C does. It is only ever timed."""
+    frame = lay_out(allocation, target)
+    return frame._replace(secret_start=min(frame.scratch.values(), default=frame.size))
 
 
-def assemble(
-    folder: Path, units: Sequence[Unit], side: str, printer: type[NasmPrinter] = NasmPrinter
-) -> list[Path]:
+def assemble(folder: Path, units: Sequence[Unit], side: str, wipes: bool = True) -> list[Path]:
     (folder / side).mkdir(parents=True, exist_ok=True)
     objects = []
     for unit in units:
         source = folder / side / f"{unit.kernel.name}.asm"
-        text = printer().print(unit).text
+        text = print_nasm(unit, lay_out if wipes else _unwiped).text
         source.write_text(_renamed(text, [unit, *unit.callees.values()], side))
         objects.append(source.with_suffix(".o"))
         run("nasm", "-f", "elf64", "-o", objects[-1], source)
@@ -61,7 +57,7 @@ def compile_c(folder: Path, units: Sequence[Unit], compiler: str) -> list[Path]:
     )
     source = folder / compiler / "kernels.c"
     source.parent.mkdir(exist_ok=True)
-    texts = (re.sub(r"\bc\d\w*", rf"\g<0>_{i}", C.print(u).text) for i, u in enumerate(units))
+    texts = (re.sub(r"\bc\d\w*", rf"\g<0>_{i}", print_c(u).text) for i, u in enumerate(units))
     source.write_text(_renamed("".join(texts), units, compiler))
     flags = "-std=c11", "-fPIC", "-O2", *COMPILERS[compiler]
     run(compiler, *flags, "-c", "-o", source.with_suffix(".o"), source)

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from ..ir import INDEX, Buffer, Loop, Scalar
+from ..ir import INDEX, Buffer, Scalar
 from ..passes.cost import operation_counts
 from .link import Unit
 
@@ -22,11 +22,10 @@ def facts(unit: Unit, assembly: bool) -> list[tuple[str, str]]:
     kernel, allocation = unit.kernel, unit.compiled.allocation
     counts = ", ".join(f"{count} {op}" for op, count in operation_counts(kernel).items())
     constants = kernel.constants()
-    loops = [s for s in kernel.statements if isinstance(s, Loop)]
     scope = ""
-    if any(loop.is_branch for loop in loops):
+    if any(loop.is_branch for loop in kernel.loops):
         scope = " for one trip of each branch and open loop"
-    elif any(loop.predicate or loop.stop not in constants for loop in loops):
+    elif any(loop.predicate or loop.stop not in constants for loop in kernel.loops):
         scope = " for one trip of each open loop"
     secrets = "All data may be secret: no branch or address in this source depends on it."
     if unit.leaks:

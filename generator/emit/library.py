@@ -21,7 +21,8 @@ from ..spec import Spec, attachments, parameters, to_toml
 from ..targets import TARGETS, known_features
 from .link import Linker, Unit
 from .omission import needed_by
-from .printers import C, assembly_printer, prototype
+from .printers import ASSEMBLY_PRINTERS
+from .printers.c import print_c, prototype
 from .render import render
 from .single_file import join_sources
 from .stack import STACK_LIMIT, Stack
@@ -57,11 +58,11 @@ class Library:
         self.prefix = spec.output.prefix
         self._kept_functions = [f for f in family.functions() if f.name not in spec.output.omit]
         self._check_signatures()
-        self.c = {unit.symbol: C.print(unit) for unit in linker.units}
+        self.c = {unit.symbol: print_c(unit) for unit in linker.units}
         self.assembly = {
-            unit.symbol: printer.print(unit)
+            unit.symbol: ASSEMBLY_PRINTERS[unit.target.assembly.syntax](unit)
             for unit in linker.units
-            if (printer := assembly_printer(unit)) and spec.output.asm and not _needs_c(unit.kernel)
+            if unit.target.assembly and spec.output.asm and not _needs_c(unit.kernel)
         }
         units = {name: list(part.units.values()) for name, part in parts.items()}
         self.stack = Stack(units, self.c, self.assembly)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..algebra.integers import round_up
 from .link import Unit, calls_of
-from .printers import Printed
+from .printers.printed import Printed
 
 Build = Literal["assembly", "optimised", "unoptimised"]
 STACK_LIMIT = 96 * 1024  # what the interface promises

@@ -40,9 +40,8 @@ class _Frame:
 
     def view(self, address: Address) -> memoryview:
         memory = self.memory[address.buffer.id]
-        start = (
-            address.offset + (0 if address.index_id is None else self.values[address.index_id])
-        ) % 2**64
+        index = 0 if address.index_id is None else self.values[address.index_id]
+        start = (address.offset + index) % 2**64
         if start + address.size > len(memory):
             raise IndexError(f"{address.buffer.name}: access at {start}, past {len(memory)} bytes")
         return memory[start : start + address.size] if address.size else memory[start:]

@@ -1,6 +1,7 @@
 """Short names for values, which are used again so that a small change renames few of them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from heapq import heappop, heappush
 
 from .program import CARRY, INDEX, Type
@@ -31,8 +32,9 @@ class NumberPool:
         self.living[value] = kind, number
         return number
 
-    def release(self, value: int) -> None:
-        """Frees the value's number, if it has one."""
-        if value in self.living:
-            kind, number = self.living.pop(value)
-            heappush(self._free[kind], number)
+    def release(self, values: Iterable[int]) -> None:
+        """Frees the numbers of those values that have one."""
+        for value in values:
+            if value in self.living:
+                kind, number = self.living.pop(value)
+                heappush(self._free[kind], number)

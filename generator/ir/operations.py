@@ -34,17 +34,13 @@ fit: 8 bits as unsigned, 16 bits as signed |
 
 from collections.abc import Callable, Sequence
 
-from .program import Node, Type
+from .program import Node, Type, as_signed
 
 PRODUCTS = frozenset({"mul", "mulhi", "umulhi", "mulround", "mulwide", "umulwide"})
 COMMUTATIVE = PRODUCTS | {"xor", "and", "or", "add", "eq", "min", "max", "umin"}
 LOADS = frozenset({"load", "load_splat"})
 PAIRS = {"mul_high": "mul_low", "carry": "addc", "borrow": "subb"}
 CHAINED = frozenset({*PAIRS, *PAIRS.values(), "no_carry", "if_carry"})
-
-
-def _signed(value: int, lane: int) -> int:
-    return value - ((value >> (lane - 1)) << lane)
 
 
 def _count(value: int, lane: int) -> int:
@@ -57,7 +53,7 @@ def _madd(a: int, b: int, lane: int) -> int:
     half = lane // 2
     xs, ys = divmod(a, 1 << half), divmod(b, 1 << half)
     total = sum(
-        (_signed(x, half) if lane == 32 else x) * _signed(y, half)
+        (as_signed(x, half) if lane == 32 else x) * as_signed(y, half)
         for x, y in zip(xs, ys, strict=True)
     )
     if lane == 16 and not -(2**15) <= total < 2**15:
@@ -80,19 +76,19 @@ LANEWISE: dict[str, Callable[[int, int, int], int]] = {
     "sub": lambda a, b, lane: a - b,
     "mul": lambda a, b, lane: a * b,
     "eq": lambda a, b, lane: -1 if a == b else 0,
-    "gt": lambda a, b, lane: -1 if _signed(a, lane) > _signed(b, lane) else 0,
-    "min": lambda a, b, lane: min(_signed(a, lane), _signed(b, lane)),
-    "max": lambda a, b, lane: max(_signed(a, lane), _signed(b, lane)),
+    "gt": lambda a, b, lane: -1 if as_signed(a, lane) > as_signed(b, lane) else 0,
+    "min": lambda a, b, lane: min(as_signed(a, lane), as_signed(b, lane)),
+    "max": lambda a, b, lane: max(as_signed(a, lane), as_signed(b, lane)),
     "umin": lambda a, b, lane: min(a, b),
-    "mulhi": lambda a, b, lane: (_signed(a, lane) * _signed(b, lane)) >> lane,
+    "mulhi": lambda a, b, lane: (as_signed(a, lane) * as_signed(b, lane)) >> lane,
     "umulhi": lambda a, b, lane: (a * b) >> lane,
-    "mulround": lambda a, b, lane: (_signed(a, 16) * _signed(b, 16) + 2**14) >> 15,
-    "mulwide": lambda a, b, lane: _signed(a % 2**32, 32) * _signed(b % 2**32, 32),
+    "mulround": lambda a, b, lane: (as_signed(a, 16) * as_signed(b, 16) + 2**14) >> 15,
+    "mulwide": lambda a, b, lane: as_signed(a, 32) * as_signed(b, 32),
     "umulwide": lambda a, b, lane: (a % 2**32) * (b % 2**32),
     "madd": _madd,
     "shl": lambda a, n, lane: a << n,
     "shr": lambda a, n, lane: a >> n,
-    "sar": lambda a, n, lane: _signed(a, lane) >> n,
+    "sar": lambda a, n, lane: as_signed(a, lane) >> n,
     "rotl": lambda a, n, lane: (a << n) | (a >> (lane - n)),
     "shlv": lambda a, n, lane: a << _count(n, lane),
     "shrv": lambda a, n, lane: a >> _count(n, lane),
@@ -141,7 +137,7 @@ def pack_picks(kind: Type, lane: int) -> list[int]:
 def _pack(node: Node, args: Sequence[int]) -> int:
     lane, bits = node.imm[0], node.type.bits
     half, both = lane // 2, args[0] | (args[1] << bits)
-    lanes = [_signed((both >> at) & ((1 << lane) - 1), lane) for at in range(0, 2 * bits, lane)]
+    lanes = [as_signed(both >> at, lane) for at in range(0, 2 * bits, lane)]
     least = 0 if lane == 16 else -(2**15)
     if not all(least <= value < least + (1 << half) for value in lanes):
         raise ValueError(f"a pack of a value that does not fit {half} bits")

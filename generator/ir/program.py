@@ -276,19 +276,27 @@ class Kernel:
         return tuple(walk(self.body))
 
     @cached_property
+    def nodes(self) -> tuple[Node, ...]:
+        return tuple([s for s in self.statements if isinstance(s, Node)])
+
+    @cached_property
+    def loops(self) -> tuple[Loop, ...]:
+        """Every loop and branch, the outer ones first."""
+        return tuple([s for s in self.statements if isinstance(s, Loop)])
+
+    @cached_property
     def callees(self) -> tuple[Kernel, ...]:
         return tuple(dict.fromkeys([s.callee for s in self.statements if isinstance(s, Call)]))
 
     @cached_property
     def declassifies(self) -> bool:
-        return any(isinstance(s, Node) and s.op == "declassify" for s in self.statements)
+        return any(node.op == "declassify" for node in self.nodes)
 
     @cached_property
     def revealed(self) -> frozenset[int]:
         """The `declassify` nodes of results of calls, which no driver can have made public."""
         results = {s.result for s in self.statements if isinstance(s, Call)}
-        nodes = (s for s in self.statements if isinstance(s, Node) and s.op == "declassify")
-        return frozenset(node.id for node in nodes if node.args[0] in results)
+        return frozenset(n.id for n in self.nodes if n.op == "declassify" and n.args[0] in results)
 
     @property
     def result_type(self) -> Type:
@@ -319,17 +327,18 @@ class Kernel:
 
     @cached_property
     def _constants(self) -> dict[int, int]:
-        return {s.id: s.imm[0] for s in self.statements if isinstance(s, Node) and s.op == "const"}
+        return {node.id: node.imm[0] for node in self.nodes if node.op == "const"}
 
 
-def as_signed(word: int) -> int:
-    """Returns the low 64 bits of a number, read as signed."""
-    return (word + 2**63) % 2**64 - 2**63
+def as_signed(number: int, bits: int = 64) -> int:
+    """Returns the low bits of a number, read as signed."""
+    half = 1 << (bits - 1)
+    return (number + half) % (2 * half) - half
 
 
 def as_c_int(value: int) -> int:
     """Returns what C sees of a kernel's result: the low 32 bits, as a signed number."""
-    return (value + 2**31) % 2**32 - 2**31
+    return as_signed(value, 32)
 
 
 _ALIVE: WeakValueDictionary[object, Kernel] = WeakValueDictionary()

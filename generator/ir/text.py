@@ -61,10 +61,6 @@ class _Printer:
         self.names[node.id] = name + "_" * (self.counts[name] - 1)
         return self.names[node.id]
 
-    def release(self, values: Iterable[int]) -> None:
-        for value in values:
-            self.pool.release(value)
-
     def operand(self, operand: Address | int) -> str:
         if isinstance(operand, int):
             return self.name(operand)
@@ -97,9 +93,9 @@ class _Printer:
                     text = f"{self.define(statement.result, statement.callee.result_type)} = {text}"
                 yield indent + text
             else:
-                self.release(dying.pop(i, ()))
+                self.pool.release(dying.pop(i, ()))
                 yield indent + self.node(statement)
-            self.release(dying.pop(i, ()))
+            self.pool.release(dying.pop(i, ()))
 
     def loop(self, loop: Loop, indent: str) -> Iterator[str]:
         outer = {*self.pool.living, *(variable.id for variable in loop.variables)}
@@ -115,13 +111,12 @@ class _Printer:
             yield f"{indent}  {name} = carry {variable.type.name} {self.name(variable.first)}"
         if loop.predicate and not loop.is_branch:
             yield f"{indent}  while {self.name(loop.tested)} {loop.predicate.value}"
-        yield from self.block(
-            loop.body, indent + "  ", [variable.next for variable in loop.variables]
-        )
+        nexts = [variable.next for variable in loop.variables]
+        yield from self.block(loop.body, indent + "  ", nexts)
         for variable in loop.variables:
             yield f"{indent}  next {self.name(variable.id)} {self.name(variable.next)}"
         yield f"{indent}end"
-        self.release(self.pool.living.keys() - outer)
+        self.pool.release(self.pool.living.keys() - outer)
 
     def node(self, node: Node) -> str:
         number, op, kind, args, imm, address, _ = node

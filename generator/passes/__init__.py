@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..ir import Kernel, Loop
+from ..ir import Kernel
 from ..ir.check import check, check_with_pointer_sums
 from ..targets import Target
 from .allocate import allocate
@@ -35,14 +35,10 @@ class Pass(NamedTuple):
     run: Callable[[Kernel, Target], Compiled]
 
 
-def _loop_count(kernel: Kernel) -> int:
-    return sum(isinstance(statement, Loop) for statement in kernel.statements)
-
-
 def _simplify(kernel: Kernel, target: Target) -> Compiled:
     simple = simplify(kernel)
     # A second round gains only where a dead loop stood between two equal loads.
-    return Compiled(simple if _loop_count(simple) == _loop_count(kernel) else simplify(simple))
+    return Compiled(simple if len(simple.loops) == len(kernel.loops) else simplify(simple))
 
 
 def _lower(kernel: Kernel, target: Target) -> Compiled:

@@ -9,6 +9,7 @@ builder states, or by its condition if that can be worked out, or as taken half 
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from math import ceil
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ from .allocate.code import (
     Slot,
 )
 from .lower import lower
+from .rebuild import REMEMBERED
 from .simplify import simplify
 
 _OPEN_TRIPS = 8  # for a loop of unknown length, when orders of one kernel are compared
@@ -72,73 +74,58 @@ def estimate(kernel: Kernel, target: Target, counts: Mapping[str, int] | None = 
 
     `counts` gives values for some of its public arguments, by name.
     """
-    if not counts:
-        return _Estimator(target).kernel(kernel)
+    counts = counts or {}
     public = {p.name for p in kernel.params if isinstance(p, Scalar) and p.type == INDEX}
     if unknown := sorted(counts.keys() - public):
         raise ValueError(f"{kernel.name} has no count named {unknown[0]}")
-    return _Estimator(target).kernel(kernel, tuple(counts.get(p.name) for p in kernel.params))
+    return _kernel_cost(kernel, target, tuple(counts.get(p.name) for p in kernel.params))
 
 
-class _Estimator:
-    """Follows index values, with each counter at its middle, to learn the trips of loops."""
+@lru_cache(maxsize=REMEMBERED)
+def _kernel_cost(kernel: Kernel, target: Target, args: tuple[int | None, ...]) -> Cost:
+    lowered = simplify(lower(kernel, target))
+    known = {p.id: n for p, n in zip(kernel.params, args, strict=True) if n is not None}
+    return _block_cost(lowered.body, target, lowered.types(), known)
 
-    def __init__(self, target: Target) -> None:
-        self.target = target
-        self.lowered: dict[Kernel, tuple[Kernel, dict[int, Type]]] = {}
-        self.known: dict[tuple[Kernel, tuple[int | None, ...]], Cost] = {}
 
-    def kernel(self, kernel: Kernel, args: tuple[int | None, ...] = ()) -> Cost:
-        if kernel not in self.lowered:
-            lowered = simplify(lower(kernel, self.target))
-            self.lowered[kernel] = lowered, lowered.types()
-        if (kernel, args) not in self.known:
-            lowered, types = self.lowered[kernel]
-            counts = {p.id: n for p, n in zip(kernel.params, args, strict=False) if n is not None}
-            self.known[kernel, args] = self.block(lowered.body, types, counts)
-        return self.known[kernel, args]
-
-    def block(self, block: Block, types: dict[int, Type], counts: dict[int, int]) -> Cost:
-        work: Counter[str] = Counter()
-        ready: dict[int, int] = {}
-        throughput = latency = 0.0
-        for statement in block:
-            if isinstance(statement, Loop) and statement.is_branch:
-                likelihood = _mean_trips(statement, counts, 1)
-                body = self.block(statement.body, types, counts) if likelihood else Cost(0, 0)
-                throughput += likelihood * body.throughput + self.target.cpu.jump_cycles
-                latency += likelihood * body.latency + self.target.cpu.jump_cycles
-            elif isinstance(statement, Loop):
-                trips = _mean_trips(statement, counts, 1)
-                if statement.stop in counts or statement.expected is not None:
-                    counts[statement.counter] = int(trips // 2) * statement.stride
-                body = self.block(statement.body, types, counts)
-                trip = body.throughput + self.target.cpu.jump_cycles
-                throughput += trips * trip
-                latency += trips * (body.latency if statement.variables else trip)
-            elif isinstance(statement, Call):
-                known = tuple(counts.get(a) if isinstance(a, int) else None for a in statement.args)
-                callee = self.kernel(statement.callee, known)
-                throughput += callee.throughput + self.target.cpu.call_cycles
-                latency += callee.latency + self.target.cpu.call_cycles
-            else:
-                args = statement.args
-                if (
-                    statement.type == INDEX
-                    and not statement.address
-                    and all(a in counts for a in args)
-                ):
-                    with suppress(ValueError):  # a shift that the middle trip never reaches
-                        counts[statement.id] = evaluate(statement, [counts[a] for a in args])
-                if instruction := self.target.instruction(
-                    statement, types[args[0]] if args else None
-                ):
-                    unit, cycles = self.target.timing(instruction)
-                    if instruction.c:  # the first half of a pair is no instruction of its own
-                        work.update((unit, "issue"))
-                    ready[statement.id] = max((ready.get(a, 0) for a in args), default=0) + cycles
-        own = _busiest(work, self.target)
-        return Cost(throughput + own, latency + max(own, max(ready.values(), default=0)))
+def _block_cost(
+    block: Block, target: Target, types: dict[int, Type], known: dict[int, int]
+) -> Cost:
+    """Follows index values in `known`, each counter at its middle, to learn the trips of loops."""
+    work: Counter[str] = Counter()
+    ready: dict[int, int] = {}
+    throughput = latency = 0.0
+    for statement in block:
+        if isinstance(statement, Loop) and statement.is_branch:
+            likelihood = _mean_trips(statement, known, 1)
+            body = _block_cost(statement.body, target, types, known) if likelihood else Cost(0, 0)
+            throughput += likelihood * body.throughput + target.cpu.jump_cycles
+            latency += likelihood * body.latency + target.cpu.jump_cycles
+        elif isinstance(statement, Loop):
+            trips = _mean_trips(statement, known, 1)
+            if statement.stop in known or statement.expected is not None:
+                known[statement.counter] = int(trips // 2) * statement.stride
+            body = _block_cost(statement.body, target, types, known)
+            trip = body.throughput + target.cpu.jump_cycles
+            throughput += trips * trip
+            latency += trips * (body.latency if statement.variables else trip)
+        elif isinstance(statement, Call):
+            passed = tuple(known.get(a) if isinstance(a, int) else None for a in statement.args)
+            callee = _kernel_cost(statement.callee, target, passed)
+            throughput += callee.throughput + target.cpu.call_cycles
+            latency += callee.latency + target.cpu.call_cycles
+        else:
+            args = statement.args
+            if statement.type == INDEX and not statement.address and all(a in known for a in args):
+                with suppress(ValueError):  # a shift that the middle trip never reaches
+                    known[statement.id] = evaluate(statement, [known[a] for a in args])
+            if instruction := target.instruction_in(statement, types):
+                unit, cycles = target.timing(instruction)
+                if instruction.c:  # the first half of a pair is no instruction of its own
+                    work.update((unit, "issue"))
+                ready[statement.id] = max((ready.get(a, 0) for a in args), default=0) + cycles
+    own = _busiest(work, target)
+    return Cost(throughput + own, latency + max(own, max(ready.values(), default=0)))
 
 
 def _stretch_work(
@@ -248,7 +235,7 @@ def is_faster_in_c(kernel: Kernel) -> bool:
     Compilers skip tests whose outcome follows from an earlier one, and keep counts in registers
     across calls. Such a kernel does no more to data than copy it, so it has nothing to wipe.
     """
-    branches = (s for s in kernel.statements if isinstance(s, Loop) and s.is_branch)
+    branches = (loop for loop in kernel.loops if loop.is_branch)
     return (
         bool(kernel.callees)
         and any(all(isinstance(s, Call) for s in branch.body) for branch in branches)
@@ -257,7 +244,7 @@ def is_faster_in_c(kernel: Kernel) -> bool:
     )
 
 
-def operation_counts(kernel: Kernel, with_callees: bool = False) -> dict[str, int]:
+def operation_counts(kernel: Kernel) -> dict[str, int]:
     """Counts the operations on data in a call, with one trip of a branch or an open loop."""
     constants = kernel.constants()
 
@@ -269,9 +256,7 @@ def operation_counts(kernel: Kernel, with_callees: bool = False) -> dict[str, in
                 trips = _trips(statement, constants)
                 counts.update({op: n * trips for op, n in count(statement.body).items()})
             elif isinstance(statement, Call):
-                counts.update(
-                    operation_counts(statement.callee, True) if with_callees else ["call"]
-                )
+                counts["call"] += 1
         return counts
 
     return dict(sorted(count(kernel.body).items()))

@@ -39,9 +39,8 @@ class Liveness:
         self._open: list[LoopFacts] = []
         self._depth: defaultdict[int, int] = defaultdict(int)
         self._parts: dict[int, tuple[int | None, ...]] = {}
-        nodes = [s for s in kernel.statements if isinstance(s, Node)]
-        self._sharers = Counter([node.address.index_id for node in nodes if node.address])
-        self._readers = Counter([arg for node in nodes for arg in node.args])
+        self._sharers = Counter([node.address.index_id for node in kernel.nodes if node.address])
+        self._readers = Counter([arg for node in kernel.nodes for arg in node.args])
         self._block(kernel.body)
         self._now += 1
         self._use(kernel.result)

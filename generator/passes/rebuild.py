@@ -55,11 +55,9 @@ class Rebuilder(Builder):
     def pointer_to(self, address: Address) -> Pointer:
         """Returns an address of the source as a pointer here."""
         pointer = self.pointer(address.buffer) + address.offset
-        return (
-            pointer
-            if address.index_id is None
-            else pointer + Index.of(self.parts[address.index_id][0])
-        )
+        if address.index_id is not None:
+            pointer += Index.of(self.parts[address.index_id][0])
+        return pointer
 
     def _replay(self, block: Block) -> None:
         parts = self.parts

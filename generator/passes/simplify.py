@@ -7,12 +7,12 @@ never forwarded to a load: builders go through memory on purpose, to tile for th
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import count
 
 from ..ir import Address, Block, Call, Kernel, Loop, Node, Statement, Type, walk
 from ..ir.operations import CHAINED, COMMUTATIVE, PAIRS, PRODUCTS, evaluate
 from ..ir.program import as_signed, unique
 from .rebuild import REMEMBERED
+from .rewriting import Rewriter
 
 _ZERO_IF_FIRST_IS = frozenset({"shl", "shr", "sar", "rotl", "shlv", "shrv", "lookup"})
 
@@ -21,10 +21,8 @@ _ZERO_IF_FIRST_IS = frozenset({"shl", "shr", "sar", "rotl", "shlv", "shrv", "loo
 def simplify(kernel: Kernel) -> Kernel:
     """Values keep their numbers, so a node that does not change is not made again."""
     folder = _Folder(kernel)
-    body = folder.block(kernel.body)
-    result = None if kernel.result is None else folder.now(kernel.result)
-    folded = replace(kernel, body=(*folder.constants.values(), *body), result=result)
-    return unique(drop_unused(folded))
+    folded = folder.run()
+    return unique(drop_unused(replace(folded, body=(*folder.hoisted.values(), *folded.body))))
 
 
 def _needed(kernel: Kernel) -> set[int]:
@@ -67,9 +65,7 @@ def drop_unused(kernel: Kernel) -> Kernel:
         for statement in block:
             if isinstance(statement, Loop):
                 if statement.counter in live:
-                    variables = tuple(
-                        variable for variable in statement.variables if variable.id in live
-                    )
+                    variables = tuple(one for one in statement.variables if one.id in live)
                     yield statement._replace(variables=variables, body=tuple(sweep(statement.body)))
             elif isinstance(statement, Call):
                 yield statement if statement.result in live else statement._replace(result=None)
@@ -86,113 +82,86 @@ def drop_unused(kernel: Kernel) -> Kernel:
     return replace(kernel, body=body, locals=tuple(b for b in kernel.locals if b.id in used))
 
 
-class _Folder:
+class _Folder(Rewriter):
     def __init__(self, kernel: Kernel) -> None:
-        self.constants: dict[tuple[Type, int], Node] = {}
-        types = kernel.types()
-        self._unused = count(1 + max(types, default=0))
-        self._row = max((kind.size for kind in set(types.values())), default=1)  # bounds accesses
-        self._known: dict[int, int] = {}
-        self._replaced: dict[int, int] = {}
+        super().__init__(kernel)
+        self.hoisted: dict[tuple[Type, int], Node] = {}  # each constant, once
+        self._row = max((t.size for t in set(self.types.values())), default=1)  # bounds accesses
         self._seen: dict[object, int] = {}
         # By group, index value and row, so that a store looks only at the loads near it.
         self._loads: dict[str, dict[int | None, dict[int, dict[tuple[Address, str, Type], int]]]]
         self._loads = {}
 
-    def now(self, value: int) -> int:
-        return self._replaced.get(value, value)
+    def node(self, node: Node) -> list[Node]:
+        found = self._folded(node)
+        if isinstance(found, Node):
+            return [found]
+        if found != node.id:
+            self.replaced[node.id] = found
+        return []
 
-    def block(self, block: Block) -> list[Statement]:
-        kept: list[Statement] = []
-        replaced = self._replaced
-        for statement in block:
-            if isinstance(statement, Node):
-                found = self._node(statement)
-                if isinstance(found, Node):
-                    kept.append(found)
-                elif found != statement.id:
-                    replaced[statement.id] = found
-            elif isinstance(statement, Loop):
-                kept += self._branch(statement) if statement.is_branch else [self._loop(statement)]
-            else:
-                args = (self.now(a) if isinstance(a, int) else self._at(a) for a in statement.args)
-                kept.append(statement._replace(args=tuple(args)))
-                self._loads = {}
-        return kept
+    def call(self, call: Call) -> Call:
+        self._loads = {}
+        return super().call(call)
 
-    def _branch(self, branch: Loop) -> list[Statement]:
+    def loop(self, loop: Loop) -> list[Statement]:
         """Drops the variables that a branch leaves alone, and the branch if its way is known."""
-        assert branch.predicate is not None
-        tested = self._known.get(self.now(branch.stop))
-        changed = tuple(variable for variable in branch.variables if variable.next != variable.id)
-        for variable in branch.variables:
+        if not (loop.is_branch and loop.predicate):
+            return [self.rewritten(loop)]
+        tested = self.constants.get(self.now(loop.stop))
+        changed = tuple(variable for variable in loop.variables if variable.next != variable.id)
+        for variable in loop.variables:
             if tested is not None or variable.next == variable.id:
-                self._replaced[variable.id] = self.now(variable.first)
+                self.replaced[variable.id] = self.now(variable.first)
         if tested is None:
-            return [self._loop(branch._replace(variables=changed))]
-        if not branch.predicate.holds(tested):
+            return [self.rewritten(loop._replace(variables=changed))]
+        if not loop.predicate.holds(tested):
             return []
-        body = self.block(branch.body)
-        self._replaced.update({variable.id: self.now(variable.next) for variable in changed})
-        return body
+        body = self.block(loop.body)
+        self.replaced.update({variable.id: self.now(variable.next) for variable in changed})
+        return list(body)
 
-    def _loop(self, loop: Loop) -> Loop:
+    def rewritten(self, loop: Loop) -> Loop:
         outer, self._loads = len(self._seen), {}
-        body = tuple(self.block(loop.body))
+        loop = super().rewritten(loop)
         while len(self._seen) > outer:
             self._seen.popitem()
         self._loads = {}
-        variables = (
-            c._replace(first=self.now(c.first), next=self.now(c.next)) for c in loop.variables
-        )
-        return loop._replace(stop=self.now(loop.stop), variables=tuple(variables), body=body)
-
-    def _at(self, address: Address) -> Address:
-        if address.index_id not in self._replaced:
-            return address
-        return Address(
-            address.buffer, address.offset, self._replaced[address.index_id], address.size
-        )
+        return loop
 
     def _const(self, number: int, kind: Type, value: int) -> int:
         """Returns the constant's value, which takes this number if it is new."""
         key = kind, value & kind.ones
-        if key not in self.constants:
-            self.constants[key] = Node(number, "const", kind, imm=(key[1],))
-            self._known[number] = key[1]
-        return self.constants[key].id
+        if key not in self.hoisted:
+            self.hoisted[key] = Node(number, "const", kind, imm=(key[1],))
+            self.constants[number] = key[1]
+        return self.hoisted[key].id
 
-    def _node(self, node: Node) -> Node | int:
+    def _folded(self, node: Node) -> Node | int:
         """Returns the node to keep, or a value that stands for it."""
-        number, op, kind, given, imm, address, step = node
+        number, op, kind, args, imm, address, _ = node
         if op == "const":
             return self._const(number, kind, imm[0])
-        args = given
-        if not self._replaced.keys().isdisjoint(given):
-            args = tuple(map(self._replaced.get, given, given))
         if address is not None:
-            return self._access(node, args, self._at(address))
-        if op not in CHAINED:
-            first, last = args[0], args[-1]
-            if first == last or first in self._known or last in self._known or op == "shuffle":
-                known = list(map(self._known.get, args))
-                if None not in known:
-                    return self._const(number, kind, evaluate(node, [k or 0 for k in known]))
-                if op in COMMUTATIVE and known[0] is not None:
-                    args, known = args[::-1], known[::-1]
-                simpler = self._identity(node, args, known)
-                if simpler is not None:
-                    return simpler
-            key = op, kind, imm, args[::-1] if args[0] > args[-1] and op in COMMUTATIVE else args
-            earlier = self._seen.setdefault(key, number)
-            if earlier != number:
-                return earlier
-        return node if args is given else Node(number, op, kind, args, imm, None, step)
+            return self._access(node, address)
+        if op in CHAINED:
+            return node
+        first, last = args[0], args[-1]
+        if first == last or first in self.constants or last in self.constants or op == "shuffle":
+            known = list(map(self.constants.get, args))
+            if None not in known:
+                return self._const(number, kind, evaluate(node, [k or 0 for k in known]))
+            if op in COMMUTATIVE and known[0] is not None:
+                node, known = node._replace(args=args[::-1]), known[::-1]
+            simpler = self._identity(node, known)
+            if simpler is not None:
+                return simpler
+        key = op, kind, imm, args[::-1] if first > last and op in COMMUTATIVE else args
+        earlier = self._seen.setdefault(key, number)
+        return node if earlier == number else earlier
 
-    def _identity(
-        self, node: Node, args: tuple[int, ...], known: list[int | None]
-    ) -> Node | int | None:
-        number, op, kind, _, imm, _, step = node
+    def _identity(self, node: Node, known: list[int | None]) -> Node | int | None:
+        number, op, kind, args, imm, _, step = node
         first, last = args[0], args[-1]
         same = len(args) == 2 and first == last
         match op:
@@ -207,8 +176,8 @@ class _Folder:
             case _ if 0 in known and (op in PRODUCTS or op in ("and", "clmul", "madd")):
                 return self._const(number, kind, 0)
             case "andnot" if known[0] is not None:
-                mask = self._const(next(self._unused), kind, ~known[0])
-                return self._node(Node(number, "and", kind, (last, mask), step=step))
+                mask = self._const(next(self.unused), kind, ~known[0])
+                return self._folded(Node(number, "and", kind, (last, mask), step=step))
             case "andnot" if known[1] == 0:
                 return last
             case "shuffle" if imm == tuple(range(kind.size)):
@@ -219,11 +188,12 @@ class _Folder:
                 return first
         return None
 
-    def _access(self, node: Node, args: tuple[int, ...], address: Address) -> Node | int:
+    def _access(self, node: Node, address: Address) -> Node | int:
         buffer, offset, index_id, size = address
-        if index_id in self._known:
-            offset, index_id = as_signed(offset + self._known[index_id]), None
+        if index_id in self.constants:
+            offset, index_id = as_signed(offset + self.constants[index_id]), None
             address = Address(buffer, offset, index_id, size)
+            node = node._replace(address=address)
         if node.op != "store":
             rows = self._loads.setdefault(buffer.group, {}).setdefault(index_id, {})
             loads = rows.setdefault(offset // self._row, {})
@@ -235,6 +205,4 @@ class _Folder:
             for row in range(offset // self._row - 1, offset // self._row + 2):
                 for stale in [key for key in rows.get(row, ()) if key[0].may_overlap(address)]:
                     del rows[row][stale]
-        if args is node.args and address is node.address:
-            return node
-        return Node(node.id, node.op, node.type, args, (), address, node.step)
+        return node

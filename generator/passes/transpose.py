@@ -25,10 +25,8 @@ from ..ir import (
     Loop,
     Node,
     Pointer,
-    Scalar,
     Type,
     Value,
-    walk,
     word_type,
 )
 from .simplify import simplify
@@ -71,25 +69,23 @@ class _PendingStore:
 class _Transposer:
     def __init__(self, source: Kernel, fixed: frozenset[str], k: Builder) -> None:
         self.source, self.fixed, self.k = source, fixed, k
-        self.nodes = {s.id: s for s in walk(source.body) if isinstance(s, Node)}
+        self.nodes = {node.id: node for node in source.nodes}
         self.constants = source.constants()
         self.coefficients: dict[int, Value] = {}
         self.pointers: dict[int, Pointer] = {}
         self.linear: set[int] = set()  # buffers and values
         for item in (*source.params, *source.locals):
-            if isinstance(item, Scalar):
-                is_count = item.type is INDEX
-                self.coefficients[item.id] = (
-                    k.count(item.name).value() if is_count else k.word(item.name)
-                )
-            else:
+            if isinstance(item, Buffer):
                 self.pointers[item.id] = self._declare(item, item.name in fixed)
+            elif item.type is INDEX:
+                self.coefficients[item.id] = k.count(item.name).value()
+            else:
+                self.coefficients[item.id] = k.word(item.name)
         if any(isinstance(s, Call) and s.result is not None for s in source.statements):
             raise NotLinearError(f"{source.name} uses the result of a call")
-        for node in self.nodes.values():
-            if self.linear.intersection(
-                (*node.args, *([node.address.buffer.id] if node.address else ()))
-            ):
+        for node in source.nodes:
+            in_memory = node.address and node.address.buffer.id in self.linear
+            if in_memory or self.linear.intersection(node.args):
                 self.linear.add(node.id)
         self.sums: dict[int, Value] = {}
         self.shuffled: dict[int, list[tuple[Value, list[int]]]] = {}
@@ -135,11 +131,9 @@ class _Transposer:
 
     def pointer(self, address: Address) -> Pointer:
         pointer = self.pointers[address.buffer.id] + address.offset
-        return (
-            pointer
-            if address.index_id is None
-            else pointer + Index.of(self.coefficient(address.index_id))
-        )
+        if address.index_id is not None:
+            pointer += Index.of(self.coefficient(address.index_id))
+        return pointer
 
     def is_linear(self, call: Call) -> bool:
         return any((a if isinstance(a, int) else a.buffer.id) in self.linear for a in call.args)

@@ -176,6 +176,10 @@ class Target:
         lane = node.imm[0] if node.imm else None
         return isa.instructions.get((node.op, node.type, operand, lane))
 
+    def instruction_in(self, node: Node, types: Mapping[int, Type]) -> Instruction | None:
+        """Returns the instruction for a node of a kernel whose values have these types."""
+        return self.instruction(node, types[node.args[0]] if node.args else None)
+
     def timing(self, instruction: Instruction) -> Timing:
         return self.cpu.timings[instruction.timing]
 
@@ -201,7 +205,5 @@ class Target:
     def features_for(self, kernels: Iterable[Kernel]) -> list[str]:
         """Lists the features that a CPU needs to run these compiled kernels."""
         optional = self.isa.optional_features
-        if not optional:
-            return list(self.features)
-        used = {s.op for kernel in kernels for s in kernel.statements if isinstance(s, Node)}
+        used = {node.op for kernel in kernels for node in kernel.nodes if node.op in optional}
         return [*self.features, *(feature.name for op, feature in optional.items() if op in used)]

@@ -5,7 +5,8 @@ import difflib
 import pytest
 from fieldsmith import catalogue
 from fieldsmith.emit.link import Linker
-from fieldsmith.emit.printers import C, assembly_printer
+from fieldsmith.emit.printers.c import print_c
+from fieldsmith.emit.printers.nasm import print_nasm
 from fieldsmith.generate import generate
 from fieldsmith.ir import V256, Builder
 from fieldsmith.ir.text import to_text
@@ -45,8 +46,8 @@ def printed(change=None):
             r.store(space.load(V256))
     unit = Linker("p", Progress()).add([k.finish()], AVX2)["sample"]
     return (
-        C.print(unit).text,
-        assembly_printer(unit).print(unit).text,
+        print_c(unit).text,
+        print_nasm(unit).text,
         to_text(unit.kernel),
     )
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 from fieldsmith.emit.link import Linker
-from fieldsmith.emit.printers import C, assembly_printer
+from fieldsmith.emit.printers.c import print_c
+from fieldsmith.emit.printers.nasm import print_nasm
 from fieldsmith.ir import V128, V256, W64, Builder
 from fieldsmith.passes import compile_kernel
 from fieldsmith.passes.allocate.code import Compute
@@ -53,8 +54,8 @@ def test_any_operation_may_choose_its_instruction_by_its_immediates():
 
     selectors = {**AVX2.isa.selectors, "rotl": Selector(by_bytes, tuple)}
     target = Target("rotating", replace(AVX2.isa, selectors=selectors), AVX2.cpu)
-    assert "ROTATE" in C.print(unit_of(one_operation(lambda x: x.rotl(8)), target)).text
-    assert "ROTATE" not in C.print(unit_of(one_operation(lambda x: x.rotl(9)), target)).text
+    assert "ROTATE" in print_c(unit_of(one_operation(lambda x: x.rotl(8)), target)).text
+    assert "ROTATE" not in print_c(unit_of(one_operation(lambda x: x.rotl(9)), target)).text
 
 
 def test_a_product_need_not_have_a_pinned_register():
@@ -65,7 +66,7 @@ def test_a_product_need_not_have_a_pinned_register():
     def first_factors(target):
         code = compile_kernel(random_kernel(3, 40, chains=("single",)), target).allocation.code
         products = (one for one in code if isinstance(one, Compute) and one.node.op == "mul_low")
-        return {product.operands[0].name for product in products}
+        return {product.operands[0] for product in products}
 
     assert first_factors(VPCLMUL) == {"rdx"}
     assert len(first_factors(free)) > 1
@@ -81,9 +82,9 @@ def test_printers_refuse_a_width_that_they_cannot_write():
     )
     unit = unit_of(one_operation(lambda x: x + x), Target("mute", isa, AVX2.cpu))
     with pytest.raises(ValueError, match="no C type for v256"):
-        C.print(unit)
+        print_c(unit)
     with pytest.raises(ValueError, match="no part of 256 bits"):
-        assembly_printer(unit).print(unit)
+        print_nasm(unit)
 
 
 def test_a_target_needs_the_features_of_the_kernels_that_it_shares(tmp_path):

@@ -1,18 +1,9 @@
-"""Printers turn a compiled kernel into a source file. Every kernel has C, and may have assembly."""
+"""Printers turn a compiled kernel into a source file. Every kernel has C, and may have assembly.
 
-from ..link import Unit
-from .c import CPrinter, prototype
-from .interface import Printed, Printer
-from .nasm import NasmPrinter
+A printer is a function from a `Unit` to a `Printed`. It raises ValueError for a type or a register
+that it has no way to write.
+"""
 
-C: Printer = CPrinter()
-_ASSEMBLERS: dict[str, Printer] = {"nasm": NasmPrinter()}  # by Assembly.syntax
+from .nasm import print_nasm
 
-
-def assembly_printer(unit: Unit) -> Printer | None:
-    """Returns the printer for the assembly of a unit's target, or None if that has only C."""
-    assembly = unit.target.assembly
-    return _ASSEMBLERS[assembly.syntax] if assembly else None
-
-
-__all__ = ["C", "Printed", "Printer", "assembly_printer", "prototype"]
+ASSEMBLY_PRINTERS = {"nasm": print_nasm}  # by Assembly.syntax

@@ -15,9 +15,9 @@ from ..head import head
 from ..link import Unit
 from ..render import render
 from .frame import frame_alignment
-from .interface import Printed
 from .labels import Labels
 from .overlaps import stores_may_straddle
+from .printed import Printed, plus
 
 # The bounds on a frame have room to spare.
 _COPIES = 4  # of each variable, which a compiler may spill
@@ -44,40 +44,39 @@ def _c_type(kind: Type, target: Target) -> str:
     return target.dialect.types[kind]
 
 
-class CPrinter:
-    def print(self, unit: Unit) -> Printed:
-        kernel, target = unit.kernel, unit.target
-        variables = _Variables(kernel)
-        writer = _BodyWriter(unit, variables)
-        body = list(writer.block(kernel.body, "    "))
-        scratch = [buffer for buffer in kernel.locals if buffer.role == "scratch"]
-        counts = variables.pool.counts
-        text = render(
-            "kernel.c.j2",
-            head=head(unit, assembly=False),
-            unit=unit,
-            prototype=prototype(unit.symbol, kernel),
-            callees=[prototype(callee.symbol, callee.kernel) for callee in unit.callees.values()],
-            buffers=[p for p in kernel.params if isinstance(p, Buffer) and p.id in writer.buffers],
-            unused=[p for p in kernel.params if not variables.live.uses[p.id]],
-            scratch=scratch,
-            alignment=frame_alignment(target),
-            constants=sorted(writer.constants),
-            straddles=stores_may_straddle(kernel),
-            wrappers=list(writer.wrappers),
-            variables=[
-                (_c_type(kind, target), [f"{letter(kind)}{i}" for i in range(count)])
-                for kind, count in counts.items()
-            ],
-            body=body,
-            result=None if kernel.result is None else variables.names[kernel.result],
-        )
-        frame = sum(buffer.size or 0 for buffer in scratch) + _FIXED_BYTES
-        frame += _COPIES * sum(kind.size * count for kind, count in counts.items())
-        if target.dialect and not target.dialect.wrapping:  # it is never built unoptimised
-            return Printed("c", text, frame, frame)
-        helpers = sum(line.count("OPAQUE") + line.count("STORE(") for line in body)
-        return Printed("c", text, frame, frame + writer.temporaries + _HELPER_BYTES * helpers)
+def print_c(unit: Unit) -> Printed:
+    kernel, target = unit.kernel, unit.target
+    variables = _Variables(kernel)
+    writer = _BodyWriter(unit, variables)
+    body = list(writer.block(kernel.body, "    "))
+    scratch = [buffer for buffer in kernel.locals if buffer.role == "scratch"]
+    counts = variables.pool.counts
+    text = render(
+        "kernel.c.j2",
+        head=head(unit, assembly=False),
+        unit=unit,
+        prototype=prototype(unit.symbol, kernel),
+        callees=[prototype(callee.symbol, callee.kernel) for callee in unit.callees.values()],
+        buffers=[p for p in kernel.params if isinstance(p, Buffer) and p.id in writer.buffers],
+        unused=[p for p in kernel.params if not variables.live.uses[p.id]],
+        scratch=scratch,
+        alignment=frame_alignment(target),
+        constants=sorted(writer.constants),
+        straddles=stores_may_straddle(kernel),
+        wrappers=list(writer.wrappers),
+        variables=[
+            (_c_type(kind, target), [f"{letter(kind)}{i}" for i in range(count)])
+            for kind, count in counts.items()
+        ],
+        body=body,
+        result=None if kernel.result is None else variables.names[kernel.result],
+    )
+    frame = sum(buffer.size or 0 for buffer in scratch) + _FIXED_BYTES
+    frame += _COPIES * sum(kind.size * count for kind, count in counts.items())
+    if target.dialect and not target.dialect.wrapping:  # it is never built unoptimised
+        return Printed("c", text, frame, frame)
+    helpers = sum(line.count("OPAQUE") + line.count("STORE(") for line in body)
+    return Printed("c", text, frame, frame + writer.temporaries + _HELPER_BYTES * helpers)
 
 
 class _Variables:
@@ -97,8 +96,7 @@ class _Variables:
         return self.names[value]
 
     def release_dead(self) -> None:
-        for value in self._deaths.pop(self.now, ()):
-            self.pool.release(value)
+        self.pool.release(self._deaths.pop(self.now, ()))
 
 
 class _BodyWriter:
@@ -121,11 +119,8 @@ class _BodyWriter:
         self.buffers.add(operand.buffer.id)
         base = self.unit.tables.get(operand.buffer.name, f"{operand.buffer.name}_p")
         if operand.index_id is None:
-            return f"{base} + {operand.offset}" if operand.offset else base
-        offset = (
-            f" {'-' if operand.offset < 0 else '+'} {abs(operand.offset)}" if operand.offset else ""
-        )
-        return f"{base} + (size_t)({self.names[operand.index_id]}{offset})"
+            return base + plus(operand.offset)
+        return f"{base} + (size_t)({self.names[operand.index_id]}{plus(operand.offset)})"
 
     def _constant(self, node: Node) -> None:
         value = node.imm[0]
@@ -161,11 +156,9 @@ class _BodyWriter:
             is_count = isinstance(param, Scalar) and param.type == INDEX
             args.append(f"(size_t){self._operand(arg)}" if is_count else self._operand(arg))
         text = f"{self.unit.callees[call.callee.name].symbol}({', '.join(args)});"
-        return (
-            text
-            if call.result is None
-            else f"{self.variables.define(call.result)} = (uint64_t){text}"
-        )
+        if call.result is None:
+            return text
+        return f"{self.variables.define(call.result)} = (uint64_t){text}"
 
     def _condition(self, loop: Loop) -> str:
         assert loop.predicate is not None

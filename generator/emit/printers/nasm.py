@@ -1,6 +1,6 @@
 """Prints an allocated kernel as NASM, for x86-64 in ELF objects."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ...ir import INDEX, W64, Predicate, Type
@@ -26,9 +26,9 @@ from ..head import head
 from ..link import Unit
 from ..render import render
 from .frame import FrameLayout, frame_alignment, lay_out
-from .interface import Printed
 from .labels import Labels
 from .peephole import fused, short_loops
+from .printed import Printed, plus
 
 _UNROLLED_WIPES = 32  # stores; more become a loop
 _NARROW_WIPES = 4  # stores; more are worth wider ones, and the vzeroupper that those bring
@@ -62,10 +62,6 @@ class _Text(str):
         return str(self)
 
 
-def _plus(offset: int) -> str:
-    return f" {'-' if offset < 0 else '+'} {abs(offset)}" if offset else ""
-
-
 def _number(value: int, target: Target) -> str:
     """Writes small numbers, and negative ones that fit an instruction, in decimal."""
     assert target.assembly is not None
@@ -80,47 +76,45 @@ def _may_be_skipped(start: LoopStart) -> bool:
     )
 
 
-class NasmPrinter:
-    def frame(self, allocation: Allocation, target: Target) -> FrameLayout:
-        return lay_out(allocation, target)
-
-    def print(self, unit: Unit) -> Printed:
-        allocation, target = unit.compiled.allocation, unit.target
-        assert allocation is not None and target.assembly is not None
-        frame = self.frame(allocation, target)
-        writer = _BodyWriter(unit, allocation, frame)
-        body = fused(line for action in allocation.code for line in writer.lines(action))
-        leaving = "ret"
-        nothing_left = not frame.secret_size and unit.kernel.result is None
-        if nothing_left and body and body[-1].startswith("call "):  # the callee returns for it
-            leaving = body.pop().replace("call", "jmp", 1)
-        saved = [name for name in target.assembly.abi.callee_saved if name in writer.touched]
-        framed = frame.size > 0 or any(line.startswith("call ") for line in body)
-        vector = _widest_vector(allocation, frame, target)
-        lines = [f"push {name}" for name in saved]
-        if framed:
-            lines += [*_enter(frame, target), *body, *_wipe(frame, vector, target), "leave"]
-        else:
-            lines += body
-        lines += [f"pop {name}" for name in reversed(saved)]
-        if vector is not _narrowest_vector(target):
-            lines.append("vzeroupper")
-        pool = sorted(writer.pool.items(), key=lambda item: (-item[0].type.bits, item[1]))
-        text = render(
-            "kernel.asm.j2",
-            head=head(unit, assembly=True),
-            symbol=unit.symbol,
-            externs=[*(callee.symbol for callee in unit.callees.values()), *unit.tables.values()],
-            scratch=frame.scratch,
-            lines=[*lines, leaving],
-            pool=[(label, constant.type.words(constant.value)) for constant, label in pool],
-            aligns=bool(writer.short_loops),
-            code_alignment=target.cpu.fetch_bytes,
-            data_alignment=frame_alignment(target),
-        )
-        # The stack also holds the return address, rbp and the saved registers.
-        size = frame.size + frame_alignment(target) + W64.size * (2 + len(saved))
-        return Printed("asm", text, size, size)
+def print_nasm(
+    unit: Unit, lay_out: Callable[[Allocation, Target], FrameLayout] = lay_out
+) -> Printed:
+    allocation, target = unit.compiled.allocation, unit.target
+    assert allocation is not None and target.assembly is not None
+    frame = lay_out(allocation, target)
+    writer = _BodyWriter(unit, allocation, frame)
+    body = fused(line for action in allocation.code for line in writer.lines(action))
+    leaving = "ret"
+    nothing_left = not frame.secret_size and unit.kernel.result is None
+    if nothing_left and body and body[-1].startswith("call "):  # the callee returns for it
+        leaving = body.pop().replace("call", "jmp", 1)
+    saved = [name for name in target.assembly.abi.callee_saved if name in writer.touched]
+    framed = frame.size > 0 or any(line.startswith("call ") for line in body)
+    vector = _widest_vector(allocation, frame, target)
+    lines = [f"push {name}" for name in saved]
+    if framed:
+        lines += [*_enter(frame, target), *body, *_wipe(frame, vector, target), "leave"]
+    else:
+        lines += body
+    lines += [f"pop {name}" for name in reversed(saved)]
+    if vector is not _narrowest_vector(target):
+        lines.append("vzeroupper")
+    pool = sorted(writer.pool.items(), key=lambda item: (-item[0].type.bits, item[1]))
+    text = render(
+        "kernel.asm.j2",
+        head=head(unit, assembly=True),
+        symbol=unit.symbol,
+        externs=[*(callee.symbol for callee in unit.callees.values()), *unit.tables.values()],
+        scratch=frame.scratch,
+        lines=[*lines, leaving],
+        pool=[(label, constant.type.words(constant.value)) for constant, label in pool],
+        aligns=bool(writer.short_loops),
+        code_alignment=target.cpu.fetch_bytes,
+        data_alignment=frame_alignment(target),
+    )
+    # The stack also holds the return address, rbp and the saved registers.
+    size = frame.size + frame_alignment(target) + W64.size * (2 + len(saved))
+    return Printed("asm", text, size, size)
 
 
 def _narrowest_vector(target: Target) -> Type:
@@ -154,7 +148,7 @@ def _wipe(frame: FrameLayout, vector: Type, target: Target) -> Iterator[str]:
     yield from ("; wipe the frame", target.assembly.vector_zero.format(d=zero))
     if frame.secret_size <= _UNROLLED_WIPES * step:
         for at in range(frame.secret_start, frame.size, step):
-            yield f"{move} [rsp{_plus(at)}], {zero}"
+            yield f"{move} [rsp{plus(at)}], {zero}"
     else:
         yield from (f"mov ecx, {frame.size}", ".wipe:", f"{move} [rsp + rcx - {step}], {zero}")
         yield from (f"sub ecx, {step}", "jnz .wipe")
@@ -176,11 +170,11 @@ class _BodyWriter:
 
     def _operand(self, operand: Operand, kind: Type) -> _Named | _Text:
         match operand:
-            case Register(name):
-                self.touched.add(name)
-                return _Named(self.unit.target.register_class(kind), name, kind.bits)
+            case Register():
+                self.touched.add(operand)
+                return _Named(self.unit.target.register_class(kind), operand, kind.bits)
             case Slot():
-                return _Text(f"[rsp{_plus(self.frame.offset(operand))}]")
+                return _Text(f"[rsp{plus(self.frame.offset(operand))}]")
             case Constant() if operand.type.is_vector:
                 if operand not in self.pool:
                     self.pool[operand] = f"constant{self._labels.constant(operand.value)}"
@@ -195,7 +189,7 @@ class _BodyWriter:
                 parts = [start if base is None else self._operand(base, INDEX)]
                 parts += [] if index is None else [self._operand(index, INDEX)]
                 parts += [f"{buffer.name}_at"] if buffer.role == "scratch" else []
-                return _Text(f"[{' + '.join(map(format, parts))}{_plus(address.offset)}]")
+                return _Text(f"[{' + '.join(map(format, parts))}{plus(address.offset)}]")
 
     def _step(self, step: str) -> Iterator[str]:
         if step not in self._steps:
@@ -268,11 +262,8 @@ class _BodyWriter:
     def _move(self, move: Move) -> str:
         to, source = self._operand(move.to, move.type), move.source
         if source == Constant(move.type, 0) and move.instruction is None:
-            return (
-                self.assembly.vector_zero.format(d=to)
-                if move.type.is_vector
-                else f"xor {to:32}, {to:32}"
-            )
+            clear = self.assembly.vector_zero if move.type.is_vector else "xor {d:32}, {d:32}"
+            return clear.format(d=to)
         text = self._operand(source, move.type)
         if move.instruction is not None:
             return move.instruction.asm.format(d=to, a=text)

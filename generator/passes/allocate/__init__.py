@@ -29,7 +29,7 @@ def allocate(kernel: Kernel, target: Target) -> Allocation:
     chains = ChainAllocator(places, kernel, target)
 
     def instruction(node: Node) -> Instruction:
-        found = target.instruction(node, places.types[node.args[0]] if node.args else None)
+        found = target.instruction_in(node, places.types)
         if found is None:
             raise ValueError(f"{node.op} on {node.type.name} was not lowered")
         return found

@@ -15,8 +15,8 @@ class ChainAllocator:
     def __init__(self, places: RegisterPlacement, kernel: Kernel, target: Target) -> None:
         self.places, self.time = places, places.time
         self._first_of_pair: Node | None = None
-        for node in kernel.statements:
-            if isinstance(node, Node) and node.op == "mul_low":
+        for node in kernel.nodes:
+            if node.op == "mul_low":
                 product = target.instruction(node, node.type)
                 if product and product.pinned:
                     places.hints[node.args[0]] = Register(product.pinned)

@@ -154,12 +154,14 @@ class _Replay:
                 case _:
                     self.require(False, "not the kernel's next statement")
 
+    def instruction(self, compute: Compute) -> Instruction:
+        """Returns its instruction, which must be the one that the target has for its node."""
+        wanted = self.target.instruction_in(compute.node, self.types)
+        self.require(compute.instruction == wanted, "another operation")
+        return compute.instruction
+
     def compute(self, node: Node, compute: Compute) -> None:
-        instruction, operands = compute.instruction, compute.operands
-        self.require(
-            instruction == self.target.instruction(node, self.types[node.args[0]]),
-            "another operation",
-        )
+        instruction, operands = self.instruction(compute), compute.operands
         for i, operand in enumerate(operands):
             allowed = i == instruction.fold or isinstance(operand, Register)
             self.require(allowed, "an operand that must be a register")
@@ -199,9 +201,7 @@ class _Replay:
 
     def link(self, node: Node, link: Compute, extra: frozenset[int]) -> None:
         """Replays an instruction of a carry chain. `extra` names its carry or its high word."""
-        instruction, operands, to = link.instruction, link.operands, link.to
-        kind = self.types[node.args[0]] if node.args else None
-        self.require(instruction == self.target.instruction(node, kind), "another operation")
+        instruction, operands, to = self.instruction(link), link.operands, link.to
         if node.op == "no_carry":
             self.set_flags(instruction, frozenset({node.id}))
             return

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from ...ir import Address, Buffer, Call, Kernel, Loop, Node, Type
 from ...targets import Instruction
@@ -12,21 +12,8 @@ from ...targets import Instruction
 RENAMES = ("resize", "declassify")
 
 
-class Register:
-    """There is one object for each name, so that comparing and hashing them is quick."""
-
-    __slots__ = __match_args__ = ("name",)
-    _known: ClassVar[dict[str, "Register"]] = {}
-    name: str
-
-    def __new__(cls, name: str) -> "Register":
-        if name not in cls._known:
-            cls._known[name] = super().__new__(cls)
-            cls._known[name].name = name
-        return cls._known[name]
-
-    def __repr__(self) -> str:
-        return self.name
+class Register(str):
+    """A register is its name, so that comparing and hashing them is quick."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ back. A branch is a loop without a counter, so both of its ways end with the sam
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ...ir import INDEX, Kernel, Loop, LoopVariable, Node
+from ...ir import INDEX, Kernel, Loop, LoopVariable
 from ...ir.operations import LOADS
 from ...ir.program import written_by
 from ...targets import RegisterClass
@@ -22,8 +22,7 @@ _ADDRESSES = 4  # index values that stay in registers, however crowded the body 
 class LoopAllocator:
     def __init__(self, places: RegisterPlacement, kernel: Kernel) -> None:
         self.places, self.time, self.live = places, places.time, places.time.live
-        nodes = (s for s in kernel.statements if isinstance(s, Node))
-        self._deferred = {n.id for n in nodes if n.op == "const" or n.op in LOADS}
+        self._deferred = {n.id for n in kernel.nodes if n.op == "const" or n.op in LOADS}
         self._deferred -= self.live.eager_loads
 
     @contextmanager

@@ -14,7 +14,7 @@ class OperationAllocator:
     def __init__(self, places: RegisterPlacement, target: Target) -> None:
         self.places, self.time, self.target = places, places.time, target
         saved = places.assembly.abi.callee_saved
-        self._volatile = [r for r in places.registers[places.general] if r.name not in saved]
+        self._volatile = [r for r in places.registers[places.general] if r not in saved]
         self._loop_ends = {facts.end for facts in self.time.live.loops.values()}
 
     def load(self, node: Node, instruction: Instruction) -> None:

@@ -22,10 +22,9 @@ def share_bases(kernel: Kernel) -> Kernel:
     buffers = [param for param in kernel.params if isinstance(param, Buffer)]
     written = {buffer.group for buffer in buffers if buffer.role != "in"}
     unwritten = {buffer.id for buffer in buffers if buffer.group not in written}
-    nodes = [s for s in kernel.statements if isinstance(s, Node)]
     loads = Counter(
         (address.index_id, address.buffer)
-        for node in nodes
+        for node in kernel.nodes
         if (address := node.address)
         and address.index_id is not None
         and address.buffer.id in unwritten

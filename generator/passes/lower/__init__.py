@@ -23,12 +23,8 @@ def lower(kernel: Kernel, target: Target) -> Kernel:
     if any(kind.bits > target.widest.bits for kind in set(kernel.types().values())):
         kernel = split_vectors(kernel, target.widest)
     types = kernel.types()
-    lacking = {
-        s.id
-        for s in kernel.statements
-        if isinstance(s, Node)
-        and not (target.instruction(s, types[s.args[0]] if s.args else None) or s.op == "const")
-    }
+    operations = (node for node in kernel.nodes if node.op != "const")
+    lacking = {node.id for node in operations if not target.instruction_in(node, types)}
     return _Lowering(kernel, target, lacking).run() if lacking else kernel
 
 

@@ -14,11 +14,11 @@ _HALF = 2**32 - 1
 
 
 def has_chains(kernel: Kernel) -> bool:
-    return any(isinstance(s, Node) and s.op in CHAINED for s in kernel.statements)
+    return any(node.op in CHAINED for node in kernel.nodes)
 
 
 def lower_carries(kernel: Kernel, target: Target) -> Kernel:
-    links = (s for s in kernel.statements if isinstance(s, Node) and s.op in CHAINED)
+    links = (node for node in kernel.nodes if node.op in CHAINED)
     if all(target.instruction(node, W64 if node.args else None) for node in links):
         return kernel
     return _Unchained(kernel).run()

@@ -32,10 +32,8 @@ def lower_shuffle(args: Sequence[Value], picks: tuple[int, ...], target: Target)
         return _by_shifts(a, picks)
     if not target.has("lookup", kind):
         return _by_byte_shifts(a, picks) if kind is V128 else _by_halves(a, picks)
-    near = [p if p // 16 == i // 16 else -1 for i, p in enumerate(picks)]
-    if tuple(near) == picks:
-        control = bytes(p % 16 if p >= 0 else 0x80 for p in picks)
-        return a.lookup(a.builder.const(kind, int.from_bytes(control, "little")))
+    if (control := lookup_control(picks)) is not None:
+        return a.lookup(a.builder.const(kind, control))
     sources = [{p // 16 for p in picks[at : at + 16] if p >= 0} for at in range(0, size, 16)]
     firsts = [min(source, default=0) for source in sources]
     if max(map(len, sources)) == 1:
@@ -43,13 +41,28 @@ def lower_shuffle(args: Sequence[Value], picks: tuple[int, ...], target: Target)
             return _by_halves(a, picks)
         within = [(i & ~15) | (p & 15) if p >= 0 else -1 for i, p in enumerate(picks)]
         return a.shuffle(firsts, 128).shuffle(within, 8)
-    words = [max(*picks[at : at + 8], 0) // 8 for at in range(0, size, 8)]
-    if -1 in picks and all(p in (-1, 8 * words[i // 8] + i % 8) for i, p in enumerate(picks)):
-        return a.shuffle(words, 64) & sum(0xFF << (8 * i) for i, p in enumerate(picks) if p >= 0)
+    if -1 in picks and (masked := _by_whole_lanes(a, picks, 8)) is not None:
+        return masked
+    near = [p if p // 16 == i // 16 else -1 for i, p in enumerate(picks)]
     if max(near) < 0:  # all bytes cross, so each 128 bits start with those of their first source
         near = [p if p // 16 == firsts[i // 16] else -1 for i, p in enumerate(picks)]
     far = [p if n < 0 else -1 for p, n in zip(picks, near, strict=True)]
     return a.shuffle(near, 8) ^ a.shuffle(far, 8)
+
+
+def lookup_control(picks: Sequence[int]) -> int | None:
+    """Returns the constant with which `lookup` shuffles so, unless a byte leaves its 128 bits."""
+    if any(p >= 0 and p // 16 != i // 16 for i, p in enumerate(picks)):
+        return None
+    return int.from_bytes(bytes(p % 16 if p >= 0 else 0x80 for p in picks), "little")
+
+
+def _by_whole_lanes(a: Value, picks: tuple[int, ...], size: int) -> Value | None:
+    """Moves lanes of `size` bytes and masks the result, if that gives the pattern."""
+    lanes = [max(*picks[at : at + size], 0) // size for at in range(0, len(picks), size)]
+    if any(p not in (-1, size * lanes[i // size] + i % size) for i, p in enumerate(picks)):
+        return None
+    return a.shuffle(lanes, 8 * size) & sum(0xFF << (8 * i) for i, p in enumerate(picks) if p >= 0)
 
 
 def _by_halves(a: Value, picks: tuple[int, ...]) -> Value:
@@ -77,12 +90,9 @@ def _masks(picks: tuple[int, ...]) -> dict[int, int]:
 
 def _by_byte_shifts(a: Value, picks: tuple[int, ...]) -> Value:
     """Moves a vector's whole doublewords by one shuffle, and anything else distance by distance."""
-    size = a.type.size
-    kept = sum(0xFF << (8 * i) for i, pick in enumerate(picks) if pick >= 0)
-    doublewords = [max(*picks[at : at + 4], 0) // 4 for at in range(0, size, 4)]
-    if all(p in (-1, 4 * doublewords[i // 4] + i % 4) for i, p in enumerate(picks)):
-        return a.shuffle(doublewords, 32) & kept
-    terms = []
+    if (masked := _by_whole_lanes(a, picks, 4)) is not None:
+        return masked
+    size, terms = a.type.size, []
     for distance, mask in _masks(picks).items():
         sources = (i - distance // 8 for i in range(size))
         terms.append(a.shuffle([s if 0 <= s < size else -1 for s in sources], 8) & mask)
@@ -94,8 +104,7 @@ def _by_shifts(a: Value, picks: tuple[int, ...]) -> Value:
     terms = []
     for distance, mask in _masks(picks).items():
         moved = a << distance if distance >= 0 else a >> -distance
-        kept = (
-            (a.type.ones << distance) & a.type.ones if distance >= 0 else a.type.ones >> -distance
-        )
+        ones = a.type.ones
+        kept = (ones << distance) & ones if distance >= 0 else ones >> -distance
         terms.append(moved if mask == kept else moved & mask)
     return a.builder.xor_all(terms, a.type)

@@ -15,8 +15,7 @@ _HARMLESS = frozenset({"add", "sub", "mul", "shl", "shr", "and", "xor"})  # even
 
 
 def step_indexes(kernel: Kernel, target: Target) -> Kernel:
-    has_loops = any(isinstance(statement, Loop) for statement in kernel.statements)
-    return _Stepper(kernel, target).run() if has_loops else kernel
+    return _Stepper(kernel, target).run() if kernel.loops else kernel
 
 
 def straight_body(loop: Loop) -> list[Node]:
@@ -63,7 +62,6 @@ class _Stepper(Rewriter):
         elif node.op == "add":
             for a, b in (node.args, node.args[::-1]):
                 if b in self.negated:
-                    self.changed = True
                     return [node._replace(op="sub", args=(a, self.negated[b]))]
         return [node]
 

@@ -16,8 +16,7 @@ _BODY = 40  # the most that the copies in one trip may come to
 
 
 def unroll_loops(kernel: Kernel, target: Target) -> Kernel:
-    has_loops = any(isinstance(statement, Loop) for statement in kernel.statements)
-    return _Unroller(kernel).run() if has_loops and not has_chains(kernel) else kernel
+    return _Unroller(kernel).run() if kernel.loops and not has_chains(kernel) else kernel
 
 
 class _Unroller(Rewriter):
@@ -31,10 +30,8 @@ class _Unroller(Rewriter):
         size = sum(node.id not in steps for node in nodes)
         if size <= _SHORT and trips * size <= _WHOLE:
             zero = self.index(0)
-            values = {loop.counter: zero.id} | {
-                variable.id: variable.first for variable in loop.variables
-            }
-            body, lasts = self.copies(loop, steps, values, trips)
+            firsts = {variable.id: variable.first for variable in loop.variables}
+            body, lasts = self.copies(loop, steps, {loop.counter: zero.id, **firsts}, trips)
             self.replaced.update(lasts)
             return [zero, *body]
         copies = max(n for n in (1, 2, 3, 4, 5) if n == 1 or (trips % n == 0 and n * size <= _BODY))

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from ...ir import Kernel, Loop, Node, Statement, Type
 from ...targets import Target
+from ..lower.shuffles import lookup_control
 from ..rewriting import Rewriter, use_counts
 
 Origins = tuple[int, ...]
@@ -17,8 +18,7 @@ _MOVERS = frozenset({"shuffle", "resize", "high", "join", "lookup", "shl", "shr"
 
 
 def merge_shuffles(kernel: Kernel, target: Target) -> Kernel:
-    nodes = (s for s in kernel.statements if isinstance(s, Node))
-    if not any(node.op in _MOVERS and node.type.is_vector for node in nodes):
+    if not any(node.op in _MOVERS and node.type.is_vector for node in kernel.nodes):
         return kernel
     return _Merger(kernel, target).run()
 
@@ -77,7 +77,6 @@ class _Merger(Rewriter):
         if not node.type.is_vector:
             return [node]
         if node.op == "shl" and node.imm[1] == 1:  # more units add than shift
-            self.changed = True
             return [node._replace(op="add", args=node.args * 2, imm=node.imm[:1])]
         near = self.origins(node) if node.op in _MOVERS else self.union(node)
         if near is None:
@@ -94,7 +93,6 @@ class _Merger(Rewriter):
                     if (saved := self.saving(node, nodes)) > gain:
                         best, gain, near = nodes, saved, origins
         if gain:
-            self.changed = True
             self.uses.update(best[-1].args)
             self.uses.subtract(node.args)
             if best[-1].op == "copy":
@@ -125,7 +123,6 @@ class _Merger(Rewriter):
         direct = node._replace(type=self.types[low.args[0]], args=low.args)
         if direct.type.bits < node.type.bits or not self.target.instruction(direct, direct.type):
             return node
-        self.changed = True
         return direct
 
     def instructions(self, node: Node, origins: Origins) -> Iterator[list[Node]]:
@@ -166,18 +163,15 @@ class _Merger(Rewriter):
                 yield from self.lookup(shuffle)
 
     def lookup(self, shuffle: Node) -> Iterator[list[Node]]:
-        if all(pick < 0 or pick // 16 == i // 16 for i, pick in enumerate(shuffle.imm)):
-            picks = bytes(0x80 if pick < 0 else pick % 16 for pick in shuffle.imm)
-            number = int.from_bytes(picks, "little")
-            changed, control = self.changed, self.new(Node(0, "const", shuffle.type, imm=(number,)))
-            self.changed = changed
+        if (number := lookup_control(shuffle.imm)) is not None:
+            control = self.new(Node(0, "const", shuffle.type, imm=(number,)))
             yield [control, shuffle._replace(op="lookup", args=(*shuffle.args, control.id), imm=())]
 
     def cost(self, node: Node) -> float:
         """Returns the cycles of the node's unit, and half as many more if it fetches a constant."""
         if node.op in ("copy", "const"):
             return 0
-        instruction = self.target.instruction(node, self.types[node.args[0]])
+        instruction = self.target.instruction_in(node, self.types)
         assert instruction is not None
         fetches = node.op == "lookup" or any(arg in self.constants for arg in node.args)
         unit, latency = self.target.timing(instruction)

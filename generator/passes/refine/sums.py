@@ -5,8 +5,6 @@ Each XOR is known by the set of terms in it, so one that equals an earlier value
 added last. That can cost a register, so a block with many values alive keeps its chains.
 """
 
-from collections import Counter
-
 from ...ir import INDEX, Block, Kernel, Node
 from ...targets import Target
 from ..lower.carries import has_chains
@@ -36,7 +34,7 @@ class _Regrouper(Rewriter):
     def __init__(self, kernel: Kernel, target: Target) -> None:
         super().__init__(kernel)
         self.target = target
-        self.uses: Counter[int] = use_counts(kernel)
+        self.uses = use_counts(kernel)
         self.terms: dict[int, int] = {}  # of each XOR and its operands, one bit a term
         self.count = 0  # of the terms so far
         self.position = 0
@@ -79,14 +77,13 @@ class _Regrouper(Rewriter):
     def node(self, node: Node) -> list[Node]:
         self.position += 1
         if node.op not in _ASSOCIATIVE or node.type == INDEX:
-            if not self.crowded:
-                self.time(node)
+            self.time(node)
             return [node]
         nodes, ways = [node], self.lone_sums(node)
         if node.op == "xor":
             equal = self.at_hand(self.terms_of(node.args[0]) ^ self.terms_of(node.args[1]))
             if equal is not None:
-                self.replaced[node.id], self.changed = equal, True
+                self.replaced[node.id] = equal
                 self.uses[equal] += self.uses[node.id]
                 return []
             for a, b, c in ways:
@@ -108,24 +105,20 @@ class _Regrouper(Rewriter):
         return nodes
 
     def regrouped(self, node: Node, a: int, b: int, kept: int | None = None) -> Node:
-        self.changed = True
         for arg in node.args:
             if arg != kept and arg in self.sums and self.uses[arg] == 1:
                 self.uses[arg] = 0
         return node._replace(args=(a, b))
 
     def time(self, node: Node) -> None:
-        if node.args:
-            instruction = self.target.instruction(node, self.types[node.args[0]])
-            start = max([self.arrival.get(arg, 0) for arg in node.args])
-            self.arrival[node.id] = start + (
-                self.target.timing(instruction).latency if instruction else 0
-            )
+        if node.args and not self.crowded:
+            instruction = self.target.instruction_in(node, self.types)
+            latency = self.target.timing(instruction).latency if instruction else 0
+            self.arrival[node.id] = max([self.arrival.get(arg, 0) for arg in node.args]) + latency
 
     def record(self, node: Node) -> None:
         self.sums[node.id] = node
-        if not self.crowded:
-            self.time(node)
+        self.time(node)
         if node.op == "xor":
             self.terms[node.id] = self.terms_of(node.args[0]) ^ self.terms_of(node.args[1])
             for value in (*node.args, node.id):

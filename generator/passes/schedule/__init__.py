@@ -16,27 +16,22 @@ from operator import attrgetter
 from ...ir import INDEX, Block, Kernel, Loop, Node, Statement
 from ...targets import Target
 from ..rewriting import use_counts
-from .graph import Graph, graph_of, pull, with_free_nodes_late
-from .list_scheduling import RegisterDemand, list_schedule
+from .graph import Graph, pull, with_free_nodes_late
+from .list_scheduling import ListScheduler, RegisterDemand
 
 
 def _components(graph: Graph) -> list[int]:
     """Gives each node the first of those that it is joined to by computed data."""
-    leader = list(range(len(graph.nodes)))
+    from networkx.utils import UnionFind  # here, or every command would wait for it
 
-    def find(i: int) -> int:
-        while leader[i] != i:
-            leader[i] = leader[leader[i]]
-            i = leader[i]
-        return i
-
+    parts = UnionFind(range(len(graph.nodes)))
     for i, operands in enumerate(graph.operands):
         for j in operands:
             shared = graph.free[j] and graph.readers[j] > 2  # it can be read again
             if graph.nodes[j].type != INDEX and not shared:
-                a, b = find(i), find(j)
-                leader[max(a, b)] = min(a, b)
-    return [find(i) for i in range(len(leader))]
+                parts.union(i, j)
+    firsts: dict[int, int] = {}
+    return [firsts.setdefault(parts[i], i) for i in range(len(graph.nodes))]
 
 
 def _most_freed(graph: Graph, stages: Sequence[int], ranks: Sequence[int]) -> list[int]:
@@ -75,16 +70,22 @@ def _most_freed(graph: Graph, stages: Sequence[int], ranks: Sequence[int]) -> li
 class _Run:
     """A run is straight code between loops and calls. It works out each order on demand."""
 
-    def __init__(self, graph: Graph, target: Target, demand: Callable[[], RegisterDemand]) -> None:
-        self.graph, self.target, self._demand = graph, target, demand
+    def __init__(self, graph: Graph, loop: Loop | None, uses: Counter[int]) -> None:
+        """`loop` is the innermost one around the run, and `uses` counts those of the kernel."""
+        self.graph, self.loop, self.uses = graph, loop, uses
 
     @cached_property
     def demand(self) -> RegisterDemand:
-        return self._demand()
+        own = Counter(value for node in self.graph.nodes for value in node.reads)
+        lasting = {value for value, count in own.items() if count < self.uses[value]}
+        if self.loop is not None:
+            lasting |= own.keys() - {s.id for s in self.loop.body if isinstance(s, Node)}
+            lasting -= {variable.id for variable in self.loop.variables}
+        return RegisterDemand(self.graph, lasting)
 
     @cached_property
     def roomy(self) -> bool:
-        return self.target.assembly is None or not self.demand.excess(self.as_built)
+        return not self.demand.excess(self.as_built)
 
     @cached_property
     def as_built(self) -> list[int]:
@@ -112,11 +113,11 @@ class _Run:
     @cached_property
     def latency_first(self) -> list[int]:
         base = self.as_built
-        if self.target.assembly is None or len(base) < 4:
+        if len(base) < 4:
             return base
         if not self.roomy:
             base = min(base, self.most_freed, self.depth_first, key=self.demand.excess)
-        order = list_schedule(self.graph, base, self.demand, self.target)
+        order = ListScheduler(self.graph, base, self.demand).run()
         return with_free_nodes_late(self.graph, order)
 
 
@@ -128,59 +129,32 @@ ORDERS: dict[str, Callable[[_Run], list[int]]] = {
 }
 
 
-def _pieces(block: Block) -> Iterator[list[Node] | Statement]:
-    for is_run, group in groupby(block, key=lambda statement: isinstance(statement, Node)):
-        if is_run:
-            yield [s for s in group if isinstance(s, Node)]
-        else:
-            yield from group
-
-
 @lru_cache(maxsize=1)
-def _runs(kernel: Kernel, target: Target) -> list[_Run]:
-    """Returns the kernel's straight runs, which all the orders share."""
-    types, constants, runs = kernel.types(), set(kernel.constants()), []
+def _runs(kernel: Kernel, target: Target) -> dict[int, _Run]:
+    """Returns the kernel's straight runs, which all the orders share, by their first nodes."""
+    types, constants, runs = kernel.types(), set(kernel.constants()), {}
     uses = use_counts(kernel) if target.assembly else Counter()
-
-    def add(nodes: list[Node], loop: Loop | None) -> None:
-        graph = graph_of(nodes, target, types, constants)
-
-        def demand() -> RegisterDemand:
-            own = Counter(value for node in nodes for value in node.reads)
-            lasting = {value for value, count in own.items() if count < uses[value]}
-            if loop is not None:
-                lasting |= own.keys() - {s.id for s in loop.body if isinstance(s, Node)}
-                lasting -= {variable.id for variable in loop.variables}
-            return RegisterDemand(graph, target, types, lasting)
-
-        runs.append(_Run(graph, target, demand))
-
-    def visit(block: Block, loop: Loop | None) -> None:
-        for piece in _pieces(block):
-            if isinstance(piece, list):
-                add(piece, loop)
-            elif isinstance(piece, Loop):
-                visit(piece.body, piece)
-
-    visit(kernel.body, None)
+    for loop in (None, *kernel.loops):
+        for _, group in groupby(kernel.body if loop is None else loop.body, key=type):
+            if nodes := [s for s in group if isinstance(s, Node)]:
+                runs[nodes[0].id] = _Run(Graph(nodes, target, types, constants), loop, uses)
     return runs
 
 
 def schedule(kernel: Kernel, target: Target, order: str) -> Kernel:
-    """Puts each straight run of a lowered and simplified kernel in one of ORDERS."""
-    remaining = iter(_runs(kernel, target))
+    """Puts each straight run of a lowered and simplified kernel in one of ORDERS.
 
-    def arranged(block: Block) -> Block:
-        statements: list[Statement] = []
-        while len(statements) < len(block):
-            first = block[len(statements)]
-            if isinstance(first, Node):
-                run = next(remaining)
-                statements += map(run.graph.nodes.__getitem__, ORDERS[order](run))
-            elif isinstance(first, Loop):
-                statements.append(first._replace(body=arranged(first.body)))
-            else:
-                statements.append(first)
-        return tuple(statements)
+    All orders but the first count registers, so they are for a target with assembly.
+    """
+    runs = _runs(kernel, target)
 
-    return replace(kernel, body=arranged(kernel.body))
+    def arranged(block: Block) -> Iterator[Statement]:
+        for statement in block:
+            if isinstance(statement, Loop):
+                yield statement._replace(body=tuple(arranged(statement.body)))
+            elif not isinstance(statement, Node):
+                yield statement
+            elif run := runs.get(statement.id):
+                yield from map(run.graph.nodes.__getitem__, ORDERS[order](run))
+
+    return replace(kernel, body=tuple(arranged(kernel.body)))

@@ -1,7 +1,7 @@
 """What must precede what in a straight run of nodes, and what each costs."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from functools import cached_property
 
 from ...algebra.integers import ceil_div
 from ...ir import Node, Type
@@ -11,28 +11,46 @@ from ...targets import Instruction, Target
 _FREE = LOADS | {"const"}
 
 
-class Graph(NamedTuple):
+class Graph:
     """Node i must follow every node in before[i]. `operands` are those of them that it reads.
 
-    Loads and constants are `free`: they cost nothing until they are used. A target without
-    registers keeps the order as built, so it gets no `instructions`, `after` or `readers`.
+    Loads and constants are `free`: they cost nothing until they are used. `types` and `constants`
+    are the kernel's.
     """
 
-    nodes: Sequence[Node]
-    instructions: list[Instruction | None]
-    free: list[bool]
-    operands: list[list[int]]
-    before: list[list[int]]
-    after: list[list[int]]
-    readers: list[int]  # how many each has in the run
-    constants: set[int]  # the kernel's
+    def __init__(
+        self, nodes: Sequence[Node], target: Target, types: Mapping[int, Type], constants: set[int]
+    ) -> None:
+        self.nodes, self.target, self.types, self.constants = nodes, target, types, constants
+        self.free = [node.op in _FREE for node in nodes]
+        place = {node.id: i for i, node in enumerate(nodes)}
+        self.operands = [[place[v] for v in dict.fromkeys(n.reads) if v in place] for n in nodes]
+        self.before = _with_memory_order(nodes, self.operands)
+
+    @cached_property
+    def instructions(self) -> list[Instruction | None]:
+        return [self.target.instruction_in(node, self.types) for node in self.nodes]
+
+    @cached_property
+    def after(self) -> list[list[int]]:
+        return _reversed(self.before)
+
+    @cached_property
+    def readers(self) -> list[int]:
+        """How many each node has in the run."""
+        return list(map(len, _reversed(self.operands)))
 
 
-def graph_of(
-    nodes: Sequence[Node], target: Target, types: Mapping[int, Type], constants: set[int]
-) -> Graph:
-    place = {node.id: i for i, node in enumerate(nodes)}
-    operands = [[place[v] for v in dict.fromkeys(node.reads) if v in place] for node in nodes]
+def _reversed(edges: list[list[int]]) -> list[list[int]]:
+    turned: list[list[int]] = [[] for _ in edges]
+    for i, ends in enumerate(edges):
+        for j in ends:
+            turned[j].append(i)
+    return turned
+
+
+def _with_memory_order(nodes: Sequence[Node], operands: list[list[int]]) -> list[list[int]]:
+    """Adds to each access's operands the earlier accesses that it may not pass."""
     before = list(operands)
     stored = {node.address.buffer.group for node in nodes if node.op == "store" and node.address}
     # For each group and index register: the last store to each 8 bytes, and the loads since.
@@ -45,32 +63,14 @@ def graph_of(
         own = by_index.setdefault(address.index_id, {})
         cells = range(address.offset // 8, ceil_div(address.offset + address.size, 8))
         earlier = [j for cell in cells for j in own.get(cell, ())]
-        earlier += [
-            j
-            for other in by_index.values()
-            if other is not own
-            for js in other.values()
-            for j in js
-        ]
+        others = (other for other in by_index.values() if other is not own)
+        earlier += [j for other in others for js in other.values() for j in js]
         is_store = node.op == "store"
         earlier = [j for j in earlier if is_store or nodes[j].op == "store"]
         before[i] = list(dict.fromkeys(operands[i] + earlier))
         for cell in cells:
             own[cell] = [i] if is_store else [*own.get(cell, ()), i]
-    free = [node.op in _FREE for node in nodes]
-    if target.assembly is None:
-        return Graph(nodes, [], free, operands, before, [], [], constants)
-    after: list[list[int]] = [[] for _ in nodes]
-    readers = [0] * len(nodes)
-    for i in range(len(nodes)):
-        for j in before[i]:
-            after[j].append(i)
-        for j in operands[i]:
-            readers[j] += 1
-    instructions = [
-        target.instruction(node, types[node.args[0]] if node.args else None) for node in nodes
-    ]
-    return Graph(nodes, instructions, free, operands, before, after, readers, constants)
+    return before
 
 
 def pull(graph: Graph, roots: Sequence[int]) -> list[int]:

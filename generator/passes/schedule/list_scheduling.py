@@ -9,11 +9,9 @@ group before it. So it waits until that group is full.
 """
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
-from ...ir import Type
 from ...ir.operations import COMMUTATIVE
-from ...targets import Target
 from ...targets.cpus import Timing
 from .graph import Graph
 
@@ -29,10 +27,8 @@ class RegisterDemand:
     `lasting` values are needed after the run. `room` is how many may be alive at once.
     """
 
-    def __init__(
-        self, graph: Graph, target: Target, types: Mapping[int, Type], lasting: Collection[int]
-    ) -> None:
-        nodes, self.free = graph.nodes, graph.free
+    def __init__(self, graph: Graph, lasting: Collection[int]) -> None:
+        nodes, target, types, self.free = graph.nodes, graph.target, graph.types, graph.free
         general, *others = target.isa.registers
         counts = Counter(target.register_class(node.type) for node in nodes)
         registers = next((one for one in others if 2 * counts[one] > len(nodes)), general)
@@ -44,12 +40,9 @@ class RegisterDemand:
             used = Counter(arg for node in nodes for arg in node.args if arg in graph.constants)
             shared = sum(n > 1 and types[v] in held for v, n in used.items())
             self.room = len(registers.allocatable) - 1 - min(shared, _CONSTANTS)
-        self.folded = {
-            nodes[j].id for i in range(len(nodes)) if (j := _folded(graph, i)) is not None
-        }
-        self.fetched = {n.id for n, free in zip(nodes, self.free, strict=True) if free}
-        self.fetched -= self.folded
-        ignored = self.folded | graph.constants
+        folded = {nodes[j].id for i in range(len(nodes)) if (j := _folded(graph, i)) is not None}
+        self.fetched = {n.id for n, free in zip(nodes, self.free, strict=True) if free} - folded
+        ignored = folded | graph.constants
         self.reads = [
             [v for v in dict.fromkeys(n.reads) if types[v] in held and v not in ignored]
             for n in nodes
@@ -95,19 +88,11 @@ def _folded(graph: Graph, i: int) -> int | None:
     return None
 
 
-def list_schedule(
-    graph: Graph, base: Sequence[int], demand: RegisterDemand, target: Target
-) -> list[int]:
-    return _ListScheduler(graph, base, demand, target).run()
-
-
-class _ListScheduler:
+class ListScheduler:
     """Operations are known by their rank in the base order."""
 
-    def __init__(
-        self, graph: Graph, base: Sequence[int], demand: RegisterDemand, target: Target
-    ) -> None:
-        self.graph, self.demand, self.target = graph, demand, target
+    def __init__(self, graph: Graph, base: Sequence[int], demand: RegisterDemand) -> None:
+        self.graph, self.demand, target = graph, demand, graph.target
         self.base = [i for i in base if not graph.free[i]]
         self.rank = {i: rank for rank, i in enumerate(self.base)}
         self.profile = demand.profile(self.base)
@@ -159,7 +144,7 @@ class _ListScheduler:
 
     def run(self) -> list[int]:
         graph, base, ready = self.graph, self.base, self.ready
-        cpu = self.target.cpu
+        cpu = graph.target.cpu
         rates, microcoded, width = cpu.rates, cpu.microcoded, cpu.dispatch_group
         for i in [i for i, before in enumerate(graph.before) if not before]:
             self.admit(i)

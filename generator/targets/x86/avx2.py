@@ -9,6 +9,7 @@ from functools import partial
 
 from ...ir import V128, V256, W64, Node, Type
 from ..model import Instruction, Isa, Key, Selector, clmul_nodes
+from ..portable import PLAIN
 from . import features
 from .general import ADX, ASSEMBLY, WITH_BMI
 from .intrinsics import INTRINSICS
@@ -16,6 +17,7 @@ from .registers import GENERAL, vector_registers
 from .shuffles import shuffles
 
 _LETTER = {8: "b", 16: "w", 32: "d", 64: "q"}
+_BITWISE = {"xor": "vpxor", "and": "vpand", "or": "vpor", "andnot": "vpandn"}
 
 # Operation: mnemonic, intrinsic, lane widths, timing.
 _LANEWISE = {
@@ -58,18 +60,6 @@ def _in_lanes(kind: Type, lane: int, operator: str) -> str:
 def _arithmetic(kind: Type) -> dict[Key, Instruction]:
     mm = _prefix(kind)
     found: dict[Key, Instruction] = {
-        ("xor", kind, kind, None): Instruction(
-            "{0} ^ {1}", "vpxor {d}, {0}, {1}", "vector_logic", fold=1
-        ),
-        ("and", kind, kind, None): Instruction(
-            "{0} & {1}", "vpand {d}, {0}, {1}", "vector_logic", fold=1
-        ),
-        ("or", kind, kind, None): Instruction(
-            "{0} | {1}", "vpor {d}, {0}, {1}", "vector_logic", fold=1
-        ),
-        ("andnot", kind, kind, None): Instruction(
-            "~{0} & {1}", "vpandn {d}, {0}, {1}", "vector_logic", fold=1
-        ),
         ("select", kind, kind, None): Instruction(
             mm + "_blendv_epi8({0}, {1}, {2})", "vpblendvb {d}, {0}, {1}, {2}", "select", fold=1
         ),
@@ -80,6 +70,9 @@ def _arithmetic(kind: Type) -> dict[Key, Instruction]:
             f"(uint32_t){mm}_movemask_epi8({{0}})", "vpmovmskb {d:32}, {0}", "signs"
         ),
     }
+    for op, mnemonic in _BITWISE.items():
+        c, asm = PLAIN[op, W64, W64, None].c, mnemonic + " {d}, {0}, {1}"
+        found[op, kind, kind, None] = Instruction(c, asm, "vector_logic", fold=1)
     for op, (mnemonic, name, lanes, timing) in _LANEWISE.items():
         for lane in lanes:
             c, asm = f"{mm}_{name}_ep{'u' if op == 'umin' else 'i'}{lane}", mnemonic + _LETTER[lane]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from ...ir import Node, Type
@@ -13,6 +14,7 @@ _ZERO = -1
 
 
 class _Candidate(NamedTuple):
+    result: Bytes  # what the instruction makes of its operands
     mnemonic: str
     intrinsic: str
     imm: int | None
@@ -31,78 +33,62 @@ def _pick_four(parts: list[Bytes], imm: int) -> list[Bytes]:
     return [parts[(i & ~3) | ((imm >> (2 * (i & 3))) & 3)] for i in range(len(parts))]
 
 
-def _one_source(a: Bytes) -> Iterator[tuple[Bytes, _Candidate]]:
-    """Yields each instruction with what it makes of `a`. The cheapest come first."""
+def _one_source(a: Bytes) -> Iterator[_Candidate]:
+    """Yields each instruction that works within 128 bits of `a`. The cheapest come first."""
     for imm in range(256):
-        yield (
-            _join(_pick_four(_lanes(a, 4), imm)),
-            _Candidate("vpshufd", "shuffle_epi32", imm, "shuffle"),
-        )
+        result = _join(_pick_four(_lanes(a, 4), imm))
+        yield _Candidate(result, "vpshufd", "shuffle_epi32", imm, "shuffle")
+    words = _lanes(a, 2)
     for imm in range(256):
-        words = _lanes(a, 2)
         picked = _pick_four(words, imm)
         for side, name in enumerate(("lo", "hi")):
-            result = _join(
-                [(picked if (i >> 2) & 1 == side else words)[i] for i in range(len(words))]
-            )
-            yield result, _Candidate(f"vpshuf{name[0]}w", f"shuffle{name}_epi16", imm, "shuffle")
-    for size, letter, suffix in (
-        (16, "dq", "si"),
-        (8, "q", "epi64"),
-        (4, "d", "epi32"),
-        (2, "w", "epi16"),
-    ):
+            result = _join([picked[i] if i // 4 % 2 == side else w for i, w in enumerate(words)])
+            yield _Candidate(result, f"vpshuf{name[0]}w", f"shuffle{name}_epi16", imm, "shuffle")
+    for size, letter in ((16, "dq"), (8, "q"), (4, "d"), (2, "w")):
+        name = f"si{8 * len(a)}" if size == 16 else f"epi{8 * size}"
         for n in range(1, size):
             fill, imm = (_ZERO,) * n, n if size == 16 else 8 * n
-            name = f"si{8 * len(a)}" if size == 16 else suffix
             left = _join([fill + lane[:-n] for lane in _lanes(a, size)])
             right = _join([lane[n:] + fill for lane in _lanes(a, size)])
-            yield left, _Candidate(f"vpsll{letter}", f"slli_{name}", imm, "vector_shift")
-            yield right, _Candidate(f"vpsrl{letter}", f"srli_{name}", imm, "vector_shift")
+            yield _Candidate(left, f"vpsll{letter}", f"slli_{name}", imm, "vector_shift")
+            yield _Candidate(right, f"vpsrl{letter}", f"srli_{name}", imm, "vector_shift")
 
 
-def _two_sources(a: Bytes, b: Bytes) -> Iterator[tuple[Bytes, _Candidate]]:
+def _two_sources(a: Bytes, b: Bytes) -> Iterator[_Candidate]:
     halves = list(zip(_lanes(a, 16), _lanes(b, 16), strict=True))
     for size, mnemonic, name in ((4, "vpblendd", "blend_epi32"), (2, "vpblendw", "blend_epi16")):
         pairs = list(zip(_lanes(a, size), _lanes(b, size), strict=True))
         for imm in range(1 << min(8, len(pairs))):
-            blend = _join([pair[(imm >> (i % 8)) & 1] for i, pair in enumerate(pairs)])
-            yield blend, _Candidate(mnemonic, name, imm, "vector_logic")
+            result = _join([pair[(imm >> (i % 8)) & 1] for i, pair in enumerate(pairs)])
+            yield _Candidate(result, mnemonic, name, imm, "vector_logic")
     for size, letters in ((8, "qdq"), (4, "dq"), (2, "wd"), (1, "bw")):
-        for start, side, name in ((0, "l", "lo"), (8, "h", "hi")):
-            parts = [
-                x[i : i + size] for xs in halves for i in range(start, start + 8, size) for x in xs
-            ]
-            yield (
-                _join(parts),
-                _Candidate(
-                    f"vpunpck{side}{letters}", f"unpack{name}_epi{8 * size}", None, "shuffle"
-                ),
-            )
+        for start, side in ((0, "lo"), (8, "hi")):
+            starts = range(start, start + 8, size)
+            result = _join([x[i : i + size] for xs in halves for i in starts for x in xs])
+            name = f"unpack{side}_epi{8 * size}"
+            yield _Candidate(result, f"vpunpck{side[0]}{letters}", name, None, "shuffle")
     for n in range(1, 16):
-        yield (
-            _join([(y + x)[n : n + 16] for x, y in halves]),
-            _Candidate("vpalignr", "alignr_epi8", n, "shuffle"),
-        )
+        result = _join([(y + x)[n : n + 16] for x, y in halves])
+        yield _Candidate(result, "vpalignr", "alignr_epi8", n, "shuffle")
     quads = [(_lanes(x, 4), _lanes(y, 4)) for x, y in halves]
     for imm in range(256):
-        parts = [xy[i // 2][(imm >> (2 * i)) & 3] for xy in quads for i in range(4)]
-        yield _join(parts), _Candidate("vshufps", "shuffle_ps", imm, "shuffle")
+        result = _join([xy[i // 2][(imm >> (2 * i)) & 3] for xy in quads for i in range(4)])
+        yield _Candidate(result, "vshufps", "shuffle_ps", imm, "shuffle")
     if len(a) == 32:
         choices = dict(enumerate(_lanes(a + b, 16))) | {8: (_ZERO,) * 16}
-        for low in choices:
-            for high in choices:
-                result = choices[low] + choices[high]
-                yield (
-                    result,
-                    _Candidate(
-                        "vperm2i128", "permute2x128_si256", low | (high << 4), "permute_halves"
-                    ),
-                )
+        for low, high in product(choices, repeat=2):
+            result, imm = choices[low] + choices[high], low | (high << 4)
+            yield _Candidate(result, "vperm2i128", "permute2x128_si256", imm, "permute_halves")
+
+
+def _across_halves(a: Bytes) -> Iterator[_Candidate]:
+    for imm in range(256 if len(a) == 32 else 0):
+        result = _join(_pick_four(_lanes(a, 8), imm))
+        yield _Candidate(result, "vpermq", "permute4x64_epi64", imm, "permute_words")
 
 
 def _written(size: int, operands: tuple[int, ...], candidate: _Candidate) -> Instruction:
-    mnemonic, name, imm, timing = candidate
+    _, mnemonic, name, imm, timing = candidate
     args = ", ".join([f"{{{i}}}" for i in operands] + ([] if imm is None else [hex(imm)]))
     prefix = "_mm256" if size == 32 else "_mm"
     needs_registers = timing == "vector_shift" or len(set(operands)) < len(operands)
@@ -116,33 +102,22 @@ def _written(size: int, operands: tuple[int, ...], candidate: _Candidate) -> Ins
 @cache
 def _patterns(size: int, allowed: _Filter) -> dict[Bytes, Instruction]:
     sources = tuple(range(size)), tuple(range(size, 2 * size))
-    candidates = [(result, (0,), how) for result, how in _one_source(sources[0])]
+    one = [((0,), candidate) for candidate in _one_source(sources[0])]
     two = [
-        (result, order, how)
-        for order in ((0, 0), (0, 1), (1, 0))
-        for result, how in _two_sources(sources[order[0]], sources[order[1]])
+        ((i, j), candidate)
+        for i, j in ((0, 0), (0, 1), (1, 0))
+        for candidate in _two_sources(sources[i], sources[j])
     ]
-    across = [
-        (
-            _join(_pick_four(_lanes(sources[0], 8), imm)),
-            (0,),
-            _Candidate("vpermq", "permute4x64_epi64", imm, "permute_words"),
-        )
-        for imm in range(256 if size == 32 else 0)
-    ]
+    two.sort(key=lambda option: option[1].mnemonic == "vshufps")  # it is of the other domain
+    across = [((0,), candidate) for candidate in _across_halves(sources[0])]
     found: dict[Bytes, Instruction] = {}
-    two.sort(key=lambda option: option[2].mnemonic == "vshufps")  # it is of the other domain
-    for result, operands, how in (*candidates, *two, *across):
-        if result not in found and (instruction := allowed(_written(size, operands, how))):
-            found[result] = instruction
+    for operands, how in (*one, *two, *across):
+        if how.result not in found and (instruction := allowed(_written(size, operands, how))):
+            found[how.result] = instruction
     return found
 
 
-def _as_it_is(instruction: Instruction) -> Instruction:
-    return instruction
-
-
-def shuffles(kinds: tuple[Type, ...], allowed: _Filter = _as_it_is) -> Selector:
+def shuffles(kinds: tuple[Type, ...], allowed: _Filter = lambda same: same) -> Selector:
     """`allowed` turns an AVX2 instruction into the instruction set's own, or refuses it."""
 
     def find(node: Node) -> Instruction | None:
