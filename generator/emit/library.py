@@ -18,14 +18,14 @@ from ..ir.collecting import collecting_rarely
 from ..ir.text import to_text
 from ..passes.cost import is_faster_in_c, operation_counts
 from ..spec import Spec, attachments, parameters, to_toml
-from ..targets import TARGETS, known_features
+from ..targets import STACK_LIMIT, TARGETS, known_features
 from .link import Linker, Unit
 from .omission import needed_by
 from .printers import ASSEMBLY_PRINTERS
 from .printers.c import print_c, prototype
 from .render import render
 from .single_file import join_sources
-from .stack import STACK_LIMIT, Stack
+from .stack import Stack
 
 MANIFEST = "manifest.json"
 MANIFEST_FORMAT = 1

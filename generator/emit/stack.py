@@ -9,7 +9,6 @@ from .link import Unit, calls_of
 from .printers.printed import Printed
 
 Build = Literal["assembly", "optimised", "unoptimised"]
-STACK_LIMIT = 96 * 1024  # what the interface promises
 _C_LIBRARY = 4096  # the dynamic linker saves every register on a first call
 
 

@@ -12,6 +12,7 @@ from .x86 import AVX2, SSE2, SSSE3, VPCLMUL
 
 # From the plainest to the best. A library runs the last one that it can.
 TARGETS = {target.name: target for target in (PORTABLE, SSE2, SSSE3, AVX2, VPCLMUL, NEON)}
+STACK_LIMIT = 96 * 1024  # bytes for one public call on any target, as the interface promises
 
 
 def known_features() -> dict[CpuFeature, str]:
@@ -30,6 +31,7 @@ __all__ = [
     "PORTABLE",
     "SSE2",
     "SSSE3",
+    "STACK_LIMIT",
     "TARGETS",
     "VPCLMUL",
     "Capability",
