@@ -7,8 +7,9 @@ inputs, and a mask is a W64 of all ones or all zeros.
 from abc import ABC, abstractmethod
 
 from ..ir import W64, Carried, Index, Pointer, Value
+from ..targets import STACK_LIMIT
 from .by_calls import ByCalls
-from .memory import STACK_LIMIT, Span
+from .memory import Span
 from .protocol import Field, Form, Reduced
 
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from ..algorithms.counting import folded
 from ..ir import W64, Builder, Carried, Index, Pointer, Table, Type, Value
 
-STACK_LIMIT = 96 * 1024  # bytes that a public function may take; builders use shares of it
 _UNROLLED_WORDS = 2
 _PICKED_WORDS = 8  # of each entry, in one pass over a table
 

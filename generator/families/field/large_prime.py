@@ -27,10 +27,9 @@ from ...fields.large_prime.polynomials import (
     halvings,
 )
 from ...fields.large_prime.reduction import PseudoMersenne
-from ...fields.memory import STACK_LIMIT
 from ...progress import Progress
 from ...spec import Spec
-from ...targets import TARGETS, Capability, Target
+from ...targets import STACK_LIMIT, TARGETS, Capability, Target
 from .representation import Odd, tonelli_shanks_rule
 
 _QUICK_DIMENSION = 32  # up to it, a lattice is reduced even if it cannot win

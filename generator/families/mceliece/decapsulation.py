@@ -7,10 +7,10 @@ from ...algorithms.keccak import keccak_kernel
 from ...choice import Chooser
 from ...family import Variant
 from ...fields.bitsliced.slicing import turn_kernel
-from ...fields.memory import STACK_LIMIT
 from ...interface import scheme_function
 from ...ir import W64, Kernel
 from ...passes.cost import estimate
+from ...targets import STACK_LIMIT
 from .kernels import batch, decoding, syndrome
 from .kernels.batch_syndrome import MatrixSyndromes
 from .kernels.code import McElieceCode

@@ -11,9 +11,9 @@ from ...algebra.odd_field import OddField
 from ...algorithms.inversion import inverse_by_norm
 from ...algorithms.powers import Monoid, fixed_power
 from ...ir import W64, Builder, Carried, Kernel, Pointer, Value
+from ...targets import STACK_LIMIT
 from ..by_calls import ByCalls
 from ..in_memory import InLoops
-from ..memory import STACK_LIMIT
 from ..products import SquareByProduct
 from ..protocol import Field, Reduced, Wide
 from .coefficients import PrimeField

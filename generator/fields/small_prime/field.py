@@ -8,10 +8,9 @@ from ...algebra.odd_field import OddField
 from ...choice import Candidate, Chooser
 from ...ir import V128, V256, W64, Kernel, Pointer, Type, Value
 from ...passes.cost import estimate
-from ...targets import Target
+from ...targets import STACK_LIMIT, Target
 from ..by_calls import ByCalls
 from ..in_memory import InMemory
-from ..memory import STACK_LIMIT
 from ..protocol import Field, Reduced
 from . import encoding
 from .arithmetic import (

@@ -16,7 +16,7 @@ from ...algorithms.inversion import conjugate_product, inverse_by_norm
 from ...algorithms.powers import fixed_power
 from ...algorithms.square_roots import NOT_SQUARE, TonelliShanks, roots_of_unity
 from ...ir import W64, Kernel, Pointer, Value
-from ..memory import STACK_LIMIT
+from ...targets import STACK_LIMIT
 from ..signatures import operation, unary
 from .frobenius import SmallPrimeFrobenius
 

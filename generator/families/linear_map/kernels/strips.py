@@ -11,9 +11,8 @@ from itertools import chain
 
 from ....algebra.xor import Network
 from ....algebra.xor.tiles import depth_first, most_live
-from ....fields.memory import STACK_LIMIT
 from ....ir import Builder, Kernel, Pointer, Table, Type
-from ....targets import Cpu, Target
+from ....targets import STACK_LIMIT, Cpu, Target
 from .places import MOST_WAITING, ZERO_PLACE, Stage, StagedPlacement
 from .words import ByteBlocks, begin, is_unrolled, offsets, straight_line
 

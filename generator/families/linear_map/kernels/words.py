@@ -11,9 +11,9 @@ from ....algebra.xor import Network
 from ....algebra.xor.tiles import depth_first
 from ....algorithms.minimise_xor import apply_network
 from ....contracts import BlockMatrixProduct
-from ....fields.memory import STACK_LIMIT
 from ....ir import W64, Builder, Index, Kernel, Pointer, Table, Type
 from ....ir.indices import least
+from ....targets import STACK_LIMIT
 from .places import Placement, place_whole
 
 _UNROLLED_GATES = 2500
