@@ -10,7 +10,7 @@ from .interface import Function
 from .ir import Kernel
 from .progress import Progress
 from .spec import Params, Spec
-from .spec.table import Table
+from .spec.table import SpecTable
 from .targets import Capability, Target
 
 P = TypeVar("P", bound=Params)
@@ -70,7 +70,7 @@ class Family(ABC, Generic[P]):
 
     @staticmethod
     @abstractmethod
-    def read(table: Table) -> P:
+    def read(table: SpecTable) -> P:
         """Checks the family's keys in a spec, and fills in the defaults."""
 
     @abstractmethod

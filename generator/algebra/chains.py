@@ -8,11 +8,6 @@ Step = tuple[int, int]
 _T = TypeVar("_T")
 
 
-def twos(number: int) -> int:
-    """Returns the exponent of the greatest power of two that divides a number."""
-    return (number & -number).bit_length() - 1
-
-
 def cheapest_chain(goal: int, price: Callable[[int], float]) -> tuple[float, tuple[Step, ...]]:
     """Returns the total price and the steps from 1 to `goal`, where a step costs price(j).
 

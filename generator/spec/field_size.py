@@ -10,7 +10,7 @@ import flint
 from .expression import MAX_INTEGER_BITS, ExpressionError
 from .messages import show
 from .notation import integer_formula, plain, read_equation, read_integer
-from .table import Table
+from .table import SpecTable
 
 MAX_PRIME_BITS = 4096
 
@@ -30,7 +30,7 @@ _WITHOUT_POWERS = re.compile(r"(?!.*\*\*)[0-9\s()*+\-\u2212\u2013\u00d7\u00b7\u2
 _FLATTENED_POWER = re.compile(r"\b([23])([1-9][0-9]{0,3})\b")
 
 
-def read_size(table: Table) -> tuple[int, int | None]:
+def read_size(table: SpecTable) -> tuple[int, int | None]:
     """Returns the prime, and the degree if `order` or a name such as "GF(2^8)" states it."""
     if "order" not in table:
         return _read_characteristic(table)
@@ -44,7 +44,7 @@ def read_size(table: Table) -> tuple[int, int | None]:
     return prime, degree
 
 
-def _read_characteristic(table: Table) -> tuple[int, int | None]:
+def _read_characteristic(table: SpecTable) -> tuple[int, int | None]:
     key = "characteristic"
     if key not in table and "modulus" in table:
         raise table.error(key, f"missing. {_fix_for_lone_modulus(table)}")
@@ -63,7 +63,7 @@ def _read_characteristic(table: Table) -> tuple[int, int | None]:
     return prime, degree
 
 
-def _fix_for_lone_modulus(table: Table) -> str:
+def _fix_for_lone_modulus(table: SpecTable) -> str:
     """Gives advice for a number under `modulus`, which may be a prime, a bit mask or both."""
     written = table.value("modulus", "")
     with suppress(ExpressionError):
@@ -77,7 +77,7 @@ def _fix_for_lone_modulus(table: Table) -> str:
     return "Add a line such as characteristic = 2: modulus is a polynomial over that prime."
 
 
-def _read_number(table: Table, key: str) -> int:
+def _read_number(table: SpecTable, key: str) -> int:
     value = table.value(key, "2")
     if isinstance(value, str):
         try:
@@ -132,7 +132,7 @@ def _with_lost_powers(text: str) -> str | None:
     return raised(long_powers_of_two) if len(long_powers_of_two) > 1 else None
 
 
-def _prime_power(table: Table, key: str, value: int) -> tuple[int, int]:
+def _prime_power(table: SpecTable, key: str, value: int) -> tuple[int, int]:
     """Returns p and n with p^n equal to the key's value."""
     base, degree, exponent = flint.fmpz(value), 1, 2
     while base > 1 and base.bit_length() <= MAX_INTEGER_BITS and base.is_perfect_power():

@@ -6,7 +6,7 @@ from ..algebra import gf2x
 from ..algebra.binary_field import BinaryField
 from ..algebra.moduli import default_modulus
 from .messages import shorten
-from .table import Table
+from .table import SpecTable
 from .written_modulus import as_mask, read_modulus
 
 # An error must come quickly, which bounds the searches that only serve its message.
@@ -14,7 +14,7 @@ _MAX_SUGGESTED_DEGREE = 1024
 _MAX_NAMED_FACTOR_DEGREE = 512
 
 
-def read_field(table: Table, degree_key: str, degree: int) -> BinaryField:
+def read_field(table: SpecTable, degree_key: str, degree: int) -> BinaryField:
     """Returns GF(2^degree), with the spec's modulus or the default one."""
     if "modulus" not in table:
         return BinaryField(default_modulus(degree))

@@ -5,14 +5,14 @@ from __future__ import annotations
 from ..algebra.odd_field import OddField, is_irreducible, to_text
 from ..algebra.odd_moduli import default_odd_modulus
 from .messages import shorten, show
-from .table import Table
+from .table import SpecTable
 from .written_modulus import read_modulus
 
 # An error must come quickly, which bounds the search that only serves its message.
 _MAX_SUGGESTED_BITS = 1024
 
 
-def read_odd_field(table: Table, p: int, degree_key: str, degree: int) -> OddField:
+def read_odd_field(table: SpecTable, p: int, degree_key: str, degree: int) -> OddField:
     """Returns GF(p^degree), with the spec's modulus or the default one."""
     if "modulus" not in table:
         return OddField(p, default_odd_modulus(p, degree))

@@ -11,7 +11,7 @@ from ..targets import TARGETS
 from .messages import show, suggest
 from .model import Output
 from .names import prefix_problem, usable_like
-from .table import Table
+from .table import SpecTable
 
 KEYS = ("target", "targets", "prefix", "no_asm", "single_file", "nist_names", "omit")
 
@@ -30,7 +30,7 @@ class Flags:
     omit: Sequence[str] = ()
 
 
-def read_output(table: Table, name: str, flags: Flags) -> Output:
+def read_output(table: SpecTable, name: str, flags: Flags) -> Output:
     """Returns the output options of the set called `name`."""
     table.allow_only(KEYS, {"asm": "Write no_asm = true for C only."})
 
@@ -56,7 +56,7 @@ def read_output(table: Table, name: str, flags: Flags) -> Output:
     return Output(targets, prefix, not no_asm, single_file, nist_names, omit)
 
 
-def _read_omissions(table: Table) -> tuple[str, ...]:
+def _read_omissions(table: SpecTable) -> tuple[str, ...]:
     value = table.value("omit", '["keypair"]') if "omit" in table else []
     names = value if isinstance(value, list) else [value]
     return _checked_omissions(names, partial(table.error, "omit"))
@@ -71,7 +71,7 @@ def _checked_omissions(names: Sequence[object], complain: _Complaint) -> tuple[s
     return tuple(sorted(omitted))
 
 
-def _read_targets(table: Table) -> tuple[str, ...]:
+def _read_targets(table: SpecTable) -> tuple[str, ...]:
     keys = [key for key in ("target", "targets") if key in table]
     if not keys:
         return ()

@@ -12,7 +12,7 @@ from .files import read_toml
 from .messages import closest
 from .model import Params, Spec
 from .names import name_problem, usable_like
-from .table import Table
+from .table import SpecTable
 from .tuning import read_record, read_tuning
 
 _COMMON_KEYS = ("family", "name", "source", "output", "tuning", "recorded")
@@ -26,13 +26,13 @@ class ParamsReader(Protocol):
     def spec_keys(self) -> Sequence[str]:
         """Lists its top-level keys and tables."""
 
-    def read(self, table: Table) -> Params:
+    def read(self, table: SpecTable) -> Params:
         """Checks those keys and fills in the defaults."""
 
 
 def read_spec(path: Path, flags: output.Flags, families: Mapping[str, ParamsReader]) -> Spec:
     """Returns the checked and resolved spec in a file."""
-    table = Table(path, read_toml(path))
+    table = SpecTable(path, read_toml(path))
     family_name = _read_family(table, list(families))
     family = families[family_name]
     hints = dict.fromkeys(output.KEYS, "Move it below a line [output].")
@@ -48,13 +48,13 @@ def read_spec(path: Path, flags: output.Flags, families: Mapping[str, ParamsRead
     return replace(spec, record=read_record(table.table("recorded"), spec))
 
 
-def _read_family(table: Table, known: Sequence[str]) -> str:
+def _read_family(table: SpecTable, known: Sequence[str]) -> str:
     if "family" not in table and (misspelt := closest("family", table)):
         raise table.error(misspelt, 'unknown key. Did you mean "family"?')
     return table.word("family", known)
 
 
-def _read_name(table: Table) -> str:
+def _read_name(table: SpecTable) -> str:
     if "name" in table:
         name = table.text("name", "my_set")
         if problem := name_problem(name):
@@ -70,7 +70,7 @@ def _read_name(table: Table) -> str:
     return stem
 
 
-def _read_source(table: Table) -> str:
+def _read_source(table: SpecTable) -> str:
     if "source" not in table:
         return ""
     source = " ".join(table.text("source", "FIPS 197").split())

@@ -9,7 +9,7 @@ from ..errors import InputError
 from .messages import shorten, show, suggest
 
 
-class Table:
+class SpecTable:
     """A table whose keys are read regardless of letter case, and with `-` standing for `_`."""
 
     def __init__(self, path: Path, entries: Mapping[str, object], heading: str = "") -> None:
@@ -87,7 +87,7 @@ class Table:
                 return word
         raise self.error(key, f"unknown value {show(written)}. {suggest(written, known)}")
 
-    def table(self, key: str) -> Table:
+    def table(self, key: str) -> SpecTable:
         """Returns a sub-table, empty if it is absent."""
         value = self._entries.get(key, {})
         if not isinstance(value, dict):
@@ -96,4 +96,4 @@ class Table:
                 f"{show(value)} is not a table. "
                 f"Write [{self._heading}{key}] on a line, with its keys below.",
             )
-        return Table(self.path, value, f"{self._heading}{key}.")
+        return SpecTable(self.path, value, f"{self._heading}{key}.")

@@ -14,7 +14,7 @@ from .expression import ExpressionError, evaluate
 from .messages import shorten, show
 from .notation import integer_formula, read_equation, read_integer
 from .polynomials import BinaryPolynomials, OddPolynomials
-from .table import Table
+from .table import SpecTable
 
 MAX_DEGREE = 4096
 
@@ -35,7 +35,7 @@ _RESIDUE = re.compile(r"Mod\((-?[0-9]+), *([0-9]{1,1300})\)")
 _PRIMITIVE_ROOT = re.compile(r"\bZ\(([0-9]{1,9})\)")
 
 
-def modulus_degree(table: Table, p: int) -> int:
+def modulus_degree(table: SpecTable, p: int) -> int:
     """Returns the degree of the modulus, for a spec that gives no other."""
     if _is_conway(table):
         raise table.error("degree", 'missing. Add a line such as degree = 8, for "conway".')
@@ -52,7 +52,7 @@ def modulus_degree(table: Table, p: int) -> int:
     return len(coefficients) - 1
 
 
-def read_modulus(table: Table, p: int, degree_key: str, degree: int) -> Coefficients:
+def read_modulus(table: SpecTable, p: int, degree_key: str, degree: int) -> Coefficients:
     """Returns the modulus, which has the degree that `degree_key` gave but may be reducible."""
     if _is_conway(table):
         if found := conway_polynomial(p, degree):
@@ -69,7 +69,7 @@ def read_modulus(table: Table, p: int, degree_key: str, degree: int) -> Coeffici
 
 
 def _wrong_degree(
-    table: Table, p: int, coefficients: Coefficients, degree_key: str, degree: int
+    table: SpecTable, p: int, coefficients: Coefficients, degree_key: str, degree: int
 ) -> InputError:
     found = len(coefficients) - 1
     problem = f"{shorten(to_text(coefficients))} has degree {found}"
@@ -94,12 +94,12 @@ def as_mask(coefficients: Coefficients) -> int:
     return sum(bit << exponent for exponent, bit in enumerate(coefficients))
 
 
-def _is_conway(table: Table) -> bool:
+def _is_conway(table: SpecTable) -> bool:
     written = table.value(_KEY, "")
     return isinstance(written, str) and written.strip().lower() == "conway"
 
 
-def _read(table: Table, p: int) -> Coefficients:
+def _read(table: SpecTable, p: int) -> Coefficients:
     written = table.value(_KEY, "")
     fix = f'Write it like "{_example(p)}".'
     if isinstance(written, str) and (listed := _LIST.fullmatch(written.strip())):
@@ -171,7 +171,7 @@ def _read_mask(p: int, mask: int) -> Coefficients:
     return _bits(BinaryPolynomials(MAX_DEGREE).bit_pattern(mask))
 
 
-def _read_list(table: Table, p: int, entries: Sequence[object]) -> Coefficients:
+def _read_list(table: SpecTable, p: int, entries: Sequence[object]) -> Coefficients:
     numbers = [entry for entry in entries if type(entry) is int]
     if len(numbers) < max(2, len(entries)) or len(numbers) > MAX_DEGREE + 1:
         raise table.error(_KEY, f'this list is no polynomial. Write it like "{_example(p)}".')

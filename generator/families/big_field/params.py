@@ -9,7 +9,7 @@ from typing import Any
 from ...algebra.digit_format import BINARY_ORDERS
 from ...fields.tuning import binary_tuning_keys, small_prime_tuning_keys
 from ...spec.model import Params, TuningKeys
-from ...spec.table import Table
+from ...spec.table import SpecTable
 from ..multivariate.params import MAX_VARIABLES, MIN_SIGNATURES, read_q
 
 MAX_BINARY_BITS = 1024  # the tables that change the basis grow with its square
@@ -46,7 +46,7 @@ def _least_minus(q: int) -> int:
     return next(minus for minus in range(1, 99) if q**minus >= MIN_SIGNATURES * q)
 
 
-def _read_degree(table: Table, q: int, elements: int) -> int:
+def _read_degree(table: SpecTable, q: int, elements: int) -> int:
     """Reads the degree, for a central map on so many elements of the extension."""
     limits = [(MAX_VARIABLES // elements, f"for at most {MAX_VARIABLES} variables")]
     if q in BINARY_ORDERS:
@@ -57,18 +57,18 @@ def _read_degree(table: Table, q: int, elements: int) -> int:
     return table.integer("degree", max(2, _least_minus(q) // elements + 1), *min(limits))
 
 
-def _read_minus(table: Table, q: int, equations: int) -> int:
+def _read_minus(table: SpecTable, q: int, equations: int) -> int:
     why = "with fewer, some hashes would have no signature; and one equation must stay"
     return table.integer("minus", _least_minus(q), equations - 1, why)
 
 
-def read_three_cycle(table: Table) -> BigFieldParams:
+def read_three_cycle(table: SpecTable) -> BigFieldParams:
     q = read_q(table)
     degree = _read_degree(table, q, 3)
     return BigFieldParams(q, degree, _read_minus(table, q, 3 * degree))
 
 
-def read_cstar(table: Table) -> CStarParams:
+def read_cstar(table: SpecTable) -> CStarParams:
     q = table.integer("q", min(BINARY_ORDERS), max(BINARY_ORDERS), "16 or 256")
     if q not in BINARY_ORDERS:
         raise table.error(

@@ -14,7 +14,7 @@ from ...algebra.goppa_moduli import is_irreducible_over
 from ...algebra.integers import ceil_div
 from ...algebra.moduli import default_modulus
 from ...spec.model import Params, TuningKeys
-from ...spec.table import Table
+from ...spec.table import SpecTable
 
 KEYS = ("m", "t", "delta", "parallel")
 
@@ -123,7 +123,7 @@ class CfsParams(Params):
         return TUNING
 
 
-def read_params(table: Table) -> CfsParams:
+def read_params(table: SpecTable) -> CfsParams:
     m = table.integer("m", MIN_M, MAX_M, "the keys grow with 2^m")
     t = table.integer("t", 2, MAX_T, f"a hash takes t! guesses, and {MAX_GUESSES} is the limit")
     delta = table.integer("delta", 1, MAX_DELTA, "with 0, only one hash in t! has a solution")

@@ -16,7 +16,7 @@ from ...spec.field_size import MAX_PRIME_BITS, read_size
 from ...spec.model import Params, TuningKeys
 from ...spec.modulus import read_field
 from ...spec.odd_modulus import read_odd_field
-from ...spec.table import Table
+from ...spec.table import SpecTable
 from ...spec.written_modulus import MAX_DEGREE, modulus_degree
 
 KEYS = (
@@ -76,7 +76,7 @@ class FieldParams(Params):
         return {**field_tuning_keys(self.field), **(ROOTS_TUNING if self.roots_degree else {})}
 
 
-def read_params(table: Table) -> FieldParams:
+def read_params(table: SpecTable) -> FieldParams:
     prime, degree_key, degree = _read_prime_and_degree(table)
     roots = _read_roots(table)
     matrix = _read_matrix(table, prime, degree)
@@ -90,7 +90,7 @@ def read_params(table: Table) -> FieldParams:
     return FieldParams(field, roots_degree=roots, matrix=matrix)
 
 
-def _read_prime_and_degree(table: Table) -> tuple[int, str, int]:
+def _read_prime_and_degree(table: SpecTable) -> tuple[int, str, int]:
     """Returns the prime, the key to blame if the modulus has another degree, and the degree."""
     degree = table.integer("degree", 1, MAX_DEGREE) if "degree" in table else None
     if "characteristic_bits" in table:
@@ -114,7 +114,7 @@ def _read_prime_and_degree(table: Table) -> tuple[int, str, int]:
     return prime, key, implied
 
 
-def _choose_prime(table: Table, degree: int) -> int:
+def _choose_prime(table: SpecTable, degree: int) -> int:
     for key in ("characteristic", "order"):
         if key in table:
             raise table.error("characteristic_bits", f"excludes {key}. Keep one.")
@@ -123,7 +123,7 @@ def _choose_prime(table: Table, degree: int) -> int:
     return chosen_prime(bits, degree)
 
 
-def _check_encoded_size(table: Table, prime: int, degree: int) -> None:
+def _check_encoded_size(table: SpecTable, prime: int, degree: int) -> None:
     coefficient_bytes = ceil_div((prime - 1).bit_length(), 8)
     if degree * coefficient_bytes > MAX_ENCODED_BYTES:
         raise table.error(
@@ -133,7 +133,7 @@ def _check_encoded_size(table: Table, prime: int, degree: int) -> None:
         )
 
 
-def _read_matrix(table: Table, prime: int, degree: int) -> tuple[int, int] | None:
+def _read_matrix(table: SpecTable, prime: int, degree: int) -> tuple[int, int] | None:
     if "matrix" not in table:
         return None
     matrix = table.table("matrix")
@@ -148,7 +148,7 @@ def _read_matrix(table: Table, prime: int, degree: int) -> tuple[int, int] | Non
     return rows, matrix.integer("columns", 1, MAX_MATRIX) if "columns" in matrix else rows
 
 
-def _read_fft(table: Table, degree: int) -> int | None:
+def _read_fft(table: SpecTable, degree: int) -> int | None:
     if "fft" not in table:
         return None
     fft = table.table("fft")
@@ -164,7 +164,7 @@ def _read_fft(table: Table, degree: int) -> int | None:
     return fft.integer("coefficients", 1, 1 << degree, "the size of the field")
 
 
-def _read_roots(table: Table) -> int | None:
+def _read_roots(table: SpecTable) -> int | None:
     """Returns the highest degree of a polynomial, if the spec asks for root finding."""
     if "roots" not in table:
         return None

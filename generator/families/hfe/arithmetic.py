@@ -3,11 +3,11 @@
 from ...algebra.binary_field import BinaryField
 from ...algebra.tower import tower_of
 from ...choice import Chooser
-from ...fields import Field, Form
+from ...fields import Field
 from ...fields.binary import PackedField
-from ...fields.pricing import price
+from ...fields.pricing import term_price
 from ...fields.tower import TowerField
-from ...ir import V128, Pointer
+from ...ir import V128
 from ...targets import Target
 
 _MOST_TOWER_DEGREE = 512  # a product is straight-line code
@@ -19,13 +19,7 @@ def may_have_tower(field: BinaryField) -> bool:
 
 def _term_cycles(field: Field) -> float:
     """Prices adding a product of prepared factors to a sum, which is most of root finding."""
-    f = field.lanes
-
-    def add_term(total: Pointer, a: Pointer, b: Pointer) -> None:
-        term = f.multiply(f.restore(a, Form.PREPARED), f.restore(b, Form.PREPARED))
-        f.save(total, f.accumulate(f.restore(total, Form.WIDE), term))
-
-    return price(field.target, add_term).throughput / f.width
+    return term_price(field.target, field.lanes).throughput / field.lanes.width
 
 
 def choose_field(field: BinaryField, target: Target, chooser: Chooser) -> Field:

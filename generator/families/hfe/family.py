@@ -9,7 +9,7 @@ from ...choice import Chooser
 from ...family import Family, Variant
 from ...interface import Function
 from ...ir import W64
-from ...spec.table import Table
+from ...spec.table import SpecTable
 from ...targets import PORTABLE, Capability, Target
 from . import keypair, margins, signing, verification
 from .arithmetic import choose_field, may_have_tower
@@ -28,7 +28,7 @@ class Gemss(Family[GemssParams]):
     harmless_leaks = (PUBLIC, *signing.HARMLESS_LEAKS)
 
     @staticmethod
-    def read(table: Table) -> GemssParams:
+    def read(table: SpecTable) -> GemssParams:
         return read_params(table, gui=False)
 
     def title(self) -> str:
@@ -92,5 +92,5 @@ class Gui(Gemss):
     spec_keys = (*KEYS, "unique_root")
 
     @staticmethod
-    def read(table: Table) -> GemssParams:
+    def read(table: SpecTable) -> GemssParams:
         return read_params(table, gui=True)

@@ -11,7 +11,7 @@ from ...algorithms.roots import TUNING as ROOTS_TUNING
 from ...fields.tuning import binary_tuning_keys
 from ...spec.model import Params, TuningKeys
 from ...spec.modulus import read_field
-from ...spec.table import Table
+from ...spec.table import SpecTable
 
 KEYS = ("n", "degree", "minus", "vinegar", "iterations", "security_bits", "modulus", "max_roots")
 
@@ -87,7 +87,7 @@ class GemssParams(Params):
         return {**binary_tuning_keys(self.n), **ROOTS_TUNING, **TUNING}
 
 
-def read_params(table: Table, gui: bool) -> GemssParams:
+def read_params(table: SpecTable, gui: bool) -> GemssParams:
     n = table.integer("n", MIN_N, MAX_N)
     degree = _read_degree(table)
     minus = table.integer(
@@ -108,7 +108,7 @@ def read_params(table: Table, gui: bool) -> GemssParams:
     return GemssParams(field, degree, minus, vinegar, iterations, security_bits, max_roots, gui)
 
 
-def _read_degree(table: Table) -> int:
+def _read_degree(table: SpecTable) -> int:
     degree = table.integer("degree", DEGREES[0], DEGREES[-1], "a power of two plus 1")
     if degree not in DEGREES:
         raise table.error(
@@ -118,7 +118,7 @@ def _read_degree(table: Table) -> int:
     return degree
 
 
-def _check_hash_length(table: Table, n: int, minus: int, level: int) -> None:
+def _check_hash_length(table: SpecTable, n: int, minus: int, level: int) -> None:
     if n - minus > 2 * level:
         other = f", or raise security_bits above {level}" if level < LEVELS[-1] else ""
         raise table.error(
@@ -128,7 +128,7 @@ def _check_hash_length(table: Table, n: int, minus: int, level: int) -> None:
         )
 
 
-def _read_max_roots(table: Table) -> int:
+def _read_max_roots(table: SpecTable) -> int:
     unique = table.flag("unique_root")
     if "max_roots" not in table:
         return int(unique)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...spec.model import Params, TuningKeys
-from ...spec.table import Table
+from ...spec.table import SpecTable
 from .matrix_file import read_matrix
 
 KEYS = ("matrix",)
@@ -39,7 +39,7 @@ class LinearMapParams(Params):
         return TUNING
 
 
-def read_params(table: Table) -> LinearMapParams:
+def read_params(table: SpecTable) -> LinearMapParams:
     written = table.text("matrix", MATRIX_FILE)
     path = table.path.parent / written.replace("\\", "/")
     try:

@@ -15,7 +15,7 @@ from ...spec.model import Params, TuningKeys
 from ...spec.modulus import read_field
 from ...spec.notation import read_equation
 from ...spec.polynomials import ExtensionPolynomials
-from ...spec.table import Table
+from ...spec.table import SpecTable
 from ...spec.written_modulus import MAX_DEGREE
 
 KEYS = ("m", "n", "t", "semi_systematic", "plaintext_confirmation", "modulus", "goppa_modulus")
@@ -121,7 +121,7 @@ class McElieceParams(Params):
         return TUNING
 
 
-def read_params(table: Table) -> McElieceParams:
+def read_params(table: SpecTable) -> McElieceParams:
     m = table.integer("m", MIN_M, MAX_M)
     n = table.integer("n", 2 * m + 1, 1 << m, "m*t < n <= 2^m")
     t = table.integer("t", 2, (n - 1) // m, f"m*t must be below n = {n}")
@@ -152,7 +152,7 @@ def _most_errors_to_draw(n: int) -> int:
     return t
 
 
-def _check_semi_systematic(table: Table, m: int, n: int, t: int) -> None:
+def _check_semi_systematic(table: SpecTable, m: int, n: int, t: int) -> None:
     if m * t < MOVABLE_PIVOTS:
         least_t = ceil_div(MOVABLE_PIVOTS, m)
         raise table.error(
@@ -168,7 +168,7 @@ def _check_semi_systematic(table: Table, m: int, n: int, t: int) -> None:
         )
 
 
-def _read_goppa_modulus(table: Table, field: BinaryField, t: int) -> tuple[int, ...]:
+def _read_goppa_modulus(table: SpecTable, field: BinaryField, t: int) -> tuple[int, ...]:
     key = "goppa_modulus"
     if key not in table:
         return goppa_moduli.default_goppa_modulus(field, t)

@@ -13,7 +13,7 @@ from ...algorithms.roots import TUNING as ROOTS_TUNING
 from ...fields.tuning import small_prime_tuning_keys
 from ...spec.model import Params, TuningKeys
 from ...spec.odd_modulus import read_odd_field
-from ...spec.table import Table
+from ...spec.table import SpecTable
 from ..multivariate.params import MAX_VARIABLES
 
 KEYS = ("q", "degree", "h")
@@ -31,7 +31,7 @@ class MultiHfeParams(Params):
         return {**small_prime_tuning_keys(self.field.degree), **ROOTS_TUNING}
 
 
-def read_params(table: Table) -> MultiHfeParams:
+def read_params(table: SpecTable) -> MultiHfeParams:
     q = table.integer("q", 3, PRIME_LIMIT - 1, "an odd prime")
     if not flint.fmpz(q).is_prime():
         raise table.error("q", f"{q} is not a prime. Give an odd prime below {PRIME_LIMIT}.")

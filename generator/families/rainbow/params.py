@@ -9,7 +9,7 @@ from typing import Any
 
 from ...spec.messages import show
 from ...spec.model import Params
-from ...spec.table import Table
+from ...spec.table import SpecTable
 from ..multivariate.params import MAX_VARIABLES, MIN_SIGNATURES, read_q
 
 KEYS = ("q", "layers", "sparse")
@@ -46,7 +46,7 @@ class RainbowParams(Params):
         return {"q": self.q, "layers": list(self.layers), "sparse": self.sparse}
 
 
-def read_params(table: Table) -> RainbowParams:
+def read_params(table: SpecTable) -> RainbowParams:
     params = RainbowParams(read_q(table), _read_layers(table), table.flag("sparse"))
     for known, oil in zip(params.known, params.oils, strict=True):
         if params.sparse and oil > known:
@@ -71,7 +71,7 @@ def read_params(table: Table) -> RainbowParams:
     return params
 
 
-def _read_layers(table: Table) -> tuple[int, ...]:
+def _read_layers(table: SpecTable) -> tuple[int, ...]:
     value = table.value("layers", "[24, 20, 20]")
     wanted = (
         f"Give the vinegar count and then 1 to {MAX_LAYERS} oil counts, each at least 1, as in "
