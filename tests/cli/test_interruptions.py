@@ -38,8 +38,7 @@ def with_manifest(files, scratch):
 def outputs(tmp_path, monkeypatch):
     """Makes the commands write a tiny output at once, with a stand-in for the compiler."""
     old, new = (with_manifest(files, tmp_path / "scratch") for files in (OLD, NEW))
-    family = SimpleNamespace(description=lambda: "tiny")
-    library = SimpleNamespace(files=lambda: new, parts=["portable"], family=family)
+    library = SimpleNamespace(files=lambda: new, parts=["portable"], description=lambda: "tiny")
     monkeypatch.setattr(cli, "generate", lambda *_: SimpleNamespace(library=library))
 
     def compile_in(folder, _progress):

@@ -23,16 +23,17 @@ from fieldsmith.targets import TARGETS, VPCLMUL, Instruction, Target
 from fieldsmith.targets.model import Selector, clmul_nodes
 from fieldsmith.targets.x86.registers import GENERAL, vector_registers
 
-from support.building import cases, make, require
+from support.building import make, require
 from support.random_kernels import arguments, random_kernel
 from support.samples import PROGRAMS, SAMPLE_FOLDER, SAMPLES, Build
 
 # A transform needs two words of points, so the samples' GF(2^9) is too small for the widest.
 LARGER = {"larger_fft": SAMPLES["fft"].replace("degree = 9", "degree = 10")}
 SHIPPED = ("mceliece348864", "mceliece6960119")
+QUICK = ["linear_map", "rainbow"]
 ONE_OF_EACH_FAMILY = [
-    *("binary", "linear_map", "mceliece_plain", "cfs", "gemss", "gui"),
-    *("rainbow", "three_cycle", "cstar", "multi_hfe"),
+    *QUICK,
+    *("binary", "mceliece_plain", "cfs", "gemss", "gui", "three_cycle", "cstar", "multi_hfe"),
 ]
 # Samples whose work is long rows of independent lanes.
 BULK = ("cfs", "gemss", "linear_map", "mceliece", "mceliece_plain", "rainbow", *LARGER, *SHIPPED)
@@ -135,7 +136,14 @@ def check_under_the_interpreter(library):
     assert any(verdicts.values())
 
 
-@pytest.mark.parametrize("name", cases([*SAMPLES, *LARGER, *SHIPPED], ONE_OF_EACH_FAMILY))
+def case(name):
+    marks = [] if name in QUICK else [pytest.mark.slow]
+    if name in ONE_OF_EACH_FAMILY:
+        marks.append(pytest.mark.wide)
+    return pytest.param(name, marks=marks)
+
+
+@pytest.mark.parametrize("name", list(map(case, [*SAMPLES, *LARGER, *SHIPPED])))
 def test_each_family_gives_the_results_of_portable(name, tmp_path, monkeypatch):
     monkeypatch.setitem(TARGETS, WIDE.name, WIDE)
     spec = name

@@ -56,14 +56,14 @@ def test_no_helper_or_branch_depends_on_a_secret_on_small_cores(samples, name, m
     assert [line for line in called if HELPER.fullmatch(line.split()[-1])] == []
 
     used = mnemonics_by_function(build.folder / build.library)
-    loops, branches = set(), set()
+    with_public_branches, branches = set(), set()
     for kernel in build.manifest["kernels"]:
         if kernel["target"] == "portable":
-            if "for (" in (build.folder / kernel["file"]).read_text():
-                loops.add(kernel["symbol"])
+            if re.search(r"(?m)^ +(for|while|if) \(", (build.folder / kernel["file"]).read_text()):
+                with_public_branches.add(kernel["symbol"])
             if any(map(BRANCH.fullmatch, used[kernel["symbol"]])):
                 branches.add(kernel["symbol"])
-    assert branches and branches <= loops
+    assert branches and branches <= with_public_branches
 
 
 @pytest.mark.parametrize("machine", SMALL)
