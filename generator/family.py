@@ -110,7 +110,7 @@ class Family(ABC, Generic[P]):
         """Gives the lines for `explain` that hold on every target."""
         return ()
 
-    def rivals(self) -> Sequence[str]:
+    def usual_comparisons(self) -> Sequence[str]:
         """Gives the settings, as key=value, that `bench --compare` sets against the default."""
         return ()
 

@@ -31,7 +31,9 @@ def report_timings(spec: Spec, settings: Sequence[str], progress: Progress) -> l
     """Returns a table of timings. An empty setting stands for the family's usual alternatives."""
     spec = replace(spec, output=replace(spec.output, single_file=False))  # timing reaches inside
     compared = [
-        s for setting in settings for s in ([setting] if setting else family_of(spec).rivals())
+        s
+        for setting in settings
+        for s in ([setting] if setting else family_of(spec).usual_comparisons())
     ]
     specs = {"": spec} | {setting: _retuned(spec, setting) for setting in compared}
     outputs = [generate(one, progress).library.files() for one in specs.values()]

@@ -84,9 +84,9 @@ class FieldFamily(Family[FieldParams]):
         lines = [line for feature in self.features for line in feature.derivation()]
         return [*self.representation.derivation(), *lines]
 
-    def rivals(self) -> Sequence[str]:
-        settings = [setting for feature in self.features for setting in feature.rivals()]
-        return [*self.representation.rivals(), *settings]
+    def usual_comparisons(self) -> Sequence[str]:
+        settings = [setting for feature in self.features for setting in feature.usual_comparisons()]
+        return [*self.representation.usual_comparisons(), *settings]
 
     def reference_timings(self) -> Sequence[str]:
         return [line for feature in self.features for line in feature.reference_timings()]

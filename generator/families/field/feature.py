@@ -44,7 +44,7 @@ class Feature(ABC):
     def derivation(self) -> Sequence[str]:
         return ()
 
-    def rivals(self) -> Sequence[str]:
+    def usual_comparisons(self) -> Sequence[str]:
         return ()
 
     def reference_timings(self) -> Sequence[str]:

@@ -219,5 +219,5 @@ class LargePrime(Odd):
             )
         return lines
 
-    def rivals(self) -> Sequence[str]:
+    def usual_comparisons(self) -> Sequence[str]:
         return ("representation=montgomery", "representation=amns") if self._has_amns() else ()

@@ -67,7 +67,7 @@ class Representation(ABC):
     def derivation(self) -> Sequence[str]:
         return ()
 
-    def rivals(self) -> Sequence[str]:
+    def usual_comparisons(self) -> Sequence[str]:
         return ()
 
 
@@ -104,7 +104,7 @@ class Binary(Representation):
         tail = gf2x.to_text(field.modulus ^ field.order)
         return [f"The reduction follows from x^{field.degree} = {tail}.", *cheapest_moduli(field)]
 
-    def rivals(self) -> Sequence[str]:
+    def usual_comparisons(self) -> Sequence[str]:
         return ("reduction=montgomery",)
 
     def known_answer(self) -> dict[str, bytes]:

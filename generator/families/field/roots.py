@@ -70,5 +70,5 @@ class Roots(Feature):
             "to three roots come from formulas; more are split first.",
         )
 
-    def rivals(self) -> Sequence[str]:
+    def usual_comparisons(self) -> Sequence[str]:
         return ("roots_gamma=powering",)

@@ -72,7 +72,7 @@ class Gemss(Family[GemssParams]):
             *margins.feistel_patarin(p),
         ]
 
-    def rivals(self) -> Sequence[str]:
+    def usual_comparisons(self) -> Sequence[str]:
         return "keygen=direct", "keygen=interpolation", "output_map=rows"
 
     def variant(self, target: Target, chooser: Chooser) -> Variant:
