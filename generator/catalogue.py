@@ -32,9 +32,10 @@ def load(
     single_file: bool = False,
     nist_names: bool = False,
     omit: Sequence[str] = (),
+    only: Sequence[str] = (),
 ) -> Spec:
     """Returns the spec in a file or of a shipped set. The flags override its `[output]` table."""
-    flags = Flags(targets, prefix, no_asm, single_file, nist_names, omit)
+    flags = Flags(targets, prefix, no_asm, single_file, nist_names, omit, only)
     return read_spec(_locate(name_or_path), flags, FAMILIES)
 
 

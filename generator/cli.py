@@ -34,8 +34,14 @@ def _load(args: argparse.Namespace) -> specs.Spec:
     switches = {
         name: getattr(args, name, False) for name in ("no_asm", "single_file", "nist_names")
     }
-    omit = getattr(args, "omit", ())
-    return catalogue.load(args.spec, targets=args.target, prefix=args.prefix, omit=omit, **switches)
+    return catalogue.load(
+        args.spec,
+        targets=args.target,
+        prefix=args.prefix,
+        omit=args.omit,
+        only=args.only,
+        **switches,
+    )
 
 
 def _list(args: argparse.Namespace) -> None:
@@ -177,6 +183,13 @@ def _parser() -> argparse.ArgumentParser:
             "--prefix", metavar="NAME", help="of every symbol (default: the set's name)"
         )
         sub.add_argument("--no-asm", action="store_true", help="C only")
+        for flag, effect in (
+            ("--omit", "leave out a function, such as keypair, with all that only it needs"),
+            ("--only", "keep just this function, such as mul, and what it needs"),
+        ):
+            sub.add_argument(
+                flag, action="append", default=[], metavar="NAME", help=f"{effect}; repeatable"
+            )
         return sub
 
     command("list", _list, "list the shipped sets")
@@ -187,13 +200,6 @@ def _parser() -> argparse.ArgumentParser:
             "--nist-names",
             action="store_true",
             help="add api.h, with crypto_kem_* or crypto_sign_*",
-        )
-        writer.add_argument(
-            "--omit",
-            action="append",
-            default=[],
-            metavar="NAME",
-            help="leave out an operation, such as keypair, with all that only it needs; repeatable",
         )
         writer.add_argument(
             "-o", "--output", metavar="DIR", help="the folder to write (default: out/<set>)"

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar, Generic, TypeVar, cast
 
 from .choice import Chooser
@@ -63,6 +64,9 @@ class Family(ABC, Generic[P]):
     templates: str
     harmless_leaks: Collection[str] = ()
     """The reasons for `declassify` that are part of the design. Any other earns a warning."""
+    builds_on_demand = False
+    """Whether `variant` builds just the functions in `needed`. The self-test and the timing program
+    of such a family are first rendered before there are any `parts`, to see what they call."""
 
     def __init__(self, spec: Spec, progress: Progress) -> None:
         self.spec, self.progress = spec, progress
@@ -102,6 +106,21 @@ class Family(ABC, Generic[P]):
 
     @abstractmethod
     def functions(self) -> Sequence[Function]: ...
+
+    def public_functions(self) -> list[Function]:
+        """Lists every function of the whole library."""
+        return list(self.functions())
+
+    @cached_property
+    def needed(self) -> Collection[str]:
+        """Names the functions that `variant` must build: all, unless `generate` sets fewer."""
+        return {function.name for function in self.public_functions()}
+
+    def kept_functions(self) -> dict[str, Function]:
+        """Gives, by name, the public functions that `only` and `omit` leave in the library."""
+        only, omit = self.spec.output.only, self.spec.output.omit
+        wanted = (f for f in self.public_functions() if f.name in only or not only)
+        return {function.name: function for function in wanted if function.name not in omit}
 
     @abstractmethod
     def variant(self, target: Target, chooser: Chooser) -> Variant: ...

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .choice import Chooser, check_settings
 from .emit.library import Library, Part
 from .emit.link import Linker
-from .emit.omission import check_omissions
+from .emit.omission import check_omissions, needed_functions
 from .errors import InputError
 from .families import family_of
 from .ir.collecting import collecting_rarely
@@ -38,7 +38,8 @@ def generate(spec: Spec, progress: Progress | None = None) -> Generated:
             f'{spec.origin}: nist_names: the prefix "{spec.output.prefix}" gives names that api.h '
             "defines too.\nChoose another with --prefix."
         )
-    check_omissions(spec, family)
+    check_omissions(family)
+    family.needed = needed_functions(family)
     choosers, variants = {}, {}
     for name in spec.output.targets:
         progress(f"deriving kernels for {name}")

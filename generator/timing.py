@@ -1,5 +1,6 @@
 """`fieldsmith bench` times a set, beside other [tuning] settings if asked."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -39,8 +40,12 @@ def report_timings(spec: Spec, settings: Sequence[str], progress: Progress) -> l
     outputs = [generate(one, progress).library.files() for one in specs.values()]
     results = dict(zip(specs, toolchain.measure(outputs, progress), strict=True))
     target, own = results.pop("")
+    family = family_of(spec)
+    left_out = {f.name for f in family.public_functions()} - set(family.kept_functions())
     rows = [["operation", "ns", "ticks", *(f"with {setting}" for setting in results)]]
     for operation, (nanoseconds, ticks) in own.items():
+        if re.split("[ ,]", operation)[0] in left_out:  # it ran for the sake of the others
+            continue
         rows.append([operation, nanoseconds, ticks if float(ticks) else "-"])
         for _, theirs in results.values():
             time = theirs[operation][0] if operation in theirs else None
@@ -48,5 +53,5 @@ def report_timings(spec: Spec, settings: Sequence[str], progress: Progress) -> l
     return [
         f"{spec.name} on {target}: medians of CPU time, with a hot cache",
         *aligned(rows, right=slice(1, None)),
-        *family_of(spec).reference_timings(),
+        *family.reference_timings(),
     ]

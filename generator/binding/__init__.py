@@ -1,10 +1,12 @@
 """Loads compiled sets as Python objects. Python's handling of the bytes is not constant-time."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from threading import RLock
 
 from ..catalogue import load
+from ..spec import Spec
 from .field import Field
 from .library import LoadedLibrary, cached_build
 from .schemes import Kem, LinearMap, Signature
@@ -24,7 +26,17 @@ _LOADING = RLock()
 
 def bind(spec: str) -> Field | Kem | LinearMap | Signature:
     with _LOADING:
-        return _bound(cached_build(load(spec)))
+        return _bound(cached_build(_with_conversions(load(spec))))
+
+
+def _with_conversions(spec: Spec) -> Spec:
+    """Keeps the functions by which elements get in and out, whatever `only` and `omit` say."""
+    if spec.family != "field":
+        return spec
+    conversions = {"from_bytes", "to_bytes"}
+    only = sorted({*spec.output.only, *conversions}) if spec.output.only else []
+    omit = sorted(set(spec.output.omit) - conversions)
+    return replace(spec, output=replace(spec.output, only=tuple(only), omit=tuple(omit)))
 
 
 @cache

@@ -135,6 +135,8 @@ class Element:
         if exponent < 0 and not self:
             raise ZeroDivisionError("zero has no inverse")
         base = self._apply("inv") if exponent < 0 else self
+        if abs(exponent) == 1:
+            return base
         digits = abs(exponent).to_bytes(ceil_div(exponent.bit_length(), 8), "little")
         return base._apply("pow", digits, c_size_t(len(digits)))
 

@@ -20,7 +20,7 @@ from ..passes.cost import is_faster_in_c, operation_counts
 from ..spec import Spec, attachments, parameters, to_toml
 from ..targets import STACK_LIMIT, TARGETS, known_features
 from .link import Linker, Unit
-from .omission import needed_by
+from .omission import defined_by, needed_by, set_context
 from .printers import ASSEMBLY_PRINTERS
 from .printers.c import print_c, prototype
 from .render import render
@@ -48,7 +48,7 @@ class Part:
 class Library:
     """A library is a set's files. In its `spec`, every target and choice is filled in.
 
-    `--omit` filters what is printed. The bound on the stack stays that of the whole.
+    `--only` and `--omit` filter what is printed. The bound on the stack covers all that was built.
     """
 
     def __init__(
@@ -56,7 +56,8 @@ class Library:
     ) -> None:
         self.spec, self.family, self.linker, self.parts = spec, family, linker, parts
         self.prefix = spec.output.prefix
-        self._kept_functions = [f for f in family.functions() if f.name not in spec.output.omit]
+        self._kept_functions = list(family.kept_functions().values())
+        self._is_whole = self._kept_functions == family.public_functions()
         self._check_signatures()
         self.c = {unit.symbol: print_c(unit) for unit in linker.units}
         self.assembly = {
@@ -83,7 +84,18 @@ class Library:
 
     def _keeps(self, name: str) -> bool:
         """Tells whether a symbol, or the driver with this path, stays in the library."""
-        return not self.spec.output.omit or name in self._needed
+        return self._is_whole or name in self._needed
+
+    def _built_functions(self) -> dict[str, Function]:
+        """Gives the public functions that have code, in the library or for its tests."""
+        symbols = {symbol for text in self._drivers.values() for symbol in defined_by(text)}
+        symbols.update(self.c)
+        return {
+            f.name: f
+            for f in self.family.public_functions()
+            if f in self._kept_functions
+            or all(self._entry_point(f, name) in symbols for name in self.parts)
+        }
 
     def kept_units(self) -> list[Unit]:
         return [unit for unit in self.linker.units if self._keeps(unit.symbol)]
@@ -139,7 +151,7 @@ class Library:
         """Holds each kernel that is a public function to what the header declares."""
         sizes = self.family.object_sizes()
         for target, part in self.parts.items():
-            for function in self.family.functions():
+            for function in self.family.public_functions():
                 if part.is_kernel(function):
                     for fault in function.mismatches(part.units[function.name].kernel, sizes):
                         raise ValueError(f"{function.name} on {target} and the header: {fault}")
@@ -153,14 +165,9 @@ class Library:
     @cached_property
     def _context(self) -> dict[str, object]:
         """Holds what every template may use."""
-        functions, entry = self.family.functions(), self._entry_point
-        return {
-            "name": self.spec.name,
-            "p": self.prefix,
-            "P": self.prefix.upper(),
+        functions, entry = self.family.public_functions(), self._entry_point
+        return set_context(self.family) | {
             "spec": self.spec,
-            "family": self.family,
-            "functions": {function.name: function for function in functions},
             "targets": [TARGETS[name] for name in self.parts],
             "features": {
                 name: TARGETS[name].features_for(unit.kernel for unit in part.units.values())
@@ -222,8 +229,9 @@ class Library:
         for file in sorted(resources.folder("runtime").glob("*.[ch]")):
             if file.stem in wanted:
                 texts[f"src/runtime/{file.name}"] = file.read_text(encoding="utf-8")
+        built = self._built_functions()
         for name in self.parts:
-            texts[f"src/{name}/kernels.h"] = self._render_for(name, "kernels.h.j2")
+            texts[f"src/{name}/kernels.h"] = self._render_for(name, "kernels.h.j2", functions=built)
             tables = [
                 (symbol, table)
                 for table, (symbol, target) in self.linker.tables.items()
@@ -231,11 +239,11 @@ class Library:
             ]
             if tables:
                 texts[f"src/{name}/tables.c"] = self._render_for(name, "tables.c.j2", tables=tables)
-        if self.spec.output.omit:
-            texts["test/omitted.c"] = self._omitted(texts)
+        if not self._is_whole:
+            texts["test/omitted.c"] = self._omitted(texts, built)
         return texts | {path: text for path, text in self._drivers.items() if self._keeps(path)}
 
-    def _omitted(self, kept: Mapping[str, str]) -> str:
+    def _omitted(self, kept: Mapping[str, str], built: Mapping[str, Function]) -> str:
         """Joins the drivers, kernels and tables that were left out into one file for the tests."""
         texts = {path: text for path, text in kept.items() if path.endswith(".h")}
         for path, text in self._drivers.items():
@@ -245,7 +253,7 @@ class Library:
             if not self._keeps(unit.symbol):
                 texts[f"src/{unit.target.name}/{unit.kernel.name}.c"] = self.c[unit.symbol].text
         tables = [(s, table) for table, (s, _) in self.linker.tables.items() if not self._keeps(s)]
-        texts["src/api.c"] = render("omitted.c.j2", **self._context, tables=tables)
+        texts["src/api.c"] = render("omitted.c.j2", **self._context, built=built, tables=tables)
         name = self.spec.name
         return join_sources(texts, name).replace(f'#include "{name}.h"', f'#include "../{name}.h"')
 

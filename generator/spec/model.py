@@ -50,6 +50,8 @@ class Output:
     nist_names: bool = False
     omit: tuple[str, ...] = ()
     """Public functions to leave out, sorted. `generate` checks that the family has them."""
+    only: tuple[str, ...] = ()
+    """The public functions to keep, sorted. Empty keeps all but those of `omit`."""
 
 
 class Setting(NamedTuple):

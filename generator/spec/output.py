@@ -13,7 +13,7 @@ from .model import Output
 from .names import prefix_problem, usable_like
 from .table import SpecTable
 
-KEYS = ("target", "targets", "prefix", "no_asm", "single_file", "nist_names", "omit")
+KEYS = ("target", "targets", "prefix", "no_asm", "single_file", "nist_names", "omit", "only")
 
 _Complaint = Callable[[str], InputError]
 
@@ -28,6 +28,7 @@ class Flags:
     single_file: bool = False
     nist_names: bool = False
     omit: Sequence[str] = ()
+    only: Sequence[str] = ()
 
 
 def read_output(table: SpecTable, name: str, flags: Flags) -> Output:
@@ -50,25 +51,27 @@ def read_output(table: SpecTable, name: str, flags: Flags) -> Output:
     single_file = table.flag("single_file") or flags.single_file
     no_asm = table.flag("no_asm") or flags.no_asm or single_file
     nist_names = table.flag("nist_names") or flags.nist_names
-    omit = _read_omissions(table)
+    omit, only = _read_functions(table, "omit"), _read_functions(table, "only")
     if flags.omit:
-        omit = _checked_omissions(flags.omit, about_flag("--omit"))
-    return Output(targets, prefix, not no_asm, single_file, nist_names, omit)
+        omit = _checked_functions(flags.omit, about_flag("--omit"))
+    if flags.only:
+        only = _checked_functions(flags.only, about_flag("--only"))
+    return Output(targets, prefix, not no_asm, single_file, nist_names, omit, only)
 
 
-def _read_omissions(table: SpecTable) -> tuple[str, ...]:
-    value = table.value("omit", '["keypair"]') if "omit" in table else []
+def _read_functions(table: SpecTable, key: str) -> tuple[str, ...]:
+    value = table.value(key, '["keypair"]') if key in table else []
     names = value if isinstance(value, list) else [value]
-    return _checked_omissions(names, partial(table.error, "omit"))
+    return _checked_functions(names, partial(table.error, key))
 
 
-def _checked_omissions(names: Sequence[object], complain: _Complaint) -> tuple[str, ...]:
-    omitted: set[str] = set()
+def _checked_functions(names: Sequence[object], complain: _Complaint) -> tuple[str, ...]:
+    functions: set[str] = set()
     for written in names:
         if not isinstance(written, str):
             raise complain(f'{show(written)} is not a name. Write "keypair" or ["keypair", "enc"].')
-        omitted.update(name.strip().lower() for name in written.split(","))
-    return tuple(sorted(omitted))
+        functions.update(name.strip().lower() for name in written.split(","))
+    return tuple(sorted(functions))
 
 
 def _read_targets(table: SpecTable) -> tuple[str, ...]:

@@ -29,6 +29,8 @@ def to_toml(spec: Spec) -> str:
     }
     if spec.output.omit:
         document["output"]["omit"] = list(spec.output.omit)
+    if spec.output.only:
+        document["output"]["only"] = list(spec.output.only)
     if tuning := _tables(spec.tuning):
         document["tuning"] = tuning
     text = tomli_w.dumps(document)

@@ -2,7 +2,6 @@
 
 import itertools
 import subprocess
-from types import SimpleNamespace
 
 import pytest
 from fieldsmith.emit.render import _environment
@@ -32,10 +31,9 @@ static void work(int letter, long nap)
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("timing")
-    spec = SimpleNamespace(output=SimpleNamespace(omit=()))
     (folder / "test").mkdir()
     (folder / "s.h").write_text('#include <stdint.h>\n#define s_target() "portable"\n')
-    text = _environment().from_string(TEMPLATE).render(spec=spec, name="s", p="s")
+    text = _environment().from_string(TEMPLATE).render(left_out=[], name="s", p="s")
     (folder / "test/bench.c").write_text(text)
     output("cc", "-std=c11", *STRICT.split(), "test/bench.c", "-o", "bench", cwd=folder)
 

@@ -1,6 +1,6 @@
 """The functions that every field has. Each is one kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ...choice import Chooser
 from ...family import Variant
@@ -111,4 +111,9 @@ class ArithmeticFeature(Feature):
         return _FUNCTIONS
 
     def variant(self, operations: Operations, chooser: Chooser) -> Variant:
-        return Variant([getattr(operations, function.name) for function in _FUNCTIONS])
+        return self.variant_of([function.name for function in _FUNCTIONS], operations, chooser)
+
+    def variant_of(
+        self, needed: Collection[str], operations: Operations, chooser: Chooser
+    ) -> Variant:
+        return Variant([getattr(operations, f.name) for f in _FUNCTIONS if f.name in needed])

@@ -32,12 +32,23 @@ class FieldFamily(Family[FieldParams]):
     spec_keys, read = KEYS, staticmethod(read_params)
     interface = "field"
     templates = "field"
+    builds_on_demand = True
     harmless_leaks = tuple(leak for feature in FEATURES for leak in feature.harmless_leaks)
 
     @cached_property
     def features(self) -> list[Feature]:
         every = (feature(self.params, self.progress) for feature in FEATURES)
         return [feature for feature in every if feature.is_wanted()]
+
+    @cached_property
+    def tested_features(self) -> list[Feature]:
+        """Lists the features that keep a function. The tests of all rely on the arithmetic's."""
+        kept = self.kept_functions()
+        arithmetic, *others = self.features
+        return [
+            arithmetic,
+            *(one for one in others if any(f.name in kept for f in one.functions())),
+        ]
 
     @cached_property
     def representation(self) -> Representation:
@@ -77,8 +88,9 @@ class FieldFamily(Family[FieldParams]):
     def variant(self, target: Target, chooser: Chooser) -> Variant:
         self.progress(f"choosing the arithmetic for {target.name}")
         operations = self.representation.on_target(target, chooser).operations
-        parts = [feature.variant(operations, chooser) for feature in self.features]
-        return Variant.joined(parts)
+        return Variant.joined(
+            [feature.variant_of(self.needed, operations, chooser) for feature in self.features]
+        )
 
     def derivation(self) -> Sequence[str]:
         lines = [line for feature in self.features for line in feature.derivation()]

@@ -20,7 +20,8 @@ class Feature(ABC):
     | selftest_part.c.j2 | at file scope; defines `static void <name>_checks(void)` |
     | bench_part.c.j2 | at file scope; defines `static void <name>_timings(void)` |
 
-    Both C fragments may use `elem`, `ENCODED` and `random_element(elem *)`.
+    Both C fragments may use `elem`, `ENCODED` and `random_element(elem *)`. Every function that
+    they call is built, so a check of one that may be left out stands in `{% if "inv" in kept %}`.
     """
 
     name: str
@@ -40,6 +41,14 @@ class Feature(ABC):
     @abstractmethod
     def variant(self, operations: Operations, chooser: Chooser) -> Variant:
         """Returns the code for `operations.field.target`. The features' contexts are merged."""
+
+    def variant_of(
+        self, needed: Collection[str], operations: Operations, chooser: Chooser
+    ) -> Variant:
+        """Returns code for at least those of this feature's functions that are in `needed`."""
+        if any(function.name in needed for function in self.functions()):
+            return self.variant(operations, chooser)
+        return Variant([])
 
     def derivation(self) -> Sequence[str]:
         return ()
