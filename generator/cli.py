@@ -9,17 +9,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import __version__, catalogue, toolchain
+from . import __version__, catalogue, listing, toolchain
 from . import spec as specs
 from .audit.diff import diff
 from .audit.explain import explain_kernel, explain_set, widest_unit
 from .audit.output import other_version
 from .audit.stages import STAGES, stage, to_dot, to_svg
 from .audit.verify import FAILING, summary, verify
-from .columns import aligned
 from .emit.folder import Destination
 from .errors import CheckError, InputError
-from .families import family_of
 from .generate import generate
 from .ir.text import to_text
 from .progress import showing_progress
@@ -45,24 +43,11 @@ def _load(args: argparse.Namespace) -> specs.Spec:
 
 
 def _list(args: argparse.Namespace) -> None:
-    families = [family_of(spec) for spec in catalogue.shipped()]
+    sets = listing.matching_sets(args.word)
     if args.json:
-        sets = [
-            {
-                "name": f.spec.name,
-                "family": f.spec.family,
-                "sizes": f.sizes(),
-                "security": f.security(),
-            }
-            for f in families
-        ]
-        print(json.dumps(sets, indent=1))
-        return
-    rows = [("name", "family", "bytes", "security")]
-    for f in families:
-        sizes = ", ".join(f"{what.replace('_', ' ')} {size}" for what, size in f.sizes().items())
-        rows.append((f.spec.name, f.spec.family, sizes or "-", f.security()))
-    print("\n".join(aligned(rows)))
+        print(json.dumps(listing.as_records(sets), indent=1))
+    else:
+        print(listing.as_text(sets, args.word))
 
 
 def _gen(args: argparse.Namespace) -> None:
@@ -192,7 +177,9 @@ def _parser() -> argparse.ArgumentParser:
             )
         return sub
 
-    command("list", _list, "list the shipped sets")
+    command("list", _list, "list the shipped sets").add_argument(
+        "word", nargs="?", default="", metavar="WORD", help="only those with it in name or family"
+    )
     for name, about in (("gen", "write the sources"), ("build", "gen, compile and self-test")):
         writer = command(name, _gen, about)
         writer.add_argument("--single-file", action="store_true", help="one .c and one .h")

@@ -22,6 +22,17 @@ def test_list_names_each_set_and_family(command):
     assert sets["mceliece348864"]["sizes"]["public_key"] == 261120
     table = command("list")[1]
     assert all(name in table for name in sets)
+    assert max(map(len, table.splitlines())) <= 120
+    assert table.index("gf2_8") < table.index("mceliece348864") < table.index("broken")
+
+
+def test_list_takes_a_word(command):
+    names = [entry["name"] for entry in json.loads(command("list", "GF31", "--json")[1])]
+    assert "gf31_18" in names and all("gf31" in name for name in names)
+    table = command("list", "rainbow")[1]
+    assert "tts16_24_20_20" in table and "gf2_8" not in table
+    status, _, error = command("list", "mcelice")
+    assert status == 2 and 'Did you mean "mceliece"' in error
 
 
 @pytest.mark.parametrize(

@@ -65,8 +65,11 @@ def test_cfs_labels_its_figure_and_names_the_attack_on_its_codes():
 
 def test_list_shows_each_status(schemes, capsys):
     assert main(["list"]) == 0
-    rows = {line.split()[0]: line for line in capsys.readouterr().out.splitlines() if line}
-    assert all(scheme.security() in rows[scheme.spec.name] for scheme in schemes)
+    tables = [" ".join(table.split()) for table in capsys.readouterr().out.split("\n\n")]
+    for scheme in schemes:
+        (table,) = (table for table in tables if f" {scheme.spec.name} " in table)
+        mark = re.search(rf" {scheme.spec.name} .*?(\[\d+\])", table)[1]
+        assert f"{mark} {scheme.security()}" in table
 
 
 def test_other_parameters_warn_in_the_manifest_the_header_and_explain(tmp_path, capsys):
