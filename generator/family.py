@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import ClassVar, Generic, TypeVar, cast
 
 from .choice import Chooser
-from .interface import Function
+from .interface import KEYPAIR_FROM_SEED, Function
 from .ir import Kernel
 from .progress import Progress
 from .spec import Params, Spec
@@ -98,7 +98,15 @@ class Family(ABC, Generic[P]):
 
     def object_sizes(self) -> dict[str, int]:
         """Gives the bytes of each object that a parameter of a public function may name."""
-        return self.sizes()
+        return self.sizes() | ({"seed": self.seed_bytes()} if self.is_scheme else {})
+
+    @property
+    def is_scheme(self) -> bool:
+        return self.interface in ("kem", "signature")
+
+    def seed_bytes(self) -> int:
+        """Gives the bytes that a scheme's keypair draws from its rng, over all calls of it."""
+        return 32
 
     @abstractmethod
     def gains_from(self) -> Collection[Capability]:
@@ -108,8 +116,12 @@ class Family(ABC, Generic[P]):
     def functions(self) -> Sequence[Function]: ...
 
     def public_functions(self) -> list[Function]:
-        """Lists every function of the whole library."""
-        return list(self.functions())
+        """Lists the family's own functions, and keypair_from_seed, which every scheme gets."""
+        functions = list(self.functions())
+        if self.is_scheme:
+            names = [function.name for function in functions]
+            functions.insert(names.index("keypair") + 1, KEYPAIR_FROM_SEED)
+        return functions
 
     @cached_property
     def needed(self) -> Collection[str]:
@@ -119,11 +131,18 @@ class Family(ABC, Generic[P]):
     def kept_functions(self) -> dict[str, Function]:
         """Gives, by name, the public functions that `only` and `omit` leave in the library."""
         only, omit = self.spec.output.only, self.spec.output.omit
+        if "keypair" in omit and not only:  # the user wants no key generation
+            omit += (KEYPAIR_FROM_SEED.name,)
         wanted = (f for f in self.public_functions() if f.name in only or not only)
         return {function.name: function for function in wanted if function.name not in omit}
 
     @abstractmethod
     def variant(self, target: Target, chooser: Chooser) -> Variant: ...
+
+    def whole_variant(self, target: Target, chooser: Chooser) -> Variant:
+        """Gives the family's own variant, with the driver that every scheme shares."""
+        shared = Variant([], ["keypair_from_seed.c.j2"] if self.is_scheme else [])
+        return Variant.joined([self.variant(target, chooser), shared])
 
     def derivation(self) -> Sequence[str]:
         """Gives the lines for `explain` that hold on every target."""

@@ -26,9 +26,7 @@ def generate(spec: Spec, progress: Progress | None = None) -> Generated:
     progress = progress or Progress()
     family = family_of(spec, progress)
     spec = family.spec
-    if spec.output.nist_names and (
-        family.interface not in ("kem", "signature") or spec.name == "api"
-    ):
+    if spec.output.nist_names and (not family.is_scheme or spec.name == "api"):
         raise InputError(
             f"{spec.origin}: nist_names: api.h is for a KEM or a signature scheme that is not "
             "itself named api.\nRemove the option."
@@ -44,7 +42,7 @@ def generate(spec: Spec, progress: Progress | None = None) -> Generated:
     for name in spec.output.targets:
         progress(f"deriving kernels for {name}")
         choosers[name] = Chooser(spec, TARGETS[name])
-        variants[name] = family.variant(TARGETS[name], choosers[name])
+        variants[name] = family.whole_variant(TARGETS[name], choosers[name])
     check_settings(spec, choosers.values())
     linker = Linker(spec.output.prefix, progress)
     parts = {

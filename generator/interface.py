@@ -89,10 +89,12 @@ LENGTH, COUNT = Param("len", CType.SIZE), Param("count", CType.SIZE)
 _RANDOMNESS = Param("rng", CType.RNG), writes("ctx", CType.VOID)
 _MESSAGE = reads("msg"), LENGTH
 _PUBLIC_KEY, _SECRET_KEY = reads("pk", size="public_key"), reads("sk", size="secret_key")
+_NEW_KEYS = writes("pk", size="public_key"), writes("sk", size="secret_key")
 _SHARED_SECRET, _SIGNATURE = writes("ss", size="shared_secret"), writes("sig", size="signature")
 
 _SCHEME_PARAMS = {
-    "keypair": (writes("pk", size="public_key"), writes("sk", size="secret_key"), *_RANDOMNESS),
+    "keypair": (*_NEW_KEYS, *_RANDOMNESS),
+    "keypair_from_seed": (*_NEW_KEYS, reads("seed", size="seed")),
     "enc": (writes("ct", size="ciphertext"), _SHARED_SECRET, _PUBLIC_KEY, *_RANDOMNESS),
     "dec": (_SHARED_SECRET, reads("ct", size="ciphertext"), _SECRET_KEY),
     "dec_many": (writes("ss"), reads("ct"), COUNT, _SECRET_KEY),
@@ -106,3 +108,10 @@ _SCHEME_PARAMS = {
 def scheme_function(name: str, doc: str) -> Function:
     """Gives a function of a KEM or a signature scheme. Its parameters are the same in all."""
     return Function(name, CType.INT, _SCHEME_PARAMS[name], doc)
+
+
+KEYPAIR_FROM_SEED = scheme_function(
+    "keypair_from_seed",
+    "Makes the pair that keypair makes when its rng returns these P_SEED_BYTES bytes. The seed is "
+    "as secret as the key, and must be uniformly random. It may be the start of sk.",
+)

@@ -13,6 +13,19 @@ class _Scheme(Bound):
         self._library.call("keypair", pk, sk, None, None)
         return pk.raw, sk.raw
 
+    @property
+    def seed_bytes(self) -> int:
+        return self._library.macros["SEED_BYTES"]
+
+    def keypair_from_seed(self, seed: bytes) -> tuple[bytes, bytes]:
+        """Returns the pair that `seed_bytes` random bytes determine."""
+        given = memoryview(seed).tobytes()
+        if len(given) != self.seed_bytes:
+            raise ValueError(f"seed must be {self.seed_bytes} bytes, not {len(given)}")
+        pk, sk = self._library.room("public_key"), self._library.room("secret_key")
+        self._library.call("keypair_from_seed", pk, sk, given)
+        return pk.raw, sk.raw
+
 
 class Kem(_Scheme):
     def enc(self, pk: bytes) -> tuple[bytes, bytes]:

@@ -31,7 +31,7 @@ def test_list_takes_a_word(command):
     assert "gf31_18" in names and all("gf31" in name for name in names)
     table = command("list", "rainbow")[1]
     assert "tts16_24_20_20" in table and "gf2_8" not in table
-    status, _, error = command("list", "mcelice")
+    status, error = command("list", "mcelice")
     assert status == 2 and 'Did you mean "mceliece"' in error
 
 

@@ -63,6 +63,11 @@ def test_sanitisers_find_nothing_at_any_offset(samples, name, cc):
     assert_keeps(samples, name, samples.build(name, cc, SANITISERS, "ASM=0"), "placement")
 
 
+@pytest.mark.parametrize("name", cases(SCHEMES, [name for name in QUICK if name in SCHEMES]))
+def test_a_seed_gives_the_keys_that_an_rng_would(samples, name):
+    assert_keeps(samples, name, samples.usual(name), "seed")
+
+
 def with_canaries(build, folder):
     symbols = [k["symbol"] for k in build.manifest["kernels"] if k["file"].endswith(".asm")]
     lines = [f'%include "{PROGRAMS / "canaries.inc"}"', *(f"guard {name}" for name in symbols)]

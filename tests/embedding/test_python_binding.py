@@ -69,6 +69,9 @@ def test_a_kem_round_trips_and_checks_lengths(load):
     assert kem.dec_many([ct, bytes(len(ct))], sk) == [ss, kem.dec(bytes(len(ct)), sk)]
     with pytest.raises(ValueError, match="secret_key must be"):
         kem.dec(ct, sk[1:])
+    assert kem.keypair_from_seed(sk[: kem.seed_bytes]) == (pk, sk)
+    with pytest.raises(ValueError, match="seed must be 32 bytes"):
+        kem.keypair_from_seed(b"short")
 
 
 def test_a_signature_verifies_for_its_message_alone(load):

@@ -55,6 +55,9 @@ class Gemss(Family[GemssParams]):
             "expanded_key": shape.key_bytes,
         }
 
+    def seed_bytes(self) -> int:
+        return self.sizes()["secret_key"]
+
     def gains_from(self) -> Collection[Capability]:
         if may_have_tower(self.params.field):
             return Capability.CARRYLESS_PRODUCTS, Capability.BYTE_SHUFFLES

@@ -210,6 +210,27 @@ static void check_stack(void)
     }
 }
 
+#ifdef S_SEED_BYTES
+/* keypair draws just the seed, and the same keys come from it. It may also lie in the secret key. */
+static void check_seed(void)
+{
+    uint8_t *given = place(S_SEED_BYTES, 1), *other_pk = place(PK, 1), *other_sk = place(SK, 1);
+    seed = 1;
+    rng(&seed, given, S_SEED_BYTES);
+    uint64_t after_seed = seed;
+    seed = 1;
+    REQUIRE(s_keypair(pk, sk, rng, &seed) == 0 && seed == after_seed);
+    for (int in_place = 0; in_place < 2; in_place++) {
+        memset(other_pk, 0, PK), memset(other_sk, 0, SK);
+        const uint8_t *from = in_place ? memcpy(other_sk, given, S_SEED_BYTES) : given;
+        REQUIRE(s_keypair_from_seed(other_pk, other_sk, from) == 0);
+        REQUIRE(!memcmp(pk, other_pk, PK) && !memcmp(sk, other_sk, SK));
+    }
+}
+#else
+#define check_seed() REQUIRE(0)
+#endif
+
 static void check(const char *name)
 {
     uint64_t result = run_all();
@@ -217,6 +238,8 @@ static void check(const char *name)
         check_placement(result);
     else if (!strcmp(name, "failures"))
         check_failures();
+    else if (!strcmp(name, "seed"))
+        check_seed();
     else if (!strcmp(name, "stack"))
         check_stack();
     else
