@@ -171,15 +171,33 @@ static inline uint64_t SUB_BORROW(uint64_t a, uint64_t b, uint64_t borrow, uint6
 #include <wmmintrin.h>
 #include <avxintrin.h>
 #include <avx2intrin.h>
+#include <avx512fintrin.h>
+#include <avx512vlintrin.h>
+#include <avx512bwintrin.h>
+#include <avx512dqintrin.h>
+#include <avx512vlbwintrin.h>
+#include <avx512vldqintrin.h>
+#include <avx512ifmaintrin.h>
+#include <avx512ifmavlintrin.h>
+#include <avx512vbmiintrin.h>
+#include <avx512vbmivlintrin.h>
+#include <avx512vbmi2intrin.h>
+#include <avx512vlvbmi2intrin.h>
+#include <avx512vnniintrin.h>
+#include <avx512vlvnniintrin.h>
+#include <gfniintrin.h>
 #include <vpclmulqdqintrin.h>
 #endif
 
 typedef long long unaligned128 __attribute__((vector_size(16), aligned(1), may_alias));
 typedef long long unaligned256 __attribute__((vector_size(32), aligned(1), may_alias));
+typedef long long unaligned512 __attribute__((vector_size(64), aligned(1), may_alias));
 #define LOAD128(from) (*(const unaligned128 *)(from))
 #define LOAD256(from) (*(const unaligned256 *)(from))
+#define LOAD512(from) (*(const unaligned512 *)(from))
 #define STORE128(to, value) (*(unaligned128 *)(to) = (value))
 #define STORE256(to, value) (*(unaligned256 *)(to) = (value))
+#define STORE512(to, value) (*(unaligned512 *)(to) = (value))
 #endif
 
 #endif

@@ -3,7 +3,6 @@
 import textwrap
 
 from ..ir import INDEX, Buffer, Scalar
-from ..passes.cost import operation_counts
 from .link import Unit
 
 _WIDTH = 92
@@ -20,7 +19,7 @@ def _argument(param: Buffer | Scalar) -> str:
 
 def facts(unit: Unit, assembly: bool) -> list[tuple[str, str]]:
     kernel, allocation = unit.kernel, unit.compiled.allocation
-    counts = ", ".join(f"{count} {op}" for op, count in operation_counts(kernel).items())
+    counts = ", ".join(f"{count} {op}" for op, count in unit.operations.items())
     constants = kernel.constants()
     scope = ""
     if any(loop.is_branch for loop in kernel.loops):

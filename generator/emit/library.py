@@ -16,7 +16,7 @@ from ..interface import Function
 from ..ir import Kernel
 from ..ir.collecting import collecting_rarely
 from ..ir.text import to_text
-from ..passes.cost import is_faster_in_c, operation_counts
+from ..passes.cost import is_faster_in_c
 from ..spec import Spec, attachments, parameters, to_toml
 from ..targets import STACK_LIMIT, TARGETS, known_features
 from .link import Linker, Unit
@@ -287,7 +287,7 @@ def _entry(unit: Unit, path: str) -> dict[str, object]:
         "target": unit.target.name,
         "file": path,
         "symbol": unit.symbol,
-        "operations": operation_counts(unit.kernel),
+        "operations": unit.operations,
         "spills": allocation.spills if allocation and path.endswith(".asm") else 0,
         "constant_time": not unit.leaks,
         "declassified": unit.leaks,

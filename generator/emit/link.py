@@ -9,10 +9,13 @@ from functools import cached_property
 
 from ..ir import Kernel, Table
 from ..ir.text import to_text
-from ..passes import Compiled, compile_kernel, prepare
+from ..passes import Compiled, compile_kernel, prepare, run_passes
+from ..passes.cost import allocated_cycles, operation_counts
 from ..progress import Progress
 from ..targets import Target
 from .call_graph import CallGraph
+
+_WORTHWHILE_GAIN = 1.03  # the model does not price the longer encodings of a later target
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,11 @@ class Unit:
     @property
     def kernel(self) -> Kernel:
         return self.compiled.kernel
+
+    @cached_property
+    def operations(self) -> dict[str, int]:
+        """Counts the operations by kind, with each of those that ternary logic then joins."""
+        return operation_counts(run_passes(self.source, self.target, "refine").kernel)
 
     @cached_property
     def leaks(self) -> list[str]:
@@ -74,17 +82,37 @@ class Linker:
         callees = {c.name: self._unit(c, target, named) for c in prepared.callees}
         tables = {b.name: self._table(b.table, target) for b in prepared.locals if b.table}
         symbols = *(callee.symbol for callee in callees.values()), *tables.values()
-        namesakes = self._namesakes.setdefault((target.code_key, kernel.name, symbols), [])
-        for unit in namesakes:
-            if _alike(prepare(unit.source, unit.target), prepared) and _alike(unit.source, kernel):
-                break
-        else:
+        namesakes = self._namesakes.setdefault((kernel.name, symbols), [])
+        unit = _reusable([unit for unit in namesakes if _alike(unit.source, kernel)], target)
+        if unit is None:
             symbol = f"{self.prefix}_{kernel.name}_{target.name}"
             unit = Unit(symbol, target, kernel, compile_kernel(kernel, target), callees, tables)
             namesakes.append(unit)
             self.units.append(unit)
         named[kernel.name] = unit
         return unit
+
+
+def _reusable(units: Sequence[Unit], target: Target) -> Unit | None:
+    """Returns one of a kernel's units for earlier targets, if this target has no better code."""
+    for unit in units:
+        if unit.target.code_key == target.code_key and _lowered_alike(unit, target):
+            return unit
+    lender = next((unit for unit in reversed(units) if unit.target in target.borrows_from), None)
+    if lender is None or lender.compiled.allocation is None:
+        return None
+    vectors = any(kind.is_vector for kind in lender.source.types().values())
+    same_registers = lender.target.isa.registers == target.isa.registers
+    if (same_registers or not vectors) and _lowered_alike(lender, target):
+        return lender
+    own = compile_kernel(lender.source, target).allocation
+    assert own is not None
+    borrowed = allocated_cycles(lender.compiled.allocation, target)
+    return None if allocated_cycles(own, target) * _WORTHWHILE_GAIN < borrowed else lender
+
+
+def _lowered_alike(unit: Unit, target: Target) -> bool:
+    return _alike(prepare(unit.source, unit.target), prepare(unit.source, target))
 
 
 def _alike(a: Kernel, b: Kernel) -> bool:

@@ -10,7 +10,7 @@ from functools import cache
 from math import inf
 from weakref import WeakSet
 
-from .operations import LANEWISE, LOADS
+from .operations import ACCUMULATING, LANEWISE, LOADS
 from .program import (
     CARRY,
     INDEX,
@@ -36,6 +36,8 @@ _LANES_OF = {
     "umulwide": (64,),
     "madd": (16, 32),
     "pack": (16, 32),
+    "mul_gf256": (8,),
+    "affine": (64,),
 }
 _SUM = (W64, W64), (W64, W64, CARRY)
 # These operations have fixed types: the result, the choices of operands, and how many immediates.
@@ -93,7 +95,16 @@ def _fits(op: str, kind: Type, operands: tuple[Type, ...], imm: tuple[int, ...])
     if op in LANEWISE or op == "pack":
         lanes = _LANES_OF.get(op, imm)
         return alike == 2 and len(imm) == 1 and imm[0] in lanes and _is_lane(imm[0], kind)
+    if op in ACCUMULATING:
+        return alike == 3 and imm == ACCUMULATING[op][:1]
     match op:
+        case "ternary":
+            return alike == 3 and len(imm) == 2 and imm[0] == 1 and 0 <= imm[1] < 256
+        case "funnel":
+            return alike == len(imm) == 2 and _is_lane(imm[0], kind) and 0 < imm[1] < imm[0]
+        case "permute" | "permute2":
+            count = 2 if op == "permute" else 3
+            return alike == count and len(imm) == 1 and _is_lane(imm[0], kind)
         case "xor" | "and" | "or" | "andnot":
             return alike == 2 and not imm
         case "select":

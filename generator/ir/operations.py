@@ -6,6 +6,7 @@
 | load, store | | `address.size` bytes; a short load extends with zeros, a short store cuts off |
 | load_splat | | `address.size` bytes, repeated |
 | xor, and, or, andnot | | andnot(a, b) is b and not a |
+| ternary | 1, table | each bit is bit 4a + 2b + c of the table; only a pass makes it |
 | select | | mask ? b : a for (a, b, mask); each byte of the mask is 0 or 255 |
 | add, sub, mul | lane | modulo 2^lane |
 | eq, gt, min, max | lane | signed; eq and gt give all ones or zero |
@@ -15,12 +16,20 @@
 | mulwide, umulwide | 64 | the signed or unsigned product of the lanes' low 32 bits |
 | madd | 32 | the sum of the two products of the lanes' signed halves |
 | madd | 16 | the same, but the halves of a are unsigned, and the sum must fit as signed |
+| madd52_low, madd52_high | 64 | for (sum, a, b), the sum plus the low or high 52 bits of the \
+product of the low 52 bits of a and b |
+| dot_bytes | 32 | for (sum, a, b), the sum plus four products of unsigned and signed bytes |
+| mul_gf256 | 8 | the product of polynomials modulo x^8 + x^4 + x^3 + x + 1 |
+| affine | 64 | for (x, m), bit i of each byte is the parity of that byte of x and byte 7 - i of m |
 | pack | 16 or 32 | in each 128 bits, the lanes of a and then of b at half the width. They must \
 fit: 8 bits as unsigned, 16 bits as signed |
 | shl, shr, sar, rotl | lane, count | |
+| funnel | lane, count | for (low, high), the low lane of the pair after a shift to the right |
 | shlv, shrv | lane | each lane by its own count, which is below `lane` |
 | shuffle | each byte's source | bytes of the second operand follow the first's; -1 is zero |
 | lookup | | byte i of (table, picks) is byte picks[i] & 15 of its 16, or zero if picks[i] > 127 |
+| permute, permute2 | lane | lane i of (a, picks) or (a, picks, b) is lane picks[i] of a \
+followed by b, modulo their number. Only the lowering of a shuffle makes them |
 | clmul | half of a, half of b | in each 128 bits, the carry-less product of two 64-bit halves |
 | resize | | the operand cut off, or extended with zeros |
 | high, join | | the upper half of a vector; the vector of two halves, the low one first |
@@ -32,15 +41,19 @@ fit: 8 bits as unsigned, 16 bits as signed |
 `carries.py` describes the operations of arithmetic across words.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, reduce
+from operator import and_, xor
 
 from .program import Node, Type, as_signed
 
-PRODUCTS = frozenset({"mul", "mulhi", "umulhi", "mulround", "mulwide", "umulwide"})
+PRODUCTS = frozenset({"mul", "mulhi", "umulhi", "mulround", "mulwide", "umulwide", "mul_gf256"})
 COMMUTATIVE = PRODUCTS | {"xor", "and", "or", "add", "eq", "min", "max", "umin"}
 LOADS = frozenset({"load", "load_splat"})
 PAIRS = {"mul_high": "mul_low", "carry": "addc", "borrow": "subb"}
 CHAINED = frozenset({*PAIRS, *PAIRS.values(), "no_carry", "if_carry"})
+TERNARY_INPUTS = 0xF0, 0xCC, 0xAA  # the tables that give the first, second and third operand
+GF256_MODULUS = 0x11B
 
 
 def _count(value: int, lane: int) -> int:
@@ -70,6 +83,44 @@ def carryless(a: int, b: int) -> int:
     return product
 
 
+def _mul_gf256(a: int, b: int, lane: int) -> int:
+    product = carryless(a, b)
+    while product > 255:
+        product ^= GF256_MODULUS << (product.bit_length() - 9)
+    return product
+
+
+def _affine(x: int, matrix: int, lane: int) -> int:
+    rows = matrix.to_bytes(8, "big")
+    images = (
+        sum(((row & byte).bit_count() & 1) << i for i, row in enumerate(rows))
+        for byte in x.to_bytes(8, "little")
+    )
+    return int.from_bytes(bytes(images), "little")
+
+
+def affine_matrix(rows: Sequence[int]) -> int:
+    """Returns the word with which `affine` gives bit i of a byte as its parity under rows[i]."""
+    return int.from_bytes(bytes(rows).ljust(8, b"\0"), "big")
+
+
+@cache
+def ternary_monomials(table: int) -> tuple[tuple[int, ...], ...]:
+    """Writes a truth table as a XOR of products. Each is the places of its operands."""
+    for column, step in zip(TERNARY_INPUTS, (4, 2, 1), strict=True):
+        table ^= (table << step) & column
+    rows = (row for row in range(8) if (table >> row) & 1)
+    return tuple(tuple(i for i in range(3) if row & (4 >> i)) for row in rows)
+
+
+def ternary(table: int, *args: int) -> int:
+    """The result is negative if the table maps three zeros to one; cut it to its width."""
+    products = (
+        reduce(and_, (args[i] for i in factors), -1) for factors in ternary_monomials(table)
+    )
+    return reduce(xor, products, 0)
+
+
 # (a, b or count, lane) to one lane of the result, before it is cut to the lane's width.
 LANEWISE: dict[str, Callable[[int, int, int], int]] = {
     "add": lambda a, b, lane: a + b,
@@ -86,6 +137,8 @@ LANEWISE: dict[str, Callable[[int, int, int], int]] = {
     "mulwide": lambda a, b, lane: as_signed(a, 32) * as_signed(b, 32),
     "umulwide": lambda a, b, lane: (a % 2**32) * (b % 2**32),
     "madd": _madd,
+    "mul_gf256": _mul_gf256,
+    "affine": _affine,
     "shl": lambda a, n, lane: a << n,
     "shr": lambda a, n, lane: a >> n,
     "sar": lambda a, n, lane: as_signed(a, lane) >> n,
@@ -103,6 +156,46 @@ def _lanewise(node: Node, args: Sequence[int]) -> int:
         second = (args[1] >> at) & ones if len(args) > 1 else node.imm[1]
         result |= (function((args[0] >> at) & ones, second, lane) & ones) << at
     return result
+
+
+def _dot_bytes(a: int, b: int) -> int:
+    return sum(((a >> at) & 255) * as_signed(b >> at, 8) for at in range(0, 32, 8))
+
+
+# These add a function of the last two operands to the first, in lanes of the width given here.
+ACCUMULATING: dict[str, tuple[int, Callable[[int, int], int]]] = {
+    "madd52_low": (64, lambda a, b: (a * b) % 2**52),
+    "madd52_high": (64, lambda a, b: ((a % 2**52) * (b % 2**52)) >> 52),
+    "dot_bytes": (32, _dot_bytes),
+}
+
+
+def _lanes(value: int, kind: Type, lane: int) -> list[int]:
+    return [(value >> at) % (1 << lane) for at in range(0, kind.bits, lane)]
+
+
+def _from_lanes(values: Iterable[int], lane: int) -> int:
+    return sum(value % (1 << lane) << (lane * i) for i, value in enumerate(values))
+
+
+def _accumulate(node: Node, args: Sequence[int]) -> int:
+    lane, term = ACCUMULATING[node.op]
+    lanes = zip(*(_lanes(arg, node.type, lane) for arg in args), strict=True)
+    return _from_lanes((total + term(a, b) for total, a, b in lanes), lane)
+
+
+def _funnel(node: Node, args: Sequence[int]) -> int:
+    lane, count = node.imm
+    pairs = zip(*(_lanes(arg, node.type, lane) for arg in args), strict=True)
+    return _from_lanes(((low | high << lane) >> count for low, high in pairs), lane)
+
+
+def _permute(node: Node, args: Sequence[int]) -> int:
+    lane = node.imm[0]
+    table = [value for arg in args[::2] for value in _lanes(arg, node.type, lane)]
+    return _from_lanes(
+        (table[pick % len(table)] for pick in _lanes(args[1], node.type, lane)), lane
+    )
 
 
 def _bytes(value: int, kind: Type) -> bytes:
@@ -162,7 +255,11 @@ _MEANING: dict[str, Callable[[Node, Sequence[int]], int]] = {
     "and": lambda node, args: args[0] & args[1],
     "or": lambda node, args: args[0] | args[1],
     "andnot": lambda node, args: ~args[0] & args[1],
+    "ternary": lambda node, args: ternary(node.imm[1], *args) & node.type.ones,
     "select": _select,
+    "funnel": _funnel,
+    "permute": _permute,
+    "permute2": _permute,
     "shuffle": _shuffle,
     "lookup": _lookup,
     "pack": _pack,
@@ -183,6 +280,7 @@ _MEANING: dict[str, Callable[[Node, Sequence[int]], int]] = {
     "no_carry": lambda node, args: 0,
     "if_carry": lambda node, args: args[args[2]],
     **dict.fromkeys(LANEWISE, _lanewise),
+    **dict.fromkeys(ACCUMULATING, _accumulate),
 }
 
 

@@ -103,6 +103,22 @@ class Value:
         """`lane` is that of the sums."""
         return self._binary("madd", other, lane)
 
+    def madd52(self, a: Value, b: Value, high: bool = False) -> Value:
+        """Adds the low or high 52 bits of the product of the low 52 bits of a and b."""
+        op = "madd52_high" if high else "madd52_low"
+        return self.builder.emit(op, self.type, (self, a, b), (64,))
+
+    def dot_bytes(self, unsigned: Value, signed: Value) -> Value:
+        """Adds to each 32 bits the four products of the bytes there."""
+        return self.builder.emit("dot_bytes", self.type, (self, unsigned, signed), (32,))
+
+    def mul_gf256(self, other: Value | int) -> Value:
+        return self._binary("mul_gf256", other, 8)
+
+    def affine(self, matrices: Value | int) -> Value:
+        """Multiplies each byte by the bit matrix in the same 64 bits; see `affine_matrix`."""
+        return self._binary("affine", matrices, 64)
+
     def pack(self, other: Value, lane: int) -> Value:
         """`lane` is that of the operands."""
         return self._binary("pack", other, lane)
@@ -118,6 +134,12 @@ class Value:
 
     def rotl(self, count: int, lane: int = 64) -> Value:
         return self._shift("rotl", count, lane)
+
+    def funnel(self, high: Value, count: int, lane: int = 64) -> Value:
+        """Shifts each lane to the right by up to its width, and fills it from `high`."""
+        if count in (0, lane):
+            return high if count else self
+        return self.builder.emit("funnel", self.type, (self, high), (lane, count))
 
     __add__, __sub__, __mul__, __lshift__, __rshift__ = add, sub, mul, shl, shr
 

@@ -12,11 +12,13 @@ from .allocate.check import check_allocation
 from .allocate.code import Allocation
 from .allocate.share_bases import share_bases
 from .cost import allocated_cycles
+from .fuse import fuse_logic
 from .lower import lower
 from .lower.carries import has_chains
 from .rebuild import REMEMBERED
 from .refine import refine
 from .schedule import ORDERS, schedule
+from .schedule.operands import order_operands
 from .simplify import simplify
 
 _LARGE = 3000  # statements past which only the first two orders are worth their time
@@ -50,6 +52,10 @@ def _refine(kernel: Kernel, target: Target) -> Compiled:
     return Compiled(refine(kernel, target))
 
 
+def _fuse(kernel: Kernel, target: Target) -> Compiled:
+    return Compiled(fuse_logic(kernel, target))
+
+
 def _schedule(kernel: Kernel, target: Target) -> Compiled:
     """Schedules the kernel in each order, allocates registers for each, and keeps the cheapest."""
     orders = list(ORDERS)
@@ -61,7 +67,7 @@ def _schedule(kernel: Kernel, target: Target) -> Compiled:
         orders = orders[:2]
     tried: list[tuple[float, Compiled]] = []
     for order in orders:
-        ordered = schedule(kernel, target, order)
+        ordered = order_operands(schedule(kernel, target, order))
         for cycles, earlier in tried:
             if earlier.kernel.body == ordered.body:
                 tried.append((cycles, earlier._replace(order=order)))
@@ -78,6 +84,7 @@ PIPELINE = (
     Pass("simplify", _simplify),
     Pass("lower", _lower),
     Pass("refine", _refine),
+    Pass("fuse", _fuse),
     Pass("schedule", _schedule),
 )
 

@@ -29,6 +29,7 @@ from .allocate.code import (
     Register,
     Slot,
 )
+from .fuse import fuse_logic
 from .lower import lower
 from .rebuild import REMEMBERED
 from .simplify import simplify
@@ -83,7 +84,7 @@ def estimate(kernel: Kernel, target: Target, counts: Mapping[str, int] | None = 
 
 @lru_cache(maxsize=REMEMBERED)
 def _kernel_cost(kernel: Kernel, target: Target, args: tuple[int | None, ...]) -> Cost:
-    lowered = simplify(lower(kernel, target))
+    lowered = fuse_logic(simplify(lower(kernel, target)), target)
     known = {p.id: n for p, n in zip(kernel.params, args, strict=True) if n is not None}
     return _block_cost(lowered.body, target, lowered.types(), known)
 

@@ -14,7 +14,7 @@ from ..ir.program import as_signed, unique
 from .rebuild import REMEMBERED
 from .rewriting import Rewriter
 
-_ZERO_IF_FIRST_IS = frozenset({"shl", "shr", "sar", "rotl", "shlv", "shrv", "lookup"})
+_ZERO_IF_FIRST_IS = frozenset({"shl", "shr", "sar", "rotl", "shlv", "shrv", "lookup", "affine"})
 
 
 @lru_cache(maxsize=REMEMBERED)

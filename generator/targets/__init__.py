@@ -8,10 +8,10 @@ from .capabilities import Capability, worthwhile
 from .cpus import Cpu
 from .model import CpuFeature, Instruction, Isa, RegisterClass, Target
 from .portable import PORTABLE
-from .x86 import AVX2, SSE2, SSSE3, VPCLMUL
+from .x86 import AVX2, AVX512, GFNI, SSE2, SSSE3, VPCLMUL
 
 # From the plainest to the best. A library runs the last one that it can.
-TARGETS = {target.name: target for target in (PORTABLE, SSE2, SSSE3, AVX2, VPCLMUL, NEON)}
+TARGETS = {t.name: t for t in (PORTABLE, SSE2, SSSE3, AVX2, VPCLMUL, GFNI, AVX512, NEON)}
 STACK_LIMIT = 96 * 1024  # bytes for one public call on any target, as the interface promises
 
 
@@ -27,6 +27,8 @@ def known_features() -> dict[CpuFeature, str]:
 
 __all__ = [
     "AVX2",
+    "AVX512",
+    "GFNI",
     "NEON",
     "PORTABLE",
     "SSE2",

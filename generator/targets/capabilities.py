@@ -10,11 +10,13 @@ from .model import Target
 class Capability(Enum):
     """A capability is shown by one instruction: an operation and its first immediate."""
 
-    CURRENT_VECTORS = "select", None  # the older ones, which overwrite an operand, have no blend
+    CURRENT_VECTORS = "min", 32  # the older ones, which overwrite an operand, lack it
     BYTE_SHUFFLES = "lookup", None
     CARRYLESS_PRODUCTS = "clmul", None
     SHORT_PRODUCTS = "mul", 16
     SIGNED_LONG_PRODUCTS = "mulwide", 64
+    BIT_MATRICES = "affine", 64
+    PRODUCTS_OF_52_BITS = "madd52_low", 64
     TWO_CARRY_CHAINS = "addc", LEFT
 
     def width_on(self, target: Target) -> int:

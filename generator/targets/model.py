@@ -1,6 +1,6 @@
 """What a target tells the passes and the printers: its instructions, registers and conventions."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ class Instruction(NamedTuple):
     In both texts {0}, {1}, ... are the operands, {a} is the address and {n} the last immediate. In
     `asm`, {d} is the destination, and a format such as {0:128} names a register at that width. The
     first operation of a pair has no text. In the second's, {h} is where the first's result goes.
+    `asm` may have several lines.
     """
 
     c: str
@@ -28,6 +29,7 @@ class Instruction(NamedTuple):
     reads_flag: str = ""  # where it finds its carry
     sets_flags: tuple[str, ...] = ()  # where it leaves its carry
     keeps_flags: bool = False  # all other flags survive it
+    broadcast: int = 0  # the bytes of one lane, if the operand in memory may be that alone
 
 
 # Operation, result type, type of the first operand, and lane width or bytes accessed.
@@ -130,12 +132,17 @@ class Isa:
 
 
 class Target:
-    """Kernels and passes ask a target what it has, and never for its name."""
+    """Kernels and passes ask a target what it has, and never for its name.
 
-    def __init__(self, name: str, isa: Isa, cpu: Cpu) -> None:
+    A target runs the code that `borrows_from` already have for a kernel, unless its own is faster.
+    """
+
+    def __init__(
+        self, name: str, isa: Isa, cpu: Cpu, borrows_from: Sequence["Target"] = ()
+    ) -> None:
         if missing := {one.timing for one in isa.instructions.values()} - cpu.timings.keys():
             raise ValueError(f"{name}: the table of {cpu.name} has no timing for {min(missing)}")
-        self.name, self.isa, self.cpu = name, isa, cpu
+        self.name, self.isa, self.cpu, self.borrows_from = name, isa, cpu, borrows_from
         self.dialect, self.assembly = isa.dialect, isa.assembly
         self.features = tuple(feature.name for feature in isa.features)
         self._classes = {kind: registers for registers in isa.registers for kind in registers.types}

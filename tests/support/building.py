@@ -24,6 +24,10 @@ _NEEDS = {
     "avx2": {"avx2", "bmi2", "pclmulqdq"},
     "vpclmul": {"avx2", "bmi2", "pclmulqdq", "vpclmulqdq", "adx"},
 }
+_NEEDS["gfni"] = _NEEDS["vpclmul"] | {"gfni"}
+_NEEDS["avx512"] = _NEEDS["gfni"] | {
+    f"avx512{part}" for part in ("f", "dq", "ifma", "bw", "vl", "vbmi", "_vbmi2", "_vnni")
+}
 # Each target, and whether its kernels are assembled.
 MODES = [
     ("portable", False),

@@ -145,7 +145,9 @@ class _Maker:
     def fresh(self, kind):
         rng, choice = self.rng, self.rng.random()
         if choice < 0.2:
-            return self.k.const(kind, rng.choice([0, -1, 5, -7, rng.getrandbits(256)]))
+            return self.k.const(
+                kind, rng.choice([0, -1, 5, -7, rng.getrandbits(max(256, kind.bits))])
+            )
         if choice < 0.35:
             return self.place(False).load_splat(kind, min(kind.size, rng.choice([1, 2, 4, 8, 16])))
         self.pool.append(self.place(False).load(kind, rng.randint(0, kind.size) * (choice < 0.5)))
@@ -272,6 +274,10 @@ class _Maker:
             options += [lambda: a.lookup(b), lambda: a.clmul(b, rng.randrange(2), rng.randrange(2))]
             options += [self.value(V256).high, lambda: self.value(V128).join(self.value(V128))]
         if V512 in self.types and kind.is_vector:
+            c = self.value(kind)
+            options += [lambda: (a & b) ^ c, lambda: ~(a ^ b) | (a & c), lambda: a.affine(b)]
+            options += [lambda: a.madd52(b, c, rng.random() < 0.5), lambda: a.dot_bytes(b, c)]
+            options += [lambda: a.mul_gf256(b), lambda: a.funnel(b, rng.randrange(lane), lane)]
             options += [a.high, lambda: self.value(kind.half).join(self.value(kind.half))]
             options += [lambda: other.splat(kind, rng.choice([kind.bits, kind.half.bits]))]
         return rng.choice(options)()

@@ -83,7 +83,8 @@ def print_nasm(
     assert allocation is not None and target.assembly is not None
     frame = lay_out(allocation, target)
     writer = _BodyWriter(unit, allocation, frame)
-    body = fused(line for action in allocation.code for line in writer.lines(action))
+    texts = (text for action in allocation.code for text in writer.lines(action))
+    body = fused(line for text in texts for line in text.split("\n"))
     leaving = "ret"
     nothing_left = not frame.secret_size and unit.kernel.result is None
     if nothing_left and body and body[-1].startswith("call "):  # the callee returns for it
@@ -191,6 +192,13 @@ class _BodyWriter:
                 parts += [f"{buffer.name}_at"] if buffer.role == "scratch" else []
                 return _Text(f"[{' + '.join(map(format, parts))}{plus(address.offset)}]")
 
+    def _source(self, operand: Operand, action: Compute) -> _Named | _Text:
+        kind, lane = self.types[action.node.args[0]], action.instruction.broadcast
+        text = self._operand(operand, kind)
+        if isinstance(operand, MemoryOperand) and operand.address.size == lane:
+            return _Text(f"{'qword' if lane == 8 else 'dword'} {text}{{1to{kind.size // lane}}}")
+        return text
+
     def _step(self, step: str) -> Iterator[str]:
         if step not in self._steps:
             self._steps.add(step)
@@ -207,7 +215,7 @@ class _BodyWriter:
                 if action.is_idle(self.types):
                     return
                 yield instruction.asm.format(
-                    *(self._operand(operand, self.types[node.args[0]]) for operand in operands),
+                    *(self._source(operand, action) for operand in operands),
                     d=to and self._operand(to, node.type),
                     h=second and self._operand(second, node.type),
                     a=at and self._operand(at, INDEX),

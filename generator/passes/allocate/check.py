@@ -84,8 +84,14 @@ class _Replay:
             return self.state.get(key, _NOTHING)
         return self.state.get(operand, _NOTHING)
 
-    def expect(self, operand: Operand | None, value: int) -> None:
-        if operand is None or value not in self.names(operand, self.types[value]):
+    def reading(self, operand: Operand, kind: Type, instruction: Instruction) -> str:
+        """Returns the text of the load that a broadcast operand amounts to, if it is one."""
+        if isinstance(operand, MemoryOperand) and operand.address.size == instruction.broadcast:
+            return self.load_text(operand.address, kind, "load_splat")
+        return ""
+
+    def expect(self, operand: Operand | None, value: int, load: str = "") -> None:
+        if operand is None or value not in self.names(operand, self.types[value], load):
             self.require(False, f"{operand} does not hold value {value}")
 
     def address(self, memory: MemoryOperand, address: Address, in_call: bool = False) -> None:
@@ -173,7 +179,7 @@ class _Replay:
         if node.op in COMMUTATIVE and args[0] not in self.names(operands[0], node.type):
             args = args[::-1]
         for operand, value in zip(operands, args, strict=True):
-            self.expect(operand, value)
+            self.expect(operand, value, self.reading(operand, node.type, instruction))
         self.require(not instruction.tied or compute.to == operands[0], "an untied destination")
         if node.address is not None and compute.at is not None:
             self.address(compute.at, node.address)

@@ -62,7 +62,10 @@ class Move(NamedTuple):
 
 
 class Compute(NamedTuple):
-    """This does a node's work. Operands may be swapped if it commutes. A store has `at`."""
+    """This does a node's work. Operands may be swapped if it commutes. A store has `at`.
+
+    An operand in memory that is shorter than its type is broadcast.
+    """
 
     node: Node
     instruction: Instruction

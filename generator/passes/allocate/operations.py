@@ -23,7 +23,7 @@ class OperationAllocator:
         assert address is not None
         places.code.append(Deferred(node))
         whole = node.op == "load" and address.size == node.type.size
-        places.at.reload[node.id] = Reload(address, instruction, whole)
+        places.at.reload[node.id] = Reload(address, instruction, whole, node.op == "load_splat")
         if node.id in self.time.live.eager_loads:
             places.drop_reload(node.id)
             places.retire(part for part in address_parts(address) if part is not None)
@@ -94,7 +94,7 @@ class OperationAllocator:
             return False
         reload = places.at.reload.get(value)
         elsewhere = value in places.at.slot or value in places.constants
-        if reload and not elsewhere and (instruction.aligned or not reload.whole):
+        if reload and not elsewhere and not reload.can_be_operand_of(instruction):
             return False
         again = self.time.next_use(value, 1)
         if again == NEVER or again in self._loop_ends:

@@ -67,7 +67,12 @@ class Reload(NamedTuple):
 
     address: Address
     load: Instruction
-    whole: bool  # the memory holds exactly the value, so it can be an instruction's operand
+    whole: bool  # the memory holds exactly the value
+    repeated: bool = False  # the memory holds one lane of it, and all lanes are equal
+
+    def can_be_operand_of(self, instruction: Instruction) -> bool:
+        broadcast = self.repeated and self.address.size == instruction.broadcast
+        return not instruction.aligned and (self.whole or broadcast)
 
 
 @dataclass

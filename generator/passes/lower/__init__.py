@@ -10,6 +10,7 @@ from ...ir import V128, W64, Address, Index, Kernel, Node, Pointer, Type, Value,
 from ...targets import Target
 from ..rebuild import REMEMBERED, Rebuilder
 from .carries import lower_carries
+from .compound import COMPOUND
 from .fallbacks import tree_lookup, word_clmul
 from .lanes import BINARY, SHIFT
 from .shuffles import lower_shuffle
@@ -127,6 +128,8 @@ class _Lowering(Rebuilder):
             return BINARY[op](a, args[1], imm[0])
         if op in SHIFT:
             return SHIFT[op](a, imm[1], imm[0])
+        if op in COMPOUND:
+            return COMPOUND[op](args, imm)
         match op:
             case "select":
                 return a ^ ((a ^ args[1]) & args[2])
@@ -152,6 +155,8 @@ class _Lowering(Rebuilder):
                 return a.shuffle([1, 1], kind.bits).resize(kind)
             case "join":
                 return a.resize(kind).shuffle([0, 2], a.type.bits, args[1].resize(kind))
+            case "splat" if imm[0] >= V128.bits and kind.bits > 2 * imm[0]:
+                return a.resize(kind).shuffle([0] * (kind.bits // imm[0]), imm[0])
             case "splat":
                 return _splat(a, kind, imm[0])
             case "signs":

@@ -17,6 +17,8 @@ def lower_shuffle(args: Sequence[Value], picks: tuple[int, ...], target: Target)
         swapped = [-1 if p < 0 else p ^ size for p in picks]
         if is_instruction(swapped):
             return args[1].shuffle(swapped, 8, a)
+        if target.has("permute2", kind, 8):
+            return _by_permuting(args, picks, target)
         sides = [[p % size if p // size == side else -1 for p in picks] for side in (0, 1)]
         blend = [i + size if p >= size else i for i, p in enumerate(picks)]
         moved = []
@@ -34,6 +36,8 @@ def lower_shuffle(args: Sequence[Value], picks: tuple[int, ...], target: Target)
         return _by_byte_shifts(a, picks) if kind is V128 else _by_halves(a, picks)
     if (control := lookup_control(picks)) is not None:
         return a.lookup(a.builder.const(kind, control))
+    if target.has("permute2", kind, 8):
+        return _by_permuting(args, picks, target)
     sources = [{p // 16 for p in picks[at : at + 16] if p >= 0} for at in range(0, size, 16)]
     firsts = [min(source, default=0) for source in sources]
     if max(map(len, sources)) == 1:
@@ -48,6 +52,31 @@ def lower_shuffle(args: Sequence[Value], picks: tuple[int, ...], target: Target)
         near = [p if p // 16 == firsts[i // 16] else -1 for i, p in enumerate(picks)]
     far = [p if n < 0 else -1 for p, n in zip(picks, near, strict=True)]
     return a.shuffle(near, 8) ^ a.shuffle(far, 8)
+
+
+def _by_permuting(args: Sequence[Value], picks: Sequence[int], target: Target) -> Value:
+    """Takes bytes from anywhere by one instruction, or by logic if each stays in its place."""
+    k, kind = args[0].builder, args[0].type
+    size = kind.size
+
+    def bytes_of(side: int) -> Value:
+        return k.const(kind, sum(0xFF << (8 * i) for i, p in enumerate(picks) if p // size == side))
+
+    sides = sorted({p // size for p in picks if p >= 0})
+    if len(args) == 2 and len(sides) == 1:
+        return args[sides[0]].shuffle([p % size if p >= 0 else -1 for p in picks], 8)
+    if min(picks) < 0:
+        filled = [size + i if p < 0 else p for i, p in enumerate(picks)]
+        if len(args) == 1:
+            return _by_permuting([args[0], k.const(kind, 0)], filled, target)
+        return args[0].shuffle(filled, 8, args[1]).without(bytes_of(-1))
+    if all(p % size == i for i, p in enumerate(picks)):
+        return bytes_of(1).select(args[-1], args[0])
+    op = "permute" if len(args) == 1 else "permute2"
+    in_words = all(p == (picks[i & ~3] & ~3) + i % 4 for i, p in enumerate(picks))
+    step = 4 if in_words and target.has(op, kind, 32) else 1
+    control = sum(p // step << (8 * i) for i, p in enumerate(picks) if i % step == 0)
+    return k.emit(op, kind, (args[0], k.const(kind, control), *args[1:]), (8 * step,))
 
 
 def lookup_control(picks: Sequence[int]) -> int | None:

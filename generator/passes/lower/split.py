@@ -48,6 +48,8 @@ class _Splitter(Rebuilder):
                 return [self.xor_all(v.signs() << (part.size * i) for i, v in enumerate(args[0]))]
             case "shuffle":
                 return self._shuffle([v for arg in args for v in arg], node.imm)
+            case "permute" | "permute2":
+                raise ValueError(f"{node.op} is made for one target, and cannot be split")
             case "pack" if part == W64:
                 size, picks = node.imm[0] // 16, pack_picks(node.type, node.imm[0])
                 return self._shuffle(

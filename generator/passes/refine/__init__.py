@@ -1,7 +1,10 @@
 """What a C compiler would do for us, for the targets whose assembly we write ourselves."""
 
+from functools import lru_cache
+
 from ...ir import Kernel
 from ...targets import Target
+from ..rebuild import REMEMBERED
 from ..simplify import simplify
 from .indexes import step_indexes
 from .loops import unroll_loops
@@ -9,6 +12,7 @@ from .shuffles import merge_shuffles
 from .sums import regroup_sums
 
 
+@lru_cache(maxsize=REMEMBERED)
 def refine(kernel: Kernel, target: Target) -> Kernel:
     """The kernel must be lowered and simplified, and stays so. Each step may return its input."""
     if target.assembly is None:

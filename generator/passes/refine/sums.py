@@ -92,7 +92,8 @@ class _Regrouper(Rewriter):
                     self.uses[known] += 1
                     nodes, ways = [self.regrouped(node, b, known)], []
                     break
-        if not self.crowded:
+        # Ternary logic halves a chain as it stands, and would miss the terms of a regrouped one.
+        if not (self.crowded or (node.op != "add" and self.target.has("ternary", node.type, 1))):
             arrival = self.arrival.get
             for a, b, c in ways:
                 if arrival(a, 0) > max(arrival(b, 0), arrival(c, 0)):

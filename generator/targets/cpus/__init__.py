@@ -4,5 +4,6 @@ from .generic import GENERIC
 from .model import Cache, Cpu, Timing
 from .two_pipe_arm import TWO_PIPE_ARM
 from .zen3 import ZEN3
+from .zen5 import ZEN5
 
-__all__ = ["GENERIC", "TWO_PIPE_ARM", "ZEN3", "Cache", "Cpu", "Timing"]
+__all__ = ["GENERIC", "TWO_PIPE_ARM", "ZEN3", "ZEN5", "Cache", "Cpu", "Timing"]

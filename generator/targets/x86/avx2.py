@@ -12,11 +12,11 @@ from ..model import Instruction, Isa, Key, Selector, clmul_nodes
 from ..portable import PLAIN
 from . import features
 from .general import ADX, ASSEMBLY, WITH_BMI
-from .intrinsics import INTRINSICS
+from .intrinsics import INTRINSICS, prefix
 from .registers import GENERAL, vector_registers
 from .shuffles import shuffles
 
-_LETTER = {8: "b", 16: "w", 32: "d", 64: "q"}
+LETTER = {8: "b", 16: "w", 32: "d", 64: "q"}
 _BITWISE = {"xor": "vpxor", "and": "vpand", "or": "vpor", "andnot": "vpandn"}
 
 # Operation: mnemonic, intrinsic, lane widths, timing.
@@ -47,18 +47,14 @@ _ONE_WIDTH = {
 _SHIFTS = {"shl": ("sll", (16, 32, 64)), "shr": ("srl", (16, 32, 64)), "sar": ("sra", (16, 32))}
 
 
-def _prefix(kind: Type) -> str:
-    return "_mm256" if kind == V256 else "_mm"
-
-
 def _in_lanes(kind: Type, lane: int, operator: str) -> str:
     """Applies an operator in the unsigned lane types that both GCC and Clang define."""
     lanes = f"(__v{kind.bits // lane}{'s' if lane == 32 else 'd'}u)"
     return f"(__m{kind.bits}i)({lanes}{{0}} {operator} {lanes}{{1}})"
 
 
-def _arithmetic(kind: Type) -> dict[Key, Instruction]:
-    mm = _prefix(kind)
+def arithmetic(kind: Type) -> dict[Key, Instruction]:
+    mm = prefix(kind)
     found: dict[Key, Instruction] = {
         ("select", kind, kind, None): Instruction(
             mm + "_blendv_epi8({0}, {1}, {2})", "vpblendvb {d}, {0}, {1}, {2}", "select", fold=1
@@ -75,7 +71,7 @@ def _arithmetic(kind: Type) -> dict[Key, Instruction]:
         found[op, kind, kind, None] = Instruction(c, asm, "vector_logic", fold=1)
     for op, (mnemonic, name, lanes, timing) in _LANEWISE.items():
         for lane in lanes:
-            c, asm = f"{mm}_{name}_ep{'u' if op == 'umin' else 'i'}{lane}", mnemonic + _LETTER[lane]
+            c, asm = f"{mm}_{name}_ep{'u' if op == 'umin' else 'i'}{lane}", mnemonic + LETTER[lane]
             c += "({0}, {1})"
             if op in ("add", "sub") and lane >= 32:
                 c = _in_lanes(kind, lane, "+" if op == "add" else "-")
@@ -85,23 +81,23 @@ def _arithmetic(kind: Type) -> dict[Key, Instruction]:
         found[op, kind, kind, lane] = Instruction(c, asm + " {d}, {0}, {1}", timing, fold=1)
     for op, (name, lanes) in _SHIFTS.items():
         for lane in lanes:
-            c, asm = f"{mm}_{name}i_epi{lane}", f"vp{name}{_LETTER[lane]}"
+            c, asm = f"{mm}_{name}i_epi{lane}", f"vp{name}{LETTER[lane]}"
             found[op, kind, kind, lane] = Instruction(
                 c + "({0}, {n})", asm + " {d}, {0}, {n}", "vector_shift"
             )
     return found
 
 
-def _memory(kind: Type) -> dict[Key, Instruction]:
+def memory(kind: Type) -> dict[Key, Instruction]:
     def load(c: str, asm: str) -> Instruction:
         return Instruction(c, asm, "vector_load")
 
     def store(c: str, asm: str) -> Instruction:
         return Instruction(c, asm, "store")
 
-    mm = _prefix(kind)
-    widen = "_mm256_zextsi128_si256({})" if kind == V256 else "{}"
-    low = "_mm256_castsi256_si128({0})" if kind == V256 else "{0}"
+    mm = prefix(kind)
+    widen = "{}" if kind is V128 else f"{mm}_zextsi128_si{kind.bits}({{}})"
+    low = "{0}" if kind is V128 else f"{mm}_castsi{kind.bits}_si128({{0}})"
     found: dict[Key, Instruction] = {}
     for size, mnemonic in ((4, "vmovd"), (8, "vmovq")):
         read = widen.format(f"_mm_cvtsi64_si128((long long)LOAD({{a}}, {size}))")
@@ -111,17 +107,18 @@ def _memory(kind: Type) -> dict[Key, Instruction]:
     found["load", kind, None, 16] = load(widen.format("LOAD128({a})"), "vmovdqu {d:128}, {a}")
     found["store", kind, None, 16] = store(f"STORE128({{a}}, {low})", "vmovdqu {a}, {0:128}")
     for lane, cast in ((8, "char"), (16, "short"), (32, "int"), (64, "long long")):
-        c = f"{mm}_set1_epi{'64x' if lane == 64 else lane}(({cast})LOAD({{a}}, {lane // 8}))"
-        asm = f"vpbroadcast{_LETTER[lane]} {{d}}, "
+        suffix = "x" if lane == 64 and kind.bits <= V256.bits else ""
+        c = f"{mm}_set1_epi{lane}{suffix}(({cast})LOAD({{a}}, {lane // 8}))"
+        asm = f"vpbroadcast{LETTER[lane]} {{d}}, "
         found["load_splat", kind, None, lane // 8] = load(c, asm + "{a}")
-        c = f"{mm}_broadcast{_LETTER[lane]}_epi{lane}({{0}})"
+        c = f"{mm}_broadcast{LETTER[lane]}_epi{lane}({{0}})"
         found["splat", kind, V128, lane] = Instruction(
-            c, asm + "{0}", "wide_splat" if kind == V256 else "shuffle"
+            c, asm + "{0}", "shuffle" if kind is V128 else "wide_splat"
         )
     return found
 
 
-_ACROSS_WIDTHS: dict[Key, Instruction] = {
+ACROSS_WIDTHS: dict[Key, Instruction] = {
     ("load", V256, None, 32): Instruction("LOAD256({a})", "vmovdqu {d}, {a}", "vector_load"),
     ("store", V256, None, 32): Instruction("STORE256({a}, {0})", "vmovdqu {a}, {0}", "store"),
     ("load_splat", V256, None, 16): Instruction(
@@ -151,26 +148,26 @@ _ACROSS_WIDTHS: dict[Key, Instruction] = {
 def _clmul(kinds: tuple[Type, ...], node: Node) -> Instruction | None:
     if node.type not in kinds:
         return None
-    name = "_mm256_clmulepi64_epi128" if node.type == V256 else "_mm_clmulepi64_si128"
+    name = f"{prefix(node.type)}_clmulepi64_{'si' if node.type is V128 else 'epi'}128"
     args = f"{{0}}, {{1}}, {node.imm[0] | (node.imm[1] << 4):#04x}"
     return Instruction(f"{name}({args})", f"vpclmulqdq {{d}}, {args}", "clmul", fold=1)
 
 
-def _clmuls(*kinds: Type) -> Selector:
+def clmuls(*kinds: Type) -> Selector:
     return Selector(partial(_clmul, kinds), partial(clmul_nodes, *kinds))
 
 
 AVX2 = Isa(
     instructions={
         **WITH_BMI,
-        **_arithmetic(V128),
-        **_arithmetic(V256),
-        **_memory(V128),
-        **_memory(V256),
-        **_ACROSS_WIDTHS,
+        **arithmetic(V128),
+        **arithmetic(V256),
+        **memory(V128),
+        **memory(V256),
+        **ACROSS_WIDTHS,
     },
     registers=(GENERAL, vector_registers(16, V128, V256)),
-    selectors={"shuffle": shuffles((V128, V256)), "clmul": _clmuls(V128)},
+    selectors={"shuffle": shuffles((V128, V256)), "clmul": clmuls(V128)},
     features=(features.AVX2, features.BMI, features.BMI2, features.POPCNT, features.PCLMUL),
     dialect=INTRINSICS,
     assembly=ASSEMBLY,
@@ -179,6 +176,6 @@ AVX2 = Isa(
 VPCLMUL = replace(
     AVX2,
     instructions={**AVX2.instructions, **ADX},
-    selectors={**AVX2.selectors, "clmul": _clmuls(V128, V256)},
+    selectors={**AVX2.selectors, "clmul": clmuls(V128, V256)},
     features=(*AVX2.features, features.VPCLMULQDQ, features.ADX),
 )

@@ -7,7 +7,7 @@ registers which the feature uses.
 from ..model import CpuFeature
 
 _EBX, _ECX, _EDX = 1, 2, 3
-_YMM = 0b110
+_YMM, _ZMM = 0b110, 0b11100110
 
 SSE2 = CpuFeature("sse2", (1, _EDX, 26, 0))
 SSSE3 = CpuFeature("ssse3", (1, _ECX, 9, 0))
@@ -18,3 +18,14 @@ AVX2 = CpuFeature("avx2", (7, _EBX, 5, _YMM))
 BMI2 = CpuFeature("bmi2", (7, _EBX, 8, 0))
 ADX = CpuFeature("adx", (7, _EBX, 19, 0))
 VPCLMULQDQ = CpuFeature("vpclmulqdq", (7, _ECX, 10, _YMM))
+GFNI = CpuFeature("gfni", (7, _ECX, 8, _YMM))
+AVX512 = (
+    CpuFeature("avx512f", (7, _EBX, 16, _ZMM)),
+    CpuFeature("avx512dq", (7, _EBX, 17, _ZMM)),
+    CpuFeature("avx512ifma", (7, _EBX, 21, _ZMM)),
+    CpuFeature("avx512bw", (7, _EBX, 30, _ZMM)),
+    CpuFeature("avx512vl", (7, _EBX, 31, _ZMM)),
+    CpuFeature("avx512vbmi", (7, _ECX, 1, _ZMM)),
+    CpuFeature("avx512vbmi2", (7, _ECX, 6, _ZMM)),
+    CpuFeature("avx512vnni", (7, _ECX, 11, _ZMM)),
+)

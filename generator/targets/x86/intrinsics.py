@@ -8,7 +8,7 @@ Those with an immediate operand are macros, which need no slots and cannot be wr
 import re
 from functools import cache
 
-from ...ir import V128, V256
+from ...ir import V128, V256, V512, Type
 from ..model import Dialect, Wrapper
 
 _CALL = re.compile(r"\b([a-z_]\w*)\(")
@@ -17,6 +17,11 @@ _COUNTED_SHIFT = re.compile(r"_s(ll|rl|ra)i_epi")
 _BROADCAST = re.compile(r"_mm\d*_set1_\w+")
 _NESTED = ("_mm256_zextsi128_si256", "_mm256_castsi256_si128")  # also used on non-variables
 _SLOTS_A_CALL = 5
+
+
+def prefix(kind: Type) -> str:
+    """Returns the start of the names of intrinsics on a type."""
+    return "_mm" if kind is V128 else f"_mm{kind.bits}"
 
 
 def _wrapper(name: str, returns: str, params: list[str]) -> Wrapper:
@@ -55,7 +60,7 @@ INTRINSICS = Dialect(
     architecture="x86_64",
     condition="defined(__x86_64__)",
     header="immintrin.h",
-    types={V128: "__m128i", V256: "__m256i"},
+    types={V128: "__m128i", V256: "__m256i", V512: "__m512i"},
     attribute=True,
     wrapping=_wrapping,
 )

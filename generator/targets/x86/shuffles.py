@@ -1,16 +1,19 @@
-"""Finds the AVX2 instruction for a byte pattern, by trying each instruction on labelled bytes."""
+"""Finds the x86 instruction for a byte pattern, by trying each instruction on labelled bytes."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from ...ir import Node, Type
+from ...ir import Node, Type, word_type
 from ..model import Instruction, Selector
+from .intrinsics import prefix
 
 Bytes = tuple[int, ...]
 _Filter = Callable[[Instruction], Instruction | None]
 _ZERO = -1
+VEX_ONLY = "vpblendd", "vpblendw", "vperm2i128"
+_EVEX_ONLY = "valignd", "vshufi64x2"
 
 
 class _Candidate(NamedTuple):
@@ -45,13 +48,14 @@ def _one_source(a: Bytes) -> Iterator[_Candidate]:
             result = _join([picked[i] if i // 4 % 2 == side else w for i, w in enumerate(words)])
             yield _Candidate(result, f"vpshuf{name[0]}w", f"shuffle{name}_epi16", imm, "shuffle")
     for size, letter in ((16, "dq"), (8, "q"), (4, "d"), (2, "w")):
-        name = f"si{8 * len(a)}" if size == 16 else f"epi{8 * size}"
+        whole = "b{}_epi128" if len(a) == 64 else f"{{}}_si{8 * len(a)}"
+        name = whole if size == 16 else f"{{}}_epi{8 * size}"
         for n in range(1, size):
             fill, imm = (_ZERO,) * n, n if size == 16 else 8 * n
             left = _join([fill + lane[:-n] for lane in _lanes(a, size)])
             right = _join([lane[n:] + fill for lane in _lanes(a, size)])
-            yield _Candidate(left, f"vpsll{letter}", f"slli_{name}", imm, "vector_shift")
-            yield _Candidate(right, f"vpsrl{letter}", f"srli_{name}", imm, "vector_shift")
+            yield _Candidate(left, f"vpsll{letter}", name.format("slli"), imm, "vector_shift")
+            yield _Candidate(right, f"vpsrl{letter}", name.format("srli"), imm, "vector_shift")
 
 
 def _two_sources(a: Bytes, b: Bytes) -> Iterator[_Candidate]:
@@ -82,18 +86,34 @@ def _two_sources(a: Bytes, b: Bytes) -> Iterator[_Candidate]:
 
 
 def _across_halves(a: Bytes) -> Iterator[_Candidate]:
-    for imm in range(256 if len(a) == 32 else 0):
+    name = "permute4x64_epi64" if len(a) == 32 else "permutex_epi64"
+    for imm in range(256 if len(a) > 16 else 0):
         result = _join(_pick_four(_lanes(a, 8), imm))
-        yield _Candidate(result, "vpermq", "permute4x64_epi64", imm, "permute_words")
+        yield _Candidate(result, "vpermq", name, imm, "permute_words")
+
+
+def _two_across_halves(a: Bytes, b: Bytes) -> Iterator[_Candidate]:
+    """Yields the instructions that came with AVX-512."""
+    count = len(a) // 16
+    if count == 1:
+        return
+    bits, quarters = count // 2, (_lanes(a, 16), _lanes(b, 16))
+    for imm in range(1 << (bits * count)):
+        result = _join(
+            [quarters[2 * i // count][(imm >> (bits * i)) % count] for i in range(count)]
+        )
+        yield _Candidate(result, "vshufi64x2", "shuffle_i64x2", imm, "permute_halves")
+    for n in range(1, len(a) // 4):
+        result = (b + a)[4 * n : 4 * n + len(a)]
+        yield _Candidate(result, "valignd", "alignr_epi32", n, "permute_words")
 
 
 def _written(size: int, operands: tuple[int, ...], candidate: _Candidate) -> Instruction:
     _, mnemonic, name, imm, timing = candidate
     args = ", ".join([f"{{{i}}}" for i in operands] + ([] if imm is None else [hex(imm)]))
-    prefix = "_mm256" if size == 32 else "_mm"
     needs_registers = timing == "vector_shift" or len(set(operands)) < len(operands)
     fold = None if needs_registers else operands[-1]
-    c = f"{prefix}_{name}({args})"
+    c = f"{prefix(word_type(8 * size))}_{name}({args})"
     if name.endswith("_ps"):
         c = f"(__m{8 * size}i)" + c.replace("{", f"(__m{8 * size}){{")
     return Instruction(c, f"{mnemonic} {{d}}, {args}", timing, fold)
@@ -103,22 +123,29 @@ def _written(size: int, operands: tuple[int, ...], candidate: _Candidate) -> Ins
 def _patterns(size: int, allowed: _Filter) -> dict[Bytes, Instruction]:
     sources = tuple(range(size)), tuple(range(size, 2 * size))
     one = [((0,), candidate) for candidate in _one_source(sources[0])]
-    two = [
-        ((i, j), candidate)
-        for i, j in ((0, 0), (0, 1), (1, 0))
-        for candidate in _two_sources(sources[i], sources[j])
-    ]
+    two, far = (
+        [
+            ((i, j), candidate)
+            for i, j in ((0, 0), (0, 1), (1, 0))
+            for candidate in candidates(sources[i], sources[j])
+        ]
+        for candidates in (_two_sources, _two_across_halves)
+    )
     two.sort(key=lambda option: option[1].mnemonic == "vshufps")  # it is of the other domain
     across = [((0,), candidate) for candidate in _across_halves(sources[0])]
     found: dict[Bytes, Instruction] = {}
-    for operands, how in (*one, *two, *across):
+    for operands, how in (*one, *two, *across, *far):
         if how.result not in found and (instruction := allowed(_written(size, operands, how))):
             found[how.result] = instruction
     return found
 
 
-def shuffles(kinds: tuple[Type, ...], allowed: _Filter = lambda same: same) -> Selector:
-    """`allowed` turns an AVX2 instruction into the instruction set's own, or refuses it."""
+def _unless_evex_only(instruction: Instruction) -> Instruction | None:
+    return None if instruction.asm.startswith(_EVEX_ONLY) else instruction
+
+
+def shuffles(kinds: tuple[Type, ...], allowed: _Filter = _unless_evex_only) -> Selector:
+    """`allowed` turns an instruction into the instruction set's own, or refuses it."""
 
     def find(node: Node) -> Instruction | None:
         return _patterns(node.type.size, allowed).get(node.imm) if node.type in kinds else None
