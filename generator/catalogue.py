@@ -33,9 +33,10 @@ def load(
     nist_names: bool = False,
     omit: Sequence[str] = (),
     only: Sequence[str] = (),
+    assembler: str | None = None,
 ) -> Spec:
     """Returns the spec in a file or of a shipped set. The flags override its `[output]` table."""
-    flags = Flags(targets, prefix, no_asm, single_file, nist_names, omit, only)
+    flags = Flags(targets, prefix, no_asm, single_file, nist_names, omit, only, assembler)
     return read_spec(_locate(name_or_path), flags, FAMILIES)
 
 

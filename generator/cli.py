@@ -38,6 +38,7 @@ def _load(args: argparse.Namespace) -> specs.Spec:
         prefix=args.prefix,
         omit=args.omit,
         only=args.only,
+        assembler=args.assembler,
         **switches,
     )
 
@@ -175,6 +176,9 @@ def _parser() -> argparse.ArgumentParser:
             sub.add_argument(
                 flag, action="append", default=[], metavar="NAME", help=f"{effect}; repeatable"
             )
+        sub.add_argument(
+            "--assembler", metavar="NAME", help="nasm (the default), or gas for gcc and clang"
+        )
         return sub
 
     command("list", _list, "list the shipped sets").add_argument(

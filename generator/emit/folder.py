@@ -17,7 +17,8 @@ from .transaction import Transaction, digest_of, is_inside
 _ELSEWHERE = "choose another folder with -o."
 # The output's Makefile writes this file, which lists its objects, before any other product.
 _SETTINGS = "build/settings"
-_PRODUCTS = (_SETTINGS, "build/**/*.c.o", "build/**/*.asm.o", "build/lib*.*", "build/selftest*")
+_OBJECTS = ("build/**/*.c.o", "build/**/*.asm.o", "build/**/*.S.o")
+_PRODUCTS = (_SETTINGS, *_OBJECTS, "build/lib*.*", "build/selftest*")
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:

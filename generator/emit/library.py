@@ -61,7 +61,7 @@ class Library:
         self._check_signatures()
         self.c = {unit.symbol: print_c(unit) for unit in linker.units}
         self.assembly = {
-            unit.symbol: ASSEMBLY_PRINTERS[unit.target.assembly.syntax](unit)
+            unit.symbol: ASSEMBLY_PRINTERS[spec.output.assembler](unit)
             for unit in linker.units
             if unit.target.assembly and spec.output.asm and not _needs_c(unit.kernel)
         }
@@ -121,7 +121,9 @@ class Library:
             texts[joined] = join_sources(texts, self.spec.name)
             texts = {p: t for p, t in texts.items() if not p.startswith(("src/", "test/bench"))}
             entries = [entry | {"file": joined} for entry in entries]
-        sources = sorted(path for path in texts if re.fullmatch(r"src/.*\.(c|h|asm)|\w+\.c", path))
+        sources = sorted(
+            path for path in texts if re.fullmatch(r"src/.*\.(c|h|asm|S)|\w+\.c", path)
+        )
         for name in ("Makefile", "CMakeLists.txt"):
             texts[name] = render(f"{name}.j2", **self._context, sources=sources)
         files = {path: text.encode() for path, text in texts.items()} | attachments(self.spec)
@@ -288,7 +290,7 @@ def _entry(unit: Unit, path: str) -> dict[str, object]:
         "file": path,
         "symbol": unit.symbol,
         "operations": unit.operations,
-        "spills": allocation.spills if allocation and path.endswith(".asm") else 0,
+        "spills": allocation.spills if allocation and not path.endswith(".c") else 0,
         "constant_time": not unit.leaks,
         "declassified": unit.leaks,
     }

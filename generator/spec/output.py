@@ -9,11 +9,21 @@ from functools import partial
 from ..errors import InputError
 from ..targets import TARGETS
 from .messages import show, suggest
-from .model import Output
+from .model import ASSEMBLERS, Output
 from .names import prefix_problem, usable_like
 from .table import SpecTable
 
-KEYS = ("target", "targets", "prefix", "no_asm", "single_file", "nist_names", "omit", "only")
+KEYS: tuple[str, ...] = (
+    "target",
+    "targets",
+    "prefix",
+    "no_asm",
+    "single_file",
+    "nist_names",
+    "omit",
+    "only",
+)
+KEYS += ("assembler",)
 
 _Complaint = Callable[[str], InputError]
 
@@ -29,6 +39,7 @@ class Flags:
     nist_names: bool = False
     omit: Sequence[str] = ()
     only: Sequence[str] = ()
+    assembler: str | None = None
 
 
 def read_output(table: SpecTable, name: str, flags: Flags) -> Output:
@@ -56,7 +67,22 @@ def read_output(table: SpecTable, name: str, flags: Flags) -> Output:
         omit = _checked_functions(flags.omit, about_flag("--omit"))
     if flags.only:
         only = _checked_functions(flags.only, about_flag("--only"))
-    return Output(targets, prefix, not no_asm, single_file, nist_names, omit, only)
+    assembler = ASSEMBLERS[0]
+    if "assembler" in table:
+        written = table.text("assembler", "gas")
+        assembler = _checked_assembler(written, partial(table.error, "assembler"))
+    if flags.assembler is not None:
+        assembler = _checked_assembler(flags.assembler, about_flag("--assembler"))
+    return Output(targets, prefix, not no_asm, single_file, nist_names, omit, only, assembler)
+
+
+def _checked_assembler(written: str, complain: _Complaint) -> str:
+    assembler = written.strip().lower()
+    if assembler not in ASSEMBLERS:
+        raise complain(
+            f'unknown assembler {show(written)}. Write "nasm", or "gas" for gcc and clang.'
+        )
+    return assembler
 
 
 def _read_functions(table: SpecTable, key: str) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import tomli_w
 
-from .model import Spec, Tuning
+from .model import ASSEMBLERS, Spec, Tuning
 
 _RECORD_NOTE = """
 # The methods that were chosen. They are chosen anew when a parameter or [tuning] changes.
@@ -31,6 +31,8 @@ def to_toml(spec: Spec) -> str:
         document["output"]["omit"] = list(spec.output.omit)
     if spec.output.only:
         document["output"]["only"] = list(spec.output.only)
+    if spec.output.assembler != ASSEMBLERS[0]:
+        document["output"]["assembler"] = spec.output.assembler
     if tuning := _tables(spec.tuning):
         document["tuning"] = tuning
     text = tomli_w.dumps(document)

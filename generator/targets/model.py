@@ -75,7 +75,6 @@ class Abi(NamedTuple):
 class Assembly(NamedTuple):
     """The allocator and an assembly printer need these facts besides the instructions."""
 
-    syntax: str  # names the printer
     abi: Abi
     immediates: range  # the signed constants that fit an instruction
     vector_move: str  # the mnemonic that moves between registers and aligned memory

@@ -9,18 +9,10 @@ import subprocess
 import pytest
 
 from support.building import STRICT, cases, make, output, require, require_tools, runs_here
-from support.machines import MINGW, NO_SYSTEM, own_headers, wine
-from support.samples import PROGRAMS, SAMPLES
+from support.machines import APPLE_LINK, MINGW, NO_SYSTEM, SDK, apple_compiler, own_headers, wine
+from support.samples import SAMPLES
 
-SDK = PROGRAMS / "darwin"
 APPLE = {"x86_64": "avx2", "arm64": "neon"}
-# clang passes the system's version in the form that lld needs only to a linker of this age.
-APPLE_LINK = "-fuse-ld=lld -mlinker-version=609"
-
-
-def apple_compiler(machine):
-    require_tools("clang", "ld.lld", "llvm-ar", "llvm-nm", "llvm-objdump")
-    return f"clang --target={machine}-apple-macos11 -isysroot {SDK}"
 
 
 def public_functions(folder):

@@ -61,13 +61,18 @@ class _Bare(Family):
         return Variant(self.kernels)
 
 
-def write_kernels(folder, kernels, target, asm, portable=None):
+def write_kernels(folder, kernels, target, asm, portable=None, assembler="nasm"):
     """Writes the set `bare`, whose public functions are the kernels.
 
     `portable` has kernels of the same names for that target, if these are slow to lower for it.
     """
     names = tuple(dict.fromkeys(["portable", target]))
-    spec = Spec("bare", "linear-map", LinearMapParams((1,), 1), Output(names, "bare", asm))
+    spec = Spec(
+        "bare",
+        "linear-map",
+        LinearMapParams((1,), 1),
+        Output(names, "bare", asm, assembler=assembler),
+    )
     family, linker = _Bare(spec, kernels), Linker("bare", Progress())
     lists = {n: portable if portable and n != target else kernels for n in names}
     parts = {n: Part(Variant(own), linker.add(own, TARGETS[n])) for n, own in lists.items()}

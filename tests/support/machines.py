@@ -5,7 +5,7 @@ import re
 import subprocess
 from contextlib import contextmanager
 
-from .building import output, require_tools
+from .building import ROOT, output, require_tools
 
 # Machine: its qemu, and the target that it must choose.
 MACHINES = {
@@ -17,6 +17,14 @@ MINGW = "x86_64-w64-mingw32-gcc"
 VALGRIND = "valgrind", "-q", "--error-exitcode=9", "--default-suppressions=no"
 VALGRIND += ("--sigill-diagnostics=yes",)
 NO_SYSTEM = "-ffreestanding -nostdinc -fno-stack-protector -DS_NO_SYSTEM_RANDOM"
+SDK = ROOT / "tests/embedding/programs/darwin"
+# clang passes the system's version in the form that lld needs only to a linker of this age.
+APPLE_LINK = "-fuse-ld=lld -mlinker-version=609"
+
+
+def apple_compiler(machine):
+    require_tools("clang", "ld.lld", "llvm-ar", "llvm-nm", "llvm-objdump")
+    return f"clang --target={machine}-apple-macos11 -isysroot {SDK}"
 
 
 def own_headers(cc):

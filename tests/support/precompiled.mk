@@ -1,6 +1,6 @@
 # Read after an output's Makefile. Parsing the intrinsics' header takes ten times as long as
 # compiling a typical kernel, so a test build parses it once.
-INTRINSIC_FILES := $(shell grep -lE '<(immintrin|arm_neon)\.h>' $(filter-out $(ASSEMBLY:.asm=.c),$(SOURCES)))
+INTRINSIC_FILES := $(shell grep -lE '<(immintrin|arm_neon)\.h>' $(filter-out $(addsuffix .c,$(basename $(ASSEMBLY))),$(SOURCES)))
 
 ifneq ($(word 4,$(INTRINSIC_FILES)),)
 INTRINSIC_OBJECTS := $(INTRINSIC_FILES:src/%=build/%.o)

@@ -4,6 +4,11 @@ A printer is a function from a `Unit` to a `Printed`. It raises ValueError for a
 that it has no way to write.
 """
 
-from .nasm import print_nasm
+from collections.abc import Callable
 
-ASSEMBLY_PRINTERS = {"nasm": print_nasm}  # by Assembly.syntax
+from ..link import Unit
+from .gas import print_gas
+from .nasm import print_nasm
+from .printed import Printed
+
+ASSEMBLY_PRINTERS: dict[str, Callable[[Unit], Printed]] = {"nasm": print_nasm, "gas": print_gas}

@@ -1,4 +1,4 @@
-"""Prints an allocated kernel as NASM, for x86-64 in ELF objects."""
+"""Lists the instructions of an allocated x86-64 kernel, and prints them as NASM for ELF objects."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -22,13 +22,13 @@ from ...passes.allocate.code import (
     TableStart,
 )
 from ...targets import RegisterClass, Target
-from ..head import head
 from ..link import Unit
-from ..render import render
 from .frame import FrameLayout, frame_alignment, lay_out
 from .labels import Labels
+from .listing import Listing
 from .peephole import fused, short_loops
 from .printed import Printed, plus
+from .unwinding import as_data
 
 _UNROLLED_WIPES = 32  # stores; more become a loop
 _NARROW_WIPES = 4  # stores; more are worth wider ones, and the vzeroupper that those bring
@@ -79,6 +79,15 @@ def _may_be_skipped(start: LoopStart) -> bool:
 def print_nasm(
     unit: Unit, lay_out: Callable[[Allocation, Target], FrameLayout] = lay_out
 ) -> Printed:
+    listing = list_kernel(unit, lay_out)
+    lines, unwinding = as_data(listing.lines, unit.symbol)
+    aligns = any(line.startswith("align ") for line in lines)
+    return listing.printed("asm", lines=lines, unwinding=unwinding, aligns=aligns)
+
+
+def list_kernel(
+    unit: Unit, lay_out: Callable[[Allocation, Target], FrameLayout] = lay_out
+) -> Listing:
     allocation, target = unit.compiled.allocation, unit.target
     assert allocation is not None and target.assembly is not None
     frame = lay_out(allocation, target)
@@ -92,30 +101,22 @@ def print_nasm(
     saved = [name for name in target.assembly.abi.callee_saved if name in writer.touched]
     framed = frame.size > 0 or any(line.startswith("call ") for line in body)
     vector = _widest_vector(allocation, frame, target)
-    lines = [f"push {name}" for name in saved]
+    pushes, pops = [f"push {name}" for name in saved], [f"pop {name}" for name in reversed(saved)]
     if framed:
-        lines += [*_enter(frame, target), *body, *_wipe(frame, vector, target), "leave"]
+        lines = ["push rbp", "mov rbp, rsp", *pushes, *_reserve(frame, target)]
+        lines += [*body, *_wipe(frame, vector, target)]
+        lines += (
+            [f"lea rsp, [rbp - {W64.size * len(saved)}]", *pops, "pop rbp"] if saved else ["leave"]
+        )
     else:
-        lines += body
-    lines += [f"pop {name}" for name in reversed(saved)]
+        lines = [*pushes, *body, *pops]
     if vector is not _narrowest_vector(target):
         lines.append("vzeroupper")
     pool = sorted(writer.pool.items(), key=lambda item: (-item[0].type.bits, item[1]))
-    text = render(
-        "kernel.asm.j2",
-        head=head(unit, assembly=True),
-        symbol=unit.symbol,
-        externs=[*(callee.symbol for callee in unit.callees.values()), *unit.tables.values()],
-        scratch=frame.scratch,
-        lines=[*lines, leaving],
-        pool=[(label, constant.type.words(constant.value)) for constant, label in pool],
-        aligns=bool(writer.short_loops),
-        code_alignment=target.cpu.fetch_bytes,
-        data_alignment=frame_alignment(target),
-    )
     # The stack also holds the return address, rbp and the saved registers.
     size = frame.size + frame_alignment(target) + W64.size * (2 + len(saved))
-    return Printed("asm", text, size, size)
+    constants = {label: constant.type.words(constant.value) for constant, label in pool}
+    return Listing(unit, ["endbr64", *lines, leaving], frame.scratch, constants, size)
 
 
 def _narrowest_vector(target: Target) -> Type:
@@ -130,10 +131,10 @@ def _widest_vector(allocation: Allocation, frame: FrameLayout, target: Target) -
     return max({narrowest, *allocation.kernel.types().values()}, key=lambda kind: kind.bits)
 
 
-def _enter(frame: FrameLayout, target: Target) -> Iterator[str]:
+def _reserve(frame: FrameLayout, target: Target) -> Iterator[str]:
     assert target.assembly is not None
     page = target.assembly.abi.page_bytes
-    yield from ("push rbp", "mov rbp, rsp", f"and rsp, -{frame_alignment(target)}")
+    yield f"and rsp, -{frame_alignment(target)}"
     for _ in range(frame.size // page):  # touch each page, so that a guard page is never skipped
         yield from (f"sub rsp, {page}", "test [rsp], esp")
     if frame.size % page:

@@ -10,7 +10,6 @@ from ..portable import CHAINS, PLAIN
 from .registers import SYSTEM_V
 
 ASSEMBLY = Assembly(
-    syntax="nasm",
     abi=SYSTEM_V,
     immediates=range(-(2**31), 2**31),
     vector_move="vmovdqa",

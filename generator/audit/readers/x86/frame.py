@@ -11,7 +11,9 @@ from ....targets import Target
 from ..lifting import Held, Lifter, Preserved
 from .listing import AssemblyOperand, Line, Listing, operand
 
-_OPENING = re.compile(r"push rbp\nmov rbp, rsp\nand rsp, -(32|64)")
+_OPENING = ["push rbp", "mov rbp, rsp"]
+_ALIGNING = re.compile(r"and rsp, -(32|64)")
+_FRAME_POINTER = Preserved("rbp")
 
 
 class StackFrame:
@@ -52,10 +54,14 @@ class StackFrame:
             return 0
         if self.lifter.depth:
             raise self.lifter.unsafe("the stack pointer moves in a loop")
-        opening = _OPENING.fullmatch("\n".join(line.text for line in lines[:3]))
-        if self.size is None and opening and not self._is_in_use:
-            self.size, self.alignment = 0, int(opening[1])
-            return 3
+        if self.size is None and [line.text for line in lines[:2]] == _OPENING and not self.pushed:
+            self.pushed.append(_FRAME_POINTER)
+            return 2
+        has_pointer = self.pushed[:1] == [_FRAME_POINTER]
+        aligning = _ALIGNING.fullmatch(lines[0].text)
+        if self.size is None and aligning and has_pointer and not self._is_in_use:
+            self.size, self.alignment = 0, int(aligning[1])
+            return 1
         if self.size is None and len(operands) == 1 and operands[0] in self.abi.callee_saved:
             if mnemonic == "push":
                 self.pushed.append(self.lifter.state.get(operands[0]))
@@ -65,6 +71,15 @@ class StackFrame:
             self.size = self.largest = self.size + self.operand(operands[-1]).number
         elif self.size is not None and mnemonic == "leave":
             self._leave()
+            self.pushed.clear()
+        elif (
+            self.size is not None
+            and operands[1:] == [f"[rbp - {8 * len(self.pushed) - 8}]"]
+            and mnemonic == "lea"
+        ):
+            self._leave()
+        elif self.size is None and lines[0].text == "pop rbp" and self.pushed == [_FRAME_POINTER]:
+            self.pushed.clear()
         else:
             raise self.lifter.unsafe("the stack pointer moves in a way that no frame needs")
         return 1

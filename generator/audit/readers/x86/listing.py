@@ -18,6 +18,10 @@ _OPENING = (
     "default rel",
 )
 _LONG_NOPS = ("%use smartalign", "alignmode p6, nojmp")
+_UNWINDING = re.compile(
+    r"(?m)^ +\.cfi\d+ equ \$ - \$\$\n"
+    r"|^section \.eh_frame progbits alloc noexec nowrite align=8\n(?: +d[bd] [^\\\n]*\n)+(?=\n;)"
+)
 _PADDING = "align 64"
 _CLOSING = (
     "section .note.GNU-stack noalloc noexec nowrite progbits",
@@ -101,7 +105,7 @@ def _lines(text: str) -> list[Line]:
 
 
 def split_listing(text: str, symbol: str) -> Listing:
-    lines = _lines(text)
+    lines = _lines(_UNWINDING.sub(lambda match: "\n" * match[0].count("\n"), text))
     texts = [line.text for line in lines]
     opening = [*_OPENING, f"global {symbol}:function hidden ({symbol}.end - {symbol})"]
     if (

@@ -1,1 +1,2 @@
 int printf(const char *, ...);
+int puts(const char *text);
