@@ -6,9 +6,12 @@ import subprocess
 import pytest
 from elftools.elf.elffile import ELFFile
 from fieldsmith import catalogue
-from fieldsmith.emit.printers import ASSEMBLY_PRINTERS
+from fieldsmith.emit.link import Linker
+from fieldsmith.emit.printers import ASSEMBLY_PRINTERS, nasm
 from fieldsmith.errors import InputError
 from fieldsmith.generate import generate
+from fieldsmith.ir import W64, Builder
+from fieldsmith.progress import Progress
 from fieldsmith.targets import TARGETS
 from iced_x86 import Decoder, Mnemonic
 
@@ -55,7 +58,52 @@ def assert_assembled_alike(unit, folder):
         assert machine_code(folder / "gas.o", unit.symbol) == expected, (cc, unit.symbol)
 
 
-@pytest.mark.parametrize("name", cases(list(SAMPLES), ["linear_map"]))
+def every_form(target):
+    """Yields the lines of each instruction, on registers and with each operand it may fold."""
+    for node, operand, instruction in target.instructions():
+        folds = [None] if instruction.fold is None else [None, "[rsi + rdx + 64]"]
+        if instruction.broadcast and instruction.fold is not None:
+            size = "qword" if instruction.broadcast == 8 else "dword"
+            folds.append(f"{size} [rsi]{{1to{operand.size // instruction.broadcast}}}")
+        for folded in folds if instruction.asm else ():
+            operands = [Register(target, operand or node.type, -i) for i in (1, 2, 3)]
+            if folded:
+                operands[instruction.fold] = Memory(folded)
+            to, second = (Register(target, node.type, i) for i in (0, 1))
+            yield from instruction.asm.format(*operands, d=to, h=second, a="[rdi - 8]", n=3).split(
+                "\n"
+            )
+
+
+class Register:
+    def __init__(self, target, kind, place):
+        self.registers, self.bits, self.place = target.register_class(kind), kind.bits, place
+
+    def __format__(self, bits):
+        return self.registers.spellings[
+            self.registers.allocatable[self.place], int(bits or self.bits)
+        ]
+
+
+class Memory(str):
+    def __format__(self, bits):
+        return str(self)
+
+
+@pytest.mark.parametrize("target", [name for name, one in TARGETS.items() if one.assembly])
+def test_every_instruction_is_the_same_in_both_syntaxes(tmp_path, monkeypatch, target):
+    require_tools("nasm", "gcc", "clang", "readelf")
+    k = Builder("copy", "a sample")
+    k.output("r", 8).store(k.input("a", 8).load(W64))
+    unit = Linker("s", Progress()).add([k.finish()], TARGETS[target])["copy"]
+    lines = list(every_form(TARGETS[target]))
+    assert len(lines) > 100
+    monkeypatch.setattr(nasm, "fused", lambda body: list(lines))
+    assert_assembled_alike(unit, tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SAMPLES)
 def test_both_syntaxes_give_the_same_machine_code(tmp_path, name):
     require_tools("nasm", "gcc", "clang", "readelf")
     spec = catalogue.load(str(SAMPLE_FOLDER / f"{name}.toml"), prefix="s", targets=list(TARGETS))

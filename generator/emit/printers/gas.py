@@ -14,11 +14,6 @@ from .nasm import list_kernel
 from .printed import Printed
 from .unwinding import with_rules
 
-_SIZED = re.compile(r"\b(byte|[dqoyz]?word) \[")
-_SIZES = {"oword": "xmmword", "yword": "ymmword", "zword": "zmmword"}
-_BROADCAST = re.compile(r"([xyz])mm.*, (?=\[[^]]*\]\{1to(\d+)\})")
-_VECTOR_BITS = {"x": 128, "y": 256, "z": 512}
-_LANES = {16: "word", 32: "dword", 64: "qword"}
 _FIRST_TERM = re.compile(r"(?<=\[)\w+")
 _LABEL = re.compile(r"\.(\w+)")
 _CONSTANT_MOVE = re.compile(r"mov (\w+), (0x[0-9a-f]{1,8}|\d+)")
@@ -50,6 +45,5 @@ def _respelled(line: str, data: dict[str, str]) -> str:
         return f"{mnemonic} GLOBAL({operands})"
     if move := _CONSTANT_MOVE.fullmatch(line):  # NASM takes this shorter form unasked
         return f"mov {GENERAL.spellings.get((move[1], 32), move[1])}, {move[2]}"
-    line = _BROADCAST.sub(lambda m: f"{m[0]}{_LANES[_VECTOR_BITS[m[1]] // int(m[2])]} ", line)
-    line = _SIZED.sub(lambda m: f"{_SIZES.get(m[1], m[1])} ptr [", line)
+    line = re.sub(r"(?<=byte |word )\[", "ptr [", line)
     return _FIRST_TERM.sub(lambda m: f"rip + {data[m[0]]}" if m[0] in data else m[0], line)
