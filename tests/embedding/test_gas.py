@@ -64,7 +64,7 @@ def every_form(target):
         folds = [None] if instruction.fold is None else [None, "[rsi + rdx + 64]"]
         if instruction.broadcast and instruction.fold is not None:
             size = "qword" if instruction.broadcast == 8 else "dword"
-            folds.append(f"{size} [rsi]{{1to{operand.size // instruction.broadcast}}}")
+            folds.append(f"{size} [rsi + 64]{{1to{operand.size // instruction.broadcast}}}")
         for folded in folds if instruction.asm else ():
             operands = [Register(target, operand or node.type, -i) for i in (1, 2, 3)]
             if folded:

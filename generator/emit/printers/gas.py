@@ -45,5 +45,8 @@ def _respelled(line: str, data: dict[str, str]) -> str:
         return f"{mnemonic} GLOBAL({operands})"
     if move := _CONSTANT_MOVE.fullmatch(line):  # NASM takes this shorter form unasked
         return f"mov {GENERAL.spellings.get((move[1], 32), move[1])}, {move[2]}"
+    if mnemonic == "vgf2p8affineqb" and "{1to" in operands:
+        # Clang 14 takes this broadcast for one of bytes, and scales a short displacement wrongly.
+        line = f"{{disp32}} {line.replace('qword ', '')}"
     line = re.sub(r"(?<=byte |word )\[", "ptr [", line)
     return _FIRST_TERM.sub(lambda m: f"rip + {data[m[0]]}" if m[0] in data else m[0], line)
