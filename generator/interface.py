@@ -27,27 +27,50 @@ class CType(Enum):
 class Param(NamedTuple):
     """A value, or a pointer to what a function reads or may write.
 
-    `size` is a key of `Family.object_sizes` if the pointer is to one such object, and None if it is
-    to an array.
+    A pointer is to one object, whose `size` is a key of `Family.object_sizes`, or to an array of
+    `length` items. A length is made of numbers, value parameters and the header's macros, with +, *
+    and <<: "count * P_ENCODED_BYTES". With `each`, the items point to blocks of that length.
     """
 
     name: str
     type: CType
     access: Literal["value", "read", "write"] = "value"
     size: str | None = None
+    length: str | None = None
+    each: str | None = None
+    in_place: bool = False  # the function reads the object before it writes it
 
     def declaration(self, prefix: str) -> str:
         qualifier = "const " if self.access == "read" else ""
-        pointer = "" if self.access == "value" else "*"
+        pointer = "" if self.access == "value" else "*const *" if self.each else "*"
         return f"{qualifier}{self.type.spelled(prefix)} {pointer}{self.name}"
 
 
-def reads(name: str, kind: CType = CType.BYTE, size: str | None = None) -> Param:
-    return Param(name, kind, "read", size)
+def reads(
+    name: str,
+    kind: CType = CType.BYTE,
+    size: str | None = None,
+    *,
+    length: str | None = None,
+    each: str | None = None,
+) -> Param:
+    return Param(name, kind, "read", size, length, each)
 
 
-def writes(name: str, kind: CType = CType.BYTE, size: str | None = None) -> Param:
-    return Param(name, kind, "write", size)
+def writes(
+    name: str,
+    kind: CType = CType.BYTE,
+    size: str | None = None,
+    *,
+    length: str | None = None,
+    each: str | None = None,
+) -> Param:
+    return Param(name, kind, "write", size, length, each)
+
+
+def updates(name: str, kind: CType, size: str) -> Param:
+    """Gives a pointer to one object that is both an input and a result."""
+    return Param(name, kind, "write", size, in_place=True)
 
 
 class Function(NamedTuple):
@@ -57,6 +80,7 @@ class Function(NamedTuple):
     returns: CType
     params: tuple[Param, ...]
     doc: str
+    counts: bool = False  # on success it returns a number, and not just 0
 
     def prototype(self, prefix: str, symbol: str) -> str:
         declarations = ", ".join(param.declaration(prefix) for param in self.params)
@@ -87,7 +111,7 @@ class Function(NamedTuple):
 
 LENGTH, COUNT = Param("len", CType.SIZE), Param("count", CType.SIZE)
 _RANDOMNESS = Param("rng", CType.RNG), writes("ctx", CType.VOID)
-_MESSAGE = reads("msg"), LENGTH
+_MESSAGE = reads("msg", length="len"), LENGTH
 _PUBLIC_KEY, _SECRET_KEY = reads("pk", size="public_key"), reads("sk", size="secret_key")
 _NEW_KEYS = writes("pk", size="public_key"), writes("sk", size="secret_key")
 _SHARED_SECRET, _SIGNATURE = writes("ss", size="shared_secret"), writes("sig", size="signature")
@@ -97,7 +121,12 @@ _SCHEME_PARAMS = {
     "keypair_from_seed": (*_NEW_KEYS, reads("seed", size="seed")),
     "enc": (writes("ct", size="ciphertext"), _SHARED_SECRET, _PUBLIC_KEY, *_RANDOMNESS),
     "dec": (_SHARED_SECRET, reads("ct", size="ciphertext"), _SECRET_KEY),
-    "dec_many": (writes("ss"), reads("ct"), COUNT, _SECRET_KEY),
+    "dec_many": (
+        writes("ss", length="count * P_SHARED_SECRET_BYTES"),
+        reads("ct", length="count * P_CIPHERTEXT_BYTES"),
+        COUNT,
+        _SECRET_KEY,
+    ),
     "sign": (_SIGNATURE, *_MESSAGE, _SECRET_KEY, *_RANDOMNESS),
     "verify": (reads("sig", size="signature"), *_MESSAGE, _PUBLIC_KEY),
     "expand_key": (writes("expanded", size="expanded_key"), _SECRET_KEY),

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from ...choice import Chooser
 from ...family import Variant
 from ...fields import Operations
-from ...interface import COUNT, LENGTH, CType, Function, Param, reads, writes
+from ...interface import COUNT, LENGTH, CType, Function, Param, reads, updates, writes
 from .feature import Feature
 
 _R, _A, _B = (
@@ -13,7 +13,11 @@ _R, _A, _B = (
     reads("a", CType.ELEMENT, "element"),
     reads("b", CType.ELEMENT, "element"),
 )
-_ARRAYS = reads("a", CType.ELEMENT), reads("b", CType.ELEMENT), COUNT
+_ARRAYS = (
+    reads("a", CType.ELEMENT, length="count"),
+    reads("b", CType.ELEMENT, length="count"),
+    COUNT,
+)
 
 _FUNCTIONS = (
     Function(
@@ -48,7 +52,7 @@ _FUNCTIONS = (
     Function(
         "pow",
         CType.VOID,
-        (_R, _A, reads("exponent"), LENGTH),
+        (_R, _A, reads("exponent", length="len"), LENGTH),
         "r = a^exponent, with 0^0 = 1. The exponent is `len` bytes, little-endian. It may be "
         "secret; `len` is public.",
     ),
@@ -70,8 +74,8 @@ _FUNCTIONS = (
         "cswap",
         CType.VOID,
         (
-            writes("a", CType.ELEMENT, "element"),
-            writes("b", CType.ELEMENT, "element"),
+            updates("a", CType.ELEMENT, "element"),
+            updates("b", CType.ELEMENT, "element"),
             Param("bit", CType.UNSIGNED),
         ),
         "Swaps unless `bit` is 0.",
@@ -79,7 +83,7 @@ _FUNCTIONS = (
     Function(
         "mul_many",
         CType.VOID,
-        (writes("r", CType.ELEMENT), *_ARRAYS),
+        (writes("r", CType.ELEMENT, length="count"), *_ARRAYS),
         "r[i] = a[i] * b[i] for i < count. r may be a or b, but must not overlap them otherwise.",
     ),
     Function(

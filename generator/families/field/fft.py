@@ -23,14 +23,20 @@ class Fft(Feature):
             Function(
                 "evaluate_all",
                 CType.INT,
-                (writes("values", CType.ELEMENT), reads("coefficients", CType.ELEMENT)),
+                (
+                    writes("values", CType.ELEMENT, length="P_FFT_POINTS"),
+                    reads("coefficients", CType.ELEMENT, length="P_FFT_COEFFICIENTS"),
+                ),
                 "values[i] = f(the element whose encoding is i), for i < P_FFT_POINTS. f has "
                 "P_FFT_COEFFICIENTS coefficients, lowest first. It allocates.",
             ),
             Function(
                 "power_sums",
                 CType.INT,
-                (writes("sums", CType.ELEMENT), reads("values", CType.ELEMENT)),
+                (
+                    writes("sums", CType.ELEMENT, length="P_FFT_COEFFICIENTS"),
+                    reads("values", CType.ELEMENT, length="P_FFT_POINTS"),
+                ),
                 "sums[j] = the sum over i < P_FFT_POINTS of values[i] * i^j, for "
                 "j < P_FFT_COEFFICIENTS, with i read as an encoding and 0^0 = 1. It allocates.",
             ),

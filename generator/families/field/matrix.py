@@ -18,18 +18,21 @@ _ENCODINGS = (
     "Each array holds encodings of elements, back to back, and a lies row by row. It gives "
     "P_ERROR_ENCODING if one is not canonical. It may allocate."
 )
+_ROW, _COLUMN = "P_MATRIX_COLUMNS * P_ENCODED_BYTES", "P_MATRIX_ROWS * P_ENCODED_BYTES"
+_MATRIX = reads("a", length=f"P_MATRIX_ROWS * {_ROW}")
+_WORDS, _DIGITS = "count * 8", "count * P_WORD_DIGITS * P_ENCODED_BYTES"
 _CONVERSIONS = (
     Function(
         "to_digits",
         CType.VOID,
-        (writes("digits"), reads("words"), COUNT),
+        (writes("digits", length=_DIGITS), reads("words", length=_WORDS), COUNT),
         "Turns `count` little-endian words of 8 bytes into P_WORD_DIGITS encoded elements each: "
         "their digits in base p, lowest first. The two must not overlap.",
     ),
     Function(
         "from_digits",
         CType.INT,
-        (writes("words"), reads("digits"), COUNT),
+        (writes("words", length=_WORDS), reads("digits", length=_DIGITS), COUNT),
         "The reverse. A digit of p or more, or a word of 2^64 or more, gives P_ERROR_ENCODING, "
         "and `words` is then meaningless.",
     ),
@@ -60,14 +63,14 @@ class MatrixFeature(Feature):
         product = Function(
             "matrix_vector",
             CType.INT,
-            (writes("r"), reads("a"), reads("x")),
+            (writes("r", length=_COLUMN), _MATRIX, reads("x", length=_ROW)),
             f"r = a x, for a of P_MATRIX_ROWS by P_MATRIX_COLUMNS. {_ENCODINGS} r may be x. On an "
             "error r is unchanged, and the time reveals only which error it was.",
         )
         solve = Function(
             "solve",
             CType.INT,
-            (writes("x"), reads("a"), reads("b")),
+            (writes("x", length=_ROW), _MATRIX, reads("b", length=_COLUMN)),
             f"Finds the x with a x = b, or gives P_ERROR_SINGULAR if a has no inverse. "
             f"{_ENCODINGS} x may be b. On an error x is unchanged, and the time reveals only which "
             "error it was.",

@@ -16,7 +16,10 @@ _QUICK = 2 * 10**8  # in the units of `is_quick`: a few hundredths of a second o
 _ROOTS = Function(
     "roots",
     CType.INT,
-    (writes("roots", CType.ELEMENT), reads("f", CType.ELEMENT)),
+    (
+        writes("roots", CType.ELEMENT, length="P_ROOTS_DEGREE"),
+        reads("f", CType.ELEMENT, length="P_ROOTS_DEGREE + 1"),
+    ),
     "f has P_ROOTS_DEGREE + 1 coefficients, lowest first; the top ones may be 0. Writes the "
     "distinct roots, rising by their encodings as little-endian integers, and returns how many. "
     "`roots` needs room for P_ROOTS_DEGREE elements, and may be f. The zero polynomial gives "
@@ -25,6 +28,7 @@ _ROOTS = Function(
     "of f. More roots are split into groups by public tests, such as whether a trace of a "
     "multiple of the root is 0. The time then reveals how many roots pass each test: about one "
     "bit of each root for each test that it takes part in.",
+    counts=True,
 )
 
 

@@ -60,7 +60,8 @@ class LinearMapFamily(Family[LinearMapParams]):
             "Each block of `out` becomes the XOR of the blocks that its row selects. "
             "The two must not overlap."
         )
-        return [Function("apply", CType.VOID, (writes("out"), reads("in"), LENGTH), doc)]
+        blocks = writes("out", length="len * P_ROWS"), reads("in", length="len * P_COLUMNS")
+        return [Function("apply", CType.VOID, (*blocks, LENGTH), doc)]
 
     def packed_rows(self) -> bytes:
         size = ceil_div(self.params.columns, 8)
