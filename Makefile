@@ -21,7 +21,8 @@ help:
 	@echo 'make lint       ruff, mypy and the import contract'
 	@echo 'make bench      time the output against other libraries'
 	@echo '                ONLY=suite or set, OPS=operations, FROM=a generated folder,'
-	@echo '                AGAINST=an earlier commit, in place of the other libraries'
+	@echo '                AGAINST=an earlier commit, in place of the other libraries,'
+	@echo '                ON=avx512 or gfni, against our best target without GFNI, for any set'
 	@echo
 	@echo 'Sets:'
 	@echo $(SETS) | fold -s -w 86 | sed 's/^/  /'
@@ -53,7 +54,7 @@ lint: setup-test
 
 bench: setup
 	@$(BIN)/python -m bench $(ONLY) $(addprefix --operation ,$(OPS)) $(if $(FROM),--from "$(FROM)") \
-	    $(if $(AGAINST),--against "$(AGAINST)")
+	    $(if $(AGAINST),--against "$(AGAINST)") $(addprefix --on ,$(ON))
 
 # System packages come in one step for all the goals, so a user without root is told one command.
 JOBS := $(if $(filter $(SETS),$(MAKECMDGOALS)),build) \

@@ -5,7 +5,7 @@ import platform
 import sys
 from pathlib import Path
 
-from . import library, plot, report
+from . import library, older_targets, plot, report
 from .case import Case
 from .library import Library
 from .measure import measure
@@ -15,6 +15,7 @@ from .shell import ROOT, BenchError, UsageError, exit_status, refuse_unknown, sa
 from .suites import SUITES
 
 GOALS = "goals"  # stands for each set that has one
+WIDE = "wide"  # the suite that times our own targets against each other
 
 
 def parse(argv: list[str] | None) -> argparse.Namespace:
@@ -33,8 +34,14 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
         type=Path,
         help="time this generated folder as it stands; NAME defaults to its set",
     )
-    parser.add_argument(
+    opponent = parser.add_mutually_exclusive_group()
+    opponent.add_argument(
         "--against", metavar="COMMIT", help="time against this commit, in place of the peers"
+    )
+    opponent.add_argument(
+        "--on",
+        choices=older_targets.NEW_TARGETS,
+        help="time this target against our best without GFNI; NAME may be any set or spec file",
     )
     parser.add_argument(
         "--json", type=Path, default=ROOT / "build" / "bench.json", help="where the results go"
@@ -56,28 +63,53 @@ def choose(names: list[str], operations: list[str]) -> list[tuple[str, Case]]:
     return [pair for pair in cases if not operations or pair[1].goals.keys() & operations]
 
 
+def choose_on(target: str, names: list[str], operations: list[str]) -> list[tuple[str, Case]]:
+    """The cases of one target. A set that has none gets one without goals."""
+    refuse_unknown("operation", operations, older_targets.operations_timed())
+    known = {case.name: case for case in SUITES[WIDE] if case.target == target}
+    return [(WIDE, known.get(name) or older_targets.case(name, target)) for name in names or known]
+
+
+def runnable(cases: list[tuple[str, Case]]) -> list[tuple[str, Case]]:
+    """Leaves out, with a notice, the cases whose target this CPU lacks."""
+    for target in dict.fromkeys(case.target for _, case in cases if case.target):
+        if missing := older_targets.missing_features(target):
+            say(f"notice: {target} is not timed, as this CPU lacks {', '.join(missing)}")
+            cases = [(suite, case) for suite, case in cases if case.target != target]
+    return cases
+
+
 def time_case(case: Case, ours: Library, asked: list[str]) -> Measurement | None:
+    if case.target and not ours.has_target(case.target):
+        say(f"{case.name}: left out on {case.target}, which is not among its targets")
+        return None
     wanted = [operation for operation in case.goals if not asked or operation in asked]
     present = [operation for operation in wanted if ours.declares(operation)]
-    if absent := [operation for operation in wanted if operation not in present]:
+    absent = [operation for operation in wanted if operation not in present]
+    if absent and (asked or not case.target or not present):
         say(f"{case.name}: left out, as the header does not declare them: {', '.join(absent)}")
     return measure(case, ours, present) if present else None
 
 
 def bench(arguments: argparse.Namespace) -> int:
     given = library.read(arguments.folder) if arguments.folder else None
-    cases = choose(arguments.only or ([given.name] if given else []), arguments.operation)
+    names = arguments.only or ([given.name] if given else [])
+    if arguments.on:
+        cases = choose_on(arguments.on, names, arguments.operation)
+    else:
+        cases = choose(names, arguments.operation)
     if arguments.against:
         commit = earlier.resolve(arguments.against)
-        cases = [(suite, earlier.against(commit, case)) for suite, case in cases]
+        cases = [(suite, earlier.against(commit, case)) for suite, case in cases if suite != WIDE]
     sets = dict.fromkeys(case.name for _, case in cases)
     if given and len(sets) > 1:
         raise UsageError(f"{arguments.folder} holds one set, but {len(sets)} were asked for")
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise UsageError("the peers need x86-64 Linux; `fieldsmith bench SPEC` times ours alone")
+    cases = runnable(cases)
     if given:
         given.compile()
-    builds = {} if given else library.generate_all(sets)
+    builds = {} if given else library.generate_all(dict.fromkeys(c.name for _, c in cases))
 
     status = 0
     suites: dict[str, list[Measurement]] = {}

@@ -19,3 +19,5 @@ class Case:
     defines: dict[str, str]
     peers: Callable[[], list[Peer]]
     """Fetches and builds the peers, so it is called only for a case that runs."""
+    target: str = ""
+    """If given, this target is timed against the best older one of the same library."""

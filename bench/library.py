@@ -27,6 +27,13 @@ class Library:
     def archive(self) -> Path:
         return self.folder / "build" / f"lib{self.name}.a"
 
+    @property
+    def dispatch(self) -> Path:
+        return self.folder / "src" / "api.c"
+
+    def has_target(self, target: str) -> bool:
+        return (self.folder / "src" / target).is_dir()
+
     def declares(self, operation: str) -> bool:
         """Whether the header has this function. A mention in a comment does not count."""
         code = re.sub(r"/\*.*?\*/|//[^\n]*", "", self.header.read_text(), flags=re.DOTALL)
@@ -49,18 +56,21 @@ def read(folder: Path) -> Library:
 
 
 def spec_file(name: str) -> Path:
-    """Sets that are not shipped are in bench/specs/."""
+    """Sets that are not shipped are in bench/specs/, or are named by their file."""
+    if name.endswith(".toml") and Path(name).is_file():
+        return Path(name).resolve()
     folders = ROOT / "specs", ROOT / "bench" / "specs"
     spec = min((path for folder in folders for path in folder.rglob(f"{name}.toml")), default=None)
     if spec is None:
-        raise UsageError(f"there is no {name}.toml under specs/")
+        raise UsageError(f"{name} is no spec file, and no set under specs/; see `fieldsmith list`")
     return spec
 
 
 def generate(name: str) -> Library:
     """Do what `make <name>` does."""
     say(f"{name}: generating")
-    spec, folder = spec_file(name), ROOT / "out" / name
+    spec = spec_file(name)
+    folder = ROOT / "out" / spec.stem
     run(Path(sys.executable).with_name("fieldsmith"), "build", spec, "-o", folder)
     return read(folder)
 

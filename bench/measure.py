@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .case import Case
 from .library import Library
+from .older_targets import both_sides
 from .results import Measurement, summarise
 from .shell import run, say
 
@@ -27,11 +28,12 @@ def measure(case: Case, library: Library, operations: list[str]) -> Measurement:
     }
     say(f"{case.name}: timing {', '.join(operations)}")
     with tempfile.TemporaryDirectory(prefix="fieldsmith-bench-") as scratch:
-        program = Path(scratch) / f"time-{case.name}"
+        program = Path(scratch) / f"time-{library.name}"
+        sides = both_sides(library, case.target, Path(scratch)) if case.target else []
         run(
             *(COMPILERS[source.suffix], "-O2", "-march=native", "-o", program),
             *(f"-D{name}={value}" for name, value in defines.items()),
-            *("-D_GNU_SOURCE", "-include", library.header, source, library.archive),
+            *("-D_GNU_SOURCE", "-include", library.header, source, *sides, library.archive),
             *(flag for peer in peers for flag in peer.flags),
         )
         output = run(program)

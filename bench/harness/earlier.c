@@ -1,4 +1,5 @@
-/* Any set against the same set from an earlier commit, whose prefix is "earlier".
+/* Any set against another build of itself, whose prefix is "earlier": that of an earlier commit, or
+ * one with only the older targets. PEER is its name.
  *
  * Both get the same inputs and the same random bytes, so they make the same attempts, and their
  * results must be equal. Each operation is repeated until a run is long enough to time. */
@@ -8,7 +9,7 @@
 
 enum { BATCH = 256, INDEPENDENT = 64, LEAST_ROUNDS = 7, MOST_ROUNDS = 4001 };
 static const double LEAST_TICKS = 5e4, TICKS_IN_ALL = 1.5e9;
-static const char *const SIDES[] = {"ours", "earlier"};
+static const char *const SIDES[] = {"ours", PEER};
 
 static int repeats;
 #define REPEAT(call) \

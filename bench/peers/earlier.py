@@ -12,7 +12,7 @@ from .cache import Peer, cached
 
 TOLERANCE = 1 / 1.03  # the goal: at most 3% slower
 # For a call of a few ticks, the place of the calling loop matters more than that.
-_ALIKE = "-falign-functions=64", "-falign-loops=64"
+ALIKE = "-falign-functions=64", "-falign-loops=64"
 
 
 def resolve(revision: str) -> str:
@@ -42,7 +42,7 @@ def _build(commit: str, name: str, folder: Path) -> str:
 def peer(commit: str, name: str) -> Peer:
     folder, _ = cached(f"fieldsmith-{commit}-{name}", partial(_build, commit, name))
     header, archive = folder / f"set/{name}.h", folder / f"set/build/lib{name}.a"
-    return Peer("earlier", commit, (*_ALIKE, "-include", str(header), str(archive)))
+    return Peer("earlier", commit, (*ALIKE, "-include", str(header), str(archive)))
 
 
 def against(commit: str, case: Case) -> Case:
@@ -51,6 +51,6 @@ def against(commit: str, case: Case) -> Case:
         case,
         goals=dict.fromkeys(case.goals, round(TOLERANCE, 3)),
         source="earlier.c",
-        defines={},
+        defines={"PEER": '"earlier"'},
         peers=lambda: [peer(commit, case.name)],
     )

@@ -1,6 +1,6 @@
 """The suites, by the names that `make bench ONLY=...` takes. Each is one module of cases."""
 
-from . import fields, hfe, large_primes, mceliece, multivariate, odd_fields, roots
+from . import fields, hfe, large_primes, mceliece, multivariate, odd_fields, roots, wide
 
 SUITES = {
     "fields": fields.CASES,
@@ -13,4 +13,5 @@ SUITES = {
     "gui": hfe.GUI_CASES,
     "multivariate": multivariate.SCHEMES,
     "matrices": multivariate.MATRICES,
+    "wide": wide.CASES,
 }

@@ -5,7 +5,7 @@ import platform
 
 import pytest
 
-from bench import library, report
+from bench import library, older_targets, report
 from bench.__main__ import choose, main
 from bench.case import NO_GOAL, Case
 from bench.measure import HARNESSES, measure
@@ -65,7 +65,7 @@ def test_the_table_of_goals_leaves_out_plain_comparisons():
 
 def test_narrowing_by_set_suite_and_operation():
     def names(*request):
-        return [case.name for _, case in choose(*request)]
+        return [case.name for _, case in choose(*request) if not case.target]
 
     assert names(["mceliece348864"], []) == ["mceliece348864"]
     assert names(["fields"], []) == ["gf2_127", "gf2_457"]
@@ -84,6 +84,16 @@ def test_narrowing_by_set_suite_and_operation():
 def test_bad_requests_exit_2(arguments, message, capsys):
     assert main(arguments) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_target_that_the_cpu_lacks_gets_a_notice_and_no_figures(monkeypatch, capsys):
+    monkeypatch.setattr(older_targets, "missing_features", lambda _: ["gfni"])
+    status = main(["--on", "gfni", "gf2_163"])
+    if (platform.system(), platform.machine()) == ("Linux", "x86_64"):
+        assert status == 0
+        assert capsys.readouterr() == ("", "notice: gfni is not timed, as this CPU lacks gfni\n")
+    else:
+        assert status == 2
 
 
 def test_only_declared_functions_count(toy):

@@ -1,0 +1,29 @@
+"""The targets with GFNI against the best of our own without it.
+
+The goals are for `avx512`. On `gfni` the same operations are timed without one.
+"""
+
+from ..case import NO_GOAL, Case
+from ..older_targets import NEW_TARGETS, case
+from .mceliece import ENC_GOALS
+
+
+def on_both(name: str, defines: dict[str, str] | None = None, **goals: float) -> list[Case]:
+    widest, narrower = NEW_TARGETS
+    return [
+        case(name, widest, goals, **(defines or {})),
+        case(name, narrower, dict.fromkeys(goals, NO_GOAL), **(defines or {})),
+    ]
+
+
+def mceliece(size: str) -> list[Case]:
+    enc = 1.1 if size == "348864" else 1
+    return [
+        *on_both(f"mceliece{size}", keypair=2.2, enc=enc, dec=1.6, dec_many=2.2),
+        *on_both(f"mceliece{size}f", keypair=2.2),
+    ]
+
+
+CASES = [
+    *(one for size in ENC_GOALS for one in mceliece(size)),
+]
