@@ -1,9 +1,10 @@
 """The suites, by the names that `make bench ONLY=...` takes. Each is one module of cases."""
 
-from . import fields, hfe, large_primes, mceliece, multivariate, odd_fields, roots, wide
+from . import fields, hfe, large_primes, mceliece, multivariate, odd_fields, plonky3, roots, wide
 
 SUITES = {
     "fields": fields.CASES,
+    "plonky3": plonky3.CASES,
     "mceliece": mceliece.CASES,
     "odd_fields": odd_fields.CASES,
     "large_primes": large_primes.PRIMES,
