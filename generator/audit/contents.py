@@ -12,7 +12,7 @@ from ..targets import TARGETS
 from .joined import split_joined
 from .readers.lifting import Symbols, UnreadableError
 
-_KERNEL_FILE = re.compile(r"src/(\w+)/(\w+)\.(c|asm)")
+_KERNEL_FILE = re.compile(r"src/(\w+)/(\w+)\.(c|asm|S)")
 _TABLE = re.compile(r"uint8_t \w+?_table_(\w+)_[a-z0-9]+\[\d+\] = \{([\d,\s]*)\}")
 
 
@@ -73,12 +73,15 @@ class Contents:
         return [target for target in TARGETS if self._owner(target, file.name) == file.target]
 
     def linked(self, target: str, name: str, suffix: str) -> KernelFile:
-        """Returns the file of a target's kernel, in a build that prefers those with this suffix."""
+        """Returns the file of a target's kernel, in a build that prefers those with this suffix.
+
+        The suffixes "asm" and "S" both stand for assembly, in whichever syntax the folder has.
+        """
         owner = self._owner(target, name) or target
         stem = f"{self._inside}src/{owner}/{name}."
-        return KernelFile(
-            stem + (suffix if stem + suffix in self.reference.entries else "c"), owner, name
-        )
+        assembly = () if suffix == "c" else (stem + "asm", stem + "S")
+        path = next((path for path in assembly if path in self.reference.entries), stem + "c")
+        return KernelFile(path, owner, name)
 
     @cached_property
     def _tables(self) -> dict[str, dict[str, bytes]]:

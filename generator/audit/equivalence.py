@@ -47,6 +47,23 @@ class _Write(NamedTuple):
     value: int | None  # None for what a call or a loop wrote
 
 
+class _Access(NamedTuple):
+    """An access is open if its constant offset does not show it to be within its buffer."""
+
+    where: int  # the term of its address
+    size: int
+    bodies: tuple[int, ...]  # the loops and branches around it, by the barriers that start them
+    barriers: int  # how many came before it
+
+    def covers(self, other: "_Access") -> bool:
+        """Tells whether this one was made whenever another at the same address is."""
+        return (
+            self.size >= other.size
+            and self.barriers <= other.barriers
+            and self.bodies == other.bodies[: len(self.bodies)]
+        )
+
+
 @dataclass
 class _Terms:
     """Holds terms by number, each made once. An operand has a lower number than its user."""
@@ -95,7 +112,8 @@ class _Walker:
         self.effects: list[int] = []
         self.scratch_stores: list[int] = []  # since the last call or loop; dead if nothing follows
         self.barriers = 0
-        self.indexed: list[int] = []  # the addresses of loads that have an index
+        self.bodies: tuple[int, ...] = ()
+        self.open_accesses: list[_Access] = []
         self.block(kernel.body)
         if kernel.result is not None:
             self.effects.append(
@@ -190,13 +208,18 @@ class _Walker:
             self.effects.append(
                 graph.make((kind, loop.predicate), [start, self.values[loop.tested]])
             )
+        self.bodies += (self.barriers,)
         self.block(loop.body)
+        self.bodies = self.bodies[:-1]
         graph.following.update((self.variables[v.id], self.values[v.next]) for v in changing)
         self.effects.append(graph.make(("end",), [self.barrier(written)]))
 
     def access(self, node: Node, address: Address) -> None:
         graph, bits, before = self.graph, 8 * address.size, self.earlier(address)
         history = graph.make(("set",), sorted({write.term for write in before}))
+        if address.index_id is not None or address.buffer.size is None:
+            access = _Access(self.where(address), address.size, self.bodies, self.barriers)
+            self.open_accesses.append(access)
         if node.op == "store":
             value = graph.cut(self.values[node.args[0]], bits)
             if before and (before[0].address, before[0].value) == (address, value):
@@ -206,8 +229,6 @@ class _Walker:
             is_scratch = address.buffer.role == "scratch"
             (self.scratch_stores if is_scratch else self.effects).append(term)
             return
-        if address.index_id is not None:
-            self.indexed.append(self.where(address))
         latest = before[0] if before else None
         if latest and latest.value is not None and _starts_with(latest.address, address):
             value = graph.cut(latest.value, bits)
@@ -310,11 +331,21 @@ def _signature(kernel: Kernel) -> list[tuple[str, Type | str]]:
     return [(p.name, p.group if isinstance(p, Buffer) else p.type) for p in kernel.params]
 
 
+def _accesses_within(part: _Walker, whole: _Walker, classes: list[int]) -> bool:
+    made: dict[int, list[_Access]] = {}
+    for access in whole.open_accesses:
+        made.setdefault(classes[access.where], []).append(access)
+    return all(
+        any(other.covers(access) for other in made.get(classes[access.where], ()))
+        for access in part.open_accesses
+    )
+
+
 def equivalent(a: Kernel, b: Kernel, addresses: bool = False, public: Collection[int] = ()) -> bool:
     """Tells whether two kernels were shown equal. Callees and tables are compared by name.
 
-    With `addresses`, b may load only where a does. Each of b's values in `public` must equal an
-    index value of a.
+    With `addresses`, b may use an index, or a buffer of open size, only where and when a does, even
+    in dead code. Each of b's values in `public` must equal an index value of a.
     """
     types = a.types()
     steady: list[set[int] | None] = [None, None]
@@ -328,12 +359,11 @@ def equivalent(a: Kernel, b: Kernel, addresses: bool = False, public: Collection
         inclusions = [
             (first.effects, second.effects),
             (second.effects, first.effects),
-            (second.indexed if addresses else [], first.indexed),
             ([term for value, term in second.values.items() if value in public], indices),
         ]
         if all(
             {classes[t] for t in part} <= {classes[t] for t in whole} for part, whole in inclusions
-        ):
+        ) and (not addresses or _accesses_within(second, first, classes)):
             return True
         steady = [
             {

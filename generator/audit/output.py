@@ -12,7 +12,7 @@ from ..targets import TARGETS
 from .contents import Contents, KernelFile
 from .readers.c import read_c
 from .readers.lifting import Reading, UnreadableError
-from .readers.x86 import read_assembly
+from .readers.x86 import Source, read_assembly
 
 _FIX = "Give a folder that `fieldsmith gen` wrote."
 # What the builder of IR raises at operands that no instruction could have.
@@ -39,11 +39,11 @@ def spec_of(folder: Path) -> specs.Spec:
 
 
 def _files(folder: Path) -> dict[str, bytes]:
-    """Reads everything but build products and hidden files."""
+    """Reads everything but build products, and the hidden files that no build looks at."""
     files = {}
     try:
         for top in sorted(folder.iterdir()):
-            if top.name != "build" and top.name[0] != ".":
+            if top.name not in ("build", "target") and (top.name[0] != "." or top.name == ".cargo"):
                 paths = (path for path in (top, *sorted(top.rglob("*"))) if path.is_file())
                 files.update({p.relative_to(folder).as_posix(): p.read_bytes() for p in paths})
     except OSError as error:
@@ -75,9 +75,10 @@ class OutputFolder(Contents):
         text, symbols = self.text(file.path), self.symbols(file)
         if self.other_version and self.reference is self:
             symbols = symbols._replace(retired=True)
-        if file.path.endswith(".c"):
-            skeleton = None if self.reference is self else self.reference.text(file.path)
-            return read_c(text, model, target, symbols, skeleton)
+        written = None if self.reference is self else self.reference.text(file.path)
+        suffix = file.path.rpartition(".")[2]
+        if suffix == "c":
+            return read_c(text, model, target, symbols, written)
         if target.assembly is None:
             raise UnreadableError(f"{file.target} has no assembly")
-        return read_assembly(text, model, target, symbols)
+        return read_assembly(Source(text, suffix), model, target, symbols, written)

@@ -22,19 +22,30 @@ from .equivalence import equivalent
 from .output import OutputFolder, other_version, spec_of
 from .proof.prover import Outcome, Prover
 from .readers.lifting import UnreadableError, UnsafeError
+from .readers.x86 import NoAssemblerError
 from .sampling import agree_on_samples
 
-Status = Literal["proved", "matched", "sampled", "unchecked", "FAILED", "ignored"]
+Status = Literal["proved", "matched", "regenerated", "sampled", "unchecked", "FAILED", "ignored"]
 FAILING = ("sampled", "unchecked", "FAILED")
 
-# make prefers some names to Makefile and remakes that from others. A header can hide a system one.
-_BUILT = re.compile(r"(?is)src/.*|(gnu)?makefile(\..*)?|.*\.(h|gch|pch)")
+# The files that some build would run or read, though no generated file names them.
+_BUILT = re.compile(
+    r"""(?isx)
+    src/.* | test/.*
+    | .*\.(h|gch|pch)(/.*)?                             # a header can hide the system's
+    | (RCS/|SCCS/)?(s\.)?(gnu|bsd)?makefile([.,].*)?    # make prefers these, or remakes from them
+    | [^/]*\.cmake | CMake(User)?Presets\.json | CMakeCache\.txt
+    | build\.rs | Cargo\.toml | rust-toolchain(\.toml)? | \.cargo/.*
+    | (tests|benches|examples|rust)/.*\.rs              # Cargo finds these by itself
+    """
+)
 
 
 class Verdict(NamedTuple):
     path: str
     status: Status
     reason: str
+    kernel: bool = False  # whether the file is a kernel's
 
 
 def verify(folder: Path, progress: Progress) -> list[Verdict]:
@@ -52,9 +63,20 @@ def verify(folder: Path, progress: Progress) -> list[Verdict]:
 
 
 def summary(verdicts: list[Verdict]) -> str:
-    counts = Counter(verdict.status for verdict in verdicts)
-    counted = (status for status in get_args(Status) if status != "ignored")
-    return ", ".join(f"{counts[status]} {status.lower()}" for status in counted)
+    """Counts the kernels' files, and apart from them all other files."""
+    kernels = Counter(verdict.status for verdict in verdicts if verdict.kernel)
+    others = Counter(verdict.status for verdict in verdicts if not verdict.kernel)
+    counted = (status for status in get_args(Status) if status not in ("regenerated", "ignored"))
+    lines = [
+        f"other files: {others['matched']} as regenerated, {others['FAILED']} failed",
+        "kernel files: " + ", ".join(f"{kernels[status]} {status.lower()}" for status in counted),
+    ]
+    if kernels["regenerated"]:
+        lines.append(
+            f"The assembly was not proved, for lack of an assembler: its {kernels['regenerated']} "
+            "files were only compared with a regeneration."
+        )
+    return "\n".join(lines)
 
 
 class Verifier:
@@ -73,7 +95,7 @@ class Verifier:
             status, reason = self.judge(path)
             if status in FAILING and self.output.other_version:
                 reason += f"; fieldsmith {self.output.other_version} wrote this folder"
-            yield Verdict(path, status, reason)
+            yield Verdict(path, status, reason, self.output.kernel_file(path) is not None)
 
     def judge(self, path: str) -> tuple[Status, str]:
         found = self.output.entries.get(path)
@@ -88,6 +110,10 @@ class Verifier:
                 return self._kernel(file, unedited)
             except UnsafeError as error:
                 return "FAILED", str(error)
+            except NoAssemblerError as error:
+                if unedited:
+                    return "regenerated", f"a regeneration; its assembly was not proved: {error}"
+                return "FAILED", f"differs from a regeneration, and cannot be assembled: {error}"
             except UnreadableError as error:
                 if unedited:
                     return "unchecked", f"a regeneration, which could not be read back: {error}"
@@ -112,26 +138,27 @@ class Verifier:
         if reading.leaking_lines and not model.declassifies:
             line = reading.leaking_lines[0]
             return "FAILED", f"line {line}: an address or a branch depends on a secret"
+        if not (reading.unwindable or self.output.other_version):
+            return "FAILED", "it has no .eh_frame, so nothing can walk the stack from inside it"
         outcome = self.prover.outcome(file) if self.prover else None
         if outcome and outcome.result == "wrong":
             return "FAILED", f"is not {outcome.statement}: {outcome.why}"
         timing = "; declassifies, as its head says" if model.declassifies else ""
         proof = outcome if outcome and outcome.result == "proved" else None
         whole = proof is not None and proof.reach != "part"
-        if proof and whole and unedited and not reading.unwiped:
-            return "proved", proof.statement + timing
-        if equivalent(model, reading.kernel, model.declassifies, reading.unwiped):
+        if equivalent(model, reading.kernel, addresses=True, public=reading.unwiped):
             if proof and whole:
                 return "proved", proof.statement + timing
             return "matched", f"its IR, for all inputs{timing}{_remark(outcome)}"
-        if proof and proof.reach == "contract" and not model.declassifies:
-            return "proved", f"{proof.statement}, though not in the way of its IR"
-        if model.declassifies and equivalent(model, reading.kernel, addresses=True):
+        if reading.unwiped and equivalent(model, reading.kernel, addresses=True):
             return "FAILED", "a value that its IR does not make public stays on the stack"
         if unedited:
             return "unchecked", f"a regeneration, but not shown equal to its IR{_remark(outcome)}"
-        if model.declassifies and equivalent(model, reading.kernel):
-            return "FAILED", "reads at an address that its IR does not, which may show a secret"
+        if equivalent(model, reading.kernel):
+            risk = "show a secret" if model.declassifies else "lie outside its buffer"
+            return "FAILED", f"uses an address that its IR does not, which may {risk}"
+        if proof and proof.reach == "contract" and not model.declassifies:
+            return "proved", f"{proof.statement}, though not in the way of its IR"
         if reading.unwiped:
             return "FAILED", "not shown equal to its IR, and values stay on the stack"
         agreement = agree_on_samples(model, reading.kernel)

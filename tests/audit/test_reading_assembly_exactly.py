@@ -46,15 +46,14 @@ def test_a_harmless_edit_matches(folder):
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [
-        (r"^\.loop\w+:", r"\g<0> vpxor xmm0, xmm0, xmm0", "no counted loop"),
-        (r"(?s)^\.(loop\w+):(.*)jb \.\1", r"\1:\2jb \1", "no counted loop"),
+        (r"^\.loop\w+:", r"\g<0> db 0x74, 0x00", "no instruction of avx2"),
         (r"^ +ret$", "ret 8", "ends with ret"),
         (r"^ +call ", r"sub rsp, 64\n\g<0>", "stack pointer moves"),
         (r"^ +leave$", r"leave\npush rbp\nmov rbp, rsp\nand rsp, -32\nleave", "stack pointer"),
-        (r"\[(constant\d+)\]", r"[\1 + rax]", "in no buffer"),
+        (r"\[(constant\d+)\]", r"[\1 + rax]", "a relocation"),
         # Without their v, these keep the upper half of the register.
-        (r"^ +call ", r"pxor xmm9, xmm9\n\g<0>", "no instruction"),
-        (r"^ +call ", r"vpxor xmm9, xmm9, xmm9\nmovdqa xmm8, xmm9\n\g<0>", "no instruction"),
+        (r"^ +call ", r"pxor xmm9, xmm9\n\g<0>", "encoding of SSE"),
+        (r"^ +call ", r"vpxor xmm9, xmm9, xmm9\nmovdqa xmm8, xmm9\n\g<0>", "encoding of SSE"),
     ],
 )
 def test_a_line_that_does_more_than_it_seems_to_is_refused(folder, old, new, reason):

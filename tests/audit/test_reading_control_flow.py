@@ -98,7 +98,7 @@ def test_another_condition_is_another_function(folder, path, old, new):
         (ASM, "cdqe", "nop"),
         (ASM, "test rax, rax", "test eax, eax"),
         (ASM, r"jns \.\w+", "jns .loop1"),
-        (ASM, r"(\.endif\w+:)", r"\1 db 0x90"),
+        (ASM, r"(\.endif\w+:)", r"\1 db 0xc3"),
         (C, r"if \(\(int64_t\)", "if ("),
     ],
 )

@@ -161,11 +161,11 @@ def test_every_dropped_instruction_of_a_product_is_caught(copy, original):
         (MUL, "^    ret", "    mov rax, [rsi + 4096]\n    ret", "outside a"),
         (MUL, "^    ret", "    vpxor zmm1, zmm1, zmm1\n    ret", "cannot be read"),
         (MUL, "^    ret", "    vpxor xmm16, xmm1, xmm1\n    ret", "cannot be read"),
-        (MUL, "^    ret", "    db 0x90\n    ret", "cannot be read"),
+        (MUL, "^    ret", "    db 0xcc\n    ret", "cannot be read"),
         (MUL, "^default rel", "default rel\n%define vpxor vpand", "cannot be read"),
         (SELECT, "^    ret", "    test ecx, ecx\n    jz .end\n    ret", "cannot be read"),
-        (MUL, "^    ret", "    mov eax, 1\n    shl rax, 64 - 3\n    ret", "cannot be read"),
-        (MUL, "^    ret", "    mov eax, 1\n    add rax, 4294967297\n    ret", "would cut"),
+        (MUL, "^    ret", "    mov eax, 1\n    shl rax, 64 + 3\n    ret", "cannot be read"),
+        (MUL, "^    ret", "    mov eax, 1\n    add rax, 4294967297\n    ret", "exceeds bounds"),
         ("src/avx2/pow.asm", r"^    sub rsp, \d+", r"\g<0>\n    sub rsp, rcx", "stack pointer"),
         ("src/portable/pow.c", r"^    for .*", r"\g<0>\n uint64_t w0;", "no value|cannot be read"),
         ("src/portable/pow.c", r"^(    STORE.*\n)(    wipe.*\n)", r"\2\1", "cannot be read"),
@@ -245,6 +245,8 @@ def test_diff_gives_counts_and_notices_a_leak(copy, original, capsys):
         "    push rbp\n    mov rbp, rsp\n    and rsp, -32\n    sub rsp, 32\n    mov rax, [rsi]\n"
         "    mov [rsp], rax\n    xor eax, eax\n    mov [rsp], rax\n    leave"
     )
+    edit(copy, "src/avx2/add.asm", r"(?s)^section \.eh_frame.*?\n\n", "")
+    assert "no .eh_frame" in verdict(copy, original, "src/avx2/add.asm").reason
     edit(copy, "src/avx2/add.asm", "^    endbr64", rf"\g<0>\n{spill}")
     edit(copy, MUL, "^    ret", "    mov rax, [rsi]\n    mov rax, [rdx + rax]\n    ret")
     (copy / "src/avx2/neg.asm").rename(copy / "src/avx2/sub.s")

@@ -97,7 +97,7 @@ def test_a_wrapper_is_one_jump(built):
 def test_a_jump_to_anything_else_is_refused(built):
     output, path = OutputFolder(built[1]), "src/avx2/swapped.asm"
     output.files[path] = output.files[path].replace(b"jmp bare_difference_avx2", b"jmp rax")
-    with pytest.raises(UnsafeError, match="a call of rax"):
+    with pytest.raises(UnsafeError, match="goes to no other kernel"):
         output.read(output.kernel_file(path))
 
 

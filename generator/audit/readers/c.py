@@ -11,7 +11,7 @@ from ...ir.carries import add_carry, full_product, if_carry, no_carry, sub_borro
 from ...ir.names import letter
 from ...ir.operations import CHAINED
 from ...targets import Instruction, Target
-from .lifting import Control, Held, Lifter, Reading, Symbols, UnreadableError
+from .lifting import Control, Held, Lifter, Reading, Symbols, UnreadableError, is_immediate
 from .retired import readable_instructions
 
 _VARIABLE = r"[iwfxyz]+\d+"
@@ -320,12 +320,11 @@ class _StatementReader:
         secret = any(arg.id in self.lifter.secret for arg in args)
         if node.type == INDEX and secret and not self.lifter.model.declassifies:
             return False  # the forms for index values have no barrier against the compiler
-        if count and count >= min(64, node.imm[0]):
-            return False  # the IR has no shift by a whole lane or more
+        if count and not is_immediate(node, count):
+            return False
         at = bound.get("a")
         if not isinstance(at, Pointer):
-            imm = (*node.imm, count) if count else node.imm
-            self.lifter.state[name] = self.lifter.emit(node.op, result, args, imm)
+            self.lifter.state[name] = self.lifter.operation(node, result, args, count or None)
         elif node.op == "store":
             self.lifter.write(at, args[0], node.imm[0])
         else:

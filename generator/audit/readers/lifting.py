@@ -53,6 +53,7 @@ class Reading(NamedTuple):
     spills: int = 0
     stack: int = 0
     unwiped: frozenset[int] = frozenset()  # values that stay on the stack, and come from secrets
+    unwindable: bool = True  # whether a debugger can find the caller from inside it
 
 
 @dataclass(frozen=True)
@@ -82,12 +83,24 @@ def _same(a: Held | None, b: Held | None) -> bool:
     return a.id == b.id if isinstance(a, Value) and isinstance(b, Value) else a == b
 
 
+def is_immediate(node: Node, last: int) -> bool:
+    """Tells whether a number can be the immediate that a table leaves out of a node.
+
+    It is a distance within a lane, or where lanes are single bits a truth table.
+    """
+    lane = node.imm[0] if node.imm else 1
+    return 0 < last < lane if lane > 1 else 0 <= last < 256
+
+
 class Lifter(Builder):
     """Builds a kernel with the arguments and local buffers of `model`."""
 
-    def __init__(self, model: Kernel, symbols: Symbols) -> None:
+    def __init__(
+        self, model: Kernel, symbols: Symbols, source_line: Callable[[int], int] = int
+    ) -> None:
+        """In machine code `line` is an offset, which `source_line` turns into a line's number."""
         super().__init__(model.name, model.computes)
-        self.model, self.symbols = model, symbols
+        self.model, self.symbols, self._source_line = model, symbols, source_line
         self.params, self.locals = list(model.params), list(model.locals)
         declared: list[Buffer | Scalar] = [*model.params, *model.locals]
         self.next_id = 1 + max((item.id for item in declared), default=0)
@@ -107,10 +120,10 @@ class Lifter(Builder):
         return self._unchecked(result)
 
     def unreadable(self, what: str) -> UnreadableError:
-        return UnreadableError(f"line {self.line}: {what}")
+        return UnreadableError(f"line {self._source_line(self.line)}: {what}")
 
     def unsafe(self, what: str) -> UnsafeError:
-        return UnsafeError(f"line {self.line}: {what}")
+        return UnsafeError(f"line {self._source_line(self.line)}: {what}")
 
     def argument(self, param: Buffer | Scalar) -> Value | Pointer:
         if isinstance(param, Buffer):
@@ -132,6 +145,14 @@ class Lifter(Builder):
         if op == "const":
             self._known[value.id] = imm[0]
         return value
+
+    def operation(self, node: Node, kind: Type, args: Sequence[Value], last: int | None) -> Value:
+        """Emits a node of the target's table, with the last immediate that the table left out."""
+        if last is None:
+            return self.emit(node.op, kind, args, node.imm)
+        if not is_immediate(node, last):
+            raise self.unreadable(f"{node.op} with the immediate {last}, which the IR cannot have")
+        return self.emit(node.op, kind, args, (*node.imm, last))
 
     def known(self, held: Held | None) -> int | None:
         return self._known.get(held.id) if isinstance(held, Value) else None

@@ -1,9 +1,12 @@
-"""Reads a NASM kernel back into IR, by running it on symbols.
+"""Reads an assembly kernel back into IR, by assembling it and running its machine code on symbols.
 
-`listing` cuts the text into lines and operands. `control` finds the loops, branches and calls, and
-hands other lines to `carries`, `frame` or `instructions`. All of them build into one `Lifter`.
+`source` checks that the text means the same to every build, and `assembler` makes its object.
+`elf` accounts for the object's parts, and `decoding` cuts its code into instructions. `control`
+finds the loops, branches and calls, and hands other instructions to `carries`, `frame` or
+`instructions`. All of them build into one `Lifter`.
 """
 
+from .assembler import NoAssemblerError, Source
 from .control import read_assembly
 
-__all__ = ["read_assembly"]
+__all__ = ["NoAssemblerError", "Source", "read_assembly"]

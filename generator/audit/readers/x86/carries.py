@@ -1,12 +1,12 @@
 """Reads the instructions of carry chains, which work on whole words of data and on two flags."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from ....ir import CARRY, W64, Pointer, Value
+from ....ir import CARRY, W64, Value
 from ....ir.carries import add_carry, full_product, if_carry, no_carry, sub_borrow
 from ..lifting import Lifter
-from .frame import StackFrame
-from .listing import operand
+from .decoding import REGISTERS, Decoded
+from .operands import Operands
 
 _FLAGS = ("CF", "OF")
 # Mnemonic: the operation, the flag that it reads, and the flag that it sets.
@@ -18,41 +18,37 @@ _SUMS: dict[str, tuple[Callable[[Value, Value, Value | None], tuple[Value, Value
     "sub": (sub_borrow, "", "CF"),
     "sbb": (sub_borrow, "CF", "CF"),
 }
-_FEATURES = {"mulx": "bmi2", "adcx": "adx", "adox": "adx"}
 
 
-def lose_flags(lifter: Lifter) -> None:
-    for flag in _FLAGS:
+def lose_flags(lifter: Lifter, flags: Iterable[str] = _FLAGS) -> None:
+    for flag in flags:
         lifter.put(flag, None)
 
 
-def read_carry_chain(lifter: Lifter, frame: StackFrame, mnemonic: str, texts: list[str]) -> bool:
+def read_carry_chain(operands: Operands, one: Decoded) -> bool:
     """Reads one instruction if it is a link of a chain, and tells whether it was."""
-    state = lifter.state
-    if (mnemonic, texts) == ("test", ["esp", "esp"]):
+    lifter, state = operands.lifter, operands.lifter.state
+    if one.is_("test", REGISTERS["esp"], REGISTERS["esp"]):
         state.update(dict.fromkeys(_FLAGS, no_carry(lifter.const(W64, 0))))
         return True
-    if mnemonic not in (*_SUMS, "mulx", "cmovc") or len(texts) != (3 if mnemonic == "mulx" else 2):
+    if one.mnemonic not in (*_SUMS, "mulx", "cmovb"):
         return False
-    *results, source = (operand(text) for text in texts)
-    names = [place.name for place in results if place and place.bits == 64]
-    if len(names) < len(results) or source is None or source.bits not in (0, 64):
+    *results, source = one.operands
+    names = [place.name for place in results if (place.kind, place.bits) == ("register", 64)]
+    if len(names) < len(results) or {"rsp", "rbp"} & set(names):
         return False
-    if mnemonic in _FEATURES and _FEATURES[mnemonic] not in frame.target.features:
-        return False
-    if mnemonic == "mulx":
-        low, high = full_product(lifter.read("rdx", W64), frame.fetch(source, W64))
+    if one.mnemonic == "mulx":
+        low, high = full_product(lifter.read("rdx", W64), operands.fetch(source, W64))
         state[names[1]], state[names[0]] = low, high
         return True
-    if isinstance(state.get(names[0]), Pointer) or frame.pointer_in(source) is not None:
+    if any(operands.pointer_in(place) is not None for place in one.operands):
         return False
-    a, b = lifter.read(names[0], W64), frame.fetch(source, W64)
-    if mnemonic == "cmovc":
+    a, b = lifter.read(names[0], W64), operands.fetch(source, W64)
+    if one.mnemonic == "cmovb":
         state[names[0]] = if_carry(lifter.read("CF", CARRY), b, a)
         return True
-    link, taken, given = _SUMS[mnemonic]
+    link, taken, given = _SUMS[one.mnemonic]
     result, carry = link(a, b, lifter.read(taken, CARRY) if taken else None)
-    if mnemonic not in ("adcx", "adox"):  # the others write both flags
-        lose_flags(lifter)
+    lose_flags(lifter, one.changed_flags)
     state[names[0]], state[given] = result, carry
     return True

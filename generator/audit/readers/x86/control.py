@@ -4,164 +4,217 @@ The only control flow that is understood is the counted loop, which may end earl
 over a block. On return, the caller's registers must be as they were.
 """
 
-import re
+from collections.abc import Sequence
 from functools import partial
 
-from ....ir import W64, Kernel, Pointer, Predicate
+from ....ir import W64, Kernel, Pointer, Predicate, word_type
 from ....targets import Target
-from ..lifting import Control, Lifter, Preserved, Reading, Symbols
+from ..lifting import Control, Lifter, Reading, Symbols
+from .assembler import Source
 from .carries import lose_flags, read_carry_chain
+from .decoding import REGISTERS, Decoded, Operand, decode, number
+from .elf import read_object
 from .frame import StackFrame
 from .instructions import InstructionReader
-from .listing import Line, split_listing
+from .operands import Operands
+from .source import check_source
+from .unwinding import Unwinding
 
-_LABEL = re.compile(r"(\.\w+):")
-_KEEP_FLAGS = ("v", "p", "mov", "lea", "shlx", "shrx", "rorx")  # how such mnemonics start
 # What holds of a register if the jump after its test is not taken.
 _FALLS_THROUGH = {
-    "jnz": Predicate.ZERO,
-    "jz": Predicate.NONZERO,
+    "jne": Predicate.ZERO,
+    "je": Predicate.NONZERO,
     "jns": Predicate.NEGATIVE,
     "js": Predicate.NONNEGATIVE,
 }
 
 
-def read_assembly(text: str, model: Kernel, target: Target, symbols: Symbols) -> Reading:
-    lifter, listing = Lifter(model, symbols), split_listing(text, symbols.own)
-    frame = StackFrame(lifter, listing, target)
-    kernel = _ControlReader(lifter, frame).run(listing.lines)
+def read_assembly(
+    source: Source, model: Kernel, target: Target, symbols: Symbols, written: str | None = None
+) -> Reading:
+    """Reads an assembly kernel, which must share its directives with the text `written`."""
+    check_source(source, written)
+    kernel_object = read_object(source.assemble(), symbols)
+    lifter = Lifter(model, symbols, source.line_at)
+    code = decode(kernel_object, target, lifter)
+    frame = StackFrame(lifter, target, kernel_object.numbers)
+    operands = Operands(lifter, frame, kernel_object, source)
+    kernel = _ControlReader(operands, Unwinding(kernel_object, frame), code).run()
+    operands.check_constants()
+    leaking = [source.line_at(offset) for offset in lifter.leaking_lines]
     spills, unwiped = len(frame.spill_lines), frozenset(frame.unwiped)
-    return Reading(kernel, list(lifter.leaking_lines), spills, frame.largest, unwiped)
-
-
-def _test_and_jump(lines: list[Line]) -> tuple[str, Predicate, str] | None:
-    """Returns the register, the predicate and the label, if the lines start with those two."""
-    text = "\n".join(line.text for line in lines[:2])
-    match = re.fullmatch(r"test (r\w+), \1\n(\w+) (\.\w+)", text)
-    if match is None or match[2] not in _FALLS_THROUGH:
-        return None
-    return match[1], _FALLS_THROUGH[match[2]], match[3]
+    return Reading(kernel, leaking, spills, frame.largest, unwiped, bool(kernel_object.unwinding))
 
 
 class _ControlReader:
-    def __init__(self, lifter: Lifter, frame: StackFrame) -> None:
-        self.lifter, self.frame, self.abi = lifter, frame, frame.abi
-        self.instructions = InstructionReader(lifter, frame)
+    """A place is an instruction's number, and a block is a range of places."""
 
-    def run(self, lines: list[Line]) -> Kernel:
-        for name, param in zip(self.abi.arguments, self.lifter.model.params, strict=False):
-            self.lifter.put(name, self.lifter.argument(param))
-        ends = "\n".join(line.text for line in (*lines[:1], *lines[-1:]))
-        if not re.fullmatch(r"endbr64\n(ret|jmp .*)", ends):
-            raise self.lifter.unsafe(
+    def __init__(self, operands: Operands, unwinding: Unwinding, code: Sequence[Decoded]) -> None:
+        self.operands, self.unwinding, self.code = operands, unwinding, code
+        self.lifter, self.frame, self.abi = operands.lifter, operands.frame, operands.frame.abi
+        self.instructions = InstructionReader(operands, self.frame.target)
+        places = {one.offset: place for place, one in enumerate(code)}
+        self.jumps = {  # from the place of each jump to where it lands
+            place: places.get(one.lands_at, len(code))
+            for place, one in enumerate(code)
+            if one.lands_at is not None
+        }
+        self.loop_ends = {to: place for place, to in self.jumps.items() if to <= place}
+
+    def run(self) -> Kernel:
+        code, lifter = self.code, self.lifter
+        for name, param in zip(self.abi.arguments, lifter.model.params, strict=False):
+            lifter.put(name, lifter.argument(param))
+        if not (
+            code
+            and (code[0].offset, code[0].mnemonic) == (0, "endbr64")
+            and (code[-1].is_("ret") or code[-1].mnemonic == "jmp")
+        ):
+            raise lifter.unsafe(
                 "a kernel starts with endbr64 and ends with ret, or jumps to another"
             )
-        self.block(lines[1:-1])
-        self.lifter.line = lines[-1].number
-        if self.frame.size is not None or self.frame.pushed or self.instructions.upper_halves_used:
-            raise self.lifter.unsafe("the stack or the vector registers are not put back")
-        for name in self.abi.callee_saved:
-            if self.lifter.state.get(name) != Preserved(name):
-                raise self.lifter.unsafe(f"{name} is not preserved")
-        if lines[-1].mnemonic == "jmp":
-            self.tail_call(", ".join(lines[-1].operands))
-        if self.lifter.model.result is None:
-            return self.lifter.finish()
-        return self.lifter.finish(self.lifter.read(self.abi.result, W64))
+        self.visit(0)
+        self.block(1, len(code) - 1)
+        last = self.visit(len(code) - 1)
+        self.frame.check_return()
+        if self.instructions.upper_halves_used:
+            raise lifter.unsafe("the vector registers are not put back by vzeroupper")
+        if last.mnemonic == "jmp":
+            self.tail_call(last)
+        if lifter.model.result is None:
+            return lifter.finish()
+        return lifter.finish(lifter.read(self.abi.result, W64))
 
-    def tail_call(self, symbol: str) -> None:
+    def visit(self, place: int) -> Decoded:
+        one = self.code[place]
+        self.lifter.line = one.offset
+        self.unwinding.check(one.offset)
+        return one
+
+    def block(self, at: int, stop: int) -> None:
+        while at < stop:
+            at = self.statement(at, stop)
+        if at > stop:
+            raise self.lifter.unreadable("a jump into a loop, a branch or an operation")
+
+    def statement(self, at: int, stop: int) -> int:
+        """Reads what starts here, and gives the place after it."""
+        one = self.visit(at)
+        if one.mnemonic == "cmp" or self.loop_ends.get(at, stop) < stop:
+            lose_flags(self.lifter)
+            return self.loop_at(at)
+        if jump := self.test_and_jump(at):
+            lose_flags(self.lifter)
+            return self.branch_at(at + 2, *jump)
+        if one.mnemonic == "call":
+            return self.call_at(at)
+        if read_carry_chain(self.operands, one):
+            return at + 1
+        after = at + (1 if self.frame.read(one) else self.instructions.read(self.code, at))
+        for step in self.code[at:after]:
+            lose_flags(self.lifter, step.changed_flags)
+        return after
+
+    def test_and_jump(self, at: int) -> tuple[str, Predicate, int] | None:
+        """Returns the register, the predicate and where the jump lands, if those two start here."""
+        if at + 1 not in self.jumps or self.code[at + 1].mnemonic not in _FALLS_THROUGH:
+            return None
+        test = self.code[at]
+        whole = Operand("register", test.operands[0].name if test.operands else "", 64)
+        if not test.is_("test", whole, whole):
+            return None
+        return whole.name, _FALLS_THROUGH[self.code[at + 1].mnemonic], self.jumps[at + 1]
+
+    def callee(self, one: Decoded) -> str:
+        if one.operands[0].kind != "target" or not one.operands[0].name:
+            raise self.lifter.unsafe(f"{one} goes to no other kernel")
+        return one.operands[0].name
+
+    def tail_call(self, jump: Decoded) -> None:
         args = [self.lifter.state.get(name) for name in self.abi.arguments]
         if any(isinstance(arg, Pointer) and arg.buffer.role == "scratch" for arg in args):
             raise self.lifter.unsafe("an argument points into the frame that was left")
-        self.lifter.invoke(symbol, args)
+        self.lifter.invoke(self.callee(jump), args)
         self.lifter.put(self.abi.result, None)
 
-    def block(self, lines: list[Line]) -> None:
-        at = 0
-        while at < len(lines):
-            self.lifter.line, mnemonic = lines[at].number, lines[at].mnemonic
-            if mnemonic == "cmp" or mnemonic.endswith(":"):
-                lose_flags(self.lifter)
-                at = self.loop_at(lines, at)
-            elif mnemonic == "test" and (jump := _test_and_jump(lines[at : at + 2])):
-                lose_flags(self.lifter)
-                at = self.branch_at(lines, at + 2, *jump)
-            elif mnemonic == "call":
-                at = self.call_at(lines, at)
-            elif read_carry_chain(self.lifter, self.frame, mnemonic, lines[at].operands):
-                at += 1
-            else:
-                taken = self.frame.read(lines[at : at + 3])
-                if not taken:
-                    self.instructions.read(mnemonic, lines[at].operands)
-                if taken or not mnemonic.startswith(_KEEP_FLAGS) or mnemonic == "popcnt":
-                    lose_flags(self.lifter)
-                at += taken or 1
-
-    def call_at(self, lines: list[Line], at: int) -> int:
+    def call_at(self, at: int) -> int:
         """Reads a call. Its result can be used only if the next instruction extends it."""
         if self.frame.size is None:
             raise self.lifter.unreadable("a call from outside a frame")
-        symbol = ", ".join(lines[at].operands)
+        symbol = self.callee(self.code[at])
         callee = self.lifter.symbols.callees.get(symbol)
-        extended = [line.text for line in lines[at + 1 : at + 2]] == ["cdqe"]
+        extended = self.code[at + 1].is_("cdqe")
         args = [self.lifter.state.get(name) for name in self.abi.arguments]
         for arg in args[: len(callee.params)] if callee else ():
             self.frame.use(arg)
         for name in (name for kind in self.frame.target.isa.registers for name in kind.allocatable):
             if name not in self.abi.callee_saved:
                 self.lifter.put(name, None)
-        result = self.abi.result if extended else None
-        self.lifter.invoke(symbol, args, result)
+        self.lifter.invoke(symbol, args, self.abi.result if extended else None)
         lose_flags(self.lifter)
         return at + (2 if extended else 1)
 
-    def branch_at(
-        self, lines: list[Line], at: int, register: str, predicate: Predicate, label: str
-    ) -> int:
-        """Reads the body that starts here, and gives the place after its label."""
-        end = next((i for i in range(at, len(lines)) if lines[i].text == f"{label}:"), None)
-        if end is None:
+    def branch_at(self, at: int, register: str, predicate: Predicate, end: int) -> int:
+        """Reads the body that starts here, and gives the place after it."""
+        if not at <= end < len(self.code):
             raise self.lifter.unreadable("a jump that does not skip a block")
         control = Control(None, partial(self.lifter.read, register, W64), predicate=predicate)
-        self.lifter.controlled(control, partial(self.block, lines[at:end]))
+        self.lifter.controlled(control, partial(self.block, at, end))
+        return end
+
+    def loop_at(self, at: int) -> int:
+        """Reads the loop that starts here, or after a guard here, and gives the place after it."""
+        code, lifter = self.code, self.lifter
+        guarded = code[at].mnemonic == "cmp"
+        head = at + 2 if guarded else at
+        end = self.loop_ends.get(head, 0)
+        if end < head + 2:
+            raise lifter.unreadable("a branch that is no counted loop")
+        step, test, jump = code[end - 2 : end + 1]
+        if jump.mnemonic == "jne" and not guarded:
+            self.wipe_loop(code[head:end])
+            return end + 1
+        if (step.mnemonic, test.mnemonic, jump.mnemonic) != ("add", "cmp", "jb"):
+            raise lifter.unreadable("a branch that is no counted loop")
+        (counter, stride), (compared, stop) = step.operands, test.operands
+        skip = code[at].operands, code[at + 1].mnemonic, self.jumps.get(at + 1)
+        if (
+            (counter.kind, counter.bits, stride.kind, compared)
+            != ("register", 64, "number", counter)
+            or (guarded and skip != (test.operands, "jae", end + 1))
+            or counter.name in (stop.name, stop.via)
+        ):
+            raise lifter.unreadable("a branch that is no counted loop")
+        bound = lifter.known(self.operands.fetch(stop, W64))
+        starts_at_zero = lifter.known(lifter.state.get(counter.name)) == 0
+        if not (starts_at_zero and (guarded or bound) and stride.number > 0):
+            raise lifter.unsafe("a loop that does not count up from zero to its bound")
+        control = Control(counter.name, partial(self.operands.fetch, stop, W64), stride.number)
+        if (leaving := self.test_and_jump(head)) and leaving[2] == end + 1:
+            tested = partial(lifter.read, leaving[0], W64)
+            control, head = control._replace(predicate=leaving[1], tested=tested), head + 2
+        lifter.line = test.offset  # names the loop, whose first instruction may start a branch
+        lifter.controlled(control, partial(self.block, head, end - 2))
         return end + 1
 
-    def loop_at(self, lines: list[Line], at: int) -> int:
-        """Reads the loop that starts here, and gives the place after it."""
-        guard = [line.text for line in lines[at : at + 2]] if lines[at].mnemonic == "cmp" else []
-        at += len(guard)
-        label = lines[min(at, len(lines) - 1)].mnemonic.removesuffix(":")
-        end = next((i for i in range(at, len(lines)) if lines[i].operands == [label]), 0)
-        # NASM takes an instruction on a label's own line, and only `.name` keeps the others' scope.
-        if end < at + 3 or not _LABEL.fullmatch(lines[at].text):
-            raise self.lifter.unreadable("a branch that is no counted loop")
-        step, test, jump = lines[end - 2 : end + 1]
-        if jump.mnemonic == "jnz":
-            self.frame.wipe_loop(lines[at + 1 : end], bool(guard))
-            return end + 1
-        after = _LABEL.fullmatch(lines[end + 1].text) if guard and lines[end + 1 :] else None
-        done = after[1] if after else ""
-        shape = step.mnemonic, test.mnemonic, jump.mnemonic, len(step.operands), len(test.operands)
-        if shape != ("add", "cmp", "jb", 2, 2) or guard not in ([], [test.text, f"jae {done}"]):
-            raise self.lifter.unreadable("a branch that is no counted loop")
-        counter, stride, stop = (self.frame.operand(t) for t in (*step.operands, test.operands[1]))
-        if (counter.bits, stride.kind, test.operands[0]) != (64, "number", counter.name):
-            raise self.lifter.unreadable("a branch that is no counted loop")
-        bound = self.lifter.known(self.frame.fetch(stop, W64))
-        if (
-            self.lifter.known(self.lifter.state.get(counter.name)) != 0
-            or not (guard or bound)
-            or stride.number < 1
+    def wipe_loop(self, body: Sequence[Decoded]) -> None:
+        """Reads the loop that clears a large frame, counting rcx down to zero."""
+        size = self.lifter.known(self.lifter.state.get("rcx")) or 0
+        zero = body[0].operands[-1] if body[0].operands else number(0)
+        step = zero.bits // 8
+        last = Operand("memory", "rsp", zero.bits, -step, "rcx")
+        if not (
+            len(body) == 2
+            and body[0].is_(self.instructions.vector_move, last, zero)
+            and not body[0].mask
+            and body[1].is_("sub", REGISTERS["ecx"], number(step))
+            and 0 < size <= (self.frame.size or 0)
+            and size % step == 0
         ):
-            raise self.lifter.unsafe("a loop that does not count up from zero to its bound")
-        body = lines[at + 1 : end - 2]
-        control = Control(counter.name, partial(self.frame.fetch, stop, W64), stride.number)
-        if (leaving := _test_and_jump(body)) and leaving[2] == done:
-            register, predicate, _ = leaving
-            control = control._replace(
-                predicate=predicate, tested=partial(self.lifter.read, register, W64)
+            raise self.lifter.unreadable(
+                "a branch that is neither a counted loop nor the wiping of the frame"
             )
-            body = body[2:]
-        self.lifter.controlled(control, partial(self.block, body))
-        return end + (2 if guard else 1)
+        self.instructions.note_registers(body[0])
+        for at in range(0, size, step):
+            self.frame.to_slot(at, step, self.operands.held(zero, word_type(zero.bits)))
+        self.lifter.put("rcx", None)
