@@ -198,6 +198,13 @@ typedef long long unaligned512 __attribute__((vector_size(64), aligned(1), may_a
 #define STORE128(to, value) (*(unaligned128 *)(to) = (value))
 #define STORE256(to, value) (*(unaligned256 *)(to) = (value))
 #define STORE512(to, value) (*(unaligned512 *)(to) = (value))
+
+/* clang 14 encodes a wrong address where it broadcasts a bit matrix from memory into its product. */
+#if defined(__clang__) && defined(__OPTIMIZE__)
+#define IN_REGISTER(vector) __extension__({ __auto_type held = (vector) + 0; __asm__("" : "+v"(held)); held; })
+#else
+#define IN_REGISTER(vector) (vector)
+#endif
 #endif
 
 #endif

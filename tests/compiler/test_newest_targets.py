@@ -112,6 +112,18 @@ def test_a_sum_in_a_loop_is_overwritten_and_its_factor_broadcast():
     assert "{1to8}" in assembly(kernel)
 
 
+def test_clang_reads_a_broadcast_matrix_from_the_right_place(tmp_path, monkeypatch):
+    monkeypatch.setenv("CC", "clang")
+    k = Builder("images", "-")
+    r, a = k.inout("r", 64), k.input("a", 1024)
+    r.store(r.load(V512).affine((a + 64).load_splat(V512, 8)))
+    kernel, given = k.finish(), random.Random(1).randbytes(1024)
+    results = [bytearray(range(64)), bytearray(range(64))]
+    compile_kernels(tmp_path, [kernel], "avx512", False, "-O2").images(results[0], given)
+    run(kernel, results[1], given)
+    assert results[0] == results[1]
+
+
 def test_a_tail_is_one_access_under_a_mask():
     k = Builder("tail", "-")
     k.output("r", 45).store(k.input("a", 45).load(V512, 45), 45)

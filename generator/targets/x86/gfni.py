@@ -12,12 +12,16 @@ from .intrinsics import prefix
 def byte_products(*kinds: Type) -> dict[Key, Instruction]:
     found: dict[Key, Instruction] = {}
     for kind in kinds:
-        for op, lane, name, mnemonic, operands in (
-            ("affine", 64, "affine_epi64_epi8", "affineqb", "{0}, {1}, 0x0"),
-            ("mul_gf256", 8, "mul_epi8", "mulb", "{0}, {1}"),
-        ):
-            c, asm = f"{prefix(kind)}_gf2p8{name}({operands})", f"vgf2p8{mnemonic} {{d}}, "
-            found[op, kind, kind, lane] = Instruction(c, asm + operands, "bit_matrix", fold=1)
+        mm = prefix(kind)
+        found["affine", kind, kind, 64] = Instruction(
+            mm + "_gf2p8affine_epi64_epi8({0}, IN_REGISTER({1}), 0x0)",
+            "vgf2p8affineqb {d}, {0}, {1}, 0x0",
+            "bit_matrix",
+            fold=1,
+        )
+        found["mul_gf256", kind, kind, 8] = Instruction(
+            mm + "_gf2p8mul_epi8({0}, {1})", "vgf2p8mulb {d}, {0}, {1}", "bit_matrix", fold=1
+        )
     return found
 
 
