@@ -9,13 +9,13 @@ SETS := $(sort $(basename $(notdir $(SPECS))))
 unexport MAKEFLAGS MFLAGS MAKELEVEL
 MAKEFLAGS += --no-builtin-rules
 
-.PHONY: $(COMMANDS) $(SETS) setup setup-test
+.PHONY: $(COMMANDS) $(SETS) setup setup-test setup-emulator
 
 help:
 	@echo 'make SET        generate specs/**/SET.toml into out/SET/, compile it, run its self-test'
 	@echo 'make test       lint, the tests and a part of the lock (PYTEST_ARGS="-k name" picks some tests)'
 	@echo 'make check-all  the same with the slow tests: every set and target'
-	@echo 'make check-ct   every family under valgrind with its secrets undefined, in many builds'
+	@echo 'make check-ct   look for secret branches and addresses in every family, target and many builds'
 	@echo 'make lock       rewrite out/kernels.lock, after any change to what a set generates'
 	@echo 'make check-lock generate every set, and fail if the lock is stale'
 	@echo 'make lint       ruff, mypy and the import contract'
@@ -30,14 +30,14 @@ help:
 $(SETS): setup
 	$(BIN)/fieldsmith build $(firstword $(filter %/$@.toml,$(SPECS))) -o out/$@
 
-test: lint
+test: lint setup-emulator
 	$(BIN)/pytest -n 2 $(PYTEST_ARGS)
 	$(if $(PYTEST_ARGS),,$(BIN)/python -m scripts.lock --check --quick)
 
-check-all: lint $(if $(PYTEST_ARGS),,check-lock)
+check-all: lint setup-emulator $(if $(PYTEST_ARGS),,check-lock)
 	$(BIN)/pytest -n 2 -m "slow or not slow" $(PYTEST_ARGS)
 
-check-ct: setup-test
+check-ct: setup-emulator
 	$(BIN)/pytest -n 2 -m "slow or not slow" -k depends_on_a_secret $(PYTEST_ARGS)
 
 lock: setup
@@ -66,6 +66,9 @@ setup:
 
 setup-test: setup
 	@sh scripts/python-env.sh test
+
+setup-emulator: setup-test
+	@$(BIN)/python -m scripts.bochs
 
 .DEFAULT:
 	@python3 scripts/unknown_target.py '$@' $(COMMANDS) $(SETS)

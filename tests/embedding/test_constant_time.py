@@ -1,21 +1,21 @@
 """`make check-ct`: valgrind, with every secret undefined, sees no branch or address that uses one.
 
 A run also fails if a result that should be secret is not undefined, so the tracking is known to
-reach through the library. One build runs all the x86 targets but `vpclmul`, whose instructions
-valgrind lacks.
+reach through the library. One build runs the x86 targets up to `avx2`. valgrind lacks the
+instructions of the later ones, which test_traces.py checks.
 """
 
 import re
 
 import pytest
 
-from support.building import cases, generate_into, require
+from support.building import BEYOND_VALGRIND, cases, generate_into, require
 from support.machines import VALGRIND, mnemonics_by_function
 from support.samples import SAMPLES, X86, compile_library
 
 # Compilers may write a vmovq between registers in a form that valgrind 3.19 cannot decode.
 UNKNOWN_VMOVQ = re.compile(r"unhandled instruction bytes: 0xC5 0x[7F]9 0xD6 0x[C-F]\w ")
-TARGETS = X86[:-1]
+TARGETS = [target for target in X86 if target not in BEYOND_VALGRIND]
 LEVELS = "-O0", "-O1", "-O2", "-O3", "-Os", "-O3 -flto"
 BUILDS = ["assembly", *(f"{cc} {level}" for cc in ("gcc", "clang") for level in LEVELS)]
 SHIPPED = "mceliece348864f", "cfs12_4", "gui96r"

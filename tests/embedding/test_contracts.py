@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support.building import Built, cases, output, require, runs_here
+from support.building import Built, cases, output, runs_here
 from support.kem import Kem
 from support.samples import PROGRAMS, SAMPLES, SANITISERS, SCHEMES, X86, compile_library
 
@@ -14,12 +14,15 @@ QUICK = ["mceliece", "cfs", "gui", "rainbow", "roots", "linear_map"]
 
 def runnable(build, highest=X86[-1]):
     wanted = X86[: X86.index(highest) + 1]
-    return [t for t in wanted if t in build.manifest["targets"] and runs_here(t)]
+    return [t for t in wanted if t in build.manifest["targets"]]
 
 
 def assert_keeps(samples, name, build, *checks, **options):
-    targets = runnable(build)
     for check in checks:
+        targets = runnable(build)
+        # Sanitisers need an operating system. Drivers handle failures, alike on all targets.
+        if check == "failures" or SANITISERS in " ".join(build.compiler):
+            targets = list(filter(runs_here, targets))
         samples.assert_passed(name, build.contract(check, targets, **options), targets)
 
 
@@ -84,7 +87,6 @@ def test_assembly_keeps_the_callee_saved_registers(samples, tmp_path, name):
 
 
 def test_the_canaries_show_a_changed_register(samples, tmp_path):
-    require("avx2")
     folder = samples.copy("linear_map", tmp_path / "set")
     kernel = folder / "src/avx2/apply.asm"
     kernel.write_text(kernel.read_text().replace("    ret\n", "    inc r15\n    ret\n"))

@@ -8,9 +8,9 @@ import subprocess
 
 import pytest
 
-from support.building import STRICT, cases, make, output, require, require_tools, runs_here
+from support.building import STRICT, as_text, cases, make, output, require, require_tools, run_on
 from support.machines import APPLE_LINK, MINGW, NO_SYSTEM, SDK, apple_compiler, own_headers, wine
-from support.samples import SAMPLES
+from support.samples import SAMPLES, X86
 
 APPLE = {"x86_64": "avx2", "arm64": "neon"}
 
@@ -98,7 +98,6 @@ def test_each_system_is_asked_for_randomness_as_it_can_give_it(samples, tmp_path
 @pytest.mark.parametrize("name", cases(SAMPLES, ["linear_map"]))
 def test_clang_for_msvc_gets_the_x86_targets(samples, name):
     """Its code runs here, because clang can put it in ELF objects."""
-    require("avx2")
     cc = "clang --target=x86_64-pc-windows-msvc-elf"
     assert "__GNUC__" not in output(*cc.split(), "-dM", "-E", "-x", "c", "/dev/null")
     flags = f"-O1 -mno-stack-arg-probe {NO_SYSTEM} {own_headers('clang')}"
@@ -106,8 +105,8 @@ def test_clang_for_msvc_gets_the_x86_targets(samples, name):
     main = build.link("bare.o", "bare.c", "-c", "-Wno-unused-command-line-argument")
     program = build.folder / "bare"
     output("cc", "-nostdlib", "-static", main, build.library, "-o", program, cwd=build.folder)
-    best = "vpclmul" if runs_here("vpclmul") else "avx2"
-    samples.assert_passed(name, subprocess.run(program, capture_output=True, text=True), [best])
+    best = X86[-1]
+    samples.assert_passed(name, as_text(run_on(best, program)), [best])
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from fieldsmith import catalogue
 from fieldsmith.audit.verify import verify
 from fieldsmith.progress import Progress
 
-from support.building import compile_as, generate_into, runs_here
+from support.building import generate_into, self_test
 
 
 def stated_stack(folder):
@@ -28,5 +28,5 @@ def test_a_shipped_set(tmp_path, name):
     assert stated_stack(tmp_path) <= 96 * 1024 or manifest["sizes"]["element"] > 4096
     assert [v for v in verify(tmp_path, Progress()) if v.status not in ("proved", "matched")] == []
     for target in manifest["targets"]:
-        if target != "neon" and runs_here(target):
-            compile_as(tmp_path, target, asm=True, cflags="-O2")
+        if target != "neon":
+            self_test(tmp_path, target, asm=True, cflags="-O2")

@@ -5,7 +5,7 @@ import random
 
 import flint
 
-from support.building import MODES, compile_as, generate_into, runs_here
+from support.building import MODES, compile_as, generate_into, runs_here, self_test
 
 
 def poly(value):
@@ -156,9 +156,11 @@ def _check_encodings(c, n, a):
 
 def check_modes(folder, spec, modes=MODES, cflags="-O1"):
     """Generates only the targets that the modes need. Returns the folder."""
-    modes = [mode for mode in modes if runs_here(mode[0])] or MODES[:1]
     generate_into(folder, spec, targets=list(dict.fromkeys(target for target, _ in modes)))
     for target, asm in modes:
+        if not runs_here(target):  # the comparison with FLINT makes too many calls for Bochs
+            self_test(folder, target, asm, cflags)
+            continue
         built = compile_as(folder, target, asm, cflags)
         built.assembled = asm
         check_field(built)

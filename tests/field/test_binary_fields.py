@@ -9,7 +9,7 @@ from fieldsmith.errors import InputError
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from support.building import MODES, ROOT, generate_into, make
+from support.building import MODES, NEWEST_MODES, ROOT, generate_into, make
 
 FASTEST = [("vpclmul", True)]
 # The others spend a third of a second on the intrinsics header for each kernel.
@@ -61,7 +61,7 @@ def test_random_specs(tmp_path_factory, degree, seed, mode):
 
 
 @pytest.mark.slow
-@random_specs(40, st.integers(1, 1300), MODES)
+@random_specs(40, st.integers(1, 1300), MODES + NEWEST_MODES)
 def test_many_random_specs(tmp_path_factory, degree, seed, mode):
     check_random(tmp_path_factory.mktemp("random"), degree, seed, mode)
 

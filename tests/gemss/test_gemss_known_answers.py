@@ -8,7 +8,7 @@ from fieldsmith import catalogue
 from gemss_library import Scheme
 from gemss_model import Model
 
-from support.building import SHARED, compile_as, generate_into, runs_here
+from support.building import NEWEST_MODES, SHARED, compile_as, generate_into, runs_here
 from support.drbg import Drbg, nist_seed
 
 # The first record of each file: SHA-256 of (SHA-256 of pk, sk, signature), cut to 16 bytes.
@@ -69,6 +69,7 @@ def slow(*case):
         ("redgemss128", BEST, True),
         *(slow(name, BEST, True) for name in FIRST_RECORDS if name != "redgemss128"),
         *(slow("magentagemss128", target, False) for target in ("portable", "avx2", "vpclmul")),
+        *(slow("redgemss128", *mode) for mode in NEWEST_MODES),
         slow("whitegemss192", "ssse3", True),
         slow("cyangemss256", "ssse3", False),
     ],

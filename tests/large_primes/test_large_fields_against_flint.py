@@ -1,6 +1,7 @@
 """Compiled fields of large characteristic against FLINT, for each method that can be chosen."""
 
 import ctypes
+import json
 import random
 import re
 import struct
@@ -9,7 +10,7 @@ import flint
 import pytest
 from fieldsmith.algebra.odd_field import is_irreducible, to_text
 
-from support.building import MODES, ROOT, SSE_MODES, compile_as, generate_into
+from support.building import MODES, NEWEST_MODES, ROOT, SSE_MODES, compile_as, generate_into
 from support.large_fields import Against
 
 P256 = "2^256 - 2^224 + 2^192 + 2^96 - 1"
@@ -150,7 +151,8 @@ def test_roots(tmp_path, p, m, how):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_every_shipped_set(tmp_path, name):
     generate_into(tmp_path, name)
-    for target, asm in MODES:
+    present = json.loads((tmp_path / "manifest.json").read_text())["targets"]
+    for target, asm in MODES + [mode for mode in NEWEST_MODES if mode[0] in present]:
         Against(compile_as(tmp_path, target, asm, "-O2")).check_all()
 
 

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from support import mceliece_model as model
-from support.building import SHARED, SSE_MODES
+from support.building import NEWEST_MODES, SHARED, SSE_MODES
 from support.drbg import Drbg, nist_seed
 from support.kem import build_kem
 
@@ -43,7 +43,8 @@ MODES = [("portable", False), ("avx2", True)]
 QUICK = [("348864", "avx2", True), ("6960119pcf", "avx2", True)]
 BUILDS = [(name, *mode) for name in DIGESTS for mode in MODES]
 BUILDS += [(name, "avx2", False) for name in DIGESTS if name.endswith("pcf")]
-BUILDS += [(name, *mode) for name, _, _ in QUICK for mode in SSE_MODES]
+BUILDS += [(name, *mode) for name, _, _ in QUICK for mode in SSE_MODES + NEWEST_MODES]
+BUILDS += [(name, "avx512", True) for name in DIGESTS if name.endswith("8f")]
 
 
 def cases(builds):

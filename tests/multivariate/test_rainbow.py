@@ -162,8 +162,9 @@ def test_shipped_sets_keep_their_bytes(name, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", PINNED)
 def test_every_target_gives_the_same_bytes(name, tmp_path):
-    generate_into(tmp_path, name)
-    for target in "portable", "sse2", "ssse3":
+    targets = "portable", "sse2", "ssse3", "gfni", "avx512"
+    generate_into(tmp_path, name, targets=targets)
+    for target in targets:
         assert Signer(compile_as(tmp_path, target, True)).digest() == PINNED[name]
 
 

@@ -4,6 +4,7 @@ import ctypes
 import fcntl
 import json
 import os
+import platform
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -13,6 +14,9 @@ import pytest
 from fieldsmith import catalogue
 from fieldsmith.emit.folder import write_files
 from fieldsmith.generate import generate
+
+from . import emulated_library
+from .emulator import emulate
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
@@ -38,10 +42,16 @@ MODES = [
 ]
 # These two are in an output only if they pay or are asked for.
 SSE_MODES = [("sse2", True), ("sse2", False), ("ssse3", True), ("ssse3", False)]
+# The C of avx512 needs an optimised build.
+NEWEST_MODES = [("gfni", True), ("gfni", False), ("avx512", True), ("avx512", False)]
+BEYOND_VALGRIND = "vpclmul", "gfni", "avx512"
 STRICT = "-Wall -Wextra -Wpedantic -Werror"
 
 
 def runs_here(target):
+    """With FIELDSMITH_EMULATE=1, the tests act as on a CPU that has no more than avx2."""
+    if os.environ.get("FIELDSMITH_EMULATE") and target in BEYOND_VALGRIND:
+        return False
     info = Path("/proc/cpuinfo")
     return _NEEDS[target] <= set(info.read_text().split() if info.exists() else ())
 
@@ -49,6 +59,25 @@ def runs_here(target):
 def require(target):
     if not runs_here(target):
         pytest.skip(f"this CPU does not run {target}")
+
+
+def as_text(done):
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    return done
+
+
+def linking_for(target):
+    """Gives the flags with which to link a program for `run_on`."""
+    return () if runs_here(target) else ("-static",)
+
+
+def run_on(target, *command, input=b""):
+    """Runs a program on this CPU if it has the target, or else under Bochs. Output is bytes."""
+    if runs_here(target):
+        return subprocess.run(command, input=input, capture_output=True)
+    if platform.machine() != "x86_64":
+        pytest.skip("the compilers here do not build for x86")
+    return emulate(*command, input=input)
 
 
 def require_tools(*tools):
@@ -116,17 +145,38 @@ def generate_into(folder, spec, **flags):
     return folder
 
 
+def self_test(folder, target, asm, cflags="-O1", cc="cc"):
+    """Builds a generated folder capped at one target, and runs its self-test on that target."""
+    flags = f"MAX_TARGET={target}", f"ASM={int(asm)}", f"CFLAGS={cflags} {STRICT}", f"CC={cc}"
+    goal = "all" if runs_here(target) else "build/selftest"
+    make(folder, goal, *flags, f"LDFLAGS={' '.join(linking_for(target))}")
+    done = as_text(run_on(target, folder / "build/selftest"))
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.endswith(f"passed on target {target}\n")
+
+
+def keep_library(folder, target, copy):
+    """Puts what was last built where `load_library` finds it, safe from later builds."""
+    manifest = json.loads((folder / "manifest.json").read_text())
+    library = folder / f"build/lib{manifest['name']}"
+    if runs_here(target):
+        shutil.copyfile(f"{library}.so", copy)
+    else:
+        emulated_library.link(f"{library}.a", manifest["prefix"], copy)
+    return copy
+
+
+def load_library(copy, target):
+    return ctypes.CDLL(str(copy)) if runs_here(target) else emulated_library.EmulatedLibrary(copy)
+
+
 def compile_as(folder, target, asm, cflags="-O1", cc="cc"):
     """Builds a generated folder capped at one target, self-tests it, and loads it.
 
     Switching `target` or `asm` rebuilds the folder; libraries loaded earlier keep working.
     """
-    require(target)
-    name = json.loads((folder / "manifest.json").read_text())["name"]
-    flags = f"MAX_TARGET={target}", f"ASM={int(asm)}", f"CFLAGS={cflags} {STRICT}", f"CC={cc}"
-    make(folder, "all", "check", *flags)
-    copy = folder / f"loaded{len(list(folder.glob('loaded*.so')))}.so"
-    copy.write_bytes((folder / "build" / f"lib{name}.so").read_bytes())
-    built = Built(folder, ctypes.CDLL(str(copy)))
+    self_test(folder, target, asm, cflags, cc)
+    copy = keep_library(folder, target, folder / f"loaded{len(list(folder.glob('loaded*.so')))}.so")
+    built = Built(folder, load_library(copy, target))
     assert built.target_in_use == target
     return built

@@ -3,7 +3,15 @@
 import ctypes
 import hashlib
 
-from .building import Built, compile_as, generate_into, locked, require, shared_folder
+from .building import (
+    Built,
+    generate_into,
+    keep_library,
+    load_library,
+    locked,
+    self_test,
+    shared_folder,
+)
 
 RNG = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
 _MARGIN = b"\xa5" * 33  # odd, so that no output is aligned
@@ -57,7 +65,6 @@ class Kem:
 
 def build_kem(tmp_path_factory, spec, target, asm):
     """Generates `spec` once for each target, and compiles it once for each mode, in a test run."""
-    require(target)
     base = shared_folder(tmp_path_factory)
     folder = base / f"kem-{hashlib.sha256(spec.encode()).hexdigest()[:12]}-{target}"
     library = folder / f"asm{int(asm)}.so"
@@ -65,6 +72,6 @@ def build_kem(tmp_path_factory, spec, target, asm):
         if not (folder / "manifest.json").exists():
             generate_into(folder, spec, targets=[target])
         if not library.exists():
-            name = compile_as(folder, target, asm).manifest["name"]
-            library.write_bytes((folder / "build" / f"lib{name}.so").read_bytes())
-    return Kem(Built(folder, ctypes.CDLL(str(library))))
+            self_test(folder, target, asm)
+            keep_library(folder, target, library)
+    return Kem(Built(folder, load_library(library, target)))

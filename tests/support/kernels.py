@@ -14,7 +14,7 @@ from fieldsmith.progress import Progress
 from fieldsmith.spec import Output, Spec
 from fieldsmith.targets import TARGETS
 
-from .building import STRICT, make, require
+from .building import STRICT, keep_library, load_library, make
 
 
 class _Bare(Family):
@@ -81,10 +81,9 @@ def write_kernels(folder, kernels, target, asm, portable=None, assembler="nasm")
 
 def compile_kernels(folder, kernels, target, asm, cflags="-O1", portable=None):
     """Gives an object with a function for each kernel, called like `interpreter.run`."""
-    require(target)
     write_kernels(folder, kernels, target, asm, portable)
-    make(folder, "build/libbare.so", f"CFLAGS={cflags} {STRICT}")
-    library = ctypes.CDLL(str(folder / "build/libbare.so"))
+    make(folder, "build/libbare.a", "build/libbare.so", f"CFLAGS={cflags} {STRICT}")
+    library = load_library(keep_library(folder, target, folder / "loaded.so"), target)
 
     def bind(kernel):
         def convert(arg):

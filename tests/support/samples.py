@@ -12,10 +12,10 @@ import subprocess
 
 from fieldsmith.targets import TARGETS
 
-from .building import ROOT, STRICT, generate_into, locked, make, output
+from .building import ROOT, STRICT, as_text, generate_into, locked, make, output, run_on, runs_here
 
 PROGRAMS = ROOT / "tests/embedding/programs"
-X86 = ("portable", "sse2", "ssse3", "avx2", "vpclmul")
+X86 = ("portable", "sse2", "ssse3", "avx2", "vpclmul", "gfni", "avx512")
 SANITISERS = "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -DSANITISED"
 
 SAMPLE_FOLDER = ROOT / "tests/samples"
@@ -45,9 +45,16 @@ class Build:
         return program
 
     def contract(self, check, targets, before=(), program="contract", extra=()):
-        flags = "-pthread", "-Wl,-z,now", *extra
-        linked = self.link(program, "contract.c", "capped_cpu.c", *flags)
-        return subprocess.run([*before, linked, check, *targets], capture_output=True, text=True)
+        """Runs a check on each target, the lowest first. Those that the CPU lacks go to Bochs."""
+        parts = "contract.c", "capped_cpu.c", "-Wl,-z,now", *extra
+        command = [*before, self.link(program, *parts), check, *filter(runs_here, targets)]
+        done = subprocess.run(command, capture_output=True, text=True)
+        for target in (target for target in targets if not runs_here(target)):
+            linked = self.link(f"emulated-{program}", *parts, "-static", "-DEMULATED")
+            more = as_text(run_on(target, linked, check, target))
+            done.returncode = done.returncode or more.returncode
+            done.stdout, done.stderr = done.stdout + more.stdout, done.stderr + more.stderr
+        return done
 
 
 class Samples:

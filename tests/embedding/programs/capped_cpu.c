@@ -18,6 +18,10 @@ unsigned PREFIXED(cpu_features)(void)
     else if (!strcmp(highest_target, "ssse3"))
         allowed = CPU_SSE2 | CPU_SSSE3;
     else if (!strcmp(highest_target, "avx2"))
-        allowed = ~(unsigned)CPU_VPCLMULQDQ;
+        allowed = ~(unsigned)(CPU_VPCLMULQDQ | CPU_GFNI | CPU_AVX512F);
+    else if (!strcmp(highest_target, "vpclmul"))
+        allowed = ~(unsigned)(CPU_GFNI | CPU_AVX512F);
+    else if (!strcmp(highest_target, "gfni"))
+        allowed = ~(unsigned)CPU_AVX512F;
     return real_features() & allowed;
 }

@@ -2,13 +2,13 @@
  * Each target runs in a process of its own and prints its name and its digest. A failure prints
  * its line. */
 #define _GNU_SOURCE
-#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "secrets.h"
@@ -18,6 +18,13 @@
 #else
 #define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
 #define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+#endif
+
+#ifdef EMULATED /* time is dear, and there is only one process */
+#define OFFSET_STEP 32
+#define fork() 0
+#else
+#define OFFSET_STEP 1
 #endif
 
 #define REQUIRE(condition) \
@@ -88,7 +95,7 @@ void test_free(void *block, size_t size)
 
 static void check_placement(uint64_t expected)
 {
-    for (offset = 0; offset < 32; offset++) {
+    for (offset = OFFSET_STEP > 1; offset < 32; offset += OFFSET_STEP) {
         release_buffers();
         REQUIRE(run_all() == expected);
     }
@@ -139,26 +146,25 @@ static void check_failures(void)
 static uint8_t *stack, snapshot[STACK];
 static size_t stack_top;
 
-static void *run_and_copy_stack(void *step)
+static void run_and_copy_stack(int step)
 {
     uint8_t here;
     stack_top = (size_t)(&here - stack);
-    int status = steps[(size_t)step]();
+    int status = steps[step]();
     for (size_t i = 0; i < stack_top; i++) /* no call, which would overwrite the evidence */
         snapshot[i] = ((volatile uint8_t *)stack)[i];
     REQUIRE(status == 0);
-    return NULL;
 }
 
 static void run_on_painted_stack(size_t step)
 {
-    pthread_attr_t attributes;
-    pthread_t thread;
+    static ucontext_t caller, callee;
     size_t untouched = 0;
     memset(stack, PAINT, STACK);
-    REQUIRE(!pthread_attr_init(&attributes) && !pthread_attr_setstack(&attributes, stack, STACK));
-    REQUIRE(!pthread_create(&thread, &attributes, run_and_copy_stack, (void *)step));
-    REQUIRE(!pthread_join(thread, NULL));
+    REQUIRE(!getcontext(&callee));
+    callee.uc_stack.ss_sp = stack, callee.uc_stack.ss_size = STACK, callee.uc_link = &caller;
+    makecontext(&callee, (void (*)(void))run_and_copy_stack, 1, (int)step);
+    REQUIRE(!swapcontext(&caller, &callee));
     while (snapshot[untouched] == PAINT)
         untouched++;
     REQUIRE(stack_top - untouched <= S_STACK_BYTES && S_STACK_BYTES <= 96 * 1024);

@@ -16,6 +16,11 @@
 #define HOLDS_SECRET(bytes, size) 1
 #endif
 
+#ifndef PAUSE_TRACE /* trace.c saves the time of stepping through our own loops */
+#define PAUSE_TRACE() ((void)0)
+#define RESUME_TRACE() ((void)0)
+#endif
+
 static uint64_t seed = 1, digest;
 static long draws_left = -1;
 
@@ -25,8 +30,10 @@ static int rng(void *ctx, uint8_t *bytes, size_t size)
     if (draws_left == 0)
         return 7;
     draws_left--;
+    PAUSE_TRACE();
     for (size_t i = 0; i < size; i++)
         bytes[i] = (uint8_t)((seed = seed * 6364136223846793005u + 1442695040888963407u) >> 56);
+    RESUME_TRACE();
     SECRET(bytes, size);
     return 0;
 }
@@ -34,10 +41,12 @@ static int rng(void *ctx, uint8_t *bytes, size_t size)
 static void record(const uint8_t *bytes, size_t size)
 {
     PUBLIC(bytes, size);
+    PAUSE_TRACE();
     for (size_t i = 0; i < size; i++) {
         digest = (digest ^ bytes[i]) * 0x100000001b3u + 1;
         digest ^= digest >> 32;
     }
+    RESUME_TRACE();
 }
 
 static inline int recorded(int status)

@@ -1,0 +1,77 @@
+"""Compares a set's traces of instructions and addresses for different secrets: see trace.c."""
+
+import struct
+from array import array
+from bisect import bisect_right
+
+from elftools.elf.elffile import ELFFile
+from iced_x86 import Decoder, InstructionInfoFactory, Mnemonic, OpKind, Register, RegisterExt
+
+from .building import output
+from .emulator import emulate, symbols
+from .samples import PROGRAMS
+
+# The flags for a build whose `declassify` reports to trace.c.
+TRACED = f"-DFIELDSMITH_VALGRIND -I{PROGRAMS / 'traced'}"
+_PROGRAM = 0x400000
+_KNOWN = 1 << 31
+_NO_ACCESS = Mnemonic.LEA, Mnemonic.NOP, Mnemonic.RESERVEDNOP
+# Their mask is a vector register, which the handler does not read.
+_MASKED_BY_VECTOR = {value for name, value in vars(Mnemonic).items() if "MASKMOV" in name}
+
+
+def _entry(instruction):
+    """Gives a bit for each register on which the instruction's accesses depend, or 0 if unknown."""
+    if instruction.is_vsib or instruction.mnemonic in _MASKED_BY_VECTOR:
+        return 0
+    used = []
+    if instruction.is_string_instruction:
+        used = [access.base for access in InstructionInfoFactory().info(instruction).used_memory()]
+    elif instruction.mnemonic not in _NO_ACCESS and any(
+        instruction.op_kind(i) == OpKind.MEMORY for i in range(instruction.op_count)
+    ):
+        used = [instruction.memory_base, instruction.memory_index, instruction.op_mask]
+    entry = _KNOWN
+    for register in used:
+        if RegisterExt.is_k(register):
+            entry |= 1 << (16 + register - Register.K0)
+        elif RegisterExt.is_gpr(register) and register != Register.RSP:
+            entry |= 1 << (RegisterExt.full_register(register) - Register.RAX)
+    return entry
+
+
+def _table(program):
+    """Gives an entry for each address of the code. Only the start of an instruction is known."""
+    with open(program, "rb") as file:
+        (code,) = (one for one in ELFFile(file).iter_segments("PT_LOAD") if one["p_flags"] & 1)
+        start, data = code["p_vaddr"], code.data()
+    table = array("I", bytes(4 * (start + len(data) - _PROGRAM)))
+    decoder = Decoder(64, data)
+    while decoder.can_decode:
+        if data[decoder.position] == 0 and data[decoder.position - 1] in (0, 0xC3):
+            decoder.position += 1  # zeros between sections
+            continue
+        at = decoder.position
+        table[start + at - _PROGRAM] = _entry(decoder.decode())
+    return struct.pack("<Q", 4 * len(table)) + table.tobytes()
+
+
+def compare_traces(build, target, secrets="crz"):
+    """Returns None if all traces agree, or else names the function in which one departs."""
+    stepping = build.folder / f"stepping-{target}.o"
+    output("nasm", "-f", "elf64", PROGRAMS / "stepping.asm", "-o", stepping)
+    program = build.link("trace", "trace.c", "capped_cpu.c", stepping, "-static", "-w")
+    done = emulate(program, target, secrets, input=_table(program))
+    report = (done.stdout + done.stderr).decode()
+    if done.returncode == 0:
+        assert report.split()[0] == target, report
+        return None
+    assert report.startswith("diverged"), report
+    places = sorted((address, name) for name, address in symbols(program).items())
+
+    def describe(word):
+        address, name = places[bisect_right(places, (int(word, 16), "~")) - 1]
+        return f"{name}+{int(word, 16) - address:#x}"
+
+    before, at = map(describe, report.split()[1:])
+    return f"a branch at {before}, or an address at {at}"
