@@ -34,9 +34,10 @@ def load(
     omit: Sequence[str] = (),
     only: Sequence[str] = (),
     assembler: str | None = None,
+    rust: bool = False,
 ) -> Spec:
     """Returns the spec in a file or of a shipped set. The flags override its `[output]` table."""
-    flags = Flags(targets, prefix, no_asm, single_file, nist_names, omit, only, assembler)
+    flags = Flags(targets, prefix, no_asm, single_file, nist_names, omit, only, assembler, rust)
     return read_spec(_locate(name_or_path), flags, FAMILIES)
 
 

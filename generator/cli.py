@@ -30,7 +30,7 @@ _STOP_SIGNALS = [one for one in signal.Signals if one.name in ("SIGINT", "SIGTER
 
 def _load(args: argparse.Namespace) -> specs.Spec:
     switches = {
-        name: getattr(args, name, False) for name in ("no_asm", "single_file", "nist_names")
+        name: getattr(args, name, False) for name in ("no_asm", "single_file", "nist_names", "rust")
     }
     return catalogue.load(
         args.spec,
@@ -187,6 +187,9 @@ def _parser() -> argparse.ArgumentParser:
     for name, about in (("gen", "write the sources"), ("build", "gen, compile and self-test")):
         writer = command(name, _gen, about)
         writer.add_argument("--single-file", action="store_true", help="one .c and one .h")
+        writer.add_argument(
+            "--rust", action="store_true", help="make the folder a Cargo package too"
+        )
         writer.add_argument(
             "--nist-names",
             action="store_true",

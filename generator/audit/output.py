@@ -14,6 +14,7 @@ from .readers.c import read_c
 from .readers.lifting import Reading, UnreadableError
 from .readers.x86 import Source, read_assembly
 
+_PRODUCTS = ("build", "target", "Cargo.lock")
 _FIX = "Give a folder that `fieldsmith gen` wrote."
 # What the builder of IR raises at operands that no instruction could have.
 _NONSENSE = (ValueError, TypeError, LookupError, ArithmeticError, AssertionError, RecursionError)
@@ -43,7 +44,7 @@ def _files(folder: Path) -> dict[str, bytes]:
     files = {}
     try:
         for top in sorted(folder.iterdir()):
-            if top.name not in ("build", "target") and (top.name[0] != "." or top.name == ".cargo"):
+            if top.name not in _PRODUCTS and (top.name[0] != "." or top.name == ".cargo"):
                 paths = (path for path in (top, *sorted(top.rglob("*"))) if path.is_file())
                 files.update({p.relative_to(folder).as_posix(): p.read_bytes() for p in paths})
     except OSError as error:

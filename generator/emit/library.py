@@ -24,11 +24,13 @@ from .omission import defined_by, needed_by, set_context
 from .printers import ASSEMBLY_PRINTERS
 from .printers.c import print_c, prototype
 from .render import render
+from .rust import cargo_package
 from .single_file import join_sources
 from .stack import Stack
 
 MANIFEST = "manifest.json"
 MANIFEST_FORMAT = 1
+_PACKAGE_VERSION = "1.0.0"  # of an output as a library, whichever release wrote it
 _LARGE_ELEMENT = 4096  # bytes
 _RUNTIME = ("runtime", "words", "cpu", "wipe")
 
@@ -126,6 +128,9 @@ class Library:
         )
         for name in ("Makefile", "CMakeLists.txt"):
             texts[name] = render(f"{name}.j2", **self._context, sources=sources)
+        if self.spec.output.rust:
+            context = self._context | {"security": self.security()}
+            texts |= cargo_package(self.family, texts[f"{self.spec.name}.h"], sources, context)
         files = {path: text.encode() for path, text in texts.items()} | attachments(self.spec)
         files[MANIFEST] = self._manifest(files, entries)
         return files
@@ -169,6 +174,7 @@ class Library:
         """Holds what every template may use."""
         functions, entry = self.family.public_functions(), self._entry_point
         return set_context(self.family) | {
+            "version": _PACKAGE_VERSION,
             "spec": self.spec,
             "targets": [TARGETS[name] for name in self.parts],
             "features": {

@@ -38,9 +38,6 @@ class Params(ABC):
         return {}
 
 
-ASSEMBLERS = ("nasm", "gas")  # the default first
-
-
 @dataclass(frozen=True)
 class Output:
     """The `[output]` table, after the flags have overridden it."""
@@ -55,7 +52,8 @@ class Output:
     """Public functions to leave out, sorted. `generate` checks that the family has them."""
     only: tuple[str, ...] = ()
     """The public functions to keep, sorted. Empty keeps all but those of `omit`."""
-    assembler: str = ASSEMBLERS[0]
+    assembler: str = "nasm"
+    rust: bool = False
 
 
 class Setting(NamedTuple):

@@ -9,7 +9,7 @@ from functools import partial
 from ..errors import InputError
 from ..targets import TARGETS
 from .messages import show, suggest
-from .model import ASSEMBLERS, Output
+from .model import Output
 from .names import prefix_problem, usable_like
 from .table import SpecTable
 
@@ -23,7 +23,7 @@ KEYS: tuple[str, ...] = (
     "omit",
     "only",
 )
-KEYS += ("assembler",)
+KEYS += ("assembler", "rust")
 
 _Complaint = Callable[[str], InputError]
 
@@ -40,6 +40,7 @@ class Flags:
     omit: Sequence[str] = ()
     only: Sequence[str] = ()
     assembler: str | None = None
+    rust: bool = False
 
 
 def read_output(table: SpecTable, name: str, flags: Flags) -> Output:
@@ -67,18 +68,19 @@ def read_output(table: SpecTable, name: str, flags: Flags) -> Output:
         omit = _checked_functions(flags.omit, about_flag("--omit"))
     if flags.only:
         only = _checked_functions(flags.only, about_flag("--only"))
-    assembler = ASSEMBLERS[0]
+    rust = table.flag("rust") or flags.rust
+    assembler = "gas" if rust else "nasm"
     if "assembler" in table:
         written = table.text("assembler", "gas")
         assembler = _checked_assembler(written, partial(table.error, "assembler"))
     if flags.assembler is not None:
         assembler = _checked_assembler(flags.assembler, about_flag("--assembler"))
-    return Output(targets, prefix, not no_asm, single_file, nist_names, omit, only, assembler)
+    return Output(targets, prefix, not no_asm, single_file, nist_names, omit, only, assembler, rust)
 
 
 def _checked_assembler(written: str, complain: _Complaint) -> str:
     assembler = written.strip().lower()
-    if assembler not in ASSEMBLERS:
+    if assembler not in ("nasm", "gas"):
         raise complain(
             f'unknown assembler {show(written)}. Write "nasm", or "gas" for gcc and clang.'
         )

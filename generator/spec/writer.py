@@ -6,7 +6,7 @@ from typing import Any
 
 import tomli_w
 
-from .model import ASSEMBLERS, Spec, Tuning
+from .model import Spec, Tuning
 
 _RECORD_NOTE = """
 # The methods that were chosen. They are chosen anew when a parameter or [tuning] changes.
@@ -31,7 +31,9 @@ def to_toml(spec: Spec) -> str:
         document["output"]["omit"] = list(spec.output.omit)
     if spec.output.only:
         document["output"]["only"] = list(spec.output.only)
-    if spec.output.assembler != ASSEMBLERS[0]:
+    if spec.output.rust:
+        document["output"]["rust"] = True
+    if spec.output.rust or spec.output.assembler != "nasm":
         document["output"]["assembler"] = spec.output.assembler
     if tuning := _tables(spec.tuning):
         document["tuning"] = tuning

@@ -114,7 +114,7 @@ def test_both_syntaxes_give_the_same_machine_code(tmp_path, name):
             assert_assembled_alike(unit, tmp_path)
 
 
-@pytest.mark.parametrize("cc", cases(["gcc", "clang"], ["clang"]))
+@pytest.mark.parametrize("cc", cases(["gcc", "clang"], ["gcc"]))
 def test_make_needs_no_nasm(folder, cc):
     require("avx2")
     assert not list(folder.rglob("*.asm"))
@@ -129,6 +129,7 @@ def test_make_needs_no_nasm(folder, cc):
     assert "avx2" not in output("nm", "-D", library)
 
 
+@pytest.mark.slow
 def test_macos_gets_the_assembly(folder):
     flags = f"CFLAGS=-O1 {STRICT}", f"LDFLAGS={APPLE_LINK} -Wl,-dead_strip"
     make(folder, f"CC={apple_compiler('x86_64')}", "AR=llvm-ar", *flags)
