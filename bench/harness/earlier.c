@@ -7,7 +7,7 @@
 
 #include "timing.h"
 
-enum { BATCH = 256, INDEPENDENT = 64, LEAST_ROUNDS = 7, MOST_ROUNDS = 4001 };
+enum { BATCH = 512, INDEPENDENT = 64, LEAST_ROUNDS = 7, MOST_ROUNDS = 4001 };
 static const double LEAST_TICKS = 5e4, TICKS_IN_ALL = 1.5e9;
 static const char *const SIDES[] = {"ours", PEER};
 

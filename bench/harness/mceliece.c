@@ -11,7 +11,7 @@
 enum { US, PQ, LIB, SIDE_COUNT };
 static const char *const SIDES[] = {"ours", "PQClean", "libmceliece"};
 
-enum { FEW = 32, BATCH = 256, POOL_BYTES = 1 << 16, POOL_STRIDE = 1024 };
+enum { FEW = 32, BATCH = 512, POOL_BYTES = 1 << 16, POOL_STRIDE = 1024 };
 
 static uint8_t pool[POOL_BYTES];
 static size_t pool_position;

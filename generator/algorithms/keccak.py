@@ -1,8 +1,15 @@
 """Keccak-f[1600] runs on one state, or several side by side. Its constants follow FIPS 202."""
 
-from ..ir import Builder, Kernel, Pointer, Table, Type, Value
+from collections.abc import Iterator, Sequence
 
-ROUNDS = 24
+from ..choice import Chooser
+from ..ir import V128, W64, Builder, Kernel, Pointer, Table, Type, Value
+from ..passes.cost import estimate
+from ..targets import Target
+
+ROUNDS, LANES = 24, 25
+KECCAK_WORDS = "memory", "registers"  # for the keys `keccak` and `keccak_many` of [tuning]
+_ROUNDS_A_TRIP = 4  # the lanes change registers in each round, and are moved back after a trip
 
 
 def _round_constants() -> list[int]:
@@ -26,8 +33,9 @@ def _rotations() -> dict[tuple[int, int], int]:
     return rotations
 
 
-def _round(k: Builder, word: Type, out: Pointer, state: Pointer, constant: Value) -> None:
-    a, rotations = state.load_words(word, 25), _rotations()
+def _round(k: Builder, a: Sequence[Value], constant: Value) -> Iterator[Value]:
+    """Yields the lanes of the next state, each as soon as it is known."""
+    rotations = _rotations()
     with k.step("theta"):
         parity = [k.xor_all(a[x::5]) for x in range(5)]
         effect = [parity[x - 1] ^ parity[(x + 1) % 5].rotl(1) for x in range(5)]
@@ -37,23 +45,59 @@ def _round(k: Builder, word: Type, out: Pointer, state: Pointer, constant: Value
             b = [(a[i + 5 * j] ^ effect[i]).rotl(rotations[i, j]) for i, j in sources]
             for x in range(5):
                 lane = b[(x + 2) % 5].without(b[(x + 1) % 5]) ^ b[x]
-                (out + (x + 5 * y) * word.size).store(lane if x or y else lane ^ constant)
+                yield lane if x or y else lane ^ constant
 
 
-def keccak_kernel(word: Type) -> Kernel:
-    """Returns `keccak` for a 64-bit word, and `keccak_xN` for a vector of N such lanes."""
-    ways = word.bits // 64
+def _start(ways: int, method: str) -> tuple[Builder, Pointer]:
     k = Builder(
         "keccak" if ways == 1 else f"keccak_x{ways}",
         "Keccak-f[1600]" + (f" on {ways} states." if ways > 1 else "."),
         layout="25 lanes of 8 bytes"
         + (", each followed by that of the next state." if ways > 1 else "."),
-        method="Two rounds a trip, there and back between the state and a copy.",
+        method=method,
     )
-    state, copy = k.inout("state", 25 * word.size), k.scratch("copy", 25 * word.size)
+    return k, k.inout("state", LANES * 8 * ways)
+
+
+def _constants(k: Builder) -> Pointer:
     doc = "The round constants of Keccak-f[1600]."
-    constants = k.table(Table.of_numbers("keccak_rounds", _round_constants(), 8, doc))
+    return k.table(Table.of_numbers("keccak_rounds", _round_constants(), 8, doc))
+
+
+def keccak_kernel(word: Type) -> Kernel:
+    """Returns `keccak` for a 64-bit word, and `keccak_xN` for a vector of N such lanes."""
+    method = "Two rounds a trip, there and back between the state and a copy."
+    k, state = _start(word.bits // 64, method)
+    copy, constants = k.scratch("copy", LANES * word.size), _constants(k)
     for at in k.loop(8 * ROUNDS, stride=16):
-        _round(k, word, copy, state, (constants + at).load_splat(word, 8))
-        _round(k, word, state, copy, (constants + at + 8).load_splat(word, 8))
+        for offset, source, to in ((0, state, copy), (8, copy, state)):
+            constant = (constants + at + offset).load_splat(word, 8)
+            for i, lane in enumerate(_round(k, source.load_words(word, LANES), constant)):
+                (to + i * word.size).store(lane)
     return k.finish()
+
+
+def resident_keccak_kernel(word: Type) -> Kernel:
+    """Returns the same function, with each lane in a vector register, even for a single state."""
+    method = f"{_ROUNDS_A_TRIP} rounds a trip, with each lane in a vector register."
+    k, state = _start(word.bits // 64, method)
+    vector, constants = word if word.is_vector else V128, _constants(k)
+    places = [state + i * word.size for i in range(LANES)]
+    lanes = k.variables(*(place.load(vector, word.size) for place in places))
+    for at in k.loop(8 * ROUNDS, lanes, 8 * _ROUNDS_A_TRIP):
+        for i in range(_ROUNDS_A_TRIP):
+            constant = (constants + at + 8 * i).load_splat(vector, 8)
+            lanes.values = list(_round(k, lanes.values, constant))
+    for place, lane in zip(places, lanes.values, strict=True):
+        place.store(lane, word.size)
+    return k.finish()
+
+
+def choose_keccak(target: Target, chooser: Chooser, word: Type = W64) -> Kernel:
+    """Returns the faster kernel for as many states as `word` has lanes of 64 bits."""
+    vector = word if word.is_vector else V128
+    kernels = {"memory": keccak_kernel(word)}
+    if target.has("rotl", vector, 64) and target.registers(vector) > LANES:
+        kernels["registers"] = resident_keccak_kernel(word)
+    costs = {name: estimate(kernel, target).latency for name, kernel in kernels.items()}
+    return kernels[chooser.choose("keccak_many" if word.is_vector else "keccak", costs)]

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import replace
 
 import pytest
-from fieldsmith.algorithms.keccak import keccak_kernel
+from fieldsmith.algorithms.keccak import keccak_kernel, resident_keccak_kernel
 from fieldsmith.algorithms.minimise_xor import apply_matrix
 from fieldsmith.ir import V128, V256, W64, Builder, Carried
 from fieldsmith.ir.interpreter import run
@@ -134,13 +134,14 @@ def test_transposition_refuses_a_product_of_unknowns():
 
 
 @pytest.mark.parametrize("word", [W64, V256])
-def test_keccak_gives_shake256(word):
+@pytest.mark.parametrize("build", [keccak_kernel, resident_keccak_kernel])
+def test_keccak_gives_shake256(word, build):
     ways = word.size // 8
     blocks = [
         (bytes([way]) + b"\x1f").ljust(135, b"\0") + b"\x80" + bytes(64) for way in range(ways)
     ]
     state = bytearray(b"".join(block[at : at + 8] for at in range(0, 200, 8) for block in blocks))
-    run(keccak_kernel(word), state)
+    run(build(word), state)
     for way in range(ways):
         lanes = b"".join(state[at : at + 8] for at in range(8 * way, len(state), word.size))
         assert lanes[:136] == hashlib.shake_256(bytes([way])).digest(136)

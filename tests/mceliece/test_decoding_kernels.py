@@ -44,6 +44,11 @@ def recurrent(field, start, c, terms):
         pytest.param(V256, 127, True, marks=pytest.mark.slow),
         (V256, 65, False),
         (V512, 67, True),
+        (V128, 8, "bytes"),
+        (V256, 19, "bytes"),
+        pytest.param(V128, 67, "bytes", marks=pytest.mark.slow),
+        pytest.param(V512, 64, "bytes", marks=pytest.mark.slow),
+        pytest.param(V512, 131, "bytes", marks=pytest.mark.slow),
         pytest.param(V512, 128, False, marks=pytest.mark.slow),
         pytest.param(V512, 131, True, marks=pytest.mark.slow),
         pytest.param(V512, 261, False, marks=pytest.mark.slow),
@@ -55,7 +60,7 @@ def test_the_recurrence_is_found_and_its_length_judged(word, t, paired):
     field, rng = BinaryField(default_modulus(9)), random.Random(t)
     sliced = Bitsliced(field, word)
     solver = BerlekampMassey(sliced, target_of(word), t)
-    kernel = solver.kernel(paired)
+    kernel = solver.bytewise_kernel() if paired == "bytes" else solver.kernel(paired)
 
     def solve(sequence):
         state = bytearray(sliced.table("", sequence, "").data.ljust(solver.state_bytes, b"\0"))

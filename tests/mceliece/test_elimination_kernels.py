@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from fieldsmith.algorithms.elimination import ByMasks, ByTables, Elimination, tiles
+from fieldsmith.algorithms.elimination import ByMasks, ByMatrices, ByTables, Elimination, tiles
 from fieldsmith.algorithms.elimination.movable import move_pivots_kernel
 from fieldsmith.algorithms.elimination.products import ProductSize
 from fieldsmith.ir import V128, V256, V512, W64, Builder
@@ -75,6 +75,8 @@ def test_rows_become_tiles_and_rows_again(word):
         (ByTables, V128),
         (ByTables, V256),
         (ByTables, V512),
+        (ByMatrices, V256),
+        (ByMatrices, V512),
     ],
 )
 def test_product(method, word):

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
 from ...algebra.integers import ceil_div, round_up
-from ...choice import Chooser
 from ...fields.pricing import price
 from ...ir import Builder, Carried, Index, Pointer, Type, Value
 from ...targets import Target
@@ -39,14 +38,50 @@ class TileProduct(ABC):
 
     parts: ClassVar[int]  # picks for each byte
     method: ClassVar[str]
+    grain = 2  # the width of a product must be a multiple of this many tiles
 
     def __init__(self, target: Target, word: Type) -> None:
         self.target, self.word = target, word
+
+    @abstractmethod
+    def add(
+        self,
+        k: Builder,
+        c: TiledMatrix,
+        a: TiledMatrix,
+        b: TiledMatrix,
+        shape: ProductSize,
+        picks: Pointer | None,
+    ) -> None:
+        """Emits c += a * b, at most once in a kernel.
+
+        If b or c is a single slab, then the first slab of b may be a slab of c.
+        `picks` has room for `parts` slabs, and each slab of b is split into it once. Without it,
+        b is split as it is read, which is right only for a single slab of c.
+        """
+
+    def cycles(self, slabs: int, depth: int, columns: int) -> float:
+        """Prices a product of `slabs` by `depth` tiles with a matrix of that many columns."""
+        size = round_up(ceil_div(columns, SIDE), self.grain) * TILE_BYTES
+
+        def build(c: Pointer, a: Pointer, b: Pointer) -> None:
+            k = c.offset.builder
+            factors = TiledMatrix(a, depth * TILE_BYTES), TiledMatrix(b, size)
+            picks = k.output("picks", self.parts * size) if slabs > 1 else None
+            self.add(k, TiledMatrix(c, size), *factors, ProductSize(slabs, depth, size), picks)
+
+        return price(self.target, build).throughput
+
+
+class _ByPicks(TileProduct):
+    """A word has bytes of one band, and each pick of it meets a table in memory."""
+
+    def __init__(self, target: Target, word: Type) -> None:
+        super().__init__(target, word)
         # A trip takes this many words of each band, so that its sums fill half the registers.
         most = target.registers(word) // (2 * BANDS)
         self._words_together = 1 << (most.bit_length() - 1)
-        # The width of a product must be a multiple of this many tiles.
-        self.grain = max(2, self._words_together * word.size // SIDE)
+        self.grain = max(self.grain, self._words_together * word.size // SIDE)
 
     @property
     @abstractmethod
@@ -80,11 +115,6 @@ class TileProduct(ABC):
         shape: ProductSize,
         picks: Pointer | None,
     ) -> None:
-        """Emits c += a * b, at most once in a kernel. A slab of c may be the first slab of b.
-
-        `picks` has room for `parts` slabs, and each slab of b is split into it once. Without it,
-        b is split as it is read, which is right only for a single slab of c.
-        """
         tables, size = k.scratch("tables", self.table_bytes), k.index(shape.size)
         for j in k.loop(shape.depth):
             right = self._right_factor(k, b.tile(j), size, picks)
@@ -95,18 +125,6 @@ class TileProduct(ABC):
                     slab = c.tile(i)
                     for words in self._columns(k, size):
                         self._words(k, slab, tables, right, words)
-
-    def cycles(self, slabs: int, depth: int, columns: int) -> float:
-        """Prices a product of `slabs` by `depth` tiles with a matrix of that many columns."""
-        size = round_up(ceil_div(columns, SIDE), self.grain) * TILE_BYTES
-
-        def build(c: Pointer, a: Pointer, b: Pointer) -> None:
-            k = c.offset.builder
-            factors = TiledMatrix(a, depth * TILE_BYTES), TiledMatrix(b, size)
-            picks = k.output("picks", self.parts * size) if slabs > 1 else None
-            self.add(k, TiledMatrix(c, size), *factors, ProductSize(slabs, depth, size), picks)
-
-        return price(self.target, build).throughput
 
     def _right_factor(self, k: Builder, slab: Pointer, size: Index, picks: Pointer | None) -> Picks:
         """Returns a reader of the slab's picks, which are first saved if there is room for them."""
@@ -149,7 +167,7 @@ class TileProduct(ABC):
             store_columns(at, value)
 
 
-class ByTables(TileProduct):
+class ByTables(_ByPicks):
     parts = 2
     method = (
         "A table has the 16 sums of 4 columns of the left factor, and a byte shuffle looks up "
@@ -197,7 +215,7 @@ class ByTables(TileProduct):
         return map(k.index, range(BANDS))
 
 
-class ByMasks(TileProduct):
+class ByMasks(_ByPicks):
     parts = 8
     method = "A bit of the right factor becomes a mask for one column of the left factor."
 
@@ -220,20 +238,3 @@ class ByMasks(TileProduct):
 
     def _sources(self, k: Builder, sums: Carried) -> Iterable[Index]:
         return k.loop(BANDS, sums)
-
-
-def tile_products(target: Target, word: Type) -> dict[str, TileProduct]:
-    """Returns the methods that a target can run, by their words in [tuning]."""
-    products: dict[str, TileProduct] = {"masks": ByMasks(target, word)}
-    if target.has("lookup", word):
-        products["tables"] = ByTables(target, word)
-    return products
-
-
-def choose_product(
-    target: Target, word: Type, chooser: Chooser, slabs: int, columns: int
-) -> TileProduct:
-    """Chooses the method for a square of `slabs` tiles times a matrix of that many columns."""
-    products = tile_products(target, word)
-    costs = {name: product.cycles(slabs, slabs, columns) for name, product in products.items()}
-    return products[chooser.choose("bit_products", costs)]

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...fields.bitsliced.lanes import rearrange
+from ...fields.bitsliced.slicing import bytes_from_planes, planes_from_bytes
 from ...ir import Builder, Index, Kernel, Pointer, Type, Value, word_type
 
 SIDE = 32
@@ -93,9 +94,8 @@ def from_rows_kernel(word: Type, prefix: str = "") -> Kernel:
         f"{word.bits} columns of a matrix, from one word for each row.",
         layout=LAYOUT,
     )
-    row, column = _digits("row", 8), _digits("column", word.bits)
     for places, rows in _bands(k, word, k.output("matrix", None), k.input("rows", None)):
-        words = rearrange(rows.load_words(word, 8), column + row, row + column)
+        words = bytes_from_planes(rows.load_words(word, 8))
         for at, value in zip(places, words, strict=True):
             store_columns(at, value)
     return k.finish()
@@ -107,9 +107,8 @@ def to_rows_kernel(word: Type, prefix: str = "") -> Kernel:
         f"one word for each row, from {word.bits} columns of a matrix.",
         layout=LAYOUT,
     )
-    row, column = _digits("row", 8), _digits("column", word.bits)
     out = k.output("rows", None)
     for places, rows in _bands(k, word, k.input("matrix", None), out):
         words = [load_columns(at, word) for at in places]
-        rows.store_words(rearrange(words, row + column, column + row))
+        rows.store_words(planes_from_bytes(words))
     return k.finish()

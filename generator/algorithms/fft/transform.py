@@ -103,7 +103,7 @@ class AdditiveFFT:
         values = k.output("values", self.value_bytes)
         coefficients = k.inout("coefficients", self.coefficient_bytes)
         self._convert(k, coefficients)
-        self._leaves(k, values, coefficients)
+        k.call(self._leaves_kernel, values, coefficients)
         self._butterflies(k, values)
         return k.finish()
 
@@ -138,8 +138,17 @@ class AdditiveFFT:
 
         return self.sliced.add(words, gather(words, len(words), source))
 
-    def _leaves(self, k: Builder, values: Pointer, coefficients: Pointer) -> None:
+    @cached_property
+    def _leaves_kernel(self) -> Kernel:
+        """It is a kernel of its own, so that its large frame is gone before the butterflies."""
         shape, sliced = self.shape, self.sliced
+        k = Builder(
+            f"{self.name}_leaves",
+            "the values of the short polynomials that the radix conversions leave.",
+            layout=sliced.layout,
+        )
+        values = k.output("values", self.value_bytes)
+        coefficients = k.input("coefficients", self.coefficient_bytes)
         size, outer = sliced.size, len(shape.word_coordinates)
         generators = k.scratch("generators", (len(shape.traded) + outer + 1) * size)
         for leaf in k.loop(shape.leaf_blocks):
@@ -156,6 +165,7 @@ class AdditiveFFT:
                     for plane, steps in self.sliced.planes(k, own + at, generators):
                         start = plane.load(sliced.kind)
                         self._expand(plane, start, self.sliced.load_plane(steps, len(shape.traded)))
+        return k.finish()
 
     def _expand(self, plane: Pointer, value: Value, steps: list[Value]) -> None:
         """Doubles the words for each traded position, which becomes a coordinate."""

@@ -22,7 +22,7 @@ def interleaved(even: Value, odd: Value) -> Value:
     return even.shuffle([i + count * (i & 1) for i in range(count)], 32, odd)
 
 
-def _advance(slack: Value, nonzero: Value) -> tuple[Value, Value]:
+def advance(slack: Value, nonzero: Value) -> tuple[Value, Value]:
     """Returns whether the length changes, and the next slack."""
     lane = mask_lane(slack.type)
     swap = nonzero.without(slack.sar(lane - 1, lane))
@@ -47,7 +47,7 @@ class MaskScalars:
         for n in k.loop(count, slack):
             with k.step("the discrepancy, in every lane"):
                 self._d.store_words(d := discrepancy(n))
-                swap, slack.values[0] = _advance(slack.values[0], cells.nonzero(d))
+                swap, slack.values[0] = advance(slack.values[0], cells.nonzero(d))
             yield n, swap
             with k.step("b = d if the length changed"):
                 pairs = zip(cells.load(self._d), self.b, strict=True)
@@ -105,7 +105,7 @@ class PreparedScalars:
                 scalars = [interleaved(b, d)] if self._paired else [b, d]
                 masks = [mask for each in scalars for mask in self._expand(each, 0, self._words)]
                 self._masks.store_words(masks)
-                swap, slack = _advance(slack, ~d.eq(0, 32))
+                swap, slack = advance(slack, ~d.eq(0, 32))
                 carried.values = [slack, swap.select(d, b)]
             yield n, swap
         self.slack, self._b = carried.values

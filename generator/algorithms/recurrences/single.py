@@ -8,9 +8,10 @@ inner product, and needs only the t + 1 cells of C.
 from ...algebra.integers import ceil_div
 from ...fields.bitsliced import Bitsliced, Block
 from ...fields.bitsliced.lanes import mask_lane, reverse
-from ...ir import V128, W64, Builder, Index, Kernel, Type, Value, word_type
+from ...ir import V128, W64, Builder, Index, Kernel, Pointer, Type, Value, word_type
 from ...targets import Target
 from ..counting import parity_masks
+from .bytewise import ByteRows
 from .rows import Rows, run_paired, run_separate
 from .scalars import MaskScalars
 
@@ -68,8 +69,15 @@ class BerlekampMassey:
         self.sliced, self.target, self.t = sliced, target, t
         self.term_blocks = ceil_div(2 * t, sliced.width)
         self.state_bytes = (self.term_blocks + 1) * sliced.size  # with the cell above the terms
-        half = self._row_word(paired=True)
-        self.can_pair = half.is_vector and t < half.bits  # whether both rows fit one register
+
+    def kernels(self) -> dict[str, Kernel]:
+        """Returns the kernel by each method that is possible, under its word in [tuning]."""
+        kernels, half = {"separate": self.kernel(paired=False)}, self._row_word(paired=True)
+        if half.is_vector and self.t < half.bits:  # both rows fit one register
+            kernels["paired"] = self.kernel(paired=True)
+        if self.target.has("affine", self.sliced.kind, 64):
+            kernels["bytes"] = self.bytewise_kernel()
+        return kernels
 
     def _row_word(self, paired: bool) -> Type:
         """Returns the narrowest vector with a cell for each term, or the widest word there is."""
@@ -77,21 +85,39 @@ class BerlekampMassey:
         room = self.target.at_most(self.target.widest.bits // 2) if paired else self.target.widest
         return word_type(min(enough, room.bits, self.sliced.width))
 
-    def kernel(self, paired: bool) -> Kernel:
+    def _start(self, method: str) -> tuple[Builder, Pointer, Pointer]:
         sliced, t = self.sliced, self.t
-        word = self._row_word(paired)
-        later = 2 * t % word.bits if 2 * t > word.bits else 0
         k = Builder(
             "berlekamp_massey",
             f"the shortest recurrence of {2 * t} terms: its polynomial C, and in `verdict` all "
             f"ones if its length is {t}, else zero.",
             layout=f"{sliced.layout} `state` has term i in lane i and zeros after the last. If "
             f"the length is at most {t}, its first {t + 1} lanes end with a multiple of C.",
-            method=f"{2 * t - later} steps update C and all their later discrepancies at once"
-            + (", with their two products in one register." if paired else ".")
-            + (f" The other {later} take an inner product." if later else ""),
+            method=method,
         )
-        state, verdict = k.inout("state", self.state_bytes), k.output("verdict", 8)
+        return k, k.inout("state", self.state_bytes), k.output("verdict", 8)
+
+    def bytewise_kernel(self) -> Kernel:
+        k, state, verdict = self._start(
+            "Each step updates C and all later discrepancies at once. They are cut into bytes, so "
+            "that a product is a few bit matrices."
+        )
+        rows = ByteRows(k, self.sliced, 2 * self.t)
+        rows.start(state)
+        slack = rows.run()
+        rows.finish(state)
+        verdict.store(slack.eq(0, mask_lane(slack.type)).resize(W64))
+        return k.finish()
+
+    def kernel(self, paired: bool) -> Kernel:
+        sliced, t = self.sliced, self.t
+        word = self._row_word(paired)
+        later = 2 * t % word.bits if 2 * t > word.bits else 0
+        k, state, verdict = self._start(
+            f"{2 * t - later} steps update C and all their later discrepancies at once"
+            + (", with their two products in one register." if paired else ".")
+            + (f" The other {later} take an inner product." if later else "")
+        )
         old = k.scratch("old", self.state_bytes)
         rows = Rows(sliced, word, state, old + sliced.size)
         last_terms = _LastTerms(k, rows, t) if later else None

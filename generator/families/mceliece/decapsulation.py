@@ -3,12 +3,12 @@
 from functools import cache
 
 from ...algorithms.elimination import tile_products
-from ...algorithms.keccak import keccak_kernel
+from ...algorithms.keccak import choose_keccak
 from ...choice import Chooser
 from ...family import Variant
 from ...fields.bitsliced.slicing import turn_kernel
 from ...interface import scheme_function
-from ...ir import W64, Kernel
+from ...ir import Kernel
 from ...passes.cost import estimate
 from ...targets import STACK_LIMIT
 from .kernels import batch, decoding, syndrome
@@ -44,15 +44,12 @@ def variant(params: McElieceParams, code: McElieceCode, chooser: Chooser) -> Var
 
     sliced, solver, sums = code.sliced, code.solver, syndrome.syndrome_kernel(code)
     received = decoding.received_kernel(code)
-    methods = {"separate": solver.kernel(paired=False)}
-    if solver.can_pair:
-        methods["paired"] = solver.kernel(paired=True)
+    methods = solver.kernels()
     costs = {name: cycles(kernel) for name, kernel in methods.items()}
     method = chooser.choose("berlekamp_massey", costs)
     recheck = chooser.choose("recheck", {"length": 0, "syndrome": cycles(sums)})
     across, turn = batch.batch_kernel(code), turn_kernel(sliced, code.target)
-    products = tile_products(code.target, sliced.kind)
-    product = products.get("tables", products["masks"])
+    *_, product = tile_products(code.target, sliced.kind).values()
     matrix = MatrixSyndromes(code, product, params.ciphertext_bytes)
     one_syndrome = cycles(received) + cycles(sums)
     syndromes = {"fft": sliced.width * one_syndrome, "matrix": cycles(matrix.kernel)}
@@ -70,7 +67,7 @@ def variant(params: McElieceParams, code: McElieceCode, chooser: Chooser) -> Var
         "batch": batch.squares_bytes(code),
         "batch_work": max(batch.work_bytes(code), matrix.work.size if by_matrix else 0),
     }
-    hashed = ways * (code.q // 8 + 1 + params.error_bytes + params.ciphertext_bytes)
+    hashed = code.q // 8 + 1 + params.error_bytes + params.ciphertext_bytes
     work = 3 * sizes["values"] + 2 * sizes["state"] + sizes["sigma"] + hashed + _SMALL_VARIABLES
     on_stack = work <= _MOST_ON_STACK
     return Variant(
@@ -86,8 +83,8 @@ def variant(params: McElieceParams, code: McElieceCode, chooser: Chooser) -> Var
             decoding.preimage_kernel(code),
             matrix.kernel if by_matrix else turn,
             across,
-            keccak_kernel(W64),
-            keccak_kernel(sliced.kind),
+            choose_keccak(code.target, chooser),
+            choose_keccak(code.target, chooser, sliced.kind),
         ],
         drivers=["mceliece/dec.c.j2", "mceliece/dec_many.c.j2"],
         context={

@@ -1,11 +1,10 @@
 """This module picks the kernels of encapsulation."""
 
-from ...algorithms.keccak import keccak_kernel
+from ...algorithms.keccak import choose_keccak
 from ...algorithms.sorting import fixed_weight
 from ...choice import Chooser
 from ...family import Variant
 from ...interface import scheme_function
-from ...ir import W64
 from .kernels import encoding
 from .kernels.code import McElieceCode
 from .params import McElieceParams
@@ -36,7 +35,7 @@ def variant(params: McElieceParams, code: McElieceCode, chooser: Chooser) -> Var
             fixed_weight.positions_kernel(network, params.m, n, t, params.tau),
             fixed_weight.bits_kernel(network, n, t),
             encoding.encode_kernel(word, n, params.r),
-            keccak_kernel(W64),
+            choose_keccak(code.target, chooser),
         ],
         drivers=["mceliece/enc.c.j2"],
         context={"enc": {**sizes, "word": word.size, "spare": encoding.spare_bytes(word)}},

@@ -69,7 +69,7 @@ class McEliece(Family[McElieceParams]):
         }
 
     def gains_from(self) -> Collection[Capability]:
-        return (Capability.CURRENT_VECTORS,)
+        return Capability.CURRENT_VECTORS, Capability.BIT_MATRICES
 
     def functions(self) -> Sequence[Function]:
         return [function for operation in _OPERATIONS for function in operation.FUNCTIONS]

@@ -9,6 +9,8 @@ from typing import Any
 from ...algebra import gf2x, goppa_moduli
 from ...algebra.binary_field import BinaryField
 from ...algebra.integers import ceil_div
+from ...algorithms.elimination import BIT_PRODUCTS
+from ...algorithms.keccak import KECCAK_WORDS
 from ...spec.expression import ExpressionError, evaluate
 from ...spec.messages import shorten, show
 from ...spec.model import Params, TuningKeys
@@ -22,9 +24,11 @@ KEYS = ("m", "n", "t", "semi_systematic", "plaintext_confirmation", "modulus", "
 
 TUNING: TuningKeys = {
     "recheck": ("length", "syndrome"),
-    "berlekamp_massey": ("separate", "paired"),
+    "berlekamp_massey": ("separate", "paired", "bytes"),
     "batch_syndrome": ("fft", "matrix"),
-    "bit_products": ("masks", "tables"),
+    "bit_products": BIT_PRODUCTS,
+    "keccak": KECCAK_WORDS,
+    "keccak_many": KECCAK_WORDS,
     "public_key": ("replay", "inverse"),
 }
 

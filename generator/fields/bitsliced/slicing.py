@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from ...contracts import BlocksFromElements, ElementsFromBlocks
-from ...ir import Builder, Kernel, Value
+from ...ir import Builder, Kernel, Type, Value
 from ...targets import Target
 from .arithmetic import Bitsliced, Block
 from .lanes import exchange_all, rearrange
@@ -20,6 +20,24 @@ def to_block(sliced: Bitsliced, words: Sequence[Value], element_bytes: int) -> B
     """Moves element j of the words to lane j. Its bits from the degree up are ignored."""
     packed, planar = _layouts(sliced, element_bytes)
     return rearrange(words, packed, planar)[: sliced.degree]
+
+
+def _byte_layouts(word: Type) -> tuple[list[str], list[str]]:
+    bits = [f"bit {i}" for i in range(3)]
+    lanes = [f"lane {i}" for i in range(word.bits.bit_length() - 1)]
+    return lanes + bits, bits + lanes
+
+
+def bytes_from_planes(planes: Sequence[Value]) -> list[Value]:
+    """Returns eight words whose byte j has bit j of each of up to eight planes."""
+    planar, packed = _byte_layouts(planes[0].type)
+    return rearrange(planes, planar, packed)
+
+
+def planes_from_bytes(words: Sequence[Value]) -> list[Value]:
+    """Undoes `bytes_from_planes`. Missing words at the end count as zero."""
+    planar, packed = _byte_layouts(words[0].type)
+    return rearrange(words, packed, planar)
 
 
 def slice_kernel(sliced: Bitsliced, element_bytes: int) -> Kernel:

@@ -46,6 +46,24 @@ class McElieceCode(GoppaCode):
         """It takes polynomials of degree t: the Goppa polynomial and the error locator."""
         return self.transform("fft", self.t + 1)
 
+    def _slicing_kernel(self) -> Kernel:
+        sliced, fft, t, size = self.sliced, self.fft, self.t, self.sliced.kind.size
+        k = Builder(
+            "slice_goppa",
+            f"the monic g, from its {t} low coefficients, in the order that the FFT takes.",
+            layout=sliced.layout,
+        )
+        coefficients, g = k.output("coefficients", fft.coefficient_bytes), k.input("g", 2 * t)
+        for block in range(fft.term_blocks):
+            words = []
+            for at in range(16 * size * block, 16 * size * (block + 1), size):
+                length = max(0, min(size, 2 * t - at))
+                word = (g + at).load(sliced.kind, length) if length else k.const(sliced.kind, 0)
+                words.append(word ^ (1 << (8 * length)) if at <= 2 * t < at + size else word)
+            (coefficients + block * sliced.size).store_words(to_block(sliced, words, 2))
+        fft.arrange(k, coefficients)
+        return k.finish()
+
     @cached_property
     def inverse_goppa_kernel(self) -> Kernel:
         sliced, fft, t = self.sliced, self.fft, self.t
@@ -58,16 +76,8 @@ class McElieceCode(GoppaCode):
         )
         r, work = k.output("r", self.value_bytes), k.output("work", 2 * self.value_bytes)
         g = k.input("g", 2 * t)
-        coefficients, size = work + self.value_bytes, sliced.kind.size
-        with k.step("slice g"):
-            for block in range(fft.term_blocks):
-                words = []
-                for at in range(16 * size * block, 16 * size * (block + 1), size):
-                    length = max(0, min(size, 2 * t - at))
-                    word = (g + at).load(sliced.kind, length) if length else k.const(sliced.kind, 0)
-                    words.append(word ^ (1 << (8 * length)) if at <= 2 * t < at + size else word)
-                (coefficients + block * sliced.size).store_words(to_block(sliced, words, 2))
-            fft.arrange(k, coefficients)
+        coefficients = work + self.value_bytes
+        k.call(self._slicing_kernel(), coefficients, g)
         k.call(fft.kernel, work, coefficients)
         with k.step("invert"):
             sliced.invert_all(k, r, work, self.blocks, work + self.value_bytes)
