@@ -22,6 +22,7 @@ def measure(case: Case, library: Library, operations: list[str]) -> Measurement:
     source = HARNESSES / case.source
     defines = {
         "PREFIX": library.prefix,
+        "MACRO_PREFIX": library.prefix.upper(),
         **{f"SIZE_{name.upper()}": str(size) for name, size in library.sizes.items()},
         **{f"HAVE_{operation.upper()}": "1" for operation in operations},
         **case.defines,

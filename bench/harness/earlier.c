@@ -157,6 +157,12 @@ int main(void) {
 #ifdef HAVE_MUL_MANY
     COMPARE(mul_many, BATCH);
 #endif
+#ifdef HAVE_DOT
+    COMPARE(dot, BATCH);
+#endif
+#ifdef HAVE_GAMMA
+    COMPARE(gamma, 1);
+#endif
 #ifdef HAVE_ROOTS
     COMPARE(roots, 1);
 #endif

@@ -35,6 +35,18 @@ static void SIDE(run_mul_many)(void) {
     REPEAT(SIDE(mul_many)(SIDE(r), SIDE(a), SIDE(b), BATCH))
 }
 
+#ifdef HAVE_DOT
+static void SIDE(run_dot)(void) {
+    SIDE(results) = 1;
+    REPEAT(SIDE(dot)(SIDE(r), SIDE(a), SIDE(b), BATCH))
+}
+#endif
+#ifdef HAVE_GAMMA
+/* The highest power that is a single map. Its matrix is dense. */
+static void SIDE(run_gamma)(void) {
+    EACH_ELEMENT(SIDE(gamma)(SIDE(r) + i, SIDE(a) + i, JOIN(MACRO_PREFIX, GAMMA_MAX)))
+}
+#endif
 #ifdef HAVE_ROOTS
 static void SIDE(run_roots)(void) { REPEAT(SIDE(results) = SIDE(roots)(SIDE(r), SIDE(a))) }
 #endif

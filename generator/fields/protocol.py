@@ -292,6 +292,10 @@ class Field(ABC):
 
         return Operations(self)
 
+    def at_most(self, width: int) -> Arithmetic:
+        """Returns the fastest arithmetic on many elements that has no more lanes than that."""
+        return self.lanes if self.lanes.width <= width else self.single
+
     def builder(self, name: str, computes: str, **notes: str) -> Builder:
         """Starts a kernel whose head names the field and its layout."""
         return Builder(name, f"{computes}, in {self.description}.", layout=self.layout, **notes)

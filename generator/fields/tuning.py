@@ -7,8 +7,9 @@ MAX_SMALL_PRIME = 2**15  # below it, a coefficient fits a signed lane of 16 bits
 
 _Keys = dict[str, tuple[str, ...]]
 _PRODUCTS = ("schoolbook", "karatsuba")
-BINARY_REDUCTIONS = ("shift", "direct", "fold", "barrett", "montgomery")
-_BINARY_MAPS = ("squaring", "network", "rows", "nibbles", "bitsliced", "tables")
+BINARY_REDUCTIONS = ("shift", "direct", "fold", "horner", "barrett", "montgomery")
+TILE_BLOCKS = (1, 2, 4, 8, 16, 32, 64)
+_BINARY_MAPS = ("squaring", "network", "rows", "nibbles", "tiles", "bitsliced", "tables")
 _SMALL_PRIME_MAPS = ("network", "gather", "rows")
 
 
@@ -21,8 +22,10 @@ def binary_tuning_keys(degree: int) -> _Keys:
     """Returns those of GF(2^degree), where `gamma` also stands for the two keys after it."""
     return {
         **dict.fromkeys(("product", "many_product", "dot_product"), _PRODUCTS),
-        **dict.fromkeys(("reduction", "many_reduction"), BINARY_REDUCTIONS),
+        **dict.fromkeys(("reduction", "square_reduction", "many_reduction"), BINARY_REDUCTIONS),
         "registers": ("narrow", "broad"),
+        "many_lanes": ("two", "four"),
+        "tile_blocks": tuple(map(str, TILE_BLOCKS)),
         **dict.fromkeys(("gamma", "inversion", "square_root"), _BINARY_MAPS),
         **_each_gamma(degree, _BINARY_MAPS),
     }

@@ -1,5 +1,7 @@
 """Every method and register shape, run by the IR interpreter against FLINT."""
 
+import functools
+import operator
 import random
 
 import pytest
@@ -82,6 +84,59 @@ def test_reductions_by_dense_moduli(degree, reduction):
     Interpreted(random_modulus(degree, 1), reduction=reduction).check_products()
 
 
+@pytest.mark.parametrize("modulus", [default_modulus(n) for n in (71, 127, 128)])
+@pytest.mark.parametrize("product", ["schoolbook", "karatsuba"])
+def test_reduction_by_horners_rule(modulus, product):
+    Interpreted(modulus, reduction="horner", product=product).check_products()
+
+
+@pytest.mark.parametrize("degree", [11, 64, 128, 200, 283, 457, 571])
+def test_arrays_in_four_lanes(degree):
+    f, rng = Interpreted(default_modulus(degree), "avx512"), random.Random(degree)
+    assert f.field.lanes.width == 4
+    for count in (0, 2, 4, 15) if degree <= 128 else (7,):
+        xs, ys = ([rng.getrandbits(degree) for _ in range(count)] for _ in range(2))
+        products, a, b = list(map(f.mul, xs, ys)), f.array(xs), f.array(ys)
+        total = bytearray(f.field.size)
+        run(f.kernels.dot, total, a, b, count)
+        assert f.values(total) == [functools.reduce(operator.xor, products, 0)]
+        run(f.kernels.mul_many, a, a, b, count)
+        assert f.values(a) == products
+
+
+@pytest.mark.parametrize(
+    ("target", "degree", "blocks", "tuning"),
+    [
+        ("gfni", 5, "1", {}),
+        ("gfni", 33, "2", {}),
+        ("gfni", 131, "1", {"reduction": "montgomery"}),
+        ("gfni", 200, "8", {"reduction": "montgomery"}),
+        ("gfni", 457, "4", {}),
+        ("avx512", 13, "1", {}),
+        ("avx512", 64, "4", {}),
+        ("avx512", 131, "2", {"many_lanes": "two"}),
+        ("avx512", 283, "16", {}),
+        ("avx512", 457, "4", {}),
+        pytest.param("avx512", 571, "1", {}, marks=pytest.mark.slow),
+        pytest.param("gfni", 1100, "8", {}, marks=pytest.mark.slow),
+        pytest.param("avx512", 2100, "16", {}, marks=pytest.mark.slow),
+    ],
+)
+def test_gamma_by_tiles(target, degree, blocks, tuning):
+    f = Interpreted(default_modulus(degree), target, gamma="tiles", tile_blocks=blocks, **tuning)
+    k = (degree - 1).bit_length() - 1
+    for a in f.samples[:2]:
+        assert f.call(f.field.gamma(k), a) == integer(poly(a).pow_mod(2**2**k, f.modulus))
+
+
+@pytest.mark.parametrize("degree", [127, 128, 163])
+def test_one_element_is_multiplied_alike_on_later_targets(degree):
+    """Their own prices would give up the latency of a chain for throughput."""
+    older, later = (Interpreted(default_modulus(degree), t).field for t in ("vpclmul", "avx512"))
+    assert later.products.mul is older.products.mul
+    assert later.products.sqr is older.products.sqr
+
+
 @pytest.mark.parametrize("registers", ["narrow", "broad"])
 @pytest.mark.parametrize("product", ["schoolbook", "karatsuba"])
 @pytest.mark.parametrize("degree", [130, 256, 257, 380, 420, 571, 700, 1100])
@@ -112,6 +167,8 @@ def test_gamma_methods(degree, method, target):
         (127, "vpclmul", "shift"),
         (184, "vpclmul", "montgomery"),
         (184, "avx2", "fold"),
+        (61, "avx512", "shift"),
+        (283, "avx512", "shift"),
         (354, "portable", "shift"),
     ],
 )
@@ -133,7 +190,10 @@ def test_lanes_and_saved_forms(degree, target, reduction):
     lanes.store_lane(r + lanes.width * size, lanes.sum_lanes(y), last)
     kernel = k.finish(lanes.is_zero(lanes.sub(x, lanes.load_splat(a))).resize(W64) & 1)
 
-    values, out = f.samples[1 : 2 + last], bytearray((lanes.width + 1) * size)
+    values, out = (
+        [*f.samples[1:], 1, f.samples[0]][: lanes.width],
+        bytearray((lanes.width + 1) * size),
+    )
     assert run(kernel, out, f.array(values)) == 1
     expected = [f.mul(v, values[last]) ^ w for v, w in zip(values, values[::-1], strict=True)]
     assert f.values(out) == [*expected, integer(sum(map(poly, expected), poly(0)))]

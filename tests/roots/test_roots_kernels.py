@@ -2,20 +2,22 @@
 
 import itertools
 import random
+from dataclasses import replace
 
 import flint
 import pytest
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus
-from fieldsmith.algorithms.roots import artin_schreier, conjugates
+from fieldsmith.algorithms.roots import Problem, artin_schreier, conjugates
 from fieldsmith.algorithms.roots.cube_roots import CubeRoots
 from fieldsmith.algorithms.roots.gcd import PolynomialGcd
+from fieldsmith.algorithms.roots.sparse import SparseModulus
 from fieldsmith.algorithms.roots.sums import ProductTerm, sums_of
 from fieldsmith.choice import Chooser
 from fieldsmith.fields.binary import PackedField
 from fieldsmith.ir import Builder
 from fieldsmith.ir.interpreter import run
-from fieldsmith.targets import TARGETS
+from fieldsmith.targets import TARGETS, Target
 
 
 class Field(Chooser):
@@ -53,7 +55,10 @@ class Field(Chooser):
         return found
 
 
-@pytest.mark.parametrize(("target", "method"), [("vpclmul", "fraction-free"), ("avx2", "inverse")])
+@pytest.mark.parametrize(
+    ("target", "method"),
+    [("vpclmul", "fraction-free"), ("avx2", "inverse"), ("avx512", "fraction-free")],
+)
 def test_gcd_whatever_the_degrees_of_the_remainders(target, method):
     field = Field(5, target)
     ring = flint.fq_default_poly_ctx(field.flint)
@@ -108,6 +113,49 @@ def test_conjugates_by_shuffles(n, tuning):
     out = bytearray(len(array))
     run(conjugates.by_shuffles(field.packed, 7), out, array, 17)
     assert field.elements(out)[:17] == [a**128 for a in given]
+
+
+@pytest.mark.parametrize("target", ["gfni", "avx512"])
+@pytest.mark.parametrize(("n", "tuning"), [(9, {}), (131, {"reduction": "montgomery"}), (265, {})])
+def test_conjugates_and_quadratics_by_tiles(n, tuning, target):
+    field = Field(n, target, **tuning)
+    given = [field.element() for _ in range(9)]
+    out = bytearray(16 * field.size)
+    run(conjugates.by_tiles(field.packed, 7), out, field.array(given, 7), 9)
+    assert field.elements(out)[:9] == [a**128 for a in given]
+    y = given[0]
+    run(artin_schreier.artin_schreier(field.packed), out, field.array([y * y + y]))
+    assert field.elements(out)[0] in (y, y + 1)
+
+
+@pytest.mark.parametrize("in_planes", [False, True])
+@pytest.mark.parametrize(
+    ("degree", "support", "width"),
+    [
+        (17, (0, 1, 2, 3, 4, 5, 6, 8, 9, 10, 12), 4),
+        (14, (0, 1, 3, 7, 9), 4),
+        (7, (0, 1, 4), 2),
+        (11, (0, 2, 5, 7), 4),
+        (12, (1, 2, 8), 4),
+    ],
+)
+def test_sparse_squares_in_the_widest_lanes_that_the_terms_allow(degree, support, width, in_planes):
+    field = Field(70, "avx512")
+    target, cpu = field.packed.target, field.packed.target.cpu
+    if in_planes:  # as for a polynomial that crowds the cache
+        field.packed.target = Target("small", target.isa, replace(cpu, l1=cpu.l1._replace(size=0)))
+    ring, zero = flint.fq_default_poly_ctx(field.flint), field.flint.zero()
+    lower = [field.element() if e in support else zero for e in range(degree)]
+    for least_pairs in (None, 1):
+        sparse = SparseModulus(field.packed, Problem(degree, support), least_pairs)
+        assert (sparse.f.width, bool(sparse.pairs)) == (width, bool(least_pairs))
+        terms, slots = bytearray(sparse.terms_size), bytearray(sparse.slots_size)
+        run(sparse.prepare, terms, field.array(lower))
+        padded = [field.element() for _ in range(degree + 4)]
+        a = field.array(padded)
+        for _ in range(2):
+            run(sparse.square, a, a, terms, slots)
+        assert ring(field.elements(a)[:degree]) == ring(padded[:degree]) ** 4 % ring([*lower, 1])
 
 
 @pytest.mark.parametrize("by_matrix", [True, False])

@@ -5,17 +5,19 @@
 | `one_by_one` | calls the field's own kernel | any field, and few coefficients |
 | `by_squaring` | squares several blocks in turns | a low power in a small binary field |
 | `by_shuffles` | looks up one nibble of 16 elements at once | a binary field, and a high degree |
+| `by_tiles` | multiplies one byte of 8 elements by 8 by 8 bits | a binary field, with GFNI |
 
 The map is linear over GF(2), so each byte of the result is a sum with one term for each nibble. A
 term is a byte shuffle of a constant by that nibble; no address depends on it.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from ...algebra.integers import ceil_div
 from ...fields import Field, Form
+from ...fields.binary.tiles import SIDE, TileProducts, has_tiles
 from ...ir import V128, V256, Builder, Carried, Index, Kernel, Pointer, Table, Value
 from ...passes.cost import Cost, estimate
 from .common import builder, is_large
@@ -31,23 +33,23 @@ _LONG_CHAIN = 64  # squarings, beside which loading and storing cost nothing
 
 def _start(field: Field, times: int, method: str) -> tuple[Builder, Pointer, Pointer, Index]:
     k = builder(field, f"conjugates_{times}", f"r[i] = a[i]^(p^{times})", method=method)
-    return k, k.output("r", None), k.input("a", None), k.count("count") * field.size
+    return k, k.output("r", None), k.input("a", None), k.count("count")
 
 
 def one_by_one(field: Field, times: int) -> Kernel:
-    k, r, a, length = _start(field, times, "A call for each element.")
+    k, r, a, count = _start(field, times, "A call for each element.")
     is_gamma = times.bit_count() == 1
     each = field.gamma(times.bit_length() - 1) if is_gamma else field.frobenius(times)
-    for at in k.loop(length, stride=field.size):
+    for at in k.loop(count * field.size, stride=field.size):
         k.call(each, r + at, a + at)
     return k.finish()
 
 
 def by_squaring(field: Field, times: int, chains: int) -> Kernel:
     f = field.lanes
-    k, r, a, length = _start(field, times, f"Squarings, of {chains * f.width} elements at a time.")
+    k, r, a, count = _start(field, times, f"Squarings, of {chains * f.width} elements at a time.")
     step = f.width * f.size
-    for at in k.loop(length, stride=chains * step):
+    for at in k.loop(count * f.size, stride=chains * step):
         loaded = [f.load(a + at + i * step) for i in range(chains)]
         each = len(loaded[0])
         state = Carried([value for block in loaded for value in block])
@@ -96,13 +98,14 @@ def _nibble_table(field: Field, times: int, pieces: Sequence[tuple[int, int]]) -
 
 
 def by_shuffles(field: Field, times: int) -> Kernel:
-    k, r, a, length = _start(field, times, f"Byte shuffles, on a nibble of {_BATCH} elements each.")
+    method = f"Byte shuffles, on a nibble of {_BATCH} elements each."
+    k, r, a, elements = _start(field, times, method)
     size, count, used = field.size, 4 * ceil_div(field.degree, 16), field.encoded_size
     pieces = [(at, min(8, (used - at + 1) // 2)) for at in range(0, used, 16)]
     table = k.table(_nibble_table(field, times, pieces))
     nibbles, zero = k.scratch("nibbles", 16 * count), k.const(V256, 0)
     piece, apart = min(16, size), _BATCH // 2 * size
-    for first in k.loop(length, stride=_BATCH * size):
+    for first in k.loop(elements * size, stride=_BATCH * size):
         for at, pairs in pieces:
             with k.step("each nibble of all the elements"):
                 places = [a + first + (at + i * size) for i in range(8)]
@@ -126,6 +129,26 @@ def by_shuffles(field: Field, times: int) -> Kernel:
                 for i, row in enumerate(rows):
                     (r + first + (at + i * size)).store(row, piece)
                     (r + first + (at + i * size + apart)).store(row.high(), piece)
+    return k.finish()
+
+
+@lru_cache(maxsize=4)
+def _mapping(field: Field) -> Kernel:
+    """Returns the kernel that all powers share."""
+    method = f"Tiles of 8 by 8 bits, on a byte of {SIDE} elements each."
+    k = builder(field, "tiles", "r[i] = the image of a[i] under the table's map", method=method)
+    r, a, table = k.output("r", None), k.input("a", None), k.input("table", None)
+    for at in k.loop(k.count("count") * field.size, stride=SIDE * field.size):
+        TileProducts(field).map_elements(r + at, a + at, table)
+    return k.finish()
+
+
+def by_tiles(field: Field, times: int) -> Kernel:
+    k, r, a, count = _start(field, times, "A matrix over GF(2).")
+    images = field.frobenius_bit_images(times)
+    assert images is not None
+    data, doc = TileProducts(field).entries(images), f"The map a -> a^(2^{times}), as tiles."
+    k.call(_mapping(field), r, a, k.table(Table(f"roots_tiles_{times}", data, doc)), count)
     return k.finish()
 
 
@@ -156,15 +179,17 @@ class Conjugates:
         return self.degree * (longest.throughput + cpu.call_cycles + 3 * cpu.forwarding_cycles)
 
     @cached_property
-    def _by_shuffles(self) -> float | None:
+    def _by_matrix(self) -> tuple[float, int, Callable[[Field, int], Kernel]] | None:
+        """The price, the batch and the builder of the way for any power, if there is one."""
         field = self.field
         fits = field.degree <= _MOST_DEGREE and field.target.has("lookup", V256)
         if not fits or field.frobenius_bit_images(1) is None:
             return None
-        kernel = by_shuffles(field, 1)
+        build, batch = (by_tiles, SIDE) if has_tiles(field.target) else (by_shuffles, _BATCH)
+        kernel = build(field, 1)
         table = max(buffer.size or 0 for buffer in kernel.locals)
-        reading = ceil_div(self.degree, _BATCH) * field.target.cpu.read_cycles(2 * table) / 2
-        return max(self._price(kernel).throughput, reading)
+        reading = ceil_div(self.degree, batch) * field.target.cpu.read_cycles(2 * table) / 2
+        return max(self._price(kernel).throughput, reading), batch, build
 
     @cached_property
     def _by_squaring(self) -> dict[int, float]:
@@ -182,8 +207,9 @@ class Conjugates:
     def _ways(self, times: int) -> Iterator[_Way]:
         field = self.field
         yield _Way(self._one_by_one, 1, partial(one_by_one, field, times))
-        if self._by_shuffles is not None:
-            yield _Way(self._by_shuffles, _BATCH, partial(by_shuffles, field, times))
+        if self._by_matrix is not None:
+            cycles, batch, by_matrix = self._by_matrix
+            yield _Way(cycles, batch, partial(by_matrix, field, times))
         for chains, cycles in self._by_squaring.items():
             build = partial(by_squaring, field, times, chains)
             yield _Way(cycles * times, chains * field.lanes.width, build)

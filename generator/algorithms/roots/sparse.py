@@ -19,8 +19,9 @@ from ...fields.pricing import product_price
 from ...ir import Builder, Carried, Index, Kernel, Pointer
 from .common import builder, computed
 from .problem import Problem
+from .slots import Slots
 from .sums import ProductTerm, sums_of
-from .term_pairs import TermPairs, find_pairs, put_slot
+from .term_pairs import TermPairs, find_pairs
 
 
 def _under(exponents: Collection[int]) -> set[int]:
@@ -43,21 +44,21 @@ class SparseModulus:
         self._moved = _under({*support, degree})
         kept = self._moved - {degree, degree - 1} if self.translates else support
         self.support = sorted({0, *kept})
-        lanes = self.field.lanes
-        self.f = lanes if lanes.width <= min(2, degree - self.support[-1]) else self.field.single
-        self.sums = sums_of(self.f, self.field.target)
+        self.f = f = field.at_most(degree - self.support[-1])
+        self.sums = sums_of(f, field.target)
         self.entry = self.sums.entry
         found = [] if least_pairs is None else find_pairs(self.support, least_pairs)
-        self.pairs = pairs = TermPairs(self.sums, degree, found) if found else None
+        self.pairs = pairs = TermPairs(self.sums, field.target, degree, found) if found else None
         self._terms = [e for e in self.support if not pairs or e not in pairs.exponents]
-        # Slots hold q from t = -2. The pairs' own space follows, or serves for both if it has q in
-        # the same form.
-        self._own_terms, self._own_slots = len(self._terms) * self.entry, (degree + 4) * self.entry
-        self._slot_0 = 2 * self.entry
+        # Slots hold q, with a block of zeros at each end. The pairs' own space follows, or serves
+        # for both if it has q in the same form.
+        self._slots = Slots(f, self.sums.form, degree + 2 * f.width, field.target)
+        self._own_terms, self._own_slots = len(self._terms) * self.entry, self._slots.size
+        self._slot_0 = f.width * self._slots.step
         if pairs and self.sums.form == Form.ELEMENT:
-            self._own_slots, self._slot_0 = 0, pairs.slot(0)
+            self._slots, self._own_slots, self._slot_0 = pairs.slots, 0, pairs.slot(0)
         self.terms_size = self._own_terms + (pairs.terms_size if pairs else 0)
-        self.slots_size = self._own_slots + (pairs.slots_size if pairs else 0)
+        self.slots_size = self._own_slots + (pairs.slots.size if pairs else 0)
 
     def _positions(self, quotient: bool) -> range:
         """Returns where the blocks of q or of r start, from the top."""
@@ -118,8 +119,9 @@ class SparseModulus:
         return k.finish()
 
     def _gaps(self, k: Builder) -> Pointer:
-        doc = f"How far each lower term of the modulus is below the top, times {self.entry}."
-        gaps = [(self.degree - e) * self.entry for e in self._terms]
+        step = self._slots.step
+        doc = f"How far each lower term of the modulus is below the top, times {step}."
+        gaps = [(self.degree - e) * step for e in self._terms]
         return offset_table(k, "roots_gaps", gaps, doc)
 
     @cached_property
@@ -136,6 +138,21 @@ class SparseModulus:
             self.pairs.prepare(terms + self._own_terms, modulus)
         return k.finish()
 
+    def _square_roots(self, a: Pointer, j: Index, positions: range) -> Reduced:
+        """Returns the block whose square is that of a^2 at j, which is one of the positions."""
+        k, f, first = j.builder, self.f, (j + 1) >> 1
+        if f.width == 1:
+            return f.select(f.mask((j & 1).data() - 1), f.load(a + first * f.size), f.zero(k))
+        odd, count = positions[0] % 2, f.width // 2
+        block = f.load_lanes([a + (first + i) * f.size for i in range(count)])
+        # The top block may reach past the end of a, where the padding is not zero.
+        for i in range(self.degree - (positions[0] + 1) // 2, count):
+            kept = f.select(f.mask(-(first + i < self.degree).bit().data()), block, f.zero(k))
+            block = f.mix(block, kept, [lane + f.width * (lane == i) for lane in range(f.width)])
+        if count == 1 and not odd:
+            return block
+        return f.mix(block, block, [i // 2 if i % 2 == odd else -1 for i in range(f.width)])
+
     def _block(
         self, a: Pointer, terms: Pointer, slots: Pointer, quotient: bool, i: Index
     ) -> tuple[Index, Reduced]:
@@ -149,12 +166,8 @@ class SparseModulus:
         run = offset_table(k, name, values, doc) + i * 16
         first, count, first_pair, pair_count = ((run + at).load_index(4) for at in range(0, 16, 4))
         with k.step("the coefficient of the square"):
-            source = f.load_lanes([a + ((j + 1) >> 1) * f.size])
-            if f.width == 1:
-                source = f.select(f.mask((j & 1).data() - 1), source, f.zero(k))
-            elif positions[0] % 2:
-                source = f.mix(source, source, [-1, 0])
-        origin = slots + computed((j - self.degree) * self.entry) + self._slot_0
+            source = self._square_roots(a, j, positions)
+        origin = slots + computed((j - self.degree) * self._slots.step) + self._slot_0
         pairs, own = self.pairs, terms + self._own_terms
 
         def products(state: Carried) -> Iterator[ProductTerm]:
@@ -162,7 +175,7 @@ class SparseModulus:
                 which = computed(first + n)
                 slot = origin + (self._gaps(k) + which * 4).load_index(4)
                 term = terms + which * self.entry
-                yield ProductTerm(self.sums.restore(term), self.sums.restore(slot))
+                yield ProductTerm(self.sums.restore(term), self._slots.get(slot))
             if pairs:
                 paired, pair_slots = (first_pair, pair_count), slots + self._own_slots
                 yield from pairs.products(state, own, pair_slots, j, paired, mean_pairs)
@@ -182,20 +195,22 @@ class SparseModulus:
         f, r = self.f, k.output("r", None)
         a, terms = k.input("a", None, r), k.input("terms", self.terms_size)
         slots = k.inout("slots", self.slots_size)
-        copies = [(slots + self._slot_0, self.sums.form)]
+        copies = [(slots + self._slot_0, self._slots)]
         if self.pairs and self._own_slots:
-            copies.append((slots + self._own_slots + self.pairs.slot(0), Form.ELEMENT))
-        products = self.pairs.products_at(copies[-1][0]) if self.pairs else []
+            copies.append((slots + self._own_slots + self.pairs.slot(0), self.pairs.slots))
         with k.step("quotient"):
             for i in k.loop(len(self._positions(quotient=True))):
                 j, block = self._block(a, terms, slots, True, i)
-                for origin, form in copies:
-                    slot = origin + computed((j - self.degree) * f.saved_size(form))
-                    put_slot(f, slot, f.prepare(block) if form == Form.PREPARED else block, form)
+                for origin, copy in copies:
+                    slot = origin + computed((j - self.degree) * copy.step)
+                    copy.put(slot, f.prepare(block) if copy.form == Form.PREPARED else block)
                 if self.pairs:
                     self.pairs.share(slot)
-            for origin, form in [*copies, *((origin, Form.ELEMENT) for origin in products)]:
-                put_slot(f, origin + -2 * f.saved_size(form), f.zero(k, form), form)
+            for origin, copy in copies:
+                copy.finish(origin)
+            if self.pairs:
+                for origin in self.pairs.products_at(copies[-1][0]):
+                    self.pairs.slots.finish(origin)
         with k.step("remainder"):
             for i in k.loop(len(self._positions(quotient=False))):
                 j, block = self._block(a, terms, slots, False, i)

@@ -12,7 +12,7 @@ from ...fields import Arithmetic, Form, Reduced, Wide
 from ...ir import Builder, Carried, Node, Pointer, Value
 from ...targets import Target
 
-_ACCUMULATORS = 3 / 8  # their share of the registers; of 16, the products of two pairs of words
+_SPARE_REGISTERS = 10  # for the factors of a term and their sums; the others accumulate
 
 
 class ProductTerm(NamedTuple):
@@ -138,5 +138,5 @@ def sums_of(f: Arithmetic, target: Target) -> ProductSums:
         after = formula.between(formula.products, formula.outputs)
         is_linear = all(node.op in ("xor", "shuffle", "const") for node in after)
         if is_linear and len(after) + len(formula.outputs) > len(formula.products):
-            return _CarrylessSums(f, formula, int(target.registers(f.kind) * _ACCUMULATORS))
+            return _CarrylessSums(f, formula, target.registers(f.kind) - _SPARE_REGISTERS)
     return ProductSums(f)

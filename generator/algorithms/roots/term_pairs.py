@@ -9,12 +9,14 @@ t if several pairs have the same distance. An HFE polynomial has many, such as 2
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 
-from ...fields import Arithmetic, Field, Form, Reduced
+from ...fields import Field, Form, Reduced
 from ...fields.memory import offset_table
 from ...fields.pricing import price, product_price
-from ...ir import Carried, Index, Pointer, Value
+from ...ir import Carried, Index, Pointer
+from ...targets import Target
 from .common import computed
 from .matrices import RingMatrices
+from .slots import Slots
 from .sums import ProductSums, ProductTerm
 
 _LONGEST_DISTANCE = 64
@@ -59,32 +61,28 @@ def find_pairs(support: Collection[int], least: float) -> list[tuple[int, int]]:
         left -= {e + step for e, distance in best for step in (0, distance)}
 
 
-def put_slot(f: Arithmetic, slot: Pointer, block: list[Value], form: Form) -> None:
-    """Slot t has entry t, and entry t + 1 in a second lane. Slot t + 2 must be in place."""
-    f.save(slot, block)
-    if f.width == 2:
-        above = f.restore(slot + 2 * f.saved_size(form), form)
-        f.save(slot + f.saved_size(form), f.mix(block, above, [1, 2]))
-
-
 class TermPairs:
     """Its `slots` are an array for q and one for each distance, indexed by t, with zeros around.
 
     Its `terms` are F[e], F[e + d] and the sum of their products so far, for each pair.
     """
 
-    def __init__(self, sums: ProductSums, degree: int, pairs: Sequence[tuple[int, int]]) -> None:
+    def __init__(
+        self, sums: ProductSums, target: Target, degree: int, pairs: Sequence[tuple[int, int]]
+    ) -> None:
         self.sums, self.f, self.degree, self.pairs = sums, sums.f, degree, pairs
         self.entry = self.f.saved_size(Form.ELEMENT)
         self.distances = sorted({distance for _, distance in pairs})
-        self._margin = 2 + self.distances[-1]
-        self._array = (self._margin + degree + 2) * self.entry
-        self.slots_size = self.slot(0, 1 + len(self.distances))
+        self._margin = self.f.width + self.distances[-1]
+        entries = self._margin + degree + self.f.width
+        length = (1 + len(self.distances)) * entries + self._margin
+        self.slots = Slots(self.f, Form.ELEMENT, length, target)
+        self._array = entries * self.slots.step
         self.terms_size = (1 + 3 * len(pairs)) * self.entry
         self.exponents = {e + step for e, distance in pairs for step in (0, distance)}
 
     def slot(self, t: int, array: int = 0) -> int:
-        return (t + self._margin) * self.entry + array * self._array
+        return (t + self._margin) * self.slots.step + array * self._array
 
     def run(self, low: int, high: int) -> tuple[int, int]:
         """Returns the first and the number of the pairs that cover range(low, high)."""
@@ -114,12 +112,12 @@ class TermPairs:
 
     def share(self, slot: Pointer) -> None:
         """Makes the products that pairs share, for a slot of q that has just been filled."""
-        k, f, form = slot.offset.builder, self.f, Form.ELEMENT
-        offsets = [distance * self.entry for distance in self.distances]
-        table = offset_table(k, "roots_distances", offsets, f"Of pairs, times {self.entry}.")
+        k, slots = slot.offset.builder, self.slots
+        offsets = [distance * slots.step for distance in self.distances]
+        table = offset_table(k, "roots_distances", offsets, f"Of pairs, times {slots.step}.")
         for i in k.loop(len(offsets)):
-            factors = (f.restore(at, form) for at in (slot, slot + (table + i * 4).load_index(4)))
-            put_slot(f, slot + (i + 1) * self._array, f.mul(*factors), form)
+            factors = (slots.get(at) for at in (slot, slot + (table + i * 4).load_index(4)))
+            slots.put(slot + (i + 1) * self._array, self.f.mul(*factors))
 
     def constant(self, terms: Pointer, first: Index, count: Index) -> Reduced:
         """Returns the sum of the a b of a run of pairs."""
@@ -145,11 +143,11 @@ class TermPairs:
         ]
         doc = "For each pair, where q[t - d], q[t] and their product are if j is the degree."
         table = offset_table(k, "roots_pair_slots", offsets, doc)
-        origin, start = slots + computed((j - self.degree) * self.entry), computed(first * 12)
+        origin, start = slots + computed((j - self.degree) * self.slots.step), computed(first * 12)
         for step in k.loop(count * 12, state, 12, expected):
             n = computed(start + step)
             low, high, shared = (
-                f.restore(origin + (table + n + at).load_index(4), form) for at in (0, 4, 8)
+                self.slots.get(origin + (table + n + at).load_index(4)) for at in (0, 4, 8)
             )
             record = terms + n * (self.entry // 4) + self.entry
             x = self.sums.factor(f.add(f.restore(record, form), low))

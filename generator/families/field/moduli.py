@@ -5,7 +5,7 @@ from itertools import islice
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.moduli import pentanomials, trinomials
-from ...fields.binary.field import reduction_price
+from ...fields.binary.choices import reduction_price
 from ...ir import V128
 from ...targets import TARGETS
 

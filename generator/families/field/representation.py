@@ -94,7 +94,7 @@ class Binary(Representation):
         return wide_size(self.field.degree)
 
     def gains_from(self) -> Collection[Capability]:
-        return (Capability.CARRYLESS_PRODUCTS,)
+        return Capability.CARRYLESS_PRODUCTS, Capability.BIT_MATRICES
 
     def on_target(self, target: Target, chooser: Chooser) -> Field:
         return PackedField(self.field, target, chooser)

@@ -20,21 +20,10 @@ from ..protocol import Field
 from .matrices import ByteTables, Diagonals, MatrixMethod, Tabled, Unrolled, XorNetwork, rows_method
 from .nibbles import BLOCKS, Nibbles
 from .packed import PackedArithmetic
+from .tiles import Tiles, possible_tiles
 
 _LEAKY = ("tables",)
 _MOST_WORDS_IN_REGISTERS = 16  # of an element that is squared over and over
-
-
-def _methods(f: PackedArithmetic) -> dict[str, MatrixMethod]:
-    """Returns those that apply to the field, by their names in [tuning]."""
-    methods = {
-        "network": Diagonals(f),
-        "rows": rows_method(f),
-        "nibbles": Nibbles(f),
-        "bitsliced": XorNetwork(f),
-        "tables": ByteTables(f),
-    }
-    return {name: method for name, method in methods.items() if f.degree <= method.most_degree}
 
 
 class BinaryFrobenius(FrobeniusMaps):
@@ -46,8 +35,24 @@ class BinaryFrobenius(FrobeniusMaps):
         super().__init__(field)
         self.f, self.chooser, self.mul, self.sqr = f, chooser, mul, sqr
         self.algebra, self.degree = f.reduction.field, f.degree
-        self.methods, self._cpu = _methods(f), f.target.cpu
+        self._cpu = f.target.cpu
         self._call_cycles = self._cpu.dependent_call_cycles
+
+    @cached_property
+    def methods(self) -> dict[str, MatrixMethod]:
+        """Those that apply to the field, by their names in [tuning]."""
+        f = self.f
+        methods: dict[str, MatrixMethod] = {
+            "network": Diagonals(f),
+            "rows": rows_method(f),
+            "nibbles": Nibbles(f),
+            "bitsliced": XorNetwork(f),
+            "tables": ByteTables(f),
+        }
+        if tiles := {str(each.blocks): each for each in possible_tiles(self.field, f)}:
+            costs = {blocks: each.cycles for blocks, each in tiles.items()}
+            methods["tiles"] = tiles[self.chooser.choose("tile_blocks", costs)]
+        return {name: each for name, each in methods.items() if f.degree <= each.most_degree}
 
     def _images(self, times: int, count: int) -> tuple[int, ...]:
         return images(self.algebra, times, count, self.f.reduction.radix_bits)
@@ -78,6 +83,8 @@ class BinaryFrobenius(FrobeniusMaps):
         method = self.methods[name]
         if isinstance(method, Unrolled):
             return method.cycles(self._images(times, self.degree)) + self._call_cycles
+        if isinstance(method, Tiles):
+            return method.cycles + self._call_cycles
         if isinstance(method, Nibbles):
             joins = (method.blocks - 1) * self.mul.throughput
             return method.cycles() + joins + 2 * self._call_cycles
@@ -92,6 +99,8 @@ class BinaryFrobenius(FrobeniusMaps):
         k.notes.append(("Method", summary))
         if isinstance(method, Tabled):
             self._by_table(k, r, a, times, name, method)
+        elif isinstance(method, Tiles):
+            k.call(method.kernel, r, a, k.table(method.frobenius_table(times)))
         elif isinstance(method, Nibbles):
             self._by_nibbles(k, r, a, times, method)
         elif isinstance(method, Unrolled):

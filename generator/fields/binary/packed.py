@@ -9,10 +9,10 @@ from ...contracts import FieldOperation
 from ...ir import V128, V256, Builder, Kernel, Pointer, Value
 from ...targets import Target
 from ..by_calls import ByCalls
-from ..memory import Span
 from ..protocol import Arithmetic, Prepared, Reduced, Wide
+from .lanes import LaneLayout
 from .long_product import LongProduct, padded_size
-from .polynomial import BROAD, PAIRED, BitPolynomial, Pieces, RegisterShape, low_bits
+from .polynomial import BROAD, BitPolynomial, Pieces, RegisterShape, low_bits
 from .product import CarrylessProduct
 from .reduction import BinaryReduction, nonzero_words
 from .square import square
@@ -47,6 +47,7 @@ class Methods(NamedTuple):
     direct: str  # of a product on its own
     prepared: str
     reduction: BinaryReduction
+    square_reduction: BinaryReduction | None = None  # if a square has its own
 
 
 class PackedArithmetic(Arithmetic):
@@ -54,10 +55,11 @@ class PackedArithmetic(Arithmetic):
 
     def __init__(self, target: Target, shape: RegisterShape, methods: Methods) -> None:
         self.target, self.shape, self.reduction = target, shape, methods.reduction
+        self.methods = methods
         self.algebra = self.reduction.field
         self.degree, self.words = self.reduction.field.degree, self.reduction.words
         self.kind, self.width, self.size = shape.kind, shape.width, element_size(self.degree)
-        self._parts = Span(self.size, self.kind if self.width == 1 else V128).parts()  # of a lane
+        self._lanes = LaneLayout(self.kind, self.size)
         self.direct = CarrylessProduct(shape, self.words, methods.direct)
         self.product = CarrylessProduct(shape, self.words, methods.prepared)
         self.offsets = self._piece_offsets()
@@ -76,27 +78,25 @@ class PackedArithmetic(Arithmetic):
         return self.product.prepared_count
 
     def load_lanes(self, places: Sequence[Pointer]) -> Reduced:
-        if len(places) == 1:
-            return [(places[0] + at).load(self.kind, size) for at, size in self._parts]
-        first, second = ([(p + at).load(V128, n) for at, n in self._parts] for p in places)
-        return [low.join(high) for low, high in zip(first, second, strict=True)]
+        return self._lanes.gather(places) if self.width > 1 else super().load_lanes(places)
 
     def load_splat(self, at: Pointer) -> Reduced:
         if self.width == 1 or self.size < 16:
             return self.load_lanes([at] * self.width)
-        return [(at + start).load_splat(self.kind, size) for start, size in self._parts]
+        return [(at + start).load_splat(self.kind, size) for start, size in self._lanes.parts]
 
     def store_lane(self, at: Pointer, a: Reduced, lane: int = 0) -> None:
-        for (start, size), value in zip(self._parts, a, strict=True):
-            (at + start).store(value.high() if lane else value, size)
+        if self.width > 1:
+            self._lanes.store_lane(at, a, lane)
+        else:
+            super().store_lane(at, a)
 
     def load(self, at: Pointer) -> Reduced:
-        whole = self.width * self.size == self.kind.size
-        return [at.load(self.kind)] if whole else super().load(at)
+        return self._lanes.load(at) if self.width > 1 else super().load(at)
 
     def store(self, at: Pointer, a: Reduced) -> None:
-        if self.width * self.size == self.kind.size:
-            at.store(a[0])
+        if self.width > 1:
+            self._lanes.store(at, a)
         else:
             super().store(at, a)
 
@@ -118,7 +118,9 @@ class PackedArithmetic(Arithmetic):
         return self.add(a, b)
 
     def sum_lanes(self, a: Reduced) -> Reduced:
-        return self.add(a, self.mix(a, a, [1, 0])) if self.shape == PAIRED else a
+        for digit in range(self.width.bit_length() - 1):
+            a = self.add(a, self.mix(a, a, [lane ^ (1 << digit) for lane in range(self.width)]))
+        return a
 
     def mix(self, a: Sequence[Value], b: Sequence[Value], picks: Sequence[int]) -> list[Value]:
         if max(picks) < self.width:
@@ -192,7 +194,8 @@ class PackedArithmetic(Arithmetic):
         return self.reduction.apply(c, self._scale).values(self.degree)
 
     def sqr(self, a: Reduced) -> Reduced:
-        return self.reduction.apply(self._square(a), self._scale).values(self.degree)
+        reduction = self.methods.square_reduction or self.reduction
+        return reduction.apply(self._square(a), self._scale).values(self.degree)
 
 
 class PackedByCalls(ByCalls, PackedArithmetic):

@@ -54,7 +54,7 @@ class RegisterShape(NamedTuple):
         Span(size, self.kind).store(at, [*values, *zeros])
 
 
-NARROW, BROAD, PAIRED = RegisterShape(V128, 128), RegisterShape(V256, 256), RegisterShape(V256, 128)
+NARROW, BROAD = RegisterShape(V128, 128), RegisterShape(V256, 256)
 
 
 def plus(a: Value | None, b: Value | None) -> Value | None:
@@ -95,6 +95,7 @@ class BitPolynomial:
 
     `between`, if given, holds the same coefficients in broad registers that start 128 bits later.
     Made from the same pieces, they do not wait for a second shuffle across the halves.
+    `pieces`, if given, are those of which the registers are the sum.
     """
 
     k: Builder
@@ -102,6 +103,7 @@ class BitPolynomial:
     registers: Sequence[Value | None]
     support: int
     between: Sequence[Value | None] = ()
+    pieces: Mapping[int, Value] | None = None
 
     @staticmethod
     def constant(k: Builder, shape: RegisterShape, value: int) -> BitPolynomial:
@@ -115,7 +117,8 @@ class BitPolynomial:
         """Returns the sum of the pieces, which is known to have at most `bits` coefficients."""
         even, starts = even_pieces(pieces), range(0, ceil_div(bits, 64), 2)
         if shape != BROAD:
-            return BitPolynomial(k, shape, [even.get(word) for word in starts], low_bits(bits))
+            registers = [even.get(word) for word in starts]
+            return BitPolynomial(k, shape, registers, low_bits(bits), pieces=pieces)
         sums = [
             plus(even.get(word), _funnel(even.get(word - 2), even.get(word + 2), 16, 32))
             for word in starts
@@ -153,9 +156,11 @@ class BitPolynomial:
         high = self.window(at - offset + unit) if from_high else None
         if by_bytes:
             return _funnel(low, high, offset // 8, 16)
-        if high is not None:
-            high = high + high if offset == 63 else high << (64 - offset)  # more units can add
-        return plus(None if low is None else low >> offset, high)
+        if high is None:
+            return None if low is None else low >> offset
+        if low is None:
+            return high + high if offset == 63 else high << (64 - offset)  # more units can add
+        return low.funnel(high, offset)
 
     def _straddles(self, at: int, unit: int) -> tuple[bool, bool]:
         """Tells whether a window takes from the aligned units below it, and from those above."""

@@ -5,6 +5,7 @@
 | shift | Barrett's formula, with a shift for each term of its two constants | few terms |
 | direct | the same, but shifts c itself and does not wait for the quotient | a low tail |
 | fold | replaces x^n by the tail, with carry-less products, until none is left | a low tail |
+| horner | the same from the top word down, before the product's pieces are added up | two words |
 | barrett | q = (c / x^n)(x^2n / N) / x^n is the exact quotient; then c + q N | any modulus |
 | montgomery | adds the multiple of N that clears the low words, and drops them | any modulus |
 """
@@ -17,7 +18,7 @@ from operator import xor
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.integers import ceil_div
-from .polynomial import BitPolynomial, low_bits
+from .polynomial import BitPolynomial, add_piece, low_bits
 
 # Up to this degree a stored element is always its plain coefficients.
 PLAIN_DEGREE = 20
@@ -46,6 +47,11 @@ class BinaryReduction:
     def tail(self) -> int:
         return self.field.modulus ^ self.field.order
 
+    @property
+    def _aligned_tail(self) -> int:
+        """What the first power of x beyond an element's words is congruent to."""
+        return self.tail << (-self.field.degree % 64)
+
     @cached_property
     def reciprocal(self) -> int:
         return gf2x.divmod(1 << (2 * self.field.degree), self.field.modulus)[0]
@@ -64,7 +70,7 @@ class BinaryReduction:
         """The rough number of shifts or carry-less products of words in its own code."""
         if self.method in ("shift", "direct"):
             return (self.tail.bit_count() + self.reciprocal.bit_count()) * self.words
-        if self.method == "fold":
+        if self.method in ("fold", "horner"):
             lengths = range(self.field.degree - 1, 0, gf2x.degree(self.tail) - self.field.degree)
             return sum(ceil_div(bits, 64) for bits in lengths) * nonzero_words(self.tail)
         first = self._inverse if self.method == "montgomery" else self.reciprocal ^ self.field.order
@@ -74,6 +80,8 @@ class BinaryReduction:
         """Tells whether the code is short enough. Barrett's and Montgomery's can use calls."""
         if self.method == "direct" and self.words > _MOST_DIRECT_WORDS:
             return False
+        if self.method == "horner":
+            return self.words == 2 and self._aligned_tail.bit_length() <= 64
         return self.method in ("barrett", "montgomery") or self.length <= _MOST_LENGTH
 
     def describe(self) -> str:
@@ -81,6 +89,7 @@ class BinaryReduction:
             "shift": "reduction by a shift for each term of the modulus and of its reciprocal",
             "direct": "reduction by a shift of the high half for each term of the modulus",
             "fold": "reduction by carry-less products with the modulus's lower terms",
+            "horner": "reduction by Horner's rule in x^64, with a carry-less product for each word",
             "barrett": "Barrett's reduction",
             "montgomery": f"Montgomery's reduction by x^{64 * self.words}",
         }[self.method]
@@ -93,6 +102,8 @@ class BinaryReduction:
             return self._direct(c)
         if self.method == "fold":
             return self._fold(c)
+        if self.method == "horner":
+            return self._horner(c)
         if self.method == "barrett":
             return self._barrett(c, scale)
         c = self._montgomery(c, scale)
@@ -130,12 +141,25 @@ class BinaryReduction:
         n, slack = self.field.degree, -self.field.degree % 64
         with c.k.step("fold"):
             # Whole words need no shifts, but leave some bits for a later pass.
-            aligned = self.tail << slack
+            aligned = self._aligned_tail
             if c.bits > n + slack and nonzero_words(aligned) <= nonzero_words(self.tail):
                 c = c.below(n + slack) ^ (c >> (n + slack)).times_words(aligned)
             while c.bits > n:
                 c = c.below(n) ^ (c >> n).times_words(self.tail)
             return c
+
+    def _horner(self, c: BitPolynomial) -> BitPolynomial:
+        """The top piece is folded while the products for the others are still on their way."""
+        k, kind = c.k, c.shape.kind
+        pieces = dict(c.pieces or zip((0, 2), c.values(256), strict=True))
+        tail = k.const(kind, kind.repeat(self._aligned_tail, 64))
+        upward = [i - 1 if i % 2 else -1 for i in range(kind.bits // 64)]
+        with k.step("Horner's rule"):
+            for word in (2, 1):
+                top = pieces.pop(word)
+                add_piece(pieces, word - 1, top.shuffle(upward, 64))
+                add_piece(pieces, word - 1, top.clmul(tail, 1, 0))
+        return self._fold(BitPolynomial(k, c.shape, [pieces[0]], low_bits(128)))
 
     def _barrett(self, c: BitPolynomial, scale: Scale) -> BitPolynomial:
         n = self.field.degree

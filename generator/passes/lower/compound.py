@@ -58,7 +58,8 @@ def _dot_bytes(args: Sequence[Value], imm: tuple[int, ...]) -> Value:
 
 def _funnel(args: Sequence[Value], imm: tuple[int, ...]) -> Value:
     (low, high), (lane, count) = args, imm
-    return low.shr(count, lane) ^ high.shl(lane - count, lane)
+    filling = high.add(high, lane) if count == lane - 1 else high.shl(lane - count, lane)
+    return low.shr(count, lane) ^ filling
 
 
 COMPOUND: dict[str, Callable[[Sequence[Value], tuple[int, ...]], Value]] = {

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ....algebra.integers import ceil_div, round_up
-from ....ir import Index, Type
+from ....ir import V256, Index, Type
 from ....targets import Target
 
 
@@ -32,7 +32,8 @@ class HfeShape:
 
     @property
     def word(self) -> Type:
-        return self.target.widest
+        """Returns the type for vectors of bits. A wider one would be mostly padding."""
+        return self.target.at_most(max(V256.bits, 2 * self.n - 1))
 
     @property
     def equations(self) -> int:
