@@ -130,7 +130,8 @@ class Library:
             texts[name] = render(f"{name}.j2", **self._context, sources=sources)
         if self.spec.output.rust:
             context = self._context | {"security": self.security()}
-            texts |= cargo_package(self.family, texts[f"{self.spec.name}.h"], sources, context)
+            header = texts[f"{self.spec.name}.h"]
+            texts |= cargo_package(self.family, self.kept_units(), header, sources, context)
         files = {path: text.encode() for path, text in texts.items()} | attachments(self.spec)
         files[MANIFEST] = self._manifest(files, entries)
         return files

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...family import Family
+from ...ir import W64
+from ..link import Unit
 from ..render import render
 from .spelling import camel_case, declaration, doc_lines, identifier
 from .wrappers import is_newtype, object_key, wrappers_of
@@ -14,7 +16,11 @@ _OPERATORS = ("add", "sub", "mul", "neg", "equal")  # field.rs.j2 gives these th
 
 
 def cargo_package(
-    family: Family[Any], header: str, sources: Sequence[str], context: Mapping[str, object]
+    family: Family[Any],
+    units: Sequence[Unit],
+    header: str,
+    sources: Sequence[str],
+    context: Mapping[str, object],
 ) -> dict[str, str]:
     """Returns the package's files by path. The constants and errors are those of the `header`."""
     kept, sizes = family.kept_functions(), family.object_sizes()
@@ -27,6 +33,7 @@ def cargo_package(
         "kept": kept,
         "sources": sources,
         "sizes": sizes,
+        "stores_words": _stores_words([unit for unit in units if unit.kernel.name == "mul"]),
         "constants": {f"{key.upper()}_BYTES": sizes[key] for key in newtypes} | constants,
         "errors": errors,
         "newtypes": {key: key not in _PUBLIC_OBJECTS for key in newtypes},
@@ -40,6 +47,12 @@ def cargo_package(
     return {
         path: render(f"rust/{path.removeprefix('src/')}.j2", **{**context, **own}) for path in paths
     }
+
+
+def _stores_words(products: Sequence[Unit]) -> bool:
+    """Tells whether the product of the last target with assembly is stored in words."""
+    last = [unit for unit in products if unit.target.assembly][-1:] or products[:1]
+    return {node.type for unit in last for node in unit.kernel.nodes if node.op == "store"} == {W64}
 
 
 def _macros(header: str, prefix: str) -> tuple[dict[str, int], dict[int, tuple[str, str]]]:

@@ -137,7 +137,7 @@ class _Derivation:
         reference = "&mut " if writes else "&"
         if writes and not param.in_place:
             self.locals.append(f"let mut {name} = {empty};")
-            self.results[name] = kind
+            self.results[f"{name}.taken()" if kind == "Element" else name] = kind
         elif param.type in _VALUES and not self.params:
             self.owner, argument = kind, "self"
             self.params.append(f"{reference}self")
@@ -221,7 +221,8 @@ class _Derivation:
                 "the bytes that it is given. An error of `rng` becomes `Error::Random`."
             )
         paragraphs = [self.function.doc]
-        names = [f"`{name}`" for name in self.results if name.isidentifier()]
+        written = (p for p in self.function.params if p.access == "write" and not p.in_place)
+        names = [f"`{param.name}`" for param in written if param.size]
         said = [f"Returns {' and '.join(names)}."] if names else []
         if "self" in self.arguments:
             said.append(f"`self` is `{self.function.params[self.arguments.index('self')].name}`.")
