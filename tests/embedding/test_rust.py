@@ -7,10 +7,11 @@ import sys
 
 import pytest
 from fieldsmith import catalogue
+from fieldsmith.emit.rust import cargo_package
 from fieldsmith.emit.rust.spelling import doc_lines, length_expression
 from fieldsmith.emit.rust.wrappers import wrappers_of
 from fieldsmith.families import family_of
-from fieldsmith.interface import CType, Function, Param, reads
+from fieldsmith.interface import LENGTH, CType, Function, Param, reads, writes
 from fieldsmith.progress import Progress
 
 from support.building import generate_into, output, require, require_tools
@@ -97,6 +98,40 @@ def test_each_sample_passes_its_own_tests(tmp_path, name):
 )
 def test_the_other_options_apply(tmp_path, name, flags):
     assert passed_tests(package(tmp_path, name, **flags), NASM="nasm") >= 1
+
+
+@pytest.mark.slow
+def test_new_signatures_need_no_rust(tmp_path, monkeypatch):
+    element, size = CType.ELEMENT, CType.SIZE
+    rows, columns, n = (Param(name, size) for name in ("rows", "columns", "n"))
+    signatures = {
+        "blocks": (
+            writes("out", length="rows", each="len"),
+            rows,
+            reads("matrix", element, length="rows * columns"),
+            reads("in", length="columns", each="len"),
+            columns,
+            LENGTH,
+        ),
+        "square": (writes("r", element, length="n * n"), n),
+        "halving": (writes("a", element, length="1 << bits"), Param("bits", CType.UNSIGNED)),
+        "doubled": (writes("r", element, length="n + 1"), reads("a", element, length="2 * n"), n),
+        "match": (writes("out", element, length="2"), reads("in", element, length="4")),
+        "is_odd": (reads("a", element, "element"),),
+    }
+    added = {name: Function(name, CType.INT, params, "-") for name, params in signatures.items()}
+
+    def with_more(family, *others):
+        kept = family.kept_functions() | added
+        monkeypatch.setattr(family, "kept_functions", lambda: kept)
+        return cargo_package(family, *others)
+
+    monkeypatch.setattr("fieldsmith.emit.library.cargo_package", with_more)
+    cargo(package(tmp_path, "binary", only=["add"]), "clippy")
+    text = (tmp_path / "src/lib.rs").read_text()
+    assert "fn blocks(out: &mut [&mut [u8]], matrix: &[Element], input: &[&[u8]])" in text
+    assert "fn doubled(r: &mut [Element], a: &[Element])" in text
+    assert "fn is_odd(&self) -> bool" in text
 
 
 @pytest.mark.slow

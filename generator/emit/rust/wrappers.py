@@ -190,11 +190,12 @@ class _Derivation:
         if all(p.access == "read" and p.type is CType.ELEMENT for p in function.params):
             self.results["answer != 0"] = "bool"
             return [f"let answer = {call};"], False
-        check = "support::check(status)?"
+        check = "support::check(status)?;"
         if function.counts:
-            self.results[check] = "usize"
+            check = f"let number = {check}"
+            self.results["number"] = "usize"
         finish = ["rng.finish();"] if self.own_rng else []
-        return [f"let status = {call};", *finish, *([] if function.counts else [f"{check};"])], True
+        return [f"let status = {call};", *finish, check], True
 
     def wrapper(self) -> Wrapper:
         call, has_status = self._call()
