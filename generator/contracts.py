@@ -29,6 +29,13 @@ FieldOperationName = Literal[
     "cswap",
     "mul_many",
     "dot",
+    "add_many",
+    "sub_many",
+    "scale_add",
+    "inv_many",
+    "from_bytes_many",
+    "to_bytes_many",
+    "replace_zeros",
 ]
 
 FIELD_OPERATIONS: dict[FieldOperationName, str] = {
@@ -48,6 +55,13 @@ FIELD_OPERATIONS: dict[FieldOperationName, str] = {
     "cswap": "swaps a and b unless bit is 0",
     "mul_many": "r[i] = a[i] * b[i] for i < count",
     "dot": "r = the sum of a[i] * b[i] for i < count",
+    "add_many": "r[i] = a[i] + b[i] for i < count",
+    "sub_many": "r[i] = a[i] - b[i] for i < count",
+    "scale_add": "r[i] += c * a[i] for i < count",
+    "inv_many": "r[i] = 1 / a[i], or 0 if a[i] is 0, for i < count",
+    "from_bytes_many": "r[i] = the element of encoding i, or 0 and the result -1, for i < count",
+    "to_bytes_many": "out = the encodings of a[i] for i < count",
+    "replace_zeros": "r[i] = filler if a[i] is 0, else b[i], for i < count",
 }
 
 

@@ -6,20 +6,22 @@ inputs, and a mask is a W64 of all ones or all zeros.
 
 from abc import ABC, abstractmethod
 
-from ..ir import W64, Carried, Index, Pointer, Value
+from ..ir import W64, Index, Pointer, Value
 from ..targets import STACK_LIMIT
+from .arrays import ArrayCode
 from .by_calls import ByCalls
 from .memory import Span
-from .protocol import Field, Form, Reduced
+from .protocol import Field
 
 
-class InMemory:
+class InMemory(ArrayCode):
     """Loads the operands into the values of `field.single`, and stores the result."""
 
     power_table_bytes = STACK_LIMIT // 8  # for powers; the products' frames need the rest
 
     def __init__(self, field: Field) -> None:
-        self.field, self.f = field, field.single
+        super().__init__(field)
+        self.f = field.single
         self.span = Span(self.f.used_size, self.f.kind if field.target.widest.is_vector else W64)
 
     def decode(self, r: Pointer, source: Pointer) -> Value:
@@ -62,32 +64,6 @@ class InMemory:
     def equal(self, a: Pointer, b: Pointer) -> Value:
         return self.f.is_zero(self.f.sub(self.f.load(a), self.f.load(b))).resize(W64)
 
-    def dot(self, r: Pointer, a: Pointer, b: Pointer, count: Index) -> None:
-        k, lanes, size = count.builder, self.field.lanes, self.field.size
-        total = Carried(lanes.zero(k, Form.WIDE))
-
-        def take(x: Reduced, y: Reduced) -> None:
-            term = lanes.multiply(lanes.prepare(x), lanes.prepare(y))
-            total.values = lanes.accumulate(total.values, term)
-
-        if lanes.width == 2 and not self.field.inline:
-            # One copy of a long product: a last element alone fills both lanes, and one is cleared.
-            for i in k.loop(count, total, stride=2):
-                paired = (i + 1 < count).bit()
-                places = i * size, (i + paired) * size
-                x, y = (lanes.load_lanes([array + at for at in places]) for array in (a, b))
-                both = [lanes.mask(k.const(W64, -1))], [lanes.mask(-paired.data())]
-                (kept,) = lanes.mix(*both, [0, 2])
-                take([value & kept for value in x], y)
-        else:
-            rest = count & (lanes.width - 1)
-            whole = (count - rest) * size
-            for at in k.loop(whole, total, stride=lanes.width * size):
-                take(lanes.load(a + at), lanes.load(b + at))
-            for at in k.loop(rest * size if lanes.width > 1 else 0, total, stride=size):
-                take(lanes.load_lanes([a + whole + at]), lanes.load_lanes([b + whole + at]))
-        lanes.store_lane(r, lanes.sum_lanes(lanes.reduce(total.values)))
-
 
 class InLoops(InMemory, ABC):
     """Works word by word, for elements of more than a few registers."""
@@ -118,6 +94,7 @@ class InLoops(InMemory, ABC):
 
     def dot(self, r: Pointer, a: Pointer, b: Pointer, count: Index) -> None:
         k, stride, size = count.builder, self.field.size, self.f.product_size
+        k.notes.append(("Method", "Results of mul_wide are summed, then reduced."))
         total, term = k.scratch("total", size), k.scratch("term", size)
         k.clear(total, size, self.span.kind)
         for at in k.loop(count * stride, stride=stride):

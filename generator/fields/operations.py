@@ -6,6 +6,7 @@ too. A kernel is built when it is first asked for. Its code comes from `field.in
 """
 
 from functools import cached_property
+from typing import Literal
 
 from ..algorithms.powers import Monoid, secret_power
 from ..contracts import FieldOperationName
@@ -165,38 +166,61 @@ class Operations:
                     k.call(self.field.gamma(i), r, r)
         return k.finish()
 
-    @cached_property
-    def mul_many(self) -> Kernel:
-        lanes, size = self.field.lanes, self.size
-        # A short product is one long chain of operations, so two are interleaved.
-        is_short = self.field.inline and lanes.element_count == 1
-        group = 2 * lanes.width if is_short else lanes.width
-        k = self._start("mul_many", method=f"{group} at a time.")
-        r, a, b = binary(k, None)
-        count = k.count("count")
-        if lanes.width == 1 and not self.field.inline:
-            for at in k.loop(count * size, stride=size):
-                k.call(self.mul, r + at, a + at, b + at)
-            return k.finish()
-        rest = count & (group - 1)
-        whole = (count - rest) * size
-        for at in k.loop(whole, stride=group * size):
-            places = [at + i * size for i in range(0, group, lanes.width)]
-            products = [lanes.reduce(lanes.multiply_at(a + i, b + i)) for i in places]
-            for place, product in zip(places, products, strict=True):
-                lanes.store(r + place, product)
-        if group > 1:
-            with k.step("elements left over"):
-                for at in k.loop(rest * size, stride=size):
-                    k.call(self.mul, r + whole + at, a + whole + at, b + whole + at)
+    def _termwise(self, name: Literal["add_many", "sub_many", "mul_many"]) -> Kernel:
+        k = self._start(name)
+        getattr(self._code, name)(*binary(k, None), k.count("count"))
         return k.finish()
 
     @cached_property
+    def add_many(self) -> Kernel:
+        return self._termwise("add_many")
+
+    @cached_property
+    def sub_many(self) -> Kernel:
+        return self._termwise("sub_many")
+
+    @cached_property
+    def mul_many(self) -> Kernel:
+        return self._termwise("mul_many")
+
+    @cached_property
     def dot(self) -> Kernel:
-        method = (
-            f"Results of mul_wide are summed, {self.field.lanes.width} at a time, then reduced."
-        )
-        k = self._start("dot", method=method)
+        k = self._start("dot")
         r = k.output("r", self._used)
         self._code.dot(r, k.input("a", None, r), k.input("b", None, r), k.count("count"))
+        return k.finish()
+
+    @cached_property
+    def scale_add(self) -> Kernel:
+        k = self._start("scale_add")
+        r = k.inout("r", None)
+        c, a = k.input("c", self._used, r), k.input("a", None, r)
+        self._code.scale_add(r, c, a, k.count("count"))
+        return k.finish()
+
+    @cached_property
+    def inv_many(self) -> Kernel:
+        k = self._start("inv_many")
+        self._code.inv_many(*unary(k, None), k.count("count"))
+        return k.finish()
+
+    @cached_property
+    def from_bytes_many(self) -> Kernel:
+        k = self._start("from_bytes_many")
+        r = k.output("r", None)
+        return k.finish(self._code.from_bytes_many(r, k.input("in", None, r), k.count("count")))
+
+    @cached_property
+    def to_bytes_many(self) -> Kernel:
+        k = self._start("to_bytes_many")
+        out = k.output("out", None)
+        self._code.to_bytes_many(out, k.input("a", None, out), k.count("count"))
+        return k.finish()
+
+    @cached_property
+    def replace_zeros(self) -> Kernel:
+        """The step of `inv_many` that takes zeros out, and puts them back."""
+        k = self._start("replace_zeros")
+        r, a, x = binary(k, None)
+        self._code.replace_zeros(r, a, x, k.input("filler", self._used), k.count("count"))
         return k.finish()

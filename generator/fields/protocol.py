@@ -35,7 +35,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import Enum
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..algebra.binary_field import BinaryField
 from ..algebra.chains import power
@@ -46,6 +46,7 @@ from .memory import Span
 
 if TYPE_CHECKING:
     from .in_memory import InMemory
+    from .lanes.base import Lanes
     from .operations import Operations
     from .products import ProductKernels
 
@@ -140,6 +141,7 @@ class Arithmetic(BasicArithmetic):
     wide_size: int  # of a P_wide
     element_count: int  # the values in a Reduced
     wide_count: int
+    method = ""  # of a product, as a sentence, if it is not that of the whole field
 
     @property
     def prepared_count(self) -> int:
@@ -178,6 +180,20 @@ class Arithmetic(BasicArithmetic):
 
     def store(self, at: Pointer, a: Reduced) -> None:
         for lane in range(self.width):
+            self.store_lane(at + lane * self.size, a, lane)
+
+    def load_first(self, at: Pointer, count: int) -> Reduced:
+        """Reads an array of at most `width` elements. The other lanes are zero."""
+        if count == self.width:
+            return self.load(at)
+        return self.load_lanes([at + lane * self.size for lane in range(count)])
+
+    def store_first(self, at: Pointer, a: Reduced, count: int) -> None:
+        """Writes the first `count` lanes as an array."""
+        if count == self.width:
+            self.store(at, a)
+            return
+        for lane in range(count):
             self.store_lane(at + lane * self.size, a, lane)
 
     def copy(self, r: Pointer, a: Pointer) -> None:
@@ -233,6 +249,13 @@ class Arithmetic(BasicArithmetic):
         """Adds a term. Any number of terms may be summed before the total is reduced."""
         return self.add(total, term)
 
+    def total(self, terms: Sequence[Wide]) -> Wide:
+        """Adds terms as a tree, whose short sums need the fewest steps to stay in range."""
+        if len(terms) == 1:
+            return terms[0]
+        middle = len(terms) // 2
+        return self.accumulate(self.total(terms[:middle]), self.total(terms[middle:]))
+
     @abstractmethod
     def reduce(self, total: Wide) -> Reduced: ...
 
@@ -249,12 +272,36 @@ class Arithmetic(BasicArithmetic):
     def sqr_at(self, a: Pointer) -> Reduced:
         return self.sqr(self.load(a))
 
+    def mul_at(self, a: Pointer, b: Pointer, count: int) -> Reduced:
+        """Returns the products of two arrays of at most `width` elements."""
+        if count == self.width:
+            return self.reduce(self.multiply_at(a, b))
+        return self.mul(self.load_first(a, count), self.load_first(b, count))
+
+    def factor(self, at: Pointer) -> list[Value]:
+        """Reads one P_elem for `scale`, and does all the work that its products can share."""
+        return self.prepare(self.load_splat(at))
+
+    def scale(self, factor: Sequence[Value], a: Reduced) -> Reduced:
+        """Multiplies every lane by one element."""
+        return self.reduce(self.multiply(list(factor), self.prepare(a)))
+
+
+class ArrayLanes(NamedTuple):
+    """The fastest arithmetic for each kind of work on long arrays, in the plain layout."""
+
+    products: Arithmetic
+    scaling: Arithmetic  # for products by one element, through `factor` and `scale`
+    plain: Lanes | None = None  # for tests, choices and encodings
+    coefficients: Lanes | None = None  # an odd GF(p), if an array of P_elem is an array of those
+
 
 class Field(ABC):
     """A finite field on one target, with every choice made.
 
     `single` is the fastest arithmetic on one element, and `lanes` the fastest on many. They may be
-    the same object. If not, their values do not mix: they meet in the plain layout.
+    the same object. If not, their values do not mix: they meet in the plain layout. `array_lanes`
+    may be far wider still, and so suits only long arrays.
     """
 
     algebra: Algebra
@@ -284,6 +331,10 @@ class Field(ABC):
     @property
     def wide_size(self) -> int:
         return self.single.wide_size
+
+    @cached_property
+    def array_lanes(self) -> ArrayLanes:
+        return ArrayLanes(self.lanes, self.lanes)
 
     @cached_property
     def operations(self) -> Operations:

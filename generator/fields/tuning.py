@@ -51,9 +51,29 @@ def large_prime_tuning_keys(degree: int) -> _Keys:
     return keys
 
 
-def field_tuning_keys(field: Algebra) -> _Keys:
+def has_lanes(field: Algebra) -> bool:
+    """Tells whether elements are so small that a vector should hold one part of many."""
+    p, degree = field.characteristic, field.degree
+    if p == 2:
+        return degree <= 32
+    return p < 2**64 and degree <= (8 if MAX_SMALL_PRIME < p < 2**32 else 4)
+
+
+def array_tuning_keys(field: Algebra) -> _Keys:
+    """Returns those of a field that `has_lanes`."""
     if isinstance(field, BinaryField):
-        return binary_tuning_keys(field.degree)
+        products = "single", "masks", "carryless", "matrices"
+        return {"arrays": products, "scaling": (*products, "shuffles")}
+    return {
+        "arrays": ("single", "lanes"),
+        **({"many_product": _PRODUCTS} if field.degree > 1 else {}),
+    }
+
+
+def field_tuning_keys(field: Algebra) -> _Keys:
+    arrays = array_tuning_keys(field) if has_lanes(field) else {}
+    if isinstance(field, BinaryField):
+        return binary_tuning_keys(field.degree) | arrays
     if field.characteristic < MAX_SMALL_PRIME:
-        return small_prime_tuning_keys(field.degree)
-    return large_prime_tuning_keys(field.degree)
+        return small_prime_tuning_keys(field.degree) | arrays
+    return large_prime_tuning_keys(field.degree) | arrays

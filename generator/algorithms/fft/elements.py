@@ -1,10 +1,11 @@
-"""These kernels run the FFT and its transpose on arrays of little-endian 64-bit elements."""
+"""These kernels run the FFT and its transpose on arrays of little-endian elements."""
 
 from functools import cached_property
 
 from ...algebra.binary_field import BinaryField
 from ...algebra.dual_basis import dual_matrices
 from ...contracts import ElementFFT, PowerSums
+from ...fields.binary import element_size
 from ...fields.bitsliced.slicing import slice_kernel, unslice_kernel
 from ...ir import Builder, Kernel
 from ...passes.transpose import transpose
@@ -12,8 +13,6 @@ from ...targets import Target
 from ..minimise_xor import apply_matrix
 from .shape import FftShape, sliced_for_fft
 from .transform import AdditiveFFT
-
-ELEMENT_BYTES = 8
 
 
 class ElementTransforms:
@@ -30,15 +29,16 @@ class ElementTransforms:
         self.fft = AdditiveFFT("fft", FftShape(sliced, basis, length), target)
         self.repeats = 1 << spare
         self.work_bytes = self.fft.value_bytes + self.fft.coefficient_bytes
-        self._slice = slice_kernel(sliced, ELEMENT_BYTES)
-        self._unslice = unslice_kernel(sliced, ELEMENT_BYTES)
+        self._size = element_size(field.degree)
+        self._slice = slice_kernel(sliced, self._size)
+        self._unslice = unslice_kernel(sliced, self._size)
 
     def _builder(self, name: str, contract: ElementFFT | PowerSums) -> Builder:
         padded = self.fft.term_blocks * self.sliced.width
         return Builder(
             name,
             contract,
-            layout=f"Elements of {ELEMENT_BYTES} bytes: {padded} terms, of which "
+            layout=f"Elements of {self._size} bytes: {padded} terms, of which "
             f"{self.fft.shape.length} count, and {1 << self.fft.shape.digits} values. "
             "`work` is left holding secrets.",
         )

@@ -64,7 +64,7 @@ def binary_field_claim(
         "mul_wide": claims.unreduced,
         "reduce": claims.reduction,
     }
-    return operations[contract.operation]()
+    return operations[contract.operation]() if contract.operation in operations else None
 
 
 def _require_within_reach(degree: int) -> None:

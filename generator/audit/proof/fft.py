@@ -14,13 +14,13 @@ from .polynomials import Bits, as_number
 from .powers import SLOT, evaluation_rows
 from .sliced import BlockLayout
 
-ELEMENT = 64  # bits, in a field's own arrays
 _FEWEST_VALUES = 128
 
 
 class Arrays(NamedTuple):
     """Describes what the driver of a field's FFT passes. A tiny field repeats each value."""
 
+    element_bits: int
     repeats: int
     value_bytes: int
     term_bytes: int  # at most, with the zeros that pad them
@@ -29,11 +29,11 @@ class Arrays(NamedTuple):
     def of(degree: int, length: int) -> "Arrays":
         repeats = max(1, _FEWEST_VALUES >> degree)
         terms = round_up(length, max(target.widest.bits for target in TARGETS.values()))
-        return Arrays(repeats, (repeats << degree) * ELEMENT // 8, terms * ELEMENT // 8)
+        size = next(size for size in (1, 2, 4) if degree <= 8 * size)
+        return Arrays(8 * size, repeats, (repeats << degree) * size, terms * size)
 
-
-def as_elements(elements: Sequence[Bits]) -> Bits:
-    return [bit for element in elements for bit in element + [0] * (ELEMENT - len(element))]
+    def bits_of(self, elements: Sequence[Bits]) -> Bits:
+        return [bit for one in elements for bit in one + [0] * (self.element_bits - len(one))]
 
 
 def _polynomial(case: BitCase, modulus: int, length: int) -> tuple[list[Bits], list[Bits]]:
@@ -56,8 +56,8 @@ def element_fft_claim(subject: Subject, contract: ElementFFT) -> Claim:
     def make(case: BitCase) -> Case:
         values = Region("values", arrays.value_bytes)
         terms, expected = _polynomial(case, modulus, length)
-        given = case.holding("terms", as_elements(terms), arrays.term_bytes)
-        repeated = as_elements([value for value in expected for _ in range(arrays.repeats)])
+        given = case.holding("terms", arrays.bits_of(terms), arrays.term_bytes)
+        repeated = arrays.bits_of([value for value in expected for _ in range(arrays.repeats)])
         work = Region("work", subject.sizes[2] or 0)
         return Case(case, [values, given, work], lambda _: case.expect(values, repeated))
 

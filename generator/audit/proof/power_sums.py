@@ -10,7 +10,7 @@ from ...contracts import GoppaSyndrome, PowerSums
 from .bit_cases import BitCase, bit_claim
 from .claims import Case, Claim, Subject
 from .executor import Region, UnprovedError, WrongError
-from .fft import ELEMENT, Arrays, as_elements
+from .fft import Arrays
 from .gf2 import span
 from .polynomials import Bits, as_number, has_unknown
 from .powers import SLOT, power_sum_columns
@@ -45,17 +45,21 @@ def power_sums_claim(subject: Subject, contract: PowerSums) -> Claim:
     modulus, length = contract.field.modulus, contract.length
     degree = modulus.bit_length() - 1
     arrays, points = Arrays.of(degree, length), 1 << degree
-    stride = arrays.repeats * ELEMENT
+    stride = arrays.repeats * arrays.element_bits
 
     def make(case: BitCase) -> Case:
         planes, tape = power_sum_columns(modulus, length), Tape()
         terms, work = Region("terms", arrays.term_bytes), Region("work", subject.sizes[2] or 0)
 
         def check_tape(_: Any) -> None:
-            terms.size = length * ELEMENT // 8
+            terms.size = length * arrays.element_bits // 8
             padding = 1 << (SLOT * length)  # the first name for bits that must be zero
             names = [
-                own + [padding << (i * ELEMENT + k) for k in range(degree, ELEMENT)]
+                own
+                + [
+                    padding << (i * arrays.element_bits + k)
+                    for k in range(degree, arrays.element_bits)
+                ]
                 for i, own in enumerate(_names(degree, length))
             ]
             expected: _Flips = {
@@ -63,12 +67,12 @@ def power_sums_claim(subject: Subject, contract: PowerSums) -> Claim:
                 for c, plane in enumerate(planes)
                 for x, flips in enumerate(plane)
             }
-            _expect_flips(tape.flips(terms, as_elements(names)), expected)
+            _expect_flips(tape.flips(terms, arrays.bits_of(names)), expected)
 
         def check_sample(_: Any) -> None:
-            terms.size = length * ELEMENT // 8
+            terms.size = length * arrays.element_bits // 8
             total = reduce(xor, (_flipped(planes, value, x) for x, value in enumerate(numbers)))
-            case.expect(terms, as_elements(_sums(total, degree, length)))
+            case.expect(terms, arrays.bits_of(_sums(total, degree, length)))
 
         full = points - 1  # on the tape, these are the bits of a value that may be set
         numbers = [as_number(case.unknowns(degree)) if case.sample else full for _ in range(points)]

@@ -115,9 +115,11 @@ class ArithmeticFeature(Feature):
         return _FUNCTIONS
 
     def variant(self, operations: Operations, chooser: Chooser) -> Variant:
-        return self.variant_of([function.name for function in _FUNCTIONS], operations, chooser)
+        return self.variant_of(
+            [function.name for function in self.functions()], operations, chooser
+        )
 
     def variant_of(
         self, needed: Collection[str], operations: Operations, chooser: Chooser
     ) -> Variant:
-        return Variant([getattr(operations, f.name) for f in _FUNCTIONS if f.name in needed])
+        return Variant([getattr(operations, f.name) for f in self.functions() if f.name in needed])

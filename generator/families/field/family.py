@@ -10,6 +10,7 @@ from ...fields.tuning import MAX_SMALL_PRIME
 from ...interface import Function
 from ...targets import Capability, Target
 from .arithmetic import ArithmeticFeature
+from .arrays import Arrays
 from .feature import Feature
 from .fft import Fft
 from .large_prime import LargePrime
@@ -18,9 +19,11 @@ from .params import KEYS, FieldParams, read_params
 from .representation import Binary, Representation
 from .roots import Roots
 from .small_prime import RootAndInverse, SmallPrime
+from .word_prime import WordPrime, suits_words
 
 FEATURES: list[type[Feature]] = [
     ArithmeticFeature,
+    Arrays,
     RootAndInverse,
     Fft,
     Roots,
@@ -57,7 +60,8 @@ class FieldFamily(Family[FieldParams]):
             return Binary(field)
         if field.characteristic < MAX_SMALL_PRIME:
             return SmallPrime(field)
-        return LargePrime(field, self.spec, self.progress)
+        kind = WordPrime if suits_words(field, self.spec) else LargePrime
+        return kind(field, self.spec, self.progress)
 
     def title(self) -> str:
         return self.representation.title()

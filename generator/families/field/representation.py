@@ -12,6 +12,8 @@ from ...choice import Chooser
 from ...fields import Field
 from ...fields.binary import PackedField, element_size
 from ...fields.binary.packed import wide_size
+from ...fields.lanes.choosing import ShortBinaryField
+from ...fields.tuning import has_lanes
 from ...targets import Capability, Target
 from .moduli import cheapest_moduli
 
@@ -48,11 +50,11 @@ class Representation(ABC):
 
     @abstractmethod
     def element_size(self) -> int:
-        """Returns the bytes of a P_elem: a multiple of 8, and the same on every target."""
+        """Returns the bytes of a P_elem, which are the same on every target."""
 
     @abstractmethod
     def wide_size(self) -> int:
-        """Returns the bytes of a P_wide, under the same rules."""
+        """Returns the bytes of a P_wide: a multiple of 8, and the same on every target."""
 
     @abstractmethod
     def gains_from(self) -> Collection[Capability]: ...
@@ -97,7 +99,8 @@ class Binary(Representation):
         return Capability.CARRYLESS_PRODUCTS, Capability.BIT_MATRICES
 
     def on_target(self, target: Target, chooser: Chooser) -> Field:
-        return PackedField(self.field, target, chooser)
+        kind = ShortBinaryField if has_lanes(self.field) else PackedField
+        return kind(self.field, target, chooser)
 
     def derivation(self) -> Sequence[str]:
         field = self.field

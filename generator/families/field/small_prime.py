@@ -6,6 +6,7 @@ from ...algebra.odd_field import to_text
 from ...choice import Chooser
 from ...family import Variant
 from ...fields import Field, Operations, small_prime
+from ...fields.lanes.choosing import ShortPrimeField
 from ...fields.ranges.reductions import Barrett
 from ...fields.tuning import MAX_SMALL_PRIME
 from ...interface import CType, Function, reads, writes
@@ -23,13 +24,13 @@ class SmallPrime(Odd):
 
     def gains_from(self) -> Collection[Capability]:
         if self.field.degree == 1:
-            return ()
+            return (Capability.CURRENT_VECTORS,)
         if self.field.characteristic < 128:  # digits are bytes
             return Capability.SHORT_PRODUCTS, Capability.BYTE_SHUFFLES
         return (Capability.SHORT_PRODUCTS,)
 
     def on_target(self, target: Target, chooser: Chooser) -> Field:
-        return small_prime.SmallPrimeField(self.field, target, chooser)
+        return ShortPrimeField(self.field, target, chooser)
 
     def derivation(self) -> Sequence[str]:
         p, n = self.field.characteristic, self.field.degree

@@ -147,7 +147,7 @@ class VectorRows(Tabled):
         unrolled = 16 if self.sums <= 4 else 4 if self.sums <= self._most_sums else 1
         sums = Carried([k.const(V256, 0)] * self.sums)
         for unit in k.loop(units, sums):
-            bits = (a + unit * (self.unit // 8)).load_splat(V256, self.unit // 8)
+            bits = (a + unit * (self.unit // 8)).load_splat(V256, min(self.unit // 8, self.f.size))
             state = Carried([bits.shl(k.const(V256, V128.repeat(16, 32) << 128), 32), *sums.values])
             start = table + unit * self.unit_bytes
             for at in k.loop(self.unit_bytes, state, stride=unrolled * row_bytes):
@@ -251,6 +251,6 @@ class XorNetwork(Unrolled):
         return self._cycles(gates + 5 * len(images), 64, depth=12)
 
     def apply(self, k: Builder, images: Sequence[int], a: Pointer) -> Reduced:
-        word, n = a.load(W64), len(images)
+        word, n = a.load(W64, self.f.size), len(images)
         outputs = apply_matrix(transpose(images, n), [word >> i for i in range(n)])
         return self._element([k.xor_all((bit & 1) << i for i, bit in enumerate(outputs))])

@@ -22,12 +22,14 @@ _INLINE_REDUCTION = 170  # in the units of `BinaryReduction.length`
 
 
 def element_size(degree: int) -> int:
-    """Returns the bytes of a P_elem: one word, or whole units of 128 bits."""
-    return 8 if degree <= 64 else padded_size(ceil_div(degree, 64))
+    """Returns the bytes of a P_elem: 1, 2, 4 or 8, or whole units of 128 bits."""
+    if degree > 64:
+        return padded_size(ceil_div(degree, 64))
+    return next(size for size in (1, 2, 4, 8) if degree <= 8 * size)
 
 
 def wide_size(degree: int) -> int:
-    return 2 * element_size(degree)
+    return 2 * max(element_size(degree), 8)
 
 
 def inline_words(target: Target) -> int:

@@ -21,7 +21,7 @@ from ...algebra.integers import ceil_div
 from .polynomial import BitPolynomial, add_piece, low_bits
 
 # Up to this degree a stored element is always its plain coefficients.
-PLAIN_DEGREE = 20
+PLAIN_DEGREE = 32
 
 _MOST_LENGTH = 600  # a pentanomial of degree 4096 fits; much more would overflow the stack
 _MOST_DIRECT_WORDS = 16  # a longer remainder has enough independent work not to wait

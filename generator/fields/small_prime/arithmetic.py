@@ -22,7 +22,7 @@ LONGEST_IN_REGISTERS = 256  # bytes of an element
 
 def wide_size(p: int, degree: int) -> int:
     """Returns the bytes of a P_wide: room for the sums of a whole product, or for its digits."""
-    size = element_size(p, degree)
+    size = max(element_size(p, degree), 8)
     return (4 if size <= LONGEST_IN_REGISTERS else 2) * size
 
 

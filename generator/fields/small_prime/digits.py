@@ -22,8 +22,10 @@ def digit_bytes(p: int) -> int:
 
 
 def element_size(p: int, degree: int) -> int:
-    """Returns the bytes of the digits, padded with zeros to 8, 16 or a multiple of 32."""
+    """Returns the bytes of the digits. Several are padded to 8, 16 or a multiple of 32."""
     used = degree * digit_bytes(p)
+    if degree == 1:
+        return used
     return 8 if used <= 8 else 16 if used <= 16 else round_up(used, 32)
 
 

@@ -1,0 +1,79 @@
+"""Inverts many elements by Montgomery's trick: one inversion, and three products for each element.
+
+With t(i) for the product of the first i elements, 1 / a[i] = t(i) / t(i + 1). A zero counts as 1 in
+the products. Small elements go through the same steps as *rows*, by `mul_many`, so that the lanes
+are full. The products wait on the stack, so a long array is taken in several batches.
+"""
+
+from ..fields.protocol import Field
+from ..fields.signatures import unary
+from ..ir import Index, Kernel, Pointer, Table
+
+_ROW_BYTES, _SHORTEST_ROW, _LONGEST_ROW = 512, 8, 128
+_LARGEST_IN_ROWS = 128  # bytes of an element
+_BYTES_OF_ROWS, _BYTES_OF_ELEMENTS = 16 * 1024, 8 * 1024  # on the stack, for one batch
+_MOST_ELEMENTS = 128  # of a batch that is not in rows; a call wipes room for all of them
+_FEWEST_ROWS = 3  # that are worth their own inversion
+
+
+def row_length(size: int) -> int:
+    """Returns a number of elements of this size that is worth a call of `mul_many`."""
+    if size > _LARGEST_IN_ROWS:
+        return 1
+    return min(max(1 << ((_ROW_BYTES // size).bit_length() - 1), _SHORTEST_ROW), _LONGEST_ROW)
+
+
+def _in_batches(field: Field, name: str, row: int, rows: int, invert: Kernel) -> Kernel:
+    """Returns the kernel (r, a, count) for a count of whole rows. `invert` inverts one row."""
+    method = f"Montgomery's trick, on batches of {rows} rows of {row}."
+    k = field.builder(name, "r[i] = 1 / a[i], or 0 if a[i] is 0, for i < count", method=method)
+    (r, a), count = unary(k, None), k.count("count")
+    operations, size, step = field.operations, field.size, row * field.size
+    length = (row,) if row > 1 else ()
+    mul = operations.mul_many if row > 1 else operations.mul
+    one, zero = k.table(operations.monoid.one), k.table(Table("zero", bytes(size), "Element 0."))
+    products = k.scratch("products", (rows + 1) * step)
+    units, inverse = k.scratch("units", step), k.scratch("inverse", step)
+    for at in k.loop(step, stride=size):
+        field.in_memory.span.copy(products + at, one)
+    for start in k.loop(count * size, stride=rows * step):
+        left = count * size - start
+        batch = Index.of((left < rows * step).select(left, rows * step).value())
+        with k.step("the products of the first rows"):
+            for at in k.loop(batch, stride=step):
+                k.call(operations.replace_zeros, units, a + start + at, a + start + at, one, row)
+                k.call(mul, products + at + step, products + at, units, *length)
+        k.call(invert, inverse, products + batch, *length)
+        with k.step("the inverses, from the last row back"):
+            for done in k.loop(batch, stride=step):
+                at = batch - step - done
+                source = a + start + at
+                k.call(mul, products + at + step, products + at, inverse, *length)
+                k.call(operations.replace_zeros, units, source, source, one, row)
+                k.call(mul, inverse, inverse, units, *length)
+                k.call(
+                    operations.replace_zeros,
+                    r + start + at,
+                    source,
+                    products + at + step,
+                    zero,
+                    row,
+                )
+    return k.finish()
+
+
+def invert_all(field: Field, r: Pointer, a: Pointer, count: Index) -> None:
+    """Sets r[i] to 1 / a[i], or to 0 if a[i] is 0. r may be a."""
+    k, size, inv = count.builder, field.size, field.operations.inv
+    batch, row = min(_BYTES_OF_ELEMENTS // size - 3, _MOST_ELEMENTS), row_length(size)
+    if batch < 2:
+        for at in k.loop(count * size, stride=size):
+            k.call(inv, r + at, a + at)
+        return
+    few, whole = _in_batches(field, "inv_elements", 1, batch, inv), k.index(0)
+    if row > 1:
+        many = _in_batches(field, "inv_rows", row, _BYTES_OF_ROWS // (row * size), few)
+        whole = Index.of((count >= _FEWEST_ROWS * row).select(count & -row, 0).value())
+        with k.when(whole.differs(0)):
+            k.call(many, r, a, whole)
+    k.call(few, r + whole * size, a + whole * size, count - whole)

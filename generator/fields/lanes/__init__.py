@@ -1,0 +1,13 @@
+"""Arithmetic on a register full of small elements, derived for any modulus.
+
+| Module | Holds |
+|---|---|
+| `base` | `Lanes`, which has all that does not depend on the field |
+| `planes` | the moves between elements in memory and registers of like parts |
+| `modular` | sums and differences modulo a number that may fill its lane |
+| `residues` | what the primes above 2^15 share |
+| `short_primes`, `half_word_primes`, `word_primes` | GF(p) below 2^15, 2^32 and 2^64 |
+| `extension` | polynomials over any of those |
+| `binary`, `byte_planes` | GF(2^n) up to n = 32 |
+| `choosing` | the candidates for each kind of field, and their prices |
+"""
