@@ -31,7 +31,8 @@ def _in_batches(field: Field, name: str, row: int, rows: int, invert: Kernel) ->
     operations, size, step = field.operations, field.size, row * field.size
     length = (row,) if row > 1 else ()
     mul = operations.mul_many if row > 1 else operations.mul
-    one, zero = k.table(operations.monoid.one), k.table(Table("zero", bytes(size), "Element 0."))
+    one = k.table(operations.monoid.one)
+    zero = k.table(Table("zero_element", bytes(size), "The element 0."))
     products = k.scratch("products", (rows + 1) * step)
     units, inverse = k.scratch("units", step), k.scratch("inverse", step)
     for at in k.loop(step, stride=size):

@@ -144,6 +144,8 @@ class WordField(LargeField):
         self.lanes, self.method = self.single, self.single.method
         self.products = ProductKernels(self.single, self.layout, self.method)
         self.in_memory = InMemory(self)
+        if algebra.degree == 1:  # the kernels for coefficients are then the public ones
+            self.ring.mul, self.ring.sqr = self.products.mul, self.products.sqr
 
     @cached_property
     def array_lanes(self) -> ArrayLanes:
