@@ -10,7 +10,8 @@ from support.samples import SAMPLE_FOLDER, SAMPLES
 
 SECTIONS = {
     "binary": ["Binary fields"],
-    "roots": ["Binary fields", "Root finding"],
+    "roots": ["Binary fields", "Arrays in small binary fields", "Root finding"],
+    "odd_roots": ["Small odd fields", "Arrays in small odd fields", "Root finding"],
     "multi_hfe": ["Small odd fields", "Root finding"],
     "amns": ["Large primes"],
     "gemss": ["Binary fields", "Root finding", "GeMSS and Gui"],
