@@ -11,7 +11,8 @@ from pathlib import Path
 
 from . import __version__, catalogue, listing, toolchain
 from . import spec as specs
-from .audit.diff import diff
+from .audit.diff import Comparison
+from .audit.diff_report import report as diff_report
 from .audit.explain import explain_kernel, explain_set, widest_unit
 from .audit.output import other_version
 from .audit.stages import STAGES, stage, to_dot, to_svg
@@ -23,6 +24,8 @@ from .ir.text import to_text
 from .progress import showing_progress
 from .targets import TARGETS
 from .timing import report_timings
+from .tuner.search import tune
+from .tuner.spec_file import TunedFile
 
 _VIEWS = {"ir": to_text, "dot": to_dot, "svg": to_svg}
 _STOP_SIGNALS = [one for one in signal.Signals if one.name in ("SIGINT", "SIGTERM", "SIGHUP")]
@@ -98,6 +101,18 @@ def _bench(args: argparse.Namespace) -> None:
     print("\n".join(lines))
 
 
+def _tune(args: argparse.Namespace) -> None:
+    if not args.seconds > 0:
+        raise InputError("--seconds: give a number above 0.")
+    with showing_progress(args.spec) as progress:
+        spec = _load(args)
+        file = TunedFile(spec, Path(args.output))
+        toolchain.require_tools()
+        result = tune(spec, args.seconds, progress)
+    file.write(result.target, result.winners)
+    print("\n".join([*result.lines(), f"Wrote {args.output}."]))
+
+
 def _verify(args: argparse.Namespace) -> None:
     with showing_progress(args.folder) as progress:
         verdicts = verify(Path(args.folder), progress)
@@ -128,7 +143,9 @@ def _verify(args: argparse.Namespace) -> None:
 
 def _diff(args: argparse.Namespace) -> None:
     with showing_progress("diff") as progress:
-        changes = diff(Path(args.old), Path(args.new), progress)
+        comparison = Comparison(Path(args.old), Path(args.new), progress)
+        changes = comparison.changes
+        lines = [] if args.json else list(diff_report(comparison, args.files))
     for folder in (args.old, args.new):
         if version := other_version(Path(folder)):
             note = f"fieldsmith {version} wrote this folder, and this is {__version__}."
@@ -136,7 +153,7 @@ def _diff(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps([change._asdict() for change in changes], indent=1))
     else:
-        print("\n".join(map(str, changes)) or "no change")
+        print("\n".join(lines))
     if changes:
         raise CheckError(f"{len(changes)} files differ.")
 
@@ -208,6 +225,7 @@ def _parser() -> argparse.ArgumentParser:
     comparer = command("diff", _diff, "say what changed between two folders, kernel by kernel")
     for folder in ("old", "new"):
         comparer.add_argument(folder, metavar="DIR")
+    comparer.add_argument("--files", action="store_true", help="list each file, with its counts")
     explainer = command("explain", _explain, "show the derivation and the choices made")
     explainer.add_argument("kernel", nargs="?", metavar="KERNEL", help="show one kernel")
     explainer.add_argument(
@@ -223,6 +241,15 @@ def _parser() -> argparse.ArgumentParser:
         metavar="KEY=VALUE",
         help="also time with this [tuning] setting, such as reduction=montgomery; repeatable. "
         "With no setting, time the family's usual alternatives",
+    )
+    tuner = command("tune", _tune, "time the methods on this machine, and write down the fastest")
+    tuner.add_argument("-o", "--output", metavar="FILE", required=True, help="the spec to write")
+    tuner.add_argument(
+        "--seconds",
+        type=float,
+        default=600,
+        metavar="N",
+        help="start no more candidates after this long (default: 600)",
     )
     return parser
 

@@ -81,14 +81,18 @@ def _run(command: list[str], folder: Path, failure: str, progress: Progress, act
     return output
 
 
-def _make(folder: Path, goal: str, progress: Progress) -> None:
+def make(folder: Path, goal: str, progress: Progress) -> None:
     command = [_gnu_make(), "-s", f"-j{os.cpu_count() or 1}", goal]
     output = _run(command, folder, "compiling failed", progress, "compiling")
     progress.notices += [line for line in output.splitlines() if line.startswith(_NOTICE)]
 
 
 def _build_and_test(folder: Path, progress: Progress) -> str:
-    _make(folder, "all", progress)
+    make(folder, "all", progress)
+    return self_test(folder, progress)
+
+
+def self_test(folder: Path, progress: Progress) -> str:
     selftest = str(folder.absolute() / "build" / "selftest")
     try:
         return _run([selftest], folder, "the self-test failed", progress, "self-testing")
@@ -113,6 +117,13 @@ class Timings(NamedTuple):
     figures: dict[str, list[str]]  # nanoseconds and ticks, by operation
 
 
+def time_once(folder: Path, operations: Sequence[str], progress: Progress) -> Timings:
+    """Runs a folder's timing program on these operations, or with none on all."""
+    command = [str(folder / "build" / "bench"), *operations]
+    target, *rows = _run(command, folder, "timing failed", progress, "timing").splitlines()
+    return Timings(target, {name: rest for name, *rest in (row.split("\t") for row in rows)})
+
+
 def measure(outputs: Sequence[Mapping[str, bytes]], progress: Progress) -> list[Timings]:
     """Builds the timing programs aside. Rivals run in turns, and each keeps its best figures."""
     with tempfile.TemporaryDirectory(prefix="fieldsmith-") as name:
@@ -120,15 +131,12 @@ def measure(outputs: Sequence[Mapping[str, bytes]], progress: Progress) -> list[
         for folder, files in zip(folders, outputs, strict=True):
             write_files(folder, files)
             _build_and_test(folder, progress)
-            _make(folder, "build/bench", progress)
+            make(folder, "build/bench", progress)
         best: dict[Path, Timings] = {}
         for folder in folders * (_TURNS if folders[1:] else 1):
-            program = str(folder / "build" / "bench")
-            target, *rows = _run(
-                [program], folder, "timing failed", progress, "timing"
-            ).splitlines()
+            target, latest = time_once(folder, (), progress)
             figures = best.setdefault(folder, Timings(target, {})).figures
-            for operation, *new in (row.split("\t") for row in rows):
+            for operation, new in latest.items():
                 figures[operation] = min(
                     figures.get(operation, new), new, key=lambda f: float(f[0])
                 )

@@ -99,6 +99,14 @@ class Library:
             or all(self._entry_point(f, name) in symbols for name in self.parts)
         }
 
+    def code_of(self, function: Function, target: str) -> set[str | bytes]:
+        """Gives the text of the kernels and drivers that a function runs, and its tables."""
+        needed = needed_by([self._entry_point(function, target)], self.linker.units, self._drivers)
+        code = {symbol: printed.text for symbol, printed in self.c.items()} | self._drivers
+        tables = {symbol: table.data for table, (symbol, _) in self.linker.tables.items()}
+        parts: dict[str, str | bytes] = {**code, **tables}
+        return {parts[name] for name in needed if name in parts}
+
     def kept_units(self) -> list[Unit]:
         return [unit for unit in self.linker.units if self._keeps(unit.symbol)]
 

@@ -78,10 +78,17 @@ def needed_by(
         unit.symbol: [*(callee.symbol for callee in unit.callees.values()), *unit.tables.values()]
         for unit in units
     }
+    uses |= driver_uses(drivers)
+    return set(CallGraph(entries, lambda name: uses.get(name, ())).reached())
+
+
+def driver_uses(drivers: Mapping[str, str]) -> dict[str, list[str]]:
+    """Maps a function to the path of its driver, and that to the words and the files in it."""
+    uses: dict[str, list[str]] = {}
     for path, text in drivers.items():
         code, folder = _COMMENT.sub("", text), posixpath.dirname(path)
         uses |= {symbol: [path] for symbol in defined_by(text)}
         uses[path] = re.findall(r"\w+", code) + [
             f"{folder}/{stem}.{suffix}" for stem in _OWN_HEADER.findall(code) for suffix in "hc"
         ]
-    return set(CallGraph(entries, lambda name: uses.get(name, ())).reached())
+    return uses
