@@ -46,6 +46,8 @@ class Amns:
     adjugate: Matrix
     """p / G."""
     origin: str
+    binomial: tuple[int, int] | None = None
+    """a and b, if G is the rotations of a + b X."""
 
     @property
     def dimension(self) -> int:
@@ -67,6 +69,26 @@ class Amns:
         """Returns 1 / G modulo PHI."""
         unit = pow(self.prime, -1, PHI)
         return tuple(tuple(c % PHI * unit % PHI for c in row) for row in self.adjugate)
+
+    @cached_property
+    def inverse_factors(self) -> tuple[Matrix, ...]:
+        """Returns matrices whose product is `inverse`. For a binomial, they have two diagonals.
+
+        (a + b X)(a - b X)(a^2 + b^2 X^2)(a^4 + b^4 X^4)... is p once the exponent reaches n. A
+        factor is scaled to start with 1 where it can be, and left out if it is then 1.
+        """
+        if self.binomial is None:
+            return (self.inverse,)
+        (a, b), n, unit = self.binomial, self.dimension, pow(self.prime, -1, PHI)
+        factors = []
+        for power in (1 << i for i in range(n.bit_length() - 1)):
+            scale = pow(a, power, PHI) if a % 2 else 1
+            digits, inverse = [0] * n, pow(scale, -1, PHI)
+            digits[0], digits[power] = (pow(c, power, PHI) * inverse % PHI for c in (a, -b))
+            unit = unit * scale % PHI
+            if digits[power]:
+                factors.append(_rotations(digits))
+        return (*factors, _rotations([unit, *[0] * (n - 1)]))
 
     @cached_property
     def reciprocal(self) -> Matrix:
@@ -138,6 +160,7 @@ def binomial_system(p: int) -> Amns | None:
                 _rotations([(-b) ** j * a ** (n - 1 - j) for j in range(n)]),
                 f"p = {a}^{n} + {b}^{n} is the resultant of X^{n} + 1 and M = {a} + {b} X, "
                 "and G is the rotations of M",
+                (a, b),
             )
     return None
 

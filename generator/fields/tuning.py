@@ -45,6 +45,7 @@ def large_prime_tuning_keys(degree: int) -> _Keys:
     keys: _Keys = {
         "representation": ("amns", "montgomery", "plain"),
         "reduction": ("montgomery", "fold"),
+        "base_product": ("words", "lanes", "windows", "toeplitz"),
     }
     if degree > 1:
         keys["product"] = (*_PRODUCTS, "dft")

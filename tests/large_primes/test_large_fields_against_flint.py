@@ -6,42 +6,18 @@ import random
 import re
 import struct
 
-import flint
 import pytest
-from fieldsmith.algebra.odd_field import is_irreducible, to_text
 
 from support.building import MODES, NEWEST_MODES, ROOT, SSE_MODES, compile_as, generate_into
-from support.large_fields import Against
+from support.large_fields import P256, Against, field, random_prime, with_random_modulus
 
-P256 = "2^256 - 2^224 + 2^192 + 2^96 - 1"
 _NAMES = sorted(path.stem for path in (ROOT / "specs/field").glob("*.toml"))
 SHIPPED = [name for name in _NAMES if re.match(r"amns|bls12|brainpool|p25", name)]
 
 
-def field(p, degree=1, modulus=None, **tuning):
-    """A small p is a number of bits."""
-    key = "characteristic_bits = {}" if isinstance(p, int) and p < 5000 else 'characteristic = "{}"'
-    lines = ['family = "field"', key.format(p), f"degree = {degree}"]
-    lines += [f'modulus = "{modulus}"'] if modulus else []
-    return "\n".join([*lines, "[tuning]", *(f'{k} = "{v}"' for k, v in tuning.items())])
-
-
-def random_prime(bits, seed, step=2):
-    rng = random.Random(seed)
-    candidates = iter(lambda: (rng.getrandbits(bits) | 1 << bits - 1) // step * step + 1, None)
-    return next(p for p in candidates if flint.fmpz(p).is_probable_prime())
-
-
-def with_random_modulus(p, degree, exponents, **tuning):
-    rng = random.Random(degree)
-    while True:
-        modulus = [rng.randrange(p) * (e in exponents) for e in range(degree)] + [1]
-        if is_irreducible(p, modulus):
-            return field(p, degree, to_text(modulus), **tuning)
-
-
 def build(folder, spec, target, asm=True, cflags="-O0"):
     generate_into(folder, spec, targets=[target])
+    cflags = "-O1" if target == "avx512" else cflags  # which needs an optimised build
     return compile_as(folder, target, asm and target != "portable", cflags)
 
 
@@ -78,6 +54,7 @@ LIMBS = {
         "vpclmul",
         "block_frobenius_1",
     ),
+    "coefficients in lanes": ("bls12_381_12", "avx512", "lane_product_12"),
     "no carry instructions": (field("2^89 - 1", reduction="montgomery"), "sse2", "mul"),
 }
 
@@ -119,6 +96,7 @@ AMNS = {
     "a coefficient that wraps": ("amns300_17", "avx2", "fft_product_17"),
     "two divisions": (field(200, 7, product="dft"), "portable", "fft_product_7"),
     "17 digits": (field(P256, representation="amns"), "avx2", "divide_32"),
+    "pairs of coefficients in registers": ("amns300_32", "avx512", "paired_fft_product_32"),
     "the plain DFT": (field(random_prime(60, 3, 10), 5, product="dft"), "sse2", "dft_product_5"),
 }
 

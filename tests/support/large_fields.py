@@ -6,6 +6,31 @@ from itertools import pairwise
 
 import flint
 from fieldsmith import catalogue
+from fieldsmith.algebra.odd_field import is_irreducible, to_text
+
+P256 = "2^256 - 2^224 + 2^192 + 2^96 - 1"
+
+
+def field(p, degree=1, modulus=None, **tuning):
+    """A small p is a number of bits."""
+    key = "characteristic_bits = {}" if isinstance(p, int) and p < 5000 else 'characteristic = "{}"'
+    lines = ['family = "field"', key.format(p), f"degree = {degree}"]
+    lines += [f'modulus = "{modulus}"'] if modulus else []
+    return "\n".join([*lines, "[tuning]", *(f'{k} = "{v}"' for k, v in tuning.items())])
+
+
+def random_prime(bits, seed, step=2):
+    rng = random.Random(seed)
+    candidates = iter(lambda: (rng.getrandbits(bits) | 1 << bits - 1) // step * step + 1, None)
+    return next(p for p in candidates if flint.fmpz(p).is_probable_prime())
+
+
+def with_random_modulus(p, degree, exponents, **tuning):
+    rng = random.Random(degree)
+    while True:
+        modulus = [rng.randrange(p) * (e in exponents) for e in range(degree)] + [1]
+        if is_irreducible(p, modulus):
+            return field(p, degree, to_text(modulus), **tuning)
 
 
 class Against:

@@ -14,11 +14,15 @@ from ...algebra.odd_field import OddField
 from ...choice import Candidate, Chooser
 from ...errors import InputError
 from ...fields import Field
-from ...fields.amns.dft import AmnsFft
+from ...fields.amns import dft, in_registers
 from ...fields.amns.digits import AmnsDigits, term_cycles
+from ...fields.amns.in_registers import RegisterDigits
 from ...fields.amns.plain_dft import PlainDft
+from ...fields.amns.register_dft import PairedFft, RegisterFft
+from ...fields.large_prime import lane_numbers
 from ...fields.large_prime.extension import ExtensionField, growth
 from ...fields.large_prime.field import LargeField
+from ...fields.large_prime.lane_products import LaneBinomial, LaneLimbs, LaneSchoolbook
 from ...fields.large_prime.limbs import MAX_GROWTH, Limbs
 from ...fields.large_prime.polynomials import (
     ExtensionProduct,
@@ -34,6 +38,7 @@ from .representation import Odd, tonelli_shanks_rule
 
 _QUICK_DIMENSION = 32  # up to it, a lattice is reduced even if it cannot win
 _SYSTEMS = 2  # that are priced for one field, apart from those that allow a long transform
+_LEAST_PAIRED = 4  # coefficients of a factor that an FFT takes in pairs
 _SMALL_ELEMENT = 4096  # bytes; the stack's limit does not hold for a larger one
 _SCRATCH = STACK_LIMIT * 5 // 12  # for a product; the rest is for its callers' elements and powers
 
@@ -50,6 +55,7 @@ def _way(representation: str, reduction: str, extension: ExtensionField) -> Way:
     keys = {"representation": representation, "reduction": reduction}
     if extension.field.degree > 1:
         keys["product"] = extension.product.name
+    keys["base_product"] = extension.ring.base_product
     return Candidate(keys, extension.price, extension)
 
 
@@ -57,15 +63,28 @@ def _on(leaf: ExtensionProduct, longest: int, degree: int) -> ExtensionProduct:
     return leaf if longest >= degree else KaratsubaProduct(leaf, longest)
 
 
+def _in_lanes(ring: LaneLimbs, unreduced: bool) -> Iterator[ExtensionField]:
+    field, m = ring.algebra, ring.degree
+    for longest in _leaf_lengths(m):
+        leaf = LaneSchoolbook(ring, ring.largest_factor(halvings(m, longest)))
+        if leaf.fits(longest):
+            yield ExtensionField(field, _on(leaf, longest, m), unreduced)
+    is_binomial = [exponent for exponent, _ in field.tail] == [0]
+    if unreduced and is_binomial and (wrapping := LaneBinomial(field, ring)).fits():
+        yield wrapping
+
+
 def _limb_ways(field: OddField, target: Target, asked_for: str | None) -> Iterator[Way]:
     """Yields the ways on limbs. In [tuning], "montgomery" also stands for those that fold."""
     p, m, factor = field.characteristic, field.degree, growth(field, MAX_GROWTH)
     for fold in (False, True) if PseudoMersenne(p, target).is_possible() else (False,):
         ring = Limbs(field, target, factor or 1, fold)
+        products = [_on(Schoolbook(ring), longest, m) for longest in _leaf_lengths(m)]
+        extensions = [ExtensionField(field, product, bool(factor)) for product in products]
+        if m > 1 and lane_numbers.is_offered(target):
+            extensions += _in_lanes(LaneLimbs(field, target, factor or 1, fold), bool(factor))
         name = "plain" if fold and asked_for != "montgomery" else "montgomery"
-        for longest in _leaf_lengths(m):
-            product = _on(Schoolbook(ring), longest, m)
-            yield _way(name, ring.reduction.name, ExtensionField(field, product, bool(factor)))
+        yield from (_way(name, ring.reduction.name, extension) for extension in extensions)
 
 
 def _digit_products(ring: AmnsDigits) -> Iterator[ExtensionProduct]:
@@ -76,16 +95,19 @@ def _digit_products(ring: AmnsDigits) -> Iterator[ExtensionProduct]:
         if (digit < 2**31 and 2 * longest * n * digit**2 < 2**63) or longest == m:
             yield _on(Schoolbook(ring), longest, m)
         points = max(4, 1 << (2 * longest - 3).bit_length())
-        if (
-            longest > 1
-            and 2 * n % points == 0
-            and (fft := AmnsFft(ring, points)).fits(longest, digit)
-        ):
-            yield _on(fft, longest, m)
+        if longest > 1 and dft.fits(points, n, longest, digit):
+            if isinstance(ring, RegisterDigits):
+                yield _on(RegisterFft(ring, points, longest, digit), longest, m)
+            else:
+                yield _on(dft.AmnsFft(ring, points), longest, m)
+        points = 1 << (longest - 1).bit_length()
+        fits = longest >= _LEAST_PAIRED and dft.fits(points, n, longest + 1, digit)
+        if fits and isinstance(ring, RegisterDigits):
+            yield _on(PairedFft(ring, points, longest, digit), longest, m)
 
 
 def _ring(
-    field: OddField, system: Amns, target: Target, gain: int
+    digits: type[AmnsDigits], field: OddField, system: Amns, target: Target, gain: int
 ) -> tuple[AmnsDigits, bool] | None:
     """Returns digits with the fewest reductions possible, and whether the remainder comes first."""
     m = field.degree
@@ -94,18 +116,24 @@ def _ring(
         terms = m * (factor or 1) * (2 * gain * m if gain > 1 else 1)
         for divisions in (1, 2):
             if rho := system.digit_bound(terms, divisions):
-                return AmnsDigits(system, field, target, rho, terms, divisions, gain), bool(factor)
+                return digits(system, field, target, rho, terms, divisions, gain), bool(factor)
     return None
 
 
 def _digit_ways(field: OddField, system: Amns, target: Target) -> Iterator[Way]:
     m, order = field.degree, 2 * system.dimension
-    if found := _ring(field, system, target, 1):
-        for product in _digit_products(found[0]):
-            yield _way("amns", "montgomery", ExtensionField(field, product, found[1]))
+    kinds = [AmnsDigits, RegisterDigits] if in_registers.suits(system, target) else [AmnsDigits]
+    for digits in kinds:
+        if found := _ring(digits, field, system, target, 1):
+            for product in _digit_products(found[0]):
+                yield _way("amns", "montgomery", ExtensionField(field, product, found[1]))
     points = next((d for d in range(2 * m - 1, order + 1) if order % d == 0), 1)
-    if points.bit_count() > 1 and (found := _ring(field, system, target, points)):
+    if points.bit_count() > 1 and (found := _ring(AmnsDigits, field, system, target, points)):
         yield _way("amns", "montgomery", ExtensionField(field, PlainDft(found[0]), found[1]))
+
+
+def _obeys(way: Way, chooser: Chooser) -> bool:
+    return all(chooser.forced(key) in (None, word) for key, word in way.keys.items())
 
 
 def _fits_stack(extension: ExtensionField) -> bool:
@@ -169,6 +197,13 @@ class LargePrime(Odd):
                 f"{self._why_no_amns()}\n"
                 'Use "montgomery", or let characteristic_bits choose a prime that suits AMNS.'
             )
+        if target.borrows_from:
+            # Each layout has some operation at which it is the faster, if only negation. So the
+            # older target's layout stays, and nothing gets slower, unless [tuning] needs another.
+            older = target.borrows_from[-1]
+            layout = self._choose(older, Chooser(self._spec, older)).ring.layout
+            alike = [way for way in ways if way.value.ring.layout == layout]
+            ways = alike if any(_obeys(way, chooser) for way in alike) else ways
         # Of the ways that have the same words, one that fits the stack beats any that does not.
         best: dict[tuple[str, ...], Way] = {}
         for way in sorted(ways, key=lambda way: (not _fits_stack(way.value), way.cost)):
@@ -187,7 +222,11 @@ class LargePrime(Odd):
         return self.element_size()
 
     def gains_from(self) -> Collection[Capability]:
-        return Capability.SIGNED_LONG_PRODUCTS, Capability.TWO_CARRY_CHAINS
+        return (
+            Capability.SIGNED_LONG_PRODUCTS,
+            Capability.TWO_CARRY_CHAINS,
+            Capability.PRODUCTS_OF_52_BITS,
+        )
 
     def on_target(self, target: Target, chooser: Chooser) -> Field:
         return LargeField(self._choose(target, chooser), self.element_size())

@@ -1,6 +1,6 @@
 """Short transforms in straight-line code, where a root of unity is a shuffle of the registers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ...ir import Builder, Kernel, Value
 from .vectors import DigitVectors, negated
@@ -21,7 +21,7 @@ def longest_block(v: DigitVectors, lane: int, points: int) -> int:
 def _across(low: Value, high: Value, shift: int, lane: int) -> Value:
     """Returns the lanes from `shift` on, of `low` followed by `high`."""
     lanes = low.type.bits // lane
-    if low.type.bits <= 128:
+    if low.type.bits != 256:  # at that width, older targets take two steps
         return low.shuffle(range(shift, shift + lanes), lane, high)
     half, middle = lanes // 2, low.shuffle([1, 2], 128, high)
     if shift == half:
@@ -32,15 +32,21 @@ def _across(low: Value, high: Value, shift: int, lane: int) -> Value:
     return first.shuffle(picks, lane, second)
 
 
-def _butterfly(u: Point, w: Point, places: int, lane: int) -> tuple[Point, Point]:
-    """Returns u + w / X^places and u - w / X^places."""
-    whole, shift = divmod(places, u[0].type.bits // lane)
-    sums, differences = [], []
-    for t, x in enumerate(u):
+def rotated(w: Point, places: int, lane: int) -> Iterator[tuple[Value, bool]]:
+    """Yields the vectors of w / X^places, and for each whether it has still to be negated."""
+    whole, shift = divmod(places, w[0].type.bits // lane)
+    for t in range(len(w)):
         wraps, at = divmod(t + whole, len(w))
         y = w[at]
         if shift:
             y = _across(y, w[at + 1] if at + 1 < len(w) else negated(w[0], lane), shift, lane)
+        yield y, bool(wraps)
+
+
+def _butterfly(u: Point, w: Point, places: int, lane: int) -> tuple[Point, Point]:
+    """Returns u + w / X^places and u - w / X^places."""
+    sums, differences = [], []
+    for x, (y, wraps) in zip(u, rotated(w, places, lane), strict=True):
         plus, minus = x.add(y, lane), x.sub(y, lane)
         sums.append(minus if wraps else plus)
         differences.append(plus if wraps else minus)

@@ -24,9 +24,16 @@ def _reversed_bits(count: int) -> list[int]:
     )
 
 
+def fits(points: int, dimension: int, length: int, digit: int) -> bool:
+    """Tells whether such an FFT exists, and no word overflows for digits of at most this."""
+    before_shift = points // 2 * (length + 1) * dimension * digit**2
+    return 2 * dimension % points == 0 and length * digit < 2**31 and before_shift < 2**63
+
+
 class AmnsFft(ExtensionProduct):
     name = "dft"
     ring: AmnsDigits
+    _interleaved = 1  # how many polynomials have their coefficients in turns in a product
 
     def __init__(self, ring: AmnsDigits, points: int) -> None:
         super().__init__(ring)
@@ -39,27 +46,34 @@ class AmnsFft(ExtensionProduct):
         self._block = cache(block_transform)
         self._forward = cache(self._evaluate)
 
-    def fits(self, length: int, digit: int) -> bool:
-        """Tells whether no word overflows, for factors with digits of at most this."""
-        before_shift = self.points // 2 * (length + 1) * self.vectors.dimension * digit**2
-        return length * digit < 2**31 and before_shift < 2**63
+    def _point_cycles(self) -> float:
+        return self.ring.prices.product - self._call_cycles
 
-    def price(self, length: int) -> float:
+    def _price(self, forward: int, products: int, inverse: int) -> float:
+        """Returns the cycles of so many transforms, and of so many products at each point."""
         prices, levels = self.ring.prices, self.points.bit_length() - 1
 
         def transform(block: int, each_sum: float) -> float:
             """A level in memory stores each point twice."""
             return each_sum * (2 * levels - 1.5 * (block.bit_length() - 1) + 1)
 
-        sums = 2 * transform(self._first, prices.factor_sum) + transform(
-            self._second, prices.wide_sum
-        )
-        setup = _SETUP_OPERATIONS / self.ring.target.cpu.sustained_issue
-        return self.points * (prices.product - self._call_cycles + sums) + setup
+        sums = forward * transform(self._first, prices.factor_sum)
+        sums += inverse * transform(self._second, prices.wide_sum)
+        setup = inverse * _SETUP_OPERATIONS / self.ring.target.cpu.sustained_issue
+        return self.points * (products * self._point_cycles() + sums) + setup
+
+    def price(self, length: int) -> float:
+        return self._price(forward=2, products=1, inverse=1)
+
+    def _doubled_size(self) -> int:
+        """Returns the bytes in which a level rotates its points."""
+        return self._batch * self.vectors.doubled_size(64)
+
+    def _points_spare_size(self) -> int:
+        return self._second * self.vectors.doubled_size(32)
 
     def _spare_size(self) -> int:
-        v = self.vectors
-        return max(self._batch * v.doubled_size(64), self._second * v.doubled_size(32))
+        return max(self._doubled_size(), self._points_spare_size())
 
     def work_size(self, length: int) -> int:
         arrays = 1 if 2 * length >= self.points else 2
@@ -81,8 +95,12 @@ class AmnsFft(ExtensionProduct):
                     for part in v.parts(k, lane):
                         u, w = (x + at + part).load(v.kind), (turned + part).load(v.kind)
                         low, high = self._shifted(u, w) if out else (u.add(w, lane), u.sub(w, lane))
-                        ((out or x) + at + part).store(low)
-                        ((out or x) + at + part + half * size).store(high)
+                        (self._result(x, out, at) + part).store(low)
+                        (self._result(x, out, at + half * size) + part).store(high)
+
+    def _result(self, x: Pointer, out: Pointer | None, at: Index) -> Pointer:
+        """Returns where a level writes the point that lay at this offset."""
+        return out + at * self._interleaved if out else x + at
 
     def _shifted(self, u: Value, w: Value) -> tuple[Value, Value]:
         """Returns (u + w) / L and (u - w) / L. A bias makes the shifts unsigned."""
@@ -97,47 +115,68 @@ class AmnsFft(ExtensionProduct):
         )
         return (table + 4 * i).load_index(4)
 
-    def _evaluate(self, length: int) -> Kernel:
-        size, blocks = self.ring.size, self.points // self._first
+    def _evaluate(self, length: int, stride: int = 1, shift: int = 0) -> Kernel:
+        """The polynomial is x^shift times that of `length` coefficients that lie `stride` apart."""
+        size, blocks, kind = self.ring.size, self.points // self._first, self.vectors.kind
+        name, what = f"evaluate_{length}", f"a polynomial of {length} coefficients"
+        if stride > 1:
+            name, what = f"{name}_by_{stride}", f"{what}, {stride} apart,"
+        if shift:
+            name, what = f"{name}_shifted", f"x^{shift} times {what}"
         k = Builder(
-            f"evaluate_{length}",
-            f"r = the values of a polynomial of {length} coefficients at {self.points} roots of 1.",
+            name,
+            f"r = the values of {what} at {self.points} roots of 1.",
             layout=f"Digits grow by a factor of {length} at most, and fit 32 bits.",
         )
-        r, a = k.output("r", self.points * size), k.input("a", length * size)
-        spare, count = k.output("spare", self._spare_size()), ceil_div(length, blocks)
-        if length % blocks:
+        r, a = k.output("r", self.points * size), k.input("a", ((length - 1) * stride + 1) * size)
+        spare, count = k.output("spare", self._spare_size()), ceil_div(shift + length, blocks)
+        if shift or length % blocks:
             padded = k.output("padded", count * blocks * size)
-            Span(length * size, self.vectors.kind).copy(padded, a)
-            k.clear(padded + length * size, (count * blocks - length) * size, self.vectors.kind)
-            a = padded
+            k.clear(padded, shift * size, kind)
+            run = size if stride > 1 else length * size
+            for at in k.loop(length * size, stride=run):
+                Span(run, kind).copy(padded + shift * size + at, a + at * stride)
+            k.clear(
+                padded + (shift + length) * size, (count * blocks - shift - length) * size, kind
+            )
+            a, stride = padded, 1
         else:
             k.output("padded", 0)
-        block = self._block(self.vectors, 32, self._first, count, blocks)
+        block = self._block(self.vectors, 32, self._first, count, blocks * stride)
         for i in k.loop(blocks):
-            k.call(block, r + i * self._first * size, a + self._order(k, blocks, i) * size)
+            source = a + self._order(k, blocks, i) * (stride * size)
+            k.call(block, r + i * self._first * size, source)
         for level in range(blocks.bit_length() - 1):
             self._level(r, spare, self._first << level, 32, None)
         return k.finish()
+
+    def _place(self, first: Index, i: Index) -> Index:
+        """Returns where value i of a block lies among the values at all points."""
+        blocks = self.points // self._second
+        return ((self.points - first - i * blocks) & (self.points - 1)) * self.ring.size
+
+    def _multiply_points(
+        self, r: Pointer, a: Pointer, b: Pointer, spare: Pointer, first: Index
+    ) -> None:
+        k, v, pitch = first.builder, self.vectors, self.vectors.doubled_size(32)
+        for i in k.loop(self._second):
+            v.double(spare + i * pitch, b + self._place(first, i), 32, negate_first=True)
+        for i in k.loop(self._second):
+            result = r + i * self.ring.wide_size
+            v.product(result, a + self._place(first, i), spare + i * pitch, add=False)
 
     @cached_property
     def _pointwise(self) -> Kernel:
         """The inverse transform is the same one, on the points taken backwards."""
         v, size, count = self.vectors, self.ring.size, self._second
-        blocks, pitch = self.points // count, v.doubled_size(32)
+        blocks = self.points // count
         computes = f"r[i] = a[j] * b[j] at j = -first - {blocks} i, for i < {count}; not reduced."
         k = Builder("pointwise", computes, layout=f"Products modulo X^{v.dimension} + 1.")
         r = k.output("r", count * self.ring.wide_size)
         a, b = (k.input(name, self.points * size) for name in "ab")
-        spare, first = k.output("spare", count * pitch), k.count("first")
-
-        def place(i: Index) -> Index:
-            return ((self.points - first - i * blocks) & (self.points - 1)) * size
-
-        for i in k.loop(count):
-            v.double(spare + i * pitch, b + place(i), 32, negate_first=True)
-        for i in k.loop(count):
-            v.product(r + i * self.ring.wide_size, a + place(i), spare + i * pitch, add=False)
+        self._multiply_points(
+            r, a, b, k.output("spare", self._points_spare_size()), k.count("first")
+        )
         return k.finish()
 
     @cached_property
@@ -148,8 +187,14 @@ class AmnsFft(ExtensionProduct):
             f"r = the coefficients, from the transforms of blocks of {count} values in x.",
             layout=f"Digits of 64 bits, which reach {self.points // 2} times those of r.",
         )
-        r = k.output("r", size)
-        x, spare = k.inout("x", size, r), k.output("spare", self._spare_size())
+        if self._interleaved > 1:
+            k.notes.append(("Result", f"Its coefficients lie {self._interleaved} apart."))
+            gaps = (self._interleaved - 1) * (size - self.ring.wide_size)
+            r, x = k.inout("r", size + gaps), k.inout("x", size)
+        else:
+            r = k.output("r", size)
+            x = k.inout("x", size, r)
+        spare = k.output("spare", self._spare_size())
         for level in range(count.bit_length() - 1, self.points.bit_length() - 1):
             self._level(x, spare, 1 << level, 64, r if 2 << level == self.points else None)
         return k.finish()

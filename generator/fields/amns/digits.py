@@ -43,6 +43,9 @@ class AmnsDigits(PrimeField):
     Every product comes out `gain` times too large; see `plain_dft`.
     """
 
+    base_product = "windows"
+    widest = False  # whether to use the widest vectors
+
     def __init__(
         self,
         system: Amns,
@@ -55,7 +58,7 @@ class AmnsDigits(PrimeField):
     ) -> None:
         super().__init__(algebra, target)
         self.system, self.rho, self.divisions = system, rho, divisions
-        self.vectors = v = DigitVectors(n := system.dimension, target)
+        self.vectors = v = DigitVectors(n := system.dimension, target, self.widest)
         self.size, self.wide_size, self.gain = v.size(32), v.size(64), gain
         self.radix = PHI**divisions * pow(gain, -1, self.prime)
         self.register_size, self._dividing = v.kind.size, cache(self._division)
@@ -71,11 +74,15 @@ class AmnsDigits(PrimeField):
             f"so its digits are at most {terms * n * rho**2} < 2^63. Dividing by 2^32 "
             f"{'once' if divisions == 1 else 'twice'} brings them back to at most {rho}."
         )
-        cpu, step, count = target.cpu, term_cycles(target), self.size // v.kind.size
+        self.prices = self._prices()
+
+    def _prices(self) -> CoefficientPrices:
+        v, system, n = self.vectors, self.system, self.system.dimension
+        cpu, step, count = self.target.cpu, term_cycles(self.target), self.size // v.kind.size
         division = step * (v.terms(system.inverse, 32) + v.terms(system.basis, 64) + n)
-        self.prices = CoefficientPrices(
+        return CoefficientPrices(
             product=step * 2 * n * count + cpu.chain_cycles(_PRODUCT_DEPTH),
-            reduction=divisions * (division + cpu.chain_cycles(_DIVISION_DEPTH)),
+            reduction=self.divisions * (division + cpu.chain_cycles(_DIVISION_DEPTH)),
             factor_sum=count / cpu.rates["store"],
             wide_sum=2 * count / cpu.rates["store"],
         )
@@ -95,8 +102,13 @@ class AmnsDigits(PrimeField):
         for i, value in enumerate(values):
             (r + i * value.type.size).store(value)
 
-    def _divide(self, r: Pointer, c: Pointer, lane: int) -> None:
+    def _batch(self, count: int) -> int:
+        """Returns how many of `count` coefficients to divide at once."""
+        return 1
+
+    def _divide(self, r: Pointer, c: Pointer, lane: int, count: int) -> None:
         k, v = r.offset.builder, self.vectors
+        assert count == 1
         with k.step("divide by 2^32"):
             quotient = v.times(c, lane // 8, self.system.inverse, 32, "basis_inverse")
             multiples = self._multiples(quotient, k, 64)
@@ -109,26 +121,35 @@ class AmnsDigits(PrimeField):
             *whole, last = v.high_halves(exact)
             r.store_words([*whole, last & (v.kind.ones >> (32 * (v.width - v.dimension)))])
 
-    def _division(self, lane: int) -> Kernel:
+    def _division(self, lane: int, batch: int) -> Kernel:
         computes = f"r[i] = a[i] / 2^32 for i < count, from digits of {lane} bits"
-        k = self.builder(f"divide_{lane}", computes)
+        if batch == 1:
+            k = self.builder(f"divide_{lane}", computes)
+        else:
+            k = self.builder(f"divide_{lane}_by_{batch}", f"{computes}; {batch} divides count")
         r = k.output("r", None)
         a = k.input("a", None, r if lane == 32 else None)
-        for i in k.loop(k.count("count")):
-            self._divide(r + i * self.size, a + i * self.vectors.size(lane), lane)
+        for i in k.loop(k.count("count"), stride=batch):
+            self._divide(r + i * self.size, a + i * self.vectors.size(lane), lane, batch)
         return k.finish()
 
     def reduce_all(self, r: Pointer, a: Pointer, count: int) -> None:
+        k, batch = r.offset.builder, self._batch(count)
+        whole = count - count % batch
         for lane, source in ((64, a), (32, r))[: self.divisions]:
-            r.offset.builder.call(self._dividing(lane), r, source, count)
+            k.call(self._dividing(lane, batch), r, source, whole)
+            if whole < count:
+                rest = r + whole * self.size, source + whole * self.vectors.size(lane)
+                k.call(self._dividing(lane, 1), *rest, count - whole)
 
     def _combine(self, r: Pointer, a: Pointer, b: Pointer, sign: int) -> None:
         for at in self.vectors.parts(r.offset.builder, 32):
             x, y = ((place + at).load(self.vectors.kind) for place in (a, b))
             (r + at).store(x.add(y, 32) if sign > 0 else x.sub(y, 32))
 
-    def _round(self, r: Pointer) -> None:
+    def _combine_rounded(self, r: Pointer, a: Pointer, b: Pointer, sign: int) -> None:
         k, v = r.offset.builder, self.vectors
+        self._combine(r, a, b, sign)
         with k.step("subtract the nearest digits that stand for 0"):
             scaled = v.times(r, 4, self.system.reciprocal, 64, "basis_reciprocal")
             multiples = self._multiples(v.high_halves(x + 2**31 for x in scaled), k, 32)
@@ -136,12 +157,10 @@ class AmnsDigits(PrimeField):
             self._write(r, ((r + at).load(v.kind).sub(x, 32) for at, x in pairs))
 
     def add(self, r: Pointer, a: Pointer, b: Pointer) -> None:
-        self._combine(r, a, b, 1)
-        self._round(r)
+        self._combine_rounded(r, a, b, 1)
 
     def sub(self, r: Pointer, a: Pointer, b: Pointer) -> None:
-        self._combine(r, a, b, -1)
-        self._round(r)
+        self._combine_rounded(r, a, b, -1)
 
     def neg(self, r: Pointer, a: Pointer) -> None:
         r.store_words([negated(x, 32) for x in self.vectors.load(a, 32)])
@@ -150,7 +169,7 @@ class AmnsDigits(PrimeField):
         k = a.offset.builder
         rest = k.shared_scratch("difference", self.size)
         self._combine(rest, a, b, -1)
-        k.call(self._dividing(32), rest, rest, 1)
+        k.call(self._dividing(32, 1), rest, rest, 1)
         seen = Carried([k.const(W64, 0)])
         for at in k.loop(self.size, seen, stride=8):
             seen.values = [seen.values[0] | (rest + at).load(W64)]
@@ -199,8 +218,8 @@ class AmnsDigits(PrimeField):
         rows = tuple(tuple(self.system.digits(scale << (8 * _CHUNK * i))) for i in range(count))
         total = k.scratch("total", self.wide_size)
         self._write(total, self.vectors.times(a, 4, rows, 64, "chunks"))
-        k.call(self._dividing(64), r, total, 1)
-        k.call(self._dividing(32), r, r, 1)
+        k.call(self._dividing(64, 1), r, total, 1)
+        k.call(self._dividing(32, 1), r, r, 1)
         return k.finish()
 
     def _chunks(self, k: Builder) -> Pointer:

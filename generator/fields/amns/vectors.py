@@ -28,9 +28,10 @@ def _runs(used: Sequence[bool]) -> list[range]:
 class DigitVectors:
     """Holds `dimension` digits. The last vector of a coefficient is filled up with zeros."""
 
-    def __init__(self, dimension: int, target: Target) -> None:
-        # Few systems have digits enough for more than 256 bits, so the shuffles stop there.
-        self.kind = target.at_most(256)
+    def __init__(self, dimension: int, target: Target, widest: bool = False) -> None:
+        # Wider vectors serve only digits that fill them, so the layout does not change.
+        fills = widest and dimension % (target.widest.bits // 32) == 0
+        self.kind = target.widest if fills else target.at_most(256)
         self.dimension, self.lanes = dimension, self.kind.bits // 32
         self._tile = target.registers(self.kind) // 2  # vectors that are summed at once
         self.width = round_up(dimension, self.lanes)

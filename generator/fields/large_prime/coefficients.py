@@ -31,6 +31,7 @@ class CoefficientPrices(NamedTuple):
 class PrimeField(ABC):
     """`algebra` is the whole field. If its degree is 1, `mul` and `sqr` are the public kernels."""
 
+    base_product: str  # as in [tuning]
     size: int
     wide_size: int
     register_size = 8  # the bytes that one instruction adds

@@ -33,6 +33,8 @@ def _word_product_cycles(target: Target) -> float:
 class Limbs(PrimeField):
     """A coefficient of a product is a sum of at most `growth` times `degree` products."""
 
+    base_product = "words"
+
     def __init__(self, algebra: OddField, target: Target, growth: int, fold: bool) -> None:
         super().__init__(algebra, target)
         prime, degree = self.prime, self.degree
@@ -40,7 +42,7 @@ class Limbs(PrimeField):
         self._crowded = int(degree > 1 and (2 * (growth * degree + 1) * prime) >> (64 * n) > 0)
         # Sums modulo p do not cancel in Karatsuba's middle term: it grows fourfold at each level.
         terms = growth * degree * (4 * degree if self._crowded else 1)
-        self._offset = terms * prime**2
+        self.offset = terms * prime**2  # a multiple of p above any unreduced value
         self.reduction: WordReduction = (
             PseudoMersenne(prime, target) if fold else Montgomery(prime, target, self._crowded)
         )
@@ -146,10 +148,17 @@ class Limbs(PrimeField):
             k = r.offset.builder
             self._words(r).write(words.add(k, self._words(a), self._words(b), self.count))
 
+    def largest_factor(self, levels: int) -> int:
+        """Bounds a coefficient after so many levels of `add_factors`."""
+        return (self.prime - 1) << (0 if self._crowded else levels)
+
+    def add_product_to(self, total: StoredWords, a: Pointer, b: Pointer) -> None:
+        total.write(words.add(a.offset.builder, self._product(a, b), total, len(total)))
+
     def multiply_wide(self, r: Pointer, a: Pointer, b: Pointer, add: bool) -> None:
         k, total = r.offset.builder, self._wide(r)
         if add:
-            total.write(words.add(k, self._product(a, b), total, len(total)))
+            self.add_product_to(total, a, b)
             return
         if self.count > UNROLLED_WORDS:
             self._long_product(r, a, b)
@@ -177,9 +186,9 @@ class Limbs(PrimeField):
             result, total = self._words(r + i * self.size), self._wide(a + i * self.wide_size)
             with k.step("make it positive"):
                 doc = "A multiple of p above any unreduced value."
-                offset = words.constant(k, "offset", self._offset, len(total), doc)
+                offset = words.constant(k, "offset", self.offset, len(total), doc)
                 positive = list(words.add(k, total, offset, len(total)))
-            result.write(self.reduction.reduce(k, positive, 2 * self._offset))
+            result.write(self.reduction.reduce(k, positive, 2 * self.offset))
         return k.finish()
 
     def reduce_all(self, r: Pointer, a: Pointer, count: int) -> None:

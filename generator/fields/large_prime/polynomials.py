@@ -84,7 +84,7 @@ class KaratsubaProduct(ExtensionProduct, Karatsuba):
         super().__init__(leaf.ring)
         self.leaf, self.longest = leaf, longest
         self.unit, self.wide_unit = self.ring.size, self.ring.wide_size
-        self.name = "karatsuba" if isinstance(leaf, Schoolbook) else leaf.name
+        self.name = "karatsuba" if leaf.name == Schoolbook.name else leaf.name
         self.description = (
             f"Karatsuba's method down to {longest} coefficients, then {leaf.description}"
         )

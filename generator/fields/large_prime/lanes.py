@@ -1,0 +1,248 @@
+"""GF(p) for several elements at once, each in one lane of limbs of 52 bits.
+
+An element stands for what it does in `limbs.py`, with the same radix and fully reduced, so that
+loading and storing only move bits. The radix is a power of 2^64, so the last of Montgomery's rounds
+clears only a part of a limb.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+from itertools import pairwise
+from operator import or_
+
+from ...algebra.integers import ceil_div
+from ...algebra.odd_field import OddField
+from ...ir import Builder, Pointer, Type, Value, word_type
+from ..protocol import Arithmetic, Prepared, Reduced, Wide
+from . import lane_numbers as numbers
+from .lane_numbers import BITS, COLUMN_ROOM, UNROLLED_LIMBS
+from .reduction import PseudoMersenne, WordReduction
+
+ANY_TERMS = 2**64  # more than a sum can have
+_SUBTRACTED = 16  # the multiple of p up to which subtractions are cheaper than another product
+
+
+class FewProducts(list[Value]):
+    """A Wide that is known to be a sum of only `terms` products, so that it reduces faster.
+
+    A copy, as a loop or memory gives it back, is still valid as a sum of any length.
+    """
+
+    def __init__(self, columns: Sequence[Value], terms: int) -> None:
+        super().__init__(columns)
+        self.terms = terms
+
+
+def _terms(total: Wide) -> int:
+    return total.terms if isinstance(total, FewProducts) else ANY_TERMS
+
+
+class LimbLanes(Arithmetic):
+    """An element in memory takes `size` bytes, which may be more than its words.
+
+    A value spans `registers` vectors, so that the passes interleave as many chains of operations.
+    """
+
+    def __init__(self, reduction: WordReduction, size: int, registers: int = 1) -> None:
+        self.prime = p = reduction.prime
+        self.algebra, self._reduction = OddField(p, (0, 1)), reduction
+        self._register = reduction.target.widest
+        self.kind = word_type(registers * self._register.bits)
+        self.width, self.size, self.wide_size = self.kind.bits // 64, size, size
+        self.element_count = numbers.length(p)
+        self.wide_count = max(2 * self.element_count, numbers.length(ANY_TERMS * p**2))
+        # The products that a sum may have before it carries, with room for another and to reduce.
+        self.uncarried_terms = COLUMN_ROOM // 4 // (2 * self.element_count)
+        self._radix_bits = reduction.radix.bit_length() - 1
+        how = f"Montgomery's reduction by 2^{self._radix_bits}"
+        self.method = (
+            f"Each element is in a lane of its own, as {self.element_count} limbs of {BITS} bits. "
+            f"Schoolbook product, then {how if self._radix_bits else reduction.description}."
+        )
+
+    # Memory.
+
+    def load_words(self, at: Pointer, words: int, count: int) -> list[Value]:
+        """Reads `count` numbers of so many words, one into each lane."""
+
+        def part(kind: Type, first: int) -> list[Value]:
+            lanes = kind.bits // 64
+            if kind is self._register:
+                held = max(0, min(lanes, count - first))
+                return numbers.load_words(at + 8 * words * first, kind, words, held)
+            halves = part(kind.half, first), part(kind.half, first + lanes // 2)
+            return list(map(Value.join, *halves))
+
+        return part(self.kind, 0)
+
+    def store_words(self, at: Pointer, words: list[Value], count: int) -> None:
+        kind = words[0].type
+        if kind is self._register:
+            numbers.store_words(at, words, count)
+            return
+        half = kind.bits // 128
+        self.store_words(at, [word.resize(kind.half) for word in words], min(count, half))
+        if count > half:
+            self.store_words(at + 8 * len(words) * half, [w.high() for w in words], count - half)
+
+    def _words_at(self, at: Pointer, count: int) -> list[Value]:
+        return self.load_words(at, self.size // 8, count)[: self._reduction.count]
+
+    def load_factor(self, at: Pointer, count: int) -> Prepared:
+        return numbers.factor_from_words(self._words_at(at, count), self.element_count)
+
+    def load_first(self, at: Pointer, count: int) -> Reduced:
+        """Reads the first `count` elements of an array. Further lanes are zero."""
+        return numbers.from_words(self._words_at(at, count), self.element_count)
+
+    def store_first(self, at: Pointer, a: Reduced, count: int) -> None:
+        self.store_words(at, numbers.to_words(a, self.size // 8), count)
+
+    def load(self, at: Pointer) -> Reduced:
+        return self.load_first(at, self.width)
+
+    def store(self, at: Pointer, a: Reduced) -> None:
+        self.store_first(at, a, self.width)
+
+    def load_splat(self, at: Pointer) -> Reduced:
+        words = [(at + 8 * i).load_splat(self.kind, 8) for i in range(self._reduction.count)]
+        return numbers.from_words(words, self.element_count)
+
+    def load_lanes(self, places: Sequence[Pointer]) -> Reduced:
+        total = self.zero(places[0].offset.builder)
+        for lane, place in enumerate(places):
+            picks = [self.width + i if i == lane else i for i in range(self.width)]
+            total = self.mix(total, self.load_splat(place), picks)
+        return total
+
+    def store_lane(self, at: Pointer, a: Reduced, lane: int = 0) -> None:
+        self.store_first(at, self.mix(a, a, [lane] * self.width) if lane else a, 1)
+
+    def mix(self, a: Sequence[Value], b: Sequence[Value], picks: Sequence[int]) -> list[Value]:
+        return [x.shuffle(picks, 64, y) for x, y in zip(a, b, strict=True)]
+
+    def add_lanes(self, columns: Sequence[Value]) -> list[Value]:
+        """Returns the sum of the lanes' numbers in every lane, as columns."""
+        for level in range(self.width.bit_length() - 1):
+            picks = [lane ^ (1 << level) for lane in range(self.width)]
+            columns = [column + column.shuffle(picks, 64) for column in columns]
+        return list(columns)
+
+    def sum_lanes(self, a: Reduced) -> Reduced:
+        return self.below_prime(self.add_lanes(a), self.width * (self.prime - 1))
+
+    # Sums.
+
+    def number(self, k: Builder, value: int) -> list[Value]:
+        return numbers.constant(k, self.kind, value, max(self.element_count, numbers.length(value)))
+
+    def constant(self, k: Builder, value: int) -> Reduced:
+        return self.number(k, value * self._reduction.radix % self.prime)
+
+    def below_prime(self, columns: Sequence[Value], bound: int) -> Reduced:
+        """Reduces a number from 0 to `bound` by subtracting ..., 4p, 2p and p where they fit."""
+        k, count = columns[0].builder, max(self.element_count, numbers.length(bound))
+        limbs = numbers.padded(columns[:count], count)
+        for shift in reversed(range(max(1, (bound // self.prime).bit_length()))):
+            less = numbers.propagated(numbers.subtract(limbs, self.number(k, self.prime << shift)))
+            chosen = self.select(less[-1].sar(63), numbers.propagated(limbs), less)
+            limbs = [*map(numbers.low_bits, chosen[:-1]), chosen[-1]]
+        return limbs[: self.element_count]
+
+    def add(self, a: Reduced, b: Reduced) -> Reduced:
+        return self.below_prime(numbers.add(a, b), 2 * self.prime - 2)
+
+    def sub(self, a: Reduced, b: Reduced) -> Reduced:
+        total = numbers.add(a, self.number(a[0].builder, self.prime))
+        return self.below_prime(numbers.subtract(total, b), 2 * self.prime - 1)
+
+    def is_zero(self, a: Reduced) -> Value:
+        return reduce(or_, a).eq(0)
+
+    # Products.
+
+    def _few(self, columns: Sequence[Value], terms: int) -> Wide:
+        return FewProducts(numbers.padded(columns, self.wide_count), terms)
+
+    def multiply(self, a: Prepared, b: Prepared) -> Wide:
+        return self._few(numbers.multiply(a, b), 1)
+
+    def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
+        return self.multiply(self.load_factor(a, self.width), self.load_factor(b, self.width))
+
+    def square(self, a: Reduced) -> Wide:
+        return self._few(numbers.square(a), 1)
+
+    def widen(self, a: Reduced) -> Wide:
+        return self.multiply(a, self.constant(a[0].builder, 1))
+
+    def accumulate(self, total: Wide, term: Wide) -> Wide:
+        columns = numbers.add(total, term)
+        if (terms := _terms(total) + _terms(term)) <= self.uncarried_terms:
+            return FewProducts(columns, terms)
+        return numbers.relieved(columns)
+
+    def reduce(self, total: Wide) -> Reduced:
+        return self.reduce_number(total, _terms(total) * (self.prime - 1) ** 2)
+
+    def reduce_number(self, columns: Sequence[Value], bound: int) -> Reduced:
+        """Returns a number up to `bound`, with no negative column, over the radix modulo p."""
+        p, how, columns = self.prime, self._reduction, columns[: numbers.length(bound)]
+        if isinstance(how, PseudoMersenne):
+            return self._folded(columns, bound, how.bits)
+        if bound // how.radix + p < _SUBTRACTED * p:
+            return self.below_prime(
+                self._divided(columns, self._radix_bits), bound // how.radix + p
+            )
+        bits = BITS * numbers.length(bound // p)
+        small = self.below_prime(self._divided(columns, bits), (bound >> bits) + p)
+        return self.mul(small, self.number(small[0].builder, pow(2, bits, p)))
+
+    def _folded(self, columns: Sequence[Value], bound: int, bits: int) -> Reduced:
+        """Replaces a power of two by its residue: at a whole limb if that gains, or at 2^bits."""
+        k, p = columns[0].builder, self.prime
+        while bound >= 2 * p:
+            cut = BITS * self.element_count
+            if (bound >> cut) * pow(2, cut, p) + (1 << cut) > bound >> BITS:
+                cut = bits
+            limbs, residue = numbers.carried(columns, numbers.length(bound)), pow(2, cut, p)
+            low, high = numbers.split(limbs, cut, numbers.length(bound >> cut))
+            bound = (bound >> cut) * residue + (1 << cut)
+            columns = numbers.padded(low, numbers.length(bound))
+            for i, limb in enumerate(numbers.constant_factor(k, self.kind, residue)):
+                if limb is not None:
+                    columns[i:] = numbers.add_row(columns[i:], high, limb)
+        return self.below_prime(columns, bound)
+
+    def _quotient(self, lowest: Value) -> Value:
+        """Returns the factor of p that clears the lowest column, in its low 52 bits."""
+        k, unit = lowest.builder, pow(-self.prime, -1, 1 << BITS)
+        if unit == 1:
+            return lowest
+        return k.const(self.kind, 0).madd52(lowest, k.const(self.kind, self.kind.repeat(unit, 64)))
+
+    def _divided(self, columns: Sequence[Value], bits: int) -> list[Value]:
+        """Returns the columns of (x + q p) / 2^bits, for the least q that makes that whole."""
+        k, (rounds, rest), size = columns[0].builder, divmod(bits, BITS), self.kind.size
+        modulus = numbers.constant_factor(k, self.kind, self.prime)
+        columns = numbers.padded(columns, ceil_div(bits, BITS) + len(modulus))
+        with k.step("clear the low limbs with multiples of p"):
+            if len(modulus) <= UNROLLED_LIMBS:
+                for _ in range(rounds):
+                    lowest, *columns = numbers.add_row(columns, modulus, self._quotient(columns[0]))
+                    columns[0] += lowest >> BITS
+            else:
+                held = numbers.in_scratch("columns", columns)
+                for at in k.loop(rounds * size, stride=size):
+                    low, following = held + at, held + at + size
+                    numbers.add_row_at(low, modulus, self._quotient(low.load(self.kind)))
+                    following.store(following.load(self.kind) + (low.load(self.kind) >> BITS))
+                columns = (held + rounds * size).load_words(self.kind, len(columns) - rounds)
+        if not rest:
+            return columns
+        with k.step(f"clear {rest} more bits, and shift them out"):
+            quotient = numbers.low_bits(self._quotient(columns[0]), rest)
+            columns = list(numbers.add_row(columns, modulus, quotient))
+            (scale,) = numbers.constant(k, self.kind, 1 << (BITS - rest), 1)
+            pairs = pairwise(columns)
+            return [*((x >> rest).madd52(above, scale) for x, above in pairs), columns[-1] >> rest]

@@ -1,0 +1,123 @@
+"""The methods for vectors of 512 bits against FLINT, under the interpreter.
+
+Operands are chosen as they lie in memory, since that is where their carries are.
+"""
+
+import random
+import struct
+
+import flint
+import pytest
+from fieldsmith import catalogue
+from fieldsmith.choice import Chooser
+from fieldsmith.families import family_of
+from fieldsmith.ir.interpreter import run
+from fieldsmith.targets import TARGETS
+
+from support.building import cases
+from support.large_fields import P256, field, random_prime, with_random_modulus
+
+
+class Stored:
+    """An element is a list of coefficients, each as the bytes that hold it."""
+
+    def __init__(self, folder, spec, target="avx512"):
+        (folder / "s.toml").write_text(spec)
+        family = family_of(catalogue.load(str(folder / "s.toml"), targets=[target]))
+        chooser = Chooser(family.spec, TARGETS[target])
+        self.field = family.representation.on_target(TARGETS[target], chooser)
+        assert all(choice.obeys_setting for choice in chooser.choices.values() if choice.setting)
+        self.ring, self.p, self.m = self.field.ring, self.field.characteristic, self.field.degree
+        self.polynomials, self.rng = flint.fmpz_mod_poly_ctx(self.p), random.Random(spec)
+        self.modulus = self.polynomials(list(self.field.algebra.modulus))
+        self.is_amns = hasattr(self.ring, "system")
+
+    def extremes(self):
+        """The largest coefficients, and those with long runs of ones or zeros in their limbs."""
+        if self.is_amns:
+            n, rho = self.ring.system.dimension, self.ring.rho
+            patterns = [rho] * n, [-rho] * n, [rho, *[-rho] * (n - 1)], [rho, -rho] * (n // 2)
+            return [struct.pack(f"<{n}i", *digits) for digits in patterns]
+        p, top = self.p, self.p.bit_length() - 1
+        cuts = [top, top // 52 * 52, top // 64 * 64, min(top, 52), min(top, 64)]
+        numbers = [p - 1, p - 2, 0, 1, p // 2, p // 2 + 1]
+        numbers += [x for cut in cuts for x in (2**cut - 1, 2**cut, p - 2**cut)]
+        return [number.to_bytes(self.ring.size, "little") for number in numbers]
+
+    def random(self):
+        """Each coefficient is extreme or random."""
+        pool = [*self.extremes(), *(self.ring.stored(self.rng.randrange(self.p)) for _ in range(9))]
+        return self.rng.choices(pool, k=self.m)
+
+    def pack(self, elements):
+        return bytearray(b"".join(b"".join(e).ljust(self.field.size, b"\0") for e in elements))
+
+    def _coefficient(self, data):
+        ring = self.ring
+        if not self.is_amns:
+            number = int.from_bytes(data, "little")
+            assert number < self.p
+            return number * pow(ring.reduction.radix, -1, self.p)
+        digits = struct.unpack(f"<{ring.system.dimension}i", data)
+        assert max(map(abs, digits)) <= ring.rho
+        return int(self.polynomials(list(digits))(ring.system.gamma)) * pow(ring.radix, -1, self.p)
+
+    def values(self, array):
+        size, starts = self.ring.size, range(0, len(array), self.field.size)
+        cut = [[array[at + i * size :][:size] for i in range(self.m)] for at in starts]
+        return [self.polynomials([self._coefficient(bytes(c)) for c in each]) for each in cut]
+
+    def check(self, name, rule, a, b):
+        """With the result in place of the first operand."""
+        r, other = self.pack([a]), self.pack([b])
+        expected = rule(*self.values(r), *self.values(other)) % self.modulus
+        run(getattr(self.field.operations, name), r, r, other)
+        assert self.values(r) == [expected], name
+
+
+def in_lanes(p, degree, modulus=None, **tuning):
+    return field(p, degree, modulus, base_product="lanes", **tuning)
+
+
+def in_registers(p, degree, **tuning):
+    return field(p, degree, base_product="toeplitz", **tuning)
+
+
+# Each spec, and words that the description of its product must have.
+EXTENSIONS = {
+    "a binomial": (in_lanes(200, 8), "wrap round"),
+    "a negative constant": (in_lanes(P256, 2, "x^2 + 1"), "wrap round"),
+    "a short last group": (in_lanes(random_prime(104, 1, 22), 11), "wrap round"),
+    "a trinomial, folded": (in_lanes("2^127 - 1", 5, reduction="fold"), "folded down"),
+    "one limb": (in_lanes(32771, 9), "lanes"),
+    "Karatsuba on lanes": (in_lanes(random_prime(100, 4), 19, product="karatsuba"), "Karatsuba"),
+    "Karatsuba on full words": (in_lanes(random_prime(128, 4), 7, product="karatsuba"), "lanes"),
+    "large terms": (with_random_modulus(2**89 - 1, 6, (0, 5), base_product="lanes"), "by term"),
+    "a dense modulus": (
+        with_random_modulus(random_prime(65, 2), 20, range(20), base_product="lanes"),
+        "Barrett",
+    ),
+    "tiles of limbs": (in_lanes("2^607 - 1", 3), "lanes"),
+    "rounds in a loop": (in_lanes(random_prime(900, 1), 2), "lanes"),
+    "eight digits": (in_registers(150, 8), "modulo 2^52"),
+    "digits too long to fuse": (in_registers(400, 7), "Toeplitz"),
+    "pairs of an odd length": (in_registers(150, 13), "odd coefficients"),
+    "Karatsuba on pairs": (in_registers(140, 29), "Karatsuba's method"),
+    "a coefficient that wraps": (in_registers(300, 17), "FFT"),
+    "levels in memory": (in_registers(800, 34, product="dft"), "FFT"),
+    "schoolbook on digits": (in_registers(700, 3, product="schoolbook"), "schoolbook"),
+    "a reduced lattice": (in_registers(random_prime(130, 5, 32), 4), "modulo X^"),
+}
+QUICK = ["a binomial", "a negative constant", "a trinomial, folded", "pairs of an odd length"]
+
+
+@pytest.mark.parametrize("name", cases(EXTENSIONS, QUICK))
+def test_an_extension(tmp_path, name):
+    spec, words = EXTENSIONS[name]
+    f = Stored(tmp_path, spec)
+    assert words in f.field.method
+    first, second, third, *_ = ([coefficient] * f.m for coefficient in f.extremes())
+    for a, b in [(first, first), (second, third), (third, first), (f.random(), f.random())]:
+        f.check("mul", lambda x, y: x * y, a, b)
+        f.check("add", lambda x, y: x + y, a, b)
+        f.check("sub", lambda x, y: x - y, a, b)
