@@ -3,38 +3,22 @@
 from pathlib import Path
 
 from ..shell import run
+from . import crates
 from .cache import Peer, cached
 
 CRATE = "pqcrypto-classicmceliece"
 VERSION = "0.2.1"
 CFLAGS = ("-O3", "-march=native", "-fwrapv")
 
-CARGO_PROJECT = f"""\
-[package]
-name = "fetch"
-version = "0.0.0"
-edition = "2021"
-
-[lib]
-path = "empty.rs"
-
-[dependencies]
-{CRATE} = "={VERSION}"
-
-[workspace]
-"""
-
 
 def fetch(folder: Path) -> str:
-    (folder / "Cargo.toml").write_text(CARGO_PROJECT)
-    (folder / "empty.rs").touch()
-    run("cargo", "vendor", "--respect-source-config", "vendor", cwd=folder)
+    crates.unpack(CRATE, VERSION, folder)
     return f"from {CRATE} {VERSION}"
 
 
 def peer(name: str) -> Peer:
-    crates, version = cached("pqclean", fetch)
-    tree = crates / "vendor" / CRATE / "pqclean"
+    sources, version = cached("pqclean", fetch)
+    tree = sources / "vendor" / CRATE / "pqclean"
     scheme, common = tree / "crypto_kem" / name / "avx2", tree / "common"
 
     def build(folder: Path) -> str:

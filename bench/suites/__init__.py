@@ -1,6 +1,17 @@
 """The suites, by the names that `make bench ONLY=...` takes. Each is one module of cases."""
 
-from . import fields, hfe, large_primes, mceliece, multivariate, odd_fields, plonky3, roots, wide
+from . import (
+    curves,
+    fields,
+    hfe,
+    large_primes,
+    mceliece,
+    multivariate,
+    odd_fields,
+    plonky3,
+    roots,
+    wide,
+)
 
 SUITES = {
     "fields": fields.CASES,
@@ -8,6 +19,7 @@ SUITES = {
     "mceliece": mceliece.CASES,
     "odd_fields": odd_fields.CASES,
     "large_primes": large_primes.PRIMES,
+    "curves": curves.CASES,
     "amns": large_primes.EXTENSIONS,
     "roots": roots.CASES,
     "gemss": hfe.GEMSS_CASES,
