@@ -72,10 +72,12 @@ def choose_on(target: str, names: list[str], operations: list[str]) -> list[tupl
 
 def runnable(cases: list[tuple[str, Case]]) -> list[tuple[str, Case]]:
     """Leaves out, with a notice, the cases whose target this CPU lacks."""
-    for target in dict.fromkeys(case.target for _, case in cases if case.target):
+    for target in filter(None, dict.fromkeys(case.target or case.limit for _, case in cases)):
         if missing := older_targets.missing_features(target):
             say(f"notice: {target} is not timed, as this CPU lacks {', '.join(missing)}")
-            cases = [(suite, case) for suite, case in cases if case.target != target]
+            cases = [
+                (suite, case) for suite, case in cases if target not in (case.target, case.limit)
+            ]
     return cases
 
 
@@ -100,7 +102,11 @@ def bench(arguments: argparse.Namespace) -> int:
         cases = choose(names, arguments.operation)
     if arguments.against:
         commit = earlier.resolve(arguments.against)
-        cases = [(suite, earlier.against(commit, case)) for suite, case in cases if suite != WIDE]
+        cases = [
+            (suite, earlier.against(commit, case))
+            for suite, case in cases
+            if suite != WIDE and not case.limit
+        ]
     sets = dict.fromkeys(case.name for _, case in cases)
     if given and len(sets) > 1:
         raise UsageError(f"{arguments.folder} holds one set, but {len(sets)} were asked for")

@@ -21,3 +21,5 @@ class Case:
     """Fetches and builds the peers, so it is called only for a case that runs."""
     target: str = ""
     """If given, this target is timed against the best older one of the same library."""
+    limit: str = ""
+    """If given, ours uses no later target than this, to meet a peer at its own vector width."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .case import Case
 from .library import Library
-from .older_targets import both_sides
+from .older_targets import both_sides, dispatch
 from .results import Measurement, summarise
 from .shell import run, say
 
@@ -31,6 +31,8 @@ def measure(case: Case, library: Library, operations: list[str]) -> Measurement:
     with tempfile.TemporaryDirectory(prefix="fieldsmith-bench-") as scratch:
         program = Path(scratch) / f"time-{library.name}"
         sides = both_sides(library, case.target, Path(scratch)) if case.target else []
+        if case.limit:
+            sides.append(dispatch(library, case.limit, Path(scratch) / "ours.o"))
         run(
             *(COMPILERS[source.suffix], "-O2", "-march=native", "-o", program),
             *(f"-D{name}={value}" for name, value in defines.items()),

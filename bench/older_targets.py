@@ -42,18 +42,20 @@ def missing_features(target: str) -> list[str]:
     return [name for name in features if f"__{name.upper().replace('.', '_')}__" not in macros]
 
 
-def _dispatch(library: Library, highest: str, result: Path) -> None:
+def dispatch(library: Library, highest: str, result: Path) -> Path:
+    """Compiles a dispatch that stops at this target. It goes before the archive when linking."""
     names = list(TARGETS)
     above = names[names.index(highest) + 1 :]
     left_out = (f"-D{library.prefix.upper()}_NO_{name.upper()}" for name in above)
     run("cc", "-std=c11", "-O2", "-fPIC", *left_out, "-c", "-o", result, library.dispatch)
+    return result
 
 
 def both_sides(library: Library, target: str, scratch: Path) -> list[str | Path]:
     """Gives the compiler's arguments for ours on `target`, and for the peer under its prefix."""
     ours, peer, header = scratch / "ours.o", scratch / "peer.o", scratch / "peer.h"
-    _dispatch(library, target, ours)
-    _dispatch(library, VPCLMUL.name, peer)
+    dispatch(library, target, ours)
+    dispatch(library, VPCLMUL.name, peer)
 
     def renamed(text: str) -> str:
         text = re.sub(rf"\b{library.prefix}_", f"{_PEER_PREFIX}_", text)

@@ -28,6 +28,8 @@ def format_ticks(ticks: float) -> str:
         return f"{ticks / 1e6:.1f} M"
     if ticks >= 1e4:
         return f"{ticks / 1e3:.1f} k"
+    if ticks < 1:
+        return f"{ticks:.2g}"
     return f"{ticks:.0f}" if ticks >= 100 else f"{ticks:.1f}"
 
 

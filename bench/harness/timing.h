@@ -115,7 +115,7 @@ static inline void play(const struct contest *contest) {
         double totals[MAX_SIDES] = {0};
         for (int step = 0; step < contest->steps; step++) play_step(contest, round, step, totals);
         for (int side = 0; side < side_count; side++)
-            printf("round %s %s %.3f\n", contest->operation, side_names[side],
+            printf("round %s %s %.5f\n", contest->operation, side_names[side],
                    totals[side] / contest->steps / contest->calls);
     }
 }

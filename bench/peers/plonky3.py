@@ -2,14 +2,20 @@
 
 import hashlib
 import shutil
+from functools import partial
 from pathlib import Path
 
 from ..shell import run
-from .cache import Peer, cached
+from .cache import Peer, cache_root, cached
 
 VERSION = "0.9.0-rc.2"
-CRATES = ("p3-field", "p3-binary-field")
+CRATES = ("field", "binary-field", "baby-bear", "goldilocks", "monty-31", "dft", "matrix")
 SOURCE = Path(__file__).with_suffix(".rs")
+ARCHIVE, PLATFORM = "libplonky3.a", "x86_64-unknown-linux-gnu"
+
+# Plonky3 takes the widest vectors that it is compiled for. These flags hold it to the instructions
+# of one of our targets. `vpclmul` is AVX2 without GFNI.
+LIMITS = {"": "", "avx512": "", "vpclmul": " -C target-feature=-avx512f,-gfni"}
 
 CARGO_PROJECT = """\
 [package]
@@ -28,20 +34,23 @@ codegen-units = 1
 [workspace]
 
 [dependencies]
-""" + "".join(f'{crate} = "={VERSION}"\n' for crate in CRATES)
+""" + "".join(f'p3-{crate} = "={VERSION}"\n' for crate in CRATES)
 
 
-def build(folder: Path) -> str:
+def build(flags: str, folder: Path) -> str:
     (folder / "Cargo.toml").write_text(CARGO_PROJECT)
     shutil.copy(SOURCE, folder)
-    # The width of Plonky3's vectors follows the CPU that it is compiled for.
-    native = "RUSTFLAGS=-C target-cpu=native"
-    run("env", native, "cargo", "build", "--release", "--target-dir", "target", cwd=folder)
+    # All builds share their dependencies. Naming the platform keeps the flags from Rust's macros.
+    shared = cache_root() / "plonky3-objects"
+    cargo = "cargo", "build", "--release", "--target", PLATFORM, "--target-dir", shared
+    run("env", f"RUSTFLAGS={flags}", *cargo, cwd=folder)
+    shutil.copy(shared / PLATFORM / "release" / ARCHIVE, folder)
     return VERSION
 
 
-def peer() -> Peer:
-    digest = hashlib.sha256((CARGO_PROJECT + SOURCE.read_text()).encode()).hexdigest()
-    folder, version = cached(f"plonky3-{digest[:8]}", build)
-    archive = folder / "target" / "release" / "libplonky3.a"
-    return Peer("Plonky3", version, (str(archive), "-lpthread", "-ldl", "-lm"))
+def peer(target: str = "") -> Peer:
+    """Gives the build that matches one of our targets, or else the best for this CPU."""
+    flags = f"-C target-cpu=native{LIMITS[target]}"
+    digest = hashlib.sha256((flags + CARGO_PROJECT + SOURCE.read_text()).encode()).hexdigest()
+    folder, version = cached(f"plonky3-{digest[:8]}", partial(build, flags))
+    return Peer("Plonky3", version, (str(folder / ARCHIVE), "-lpthread", "-ldl", "-lm"))

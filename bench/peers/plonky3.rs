@@ -1,14 +1,30 @@
 //! C entry points to Plonky3's fields, for bench/harness/plonky3.c. Counts are multiples of 512.
 
 use core::slice::{from_raw_parts, from_raw_parts_mut};
-use p3_field::{Field, PackedValue, PrimeCharacteristicRing};
+use p3_baby_bear::BabyBear;
+use p3_binary_field::{Ghash128, Rijndael8b};
+use p3_field::{Field, PackedValue, PrimeCharacteristicRing, PrimeField32, PrimeField64};
+use p3_goldilocks::Goldilocks;
+
+/// Sums `RUN` packed products at a time, which lets Plonky3 share their reduction.
+#[inline(never)]
+fn dot_in_runs<F: Field, const RUN: usize>(a: &[F::Packing], b: &[F::Packing]) -> F {
+    let ((runs_a, rest_a), (runs_b, rest_b)) = (a.as_chunks::<RUN>(), b.as_chunks::<RUN>());
+    let mut total = F::Packing::ZERO;
+    for (a, b) in runs_a.iter().zip(runs_b) {
+        total += F::Packing::dot_product(a, b);
+    }
+    for (a, b) in rest_a.iter().zip(rest_b) {
+        total += *a * *b;
+    }
+    total.as_slice().iter().copied().sum()
+}
 
 /// Exports the functions of one field, as plonky3_NAME_mul and so on.
 ///
-/// `run` is the number of packed products that `dot` sums before it reduces. `read` and `write`
-/// convert from and to our encoding, which is an array of bytes.
+/// `read` and `write` convert from and to our encoding, which is an array of bytes.
 macro_rules! export {
-    ($name:ident, $field:ty, run: $run:expr, read: $read:expr, write: $write:expr) => {
+    ($name:ident, $field:ty, read: $read:expr, write: $write:expr) => {
         const _: () = {
             type Packed = <$field as Field>::Packing;
 
@@ -55,14 +71,16 @@ macro_rules! export {
                 a: *const $field,
                 b: *const $field,
                 count: usize,
+                way: usize,
             ) {
-                let (a, b) = (packed(a, count), packed(b, count));
-                let mut total = Packed::ZERO;
-                for (a, b) in a.chunks_exact($run).zip(b.chunks_exact($run)) {
-                    let (a, b) = (a.try_into().unwrap(), b.try_into().unwrap());
-                    total += Packed::dot_product::<$run>(a, b);
-                }
-                *r = total.as_slice().iter().copied().sum();
+                let ways = [
+                    dot_in_runs::<$field, 4>,
+                    dot_in_runs::<$field, 6>,
+                    dot_in_runs::<$field, 8>,
+                    dot_in_runs::<$field, 16>,
+                    dot_in_runs::<$field, 32>,
+                ];
+                *r = ways[way](packed(a, count), packed(b, count));
             }
         };
     };
@@ -71,8 +89,20 @@ macro_rules! export {
 // An element is stored as its encoding.
 export!(
     gf2_128,
-    p3_binary_field::Ghash128,
-    run: 32,
-    read: core::mem::transmute::<[u8; 16], p3_binary_field::Ghash128>,
-    write: core::mem::transmute::<p3_binary_field::Ghash128, [u8; 16]>
+    Ghash128,
+    read: core::mem::transmute::<[u8; 16], Ghash128>,
+    write: core::mem::transmute::<Ghash128, [u8; 16]>
+);
+export!(gf2_8, Rijndael8b, read: Rijndael8b::from_byte, write: Rijndael8b::to_byte);
+export!(
+    babybear,
+    BabyBear,
+    read: |bytes| BabyBear::from_u32(u32::from_le_bytes(bytes)),
+    write: |a: BabyBear| a.as_canonical_u32().to_le_bytes()
+);
+export!(
+    goldilocks,
+    Goldilocks,
+    read: |bytes| Goldilocks::from_u64(u64::from_le_bytes(bytes)),
+    write: |a: Goldilocks| a.as_canonical_u64().to_le_bytes()
 );

@@ -70,7 +70,7 @@ def test_narrowing_by_set_suite_and_operation():
     assert names(["mceliece348864"], []) == ["mceliece348864"]
     assert names(["fields"], []) == ["gf2_127", "gf2_457"]
     assert {"amns300_32", "amns150_8"} & set(names(["goals"], [])) == {"amns300_32"}
-    assert names([], ["mul_many"]) == ["gf2_127"]
+    assert names(["fields"], ["mul_many"]) == ["gf2_127"]
 
 
 @pytest.mark.parametrize(
