@@ -17,6 +17,7 @@ from ..emit.library import MANIFEST, Library
 from ..errors import InputError
 from ..generate import generate
 from ..progress import Progress
+from .bounds import check_bounds
 from .contents import Contents, KernelFile
 from .equivalence import equivalent
 from .output import OutputFolder, other_version, spec_of
@@ -140,6 +141,9 @@ class Verifier:
             return "FAILED", f"line {line}: an address or a branch depends on a secret"
         if not (reading.unwindable or self.output.other_version):
             return "FAILED", "it has no .eh_frame, so nothing can walk the stack from inside it"
+        bounds = check_bounds(model)
+        if bounds.outside:
+            return "FAILED", f"its IR goes outside {bounds.outside[0]}"
         outcome = self.prover.outcome(file) if self.prover else None
         if outcome and outcome.result == "wrong":
             return "FAILED", f"is not {outcome.statement}: {outcome.why}"
@@ -149,7 +153,10 @@ class Verifier:
         if equivalent(model, reading.kernel, addresses=True, public=reading.unwiped):
             if proof and whole:
                 return "proved", proof.statement + timing
-            return "matched", f"its IR, for all inputs{timing}{_remark(outcome)}"
+            trust = (
+                f"; the bounds of {bounds.open} of its accesses are trusted" if bounds.open else ""
+            )
+            return "matched", f"its IR, for all inputs{timing}{trust}{_remark(outcome)}"
         if reading.unwiped and equivalent(model, reading.kernel, addresses=True):
             return "FAILED", "a value that its IR does not make public stays on the stack"
         if unedited:
@@ -163,7 +170,7 @@ class Verifier:
             return "FAILED", "not shown equal to its IR, and values stay on the stack"
         agreement = agree_on_samples(model, reading.kernel)
         if agreement:
-            return "sampled", "not shown equal to its IR, though a few inputs give the same results"
+            return "sampled", "not shown equal to its IR, though samples give the same results"
         if agreement is None:
             return "FAILED", "not shown equal to its IR, and no input was found to try it on"
         return "FAILED", "does not compute what its IR does"

@@ -176,6 +176,7 @@ def test_every_dropped_instruction_of_a_product_is_caught(copy, original):
             r"    w0 = LOAD(a_p, 1);\n    w0 = LOAD(b_p + (size_t)(w0), 1);\n}",
             "depends on a secret",
         ),
+        ("src/portable/add.c", r"^    uint64_t w0.*", "", "not declared"),
         ("src/avx2/mul.c", r" \^ ", " & ", "does not compute|is not"),
         ("src/portable/select.c", r"OPAQUE\((.*)\);", r"\1;", "cannot be read"),
         ("src/portable/add.c", "^#include.*", r"\g<0>\n#define LOAD(a, n) 0", "cannot be read"),

@@ -6,22 +6,23 @@ from collections.abc import Callable
 from functools import cache, partial
 from string import digits
 
-from ...ir import CARRY, INDEX, V128, W64, Buffer, Kernel, Node, Pointer, Predicate, Type, Value
+from ...ir import INDEX, V128, W64, Buffer, Kernel, Node, Pointer, Predicate, Type, Value
 from ...ir.carries import add_carry, full_product, if_carry, no_carry, sub_borrow
-from ...ir.names import letter
 from ...ir.operations import CHAINED
 from ...targets import Instruction, Target
+from .c_text import VARIABLE, Line, c_types, sort_lines, variable_types, vector_types
 from .lifting import Control, Held, Lifter, Reading, Symbols, UnreadableError, is_immediate
 from .retired import readable_instructions
 
-_VARIABLE = r"[iwfxyz]+\d+"
-_VALUE = rf"\b{_VARIABLE}\b|\bc\d+\b|\bold\d+\b|UINT64_C\(\w+\)|\(uint64_t\)\w+_\b"
+_VALUE = rf"\b{VARIABLE}\b|\bc\d+\b|\bold\d+\b|UINT64_C\(\w+\)|\(uint64_t\)\w+_\b"
 _ADDRESS = (
     rf"\b(\w+_p|\w+_table_\w+)\b(?: \+ (\d+)| \+ \(size_t\)\(({_VALUE})(?: ([+-]) (\d+))?\))?"
 )
 _OPERAND = re.compile(f"(?P<address>{_ADDRESS})|{_VALUE}")
 _ROLE = re.compile(r"(?<!\{)\{([0-9a])\}")
 _LOOP = re.compile(rf"for \((i\d+) = 0; \1 < ({_VALUE})(?: && (.+))?; \1 \+= ([1-9]\d*)\) \{{")
+_ASSIGNMENT = re.compile(rf"(?:({VARIABLE}) = )?(.*);")
+_COPY = re.compile(rf"(\w+) (old\d+) = ({_VALUE});")
 _BRANCH = re.compile(r"if \((.+)\) \{")
 _CONDITIONS = {
     Predicate.ZERO: re.compile(rf"({_VALUE}) == 0"),
@@ -29,41 +30,11 @@ _CONDITIONS = {
     Predicate.NEGATIVE: re.compile(rf"\(int64_t\)({_VALUE}) < 0"),
     Predicate.NONNEGATIVE: re.compile(rf"\(int64_t\)({_VALUE}) >= 0"),
 }
-_CONSTANT = re.compile(
-    r"static const (\w+) (c\d+) = "
-    r"\{((?:\(long long\)0x[0-9a-f]{1,16}ull(?:, )?)+)\};"
-)
 _IF_CARRY = re.compile(rf"(w\d+) = ({_VALUE}) \^ \(\(\2 \^ ({_VALUE})\) & OPAQUE\(0 - (f\d+)\)\);")
 _LINK = re.compile(
     rf"(?:(w\d+) = )?(FULL_PRODUCT|ADD_CARRY|SUB_BORROW)\(({_VALUE}), ({_VALUE})(?:, (0|f\d+))?, "
     r"(?:&([wf]\d+)|NULL)\);"
 )
-
-_Line = tuple[int, str]
-
-
-@cache
-def _vector_types(target: Target) -> dict[str, Type]:
-    """Gives the type that each of the target's C types of vectors stands for."""
-    return {name: kind for kind, name in target.dialect.types.items()} if target.dialect else {}
-
-
-def _variable_types(target: Target) -> dict[str, Type]:
-    """Gives a variable's type by the letters of its name. C does not tell an index from a word."""
-    kinds = (W64, CARRY, *_vector_types(target).values())
-    return {letter(INDEX): W64} | {letter(kind): kind for kind in kinds}
-
-
-@cache
-def _declaration(target: Target) -> re.Pattern[str]:
-    """Matches a declaration of variables whose names all tell their type."""
-    c_types = {kind: name for name, kind in _vector_types(target).items()}
-    return re.compile(
-        "|".join(
-            rf"{c_types.get(kind, 'uint64_t')} {start}\d+(?:, {start}\d+)*;"
-            for start, kind in _variable_types(target).items()
-        )
-    )
 
 
 @cache
@@ -79,60 +50,22 @@ def _expressions(
     return found
 
 
-def _lines(text: str) -> list[_Line]:
-    if re.search(r"\\\s*\n|\?\?|[^\n\t -~]", text.replace("\r\n", "\n")):
-        raise UnreadableError("a continued line, a trigraph or a control character")
-
-    def blanked(comment: re.Match[str]) -> str:
-        if "\n" in comment[0] and text[comment.end() :].partition("\n")[0].strip():
-            raise UnreadableError("code follows a comment of several lines")
-        return " " + "\n" * comment[0].count("\n")
-
-    bare = re.sub(r"(?s)/\*.*?\*/|//[^\n]*", blanked, text)
-    numbered = ((n, " ".join(line.split())) for n, line in enumerate(bare.split("\n"), 1))
-    return [(number, line) for number, line in numbered if line]
-
-
-def _parts(text: str, target: Target) -> tuple[list[str], list[str], list[_Line]]:
-    """Returns the lines that frame the code, the constants, and the statements.
-
-    A name is declared only before the statements, so that none hides another. A line of the frame
-    that follows a statement says how many more come, so that it cannot move among them.
-    """
-    frame: list[tuple[str, int]] = []
-    constants: list[str] = []
-    statements: list[_Line] = []
-    inside = False
-    for number, line in _lines(text):
-        constant = _CONSTANT.fullmatch(line)
-        if not inside and constant and constant[1] in _vector_types(target):
-            constants.append(line)
-        elif inside and not statements and _declaration(target).fullmatch(line):
-            continue
-        elif inside and not re.match(r"(const )?uint8_t |_Alignas|\(void\)|wipe\(|#", line):
-            statements.append((number, line))
-        else:
-            frame.append((line, len(statements)))
-            inside |= line == "{"
-    if len({line.split()[3] for line in constants}) < len(constants):
-        raise UnreadableError("two constants have one name")
-    placed = [f"{line} before {len(statements) - at}" if at else line for line, at in frame]
-    return placed, constants, statements
-
-
 def read_c(
     text: str, model: Kernel, target: Target, symbols: Symbols, skeleton: str | None = None
 ) -> Reading:
     """Reads a C kernel, which must share its includes, prototypes and wiping with `skeleton`."""
-    frame, constants, statements = _parts(text, target)
-    if skeleton is not None and frame != _parts(skeleton, target)[0]:
+    frame, constants, variables, statements = sort_lines(text, target)
+    if skeleton is not None and frame != sort_lines(skeleton, target).frame:
         raise UnreadableError("the includes, prototypes or wiping are not those of this kernel")
+    used = re.findall(rf"\b{VARIABLE}\b", "\n".join(line for _, line in statements))
+    if undeclared := set(used) - variables:
+        raise UnreadableError(f"{min(undeclared)} is not declared")
     lifter = Lifter(model, symbols)
     for line in constants:
         _, _, c_type, name, *_ = line.split()
         words = [int(word, 16) for word in re.findall(r"0x([0-9a-f]+)", line)]
         value = sum(word << (64 * i) for i, word in enumerate(words))
-        lifter.state[name] = lifter.const(_vector_types(target)[c_type], value)
+        lifter.state[name] = lifter.const(vector_types(target)[c_type], value)
     kernel = _StatementReader(lifter, target).run(statements)
     return Reading(kernel, list(lifter.leaking_lines))
 
@@ -141,9 +74,7 @@ class _StatementReader:
     def __init__(self, lifter: Lifter, target: Target) -> None:
         self.lifter, self.target = lifter, target
         self.expressions = _expressions(target, lifter.symbols.retired)
-        self.types = _variable_types(target)
-        c_types = "|".join(("uint64_t", *_vector_types(target)))
-        self.assignment = re.compile(rf"(?:({_VARIABLE}|(?:{c_types}) old\d+) = )?(.*);")
+        self.types = variable_types(target)
         self.bases: dict[str, Pointer] = {}
         for declared in (*lifter.model.params, *lifter.model.locals):
             if isinstance(declared, Buffer):
@@ -154,7 +85,7 @@ class _StatementReader:
             if table in lifter.named:
                 self.bases[symbol] = lifter.named[table]
 
-    def run(self, lines: list[_Line]) -> Kernel:
+    def run(self, lines: list[Line]) -> Kernel:
         if not lines or lines.pop()[1] != "}":
             raise UnreadableError("the function does not end")
         returned = lines.pop()[1] if lines and self.lifter.model.result is not None else ""
@@ -166,8 +97,9 @@ class _StatementReader:
             raise self.lifter.unreadable("no result")
         return self.lifter.finish(self.value(match[1]))
 
-    def block(self, lines: list[_Line]) -> None:
+    def block(self, lines: list[Line]) -> None:
         at = 0
+        copies: set[str] = set()
         while at < len(lines):
             self.lifter.line, text = lines[at]
             at += 1
@@ -179,8 +111,18 @@ class _StatementReader:
                 if depth:
                     raise self.lifter.unreadable("a block that does not end")
                 self.nested_block(control, lines[start : at - 1])
+            elif copy := _COPY.fullmatch(text):
+                if copy[2] in copies:
+                    raise self.lifter.unreadable(f"{copy[2]} is declared twice")
+                copies.add(copy[2])
+                self.declare_copy(*copy.groups())
             elif not self.chained(text):
                 self.statement(text)
+
+    def declare_copy(self, c_type: str, name: str, source: str) -> None:
+        value = self.lifter.state[name] = self.value(source)
+        if c_type != c_types(self.target).get(value.type, "uint64_t"):
+            raise self.lifter.unreadable(f"{name} has another type than {source}")
 
     def chained(self, text: str) -> bool:
         """Reads a statement if it is a link of a carry chain, and tells whether it was."""
@@ -220,7 +162,7 @@ class _StatementReader:
                 return predicate, partial(self.value, match[1])
         raise self.lifter.unreadable(f"the condition {text}")
 
-    def nested_block(self, control: Control, body: list[_Line]) -> None:
+    def nested_block(self, control: Control, body: list[Line]) -> None:
         """Reads a body. It may declare copies old0, old1, ... anew, so the outer ones are lost."""
         self.lifter.state = {
             name: held for name, held in self.lifter.state.items() if str(name)[:3] != "old"
@@ -245,10 +187,10 @@ class _StatementReader:
         return pointer + self.lifter.public(self.value(via)) if via else pointer
 
     def statement(self, text: str) -> None:
-        match = self.assignment.fullmatch(text)
+        match = _ASSIGNMENT.fullmatch(text)
         if match is None:
             raise self.lifter.unreadable(text)
-        name, expression = (match[1] or " ").split(" ")[-1], match[2]
+        name, expression = match[1] or "", match[2]
         called = expression.removeprefix("(uint64_t)") if name else expression
         symbol = called.partition("(")[0]
         if symbol in self.lifter.symbols.callees and name[:1] in ("", "i", "w"):
@@ -260,14 +202,13 @@ class _StatementReader:
             self.lifter.invoke(symbol, args, name or None)
             return
         operands = [self.operand(found) for found in _OPERAND.finditer(expression)]
-        if name and not name.startswith("old") and name.rstrip(digits) not in self.types:
+        if name and name.rstrip(digits) not in self.types:
             raise self.lifter.unreadable(text)
         shape, kind = _OPERAND.sub("@", expression), self.types.get(name.rstrip(digits))
         if (
             shape in ("@", "REVEALED(@)")
-            and name
             and isinstance(operands[0], Value)
-            and kind in (None, operands[0].type)
+            and kind == operands[0].type
         ):
             self.lifter.state[name] = operands[0]
             return

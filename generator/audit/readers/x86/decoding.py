@@ -31,7 +31,16 @@ _ALIASES = {"cmovc": "cmovb"}
 _FLAGS = {"CF": iced.RflagsBits.CF, "OF": iced.RflagsBits.OF}
 # Segments, short addresses and the lock. None of ours has them, nor a repeat.
 _PREFIXES = re.compile(rb"[\x40-\x4f\x66\xf2\xf3]*[\x26\x2e\x36\x3e\x64\x65\x67\xf0]")
-_JUMP_STARTS = {*range(0x70, 0x80), 0x0F, 0xC3, 0xC9, 0xE8, 0xE9, 0xEB}  # CPUs differ on a prefix
+_JUMP_STARTS = {
+    *range(0x70, 0x80),
+    0x0F,
+    0xC2,
+    0xC3,
+    0xC9,
+    0xE8,
+    0xE9,
+    0xEB,
+}  # CPUs differ on a prefix
 
 
 class Operand(NamedTuple):
@@ -147,14 +156,13 @@ class _Decoder:
         offset, mnemonic = instruction.ip, _MNEMONICS[instruction.mnemonic]
         if mnemonic == "nop":
             return Decoded(offset, mnemonic, (), "", (), instruction)
-        jumps = instruction.flow_control != iced.FlowControl.NEXT or mnemonic == "leave"
         operands = tuple(self.operand(instruction, i) for i in range(instruction.op_count))
-        is_direct = all(operand.kind == "target" for operand in operands)
+        jumps = mnemonic in ("leave", "ret") or any(one.kind == "target" for one in operands)
         if (
             _PREFIXES.match(self.code, offset)
             or instruction.has_rep_prefix
             or instruction.has_repne_prefix
-            or (jumps and is_direct and self.code[offset] not in _JUMP_STARTS)
+            or (jumps and self.code[offset] not in _JUMP_STARTS)
         ):
             raise self.lifter.unreadable(f"{instruction:ns} has a prefix")
         mask = f"{{{_REGISTER_NAMES[instruction.op_mask]}}}" if instruction.has_op_mask else ""
