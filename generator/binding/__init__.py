@@ -33,7 +33,7 @@ def _with_conversions(spec: Spec) -> Spec:
     """Keeps the functions by which elements get in and out, whatever `only` and `omit` say."""
     if spec.family != "field":
         return spec
-    conversions = {"from_bytes", "to_bytes"}
+    conversions = {"from_bytes", "to_bytes", "from_bytes_many", "to_bytes_many"}
     only = sorted({*spec.output.only, *conversions}) if spec.output.only else []
     omit = sorted(set(spec.output.omit) - conversions)
     return replace(spec, output=replace(spec.output, only=tuple(only), omit=tuple(omit)))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from ctypes import c_size_t
 
 from ..algebra.integers import ceil_div
+from .array import Array
 from .library import Bound, LoadedLibrary
 
 
@@ -36,9 +37,19 @@ class Field(Bound):
         self._library.call("from_bytes", held, self._library.sized("encoded", encoding))
         return Element(self, held.raw)
 
-    def _require_own(self, elements: Sequence[Element]) -> None:
-        if not all(isinstance(e, Element) and e.field is self for e in elements):
-            raise TypeError(f"expected elements of this {self.name}; call the field to make one")
+    def array(self, data: Iterable[int] | Iterable[Element]) -> Array:
+        """Copies in encodings from bytes, numbers from NumPy, or any numbers or elements."""
+        return Array._of(self, data)
+
+    def _element(self, held: bytes) -> Element:
+        return Element(self, held)
+
+    def _require_own(
+        self, operands: Sequence[Element | Array], kind: type[Array] | None = None
+    ) -> None:
+        if not all(isinstance(each, kind or Element) and each.field is self for each in operands):
+            what, maker = ("arrays", "its array()") if kind else ("elements", "the field")
+            raise TypeError(f"expected {what} of this {self.name}; call {maker} to make one")
 
     def _array(self, elements: Sequence[Element], count: int) -> bytes:
         """Packs elements into an array. Zero bytes are the element zero, and fill a short list."""
@@ -121,6 +132,8 @@ class Element:
         return self._with("sub", other)
 
     def __mul__(self, other: Element) -> Element:
+        if isinstance(other, Array):
+            return NotImplemented  # Python then asks the array
         return self._with("mul", other)
 
     def __truediv__(self, other: Element) -> Element:
