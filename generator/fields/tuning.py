@@ -49,6 +49,8 @@ def large_prime_tuning_keys(degree: int) -> _Keys:
     }
     if degree > 1:
         keys["product"] = (*_PRODUCTS, "dft")
+    else:
+        keys["arrays"] = ("single", "lanes")
     return keys
 
 

@@ -5,12 +5,15 @@ Operands are chosen as they lie in memory, since that is where their carries are
 
 import random
 import struct
+from operator import add, sub
 
 import flint
 import pytest
 from fieldsmith import catalogue
 from fieldsmith.choice import Chooser
 from fieldsmith.families import family_of
+from fieldsmith.fields import Form
+from fieldsmith.ir import Builder, Carried
 from fieldsmith.ir.interpreter import run
 from fieldsmith.targets import TARGETS
 
@@ -26,6 +29,7 @@ class Stored:
         family = family_of(catalogue.load(str(folder / "s.toml"), targets=[target]))
         chooser = Chooser(family.spec, TARGETS[target])
         self.field = family.representation.on_target(TARGETS[target], chooser)
+        assert self.field.array_lanes
         assert all(choice.obeys_setting for choice in chooser.choices.values() if choice.setting)
         self.ring, self.p, self.m = self.field.ring, self.field.characteristic, self.field.degree
         self.polynomials, self.rng = flint.fmpz_mod_poly_ctx(self.p), random.Random(spec)
@@ -121,3 +125,52 @@ def test_an_extension(tmp_path, name):
         f.check("mul", lambda x, y: x * y, a, b)
         f.check("add", lambda x, y: x + y, a, b)
         f.check("sub", lambda x, y: x - y, a, b)
+
+
+# Montgomery's last round is short, whole or a further one, and a fold is at a limb or inside one.
+PRIMES = {
+    "255 bits": field(random_prime(255, 1), arrays="lanes"),
+    "full words": field(P256, arrays="lanes"),
+    "full limbs": field(random_prime(260, 1), arrays="lanes"),
+    "whole rounds": field(random_prime(830, 1), arrays="lanes"),
+    "65 bits": field(random_prime(65, 1), arrays="lanes"),
+    "a fold": field("2^255 - 19", arrays="lanes", reduction="fold"),
+    "a fold of full words": field("2^256 - 2^32 - 977", arrays="lanes", reduction="fold"),
+    "a Mersenne prime": field("2^521 - 1", arrays="lanes", reduction="fold"),
+    "rounds in a loop": field(random_prime(900, 1), arrays="lanes"),
+    "one at a time": field(random_prime(226, 1), arrays="single"),
+}
+
+
+@pytest.fixture(scope="module", params=cases(PRIMES, ["255 bits", "a fold of full words"]))
+def prime(request, tmp_path_factory):
+    return Stored(tmp_path_factory.mktemp("prime"), PRIMES[request.param])
+
+
+def test_arrays_of_extremes(prime):
+    f, operations = prime, prime.field.operations
+    extremes = [[coefficient] for coefficient in f.extremes()]
+    for xs in ([], extremes[:3], [extremes[0]] * 27, extremes, [f.random() for _ in range(21)]):
+        a, b, total = f.pack(xs), f.pack(xs[::-1]), f.pack([f.random()])
+        products = [x * y for x, y in zip(f.values(a), f.values(b), strict=True)]
+        run(operations.dot, total, a, b, len(xs))
+        run(operations.mul_many, a, a, b, len(xs))
+        assert f.values(a) == products
+        assert f.values(total) == [sum(products, f.polynomials(0))]
+
+
+def test_lanes_follow_the_protocol(prime):
+    f, lanes, k = prime, prime.field.array_lanes.products, Builder("forms", "several results")
+    r, x, y = k.output("r", None), lanes.load(k.input("a", None)), lanes.load(k.input("b", None))
+    total = Carried(lanes.zero(k, Form.WIDE))
+    for _ in k.loop(3, total):
+        total.values = lanes.accumulate(total.values, lanes.multiply(x, y))
+    few = lanes.total([lanes.square(x), lanes.widen(y), lanes.multiply(x, y)])
+    results = lanes.add(x, y), lanes.sub(x, y), lanes.reduce(total.values), lanes.reduce(few)
+    for i, result in enumerate([*results, lanes.sum_lanes(x)]):
+        lanes.store(r + i * lanes.width * lanes.size, result)
+    a, b = (f.pack([[f.extremes()[0]], *(f.random() for _ in range(1, lanes.width))]) for _ in "ab")
+    run(k.finish(), out := bytearray(5 * len(a)), a, b)
+    rules = add, sub, lambda x, y: 3 * x * y, lambda x, y: x * x + y + x * y
+    expected = [value for rule in rules for value in map(rule, f.values(a), f.values(b))]
+    assert f.values(out) == expected + [sum(f.values(a))] * lanes.width

@@ -20,6 +20,7 @@ from ...fields.amns.in_registers import RegisterDigits
 from ...fields.amns.plain_dft import PlainDft
 from ...fields.amns.register_dft import PairedFft, RegisterFft
 from ...fields.large_prime import lane_numbers
+from ...fields.large_prime.arrays import LimbField
 from ...fields.large_prime.extension import ExtensionField, growth
 from ...fields.large_prime.field import LargeField
 from ...fields.large_prime.lane_products import LaneBinomial, LaneLimbs, LaneSchoolbook
@@ -229,7 +230,10 @@ class LargePrime(Odd):
         )
 
     def on_target(self, target: Target, chooser: Chooser) -> Field:
-        return LargeField(self._choose(target, chooser), self.element_size())
+        extension, size = self._choose(target, chooser), self.element_size()
+        if self.field.degree == 1 and isinstance(extension.ring, Limbs):
+            return LimbField(extension, size, chooser)
+        return LargeField(extension, size)
 
     def square_root_rule(self) -> str:
         if self.field.degree == 1:

@@ -98,7 +98,7 @@ class _LargeProducts(SquareByProduct):
         self.f.copy(r, a)
 
 
-class _CoefficientLoops(InLoops):
+class CoefficientLoops(InLoops):
     def __init__(self, field: LargeField) -> None:
         super().__init__(field)
         self.ring = field.ring
@@ -164,7 +164,7 @@ class LargeField(Field):
         self.method = extension.method
         self.single = self.lanes = _LargeArithmetic(self, size)
         self._maps = LargeFrobenius(self, extension)
-        self.products, self.in_memory = _LargeProducts(self), _CoefficientLoops(self)
+        self.products, self.in_memory = _LargeProducts(self), CoefficientLoops(self)
 
     def stored(self, value: int) -> bytes:
         coefficients = self.algebra.coefficients(value)

@@ -113,18 +113,19 @@ def from_words(words: Sequence[Value], count: int) -> list[Value]:
     return [low_bits(limb) for limb in factor_from_words(words, count)]
 
 
-def _bits_from(limbs: Limbs52, start: int, width: int) -> Value:
+def _bits_from(limbs: Limbs52, start: int, width: int, top_bits: int = BITS) -> Value:
     """Returns at least `width` bits from this place on. Those above them are not cleared."""
     pieces = [
         limb << place if place > 0 else limb >> -place
-        for i, limb in enumerate(limbs)
-        if -BITS < (place := BITS * i - start) < width
+        for i, limb in enumerate(limbs, 1)
+        if -(BITS if i < len(limbs) else top_bits) < (place := BITS * (i - 1) - start) < width
     ]
     return reduce(or_, pieces or zeros(limbs[0].builder, limbs[0].type, 1))
 
 
-def to_words(limbs: Limbs52, count: int) -> list[Value]:
-    return [_bits_from(limbs, 64 * i, 64) for i in range(count)]
+def to_words(limbs: Limbs52, count: int, top_bits: int = BITS) -> list[Value]:
+    """Returns the lowest `count` words. The last limb may be longer, if `top_bits` says so."""
+    return [_bits_from(limbs, 64 * i, 64, top_bits) for i in range(count)]
 
 
 def split(limbs: Limbs52, bits: int, high_count: int) -> tuple[list[Value], list[Value]]:

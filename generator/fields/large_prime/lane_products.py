@@ -57,7 +57,7 @@ class LaneLimbs(Limbs):
         words, count = self.wide_size // 8, numbers.length(2 * self.offset)
         for i in k.loop(k.count("count"), stride=group):
             with k.step("make it positive"):
-                total = lanes.load_words(a + i * self.wide_size, words, group)
+                total = numbers.load_words(a + i * self.wide_size, lanes.kind, words, group)
                 limbs = numbers.from_words([*total, total[-1].sar(63)], count)
                 limbs = numbers.carried(numbers.add(limbs, lanes.number(k, self.offset)), count)
             lanes.store_first(r + i * self.size, lanes.reduce_number(limbs, 2 * self.offset), group)
@@ -109,7 +109,7 @@ class _Rows:
             (self._b_row(work, j) + 8 * place).store(limb)
 
     def load(self, at: Pointer, count: int) -> list[Value]:
-        words = self.ring.lanes.load_words(at, self.ring.count, count)
+        words = numbers.load_words(at, self.kind, self.ring.count, count)
         return numbers.factor_from_words(words, self.limbs)
 
     def fill(self, work: Pointer, a: Pointer, b: Pointer) -> None:
@@ -197,9 +197,7 @@ class LaneSchoolbook(ExtensionProduct):
             limbs = numbers.carried(
                 rows.group(work, first, start, stop), ceil_div(64 * words, BITS)
             )
-            ring.lanes.store_words(
-                r + first * ring.wide_size, numbers.to_words(limbs, words), count
-            )
+            numbers.store_words(r + first * ring.wide_size, numbers.to_words(limbs, words), count)
         return k.finish()
 
 

@@ -12,7 +12,7 @@ from operator import or_
 
 from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
-from ...ir import Builder, Pointer, Type, Value, word_type
+from ...ir import Builder, Pointer, Value
 from ..protocol import Arithmetic, Prepared, Reduced, Wide
 from . import lane_numbers as numbers
 from .lane_numbers import BITS, COLUMN_ROOM, UNROLLED_LIMBS
@@ -38,16 +38,12 @@ def _terms(total: Wide) -> int:
 
 
 class LimbLanes(Arithmetic):
-    """An element in memory takes `size` bytes, which may be more than its words.
+    """An element in memory takes `size` bytes, which may be more than its words."""
 
-    A value spans `registers` vectors, so that the passes interleave as many chains of operations.
-    """
-
-    def __init__(self, reduction: WordReduction, size: int, registers: int = 1) -> None:
+    def __init__(self, reduction: WordReduction, size: int) -> None:
         self.prime = p = reduction.prime
         self.algebra, self._reduction = OddField(p, (0, 1)), reduction
-        self._register = reduction.target.widest
-        self.kind = word_type(registers * self._register.bits)
+        self.kind = reduction.target.widest
         self.width, self.size, self.wide_size = self.kind.bits // 64, size, size
         self.element_count = numbers.length(p)
         self.wide_count = max(2 * self.element_count, numbers.length(ANY_TERMS * p**2))
@@ -62,31 +58,8 @@ class LimbLanes(Arithmetic):
 
     # Memory.
 
-    def load_words(self, at: Pointer, words: int, count: int) -> list[Value]:
-        """Reads `count` numbers of so many words, one into each lane."""
-
-        def part(kind: Type, first: int) -> list[Value]:
-            lanes = kind.bits // 64
-            if kind is self._register:
-                held = max(0, min(lanes, count - first))
-                return numbers.load_words(at + 8 * words * first, kind, words, held)
-            halves = part(kind.half, first), part(kind.half, first + lanes // 2)
-            return list(map(Value.join, *halves))
-
-        return part(self.kind, 0)
-
-    def store_words(self, at: Pointer, words: list[Value], count: int) -> None:
-        kind = words[0].type
-        if kind is self._register:
-            numbers.store_words(at, words, count)
-            return
-        half = kind.bits // 128
-        self.store_words(at, [word.resize(kind.half) for word in words], min(count, half))
-        if count > half:
-            self.store_words(at + 8 * len(words) * half, [w.high() for w in words], count - half)
-
     def _words_at(self, at: Pointer, count: int) -> list[Value]:
-        return self.load_words(at, self.size // 8, count)[: self._reduction.count]
+        return numbers.load_words(at, self.kind, self.size // 8, count)[: self._reduction.count]
 
     def load_factor(self, at: Pointer, count: int) -> Prepared:
         return numbers.factor_from_words(self._words_at(at, count), self.element_count)
@@ -96,7 +69,7 @@ class LimbLanes(Arithmetic):
         return numbers.from_words(self._words_at(at, count), self.element_count)
 
     def store_first(self, at: Pointer, a: Reduced, count: int) -> None:
-        self.store_words(at, numbers.to_words(a, self.size // 8), count)
+        numbers.store_words(at, numbers.to_words(a, self.size // 8), count)
 
     def load(self, at: Pointer) -> Reduced:
         return self.load_first(at, self.width)
