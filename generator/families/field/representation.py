@@ -166,5 +166,6 @@ class Odd(Representation):
             **{"top": top, "top_squared": field.sqr(top)},
             **{"middle": middle, "middle_squared": field.sqr(middle)},
             "largest_word": (2**64 - 1) % p,
+            "inverse_radix": pow(2, -64 * ceil_div(p.bit_length(), 64), p),
         }
         return {name: field.encode(value) for name, value in values.items()}
