@@ -3,6 +3,7 @@
 from . import (
     curves,
     fields,
+    gnark,
     hfe,
     large_primes,
     mceliece,
@@ -16,6 +17,7 @@ from . import (
 SUITES = {
     "fields": fields.CASES,
     "plonky3": plonky3.CASES,
+    "gnark": gnark.CASES,
     "mceliece": mceliece.CASES,
     "odd_fields": odd_fields.CASES,
     "large_primes": large_primes.PRIMES,
