@@ -101,7 +101,8 @@ class ArrayCode:
             k.call(mul, r + at, a + at, b + at)
 
     def dot(self, r: Pointer, a: Pointer, b: Pointer, count: Index) -> None:
-        k, lanes = count.builder, self.field.array_lanes.products
+        k, ways = count.builder, self.field.array_lanes
+        lanes = ways.sums or ways.products
         total, size = Carried(lanes.zero(k, Form.WIDE)), lanes.size
         _note(count, f"Products are summed, {lanes.width} at a time, then reduced.")
 
@@ -118,7 +119,10 @@ class ArrayCode:
                 (kept,) = lanes.mix(*both, [0, 2])
                 total.values = lanes.accumulate(total.values, term([v & kept for v in x], y))
         else:
-            sizes = list(dict.fromkeys([*self._product_steps(lanes), 1]))
+            if lanes.terms_at_once:
+                sizes = step_sizes(lanes.width, 0, lanes.terms_at_once)
+            else:
+                sizes = list(dict.fromkeys([*self._product_steps(lanes), 1]))
             for blocks in steps(count, size, sizes, lanes.width, total):
                 terms = [term(*(lanes.load_first(x + at, n) for x in (a, b))) for at, n in blocks]
                 total.values = lanes.accumulate(total.values, lanes.total(terms))

@@ -141,6 +141,7 @@ class Arithmetic(BasicArithmetic):
     wide_size: int  # of a P_wide
     element_count: int  # the values in a Reduced
     wide_count: int
+    terms_at_once = 0  # that a loop should give to `total` on each trip, if `accumulate` is slow
     method = ""  # of a product, as a sentence, if it is not that of the whole field
 
     @property
@@ -294,6 +295,7 @@ class ArrayLanes(NamedTuple):
     scaling: Arithmetic  # for products by one element, through `factor` and `scale`
     plain: Lanes | None = None  # for tests, choices and encodings
     coefficients: Lanes | None = None  # an odd GF(p), if an array of P_elem is an array of those
+    sums: Arithmetic | None = None  # for long sums of products, if it is better than `products`
 
 
 class Field(ABC):

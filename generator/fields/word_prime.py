@@ -18,6 +18,7 @@ from .lanes.extension import PRODUCTS, ExtensionLanes
 from .lanes.half_word_primes import HalfWordFolding, HalfWordMontgomery
 from .lanes.residues import HALF, ScaledResidues
 from .lanes.word_primes import SplitWordMontgomery, WordMontgomery
+from .lanes.word_sums import WordColumns
 from .large_prime.coefficients import CoefficientPrices, PrimeField
 from .large_prime.extension import ExtensionField
 from .large_prime.field import LargeField
@@ -154,7 +155,8 @@ class WordField(LargeField):
             return ArrayLanes(single, single, single, self._base_lanes)
         base = _reductions(self.characteristic, self.target, kind)[self._base_lanes.reduction]
         chosen, wide = in_vectors(self, base, self._chooser)
-        return ArrayLanes(chosen, chosen, single if chosen is single else wide, base)
+        sums = WordColumns(chosen) if isinstance(chosen, SplitWordMontgomery) else None
+        return ArrayLanes(chosen, chosen, single if chosen is single else wide, base, sums)
 
     def decode(self, at: Pointer) -> tuple[Reduced, Value]:
         step, bad, values = self.ring.encoded_size, at.offset.builder.const(W64, 0), []

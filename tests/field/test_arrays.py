@@ -77,6 +77,17 @@ def test_every_method_under_the_interpreter(field):
     checks.check(9 * width + width // 4 + 1, with_inverses=False)
 
 
+def test_the_largest_products_do_not_overflow_a_long_sum(field):
+    p, reference, library = field.characteristic, Reference(field.algebra), InterpretedArrays(field)
+    checks, count = ArrayChecks(library, field.algebra), 35 * field.array_lanes[0].width + 1
+    # Whichever radix Montgomery's form has, one of these is stored as p - 1.
+    for radix in (1,) if p == 2 else (1, 2**32, 2**64):
+        x = reference.field([-pow(radix, -1, p) % p] * field.degree)
+        a, total = library.buffer(bytearray(checks.array([x])) * count), checks.array([x])
+        library.call("dot", total, a, a, count)
+        checks.expect(total, [x * x * count], "dot")
+
+
 def test_lanes_follow_the_protocol(field):
     def pack(values):
         return bytearray(b"".join(map(field.stored, values)))

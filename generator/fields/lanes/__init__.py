@@ -7,6 +7,7 @@
 | `modular` | sums and differences modulo a number that may fill its lane |
 | `residues` | what the primes above 2^15 share |
 | `short_primes`, `half_word_primes`, `word_primes` | GF(p) below 2^15, 2^32 and 2^64 |
+| `word_sums` | long sums of products for the last of those |
 | `extension` | polynomials over any of those |
 | `binary`, `byte_planes` | GF(2^n) up to n = 32 |
 | `choosing` | the candidates for each kind of field, and their prices |

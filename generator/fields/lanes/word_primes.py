@@ -13,7 +13,7 @@ from .residues import HALF, ScaledResidues, low_half
 _LOOSE = 2**40  # the most in a low column between two carries
 
 
-class _Words(ScaledResidues):
+class WordResidues(ScaledResidues):
     def __init__(self, prime: int, target: Target, kind: Type) -> None:
         super().__init__(prime, target, kind, 64, HALF**2)
         self._highest = (prime - 1) ** 2 >> 64  # the high word of a product
@@ -25,7 +25,7 @@ class _Words(ScaledResidues):
         return self.from_encoding([word])  # the product by a residue is below p 2^64 for any word
 
 
-class WordMontgomery(_Words):
+class WordMontgomery(WordResidues):
     """One element in a general register. A Wide is a low and a high word."""
 
     wide_count, wide_size = 2, 16
@@ -55,7 +55,7 @@ def _times(a: Value, b: Value | int) -> Value:
     return a.mulwide(b, signed=False)
 
 
-class SplitWordMontgomery(_Words):
+class SplitWordMontgomery(WordResidues):
     """Vectors multiply only halves of words. A Wide is columns of weights 1, 2^32 and 2^64."""
 
     wide_count = 3
@@ -79,6 +79,11 @@ class SplitWordMontgomery(_Words):
         low, middle, high = self._columns(a, b)
         halves = (bounded(low_half(column), HALF - 1) for column in (low, middle))
         return [*halves, bounded(high, self._highest)]
+
+    def multiply_word(self, word: Prepared, b: Prepared) -> Wide:
+        """Multiplies a word that may be p or more."""
+        low, middle, high = self.multiply(word, b)
+        return [low, middle, bounded(high, self.p - 2)]
 
     def _carried(self, total: Wide, most: int) -> Wide:
         """Passes the carries up, if a low column may be past `most`."""
