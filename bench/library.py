@@ -56,10 +56,10 @@ def read(folder: Path) -> Library:
 
 
 def spec_file(name: str) -> Path:
-    """Sets that are not shipped are in bench/specs/, or are named by their file."""
+    """Sets that are not shipped are in bench/specs/ or an example, or are named by their file."""
     if name.endswith(".toml") and Path(name).is_file():
         return Path(name).resolve()
-    folders = ROOT / "specs", ROOT / "bench" / "specs"
+    folders = ROOT / "specs", ROOT / "bench" / "specs", ROOT / "examples" / "x25519"
     spec = min((path for folder in folders for path in folder.rglob(f"{name}.toml")), default=None)
     if spec is None:
         raise UsageError(f"{name} is no spec file, and no set under specs/; see `fieldsmith list`")

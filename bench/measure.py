@@ -36,7 +36,15 @@ def measure(case: Case, library: Library, operations: list[str]) -> Measurement:
         run(
             *(COMPILERS[source.suffix], "-O2", "-march=native", "-o", program),
             *(f"-D{name}={value}" for name, value in defines.items()),
-            *("-D_GNU_SOURCE", "-include", library.header, source, *sides, library.archive),
+            *(
+                "-D_GNU_SOURCE",
+                "-include",
+                library.header,
+                f"-I{library.folder}",
+                source,
+                *sides,
+                library.archive,
+            ),
             *(flag for peer in peers for flag in peer.flags),
         )
         output = run(program)

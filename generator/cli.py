@@ -15,7 +15,7 @@ from .audit.diff import Comparison
 from .audit.diff_report import report as diff_report
 from .audit.explain import explain_kernel, explain_set, widest_unit
 from .audit.output import other_version
-from .audit.stages import STAGES, stage, to_dot, to_svg
+from .audit.stages import STAGES, formula_network, stage, to_dot, to_svg
 from .audit.verify import FAILING, summary, verify
 from .emit.folder import Destination
 from .errors import CheckError, InputError
@@ -27,7 +27,7 @@ from .timing import report_timings
 from .tuner.search import tune
 from .tuner.spec_file import TunedFile
 
-_VIEWS = {"ir": to_text, "dot": to_dot, "svg": to_svg}
+_PICTURES = {"dot": to_dot, "svg": to_svg}
 _STOP_SIGNALS = [one for one in signal.Signals if one.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
@@ -84,8 +84,14 @@ def _explain(args: argparse.Namespace) -> None:
         generated = generate(_load(args), progress)
         progress("pricing the kernels")
         if args.show or args.after:
-            kernel = stage(widest_unit(generated, args.kernel), args.after or STAGES[-1])
-            lines = [_VIEWS[args.show or "ir"](kernel).rstrip()]
+            unit = widest_unit(generated, args.kernel)
+            kernel = stage(unit, args.after or STAGES[-1])
+            if args.show in _PICTURES:
+                lines = [
+                    _PICTURES[args.show](kernel, None if args.after else formula_network(unit))
+                ]
+            else:
+                lines = [to_text(kernel).rstrip()]
         elif args.kernel:
             lines = list(explain_kernel(generated, args.kernel))
         else:
@@ -229,7 +235,7 @@ def _parser() -> argparse.ArgumentParser:
     explainer = command("explain", _explain, "show the derivation and the choices made")
     explainer.add_argument("kernel", nargs="?", metavar="KERNEL", help="show one kernel")
     explainer.add_argument(
-        "--show", choices=list(_VIEWS), help="print the kernel, for the widest target"
+        "--show", choices=["ir", *_PICTURES], help="print the kernel, for the widest target"
     )
     explainer.add_argument("--after", choices=list(STAGES), help="as it is after this pass")
     command("bench", _bench, "time every operation on this machine").add_argument(

@@ -133,8 +133,8 @@ class Family(ABC, Generic[P]):
         only, omit = self.spec.output.only, self.spec.output.omit
         if "keypair" in omit and not only:  # the user wants no key generation
             omit += (KEYPAIR_FROM_SEED.name,)
-        wanted = (f for f in self.public_functions() if f.name in only or not only)
-        return {function.name: function for function in wanted if function.name not in omit}
+        wanted = (f for f in self.public_functions() if f.name.lower() in only or not only)
+        return {f.name: f for f in wanted if f.name.lower() not in omit}
 
     @abstractmethod
     def variant(self, target: Target, chooser: Chooser) -> Variant: ...

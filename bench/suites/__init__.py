@@ -3,6 +3,7 @@
 from . import (
     curves,
     fields,
+    formulas,
     gnark,
     hfe,
     large_primes,
@@ -22,6 +23,7 @@ SUITES = {
     "odd_fields": odd_fields.CASES,
     "large_primes": large_primes.PRIMES,
     "curves": curves.CASES,
+    "formulas": formulas.CASES,
     "amns": large_primes.EXTENSIONS,
     "roots": roots.CASES,
     "gemss": hfe.GEMSS_CASES,

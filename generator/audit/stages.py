@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from html import escape
 from typing import TYPE_CHECKING
 
+from ..algebra.formula import Step
+from ..contracts import FormulaFunction
 from ..emit.link import Unit
 from ..errors import InputError
 from ..ir import INDEX, Address, Call, Kernel, Loop
@@ -55,6 +57,10 @@ def network(kernel: Kernel) -> "DiGraph[int]":
             add(s.id, f"{name}[{via}{s.address.offset}]", s.args or [writer.get(name)])
             if s.op == "store":
                 writer[name] = s.id
+    return _if_small(graph, kernel)
+
+
+def _if_small(graph: "DiGraph[int]", kernel: Kernel) -> "DiGraph[int]":
     if len(graph) > _MOST_NODES:
         raise InputError(
             f"{kernel.name} has {len(graph)} operations, and a picture shows at most {_MOST_NODES}."
@@ -63,19 +69,53 @@ def network(kernel: Kernel) -> "DiGraph[int]":
     return graph
 
 
-def to_dot(kernel: Kernel) -> str:
-    graph = network(kernel)
+def formula_network(unit: Unit) -> "DiGraph[int] | None":
+    """Links the operations on elements that a formula's kernel does. Any other gives None."""
+    from networkx import DiGraph
+
+    contract = unit.source.contract
+    if not isinstance(contract, FormulaFunction):
+        return None
+    if contract.plan is None:
+        return next(filter(None, map(formula_network, unit.callees.values())))
+    graph: DiGraph[int] = DiGraph()
+    plan = contract.plan
+    for number, (step, label) in enumerate(zip(plan.steps, plan.labels, strict=True)):
+        graph.add_node(number, label=label if step.op == "input" else _operation(step))
+        graph.add_edges_from((operand, number) for operand in step.operands)
+    for j, number in enumerate(plan.outputs):
+        graph.add_node(len(plan.steps) + j, label=f"out[{j}]")
+        graph.add_edge(number, len(plan.steps) + j)
+    return _if_small(graph, unit.kernel)
+
+
+def _operation(step: Step) -> str:
+    if step.op == "constant":
+        digits = str(step.numbers[0]) if step.numbers[0] < 10**10 else ""
+        return digits or "constant"
+    if step.op == "products" and len(step.pairs) > 1:
+        return f"{len(step.pairs)} products"
+    if step.op == "products":
+        return "square" if len(set(step.operands)) == 1 else "product"
+    if step.op == "sum" and len(step.numbers) == 1:
+        return {1: "reduce", -1: "negate"}.get(step.numbers[0], f"times {step.numbers[0]}")
+    return "difference" if step.numbers == (1, -1) else step.op
+
+
+def to_dot(kernel: Kernel, graph: "DiGraph[int] | None" = None) -> str:
+    """Draws the kernel's network, or else the graph that is given."""
+    graph = graph or network(kernel)
     labels = {node: graph.nodes[node]["label"] for node in graph}
     boxes = [f'  n{node} [label="{label}"];' for node, label in labels.items()]
     arrows = [f"  n{source} -> n{user};" for source, user in graph.edges]
     return "\n".join([f'digraph "{kernel.name}" {{', "  node [shape=box];", *boxes, *arrows, "}"])
 
 
-def to_svg(kernel: Kernel) -> str:
+def to_svg(kernel: Kernel, graph: "DiGraph[int] | None" = None) -> str:
     """Draws one row for each depth, with each node near the middle of its operands."""
     from networkx import topological_generations
 
-    graph = network(kernel)
+    graph = graph or network(kernel)
     layers = list(topological_generations(graph))
     width = max(map(len, layers), default=1) * (_WIDTH + 6)
     at: dict[int, tuple[float, int]] = {}

@@ -8,6 +8,7 @@ from ctypes import c_size_t
 
 from ..algebra.integers import ceil_div
 from .array import Array
+from .formula import Formula
 from .library import Bound, LoadedLibrary
 
 
@@ -19,6 +20,15 @@ class Field(Bound):
         parameters = library.manifest["parameters"]
         self.characteristic, self.degree = int(parameters["characteristic"]), parameters["degree"]
         self.order: int = self.characteristic**self.degree
+        tables = parameters.get("formula", {})
+        self.formulas = {name: Formula(self, name, table) for name, table in tables.items()}
+
+    def __getattr__(self, name: str) -> Formula:
+        """Finds a formula by the name of either of its C functions."""
+        formulas: dict[str, Formula] = vars(self).get("formulas", {})
+        if found := formulas.get(name) or formulas.get(name.removesuffix("_many")):
+            return found
+        raise AttributeError(f"a field has no {name}, and its spec has no [formula.{name}]")
 
     def __call__(self, number: int) -> Element:
         number, size = operator.index(number), self.sizes["encoded"]

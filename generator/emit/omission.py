@@ -22,7 +22,7 @@ _OWN_HEADER = re.compile(r'#include "(?!kernels\.h)(\w+)\.h"')
 
 
 def check_omissions(family: Family[Any]) -> None:
-    spec, names = family.spec, [function.name for function in family.public_functions()]
+    spec, names = family.spec, [f.name.lower() for f in family.public_functions()]
     for key, given in (("omit", spec.output.omit), ("only", spec.output.only)):
         for name in given:
             if name not in names:

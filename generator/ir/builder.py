@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from .check import check
 from .layout import Layout, Workspace
@@ -78,6 +78,11 @@ class Builder:
         self.next_id = 0
         self._block: list[Statement] = []
         self._alternative: _Alternative | None = None
+
+    def promising(self, contract: Contract) -> Self:
+        """Gives the kernel a contract that is known only once its code has been built."""
+        self.computes, self.contract = contract.sentence, contract
+        return self
 
     def _fresh(self) -> int:
         self.next_id += 1

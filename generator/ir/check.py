@@ -116,6 +116,8 @@ def _fits(op: str, kind: Type, operands: tuple[Type, ...], imm: tuple[int, ...])
         case "shuffle":
             in_range = all(-1 <= pick < alike * kind.size for pick in imm)
             return alike in (1, 2) and len(imm) == kind.size and in_range
+        case "mark":
+            return alike == len(imm) == 1
         case "resize":
             return len(operands) == 1 and kind is not INDEX and not imm
         case "splat":

@@ -270,6 +270,7 @@ _MEANING: dict[str, Callable[[Node, Sequence[int]], int]] = {
     "splat": lambda node, args: node.type.repeat(args[0], node.imm[0]),
     "signs": lambda node, args: sum(((args[0] >> (8 * i + 7)) & 1) << i for i in range(64)),
     "popcount": lambda node, args: args[0].bit_count(),
+    "mark": lambda node, args: args[0],
     "declassify": lambda node, args: args[0],
     "mul_high": lambda node, args: (args[0] * args[1]) >> 64,
     "mul_low": lambda node, args: (args[0] * args[1]) % 2**64,

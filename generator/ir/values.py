@@ -164,6 +164,10 @@ class Value:
             raise TypeError("data becomes an index only by declassify")
         return self if to == self.type else self.builder.emit("resize", to, (self,))
 
+    def mark(self, number: int) -> Value:
+        """Returns the same value, for free. The passes keep it whole, and say where it ends up."""
+        return self.builder.emit("mark", self.type, (self,), (number,))
+
     def high(self) -> Value:
         return self.builder.emit("high", self.type.half, (self,))
 

@@ -15,6 +15,7 @@ from .cost import allocated_cycles
 from .fuse import fuse_logic
 from .lower import lower
 from .lower.carries import has_chains
+from .marks import Marks, without_marks
 from .rebuild import REMEMBERED
 from .refine import refine
 from .schedule import ORDERS, schedule
@@ -30,6 +31,7 @@ class Compiled(NamedTuple):
     kernel: Kernel
     order: str = ""
     allocation: Allocation | None = None
+    marks: Marks | None = None
 
 
 class Pass(NamedTuple):
@@ -57,6 +59,11 @@ def _fuse(kernel: Kernel, target: Target) -> Compiled:
 
 
 def _schedule(kernel: Kernel, target: Target) -> Compiled:
+    kernel, marks = without_marks(kernel)
+    return _cheapest_order(kernel, target)._replace(marks=marks)
+
+
+def _cheapest_order(kernel: Kernel, target: Target) -> Compiled:
     """Schedules the kernel in each order, allocates registers for each, and keeps the cheapest."""
     orders = list(ORDERS)
     if target.assembly is None:

@@ -34,6 +34,7 @@ from .lower import lower
 from .rebuild import REMEMBERED
 from .simplify import simplify
 
+_FREE = ("const", "mark")
 _OPEN_TRIPS = 8  # for a loop of unknown length, when orders of one kernel are compared
 
 
@@ -125,6 +126,8 @@ def _block_cost(
                 if instruction.c:  # the first half of a pair is no instruction of its own
                     work.update((unit, "issue"))
                 ready[statement.id] = max((ready.get(a, 0) for a in args), default=0) + cycles
+            elif statement.op == "mark":
+                ready[statement.id] = ready.get(args[0], 0)
     own = _busiest(work, target)
     return Cost(throughput + own, latency + max(own, max(ready.values(), default=0)))
 
@@ -251,7 +254,7 @@ def operation_counts(kernel: Kernel) -> dict[str, int]:
 
     def count(block: Block) -> Counter[str]:
         nodes = [s for s in block if isinstance(s, Node)]
-        counts = Counter([node.op for node in nodes if node.op != "const" and node.type != INDEX])
+        counts = Counter([node.op for node in nodes if node.op not in _FREE and node.type != INDEX])
         for statement in block if len(nodes) < len(block) else ():
             if isinstance(statement, Loop):
                 trips = _trips(statement, constants)

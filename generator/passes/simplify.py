@@ -40,6 +40,9 @@ def _needed(kernel: Kernel) -> set[int]:
                 visit(statement.body, (*counters, counter))
             elif isinstance(statement, Call) or statement.op == "store":
                 pending.extend((*statement.reads, *counters))
+            elif statement.op == "mark":
+                pending.append(statement.id)
+                needs[statement.id] = statement.args
             elif statement.op in PAIRS:  # the next node is the instruction that makes it
                 needs[statement.id] = tuple(
                     s.id for s in block[i + 1 : i + 2] if isinstance(s, Node)
@@ -144,7 +147,7 @@ class _Folder(Rewriter):
             return self._const(number, kind, imm[0])
         if address is not None:
             return self._access(node, address)
-        if op in CHAINED:
+        if op in CHAINED or op == "mark":
             return node
         first, last = args[0], args[-1]
         if first == last or first in self.constants or last in self.constants or op == "shuffle":

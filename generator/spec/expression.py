@@ -1,18 +1,19 @@
 """A parser for the formulas in specs. Nothing in them is ever run as code.
 
     sum     = product {("+" | "-") product} | atom "<<" atom
-    product = signed {["*"] signed}
+    product = signed {["*" | "/"] signed}
     signed  = {"+" | "-"} atom ["^" signed]
     atom    = number | letter | "(" sum ")"
 
 The parser computes as it reads, in a ring that the caller gives; exponents are always integers.
-A ring refuses a result that is too large before it computes it.
+A ring refuses a result that is too large before it computes it. Only in a field may a formula
+divide, or have a negative exponent, and only there do names keep their letter case.
 """
 
 from __future__ import annotations
 
 import re
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from .messages import show
 
@@ -21,11 +22,12 @@ MAX_INTEGER_BITS = 16384
 
 T = TypeVar("T")
 
-_TOKEN = re.compile(
-    r"0x[0-9a-f][0-9a-f_]*|0b[01][01_]*|0o[0-7][0-7_]*|[0-9][0-9_]*"
-    r"|[a-z][a-z0-9_]*|\*\*|<<|\S"
-)
 _SUPERSCRIPT_DIGITS = "\u2070\u00b9\u00b2\u00b3\u2074\u2075\u2076\u2077\u2078\u2079"
+NAME = rf"[^\W\d{_SUPERSCRIPT_DIGITS}][^\W{_SUPERSCRIPT_DIGITS}]*"  # in a field's formula
+
+_NUMBER = r"(?i:0x[0-9a-f][0-9a-f_]*|0b[01][01_]*|0o[0-7][0-7_]*)|[0-9][0-9_]*"
+_TOKEN = re.compile(rf"{_NUMBER}|[a-z][a-z0-9_]*|\*\*|<<|\S")
+_FIELD_TOKEN = re.compile(rf"{_NUMBER}|{NAME}|\*\*|<<|\S")
 _PLAIN_DIGITS = str.maketrans(_SUPERSCRIPT_DIGITS, "0123456789")
 _PLAIN_SIGNS = str.maketrans(
     "\u2212\u2013\u2010\u2011\u00d7\u00b7\u22c5\u2219\u2217\u02c6\u2295{}", "----*****^+()"
@@ -58,6 +60,10 @@ class Ring(Protocol[T]):
     def negate(self, a: T) -> T: ...
     def multiply(self, a: T, b: T) -> T: ...
     def power(self, a: T, exponent: int) -> T: ...
+
+
+class FieldRing(Ring[T], Protocol[T]):
+    def invert(self, a: T) -> T: ...
 
 
 class Integers:
@@ -94,21 +100,24 @@ class Integers:
 
 def evaluate(text: str, ring: Ring[T]) -> T:
     """Returns the value of a formula."""
-    parser = _Parser(_tokens(text))
-    value = parser.sum(ring, depth=0)
-    parser.expect(_END)
-    return value
+    return _Parser(_tokens(text.lower(), _TOKEN)).whole(ring)
 
 
-def _tokens(text: str) -> list[str]:
+def evaluate_in_field(text: str, field: FieldRing[T]) -> T:
+    """Returns the value of a formula that may divide, and whose names have a letter case."""
+    return _Parser(_tokens(text.replace("\u207b\u00b9", "^-1"), _FIELD_TOKEN), field).whole(field)
+
+
+def _tokens(text: str, pattern: re.Pattern[str]) -> list[str]:
     if slip := re.search(f"[{_SUPERSCRIPT_DIGITS}][0-9]++(?![{_SUPERSCRIPT_DIGITS}^])", text):
         raise ExpressionError(
             f"in {show(slip[0])}, the plain digits may be a factor or the rest of the exponent; "
             "put * before them, or write the exponent after ^"
         )
-    text = _SUPERSCRIPT.sub(lambda digits: f"^({digits[0].translate(_PLAIN_DIGITS)})", text.lower())
+    text = _SUPERSCRIPT.sub(lambda digits: f"^({digits[0].translate(_PLAIN_DIGITS)})", text)
     text = _POWER_BEFORE_NUMBER.sub(r"\g<0>*", text).translate(_PLAIN_SIGNS)
-    return ["^" if token == "**" else token for token in _TOKEN.findall(text)]
+    tokens = ("^" if token == "**" else token for token in pattern.findall(text))
+    return [token.lower() if _is_number(token) else token for token in tokens]
 
 
 def _is_number(token: str) -> bool:
@@ -129,9 +138,24 @@ def _describe(token: str) -> str:
 
 
 class _Parser:
-    def __init__(self, tokens: list[str]) -> None:
-        self._tokens = [*tokens, _END]
+    def __init__(self, tokens: list[str], field: FieldRing[Any] | None = None) -> None:
+        self._tokens, self._field = [*tokens, _END], field
         self._position = 0
+
+    def whole(self, ring: Ring[T]) -> T:
+        value = self.sum(ring, depth=0)
+        self.expect(_END)
+        return value
+
+    @property
+    def _is_at_name(self) -> bool:
+        return self._next[:1].isalpha() or (self._field is not None and self._next[:1] == "_")
+
+    def _inverse(self, ring: Ring[T], value: T, otherwise: str) -> T:
+        if self._field is None or ring is not self._field:
+            raise ExpressionError(otherwise)
+        inverse: T = self._field.invert(value)
+        return inverse
 
     @property
     def _next(self) -> str:
@@ -175,10 +199,15 @@ class _Parser:
     def _product(self, ring: Ring[T], depth: int) -> T:
         value = self._signed(ring, depth)
         # A number never multiplies without a star: "x 3" is more likely a slip for "x^3".
-        while self._next in ("*", "(") or self._next[:1].isalpha():
-            if self._next == "*":
-                self._take()
-            value = ring.multiply(value, self._signed(ring, depth))
+        signs, sign = ("*", "/") if self._field else ("*",), ""
+        while self._next in (*signs, "(") or self._is_at_name:
+            if sign == "/" and self._next not in signs:
+                raise ExpressionError("a/b c may mean a/(b*c) or a/b*c; write one of those")
+            sign = self._take() if self._next in signs else ""
+            factor = self._signed(ring, depth)
+            if sign == "/":
+                factor = self._inverse(ring, factor, "an exponent cannot have /; write its value")
+            value = ring.multiply(value, factor)
         return value
 
     def _signed(self, ring: Ring[T], depth: int) -> T:
@@ -190,8 +219,8 @@ class _Parser:
             self._take()
             exponent = self._signed(Integers(), depth + 1)
             if exponent < 0:
-                raise ExpressionError("an exponent in it is negative")
-            value = ring.power(value, exponent)
+                value = self._inverse(ring, value, "an exponent in it is negative")
+            value = ring.power(value, abs(exponent))
         return ring.negate(value) if negative else value
 
     def _atom(self, ring: Ring[T], depth: int) -> T:
@@ -201,7 +230,7 @@ class _Parser:
             return ring.bit_pattern(_number(self._take()))
         if _is_number(self._next):
             return ring.number(_number(self._take()))
-        if self._next[:1].isalpha():
+        if self._is_at_name:
             return ring.variable(self._take())
         if self._next != "(":
             raise self._unexpected("a term")

@@ -37,6 +37,12 @@ def closest(word: str, known: Iterable[str]) -> str | None:
     return matches[0] if matches else None
 
 
+def similar(name: str, known: Iterable[str]) -> str | None:
+    """Returns the name that was probably meant, where letter case counts."""
+    by_lower = {one.lower(): one for one in known}
+    return by_lower.get(closest(name, by_lower) or "")
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """Returns the fix for a word that is not one of the known ones."""
     choices = list(known)

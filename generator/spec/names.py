@@ -26,13 +26,16 @@ _SYSTEM_HEADERS = """
 NIST_PREFIXES = {"kem": ("crypto_kem",), "signature": ("crypto", "crypto_sign")}
 
 
-def prefix_problem(text: str) -> str | None:
-    """Returns why the text cannot start C symbols, or None if it can."""
+def prefix_problem(text: str, is_whole: bool = True) -> str | None:
+    """Returns why the text cannot start C symbols, or None if it can.
+
+    One that is never a whole symbol may be a keyword.
+    """
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
         return f"{show(text)} is not a C identifier"
     if text.startswith("_"):
         return f"{show(text)} starts with an underscore, which C reserves"
-    if text in _C_KEYWORDS.split():
+    if is_whole and text in _C_KEYWORDS.split():
         return f"{show(text)} is a C keyword"
     if len(text) > MAX_LENGTH:
         return f"{show(text)} is longer than the limit of {MAX_LENGTH} characters"

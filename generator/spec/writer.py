@@ -37,7 +37,7 @@ def to_toml(spec: Spec) -> str:
         document["output"]["assembler"] = spec.output.assembler
     if tuning := _tables(spec.tuning):
         document["tuning"] = tuning
-    text = tomli_w.dumps(document)
+    text = tomli_w.dumps(document, multiline_strings=True)
     if recorded := _tables(spec.record.choices):
         text += _RECORD_NOTE + tomli_w.dumps(
             {"recorded": {"digest": spec.record.digest} | recorded}

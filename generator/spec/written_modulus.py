@@ -10,7 +10,7 @@ from ..algebra import gf2x
 from ..algebra.conway import conway_polynomial
 from ..algebra.odd_field import to_text
 from ..errors import InputError
-from .expression import ExpressionError, evaluate
+from .expression import NAME, ExpressionError, evaluate
 from .messages import shorten, show
 from .notation import integer_formula, read_equation, read_integer
 from .polynomials import BinaryPolynomials, OddPolynomials
@@ -119,6 +119,18 @@ def _read(table: SpecTable, p: int) -> Coefficients:
     if len(coefficients) < 2:
         raise table.error(_KEY, f"{show(written)} is a constant over {_base(p)}. {fix}")
     return coefficients
+
+
+def variable_of(table: SpecTable, p: int) -> str:
+    """Returns the variable of a modulus that has been read, as it is written. The default is x."""
+    written = table.value(_KEY, "") if _KEY in table and not _is_conway(table) else ""
+    if not isinstance(written, str):
+        return "x"
+    text = _without_library_names(written.strip(), p)
+    polynomial = _EQUALS_ZERO.sub("", text).rpartition("=")[2]
+    names = re.findall(rf"(?<!\w)(?!0[xXbBoO][0-9a-fA-F])[0-9]*({NAME})", polynomial)
+    is_mask = not _VARIABLE.search(integer_formula(polynomial))
+    return "x" if is_mask or not names else str(names[-1])
 
 
 def _without_library_names(text: str, p: int) -> str:

@@ -8,11 +8,13 @@ from ...choice import Chooser
 from ...family import Family, Variant
 from ...fields.tuning import MAX_SMALL_PRIME
 from ...interface import Function
+from ...spec.formulas import with_lines
 from ...targets import Capability, Target
 from .arithmetic import ArithmeticFeature
 from .arrays import Arrays
 from .feature import Feature
 from .fft import Fft
+from .formulas import FormulasFeature
 from .large_prime import LargePrime
 from .matrix import MatrixFeature
 from .params import KEYS, FieldParams, read_params
@@ -28,6 +30,7 @@ FEATURES: list[type[Feature]] = [
     Fft,
     Roots,
     MatrixFeature,
+    FormulasFeature,
 ]
 
 
@@ -86,15 +89,25 @@ class FieldFamily(Family[FieldParams]):
             return Capability.SHORT_PRODUCTS, Capability.BYTE_SHUFFLES
         return self.representation.gains_from()
 
+    @cached_property
+    def _formulas(self) -> FormulasFeature:
+        return FormulasFeature(self.params, self.progress)
+
     def functions(self) -> Sequence[Function]:
+        others = (one for one in self.features if not isinstance(one, FormulasFeature))
+        with with_lines(self.spec.origin):
+            self._formulas.check_functions([f.name for one in others for f in one.functions()])
         return [function for feature in self.features for function in feature.functions()]
 
     def variant(self, target: Target, chooser: Chooser) -> Variant:
         self.progress(f"choosing the arithmetic for {target.name}")
         operations = self.representation.on_target(target, chooser).operations
-        return Variant.joined(
-            [feature.variant_of(self.needed, operations, chooser) for feature in self.features]
-        )
+        with with_lines(self.spec.origin):
+            variant = Variant.joined(
+                [feature.variant_of(self.needed, operations, chooser) for feature in self.features]
+            )
+            self._formulas.check_kernels(variant)
+        return variant
 
     def derivation(self) -> Sequence[str]:
         lines = [line for feature in self.features for line in feature.derivation()]

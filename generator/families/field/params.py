@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.chosen_prime import MIN_BITS, chosen_prime
+from ...algebra.formula import Formula
 from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField, to_text
 from ...algorithms.roots import TUNING as ROOTS_TUNING
 from ...fields.tuning import MAX_SMALL_PRIME, field_tuning_keys
 from ...spec.field_size import MAX_PRIME_BITS, read_size
+from ...spec.formulas import formula_tables, read_formulas
 from ...spec.model import Params, TuningKeys
 from ...spec.modulus import read_field
 from ...spec.odd_modulus import read_odd_field
 from ...spec.table import SpecTable
-from ...spec.written_modulus import MAX_DEGREE, modulus_degree
+from ...spec.written_modulus import MAX_DEGREE, modulus_degree, variable_of
 
 KEYS = (
     "characteristic",
@@ -28,6 +30,7 @@ KEYS = (
     "roots",
     "fft",
     "matrix",
+    "formula",
 )
 
 MAX_ENCODED_BYTES = 16 * 1024
@@ -43,6 +46,8 @@ class FieldParams(Params):
     fft_coefficients: int | None = None
     roots_degree: int | None = None
     matrix: tuple[int, int] | None = None  # rows and columns
+    formulas: tuple[Formula, ...] = ()
+    variable: str = "x"  # of the modulus, if there are formulas to use it
 
     @property
     def encoded_bytes(self) -> int:
@@ -66,10 +71,13 @@ class FieldParams(Params):
             keys["fft"] = {"coefficients": self.fft_coefficients}
         if self.matrix is not None:
             keys["matrix"] = {"rows": self.matrix[0], "columns": self.matrix[1]}
+        if self.formulas:
+            keys["modulus"] = text.replace("x", self.variable)
+            keys["formula"] = formula_tables(self.formulas)
         return keys
 
     def manifest_keys(self) -> dict[str, Any]:
-        keys = self.keys()
+        keys = replace(self, variable="x").keys()
         return keys | {"characteristic": str(keys["characteristic"])}
 
     def tuning_keys(self) -> TuningKeys:
@@ -77,6 +85,16 @@ class FieldParams(Params):
 
 
 def read_params(table: SpecTable) -> FieldParams:
+    params = _read_field_and_tables(table)
+    if "formula" not in table:
+        return params
+    field, p = params.field, params.field.characteristic
+    variable = variable_of(table, p) if field.degree > 1 else "x"
+    formulas = read_formulas(table, field, {variable: p} if field.degree > 1 else {})
+    return replace(params, formulas=formulas, variable=variable) if formulas else params
+
+
+def _read_field_and_tables(table: SpecTable) -> FieldParams:
     prime, degree_key, degree = _read_prime_and_degree(table)
     roots = _read_roots(table)
     matrix = _read_matrix(table, prime, degree)

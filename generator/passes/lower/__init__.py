@@ -24,7 +24,7 @@ def lower(kernel: Kernel, target: Target) -> Kernel:
     if any(kind.bits > target.widest.bits for kind in set(kernel.types().values())):
         kernel = split_vectors(kernel, target.widest)
     types = kernel.types()
-    operations = (node for node in kernel.nodes if node.op != "const")
+    operations = (node for node in kernel.nodes if node.op not in ("const", "mark"))
     lacking = {node.id for node in operations if not target.instruction_in(node, types)}
     return _Lowering(kernel, target, lacking).run() if lacking else kernel
 

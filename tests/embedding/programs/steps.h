@@ -57,7 +57,9 @@ static inline int recorded(int status)
     return status;
 }
 
-#if defined(S_PUBLIC_KEY_BYTES)
+#if defined(OWN_STEPS)
+#include OWN_STEPS
+#elif defined(S_PUBLIC_KEY_BYTES)
 #include "scheme_steps.h"
 #elif defined(S_ENCODED_BYTES)
 #include "field_steps.h"

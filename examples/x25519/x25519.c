@@ -1,0 +1,51 @@
+/* X25519, whose arithmetic is the one formula of curve25519.toml. */
+#include "x25519.h"
+
+#include <string.h>
+
+#include "curve25519.h"
+
+enum { X2, Z2, X3, Z3, X1, VALUES }; /* the formula's inputs; the first four are its outputs too */
+
+/* The RFC ignores the top bit, and takes the 19 numbers from p on modulo p. */
+static void decode_point(curve25519_elem *u, const uint8_t point[32])
+{
+    uint8_t bytes[32];
+    memcpy(bytes, point, 32);
+    bytes[31] &= 0x7f;
+    if (curve25519_from_bytes(u, bytes) != 0)
+        curve25519_from_uint(u, bytes[0] - 0xedu);
+}
+
+/* Bit i of the scalar, after clamping. */
+static unsigned scalar_bit(const uint8_t scalar[32], int i)
+{
+    return i == 254 ? 1 : i < 3 ? 0 : (scalar[i / 8] >> (i % 8)) & 1;
+}
+
+void x25519(uint8_t out[32], const uint8_t scalar[32], const uint8_t point[32])
+{
+    curve25519_elem v[VALUES];
+    decode_point(&v[X1], point);
+    v[X3] = v[X1];
+    curve25519_from_uint(&v[X2], 1);
+    curve25519_from_uint(&v[Z2], 0);
+    curve25519_from_uint(&v[Z3], 1);
+
+    unsigned swapped = 0; /* and 0 at the end, since the lowest bit is */
+    for (int i = 254; i >= 0; i--) {
+        unsigned bit = scalar_bit(scalar, i);
+        curve25519_cswap(&v[X2], &v[X3], swapped ^ bit);
+        curve25519_cswap(&v[Z2], &v[Z3], swapped ^ bit);
+        swapped = bit;
+        curve25519_ladder_step(v, v);
+    }
+
+    curve25519_inv(&v[Z2], &v[Z2]);
+    curve25519_mul(&v[X2], &v[X2], &v[Z2]);
+    curve25519_to_bytes(out, &v[X2]);
+
+    volatile uint8_t *wiped = (volatile uint8_t *)v;
+    for (size_t i = 0; i < sizeof v; i++)
+        wiped[i] = 0;
+}

@@ -1,0 +1,106 @@
+"""Builds a plan as calls of a few short kernels, on elements in memory."""
+
+import hashlib
+import heapq
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ...algebra.formula import Plan, Step
+from ...fields.protocol import Field
+from ...ir import Builder, Kernel, Pointer, Table
+
+
+def constant_name(stored: int) -> str:
+    return f"formula_constant_{hashlib.sha256(hex(stored).encode()).hexdigest()[:12]}"
+
+
+def constant_place(k: Builder, field: Field, value: int) -> Pointer:
+    """Returns a table that holds a constant as a P_elem."""
+    data = field.stored(value)
+    return k.table(Table(constant_name(int.from_bytes(data, "little")), data, "A constant."))
+
+
+class Callees(NamedTuple):
+    """Each kernel writes an element of `size` bytes to its first argument, which may be another.
+
+    Without `enter`, elements are those of the arguments and tables, and `leave` copies one. With
+    it, they are in a form of their own: `enter` makes that from an input, `repeat` from a constant,
+    and `leave` turns it into an output.
+    """
+
+    size: int
+    of_step: Callable[[Step], Kernel]
+    leave: Kernel
+    enter: Kernel | None = None
+    repeat: Kernel | None = None
+
+
+def arguments_of(step: Step) -> tuple[int, ...]:
+    """Returns the operands that a step's kernel takes. That of a square takes one."""
+    return step.operands[:1] if step.op == "products" and is_square(step) else step.operands
+
+
+def is_square(step: Step) -> bool:
+    return len(step.operands) == 2 and step.operands[0] == step.operands[1]
+
+
+class Placement:
+    """Gives each step's element a place: an input, an output, a table or a slot of scratch.
+
+    An element goes straight to its output once the input in that place is no longer needed. Slots
+    are handed out by linear scan. There are `most`, and the step `fullest` needs them all.
+    """
+
+    def __init__(self, plan: Plan, own_form: bool) -> None:
+        self.slots: dict[int, int] = {}
+        self.direct: dict[int, int] = {}  # the output that a step writes itself
+        self.most = self.fullest = 0
+        inputs, last = plan.input_count, plan.last_uses()
+        outputs = {number: j for j, number in reversed(list(enumerate(plan.outputs)))}
+        free: list[int] = []
+        for number, step in enumerate(plan.steps):
+            for operand in dict.fromkeys(step.operands):
+                if last[operand] == number and operand in self.slots and operand not in outputs:
+                    heapq.heappush(free, self.slots[operand])
+            j = outputs.get(number)
+            if step.op == "input":
+                needs_slot = j is not None or (own_form and number in last)
+            elif step.op == "constant" or own_form:
+                needs_slot = own_form
+            else:
+                needs_slot = j is None or (j < inputs and last.get(j, 0) > number)
+                if j is not None and not needs_slot:
+                    self.direct[number] = j
+            if needs_slot and not free:
+                free, self.most, self.fullest = [self.most], self.most + 1, number
+            if needs_slot:
+                self.slots[number] = heapq.heappop(free)
+
+
+def call_steps(
+    field: Field, plan: Plan, callees: Callees, rows: Callable[[str, int], Pointer], k: Builder
+) -> None:
+    """Adds the calls. rows("in", j) is the place of input j, and rows("out", j) may be the same."""
+    placement = Placement(plan, own_form=callees.enter is not None)
+    room = k.scratch("elements", placement.most * callees.size) if placement.most else None
+    places: list[Pointer] = []
+    for number, (step, label) in enumerate(zip(plan.steps, plan.labels, strict=True)):
+        slot = placement.slots.get(number)
+        to = room + slot * callees.size if room and slot is not None else None
+        with k.step(label):
+            if step.op in ("input", "constant"):
+                is_input = step.op == "input"
+                source = rows("in", number) if is_input else constant_place(k, field, *step.numbers)
+                if to:
+                    k.call(
+                        (callees.enter if is_input else callees.repeat) or callees.leave, to, source
+                    )
+                places.append(to or source)
+                continue
+            places.append(to or rows("out", placement.direct[number]))
+            operands: Sequence[Pointer] = [places[operand] for operand in arguments_of(step)]
+            k.call(callees.of_step(step), places[-1], *operands)
+    with k.step("write the outputs"):
+        for j, number in enumerate(plan.outputs):
+            if placement.direct.get(number) != j:
+                k.call(callees.leave, rows("out", j), places[number])
