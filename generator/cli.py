@@ -14,9 +14,10 @@ from . import spec as specs
 from .audit.diff import Comparison
 from .audit.diff_report import report as diff_report
 from .audit.explain import explain_kernel, explain_set, widest_unit
+from .audit.functions import function_lines, function_summary
 from .audit.output import other_version
 from .audit.stages import STAGES, formula_network, stage, to_dot, to_svg
-from .audit.verify import FAILING, summary, verify
+from .audit.verify import FAILING, report, summary
 from .emit.folder import Destination
 from .errors import CheckError, InputError
 from .generate import generate
@@ -121,12 +122,16 @@ def _tune(args: argparse.Namespace) -> None:
 
 def _verify(args: argparse.Namespace) -> None:
     with showing_progress(args.folder) as progress:
-        verdicts = verify(Path(args.folder), progress)
+        verdicts, functions = report(Path(args.folder), progress)
     if args.json:
-        print(json.dumps([verdict._asdict() for verdict in verdicts], indent=1))
+        print(
+            json.dumps([v._asdict() for v in (functions if args.functions else verdicts)], indent=1)
+        )
+    elif args.functions:
+        print(*function_lines(functions), function_summary(functions), sep="\n")
     else:
         print("\n".join(f"{v.status:<8} {v.path}: {v.reason}" for v in verdicts))
-        print(summary(verdicts))
+        print(summary(verdicts), function_summary(functions), sep="\n")
     accepted = ("sampled",) if args.accept_sampled else ()
     failures = [v for v in verdicts if v.status in FAILING and v.status not in accepted]
     if not failures:
@@ -223,6 +228,9 @@ def _parser() -> argparse.ArgumentParser:
         )
     checker = command("verify", _verify, "check a folder's files against its spec")
     checker.add_argument("folder", metavar="DIR")
+    checker.add_argument(
+        "--functions", action="store_true", help="give a line for each public function and target"
+    )
     checker.add_argument(
         "--accept-sampled",
         action="store_true",

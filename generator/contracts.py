@@ -22,8 +22,11 @@ FieldOperationName = Literal[
     "neg",
     "mul",
     "sqr",
+    "inv",
     "sqrt",
+    "pow",
     "gamma",
+    "equal",
     "mul_wide",
     "reduce",
     "select",
@@ -48,6 +51,9 @@ FIELD_OPERATIONS: dict[FieldOperationName, str] = {
     "neg": "r = -a",
     "mul": "r = a * b",
     "sqr": "r = a^2",
+    "inv": "r = 1 / a, or 0 if a is 0",
+    "pow": "r = a^exponent, with 0^0 = 1",
+    "equal": "1 if a = b, else 0",
     "sqrt": "r = a square root of a, or 0 and a negative result if there is none",
     "gamma": "r = a^(p^(2^k))",
     "mul_wide": "r = a * b, not reduced",
@@ -67,15 +73,65 @@ FIELD_OPERATIONS: dict[FieldOperationName, str] = {
 
 
 @dataclass(frozen=True)
+class DigitLayout:
+    """This is how a target holds the coefficients of an element, if the prime is large.
+
+    Digit k of coefficient i is the `digit_bytes` at the offset i `stride` + k `digit_stride`, and
+    all other bytes are zero. The sum of digit k times base^k is the coefficient times `radix`,
+    modulo p. Without `limits`, digits are below the base and that sum is below p. With them, each
+    digit lies from the first limit to the second, and the rows of `basis` generate the digits that
+    stand for 0.
+
+    The proofs show that `from_bytes` gives this layout, and that every other function keeps it.
+    """
+
+    count: int
+    digit_bytes: int
+    stride: int
+    digit_stride: int
+    base: int
+    radix: int
+    limits: tuple[int, int] | None = None
+    basis: tuple[tuple[int, ...], ...] = ()
+
+
+@dataclass(frozen=True)
 class FieldOperation:
-    """The kernel does what the public function of this name does, and takes its arguments."""
+    """The kernel does what the public function of this name does, and takes its arguments.
+
+    For a large prime, `from_bytes` has the `layout` that all kernels of its target share.
+    """
 
     operation: FieldOperationName
     field: BinaryField | OddField
+    layout: DigitLayout | None = None
 
     @property
     def sentence(self) -> str:
         return f"{FIELD_OPERATIONS[self.operation]}, in {self.field}."
+
+
+@dataclass(frozen=True)
+class CoefficientOperation:
+    """The kernel does that operation in GF(p), on single coefficients of an extension."""
+
+    operation: Literal["mul", "sqr", "inv"]
+    field: OddField
+
+    @property
+    def sentence(self) -> str:
+        return f"{FIELD_OPERATIONS[self.operation]}, in GF(p)."
+
+
+@dataclass(frozen=True)
+class DivisionByCoefficient:
+    """The kernel (r, a) divides a by an r that lies in GF(p). They do not overlap."""
+
+    field: OddField
+
+    @property
+    def sentence(self) -> str:
+        return f"r = a / r for an r in GF(p), or 0 if r is 0, in {self.field}."
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,10 @@ a c lies in GF(p), and 1 / a = c / norm. In characteristic 2 the norm is 1.
 from collections.abc import Callable, Mapping, Sequence
 
 from ..algebra.chains import Step, follow_chain
+from ..algebra.odd_field import OddField
+from ..contracts import DivisionByCoefficient
 from ..fields.protocol import BasicArithmetic, Field, Reduced
-from ..fields.signatures import unary
+from ..fields.signatures import operation, unary
 from ..ir import Builder, Carried, Kernel, Pointer
 
 _UNROLLED_SQUARINGS = 3
@@ -55,7 +57,7 @@ def conjugate_product(
 def _start_inverse(field: Field, chain: Sequence[Step]) -> tuple[Builder, Pointer, Pointer]:
     terms = ", ".join(str(i + j) for i, j in ((1, 0), *chain))
     method = f"Itoh-Tsujii: the other conjugates over the norm, by products of {terms} conjugates."
-    k = field.builder("inv", "r = 1 / a, or 0 if a is 0", method=method)
+    k = operation("inv", field.algebra, layout=field.layout, method=method)
     return k, *unary(k, field.single.used_size)
 
 
@@ -74,7 +76,15 @@ def inverse_by_norm(
     )
     with k.step("divide by the norm"):
         k.call(mul, r, others, a)
-        divide(r, others)
+        k.call(_division(field, divide), r, others)
+    return k.finish()
+
+
+def _division(field: Field, divide: Callable[[Pointer, Pointer], None]) -> Kernel:
+    assert isinstance(field.algebra, OddField)
+    k = Builder("divide_by_norm", DivisionByCoefficient(field.algebra), layout=field.layout)
+    size = field.single.used_size
+    divide(k.inout("r", size), k.input("a", size))
     return k.finish()
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..algebra.integers import trailing_zeros
 from ..fields.memory import Span, offset_table
 from ..fields.signatures import unary
-from ..ir import W64, Builder, Kernel, Pointer, Table
+from ..ir import W64, Builder, Contract, Kernel, Pointer, Table
 
 _UNROLLED_BITS = 32  # of an exponent that is followed bit by bit
 _WIDEST_WINDOW = 4
@@ -32,8 +32,10 @@ class Monoid(NamedTuple):
         return max(1, min(_WIDEST_WINDOW, (self.table_bytes // self.size).bit_length() - 1))
 
 
-def fixed_power(name: str, m: Monoid, exponent: int, text: str, scratch: bool = True) -> Kernel:
-    """Returns the kernel (r, a) for r = a^exponent, which `text` spells for the kernel's head.
+def fixed_power(
+    name: str, m: Monoid, exponent: int, text: str | Contract, scratch: bool = True
+) -> Kernel:
+    """Returns the kernel (r, a) for r = a^exponent. `text` spells the exponent, or is a contract.
 
     Without `scratch` it keeps no powers on the stack. Then it is slower, and r must not be a.
     """
@@ -41,7 +43,8 @@ def fixed_power(name: str, m: Monoid, exponent: int, text: str, scratch: bool = 
     most = m.table_bits + 1 if m.table_bits == _WIDEST_WINDOW else m.table_bits
     width = min(most, max(1, exponent.bit_length().bit_length() - 3)) if scratch else 1
     method = f"Sliding windows of {width} bits. The exponent is a constant."
-    k = Builder(name, f"r = a^({text}), in {m.description}.", method=method)
+    computes = f"r = a^({text}), in {m.description}." if isinstance(text, str) else text
+    k = Builder(name, computes, method=method)
     r = k.output("r", m.size)
     a = k.input("a", m.size, r if scratch else None)
     if exponent < 2:
@@ -88,11 +91,11 @@ def _odd_powers(m: Monoid, spare: Pointer, a: Pointer, last: int) -> Pointer:
     return odd
 
 
-def secret_power(m: Monoid) -> Kernel:
+def secret_power(m: Monoid, contract: Contract) -> Kernel:
     """Returns the kernel pow(r, a, exponent, len), whose steps depend on `len` alone."""
     width = 1 << (m.table_bits.bit_length() - 1)  # divides 8
     method = f"Windows of {width} bits from the top. Each reads the whole table of powers."
-    k = Builder("pow", f"r = a^exponent, with 0^0 = 1, in {m.description}.", method=method)
+    k = Builder("pow", contract, method=method)
     r, a = unary(k, m.size)
     exponent, length, entries = k.input("exponent", None, r), k.count("len"), 1 << width
     powers = k.scratch("powers", entries * m.size)

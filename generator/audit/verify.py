@@ -20,6 +20,7 @@ from ..progress import Progress
 from .bounds import check_bounds
 from .contents import Contents, KernelFile
 from .equivalence import equivalent
+from .functions import FunctionReport, FunctionVerdict
 from .output import OutputFolder, other_version, spec_of
 from .proof.prover import Outcome, Prover
 from .readers.lifting import UnreadableError, UnsafeError
@@ -49,7 +50,16 @@ class Verdict(NamedTuple):
     kernel: bool = False  # whether the file is a kernel's
 
 
+class Report(NamedTuple):
+    files: list[Verdict]
+    functions: list[FunctionVerdict]
+
+
 def verify(folder: Path, progress: Progress) -> list[Verdict]:
+    return report(folder, progress).files
+
+
+def report(folder: Path, progress: Progress) -> Report:
     version = other_version(folder)
     try:
         library = generate(spec_of(folder), progress).library
@@ -60,7 +70,11 @@ def verify(folder: Path, progress: Progress) -> list[Verdict]:
         raise InputError(
             f"{error}\nOr verify it with fieldsmith {version}, which wrote it."
         ) from None
-    return list(Verifier(OutputFolder(folder, generated), library).run(progress))
+    verifier = Verifier(OutputFolder(folder, generated), library)
+    files = list(verifier.run(progress))
+    statuses = {verdict.path: (verdict.status, verdict.reason) for verdict in files}
+    functions = FunctionReport(verifier.output, library, verifier.prover, statuses)
+    return Report(files, list(functions.verdicts()))
 
 
 def summary(verdicts: list[Verdict]) -> str:
@@ -149,9 +163,8 @@ class Verifier:
             return "FAILED", f"is not {outcome.statement}: {outcome.why}"
         timing = "; declassifies, as its head says" if model.declassifies else ""
         proof = outcome if outcome and outcome.result == "proved" else None
-        whole = proof is not None and proof.reach != "part"
         if equivalent(model, reading.kernel, addresses=True, public=reading.unwiped):
-            if proof and whole:
+            if proof:
                 return "proved", proof.statement + timing
             trust = (
                 f"; the bounds of {bounds.open} of its accesses are trusted" if bounds.open else ""
@@ -177,8 +190,4 @@ class Verifier:
 
 
 def _remark(outcome: Outcome | None) -> str:
-    if outcome is None:
-        return ""
-    if outcome.result == "proved":
-        return f"; proved in part: {outcome.statement}"
-    return f"; not proved: {outcome.why}"
+    return f"; not proved: {outcome.why}" if outcome and outcome.result == "unproved" else ""

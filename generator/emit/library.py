@@ -84,6 +84,10 @@ class Library:
         entries = (self._entry_point(f, name) for f in self._kept_functions for name in self.parts)
         return needed_by(entries, self.linker.units, self._drivers)
 
+    def run_by(self, function: Function, target: str) -> set[str]:
+        """Gives the symbols, and the paths of the drivers, that a function may use on a target."""
+        return needed_by([self._entry_point(function, target)], self.linker.units, self._drivers)
+
     def _keeps(self, name: str) -> bool:
         """Tells whether a symbol, or the driver with this path, stays in the library."""
         return self._is_whole or name in self._needed

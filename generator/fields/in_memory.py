@@ -62,7 +62,9 @@ class InMemory(ArrayCode):
         return self.f.is_zero(self.f.load(a)).resize(W64)
 
     def equal(self, a: Pointer, b: Pointer) -> Value:
-        return self.f.is_zero(self.f.sub(self.f.load(a), self.f.load(b))).resize(W64)
+        """Compares the bytes, so a representation with several forms must override it."""
+        differences = [x ^ y for x, y in zip(self.f.load(a), self.f.load(b), strict=True)]
+        return self.f.is_zero(differences).resize(W64)
 
 
 class InLoops(InMemory, ABC):

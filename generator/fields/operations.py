@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Literal
 
 from ..algorithms.powers import Monoid, secret_power
-from ..contracts import FieldOperationName
+from ..contracts import FieldOperation, FieldOperationName
 from ..ir import Builder, Index, Kernel, Table, Value
 from .protocol import Field
 from .signatures import binary, operation, unary
@@ -42,7 +42,8 @@ class Operations:
 
     @cached_property
     def from_bytes(self) -> Kernel:
-        k = self._start("from_bytes")
+        contract = FieldOperation("from_bytes", self.field.algebra, self.field.digit_layout)
+        k = Builder("from_bytes", contract, layout=self.field.layout)
         r = k.output("r", self._used)
         return k.finish(self._code.decode(r, k.input("in", self.field.encoded_size, r)))
 
@@ -118,7 +119,7 @@ class Operations:
 
     @cached_property
     def equal(self) -> Kernel:
-        k = self.field.builder("equal", "1 if a = b, else 0")
+        k = self._start("equal")
         return k.finish(self._code.equal(k.input("a", self._used), k.input("b", self._used)) & 1)
 
     @cached_property
@@ -143,7 +144,7 @@ class Operations:
 
     @cached_property
     def pow(self) -> Kernel:
-        return secret_power(self.monoid)
+        return secret_power(self.monoid, FieldOperation("pow", self.field.algebra))
 
     @cached_property
     def gamma(self) -> Kernel:

@@ -40,6 +40,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..algebra.binary_field import BinaryField
 from ..algebra.chains import power
 from ..algebra.odd_field import OddField
+from ..contracts import DigitLayout
 from ..ir import Builder, Kernel, Pointer, Type, Value
 from ..targets import Target
 from .memory import Span
@@ -315,6 +316,7 @@ class Field(ABC):
     description: str  # the field and its modulus
     layout: str  # of a P_elem, for a kernel's head
     method: str  # of a product, likewise
+    digit_layout: DigitLayout | None = None  # the layout as data, if the prime is large
     products: ProductKernels
     in_memory: InMemory  # the code of the other operations on elements in memory
 

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from ..algebra.odd_field import OddField
 from ..choice import Candidate, Chooser
+from ..contracts import DigitLayout
 from ..ir import W64, Pointer, Type, Value
 from ..targets import Target
 from .in_memory import InMemory
@@ -65,6 +66,7 @@ class _Coefficients(PrimeField):
         self.f, self.size, self.wide_size, self.method = f, f.size, f.wide_size, f.method
         held = f"a 2^{f.bits} mod p" if f.radix > 1 else "a"
         self.layout = f"A coefficient a is the {f.bits} bits of {held}, fully reduced."
+        self.digit_layout = DigitLayout(1, f.size, f.size, f.size, 1 << f.bits, f.radix)
         cycles = product_cycles(f.target, f)
         self.prices = CoefficientPrices(cycles / 3, 2 * cycles / 3, cycles / 3, cycles / 3)
 

@@ -12,6 +12,7 @@ from fieldsmith.audit.proof.prover import attempt, claim_for
 from fieldsmith.cli import main
 from fieldsmith.contracts import FieldOperation
 from fieldsmith.fields.signatures import binary
+from fieldsmith.generate import generate
 from fieldsmith.ir import V128, W64, Builder, Node
 from fieldsmith.ir.interpreter import run
 
@@ -30,11 +31,14 @@ class Field:
         )
         output, self.params = OutputFolder(folder / "o"), spec_of(folder / "o").params
         self.reference = Program(lambda name: output.model(target, name))
+        units = generate(spec_of(folder / "o")).library.parts[target].units
+        size = units["mul"].source.params[0].size
+        self.held = size, units["from_bytes"].source.contract.layout, size
 
     def result(self, kernel):
         """Of the claim for the kernel of this name, with this one in its place."""
         original = self.reference.kernel
-        subject = Subject(original(kernel.name), self.reference, self.params)
+        subject = Subject(original(kernel.name), self.reference, self.params, *self.held)
         claim = claim_for(subject, FieldOperation(kernel.name, self.params.field))
         program = Program(lambda name: kernel if name == kernel.name else original(name))
         return attempt(claim, program).result

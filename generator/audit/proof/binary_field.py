@@ -5,14 +5,16 @@ from functools import partial
 from typing import Any
 
 from ...algebra.integers import ceil_div
-from ...contracts import FieldOperation, FrobeniusPower, PolynomialProduct, WordProduct
+from ...contracts import FrobeniusPower, PolynomialProduct, WordProduct
 from ...ir import Buffer
-from .binary_layout import BinaryLayout, layout_of
+from .binary_layout import BinaryLayout
 from .bit_cases import BitCase, bit_claim, counted_claim
 from .bits import BitDomain
-from .claims import Case, Claim, Subject
-from .executor import Executor, Region, UnprovedError
-from .polynomials import UNKNOWN, Bits, add
+from .claims import Case, Claim, Sample, Subject, run_case
+from .executor import Executor, Program, Region, UnprovedError
+from .inline_chains import inverse_case
+from .polynomials import Bits, add
+from .statements import STATEMENTS, FieldContract, operation_of
 
 _LARGEST_PRODUCT = 2048  # degree; the time grows with its cube
 _Rule = Callable[..., Bits]  # from the case and the inputs' digits
@@ -41,9 +43,9 @@ def polynomial_product_claim(subject: Subject, contract: PolynomialProduct) -> C
 
 
 def binary_field_claim(
-    subject: Subject, modulus: int, contract: FieldOperation | FrobeniusPower
+    subject: Subject, layout: BinaryLayout, contract: FieldContract
 ) -> Claim | None:
-    claims = _Claims(subject, layout_of(modulus, subject.reference))
+    claims = _Claims(subject, layout)
     if isinstance(contract, FrobeniusPower):
         return claims.power(contract.times, f"a^(2^{contract.times})")
     operations: dict[str, Callable[[], Claim | None]] = {
@@ -53,18 +55,17 @@ def binary_field_claim(
         "mul": claims.product,
         "sqr": partial(claims.power, 1, "a^2"),
         "sqrt": partial(claims.power, claims.degree - 1, "the square root of a"),
-        "gamma": claims.gamma,
+        "inv": claims.inverse,
         "from_bytes": claims.from_bytes,
         "to_bytes": claims.to_bytes,
         "from_uint": claims.from_uint,
-        "select": partial(claims.choice, swaps=False),
-        "cswap": partial(claims.choice, swaps=True),
         "mul_many": partial(claims.on_arrays, summed=False),
         "dot": partial(claims.on_arrays, summed=True),
         "mul_wide": claims.unreduced,
         "reduce": claims.reduction,
     }
-    return operations[contract.operation]() if contract.operation in operations else None
+    claim = operations.get(operation_of(contract))
+    return claim() if claim else None
 
 
 def _require_within_reach(degree: int) -> None:
@@ -136,12 +137,12 @@ class _Claims:
         in_place = len({p.group for p in self.model.params if isinstance(p, Buffer)}) == 1
         return claim._replace(shortcut=shortcut if in_place else None)
 
-    def gamma(self) -> Claim:
-        def case(k: int) -> Callable[[BitCase], Case]:
-            return self._of_elements(lambda _, a: self.layout.power(1 << k)(a), k)
+    def inverse(self) -> Claim:
+        def prove(program: Program, sample: Sample) -> None:
+            if sample is None:
+                run_case(program, self.model.name, partial(inverse_case, self.layout))
 
-        levels = self.degree.bit_length()
-        return self._claim(f"a^(2^(2^k)) for k < {levels}", *map(case, range(levels)), reach="part")
+        return Claim(STATEMENTS["inv"], prove, given=self.layout)
 
     def from_bytes(self) -> Claim:
         """Has a case for canonical encodings, and one for each lowest set bit above the degree."""
@@ -175,29 +176,6 @@ class _Claims:
             return Case(case, args, lambda _: case.expect(r, self.layout.placed(one)))
 
         return self._claim("value modulo 2", make)
-
-    def choice(self, swaps: bool) -> Claim:
-        """Has a case for a `bit` of zero, and one for each of its 32 places as the lowest set."""
-
-        def make(low: Bits, same: bool, case: BitCase) -> Case:
-            bit = low + case.unknowns(32 - len(low)) + [UNKNOWN] * 32
-            x, y = case.unknowns(8 * self.size), case.unknowns(8 * self.size)
-            a, b, r = case.holding("a", x), case.holding("b", y), Region("r", self.size)
-            b, y = (a, x) if same else (b, y)
-            first, second = (y, x) if any(low) else (x, y)
-            if not swaps:
-                return Case(case, [r, a, b, bit], lambda _: case.expect(r, first))
-
-            def check(_: Any) -> None:
-                case.expect(a, first)
-                case.expect(b, second)
-
-            return Case(case, [a, b, bit], check)
-
-        lows = [[0] * 32, *([0] * i + [1] for i in range(32))]
-        aliases = (False, True) if swaps else (False,)
-        statement = "a swap unless bit is 0" if swaps else "bit ? b : a"
-        return self._claim(statement, *(partial(make, low, s) for low in lows for s in aliases))
 
     def on_arrays(self, summed: bool) -> Claim:
         _require_within_reach(self.degree)

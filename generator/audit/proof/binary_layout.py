@@ -13,7 +13,7 @@ from ...ir import Buffer
 from .bit_cases import BitCase
 from .executor import Executor, Program, Region, UnprovedError, View
 from .gf2 import BitMatrix, frobenius, remainder
-from .polynomials import Bits, has_unknown
+from .polynomials import Bits, as_number, has_unknown
 
 _LARGEST_TOWER = 512  # degree; the table of its products takes degree^3 / 8 bytes
 
@@ -32,6 +32,14 @@ class BinaryLayout:
         # Only a product by a constant commutes with that by x.
         self.is_scaled = (times_x @ self.to_digits).rows == (self.to_digits @ times_x).rows
         self.power = cache(self._power)
+
+    @property
+    def used(self) -> int:
+        return self.places[-1] // 8 + 1
+
+    def constant(self, stored: int) -> int | None:
+        one = as_number(self.placed(self.to_digits([1] + [0] * (self.degree - 1))))
+        return {0: 0, one: 1}.get(stored)
 
     def placed(self, digits: Bits) -> Bits:
         bits = [0] * 8 * self.size

@@ -1,11 +1,13 @@
 """In this domain, each bit of a value is a polynomial over GF(2)."""
 
 from collections.abc import Sequence
-from functools import lru_cache
-from operator import itemgetter
+from functools import lru_cache, reduce
+from operator import itemgetter, xor
 
 from ...ir import Node
+from ...ir.operations import GF256_MODULUS
 from .executor import Piece
+from .gf2 import remainder
 from .moves import ZERO, Picks, picks_of, stride_of
 from .polynomials import UNKNOWN, Atoms, Bits, Words, add, as_number, has_unknown
 
@@ -143,15 +145,31 @@ class BitDomain:
             case "lookup":
                 lanes = ((a[at : at + 128], b[at : at + 128]) for at in range(0, width, 128))
                 return [bit for table, picks in lanes for bit in self._looked_up(table, picks)]
+            case "affine":
+                return [bit for at in range(0, width, 8) for bit in self._affine(a, b, at)]
+            case "mul_gf256":
+                pairs = ((a[at : at + 8], b[at : at + 8]) for at in range(0, width, 8))
+                products = (self.atoms.convolution(x, y) for x, y in pairs)
+                return [bit for product in products for bit in remainder(product, GF256_MODULUS)]
             case "addc" | "subb" if len(args) == 2:
                 return _sum(a, b, node.op == "subb")
-            case "add" | "sub" | "mul" | "gt":
+            case "add" | "sub" | "mul" | "gt" | "eq":
                 lane = node.imm[0]
                 lanes = ((a[at : at + lane], b[at : at + lane]) for at in range(0, width, lane))
                 return [bit for x, y in lanes for bit in self._in_lane(node.op, x, y)]
         return None
 
+    def _affine(self, xs: Bits, matrices: Bits, at: int) -> Bits:
+        """Returns the byte at this place, times the matrix in its word."""
+        byte, top = xs[at : at + 8], at - at % 64 + 56
+        rows = (matrices[top - 8 * i : top - 8 * i + 8] for i in range(8))
+        return [reduce(xor, map(self.atoms.product, row, byte)) for row in rows]
+
     def _in_lane(self, op: str, xs: Bits, ys: Bits) -> Bits:
+        if op == "eq":
+            differences = set(add(xs, ys)) - {0}
+            same = 0 if 1 in differences else UNKNOWN if differences else 1
+            return [differences.pop() ^ 1 if len(differences) == 1 else same] * len(xs)
         if op == "gt":
             return [UNKNOWN if any(xs) else ys[-1]] * len(xs)
         return self._integer_product(xs, ys) if op == "mul" else _sum(xs, ys, op == "sub")

@@ -4,12 +4,13 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ...contracts import DigitLayout
 from ...ir import Buffer, Kernel
 from ...spec import Params
 from .counts import AnyCount, GroupError, Summing
 from .executor import Domain, Executor, Program, Region, Shortcut, UnprovedError, View, WrongError
 
-_GROUPS = (1, 2, 4, 8)
+GROUPS = (1, 2, 4, 8, 16)  # the elements that one trip of a loop may take
 
 # None runs a case on unknowns. A number runs it on one input, which can only show it wrong.
 Sample = int | None
@@ -22,8 +23,8 @@ class ContractError(Exception):
 class Claim(NamedTuple):
     """A claim is a statement, and `prove` raises WrongError or UnprovedError unless it holds.
 
-    `reach` is "contract" if it says all that a caller may rely on, "kernel" if it covers all
-    inputs but takes their layout from the contract, and "part" if it leaves some out.
+    `reach` is "contract" if it says all that a caller may rely on, and "kernel" if it covers all
+    inputs but takes their layout from the contract.
     `given` is what else it depends on, of all that can differ between targets.
     """
 
@@ -40,6 +41,9 @@ class Subject(NamedTuple):
     model: Kernel
     reference: Program
     params: Params
+    element_size: int = 0  # the bytes of a P_elem that its target uses
+    layout: DigitLayout | None = None  # of its target, if the prime is large
+    stride: int = 0  # the bytes of a P_elem in an array, which may end with some that are unused
 
     def parameter(self, name: str) -> Any:
         """Returns one of the spec's parameters, which a contract relies on."""
@@ -68,6 +72,7 @@ class Case:
     check: Callable[[Any], None]
     arrays: Mapping[Region, int] = field(default_factory=dict)  # the bytes of an element of each
     summing: Summing | None = None
+    executor: Executor | None = None  # if a plain one does not do
 
 
 def _sharing(kernel: Kernel, case: Case) -> list[tuple[Region, Region]]:
@@ -94,20 +99,21 @@ def _cast_shadows(kernel: Kernel, case: Case) -> None:
         source.shadow, source.anywhere = result, source in case.arrays and result not in case.arrays
 
 
-def run_case(program: Program, name: str, make: Callable[[], Case]) -> None:
+def run_case(program: Program, name: str, make: Callable[[], Case], retry: bool = True) -> None:
+    """Runs a case. With `retry`, a failure is tried again with a result in an input's place."""
     case, kernel = make(), program.kernel(name)
     _cast_shadows(kernel, case)
     try:
-        _run(Executor(program, case.domain), name, case)
+        _run(case.executor or Executor(program, case.domain), name, case)
     except UnprovedError:
         for i, (_, shadowed) in enumerate(_sharing(kernel, case)):
-            if shadowed.shadowed:
+            if retry and shadowed.shadowed:
                 case = make()
                 result, source = _sharing(kernel, case)[i]
                 source.cells += [None] * (result.size - source.size)
                 result.cells = source.cells
                 try:
-                    _run(Executor(program, case.domain), name, case)
+                    _run(case.executor or Executor(program, case.domain), name, case)
                 except WrongError as error:
                     raise WrongError(f"{error} if {result.name} is {source.name}") from None
         raise
@@ -136,11 +142,11 @@ def run_counts(program: Program, name: str, make: Callable[[int], Case], sample:
         fixed(2 * sample + 1)
         fixed(2 * sample + 2)
         return
-    for group in _GROUPS:
+    for group in GROUPS:
         try:
             onwards(group, group)
         except GroupError:
-            if group == _GROUPS[-1]:
+            if group == GROUPS[-1]:
                 raise
         else:
             for count in range(group):

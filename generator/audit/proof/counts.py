@@ -92,26 +92,32 @@ class AnyCount(Executor):
 
     def loop(self, loop: Loop, values: dict[int, Any]) -> None:
         stop, stride = values[loop.stop], loop.stride
+        if stop is None and self.phase == "before":
+            raise GroupError("no loop takes the arrays a group at a time")
         if loop.predicate or isinstance(stop, int) or self.phase != "before":
             super().loop(loop, values)
             return
         regular = isinstance(stop, Affine) and stop.slopes == (stride, stride)
         if not regular or stop.constant < 1 or stop.is_negative() is not False:
             raise GroupError("no loop takes the arrays a group at a time")
+        self.whole_groups(loop, values)
+        for counter in range(stride, stop.constant, stride):
+            self.trip(loop, Affine(counter, (stride, stride), self.bounds), values)
+
+    def whole_groups(self, loop: Loop, values: dict[int, Any]) -> None:
+        """Stands for the first m + 1 trips."""
         totals = {}
         for carry in set_variables(loop, values, Affine(0, (1, 0), self.bounds)):
             if self.summing and values[carry.first] == 0:
                 values[carry.id], totals[carry.id] = self.summing(carry.type.bits)
-        self._enter("inside")
-        self.trip(loop, Affine(0, (stride, 0), self.bounds), values)
-        self._enter("after")
+        self.enter("inside")
+        self.trip(loop, Affine(0, (loop.stride, 0), self.bounds), values)
+        self.enter("after")
         sums = {carry: total(values[carry]) for carry, total in totals.items()}
         set_variables(loop, values, Affine(1, (1, 1), self.bounds))
         values.update(sums)
-        for counter in range(stride, stop.constant, stride):
-            self.trip(loop, Affine(counter, (stride, stride), self.bounds), values)
 
-    def _enter(self, phase: str) -> None:
+    def enter(self, phase: str) -> None:
         self.phase = phase
         self.forget_scratch()
 

@@ -8,12 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple, Protocol
 
-from ...ir import Address, Block, Call, Kernel, Loop, Node, walk
+from ...ir import Address, Block, Call, Contract, Kernel, Loop, Node, walk
 from ...ir.operations import evaluate
 from ...ir.program import Statement, as_c_int
+from .compound import COMPOUND, expanded
 from .indices import Affine, index_operation
 
 _MOST_STEPS = 8 * 10**6
@@ -26,11 +28,21 @@ class UnprovedError(Exception):
     """The method does not reach this kernel, which may well be right."""
 
 
+class CalleeError(UnprovedError):
+    """The contract of a kernel that this one calls is not proved."""
+
+
 class WrongError(Exception):
     """For some input, the kernel does not do what is claimed."""
 
 
 class Domain(Protocol):
+    """A domain may have two more methods.
+
+    call(executor, name, args) tells whether it has done a call's work, from the callee's contract.
+    settle(memory, at, size) may rewrite bytes that are about to be read, keeping their values.
+    """
+
     def apply(self, node: Node, args: list[Any]) -> Any:
         """Applies an operation, of which some operand is neither an integer nor an index."""
 
@@ -65,8 +77,8 @@ class Region:
         self.cells[at : at + size] = [_Stored(value, at, width)] * size
         self.written = True
 
-    def require_written(self) -> None:
-        if None in self.cells[: self.size]:
+    def require_written(self, at: int = 0, size: int | None = None) -> None:
+        if None in self.cells[at : self.size if size is None else at + size]:
             raise WrongError(f"it leaves part of {self.name} unwritten")
 
     def read(self, domain: Domain, at: int, size: int, width: int, copies: int = 1) -> Any:
@@ -107,14 +119,18 @@ Shortcut = Callable[["Executor", Sequence[Any]], bool]
 
 
 class Program:
-    """A program gives a build's kernels by name, and shortcuts for those already proved."""
+    """A program gives a build's kernels by name, and shortcuts for those already proved.
+
+    `lemma` gives a kernel's contract once that is proved, and None if it has no claim.
+    """
 
     def __init__(
         self,
         kernel: Callable[[str], Kernel],
         shortcut: Callable[[str], Shortcut | None] = lambda name: None,
+        lemma: Callable[[str], Contract | None] = lambda name: None,
     ) -> None:
-        self.kernel, self.shortcut = kernel, shortcut
+        self.kernel, self.shortcut, self.lemma = kernel, shortcut, lemma
         self._plans: dict[int, tuple[Block, _Plan]] = {}
 
     def plan(self, block: Block, kept: Sequence[int | None]) -> _Plan:
@@ -128,14 +144,14 @@ class Program:
                         continue
                     used = set(statement.args)
                 else:
-                    used = _used_by(statement)
+                    used = used_by(statement)
                 plan.append((statement, [v for v in used if v in own and v not in live]))
                 live |= used
             self._plans[id(block)] = block, plan[::-1]
         return self._plans[id(block)][1]
 
 
-def _used_by(outer: Statement) -> set[int]:
+def used_by(outer: Statement) -> set[int]:
     used: set[int] = set()
     for statement in walk((outer,)):
         used.update(statement.reads)
@@ -144,10 +160,26 @@ def _used_by(outer: Statement) -> set[int]:
     return used
 
 
+def operate(domain: Domain, node: Node, args: list[Any]) -> Any:
+    """Returns the value of an operation that does not touch memory."""
+    kinds = set(map(type, args))
+    if Affine in kinds:
+        return index_operation(node, args) if kinds <= {Affine, int} else None
+    if kinds - {int}:
+        if node.op in COMPOUND:
+            return expanded(node, args, partial(operate, domain))
+        return domain.apply(node, args)
+    try:
+        return evaluate(node, args)
+    except ValueError:  # the IR leaves this case open
+        return None
+
+
 class Executor:
     def __init__(self, program: Program, domain: Domain, steps: int = _MOST_STEPS) -> None:
         self.program, self.domain, self._steps = program, domain, steps
         self.scratch: list[Region] = []  # of the calls that are under way
+        self._call, self._settle = (getattr(domain, name, None) for name in ("call", "settle"))
 
     def run(self, name: str, args: Sequence[Any]) -> Any:
         """Runs a kernel, and returns its result if any. `args` has a View for each buffer."""
@@ -191,37 +223,37 @@ class Executor:
                 del values[value]
 
     def operate(self, node: Node, args: list[Any]) -> Any:
-        kinds = set(map(type, args))
-        if Affine in kinds:
-            return index_operation(node, args) if kinds <= {Affine, int} else None
-        if kinds - {int}:
-            return self.domain.apply(node, args)
-        try:
-            return evaluate(node, args)
-        except ValueError:  # the IR leaves this case open
-            return None
+        return operate(self.domain, node, args)
 
     def call(self, call: Call, values: dict[int, Any]) -> None:
         args = [values[a] if isinstance(a, int) else self.view(a, values) for a in call.args]
-        shortcut = self.program.shortcut(call.callee.name)
+        name = call.callee.name
         if call.result is not None:
-            result = self.run(call.callee.name, args)
+            result = self.run(name, args)
             values[call.result] = as_c_int(result) % 2**64 if isinstance(result, int) else None
-        elif not (shortcut and shortcut(self, args)):
-            self.run(call.callee.name, args)
+        elif not (self._call and self._call(self, name, args)):
+            shortcut = self.program.shortcut(name)
+            if not (shortcut and shortcut(self, args)):
+                self.run(name, args)
 
     def loop(self, loop: Loop, values: dict[int, Any]) -> None:
-        def require_known() -> None:
-            if loop.predicate and not isinstance(values[loop.tested], int):
+        def goes_on() -> bool:
+            if loop.predicate is None:
+                return True
+            tested = values[loop.tested]
+            holds = tested.satisfies(loop.predicate) if isinstance(tested, Affine) else None
+            if holds is None and not isinstance(tested, int):
                 raise UnprovedError("a condition is not known")
+            return loop.predicate.holds(tested) if holds is None else holds
 
         values.update({carry.id: values[carry.first] for carry in loop.variables})
-        require_known()
-        if not isinstance(values[loop.stop], int):
+        stop = 1 if loop.is_branch else values[loop.stop]
+        if not isinstance(stop, int):
             raise UnprovedError("a trip count is not known")
-        for counter in loop.counters(values):
+        for counter in range(0, stop, loop.stride):
+            if not goes_on():
+                return
             self.trip(loop, counter, values)
-            require_known()
 
     def trip(self, loop: Loop, counter: int | Affine, values: dict[int, Any]) -> None:
         values[loop.counter] = counter
@@ -244,7 +276,10 @@ class Executor:
         return start % 2**64
 
     def load(self, view: View, size: int, width: int, copies: int = 1) -> Any:
-        return view.memory.read(self.domain, self.place(view, size, False), size, width, copies)
+        at = self.place(view, size, False)
+        if self._settle:
+            self._settle(view.memory, at, size)
+        return view.memory.read(self.domain, at, size, width, copies)
 
     def store(self, view: View, size: int, value: Any, width: int) -> None:
         kept = None if isinstance(value, Affine) else value

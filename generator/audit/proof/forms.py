@@ -54,6 +54,11 @@ def residue_sum(parts: Iterable[tuple[int, Residue]], p: int) -> Residue:
     return {monomial: c % p for monomial, c in result.items() if c % p}
 
 
+def residue_product(a: Residue, b: Residue, p: int) -> Residue:
+    rows = ((c, {tuple(sorted(x + y)): d for y, d in b.items()}) for x, c in a.items())
+    return residue_sum(rows, p)
+
+
 class Unknowns:
     """Each atom has its bounds, and its value modulo p. That of a new unknown is itself."""
 
@@ -97,8 +102,6 @@ class Unknowns:
         if (a, b) not in self._products:
             ends = [x * y for x in self.ranges[a] for y in self.ranges[b]]
             xs, ys = self._residues[a], self._residues[b]
-            rows = ((c, {tuple(sorted(x + y)): d for y, d in ys.items()}) for x, c in xs.items())
-            small = len(xs) * len(ys) <= 1 << 16
-            residue = residue_sum(rows, self.p) if small else None
+            residue = residue_product(xs, ys, self.p) if len(xs) * len(ys) <= 1 << 16 else None
             self._products[a, b] = self.atom(min(ends), max(ends), residue)
         return self._products[a, b]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...ir import Node
+from ...ir import Node, Predicate
 from ...ir.program import as_signed
 
 LONGEST = 2**56  # bytes of an array
@@ -43,6 +43,14 @@ class Affine:
         if low >= 0 and high < 2**63:
             return False
         return True if low >= -(2**63) and high < 0 else None
+
+    def satisfies(self, predicate: Predicate) -> bool | None:
+        """Tells whether the predicate holds, if that is the same for every j and k."""
+        if self.is_negative():
+            return predicate.holds(-1)
+        asks_sign = predicate in (Predicate.NEGATIVE, Predicate.NONNEGATIVE)
+        least = self if asks_sign else Affine(self.constant - 1, self.slopes, self.bounds)
+        return predicate.holds(1) if self.is_negative() is least.is_negative() is False else None
 
     @property
     def _step(self) -> int:

@@ -6,16 +6,15 @@ addition stay four numbers as long as none can carry into the next.
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from ...algebra.integers import trailing_zeros
 from ...ir import Node
-from ...ir.operations import CHAINED, pack_picks
+from ...ir.operations import pack_picks
 from .executor import Piece
-from .moves import ZERO, Picks, picks_of, stride_of
+from .moves import moved_runs, picks_of, stride_of
 from .numbers import Number, Numbers, constant
 
 # Numbers that are not negative, each with its lowest bit's place. They rise, and do not overlap.
@@ -44,18 +43,6 @@ _TABULATED: dict[str, Callable[[Any, Any, int], Any]] = {
     "eq": lambda a, b, lane: np.where(a == b, a * 0 - 1, 0),
     "sar": lambda a, n, lane: _signed(a, lane) >> n,
 }
-
-
-@lru_cache(maxsize=4096)
-def _runs(picks: Picks, stride: int) -> list[tuple[int, int, int]]:
-    """Lists each run of bits that move together: its source, its destination and its length."""
-    runs: list[tuple[int, int, int]] = []
-    for place, pick in enumerate(picks):
-        if pick != ZERO and pick % stride and place and picks[place - 1] == pick - 1:
-            runs[-1] = (*runs[-1][:2], runs[-1][2] + 1)
-        elif pick != ZERO:
-            runs.append((pick, place, 1))
-    return runs
 
 
 def _moved(fields: Fields, distance: int) -> Fields:
@@ -125,10 +112,11 @@ class IntegerDomain(Numbers):
 
     def apply(self, node: Node, args: list[Value]) -> Value:
         op, width = node.op, node.type.bits
-        if op in ("addc", "subb") and len(args) == 2 and self.small:
+        if op in ("addc", "subb") and len(args) == 2:
             return self.apply(node._replace(op=op[:3], imm=(64,)), args)
-        if op in CHAINED:
-            return None if self.small and op in ("carry", "borrow") else self._link(op, args)
+        if op in ("mul_low", "mul_high"):
+            halves = self.split(self.multiply(*(self.number(arg, 0, 64) for arg in args)), 64)
+            return _settled(self._field(0, halves[op == "mul_high"]))
         if op in _BITWISE:
             return _settled(self._bitwise(op, args[0], args[1], width))
         if op == "select" and isinstance(mask := args[2], int) and mask in (0, node.type.ones):
@@ -140,10 +128,10 @@ class IntegerDomain(Numbers):
             stride = stride_of(node)
             runs = (
                 (self.cut(args[at // stride], at % stride, n), to)
-                for at, to, n in _runs(picks, stride)
+                for at, to, n in moved_runs(picks, stride)
             )
             return _settled([field for fields, to in runs for field in _moved(fields, to)])
-        if op not in (*_TABULATED, "add", "sub", "mul", "madd", "umulhi", "umulwide"):
+        if op not in (*_TABULATED, "add", "sub", "mul", "madd", "umulhi", "umulwide", "dot_bytes"):
             return None
         lanes = ((self._in_lane(node, args, at), at) for at in range(0, width, node.imm[0]))
         return _settled([field for fields, at in lanes for field in _moved(fields, at)])
@@ -170,6 +158,12 @@ class IntegerDomain(Numbers):
                 return self.cut(None, 0, lane)  # it may be negative
             total = self.combine(*((1, self.multiply(x, y)) for x, y in zip(a, b, strict=True)))
             return self.cut(None, 0, lane) if total.high >> (lane - 1) else self._field(0, total)
+        if op == "dot_bytes":
+            a, b = ([self.number(v, at + i, 8) for i in range(0, 32, 8)] for v in args[1:])
+            if any(n.high >> 7 for n in b):
+                return self.cut(None, 0, lane)  # it may be negative
+            terms = [self.number(args[0], at, lane), *map(self.multiply, a, b)]
+            return self._sum(((0, 1, n) for n in terms), lane)
         if op == "sar":
             fields = self.cut(args[0], at, lane)
             if all(place + n.high.bit_length() < lane for place, n in fields):
@@ -183,9 +177,7 @@ class IntegerDomain(Numbers):
         return self._field(0, result or self.unknown(ones))
 
     def _factor(self, value: int) -> Fields:
-        """With a small prime, a constant may be several, with bytes of zero between them."""
-        if not self.small:
-            return [(0, constant(value))]
+        """A constant may be several, with bytes of zero between them."""
         runs = re.finditer(rb"[^\0]+", value.to_bytes(8, "little"))
         return [(8 * run.start(), constant(int.from_bytes(run[0], "little"))) for run in runs]
 
@@ -198,25 +190,8 @@ class IntegerDomain(Numbers):
             fields += self._field(i * lane // 2, narrow)
         return _settled(fields)
 
-    def _link(self, op: str, args: list[Value]) -> Value:
-        ns = [self.number(arg, 0, 64) for arg in args]
-        if op == "if_carry":
-            self.decide(ns[2])
-            return args[ns[2].low] if ns[2].known else None
-        if op in ("mul_low", "mul_high"):
-            whole = self.multiply(*ns)
-        else:
-            sign = 1 if op in ("addc", "carry") else -1
-            whole = self.combine((1, ns[0]), *((sign, n) for n in ns[1:]))
-        low, high = self.split(whole, 64)
-        if op == "borrow":
-            high = self.combine((-1, high))
-        return _settled(self._field(0, high if op in ("mul_high", "carry", "borrow") else low))
-
     def _bitwise(self, op: str, a: Value, b: Value, width: int) -> Fields:
         xs, ys = self.cut(a, 0, width), self.cut(b, 0, width)
-        for _, n in (*xs, *ys):
-            self.decide(n)
         if op == "and" and isinstance(b, int):
             return list(self._masked(xs, b))
         if op in ("and", "andnot") and isinstance(a, int):

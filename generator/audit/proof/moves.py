@@ -52,3 +52,15 @@ def _picks(op: str, kind: Type, imm: tuple[int, ...], count: int, fixed: int | N
         result = evaluate(node, args if fixed is None else [*args, fixed])
         numbers = [number | (((result >> i) & 1) << digit) for i, number in enumerate(numbers)]
     return tuple(number - 1 if number else ZERO for number in numbers)
+
+
+@lru_cache(maxsize=4096)
+def moved_runs(picks: Picks, stride: int) -> list[tuple[int, int, int]]:
+    """Lists each run of bits that move together: its source, its destination and its length."""
+    runs: list[tuple[int, int, int]] = []
+    for place, pick in enumerate(picks):
+        if pick != ZERO and pick % stride and place and picks[place - 1] == pick - 1:
+            runs[-1] = (*runs[-1][:2], runs[-1][2] + 1)
+        elif pick != ZERO:
+            runs.append((pick, place, 1))
+    return runs

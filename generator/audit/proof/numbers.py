@@ -3,8 +3,7 @@
 A number is an exact `ExactSum`, or a table of its value for each value of one small atom. A table
 follows any operation, so a reduction is checked for every input whatever its method.
 
-With a small prime, a sum of unrelated numbers becomes a new atom, which keeps forms short. With a
-large one, forms stay whole, and a kernel is run once for each value of a carry that it selects by.
+A sum of unrelated numbers becomes a new atom, which keeps forms short.
 """
 
 from __future__ import annotations
@@ -15,19 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...algebra.integers import ceil_div
-from .forms import ONE, ExactSum, Unknowns, residue_sum, total
+from .forms import ONE, ExactSum, Residue, Unknowns, total
 
 _LONGEST_TABLE = 1 << 16
-_MOST_TERMS = 4  # of a lift, with a small prime
+_MOST_TERMS = 4  # of a lift
 _EXACT = 1 << 30  # the bits of a lift that is an equality
-
-
-class UndecidedError(Exception):
-    """The run must be made again for each value of this carry."""
-
-    def __init__(self, carry: int) -> None:
-        self.carry = carry
 
 
 class Lift(NamedTuple):
@@ -46,7 +37,6 @@ class Number:
     root: int = ONE  # the atom that indexes `values`
     values: Any = None
     lift: Lift | None = None
-    cause: int | None = None  # the carry that decides it
 
     @property
     def known(self) -> bool:
@@ -67,13 +57,10 @@ def _widened(values: Any, size: int) -> Any:
 
 
 class Numbers(Unknowns):
-    """`chosen` says, for some carries by their serial numbers, whether each is the greater."""
-
-    def __init__(self, p: int, small: bool, chosen: Mapping[int, bool]) -> None:
+    def __init__(self, p: int) -> None:
         super().__init__(p)
-        self.small, self._chosen = small, chosen
-        self.facts: list[Number] = []  # whose bounds do not follow from their forms
-        self.bits: list[Number] = []  # that have two values
+        self.exhausted: int | None = None  # an atom whose powers are tables, and not products
+        self._tables: dict[tuple[int, bytes], Residue] = {}
         self._splits: dict[object, tuple[Number, Number]] = {}
         self._roots: dict[object, int] = {}
 
@@ -83,8 +70,6 @@ class Numbers(Unknowns):
     def _of_form(self, form: ExactSum, low: int, high: int) -> Number:
         least, most = self.bounds(form)
         n = Number(max(low, least), min(high, most), form)
-        if not self.small and n.high - n.low < 2 and form.atoms:
-            (self.facts if n.known else self.bits).append(n)
         return constant(n.low) if n.known else n
 
     def of_table(self, root: int, values: Any) -> Number:
@@ -100,15 +85,21 @@ class Numbers(Unknowns):
             first, slope = int(values[0]), int(values[1] - values[0])
             linear = np.array_equal(values, (first + slope * np.arange(len(values))) % p)
             line = ExactSum({n.root: slope, ONE: first - slope * start})
-            n.form = ExactSum({self.atom(n.low, n.high, self.residue(line) if linear else None): 1})
+            key = n.root, values.tobytes() if n.root == self.exhausted else b""
+            residue = self.residue(line) if linear else self._tables.get(key)
+            n.form = ExactSum({self.atom(n.low, n.high, residue): 1})
+            if key[1]:
+                self._tables[key] = self.residue(n.form)
         return n.form
+
+    def value(self, n: Number) -> Residue:
+        """Returns a number's value modulo p."""
+        return self.residue(self.form(n))
 
     def table(self, n: Number) -> tuple[int, Any] | None:
         """Returns an atom and the number's value for each of that atom's, if there are few."""
         if n.values is not None:
             return n.root, n.values
-        if not self.small:
-            return None
         terms, shift = self.form(n)
         (root, *others), offset = self.form(n).atoms, terms.get(ONE, 0)
         low, high = self.ranges[root]
@@ -157,18 +148,16 @@ class Numbers(Unknowns):
         if result is None:
             result = self._of_form(total((c, self.form(n)) for c, n in parts), low, high)
             atoms = [atom for n in varying for atom in self.form(n).atoms]
-            if self.small and len(varying) > 1 and len(set(atoms)) == len(atoms):
+            if len(varying) > 1 and len(set(atoms)) == len(atoms):
                 atom = self.atom(result.low, result.high, self.residue(self.form(result)))
                 result = Number(result.low, result.high, ExactSum({atom: 1}))
-        if len(varying) == 1:
-            result.cause = varying[0].cause
         lifts = [(c, _lift(n)) for c, n in parts]
         bits = min(lift.bits for _, lift in lifts)
         if len(varying) == 1 or bits < _EXACT:
             terms: dict[Number, int] = {}
             for c, lift in lifts:
                 terms.update({n: terms.get(n, 0) + c * d for n, d in lift.terms.items()})
-            if not self.small or len(terms) <= _MOST_TERMS:
+            if len(terms) <= _MOST_TERMS:
                 result.lift = Lift(terms, sum(c * lift.constant for c, lift in lifts), bits)
         return result
 
@@ -176,6 +165,10 @@ class Numbers(Unknowns):
         if a.known or b.known:
             return self.combine((a.low, b) if a.known else (b.low, a))
         ends = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
+        if all(n.root == self.exhausted or self.form(n).atoms == {self.exhausted} for n in (a, b)):
+            powers = self.tabulate(lambda x, y: x * y, [a, b], max(map(abs, ends)))
+            if powers:
+                return powers
         return self._of_form(self.product(self.form(a), self.form(b)), min(ends), max(ends))
 
     def split(self, n: Number, bits: int) -> tuple[Number, Number]:
@@ -186,20 +179,15 @@ class Numbers(Unknowns):
             return rest, constant(quotient)
         key = (n if n.values is not None else self.form(n).key), bits
         if key not in self._splits:
-            self._splits[key] = self._split(n, bits, len(self._splits))
+            self._splits[key] = self._split(n, bits)
         return self._splits[key]
 
-    def _split(self, n: Number, bits: int, serial: int) -> tuple[Number, Number]:
+    def _split(self, n: Number, bits: int) -> tuple[Number, Number]:
         least, most, unit = n.low >> bits, n.high >> bits, 1 << bits
-        if serial in self._chosen and most == least + 1:
-            edge = most << bits
-            low, high = (edge, n.high) if self._chosen[serial] else (n.low, edge - 1)
-            self.facts.append(Number(low, high, self.form(n)))
-            return self.split(constant(low) if low == high else self.facts[-1], bits)
         lift = _lift(n) if _lift(n).bits in (bits, _EXACT) else Lift({n: 1}, 0, _EXACT)
         terms = {m: (c + unit // 2) % unit - unit // 2 for m, c in lift.terms.items() if c % unit}
         rest = None
-        if not terms or (self.small and lift.bits == bits):
+        if not terms or lift.bits == bits:
             plain = [(c, replace(m, lift=None)) for m, c in terms.items()]
             same = self.combine((lift.constant, constant(1)), *plain)
             if same.low >> bits == same.high >> bits:
@@ -216,68 +204,4 @@ class Numbers(Unknowns):
                 rest = self.unknown(unit - 1)
             rest.lift = Lift(terms, lift.constant, bits)
         exact = total([(1, self.form(n)), (-1, self.form(rest))], bits)
-        quotient = self._of_form(exact, least, most)
-        if n.high == n.low + 1:
-            rest.cause = quotient.cause = serial if n.cause is None else n.cause
-        elif most == least + 1:
-            quotient.cause = serial
-        return rest, quotient
-
-    def decide(self, n: Number) -> None:
-        """Asks for a run with each value of the carry that a number depends on, if there is one."""
-        if self.small or n.known or n.cause is None:
-            return
-        if n.cause > max(self._chosen, default=-1):  # a choice changes the later serial numbers
-            raise UndecidedError(n.cause)
-
-    # What follows from the choices of carries.
-
-    def _bounds_given(self, form: ExactSum, facts: Sequence[Number]) -> tuple[int, int]:
-        """Returns a form's bounds, where each fact may cancel its first or last atom from it."""
-        # (a multiple of the form less multiples of facts, the factor, the bounds of what was taken)
-        options = [(ExactSum(form.terms), 1 << form.shift, 0, 0)]
-        for fact in facts:
-            own = self.form(fact)
-            for terms, factor, low, high in list(options):
-                for atom in {min(own.atoms), max(own.atoms)} & terms.atoms:
-                    scale, times = abs(own.terms[atom]), terms.terms[atom]
-                    times *= 1 if own.terms[atom] > 0 else -1
-                    ends = sorted((times * end) << own.shift for end in (fact.low, fact.high))
-                    rest = total([(scale, terms), (-times, ExactSum(own.terms))])
-                    options.append(
-                        (rest, factor * scale, scale * low + ends[0], scale * high + ends[1])
-                    )
-        found = [(self.extremes(terms.terms), f, low, high) for terms, f, low, high in options]
-        return (
-            max(ceil_div(ends[0] + low, factor) for ends, factor, low, _ in found),
-            min((ends[1] + high) // factor for ends, factor, _, high in found),
-        )
-
-    def _all_facts(self) -> list[Number]:
-        derived = []
-        for bit in self.bits if self._chosen else ():
-            low, high = self._bounds_given(self.form(bit), self.facts[-3:])
-            if max(low, bit.low) == min(high, bit.high):
-                derived.append(Number(max(low, bit.low), max(low, bit.low), bit.form))
-        return [*derived, *self.facts]
-
-    def is_reduced(self, n: Number, residue: Mapping[tuple[int, ...], int]) -> bool:
-        """Tells whether a number is below p, and has this value modulo p."""
-        p, facts = self.p, self._all_facts()
-        if n.high >= p and self._bounds_given(self.form(n), facts[-6:])[1] >= p:
-            return False
-        rest = residue_sum([(1, self.residue(self.form(n))), (-1, dict(residue))], p)
-        zeros = [
-            residue_sum([(1, self.residue(self.form(fact))), (-fact.low, {(): 1})], p)
-            for fact in facts
-            if fact.known
-        ]
-        while zeros and rest:
-            if zero := zeros.pop():
-                pivot = max(zero)
-                scale = -pow(zero[pivot], -1, p)
-                rest, *zeros = (
-                    residue_sum([(1, one), (scale * one.get(pivot, 0), zero)], p)
-                    for one in (rest, *zeros)
-                )
-        return not rest
+        return rest, self._of_form(exact, least, most)

@@ -1,28 +1,27 @@
-"""Chooses each kernel's claim by its contract, and tries it on the files that a build links."""
+"""Chooses each kernel's claim by its contract, and tries it on the IR or on edited files."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cache, partial
-from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from ... import contracts
-from ...algebra.binary_field import BinaryField
-from ...emit.call_graph import CallGraph
 from ...emit.library import Library
-from ...ir import Contract, Kernel
+from ...ir import Buffer, Contract, Kernel
 from ..contents import KernelFile
 from ..output import OutputFolder
 from ..readers.lifting import UnreadableError, UnsafeError
-from .binary_field import binary_field_claim, polynomial_product_claim, word_product_claim
+from .binary_field import polynomial_product_claim, word_product_claim
 from .claims import Claim, ContractError, Subject
-from .executor import Program, Shortcut, UnprovedError, WrongError
+from .dataflow import fingerprint
+from .executor import CalleeError, Program, Shortcut, UnprovedError, WrongError
 from .fft import block_fft_claim, element_fft_claim
+from .field_claims import field_claim
 from .linear_map import linear_map_claim
-from .odd_field import odd_field_claim
 from .power_sums import power_sums_claim, syndrome_claim
 from .sliced import block_claim
 
 _SAMPLES = 3  # tried when a proof does not go through, in case that is because the kernel is wrong
+_IR = "ir"  # stands for the generator's IR where a build is named by its suffix, "asm" or "c"
 
 
 class Outcome(NamedTuple):
@@ -32,17 +31,11 @@ class Outcome(NamedTuple):
     why: str = ""
 
 
-def _field_claim(
-    subject: Subject, contract: contracts.FieldOperation | contracts.FrobeniusPower
-) -> Claim | None:
-    if isinstance(contract.field, BinaryField):
-        return binary_field_claim(subject, contract.field.modulus, contract)
-    return odd_field_claim(subject, contract.field, contract)
-
-
 _CLAIMS: dict[type, Callable[[Subject, Any], Claim | None]] = {
-    contracts.FieldOperation: _field_claim,
-    contracts.FrobeniusPower: _field_claim,
+    contracts.FieldOperation: field_claim,
+    contracts.FrobeniusPower: field_claim,
+    contracts.CoefficientOperation: field_claim,
+    contracts.DivisionByCoefficient: field_claim,
     contracts.WordProduct: word_product_claim,
     contracts.PolynomialProduct: polynomial_product_claim,
     contracts.BlockOperation: block_claim,
@@ -63,9 +56,16 @@ def claim_for(subject: Subject, contract: Contract) -> Claim | None:
             return None  # the generator chose the field, so nothing confirms it
         subject.require("field", contract.field)
     name = subject.model.name  # a public function is the kernel of its name
-    if name in contracts.FIELD_OPERATIONS and getattr(contract, "operation", None) != name:
+    is_its_own = isinstance(contract, contracts.FieldOperation) and contract.operation == name
+    if name in contracts.FIELD_OPERATIONS and not is_its_own:
         raise ContractError(f"its contract is not that of {name}")
-    return _CLAIMS[type(contract)](subject, contract)
+    claim = _CLAIMS.get(type(contract))
+    return claim(subject, contract) if claim else None
+
+
+def _worst(outcomes: Iterable[Outcome | None]) -> Outcome | None:
+    order = ("wrong", "unproved", "proved")
+    return min(filter(None, outcomes), key=lambda o: order.index(o.result), default=None)
 
 
 def _readable(find: Callable[[str], Kernel]) -> Callable[[str], Kernel]:
@@ -86,22 +86,34 @@ class Prover:
 
     def __init__(self, output: OutputFolder, library: Library) -> None:
         self.output, self.library = output, library
-        self._reference = cache(self._new_reference)
-        self._build = cache(self._new_build)
+        self._program = cache(self._new_program)
+        self._reference = cache(lambda target: Program(self._program(target, _IR).kernel))
         self._claim = cache(self._find_claim)
         self._attempt = cache(self._new_attempt)
+        self._fingerprint = cache(self._new_fingerprint)
+        self._is_edited = cache(self._find_edits)
         self._outcomes: dict[Hashable, Outcome] = {}
 
+    def of_ir(self, target: str, name: str) -> Outcome | None:
+        """Tells whether the generator's IR of a kernel, with all that it calls, is right."""
+        return self._attempt(target, _IR, name)
+
+    def of_function(self, target: str, name: str) -> Outcome | None:
+        """Returns the worse outcome for a kernel and its callees, with assembly or without."""
+        return _worst(self._attempt(target, suffix, name) for suffix in ("asm", "c"))
+
     def outcome(self, file: KernelFile) -> Outcome | None:
-        """Returns the worst outcome, over the targets and the builds that use this file."""
-        outcomes = [
+        """Returns the worst outcome, over the targets and the builds that use this file.
+
+        Where a file and all that it calls are unedited, it is the outcome for their IR. So it
+        holds for the file only if that is shown equal to its IR.
+        """
+        return _worst(
             self._attempt(target, suffix, file.name)
             for target in self.output.users(file)
             for suffix in ("asm", "c")
             if self.output.linked(target, file.name, suffix) == file
-        ]
-        order = ("wrong", "unproved", "proved")
-        return min(filter(None, outcomes), key=lambda o: order.index(o.result), default=None)
+        )
 
     def same_function(self, file: KernelFile, other: "Prover") -> bool | None:
         """Tells whether the other folder's file does what this one is proved to, if known."""
@@ -109,50 +121,80 @@ class Prover:
         own = self._attempt(file.target, suffix, file.name)
         if not (isinstance(claim, Claim) and own and own.result == "proved"):
             return None
-        result = attempt(claim, other._build(file.target, suffix)).result
-        if result == "wrong":
-            return False
-        return True if result == "proved" and claim.reach != "part" else None
+        theirs = other._claim(file.target, file.name)
+        program = other._program(file.target, suffix)
+        if not (isinstance(theirs, Claim) and theirs.given == claim.given):
+            program = Program(program.kernel)  # its contracts speak of another field or layout
+        result = attempt(claim, program).result
+        return None if result == "unproved" else result == "proved"
 
-    def _new_reference(self, target: str) -> Program:
-        return Program(_readable(partial(self.output.model, target)))
+    def _contract(self, target: str, name: str) -> Contract | None:
+        part = self.library.parts.get(target)
+        return part.units[name].source.contract if part and name in part.units else None
 
-    def _new_build(self, target: str, suffix: str) -> Program:
+    def _new_program(self, target: str, build: str) -> Program:
         def kernel(name: str) -> Kernel:
-            return self.output.read(self.output.linked(target, name, suffix)).kernel
+            if build == _IR:
+                return self.output.model(target, name)
+            return self.output.read(self.output.linked(target, name, build)).kernel
 
         @cache
         def shortcut(name: str) -> Shortcut | None:
             claim = self._claim(target, name)
             if not isinstance(claim, Claim) or claim.shortcut is None:
                 return None
-            outcome = self._attempt(target, suffix, name)
+            outcome = self._attempt(target, build, name)
             return claim.shortcut if outcome and outcome.result == "proved" else None
 
-        return Program(_readable(kernel), shortcut)
+        def lemma(name: str) -> Contract | None:
+            outcome = self._attempt(target, build, name)
+            if outcome and outcome.result == "wrong":
+                raise WrongError(f"it calls {name}, which is wrong")
+            if outcome and outcome.result == "unproved":
+                raise CalleeError(f"it calls {name}, where {outcome.why}")
+            return self._contract(target, name) if outcome else None
+
+        return Program(_readable(kernel), shortcut, lemma)
 
     def _find_claim(self, target: str, name: str) -> Claim | Outcome | None:
-        part = self.library.parts.get(target)
-        contract = part.units[name].source.contract if part and name in part.units else None
+        contract = self._contract(target, name)
         if contract is None:
             return None
-        reference, params = self._reference(target), self.library.spec.params
+        reference, units = self._reference(target), self.library.parts[target].units
+        result = units["mul"].source.params[0] if "mul" in units else None
+        size = result.size or 0 if isinstance(result, Buffer) else 0
+        layout = getattr(self._contract(target, "from_bytes"), "layout", None)
         try:
-            return claim_for(Subject(reference.kernel(name), reference, params), contract)
+            model, params = reference.kernel(name), self.library.spec.params
+            stride = self.library.family.object_sizes().get("element", size)
+            return claim_for(Subject(model, reference, params, size, layout, stride), contract)
         except ContractError as error:
             return Outcome("wrong", "what the spec asks for", why=str(error))
         except (UnprovedError, WrongError) as error:
             return Outcome("unproved", "", why=str(error))
 
-    def _new_attempt(self, target: str, suffix: str, name: str) -> Outcome | None:
+    def _new_fingerprint(self, target: str, name: str) -> Hashable:
+        kernel = self.output.model(target, name)
+        return fingerprint(kernel, partial(self._fingerprint, target))
+
+    def _find_edits(self, target: str, build: str, name: str) -> bool:
+        path = self.output.linked(target, name, build).path
+        if self.output.entries.get(path) != self.output.reference.entries.get(path):
+            return True
+        callees = self.output.model(target, name).callees
+        return any(self._is_edited(target, build, callee.name) for callee in callees)
+
+    def _new_attempt(self, target: str, build: str, name: str) -> Outcome | None:
         claim = self._claim(target, name)
         if not isinstance(claim, Claim):
             return claim
-        calls = CallGraph([self.output.model(target, name)], attrgetter("callees"))
-        files = frozenset(self.output.linked(target, one.name, suffix) for one in calls.reached())
-        key = name, claim.given, files
+        if build != _IR:
+            if self._is_edited(target, build, name):
+                return attempt(claim, self._program(target, build))
+            return self.of_ir(target, name)
+        key = self._contract(target, name), claim.given, self._fingerprint(target, name)
         if key not in self._outcomes:
-            self._outcomes[key] = attempt(claim, self._build(target, suffix))
+            self._outcomes[key] = attempt(claim, self._program(target, _IR))
         return self._outcomes[key]
 
 

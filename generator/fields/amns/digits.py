@@ -15,6 +15,7 @@ from functools import cache, cached_property
 from ...algebra.amns import PHI, Amns
 from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
+from ...contracts import DigitLayout
 from ...ir import W64, Builder, Carried, Kernel, Pointer, Table, Value
 from ...targets import Target
 from ..large_prime import words
@@ -68,6 +69,9 @@ class AmnsDigits(PrimeField):
             f"A coefficient a is {n} signed 32-bit digits d, with |d[i]| <= {rho}. The sum of "
             f"d[i] gamma^i is a 2^{32 * divisions}{over_gain} modulo p, where "
             f"gamma^{n} = -1."
+        )
+        self.digit_layout = DigitLayout(
+            n, 4, self.size, 4, system.gamma, self.radix, (-rho, rho), system.basis
         )
         self.method = (
             f"Digits multiply modulo X^{n} + 1. A coefficient sums at most {terms} such products, "

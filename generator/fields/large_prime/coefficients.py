@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ...algebra.odd_field import OddField
-from ...contracts import FIELD_OPERATIONS
+from ...contracts import CoefficientOperation, DigitLayout
 from ...ir import W64, Builder, Carried, Kernel, Pointer, Table, Type, Value
 from ...targets import Target
 from ..memory import Span
@@ -36,6 +36,7 @@ class PrimeField(ABC):
     wide_size: int
     register_size = 8  # the bytes that one instruction adds
     layout: str
+    digit_layout: DigitLayout  # the same as data, for `verify`
     method: str
     prices: CoefficientPrices
     inline_products = False  # whether a product is too short to be worth a call
@@ -57,7 +58,8 @@ class PrimeField(ABC):
 
     def _product_builder(self, name: Literal["mul", "sqr"]) -> Builder:
         if self.degree > 1:
-            return self.builder(name, FIELD_OPERATIONS[name], method=self.method)
+            contract = CoefficientOperation(name, self.algebra)
+            return Builder(f"base_{name}", contract, layout=self.layout, method=self.method)
         return operation(name, self.algebra, layout=self.layout, method=self.method)
 
     def span(self, count: int) -> Span:

@@ -10,6 +10,7 @@ from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
 from ...algorithms.inversion import inverse_by_norm
 from ...algorithms.powers import Monoid, fixed_power
+from ...contracts import CoefficientOperation, FieldOperation
 from ...ir import W64, Builder, Carried, Kernel, Pointer, Value
 from ...targets import STACK_LIMIT
 from ..by_calls import ByCalls
@@ -161,7 +162,7 @@ class LargeField(Field):
         self.ring: PrimeField = extension.ring
         self.target, self.encoded_size = self.ring.target, self.degree * self.ring.encoded_size
         self.description, self.layout = str(self.algebra), self.ring.layout
-        self.method = extension.method
+        self.method, self.digit_layout = extension.method, self.ring.digit_layout
         self.single = self.lanes = _LargeArithmetic(self, size)
         self._maps = LargeFrobenius(self, extension)
         self.products, self.in_memory = _LargeProducts(self), CoefficientLoops(self)
@@ -191,10 +192,11 @@ class LargeField(Field):
         return Monoid("GF(p)", ring.span(1), one, ring.mul, ring.sqr, _POWER_TABLE_BYTES)
 
     def inverse(self) -> Kernel:
-        name = "inv" if self.degree == 1 else "base_inv"
-        fermat = fixed_power(name, self._base, self.characteristic - 2, "p - 2")
+        exponent = self.characteristic - 2
         if self.degree == 1:
-            return fermat
+            return fixed_power("inv", self._base, exponent, FieldOperation("inv", self.algebra))
+        contract = CoefficientOperation("inv", self.algebra)
+        fermat = fixed_power("base_inv", self._base, exponent, contract)
 
         def divide(r: Pointer, a: Pointer) -> None:
             factor = r.offset.builder.scratch("factor", self.ring.size)

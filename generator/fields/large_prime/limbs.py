@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property, reduce
 
 from ...algebra.odd_field import OddField
+from ...contracts import DigitLayout
 from ...ir import W64, Kernel, Pointer, Table, Value
 from ...targets import Target
 from ..pricing import price
@@ -53,6 +54,7 @@ class Limbs(PrimeField):
             f"A coefficient a is the {n} words of {f'a 2^{radix} mod p' if radix else 'a'}, "
             "lowest first and fully reduced."
         )
+        self.digit_layout = DigitLayout(n, 8, self.size, 8, 2**64, self.reduction.radix)
         self.method = f"Schoolbook product of words, then {self.reduction.description}."
         step = _word_product_cycles(target)
         self.prices = CoefficientPrices(

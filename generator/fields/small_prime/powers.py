@@ -83,7 +83,7 @@ class SmallPrimePowers:
     def inverse(self) -> Kernel:
         if self.field.degree > 1:
             return inverse_by_norm(self.field, self._chain(1, self.field.degree - 1), self._divide)
-        k = self.field.builder("inv", "r = 1 / a, or 0 if a is 0", method="a^(p - 2).")
+        k = operation("inv", self.f.algebra, layout=self.field.layout, method="a^(p - 2).")
         r, a = unary(k, self.size)
         self.f.store_digit(r, self._inverse_digit(a))
         return k.finish()

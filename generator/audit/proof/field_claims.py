@@ -1,0 +1,69 @@
+"""Chooses the claim for an operation of a field: from its callees' contracts, or else directly."""
+
+from ... import contracts
+from ...algebra.binary_field import BinaryField
+from ...algebra.odd_field import OddField
+from .binary_field import binary_field_claim
+from .binary_layout import BinaryLayout, layout_of
+from .claims import Claim, Sample, Subject
+from .element_claims import element_claim, frobenius_claim
+from .elements import HeldField
+from .executor import CalleeError, Program, UnprovedError
+from .large_field import large_field_claim
+from .large_layout import LargeLayout
+from .small_field import SmallLayout, small_field_claim, small_layout
+from .statements import FieldContract, operation_of
+
+
+def held_field(subject: Subject, field: BinaryField | OddField, is_base: bool = False) -> HeldField:
+    """Returns the field as the subject's target holds it, or with `is_base` its coefficients."""
+    if isinstance(field, BinaryField):
+        bits = layout_of(field.modulus, subject.reference)
+        return HeldField(2, field.degree, bits, bits.size)
+    p, degree = field.characteristic, 1 if is_base else field.degree
+    if subject.layout is None:
+        if p >= 2**15:
+            raise UnprovedError("the library has no from_bytes, which states the layout")
+        digits = small_layout(field, subject)
+        return HeldField(p, degree, digits, digits.size)
+    size, stride = (
+        [subject.layout.stride] * 2 if is_base else (subject.element_size, subject.stride)
+    )
+    return HeldField(p, degree, LargeLayout.of(p, degree, subject.layout, size), stride, is_base)
+
+
+def field_claim(subject: Subject, contract: FieldContract) -> Claim | None:
+    held = held_field(subject, contract.field, isinstance(contract, contracts.CoefficientOperation))
+    layout, operation = held.layout, operation_of(contract)
+    if isinstance(layout, BinaryLayout):
+        direct = binary_field_claim(subject, layout, contract)
+    elif isinstance(layout, SmallLayout):
+        direct = small_field_claim(subject, layout, contract)
+    else:
+        assert isinstance(layout, LargeLayout)
+        direct = large_field_claim(subject, layout, contract)
+        if (
+            operation == "equal" and layout.digits.limits
+        ):  # equal elements may differ in their bytes
+            return direct
+    if isinstance(contract, contracts.FrobeniusPower):
+        return _either(frobenius_claim(subject, held, contract.times), direct)
+    return _either(element_claim(subject, held, operation), direct)
+
+
+def _either(first: Claim | None, second: Claim | None) -> Claim | None:
+    """Joins two ways to prove one statement. The first must give up quickly."""
+    if first is None or second is None:
+        return first or second
+
+    def prove(program: Program, sample: Sample) -> None:
+        if sample is None:
+            try:
+                return first.prove(program, sample)
+            except CalleeError:
+                raise
+            except UnprovedError:
+                pass
+        return second.prove(program, sample)
+
+    return first._replace(prove=prove, shortcut=second.shortcut)

@@ -1,0 +1,287 @@
+"""In this domain, a value is some exact numbers side by side, each modulo 2 to its own width.
+
+A sum or a low product never asks whether a lane wraps. That is decided when something reads the
+lane as a number, by which time a difference that was negative on the way may be positive again.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from ...algebra.integers import trailing_zeros
+from ...ir import Node
+from ...ir.operations import CHAINED
+from ...ir.program import as_signed
+from .exact import ExactNumbers, Number, Whole
+from .executor import Piece
+from .moves import moved_runs, picks_of, stride_of
+
+_BITWISE = ("and", "andnot", "or", "xor")
+
+
+class Lane(NamedTuple):
+    """The `width` bits from `place` on are the lowest of the number."""
+
+    place: int
+    width: int
+    number: Whole
+
+
+Value = list[Lane] | int | None  # lanes rise and do not overlap, and other bits are zero
+
+
+def lane(place: int, width: int, n: Whole) -> list[Lane]:
+    """Returns that lane, without the top bits that are always zero."""
+    if isinstance(n, int):
+        n &= (1 << width) - 1
+        return [Lane(place, n.bit_length(), n)] if n else []
+    if n.low >= 0:
+        width = min(width, n.high.bit_length())
+    return [Lane(place, width, n)] if width else []
+
+
+def _moved(lanes: Sequence[Lane], distance: int) -> list[Lane]:
+    return [Lane(place + distance, width, n) for place, width, n in lanes]
+
+
+def _settled(lanes: list[Lane]) -> Value:
+    total = 0
+    for place, _, n in lanes:
+        if not isinstance(n, int):
+            return lanes
+        total += n << place
+    return total
+
+
+class LaneDomain(ExactNumbers):
+    def __init__(self) -> None:
+        super().__init__()
+        self._link: tuple[object, Whole] = None, 0  # what the first of a pair of operations made
+        self._products: dict[frozenset[Whole], Whole] = {}
+
+    # Parts of values.
+
+    def cut(self, value: Value, start: int, width: int) -> list[Lane]:
+        """Returns these bits of a value, from place 0 on."""
+        if value is None:
+            return [Lane(0, width, self.unknown(0, (1 << width) - 1))]
+        if isinstance(value, int):
+            return lane(0, width, value >> start)
+        found: list[Lane] = []
+        for place, own, n in value:
+            if place >= start + width:
+                break
+            if place >= start:
+                found += lane(place - start, min(own, start + width - place), n)
+            elif place + own > start:
+                exact = n.splits[own][0] if isinstance(n, Number) and own in n.splits else n
+                top = self.split(exact, start - place)[1]
+                found += lane(0, min(place + own - start, width), top)
+        return found
+
+    def wrapped(self, value: Value, start: int, width: int) -> Whole:
+        """Returns a number that equals these bits modulo 2^width."""
+        if isinstance(value, int):
+            return as_signed(value >> start, width)
+        lanes = self.cut(value, start, width)
+        if len(lanes) == 1 and lanes[0][:2] == (0, width):
+            return lanes[0].number
+        return self.combine(
+            (1 << place, n if place + own == width else self.unsigned(n, own))
+            for place, own, n in lanes
+        )
+
+    def natural(self, value: Value, start: int, width: int) -> Whole:
+        """Returns these bits as an unsigned number."""
+        lanes = self.cut(value, start, width)
+        return self.combine([(1 << place, self.unsigned(n, own)) for place, own, n in lanes])
+
+    def integer(self, value: Value, start: int, width: int) -> Whole:
+        """Returns these bits as a signed number."""
+        return self.signed(self.wrapped(value, start, width), width)
+
+    def gather(self, pieces: Sequence[Piece], size: int) -> Value:
+        if all(value is None for value, _, _ in pieces):
+            return None
+        lanes, to = [], 0
+        for value, at, count in pieces:
+            lanes += _moved(self.cut(value, 8 * at, 8 * count), to)
+            to += 8 * count
+        return _settled(lanes)
+
+    # Operations.
+
+    def apply(self, node: Node, args: list[Any]) -> Value:
+        op, bits = node.op, node.type.bits
+        if op in _BITWISE:
+            return self.bitwise(op, args[0], args[1], bits)
+        if op == "select":
+            kept = self.bitwise("andnot", args[2], args[0], bits)
+            return self._select(args[0], args[1], args[2], bits) or self.bitwise(
+                "or", kept, self.bitwise("and", args[1], args[2], bits), bits
+            )
+        if None in args:
+            return None
+        if op in CHAINED:
+            return _settled(lane(0, 64, self._chained(op, args)))
+        if op != "sar" and (picks := picks_of(node, args)) is not None:
+            stride = stride_of(node)
+            runs = (
+                (self.cut(args[at // stride], at % stride, count), to)
+                for at, to, count in moved_runs(picks, stride)
+            )
+            return _settled([one for lanes, to in runs for one in _moved(lanes, to)])
+        if not node.imm:
+            return None
+        lanes, width = [], node.imm[0]
+        for at in range(0, bits, width):
+            n = self._in_lane(node, args, at, width)
+            if n is None:
+                return None
+            lanes += lane(at, width, n)
+        return _settled(lanes)
+
+    def _in_lane(self, node: Node, args: list[Value], at: int, width: int) -> Whole | None:
+        match op := node.op:
+            case "add" | "sub":
+                a, b = self.wrapped(args[0], at, width), self.wrapped(args[1], at, width)
+                return self.combine([(1, a), (1 if op == "add" else -1, b)])
+            case "mul":
+                return self.multiply(*(self.wrapped(arg, at, width) for arg in args))
+            case "mulwide":
+                return self.multiply(*(self.integer(arg, at, 32) for arg in args))
+            case "umulwide":
+                return self._shared_product(*(self.natural(arg, at, 32) for arg in args))
+            case "mulhi" | "umulhi":
+                read = self.integer if op == "mulhi" else self.natural
+                whole = self._shared_product(*(read(arg, at, width) for arg in args))
+                return self.split(whole, width)[1]
+            case "madd52_low" | "madd52_high":
+                whole = self._shared_product(*(self.natural(arg, at, 52) for arg in args[1:]))
+                half = self.split(whole, 52)[op == "madd52_high"]
+                return self.combine([(1, self.wrapped(args[0], at, 64)), (1, half)])
+            case "sar":
+                return self.split(self.integer(args[0], at, width), node.imm[1])[1]
+            case "gt" | "min" | "max" | "umin":
+                read = self.natural if op == "umin" else self.integer
+                a, b = (read(arg, at, width) for arg in args)
+                a_is_greater = self.split(self.combine([(1, b), (-1, a)]), width)[1]  # -1 or 0
+                if op == "gt":
+                    return a_is_greater
+                return self._by_mask(a_is_greater, *((b, a) if op == "max" else (a, b)))
+        return None
+
+    def _shared_product(self, a: Whole, b: Whole) -> Whole:
+        """Returns one number for the two halves of a product, whichever is asked for first."""
+        if isinstance(a, int) and isinstance(b, int):
+            return a * b
+        if (key := frozenset((a, b))) not in self._products:
+            self._products[key] = self.multiply(a, b)
+        return self._products[key]
+
+    def _by_mask(self, mask: Whole, if_zero: Whole, otherwise: Whole) -> Whole | None:
+        if isinstance(mask, int):
+            return otherwise if mask else if_zero
+        if two := self.two_values(mask):
+            return self.choose(two[0], *(otherwise if value else if_zero for value in two[1:]))
+        return None
+
+    def _chained(self, op: str, args: list[Value]) -> Whole:
+        is_product, sign = op in ("mul_high", "mul_low"), 1 if op in ("carry", "addc") else -1
+        if op == "if_carry":
+            words = (self.natural(arg, 0, 64) for arg in args[:2])
+            chosen = self._by_mask(self.natural(args[2], 0, 64), *words)
+            return self.unknown(0, 2**64 - 1) if chosen is None else chosen
+        is_first, key = op in ("mul_high", "carry", "borrow"), (is_product, sign, args)
+        if not is_first and self._link[0] == key:
+            return self._link[1]
+        read = self.natural if is_first else self.wrapped
+        first, *others = (read(arg, 0, 64) for arg in args)
+        if is_product:
+            whole = self.multiply(first, others[0])
+        else:
+            whole = self.combine([(1, first), *((sign, n) for n in others)])
+        if not is_first:
+            return whole
+        self._link, quotient = (key, whole), self.split(whole, 64)[1]
+        return self.combine([(-1, quotient)]) if op == "borrow" else quotient
+
+    # Operations on bits.
+
+    def _select(self, a: Value, b: Value, mask: Value, bits: int) -> Value:
+        """Chooses lane by lane, if each lane of the mask is all ones or zeros by a carry."""
+        if not isinstance(mask, list) or sum(one.width for one in mask) != bits:
+            return None
+        lanes = []
+        for place, width, n in mask:
+            two = self.two_values(n)
+            if not two or {value % (1 << width) for value in two[1:]} != {0, (1 << width) - 1}:
+                return None
+            sides = (self.natural(b if v % (1 << width) else a, place, width) for v in two[1:])
+            lanes += lane(place, width, self.choose(two[0], *sides))
+        return _settled(lanes)
+
+    def bitwise(self, op: str, a: Value, b: Value, bits: int) -> Value:
+        if op == "andnot":
+            return self.bitwise("and", self.bitwise("xor", a, (1 << bits) - 1, bits), b, bits)
+        if isinstance(a, int):
+            a, b = b, a
+        if isinstance(b, int):
+            if b in (0, (1 << bits) - 1) and not (op == "xor" and b):
+                return a if (op == "and") == bool(b) else b
+            return a and _settled(self._with_constant(op, self.cut(a, 0, bits), b, bits))
+        if not (isinstance(a, list) and isinstance(b, list)):
+            return None
+        edges = sorted({edge for place, width, _ in a + b for edge in (place, place + width)})
+        return _settled([one for span in pairwise(edges) for one in self._both(op, a, b, *span)])
+
+    def _both(self, op: str, a: Value, b: Value, start: int, stop: int) -> list[Lane]:
+        """Combines the bits between two edges, where each value has one lane at most."""
+        width = stop - start
+        xs, ys = self.cut(a, start, width), self.cut(b, start, width)
+        if not (xs and ys):
+            return [] if op == "and" else _moved(xs + ys, start)
+        for mask, other in ((xs[0].number, ys), (ys[0].number, xs)):
+            if isinstance(mask, int):
+                return _moved(self._with_constant(op, other, mask, width), start)
+            if two := self.two_values(mask):
+                ways = (self._with_constant(op, other, v % (1 << width), width) for v in two[1:])
+                chosen = self.choose(two[0], *(self.natural(way, 0, width) for way in ways))
+                return lane(start, width, chosen)
+        return _moved(self.cut(None, 0, width), start)
+
+    def _with_constant(self, op: str, lanes: list[Lane], constant: int, bits: int) -> list[Lane]:
+        result: list[Lane] = []
+        done = 0
+        for place, width, n in [*lanes, Lane(bits, 0, 0)]:
+            if op != "and":
+                result += lane(done, place - done, constant >> done)
+            own, done = (constant >> place) % (1 << width), place + width
+            if op == "xor" and 2 * own == 1 << width:
+                result += lane(place, width, self.combine([(1, n)], own))
+                continue
+            for start, length, is_set in _runs(own, width):
+                if op == "or" and is_set:
+                    result += lane(place + start, length, -1)
+                elif op != "and" or is_set:
+                    part = self.split(n, start)[1] if start else n
+                    flipped = self.combine([(-1, part)], -1) if op == "xor" and is_set else part
+                    result += lane(place + start, length, flipped)
+        return result
+
+
+def _runs(constant: int, width: int) -> Iterator[tuple[int, int, bool]]:
+    """Yields the start and the length of each run of equal bits, and whether they are set."""
+    start = 0
+    while start < width:
+        is_set = bool((constant >> start) & 1)
+        length = trailing_zeros(((~constant if is_set else constant) | (1 << width)) >> start)
+        yield start, length, is_set
+        start += length
+
+
+def decision_of(value: object) -> int:
+    """Returns the latest carry by which some lane of a value was chosen, or 0."""
+    if not isinstance(value, list):
+        return 0
+    return max((n.decision for _, _, n in value if isinstance(n, Number)), default=0)

@@ -1,0 +1,233 @@
+"""States the claims about GF(p^n) for a large p, in limbs or in the digits of an AMNS.
+
+A kernel runs with all that it calls. Each coefficient of a result must be in the layout, and equal
+modulo p to the statement's polynomial in the inputs' digits.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import flint
+
+from ...algebra.odd_field import OddField
+from ...contracts import CoefficientOperation
+from ...ir import Buffer
+from .claims import Case, Claim, Sample, Subject, run_case, run_counts
+from .elements import require_allowed_overlaps
+from .exact import Whole, form_of
+from .executor import Executor, Program, Region, UnprovedError, WrongError
+from .lanes import lane
+from .large_layout import LargeCase, LargeLayout
+from .quadratics import Quadratic, linear_sum
+from .statements import STATEMENTS, Extension, FieldContract, operation_of
+from .zero_tests import Recording, zero_test
+
+_LARGEST_ELEMENT = 4096  # bytes; the time for a product grows with their square
+_Make = Callable[[Sample], Case]
+
+
+def _expect_result(result: Any, expected: int) -> None:
+    if not isinstance(result, int):
+        raise UnprovedError("its result is not found to be constant")
+    if (result - expected) % 2**32:
+        raise WrongError(f"its result is not {expected}")
+
+
+class _Refusal(LargeCase):
+    """No value that a callee writes matters to a refusal."""
+
+    def call(self, executor: Executor, name: str, args: Sequence[Any]) -> bool:
+        pairs = zip(executor.program.kernel(name).params, args, strict=True)
+        written = [(p.size, a) for p, a in pairs if isinstance(p, Buffer) and p.role != "in"]
+        if any(size is None for size, _ in written):
+            return False
+        for size, view in written:
+            executor.store(view, size or 0, None, size or 0)
+        return True
+
+
+class _Division(LargeCase):
+    """The inverse of the divisor is an unknown, which the call of a proved kernel brings in."""
+
+    divisor: Quadratic
+    inverse: Quadratic | None = None
+
+    def call(self, executor: Executor, name: str, args: Sequence[Any]) -> bool:
+        contract = executor.program.lemma(name)
+        if not (isinstance(contract, CoefficientOperation) and contract.operation == "inv"):
+            return False
+        size = self.layout.digits.stride
+        base = self.layout._replace(degree=1, size=size)
+        require_allowed_overlaps(executor.program.kernel(name), args, size)
+        self.expect(args[1].memory, base, [self.divisor], executor.place(args[1], size, False))
+        (self.inverse,), lanes = self.element(base)
+        executor.store(args[0], size, lanes, size)
+        return True
+
+
+class _Claims:
+    def __init__(self, subject: Subject, layout: LargeLayout, contract: FieldContract) -> None:
+        assert isinstance(contract.field, OddField)
+        self.subject, self.layout, self.contract = subject, layout, contract
+        self.p = layout.p
+        self.encoded = LargeLayout.encoded(contract.field, operation_of(contract) == "from_bytes")
+        self.radix = layout.digits.radix % self.p
+        modulus = contract.field.modulus if layout.degree > 1 else (0, 1)
+        self.extension = Extension[Quadratic](self.p, modulus, linear_sum, Quadratic.times)
+
+    def _scaled(self, coefficients: Sequence[Quadratic], power: int) -> list[Quadratic]:
+        """Multiplies by that power of the radix."""
+        return [linear_sum([(pow(self.radix, power, self.p), c)]) for c in coefficients]
+
+    def formula(self, sample: Sample, count: int | None = None) -> Case:
+        """Makes the case of a kernel from elements to an element, or from arrays to an array."""
+        case, operation = LargeCase(self.layout, sample), operation_of(self.contract)
+        source = self.encoded if operation == "from_bytes" else self.layout
+        target = self.encoded if operation == "to_bytes" else self.layout
+        powers = {"from_bytes": 1, "to_bytes": -1, "mul": -1, "sqr": -1, "mul_many": -1}
+        length, names = 1 if count is None else count, "ab"[: len(self.subject.sizes) - 1]
+        inputs = [[case.element(source) for _ in range(length)] for _ in names]
+        steps = (target.size, source.size) if count is None else (self.subject.stride,) * 2
+        buffers = [Region("r", length * steps[0])] + [
+            case.holding(name, steps[1], [lanes for _, lanes in elements])
+            for name, elements in zip(names, inputs, strict=True)
+        ]
+
+        def check(result: Any) -> None:
+            for i in range(length):
+                buffers[0].require_written(i * steps[0], target.size)
+                expected = self.extension.result(self.contract, [one[i][0] for one in inputs])
+                scaled = self._scaled(expected, powers.get(operation, 0))
+                case.expect(buffers[0], target, scaled, i * steps[0])
+            if operation == "from_bytes":
+                _expect_result(result, 0)
+
+        if count is None:
+            return Case(case, buffers, check)
+        return Case(case, [*buffers, count], check, dict.fromkeys(buffers, steps[0]))
+
+    def refusal(self, coefficient: int, sample: Sample) -> Case:
+        """Makes the case in which this coefficient is too large, and the others are anything."""
+        case, size = _Refusal(self.layout, sample), self.encoded.digits.stride
+        r, source = Region("r", self.layout.size), Region("in", self.encoded.size)
+        value = case.gather([(lane(0, 8 * size, case.given(self.p, 256**size - 1)), 0, size)], size)
+        source.write(coefficient * size, size, value, size)
+
+        def check(result: Any) -> None:
+            _expect_result(result, -1)
+            r.require_written()
+            if r.read(case, 0, r.size, r.size) != 0:
+                raise UnprovedError("r is not found to be 0 after a refusal")
+
+        return Case(case, [r, source], check)
+
+    def from_uint(self, sample: Sample) -> Case:
+        case, r = LargeCase(self.layout, sample), Region("r", self.layout.size)
+        value = case.given(0, 2**64 - 1)
+        expected = [form_of(value), *[form_of(0)] * (self.layout.degree - 1)]
+        args = [r, case.gather([(lane(0, 64, value), 0, 8)], 8)]
+        return Case(case, args, lambda _: case.expect(r, self.layout, self._scaled(expected, 1)))
+
+    def division(self, sample: Sample) -> Case:
+        case = _Division(self.layout, sample)
+        (divisor, first), (dividend, second) = case.element(self.layout), case.element(self.layout)
+        r, a = (case.holding(x, self.layout.size, [v]) for x, v in (("r", first), ("a", second)))
+        case.divisor = divisor[0]
+
+        def check(_: Any) -> None:
+            if case.inverse is None:
+                raise UnprovedError("it calls no proved inversion")
+            case.expect(r, self.layout, self._scaled([c.times(case.inverse) for c in dividend], -1))
+
+        return Case(case, [r, a], check)
+
+    def equality(self, _: Sample) -> Case:
+        """Makes the case of `equal`, where many digits stand for one element.
+
+        It must test, for each coefficient, digits that stand for a multiple of the difference. They
+        must be so short that they are all zero if they stand for 0.
+        """
+        case, d, p = LargeCase(self.layout, None), self.layout.digits, self.p
+        (a, first), (b, second) = case.element(self.layout), case.element(self.layout)
+        dual = _dual_basis(self.layout)
+
+        def check(result: Any) -> None:
+            tested = dict(self._tested_digits(case, result))
+            if sorted(tested) != list(range(self.layout.degree * d.count)):
+                raise UnprovedError("it does not test a number for each digit")
+            for i, (x, y) in enumerate(zip(a, b, strict=True)):
+                digits = [form_of(tested[i * d.count + k]) for k in range(d.count)]
+                value = linear_sum([(pow(d.base, k, p), one) for k, one in enumerate(digits)])
+                unit = dict(case.residue(value).terms()).get((0, 1 + i * d.count), 0)
+                if not (unit and case.are_congruent(value, linear_sum([(unit, x), (-unit, y)]))):
+                    raise UnprovedError("it tests no multiple of the difference")
+                for column in dual:
+                    low, high = case.ranges.bounds(
+                        linear_sum(list(zip(column, digits, strict=True)))
+                    )
+                    if max(-low, high) >= p:
+                        raise UnprovedError("the digits that it tests may be too long")
+
+        size = self.layout.size
+        inputs = [case.holding("a", size, [first]), case.holding("b", size, [second])]
+        return Case(Recording(case), inputs, check)
+
+    def _tested_digits(self, case: LargeCase, result: Any) -> Iterator[tuple[int, Whole]]:
+        """Yields each number that is tested for zero, with the digit of a that it stands for."""
+        width, seen = 8 * self.layout.digits.digit_bytes, dict[int, Quadratic]()
+        for value, mask in zero_test(result, 1, 0).sources():
+            for at in range(0, mask.bit_length(), width):
+                own = (mask >> at) % (1 << width)
+                if not own or (n := case.integer(value, at, width)) == 0:
+                    continue
+                first = min((j for (_, j), _ in form_of(n).terms() if j), default=0) - 1
+                if own != (1 << width) - 1 or seen.setdefault(first, form_of(n)) != form_of(n):
+                    raise UnprovedError("it tests more than one whole number for each digit")
+                yield first, n
+
+
+def _dual_basis(layout: LargeLayout) -> list[list[int]]:
+    """Returns independent columns. Times digits that stand for 0, each gives a multiple of p."""
+    d, p = layout.digits, layout.p
+    is_square = len(d.basis) == d.count and all(len(row) == d.count for row in d.basis)
+    values = (sum(c * pow(d.base, k, p) for k, c in enumerate(row)) for row in d.basis)
+    if not is_square or any(value % p for value in values):
+        raise UnprovedError("the layout has no basis of the digits that stand for 0")
+    basis = flint.fmpz_mat([list(row) for row in d.basis])
+    if abs(basis.det()) != p:
+        raise UnprovedError("the layout's basis leaves out some digits that stand for 0")
+    inverse: Any = basis.inv()
+    return [[int(c) for c in column] for column in (inverse * p).transpose().tolist()]
+
+
+def large_field_claim(
+    subject: Subject, layout: LargeLayout, contract: FieldContract
+) -> Claim | None:
+    claims, operation, name = (
+        _Claims(subject, layout, contract),
+        operation_of(contract),
+        subject.model.name,
+    )
+    special: dict[str, list[_Make]] = {
+        "from_bytes": [claims.formula, *(partial(claims.refusal, i) for i in range(layout.degree))],
+        "from_uint": [claims.from_uint],
+        "divide": [claims.division],
+        "equal": [claims.equality] if layout.digits.limits else [],
+        "inv": [],
+        "dot": [],
+    }
+    cases = special.get(operation, [claims.formula])
+    if operation not in STATEMENTS or not cases:
+        return None
+
+    def prove(program: Program, sample: Sample) -> None:
+        if layout.size > _LARGEST_ELEMENT:
+            raise UnprovedError(f"elements are proved up to {_LARGEST_ELEMENT} bytes")
+        if operation == "mul_many":
+            run_counts(program, name, partial(claims.formula, sample), sample)
+            return
+        for make in cases:
+            run_case(program, name, partial(make, sample))
+
+    return Claim(STATEMENTS[operation], prove, given=layout)
