@@ -2,14 +2,16 @@
 
 With t(i) for the product of the first i elements, 1 / a[i] = t(i) / t(i + 1). A zero counts as 1 in
 the products. Small elements go through the same steps as *rows*, by `mul_many`, so that the lanes
-are full. The products wait on the stack, so a long array is taken in several batches.
+are full. The one row that is left to invert is cut into shorter rows, and so on down to elements.
+The products wait on the stack, so a long array is taken in several batches.
 """
 
 from ..fields.protocol import Field
 from ..fields.signatures import unary
 from ..ir import Index, Kernel, Pointer, Table
 
-_ROW_BYTES, _SHORTEST_ROW, _LONGEST_ROW = 512, 8, 128
+_ROW_BYTES, _SHORTEST_ROW = 512, 8
+_CUTS = 8  # the rows into which a longer one is cut
 _LARGEST_IN_ROWS = 128  # bytes of an element
 _BYTES_OF_ROWS, _BYTES_OF_ELEMENTS = 16 * 1024, 8 * 1024  # on the stack, for one batch
 _MOST_ELEMENTS = 128  # of a batch that is not in rows; a call wipes room for all of them
@@ -20,7 +22,16 @@ def row_length(size: int) -> int:
     """Returns a number of elements of this size that is worth a call of `mul_many`."""
     if size > _LARGEST_IN_ROWS:
         return 1
-    return min(max(1 << ((_ROW_BYTES // size).bit_length() - 1), _SHORTEST_ROW), _LONGEST_ROW)
+    return max(1 << ((_ROW_BYTES // size).bit_length() - 1), _SHORTEST_ROW)
+
+
+def _row_lengths(size: int) -> list[int]:
+    """Returns the lengths of the rows for each level, from the shortest up."""
+    lengths, row = list[int](), row_length(size)
+    while row >= _SHORTEST_ROW:
+        lengths.insert(0, row)
+        row //= _CUTS
+    return lengths
 
 
 def _in_batches(field: Field, name: str, row: int, rows: int, invert: Kernel) -> Kernel:
@@ -66,15 +77,22 @@ def _in_batches(field: Field, name: str, row: int, rows: int, invert: Kernel) ->
 def invert_all(field: Field, r: Pointer, a: Pointer, count: Index) -> None:
     """Sets r[i] to 1 / a[i], or to 0 if a[i] is 0. r may be a."""
     k, size, inv = count.builder, field.size, field.operations.inv
-    batch, row = min(_BYTES_OF_ELEMENTS // size - 3, _MOST_ELEMENTS), row_length(size)
+    batch = min(_BYTES_OF_ELEMENTS // size - 3, _MOST_ELEMENTS)
     if batch < 2:
         for at in k.loop(count * size, stride=size):
             k.call(inv, r + at, a + at)
         return
-    few, whole = _in_batches(field, "inv_elements", 1, batch, inv), k.index(0)
-    if row > 1:
-        many = _in_batches(field, "inv_rows", row, _BYTES_OF_ROWS // (row * size), few)
-        whole = Index.of((count >= _FEWEST_ROWS * row).select(count & -row, 0).value())
+    lengths = _row_lengths(size)
+    kernels = [_in_batches(field, "inv_elements", 1, batch, inv)]
+    for row in lengths:
+        rows = _BYTES_OF_ROWS // (row * size) if row == lengths[-1] else _FEWEST_ROWS * _CUTS
+        kernels.append(_in_batches(field, f"inv_rows_{row}", row, rows, kernels[-1]))
+    done = k.index(0)
+    for row in reversed(lengths):
+        left = count - done
+        whole = Index.of((left >= _FEWEST_ROWS * row).select(left & -row, 0).value())
         with k.when(whole.differs(0)):
-            k.call(many, r, a, whole)
-    k.call(few, r + whole * size, a + whole * size, count - whole)
+            k.call(kernels[-1], r + done * size, a + done * size, whole)
+        kernels.pop()
+        done += whole
+    k.call(kernels[0], r + done * size, a + done * size, count - done)

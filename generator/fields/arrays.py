@@ -196,35 +196,38 @@ class ArrayCode:
     def _conversion_steps(
         self, count: Index, lanes: Arithmetic, state: Carried | None = None
     ) -> Iterator[Block]:
+        """Loops over blocks, each given by the number of its first element."""
         sizes = list(dict.fromkeys([*step_sizes(lanes.width, inf), 1]))
         _note(count, f"{lanes.width} at a time.")
-        return (blocks[0] for blocks in steps(count, lanes.size, sizes, lanes.width, state))
+        return (blocks[0] for blocks in steps(count, 1, sizes, lanes.width, state))
 
     def from_bytes_many(self, r: Pointer, source: Pointer, count: Index) -> Value:
         """Returns a mask that is set if any encoding is not canonical. Each such one gives 0."""
         k, field, lanes = count.builder, self.field, self.field.array_lanes.plain
-        if lanes is None or field.encoded_size != field.size:
+        if lanes is None:
             refused = k.variables(k.const(W64, 0))
             for i in k.loop(count, refused):
                 places = r + i * field.size, source + i * field.encoded_size
                 refused[0] = refused.values[0] | k.call_value(field.operations.from_bytes, *places)
             return refused.values[0]
         refused = k.variables(k.const(lanes.kind, 0))
-        for at, n in self._conversion_steps(count, lanes, refused):
-            encodings = lanes.load_first(source + at, n)
+        for i, n in self._conversion_steps(count, lanes, refused):
+            encodings = lanes.load_first(source + i * field.encoded_size, n, encoded=True)
             bad = lanes.is_not_canonical(encodings)
-            lanes.store_first(r + at, lanes.from_encoding([x.without(bad) for x in encodings]), n)
+            elements = lanes.from_encoding([x.without(bad) for x in encodings])
+            lanes.store_first(r + i * field.size, elements, n)
             refused[0] = refused.values[0] | bad
         return ~folded(refused.values[0], W64, or_).eq(0)
 
     def to_bytes_many(self, out: Pointer, a: Pointer, count: Index) -> None:
         k, field, lanes = count.builder, self.field, self.field.array_lanes.plain
-        if lanes is None or field.encoded_size != field.size:
+        if lanes is None:
             for i in k.loop(count):
                 k.call(field.operations.to_bytes, out + i * field.encoded_size, a + i * field.size)
             return
-        for at, n in self._conversion_steps(count, lanes):
-            lanes.store_first(out + at, lanes.to_encoding(lanes.load_first(a + at, n)), n)
+        for i, n in self._conversion_steps(count, lanes):
+            encodings = lanes.to_encoding(lanes.load_first(a + i * field.size, n))
+            lanes.store_first(out + i * field.encoded_size, encodings, n, encoded=True)
 
     def replace_zeros(
         self, r: Pointer, a: Pointer, x: Pointer, filler: Pointer, count: Index
@@ -237,6 +240,7 @@ class ArrayCode:
                 k.call(operations.select, r + at, x + at, filler, is_zero)
             return
         fillers = lanes.load_splat(filler)
-        for at, n in self._conversion_steps(count, lanes):
+        for i, n in self._conversion_steps(count, lanes):
+            at = i * lanes.size
             zeros = lanes.is_zero(lanes.load_first(a + at, n))
             lanes.store_first(r + at, lanes.select(zeros, fillers, lanes.load_first(x + at, n)), n)

@@ -26,6 +26,7 @@ METHODS = {
     "short_extension": ("sse2", "characteristic = 3329; degree = 3", LANES),
     "half_word": ("avx2", f"characteristic = {BABYBEAR}", LANES),
     "half_word_alone": ("portable", "characteristic = 8380417", ""),
+    "three_bytes": ("avx2", "characteristic = 8380417; degree = 2", LANES),
     "full_half_word": ("neon", "characteristic = 4293918721", LANES),
     "mersenne": ("avx512", "characteristic = '2^31 - 1'", f"{LANES}; reduction = 'fold'"),
     "full_fold": ("avx2", "characteristic = '2^32 - 5'", f"{LANES}; reduction = 'fold'"),

@@ -3,7 +3,10 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import reduce
+from itertools import product
 
+from ...algebra.integers import ceil_div
+from ...algebra.odd_field import OddField
 from ...ir import W64, Builder, Pointer, Type, Value
 from ...targets import Target
 from ..protocol import Algebra, Arithmetic, Reduced
@@ -26,6 +29,10 @@ class Lanes(Arithmetic):
         self.lane = 64 if is_alone else bits  # the width for lanewise operations
         self.width = kind.bits // self.lane
         self._part_size = bits // 8
+        if isinstance(algebra, OddField):
+            self._encoded_part_size = algebra.coefficient_bytes
+        else:
+            self._encoded_part_size = ceil_div(algebra.degree, 8 * parts)
         self._planes = Planes(size // self._part_size, bits, self.width)
 
     @abstractmethod
@@ -58,27 +65,47 @@ class Lanes(Arithmetic):
 
     # Memory.
 
-    def _registers(self, count: int) -> list[tuple[int, int]]:
-        """Returns the offset of each register of a full array, and its bytes in a short one."""
-        step, end = self.width * self._part_size, count * self.size
-        return [(at, min(step, max(0, end - at))) for at in range(0, self.width * self.size, step)]
+    def _registers(self, count: int, encoded: bool) -> list[dict[int, int]]:
+        """Returns, for each register of an array, the offset in memory of each byte that it has.
+
+        An encoding leaves out the bytes of a P_elem that are always zero.
+        """
+        used, step = list(range(self.size)), self.width * self._part_size
+        if encoded:
+            parts = range(0, self.element_count * self._part_size, self._part_size)
+            used = [start + i for start in parts for i in range(self._encoded_part_size)]
+        registers: list[dict[int, int]] = [{} for _ in range(self._planes.parts)]
+        for offset, (element, byte) in enumerate(product(range(count), used)):
+            number, place = divmod(element * self.size + byte, step)
+            registers[number][place] = offset
+        return registers
+
+    def _bytes_picked(self, value: Value, picks: Sequence[int]) -> Value:
+        """Returns the bytes that are picked, or zero for -1. The rest stay only if none moves."""
+        if list(picks) == list(range(len(picks))):
+            return value
+        return value.shuffle([*picks, *[-1] * (self.kind.size - len(picks))], 8)
 
     def _padded(self, a: Reduced) -> list[Value]:
         return [*a, *[a[0].builder.const(self.kind, 0)] * (self._planes.parts - len(a))]
 
-    def load_first(self, at: Pointer, count: int) -> Reduced:
-        zero = at.offset.builder.const(self.kind, 0)
-        registers = [
-            (at + start).load(self.kind, size) if size else zero
-            for start, size in self._registers(count)
-        ]
+    def load_first(self, at: Pointer, count: int, encoded: bool = False) -> Reduced:
+        registers = []
+        for offsets in self._registers(count, encoded):
+            if not offsets:
+                registers.append(at.offset.builder.const(self.kind, 0))
+                continue
+            start = min(offsets.values())
+            picks = [offsets[i] - start if i in offsets else -1 for i in range(max(offsets) + 1)]
+            registers.append(self._bytes_picked((at + start).load(self.kind, len(offsets)), picks))
         return self._planes.split(registers)[: self.element_count]
 
-    def store_first(self, at: Pointer, a: Reduced, count: int) -> None:
+    def store_first(self, at: Pointer, a: Reduced, count: int, encoded: bool = False) -> None:
         registers = self._planes.merge(self._padded(a))
-        for (start, size), value in zip(self._registers(count), registers, strict=True):
-            if size:
-                (at + start).store(value, size)
+        for offsets, value in zip(self._registers(count, encoded), registers, strict=True):
+            if offsets:
+                picked = self._bytes_picked(value, list(offsets))
+                (at + min(offsets.values())).store(picked, len(offsets))
 
     def load(self, at: Pointer) -> Reduced:
         return self.load_first(at, self.width)
