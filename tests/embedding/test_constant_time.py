@@ -11,13 +11,14 @@ import pytest
 
 from support.building import BEYOND_VALGRIND, cases, generate_into, require
 from support.machines import VALGRIND, mnemonics_by_function
-from support.samples import SAMPLES, X86, compile_library
+from support.samples import IN_LANES, SAMPLES, X86, compile_library
 
 # Compilers may write a vmovq between registers in a form that valgrind 3.19 cannot decode.
 UNKNOWN_VMOVQ = re.compile(r"unhandled instruction bytes: 0xC5 0x[7F]9 0xD6 0x[C-F]\w ")
 TARGETS = [target for target in X86 if target not in BEYOND_VALGRIND]
 LEVELS = "-O0", "-O1", "-O2", "-O3", "-Os", "-O3 -flto"
 BUILDS = ["assembly", *(f"{cc} {level}" for cc in ("gcc", "clang") for level in LEVELS)]
+SETS = *SAMPLES, *IN_LANES
 SHIPPED = "mceliece348864f", "cfs12_4", "gui96r"
 QUICK = [
     *((name, "assembly") for name in ("mceliece", "cfs", "gui", "rainbow", "roots", "linear_map")),
@@ -39,7 +40,7 @@ def build_as(samples, name, how):
 
 @pytest.mark.parametrize(
     ("name", "how"),
-    cases([*((n, b) for n in SAMPLES for b in BUILDS), *((n, "assembly") for n in SHIPPED)], QUICK),
+    cases([*((n, b) for n in SETS for b in BUILDS), *((n, "assembly") for n in SHIPPED)], QUICK),
 )
 def test_no_branch_or_address_depends_on_a_secret(samples, name, how):
     require("avx2")
@@ -56,7 +57,7 @@ def test_no_branch_or_address_depends_on_a_secret(samples, name, how):
 @pytest.mark.parametrize(
     ("name", "how"),
     cases(
-        [(name, how) for name in SAMPLES for how in ("assembly", "gcc -O3", "clang -O3")],
+        [(name, how) for name in SETS for how in ("assembly", "gcc -O3", "clang -O3")],
         [(name, "assembly") for name in ("mceliece", "cfs", "gui")],
     ),
 )

@@ -5,11 +5,12 @@ import shutil
 import pytest
 
 from support.building import BEYOND_VALGRIND, cases
-from support.samples import SAMPLES, compile_library
+from support.samples import IN_LANES, SAMPLES, compile_library
 from support.tracing import TRACED, compare_traces
 
 BUILDS = {"assembly": ("gcc", "-O1", 1), "gcc": ("gcc", "-O2", 0), "clang": ("clang", "-O3", 0)}
-EVERY = [(name, target, how) for name in SAMPLES for how in BUILDS for target in BEYOND_VALGRIND]
+SETS = *SAMPLES, *IN_LANES
+EVERY = [(name, target, how) for name in SETS for how in BUILDS for target in BEYOND_VALGRIND]
 
 
 @pytest.mark.parametrize(

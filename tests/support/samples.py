@@ -21,6 +21,8 @@ SANITISERS = "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -DSANIT
 SAMPLE_FOLDER = ROOT / "tests/samples"
 SAMPLES = {path.stem: path.read_text() for path in sorted(SAMPLE_FOLDER.glob("*.toml"))}
 FIELDS = {name: text for name, text in SAMPLES.items() if 'family = "field"' in text}
+# Shipped sets for the methods in lanes that no sample has.
+IN_LANES = "babybear", "mersenne31", "goldilocks", "babybear_4", "gf2_8_11d", "gf2_16"
 SCHEMES = {name: text for name, text in SAMPLES.items() if name not in (*FIELDS, "linear_map")}
 
 

@@ -1,5 +1,7 @@
 /* The steps of a field, with whatever its spec adds. Every element is secret. */
-enum { ENCODED = S_ENCODED_BYTES, COUNT = sizeof(s_elem) > 8 ? 11 : 300 };
+enum { ENCODED = S_ENCODED_BYTES };
+/* Enough elements for each loop of the functions on arrays, and for each length of inv_many's rows. */
+enum { COUNT = sizeof(s_elem) > 128 ? 11 : 1984 / sizeof(s_elem) + 27 };
 
 static s_elem *a, *b, *r;
 static uint8_t *encoding;
@@ -78,7 +80,19 @@ static int arrays(void)
 {
     s_elem *x = drawn(elements(COUNT), COUNT), *y = drawn(elements(COUNT), COUNT);
     s_dot(r, x, y, COUNT), note(r, 1);
-    s_mul_many(x, x, y, COUNT), note(x, COUNT);
+    s_mul_many(x, x, y, COUNT);
+    s_add_many(x, x, y, COUNT);
+    s_scale_add(x, r, y, COUNT);
+    s_sub_many(x, y, x, COUNT);
+    s_inv_many(x, x, COUNT);
+    uint8_t *bytes = place(COUNT * ENCODED, 1);
+    s_to_bytes_many(bytes, x, COUNT);
+    REQUIRE(recorded(s_from_bytes_many(y, bytes, COUNT)) == 0);
+    note(y, COUNT);
+    /* Nor may it show which elements are zero, or which encodings are refused. */
+    rng(&seed, bytes, COUNT * ENCODED);
+    recorded(s_from_bytes_many(x, bytes, COUNT));
+    s_inv_many(y, x, COUNT), note(y, COUNT);
     return 0;
 }
 
