@@ -14,6 +14,7 @@ from fieldsmith.fields.bitsliced import Bitsliced
 from fieldsmith.fields.bitsliced.factors import Factors
 from fieldsmith.ir import V128, V256, V512, W64, Builder
 from fieldsmith.ir.interpreter import run
+from fieldsmith.targets import AVX512
 
 from support.blocks import elements
 from support.widths import target_of
@@ -59,7 +60,7 @@ def recurrent(field, start, c, terms):
 def test_the_recurrence_is_found_and_its_length_judged(word, t, paired):
     field, rng = BinaryField(default_modulus(9)), random.Random(t)
     sliced = Bitsliced(field, word)
-    solver = BerlekampMassey(sliced, target_of(word), t)
+    solver = BerlekampMassey(sliced, AVX512 if paired == "bytes" else target_of(word), t)
     kernel = solver.bytewise_kernel() if paired == "bytes" else solver.kernel(paired)
 
     def solve(sequence):

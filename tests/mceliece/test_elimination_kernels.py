@@ -8,6 +8,7 @@ from fieldsmith.algorithms.elimination.movable import move_pivots_kernel
 from fieldsmith.algorithms.elimination.products import ProductSize
 from fieldsmith.ir import V128, V256, V512, W64, Builder
 from fieldsmith.ir.interpreter import run
+from fieldsmith.targets import AVX512, PORTABLE
 
 from support.kernels import compile_kernels
 from support.widths import target_of
@@ -55,13 +56,14 @@ def invertible(rng):
     return rows
 
 
+@pytest.mark.parametrize("target", [PORTABLE, AVX512], ids=["shifts", "matrices"])
 @pytest.mark.parametrize("word", [W64, V128, V256, V512], ids=lambda word: word.name)
-def test_rows_become_tiles_and_rows_again(word):
+def test_rows_become_tiles_and_rows_again(target, word):
     rows = random_rows(random.Random(1), 64, word.bits)
     packed = b"".join(row.to_bytes(word.size, "little") for row in rows)
     matrix, back = bytearray(len(packed)), bytearray(len(packed))
-    run(tiles.from_rows_kernel(word), matrix, packed, 2, 4 * word.bits)
-    run(tiles.to_rows_kernel(word), back, matrix, 2, 4 * word.bits)
+    run(tiles.from_rows_kernel(target, word), matrix, packed, 2, 4 * word.bits)
+    run(tiles.to_rows_kernel(target, word), back, matrix, 2, 4 * word.bits)
     assert matrix == to_tiles(rows, word.bits)
     assert back == packed
 

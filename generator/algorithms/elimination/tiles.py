@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ...fields.bitsliced.lanes import rearrange
 from ...fields.bitsliced.slicing import bytes_from_planes, planes_from_bytes
 from ...ir import Builder, Index, Kernel, Pointer, Type, Value, word_type
+from ...targets import Target
 
 SIDE = 32
 BANDS = SIDE // 8
@@ -88,20 +89,20 @@ def _bands(
             yield words, rows + (slab * SIDE + band * 8) * word.size
 
 
-def from_rows_kernel(word: Type, prefix: str = "") -> Kernel:
+def from_rows_kernel(target: Target, word: Type, prefix: str = "") -> Kernel:
     k = Builder(
         f"{prefix}tiles_from_rows",
         f"{word.bits} columns of a matrix, from one word for each row.",
         layout=LAYOUT,
     )
     for places, rows in _bands(k, word, k.output("matrix", None), k.input("rows", None)):
-        words = bytes_from_planes(rows.load_words(word, 8))
+        words = bytes_from_planes(rows.load_words(word, 8), target)
         for at, value in zip(places, words, strict=True):
             store_columns(at, value)
     return k.finish()
 
 
-def to_rows_kernel(word: Type, prefix: str = "") -> Kernel:
+def to_rows_kernel(target: Target, word: Type, prefix: str = "") -> Kernel:
     k = Builder(
         f"{prefix}tiles_to_rows",
         f"one word for each row, from {word.bits} columns of a matrix.",
@@ -110,5 +111,5 @@ def to_rows_kernel(word: Type, prefix: str = "") -> Kernel:
     out = k.output("rows", None)
     for places, rows in _bands(k, word, k.input("matrix", None), out):
         words = [load_columns(at, word) for at in places]
-        rows.store_words(planes_from_bytes(words))
+        rows.store_words(planes_from_bytes(words, target))
     return k.finish()

@@ -19,6 +19,9 @@ from .shape import FftShape
 
 _CHUNK = 16  # blocks of twiddles that are summed at a time, where a table of all is too large
 _UNROLLED_DOUBLINGS = 3  # of a leaf's subset sums; more become a loop, for the sake of the stack
+# From this lane position up, butterflies do the exchange that follows them before they store. Each
+# such position takes a kernel, so the lower ones, which few transforms reach, take a second pass.
+_LEAST_JOINED_POSITION = 7
 
 
 class AdditiveFFT:
@@ -188,6 +191,7 @@ class AdditiveFFT:
             span = 1 << max(0, position - lane_bits)
             basis = level.basis + (0,) * (lane_bits - position)
             doc = f"The twiddles of level {s}: the subset sums of {list(basis)}, as blocks."
+            joined = _LEAST_JOINED_POSITION <= position < lane_bits
             with k.step(f"butterflies of level {s}"):
                 if span * size <= self._table_bytes or span < _CHUNK:
                     prepared = span * factors.size <= self._table_bytes
@@ -195,11 +199,12 @@ class AdditiveFFT:
                     if prepared:
                         doc += " They are prepared for Hankel products."
                     twiddles = k.table(form.table(f"twiddles{s}", subset_sums(basis), doc))
-                    kernel, upper = _butterfly_kernel(sliced, prepared), values + span * size
+                    kernel = _butterfly_kernel(sliced, prepared, position if joined else None)
+                    upper = values + span * size
                     k.call(kernel, values, upper, twiddles, shape.blocks // 2, span - 1)
                 else:
                     self._long_level(k, values, sums, s, span)
-                if position < lane_bits:
+                if position < lane_bits and not joined:
                     for at in k.loop(self.value_bytes, stride=2 * size):
                         for plane in range(0, size, sliced.kind.size):
                             a, b = self.sliced.load_plane(values + at + plane, 2)
@@ -235,12 +240,13 @@ def _scale_kernel(sliced: Bitsliced) -> Kernel:
 
 
 @cache
-def _butterfly_kernel(sliced: Bitsliced, prepared: bool) -> Kernel:
-    factors = Factors(sliced)
+def _butterfly_kernel(sliced: Bitsliced, prepared: bool, position: int | None = None) -> Kernel:
+    factors, name = Factors(sliced), "butterflies" if prepared else "plain_butterflies"
+    then = f" Then digit {position} of the lane trades places with the choice between the two."
     k = Builder(
-        "butterflies" if prepared else "plain_butterflies",
+        f"{name}{position or ''}",
         "lower[j] += upper[j] * twiddles[i & mask], then upper[j] += lower[j], for i < pairs and "
-        "j = 2i - (i & mask).",
+        "j = 2i - (i & mask)." + (then if position else ""),
         layout=sliced.layout + (f" Each block of twiddles is {factors.layout}" if prepared else ""),
     )
     lower, upper = k.inout("lower", None), k.inout("upper", None)
@@ -255,8 +261,9 @@ def _butterfly_kernel(sliced: Bitsliced, prepared: bool) -> Kernel:
         for plane, (term, word) in enumerate(zip(product, high, strict=True)):
             offset = at + plane * sliced.kind.size
             total = (lower + offset).load(sliced.kind) ^ term
-            (lower + offset).store(total)
-            (upper + offset).store(total ^ word)
+            pair = exchange(total, total ^ word, position) if position else (total, total ^ word)
+            (lower + offset).store(pair[0])
+            (upper + offset).store(pair[1])
     return k.finish()
 
 

@@ -15,6 +15,7 @@ from ...fields.bitsliced.lanes import mask_lane
 from ...fields.bitsliced.slicing import bytes_from_planes, planes_from_bytes
 from ...ir import Builder, Index, Pointer, Table, Value
 from ...ir.operations import affine_matrix
+from ...targets import Target
 from .scalars import advance
 
 _UNROLLED_WORDS = 4
@@ -92,9 +93,9 @@ def _one_down(word: Value, above: Value) -> Value:
 class ByteRows:
     """These are the rows A and T. The words of all parts of the same cells lie together."""
 
-    def __init__(self, k: Builder, sliced: Bitsliced, terms: int) -> None:
+    def __init__(self, k: Builder, target: Target, sliced: Bitsliced, terms: int) -> None:
         self._k, self._sliced, self._terms, self._word = k, sliced, terms, sliced.kind
-        self._products = ByteProducts(sliced)
+        self._target, self._products = target, ByteProducts(sliced)
         self._count = ceil_div(terms, self._word.size)  # of words for each part
         self._stride = self._products.parts * self._word.size
         self._a = k.scratch("a", (self._count + 1) * self._stride)
@@ -118,7 +119,7 @@ class ByteRows:
             for block, parts in self._blocks(state):
                 planes = self._sliced.load(block)
                 for part, places in enumerate(parts):
-                    words = bytes_from_planes(planes[8 * part : 8 * part + 8])
+                    words = bytes_from_planes(planes[8 * part : 8 * part + 8], self._target)
                     for place, value in zip(places, words, strict=False):
                         place.store(value)
         with k.step("C = 1, B = 0"):
@@ -133,7 +134,7 @@ class ByteRows:
         with self._k.step("join the bytes"):
             for block, parts in self._blocks(state):
                 groups = ([place.load(self._word) for place in places] for places in parts)
-                planes = [plane for words in groups for plane in planes_from_bytes(words)]
+                planes = [p for words in groups for p in planes_from_bytes(words, self._target)]
                 self._sliced.store(block, planes[: self._sliced.degree])
 
     def _update(self, i: Index | int, step: _Step) -> list[Value]:

@@ -12,6 +12,7 @@ and the top(a y^j) turn up anyway while a is multiplied by something. Throughout
 holds what belongs to y^(t-1-i), so that a product by y is a shift towards lane 0.
 """
 
+from dataclasses import replace
 from functools import reduce
 from math import isqrt
 from operator import or_
@@ -20,7 +21,7 @@ from ...algebra.integers import ceil_div
 from ...fields.bitsliced import Block
 from ...fields.bitsliced.lanes import gather
 from ...fields.bitsliced.slicing import slice_kernel, unslice_kernel
-from ...ir import W64, Builder, Carried, Kernel, Pointer
+from ...ir import V128, W64, Builder, Carried, Kernel, Pointer, word_type
 from ...ir.layout import Array, Layout, Workspace
 from ..counting import parity
 from .single import BerlekampMassey
@@ -55,19 +56,23 @@ class MinimalPolynomial:
             (out + at).store((last + (0 - at)).load(W64, entry), entry)
 
     def _product_kernel(self) -> Kernel:
-        sliced, t, count = self.solver.sliced, self.solver.t, self._blocks
-        word, size, entry = sliced.kind, count * sliced.size, self.entry_bytes
+        outer, t, count = self.solver.sliced, self.solver.t, self._blocks
+        # It works in the narrowest vector that holds an element, in which a shift is cheapest.
+        word = word_type(min(outer.width, max(V128.bits, 1 << (t - 1).bit_length())))
+        sliced, entry = replace(outer, kind=word), self.entry_bytes
+        size = count * sliced.size
         k = Builder(
             "extension_mul",
             "r = a * b modulo F(y), and in `tops` the top coefficient of a * y^j for each j.",
-            layout=f"{sliced.layout} r and a are blocks; b and `tops` have {entry} bytes for "
+            layout=f"{outer.layout} r and a are blocks; b and `tops` have {entry} bytes for "
             f"each entry. Lane or entry {t - 1} - j belongs to y^j.",
             method="The sum of b_j * (a * y^j). Bit planes that are zero throughout F cost "
             "nothing.",
         )
-        r, tops = k.output("r", size), k.output("tops", entry * t)
-        a, b = k.input("a", size, alias=r), k.input("b", entry * t)
+        r, tops = k.output("r", count * outer.size), k.output("tops", entry * t)
+        a, b = k.input("a", count * outer.size, alias=r), k.input("b", entry * t)
         shifted = k.scratch("shifted", size + sliced.size)
+        total = r if word == outer.kind else k.scratch("total", size)
         low = self.modulus[:-1]
         folded = k.table(sliced.table("goppa_modulus", low[::-1], "F(y) - y^t, from the top."))
         planes = [i for i in range(sliced.degree) if (reduce(or_, low) >> i) & 1]
@@ -82,9 +87,9 @@ class MinimalPolynomial:
                     product[d] ^= plane & mask
             return sliced.reduce(product)
 
-        for at in k.loop(size, stride=word.size):
-            (shifted + at).store((a + at).load(word))
-            (r + at).store(k.const(word, 0))
+        for i in k.loop(count * sliced.degree):
+            (shifted + i * word.size).store((a + i * outer.kind.size).load(word))
+            (total + i * word.size).store(k.const(word, 0))
         k.clear(shifted + size, sliced.size, word)
         for j in k.loop(t):
             place = entry * (t - 1 - j)
@@ -92,7 +97,7 @@ class MinimalPolynomial:
                 for at in k.loop(size, stride=sliced.size):
                     block = sliced.load(shifted + at)
                     term = sliced.mul(block, sliced.load_splat(b + place, entry))
-                    (r + at).store_words(sliced.add(sliced.load(r + at), term))
+                    (total + at).store_words(sliced.add(sliced.load(total + at), term))
             with k.step("a *= y"):
                 top = sliced.load_lowest(shifted)
                 bits = (mask & (1 << i) for i, mask in enumerate(top))
@@ -102,6 +107,8 @@ class MinimalPolynomial:
                     pairs = zip(here, above, strict=True)
                     moved = [gather(pair[:count], 1, lambda lane: lane + 1)[0] for pair in pairs]
                     (shifted + at).store_words(sliced.add(moved, times_modulus(top, folded + at)))
+        if total is not r:
+            r.store_words([plane.resize(outer.kind) for plane in sliced.load(total)])
         return k.finish()
 
     def sequence_kernel(self) -> Kernel:

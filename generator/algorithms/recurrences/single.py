@@ -102,7 +102,7 @@ class BerlekampMassey:
             "Each step updates C and all later discrepancies at once. They are cut into bytes, so "
             "that a product is a few bit matrices."
         )
-        rows = ByteRows(k, self.sliced, 2 * self.t)
+        rows = ByteRows(k, self.target, self.sliced, 2 * self.t)
         rows.start(state)
         slack = rows.run()
         rows.finish(state)

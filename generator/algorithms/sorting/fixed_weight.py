@@ -6,7 +6,7 @@ The network need only hold t numbers. It takes the draws in batches, and keeps t
 """
 
 from ...algebra.integers import ceil_div, round_up
-from ...ir import W64, Builder, Carried, Kernel, Value
+from ...ir import V128, W64, Builder, Carried, Kernel, Value
 from ...targets import Target
 from .network import SortingNetwork
 
@@ -15,10 +15,14 @@ _FILLER = (1 << (LANE - 1)) - 1
 _FEWEST_WORDS = 8
 
 
-def network_for(target: Target, t: int) -> SortingNetwork:
-    """Returns the least network that holds t positions, and has enough words to fill a pass."""
-    numbers = max(t, _FEWEST_WORDS * target.widest.bits // LANE)
-    return SortingNetwork(target, LANE, (numbers - 1).bit_length())
+def network_for(target: Target, t: int, draws: int) -> SortingNetwork:
+    """Returns the least network that holds t positions, and has enough words to fill a pass.
+
+    Its vectors are narrowed if the draws would leave half of those words empty.
+    """
+    word = target.at_most(max(V128.bits, (2 * draws - 1) * LANE // _FEWEST_WORDS))
+    numbers = max(t, _FEWEST_WORDS * word.bits // LANE)
+    return SortingNetwork(target, LANE, (numbers - 1).bit_length(), most_bits=word.bits)
 
 
 def positions_bytes(network: SortingNetwork, draws: int) -> int:
@@ -97,19 +101,20 @@ def positions_kernel(network: SortingNetwork, m: int, n: int, t: int, draws: int
 def error_bytes(network: SortingNetwork, n: int) -> int:
     """Returns how much `error_bits` writes: whole words, in passes of equal length."""
     passes, together = _passes(network, n)
-    return passes * together * network.word.size
+    return passes * together * network.target.widest.size
 
 
 def _passes(network: SortingNetwork, n: int) -> tuple[int, int]:
     """Returns the passes over the positions, and the words of the error vector in each."""
-    words = ceil_div(n, network.word.bits)
+    word = network.target.widest
+    words = ceil_div(n, word.bits)
     # Each word takes a second register for its lanes' numbers, and a position takes two.
-    passes = ceil_div(words, (network.target.registers(network.word) - 2) // 2)
+    passes = ceil_div(words, (network.target.registers(word) - 2) // 2)
     return passes, ceil_div(words, passes)
 
 
 def bits_kernel(network: SortingNetwork, n: int, t: int) -> Kernel:
-    word, size = network.word, network.word.size
+    word, size = network.target.widest, network.target.widest.size
     lane = 32 if word.is_vector else 64
     lanes, entry = word.bits // lane, lane // 8
     k = Builder(

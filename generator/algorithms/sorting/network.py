@@ -17,15 +17,18 @@ from .comparators import Comparators, bitonic_merge, odd_even_sort, order
 
 
 class SortingNetwork:
-    """It sorts 2^digits numbers of `lane` bits, in the target's widest words.
+    """It sorts 2^digits numbers of `lane` bits, in the widest words that `most_bits` allows.
 
     With `may_spill`, a pass takes one more layer if min and max are instructions. Stores then set
     the pace, so that fewer passes are worth the spills.
     """
 
-    def __init__(self, target: Target, lane: int, digits: int, may_spill: bool = False) -> None:
+    def __init__(
+        self, target: Target, lane: int, digits: int, may_spill: bool = False, most_bits: int = 0
+    ) -> None:
         self.target, self.lane, self.digits = target, lane, digits
-        self.name, self.word, self.size = f"sort{lane}", target.widest, (lane // 8) << digits
+        self.name, self.size = f"sort{lane}", (lane // 8) << digits
+        self.word = target.at_most(most_bits) if most_bits else target.widest
         self.lanes = self.word.bits // lane
         self.lane_digits = self.lanes.bit_length() - 1
         self.word_digits = digits - self.lane_digits

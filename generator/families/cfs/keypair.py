@@ -39,7 +39,7 @@ def variant(params: CfsParams, code: CfsCode, chooser: Chooser) -> Variant:
             goppa.polynomial_kernel(),
             code.run_kernel,
             keys.parity_check_kernel(code),
-            tiles.from_rows_kernel(word),
+            tiles.from_rows_kernel(code.target, word),
             elimination.reduce_kernel,
             elimination.replay_kernel,
         ],

@@ -23,22 +23,24 @@ _SMALL_VARIABLES = 2048  # the sponge, of up to eight states, and padding
 
 def variant(params: McElieceParams, code: McElieceCode, chooser: Chooser) -> Variant:
     word, n, t = code.target.widest, params.n, params.t
-    network = fixed_weight.network_for(code.target, t)
+    # A row of the key starts anywhere, so nearly every load of a whole line would straddle two.
+    row_word = code.target.at_most(8 * code.target.cpu.line_bytes // 2)
+    network = fixed_weight.network_for(code.target, t, params.tau)
     sizes = {
         "numbers": 2 * params.tau,
         "positions": fixed_weight.positions_bytes(network, params.tau),
-        "e": fixed_weight.error_bytes(network, n) + encoding.spare_bytes(word),
+        "e": fixed_weight.error_bytes(network, n) + encoding.spare_bytes(row_word),
     }
     hashed = 1 + params.error_bytes + params.ciphertext_bytes
     return Variant(
         [
             fixed_weight.positions_kernel(network, params.m, n, t, params.tau),
             fixed_weight.bits_kernel(network, n, t),
-            encoding.encode_kernel(word, n, params.r),
+            encoding.encode_kernel(row_word, n, params.r),
             choose_keccak(code.target, chooser),
         ],
         drivers=["mceliece/enc.c.j2"],
-        context={"enc": {**sizes, "word": word.size, "spare": encoding.spare_bytes(word)}},
+        context={"enc": {**sizes, "word": word.size, "spare": encoding.spare_bytes(row_word)}},
         driver_stack=sum(sizes.values()) + hashed + _SMALL_VARIABLES,
         runtime=["sponge", "random"],
     )

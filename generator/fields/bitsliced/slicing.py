@@ -9,6 +9,8 @@ from ...targets import Target
 from .arithmetic import Bitsliced, Block
 from .lanes import exchange_all, rearrange
 
+_DIAGONAL = 0x8040201008040201  # byte j has bit j
+
 
 def _layouts(sliced: Bitsliced, element_bytes: int) -> tuple[list[str], list[str]]:
     planes = [f"plane {i}" for i in range((8 * element_bytes).bit_length() - 1)]
@@ -28,16 +30,38 @@ def _byte_layouts(word: Type) -> tuple[list[str], list[str]]:
     return lanes + bits, bits + lanes
 
 
-def bytes_from_planes(planes: Sequence[Value]) -> list[Value]:
+def _turn_squares(value: Value) -> Value:
+    """In each 64 bits, moves bit j of byte 7 - i to bit i of byte j."""
+    return value.builder.const(value.type, value.type.repeat(_DIAGONAL, 64)).affine(value)
+
+
+def _exchange_eighths(words: list[Value]) -> list[Value]:
+    """Moves eighth j of word i to eighth i of word j."""
+    top = words[0].type.bits.bit_length() - 4
+    for digit in range(3):
+        exchange_all(words, digit, top + digit)
+    return words
+
+
+def bytes_from_planes(planes: Sequence[Value], target: Target) -> list[Value]:
     """Returns eight words whose byte j has bit j of each of up to eight planes."""
-    planar, packed = _byte_layouts(planes[0].type)
-    return rearrange(planes, planar, packed)
+    word = planes[0].type
+    if not target.has("affine", word, 64):
+        return rearrange(planes, *_byte_layouts(word))
+    zeros = [planes[0].builder.const(word, 0)] * (8 - len(planes))
+    picks = [(7 - i % 8) * word.size // 8 + i // 8 for i in range(word.size)]
+    return [_turn_squares(each.shuffle(picks, 8)) for each in _exchange_eighths([*planes, *zeros])]
 
 
-def planes_from_bytes(words: Sequence[Value]) -> list[Value]:
+def planes_from_bytes(words: Sequence[Value], target: Target) -> list[Value]:
     """Undoes `bytes_from_planes`. Missing words at the end count as zero."""
-    planar, packed = _byte_layouts(words[0].type)
-    return rearrange(words, packed, planar)
+    word = words[0].type
+    if not target.has("affine", word, 64):
+        return rearrange(words, *_byte_layouts(word)[::-1])
+    zeros, eighth = [words[0].builder.const(word, 0)] * (8 - len(words)), word.size // 8
+    turned = (_turn_squares(each.shuffle([i ^ 7 for i in range(word.size)], 8)) for each in words)
+    picks = [8 * (i % eighth) + i // eighth for i in range(word.size)]
+    return _exchange_eighths([*(each.shuffle(picks, 8) for each in turned), *zeros])
 
 
 def slice_kernel(sliced: Bitsliced, element_bytes: int) -> Kernel:

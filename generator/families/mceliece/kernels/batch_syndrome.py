@@ -136,7 +136,7 @@ class MatrixSyndromes:
         ct, count = k.input("ct", None), k.count("count")
         weights, control = k.input("weights", code.value_bytes), k.input("control", None)
         prefix = "" if sliced.kind == code.target.widest else "narrow_"
-        from_rows = tiles.from_rows_kernel(sliced.kind, prefix)
+        from_rows = tiles.from_rows_kernel(code.target, sliced.kind, prefix)
         with k.step("the support and its weights"):
             self._elements(k, work["field"])
             k.call(self._first_places_kernel, work["points"], work["field"], control)
@@ -160,5 +160,6 @@ class MatrixSyndromes:
                     b = work["ciphertexts", block * across]
                     depth = least(self._depth - block * across, across)
                     k.call(self._product_kernel, c, work["patch"], b, work["picks"], height, depth)
-        k.call(tiles.to_rows_kernel(sliced.kind, prefix), sums, work["result"], slabs, stride)
+        to_rows = tiles.to_rows_kernel(code.target, sliced.kind, prefix)
+        k.call(to_rows, sums, work["result"], slabs, stride)
         return k.finish()
