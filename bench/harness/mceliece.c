@@ -1,4 +1,4 @@
-/* Classic McEliece against PQClean and libmceliece. All three must give the same bytes.
+/* Classic McEliece against PQClean, libmceliece and pq-mceliece. All must give the same bytes.
  *
  * Every side draws its randomness by copying from one pool, filled before the clock starts.
  * The key and ciphertexts for enc and dec come from libmceliece, so each of our operations can be
@@ -8,8 +8,8 @@
 
 #include "timing.h"
 
-enum { US, PQ, LIB, SIDE_COUNT };
-static const char *const SIDES[] = {"ours", "PQClean", "libmceliece"};
+enum { US, PQ, LIB, CRATE, SIDE_COUNT };
+static const char *const SIDES[] = {"ours", "PQClean", "libmceliece", "pq-mceliece"};
 
 enum { FEW = 32, BATCH = 512, POOL_BYTES = 1 << 16, POOL_STRIDE = 1024 };
 
@@ -28,7 +28,7 @@ static inline int our_rng(void *context, uint8_t *out, size_t len) {
     return 0;
 }
 
-/* The names under which the two peers look for randomness. */
+/* The names under which PQClean and libmceliece look for randomness. */
 int PQCLEAN_randombytes(uint8_t *out, size_t len) {
     draw(out, len);
     return 0;
@@ -43,6 +43,15 @@ void randombytes_internal_void_voidstar_longlong(void *out, long long len) {
 void JOIN(LIBMCELIECE, keypair)(uint8_t *pk, uint8_t *sk);
 int JOIN(LIBMCELIECE, enc)(uint8_t *ct, uint8_t *ss, const uint8_t *pk);
 int JOIN(LIBMCELIECE, dec)(uint8_t *ss, const uint8_t *ct, const uint8_t *sk);
+
+/* From peers/pq_mceliece.rs. */
+typedef struct keys keys;
+keys *crate_read_keys(const uint8_t *pk, size_t pk_len, const uint8_t *sk, size_t sk_len);
+void crate_write_keys(uint8_t *pk, uint8_t *sk, keys *pair);
+keys *crate_keypair(void (*rng)(uint8_t *, size_t));
+void crate_enc(uint8_t *ct, uint8_t *ss, const keys *pair, void (*rng)(uint8_t *, size_t));
+void crate_dec(uint8_t *ss, const uint8_t *ct, size_t len, size_t count, const keys *pair);
+static keys *input_keys, *output_keys;
 
 #include <api.h> /* PQClean's */
 
@@ -63,6 +72,7 @@ static struct buffers {
 #define SAME(field) (memcmp(output[side].field, output[US].field, sizeof input.field) == 0)
 
 static int same_keys(int side) {
+    if (side == CRATE) crate_write_keys(output[side].pk, output[side].sk, output_keys);
     return output[US].status == 0 && SAME(pk) && SAME(sk);
 }
 
@@ -104,7 +114,8 @@ static void peer_dec(int side, int count) {
     struct buffers *out = &output[side];
     for (int i = 0; i < count; i++) {
         if (side == PQ) JOIN(PQCLEAN, crypto_kem_dec)(out->ss[i], input.ct[i], input.sk);
-        else JOIN(LIBMCELIECE, dec)(out->ss[i], input.ct[i], input.sk);
+        else if (side == LIB) JOIN(LIBMCELIECE, dec)(out->ss[i], input.ct[i], input.sk);
+        else crate_dec(out->ss[i], input.ct[i], SIZE_CIPHERTEXT, 1, input_keys);
     }
 }
 
@@ -114,7 +125,8 @@ static void run_keypair(int side) {
     pool_position = 0;
     if (side == US) out->status |= OURS(keypair)(out->pk, out->sk, our_rng, NULL);
     else if (side == PQ) JOIN(PQCLEAN, crypto_kem_keypair)(out->pk, out->sk);
-    else JOIN(LIBMCELIECE, keypair)(out->pk, out->sk);
+    else if (side == LIB) JOIN(LIBMCELIECE, keypair)(out->pk, out->sk);
+    else output_keys = crate_keypair(draw);
 }
 #endif
 
@@ -125,7 +137,8 @@ static void run_enc(int side) {
         pool_position = (size_t)i * POOL_STRIDE;
         if (side == US) out->status |= OURS(enc)(out->ct[i], out->ss[i], input.pk, our_rng, NULL);
         else if (side == PQ) JOIN(PQCLEAN, crypto_kem_enc)(out->ct[i], out->ss[i], input.pk);
-        else JOIN(LIBMCELIECE, enc)(out->ct[i], out->ss[i], input.pk);
+        else if (side == LIB) JOIN(LIBMCELIECE, enc)(out->ct[i], out->ss[i], input.pk);
+        else crate_enc(out->ct[i], out->ss[i], input_keys, draw);
     }
 }
 #endif
@@ -141,7 +154,8 @@ static void run_dec(int side) {
 #ifdef HAVE_DEC_MANY
 static void run_dec_many(int side) {
     struct buffers *out = &output[side];
-    if (side != US) peer_dec(side, BATCH);
+    if (side == CRATE) crate_dec(*out->ss, *input.ct, SIZE_CIPHERTEXT, BATCH, input_keys);
+    else if (side != US) peer_dec(side, BATCH);
     else out->status |= OURS(dec_many)((uint8_t *)out->ss, (uint8_t *)input.ct, BATCH, input.sk);
 }
 #endif
@@ -150,6 +164,7 @@ int main(void) {
     start(SIDES, SIDE_COUNT);
     fix_seed(0);
     JOIN(LIBMCELIECE, keypair)(input.pk, input.sk);
+    input_keys = crate_read_keys(input.pk, SIZE_PUBLIC_KEY, input.sk, SIZE_SECRET_KEY);
 
 #ifdef HAVE_KEYPAIR
     play(&(struct contest){"keypair", KEY_ROUNDS, KEY_SEEDS, 1, fix_seed, run_keypair, same_keys});

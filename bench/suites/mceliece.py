@@ -1,10 +1,10 @@
-"""Classic McEliece against PQClean's AVX2 code and libmceliece.
+"""Classic McEliece against PQClean's AVX2 code, libmceliece and pq-mceliece.
 
 An `f` set differs from its plain set in key generation alone, so only that is timed for it.
 """
 
 from ..case import Case
-from ..peers import libmceliece, pqclean
+from ..peers import libmceliece, pq_mceliece, pqclean
 
 ENC_GOALS = {"348864": 1.15, "460896": 1, "6688128": 1, "6960119": 1, "8192128": 1}
 
@@ -24,7 +24,7 @@ def kem(variant: str, keys: dict[str, str], **goals: float) -> Case:
             "LIBMCELIECE": f"mceliece_kem_{variant}",
             **keys,
         },
-        peers=lambda: [pqclean.peer(name), libmceliece.peer()],
+        peers=lambda: [pqclean.peer(name), libmceliece.peer(), pq_mceliece.peer(name)],
     )
 
 
