@@ -3,7 +3,9 @@
 import ctypes
 import random
 import re
+import tomllib
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from fieldsmith.audit.proof.executor import Program
 from fieldsmith.audit.proof.linear_map import linear_map_claim
 from fieldsmith.audit.proof.prover import attempt
 from fieldsmith.cli import main
+from fieldsmith.families.linear_map.kernels.matrices import matrices_kernel
 from fieldsmith.families.linear_map.kernels.strips import crowded_lengths, strips_kernel
 from fieldsmith.families.linear_map.params import LinearMapParams
 from fieldsmith.ir import Loop, Node
@@ -33,9 +36,9 @@ def matrix(height, width, density=0.5):
     return rows
 
 
-def generate_map(folder, rows, width, target):
+def generate_map(folder, rows, width, target, tuning=""):
     (folder / "m.txt").write_text("".join(f"{row:0{width}b}"[::-1] + "\n" for row in rows))
-    return generate_into(folder, SPEC, targets=[target])
+    return generate_into(folder, SPEC + tuning, targets=[target])
 
 
 def check_results(built, rows, width):
@@ -46,6 +49,12 @@ def check_results(built, rows, width):
         built.apply(out, blocks.tobytes(), ctypes.c_size_t(length))
         expected = b"".join(np.bitwise_xor.reduce(blocks[js]).tobytes() for js in selected)
         assert out.raw == expected + b"\x5a\0", length
+
+
+def outcome(kernel, rows, width):
+    program = Program(lambda name: kernel)
+    subject = Subject(kernel, program, LinearMapParams(tuple(rows), width))
+    return attempt(linear_map_claim(subject, kernel.contract), program).result
 
 
 def stack_bytes(folder):
@@ -78,6 +87,46 @@ def test_apply_follows_the_matrix(tmp_path, height, width, density, target, asm)
     check_results(built, rows, width)
     assert xor_counts(built) == {len(minimise(rows, width, "paar").gates)}
     assert stack_bytes(tmp_path) <= STACK_LIMIT
+
+
+@pytest.mark.parametrize(
+    ("height", "width", "target", "word"),
+    [
+        (19, 21, "avx512", "matrices"),
+        (5, 3, "gfni", "matrices"),
+        (9, 14, "avx512", "network"),
+        pytest.param(19, 21, "gfni", "matrices", marks=pytest.mark.slow),
+        pytest.param(11, 1024, "avx512", "matrices", marks=pytest.mark.slow),
+    ],
+)
+def test_both_ways_for_long_blocks_are_right_and_proved(
+    tmp_path, capsys, height, width, target, word
+):
+    rows = matrix(height, width)
+    generate_map(tmp_path, rows, width, target, f'\nlong_blocks = "{word}"')
+    assert ("vgf2p8affineqb" in "".join(map(Path.read_text, tmp_path.rglob("*.asm")))) == (
+        word == "matrices"
+    )
+    assert main(["verify", str(tmp_path)]) == 0
+    assert set(re.findall(r"(?m)^(\w+) +src/\w+/apply", capsys.readouterr().out)) == {"proved"}
+    check_results(compile_as(tmp_path, target, True), rows, width)
+
+
+@pytest.mark.parametrize(("density", "word"), [(0.5, "matrices"), (0.01, "network")])
+def test_only_a_dense_map_takes_bit_matrices(tmp_path, density, word):
+    generate_map(tmp_path, matrix(130, 125, density), 125, "avx512")
+    recorded = tomllib.loads((tmp_path / "spec.toml").read_text())["recorded"]
+    assert recorded["avx512"]["long_blocks"] == word
+    assert stack_bytes(tmp_path) <= STACK_LIMIT
+
+
+@pytest.mark.parametrize(("row", "column"), [(0, 0), (18, 20), (9, 14)])
+def test_the_proof_sees_one_wrong_bit_in_a_matrix(row, column):
+    rows = matrix(19, 21)
+    kernel = matrices_kernel(rows, 21, TARGETS["gfni"])
+    assert outcome(kernel, rows, 21) == "proved"
+    rows[row] ^= 1 << column
+    assert outcome(kernel, rows, 21) == "wrong"
 
 
 @pytest.mark.parametrize(
@@ -129,15 +178,8 @@ def shifted_store(block):
 def test_the_proof_sees_a_word_out_of_place_in_a_strip(height, width):
     rows = matrix(height, width)
     kernel, _ = strips_kernel(minimise(rows, width, "paar"), TARGETS["avx2"])
-
-    def outcome(kernel):
-        program = Program(lambda name: kernel)
-        subject = Subject(kernel, program, LinearMapParams(tuple(rows), width))
-        claim = linear_map_claim(subject, kernel.contract)
-        return attempt(claim, program).result
-
-    assert outcome(kernel) == "proved"
-    assert outcome(replace(kernel, body=shifted_store(kernel.body))) == "wrong"
+    assert outcome(kernel, rows, width) == "proved"
+    assert outcome(replace(kernel, body=shifted_store(kernel.body)), rows, width) == "wrong"
 
 
 def test_lengths_near_a_large_power_of_two_are_crowded():

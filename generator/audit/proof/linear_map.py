@@ -14,11 +14,12 @@ from typing import Any, NamedTuple
 
 from ...algebra.bitmatrix import ones
 from ...contracts import BlockMatrixProduct
-from ...ir import Loop, Node
+from ...ir import Loop
 from .claims import Claim, Sample, Subject
 from .counts import set_variables
-from .executor import Executor, Piece, Program, Region, UnprovedError, View, WrongError
+from .executor import Executor, Program, Region, UnprovedError, View, WrongError
 from .indices import LONGEST, Affine
+from .moved_sums import MovedSums, equal, sum_of
 
 _MOST_STEPS = 10**8  # The largest tables take several million.
 
@@ -28,29 +29,9 @@ class _Matrix(NamedTuple):
     columns: int
 
 
-class _Sum(NamedTuple):
-    """This stands for the sum of one word of each column, at an offset from the trip's place."""
-
-    columns: int
-    offset: int
-
-
-class _Sums:
-    def apply(self, node: Node, args: list[Any]) -> _Sum | None:
-        if node.op != "xor" or not all(isinstance(arg, _Sum) or arg == 0 for arg in args):
-            return None
-        first, *rest = (arg for arg in args if arg != 0)
-        if any(arg.offset != first.offset for arg in rest):
-            return None
-        return _Sum(reduce(xor, (arg.columns for arg in rest), first.columns), first.offset)
-
-    def gather(self, pieces: Sequence[Piece], size: int) -> None:
-        return None
-
-
 class _OneTrip(Executor):
     def __init__(self, program: Program, matrix: _Matrix, stride: int, is_last: bool) -> None:
-        super().__init__(program, _Sums(), _MOST_STEPS)
+        super().__init__(program, MovedSums(), _MOST_STEPS)
         self.matrix, self.stride, self.trips, self.inside = matrix, stride, 0, False
         self.word = 0  # the bytes of every access to a block, known from the first
         most = LONGEST // max(len(matrix.rows), matrix.columns)
@@ -78,12 +59,12 @@ class _OneTrip(Executor):
             raise UnprovedError("it is not one loop over the words of a block")
         for i, row in enumerate(self.matrix.rows):
             for offset in range(0, self.stride, self.word or self.stride):
-                found = self.written.get((i, offset), _Sum(-1, offset))
-                if found == 0:
-                    found = _Sum(0, offset)
-                if not isinstance(found, _Sum):
+                if (i, offset) not in self.written:
+                    raise WrongError(f"row {i} is wrong")
+                found = {} if self.written[i, offset] == 0 else self.written[i, offset]
+                if not isinstance(found, dict):
                     raise UnprovedError(f"row {i} is not found to be a sum of columns")
-                if found.columns != row or (row and found.offset != offset):
+                if not equal(found, sum_of(row, offset, self.word)):
                     raise WrongError(f"row {i} is wrong")
 
     def loop(self, loop: Loop, values: dict[int, Any]) -> None:
@@ -116,7 +97,7 @@ class _OneTrip(Executor):
             return super().load(view, size, width, copies)
         block, offset = self._locate(view, size, width)
         if view.memory is self.source:
-            return _Sum(1 << block, offset)
+            return sum_of(1 << block, offset, size)
         return self.written.get((block, offset))
 
     def store(self, view: View, size: int, value: Any, width: int) -> None:
@@ -130,7 +111,7 @@ def _try_length(program: Program, name: str, matrix: _Matrix, length: int) -> No
     rng = random.Random(length)
     blocks = [rng.getrandbits(8 * length) for _ in range(matrix.columns)]
     data = b"".join(block.to_bytes(length, "little") for block in blocks)
-    out, domain = Region("out", length * len(matrix.rows)), _Sums()
+    out, domain = Region("out", length * len(matrix.rows)), MovedSums()
     args = [View(out), View(Region("in", len(data), table=data)), length]
     Executor(program, domain, _MOST_STEPS).run(name, args)
     for i, row in enumerate(matrix.rows if length else ()):

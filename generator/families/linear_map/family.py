@@ -13,12 +13,17 @@ from ...choice import Chooser
 from ...family import Family, Variant
 from ...interface import LENGTH, CType, Function, reads, writes
 from ...ir import Kernel
+from ...passes.cost import estimate
 from ...targets import Capability, Target
+from .kernels.matrices import matrices_kernel
 from .kernels.strips import crowded_lengths, most_live_signals, strips_kernel
 from .kernels.words import apply_kernel, fitted, is_unrolled
 from .params import KEYS, LinearMapParams, read_params
 
 _FRAME_MARGIN = 1024  # for a tabled kernel's variables
+# A gate takes as long as this many stores: in straight-line code, which spills, and in a table.
+_UNROLLED_GATE, _TABLED_GATE = 0.4, 2
+_PADDED_BELOW = 32  # bytes; padding is slow, so a wider word gets a kernel of its own
 _FEWEST_STRIPS = 4  # for a block whose last strip overlaps the one before
 
 
@@ -26,12 +31,12 @@ def _scratch_bytes(kernel: Kernel) -> int:
     return sum(buffer.size or 0 for buffer in kernel.locals if buffer.role == "scratch")
 
 
-def _strip_context(strip: int, crowded: Sequence[bool] | None) -> dict[str, object]:
+def _strip_context(strip: int, fewest: int, crowded: Sequence[bool] | None) -> dict[str, object]:
     """Tells the templates which lengths take strips: all long ones, or only the crowded."""
     lengths = (length for length in count(_FEWEST_STRIPS * strip) if length % strip)
     return {
         "strip": strip,
-        "fewest_strips": _FEWEST_STRIPS,
+        "fewest_strips": fewest,
         "crowded": crowded and np.packbits(crowded, bitorder="little").tobytes(),
         "tested_length": next(n for n in lengths if not crowded or crowded[n % len(crowded)]),
     }
@@ -52,7 +57,7 @@ class LinearMapFamily(Family[LinearMapParams]):
         return {}
 
     def gains_from(self) -> Collection[Capability]:
-        return (Capability.CURRENT_VECTORS,)
+        return Capability.CURRENT_VECTORS, Capability.BIT_MATRICES
 
     def functions(self) -> Sequence[Function]:
         doc = (
@@ -74,6 +79,11 @@ class LinearMapFamily(Family[LinearMapParams]):
     @cached_property
     def _in_tiles(self) -> dict[int, Network]:
         return {}
+
+    @cached_property
+    def _strip_frames(self) -> list[int]:
+        """Holds the scratch of each target so far. The bound on the stack is for all of them."""
+        return []
 
     def _tiled(self, target: Target) -> Network:
         """Returns a network in tiles, whose live signals leave room for the target's strips."""
@@ -97,6 +107,18 @@ class LinearMapFamily(Family[LinearMapParams]):
             self._networks[effort] = fitted(whole)
         return self._networks[effort] or self._tiled(target)
 
+    def _by_matrices(self, network: Network, target: Target, chooser: Chooser) -> Kernel | None:
+        """Returns the kernel that multiplies bytes by bit matrices, if that is the choice."""
+        rows, columns, rates = self.params.rows, self.params.columns, target.cpu.rates
+        gate = _UNROLLED_GATE if is_unrolled(network) else _TABLED_GATE
+        stores = gate * len(network.gates) + len(rows)
+        costs = {"network": stores / rates["store"] + columns / rates["load"]}
+        kernels = {}
+        if target.has("affine", target.widest, 64):
+            kernels["matrices"] = matrices_kernel(rows, columns, target)
+            costs["matrices"] = estimate(kernels["matrices"], target).throughput
+        return kernels.get(chooser.choose("long_blocks", costs))
+
     def variant(self, target: Target, chooser: Chooser) -> Variant:
         # The thorough search is never longer, and too slow to run only for its price.
         efforts: list[Effort] = (
@@ -106,14 +128,20 @@ class LinearMapFamily(Family[LinearMapParams]):
         costs = {name: len(n.gates) / target.cpu.rates["alu"] for name, n in networks.items()}
         network = networks[chooser.choose("search", costs)]
         notes = [f"{name}: {len(n.gates)} XORs ({n.method})" for name, n in networks.items()]
-        kernel, word = apply_kernel(network, target.widest)
-        kernels, context = [kernel], dict[str, object](word=word.size, strip=None)
+        kernel, word = apply_kernel(network, target.at_most(8 * _PADDED_BELOW))
+        kernels, context = [kernel], dict[str, object](word=word.size, strip=None, wide=None)
         padding = (len(self.params.rows) + self.params.columns) * word.size
+        matrices = self._by_matrices(network, target, chooser)
         # Strips speed a table up at any length, but straight-line code only in a crowded cache.
         height, width = len(self.params.rows), self.params.columns
-        crowded = crowded_lengths(height, width, target.cpu) if is_unrolled(network) else None
+        always = matrices is not None or not is_unrolled(network)
+        crowded = None if always else crowded_lengths(height, width, target.cpu)
+        if not always and target.widest.size > _PADDED_BELOW:
+            wide_kernel, wide = apply_kernel(network, target.widest, "apply_wide")
+            kernels.append(wide_kernel)
+            context |= {"wide": wide.size, "fewest_words": _FEWEST_STRIPS}
         if crowded is None or any(crowded):
-            strips = strips_kernel(network, target)
+            strips = (matrices, target.widest.size) if matrices else strips_kernel(network, target)
             if strips is None:
                 in_tiles = self._tiled(target)
                 strips = strips_kernel(in_tiles, target)
@@ -121,10 +149,11 @@ class LinearMapFamily(Family[LinearMapParams]):
             assert strips is not None
             strip_kernel, strip = strips
             kernels.append(strip_kernel)
-            context |= _strip_context(strip, crowded)
+            context |= _strip_context(strip, 1 if matrices else _FEWEST_STRIPS, crowded)
             if not is_unrolled(network):
                 # The bound adds the driver to the deepest kernel, but only `apply` is padded for.
-                spare = _scratch_bytes(strip_kernel) - _scratch_bytes(kernel) - _FRAME_MARGIN
+                self._strip_frames.append(_scratch_bytes(strip_kernel))
+                spare = max(self._strip_frames) - _scratch_bytes(kernel) - _FRAME_MARGIN
                 padding -= min(padding, max(spare, 0))
         return Variant(
             kernels,

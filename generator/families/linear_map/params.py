@@ -14,6 +14,7 @@ KEYS = ("matrix",)
 
 TUNING = {
     "search": ("paar", "thorough"),
+    "long_blocks": ("network", "matrices"),
 }
 
 MATRIX_FILE = "matrix.txt"

@@ -77,14 +77,14 @@ def offsets(k: Builder, length: Index, size: int) -> Iterator[Index]:
         yield least(start, length - size)
 
 
-def apply_kernel(network: Network, widest: Type) -> tuple[Kernel, Type]:
+def apply_kernel(network: Network, widest: Type, name: str = "apply") -> tuple[Kernel, Type]:
     """Returns the kernel, and the word that it works in: it needs blocks at least that long."""
     placement, unrolled, words = place_whole(network), is_unrolled(network), _stack_words(network)
     word = widest
     while word != W64 and words * word.size > _STACK_BUDGET:
         word = word.half
     method = "in straight-line code" if unrolled else "read from a table"
-    k = begin("apply", network, word.size, method)
+    k = begin(name, network, word.size, method)
     out, source, length = k.output("out", None), k.input("in", None), k.count("len")
     scratch = None if unrolled else k.scratch("signals", placement.count * word.size)
     for at in offsets(k, length, word.size):
