@@ -17,7 +17,7 @@ from .link import Unit
 from .render import render
 
 _COMMENT = re.compile(r"(?s)/\*.*?\*/")
-_DEFINITION = re.compile(r"(?m)^(?!static)\w[^(;\n]*?(\w+)\(.*\)\n\{")
+_DEFINITION = re.compile(r"(?m)^(?!(?:NOINLINE )?static)\w[^(;\n]*?(\w+)\(.*\)\n\{")
 _OWN_HEADER = re.compile(r'#include "(?!kernels\.h)(\w+)\.h"')
 
 
