@@ -12,7 +12,7 @@ from support.building import MODES, NEWEST_MODES, ROOT, SSE_MODES, compile_as, g
 from support.large_fields import P256, Against, field, random_prime, with_random_modulus
 
 _NAMES = sorted(path.stem for path in (ROOT / "specs/field").glob("*.toml"))
-SHIPPED = [name for name in _NAMES if re.match(r"amns|bls12|brainpool|p25", name)]
+SHIPPED = [name for name in _NAMES if re.match(r"amns|bls12|bn254|brainpool|p\d|secp", name)]
 
 
 def build(folder, spec, target, asm=True, cflags="-O0"):

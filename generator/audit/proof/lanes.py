@@ -195,7 +195,7 @@ class LaneDomain(ExactNumbers):
         is_first, key = op in ("mul_high", "carry", "borrow"), (is_product, sign, args)
         if not is_first and self._link[0] == key:
             return self._link[1]
-        read = self.natural if is_first else self.wrapped
+        read = self.natural if is_first or len(args) == 3 else self.wrapped
         first, *others = (read(arg, 0, 64) for arg in args)
         if is_product:
             whole = self.multiply(first, others[0])

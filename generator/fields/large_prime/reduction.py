@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
+from ...algebra.integers import trailing_zeros
 from ...ir import W64, Builder, Value
-from ...ir.carries import full_product, if_carry, sub_borrow
+from ...ir.carries import LEFT, RIGHT, add_carry, full_product, if_carry, no_carry, sub_borrow
 from ...targets import Target
 from . import words
 from .words import Sparse, StoredWords, Words
@@ -63,14 +64,37 @@ class Montgomery(WordReduction):
         # If p = -1 modulo 2^64, the factor is the lowest word itself, and the sum's is known.
         self._skipped = int((prime + 1) % 2**64 == 0)
         self._factor = (prime + self._skipped) >> (64 * self._skipped)
-        self._used = [(self._factor >> (64 * i)) % 2**64 > 0 for i in range(self.rounds)]
+        self._digits = [(self._factor >> (64 * i)) % 2**64 for i in range(self.rounds)]
+        self._used = [digit > 0 for digit in self._digits]
+        # Then the products in a round share no word, and one chain adds them all.
+        self._is_sparse = self._skipped and not any(x and y for x, y in pairwise(self._used))
         self.products = self.rounds * (sum(self._used) + 1 - self._skipped)
         self.description = f"Montgomery's reduction in {self.rounds} rounds"
 
-    def _round(self, k: Builder, window: Words, overflow: bool = False) -> Iterator[Value]:
+    def _sparse_multiple(self, m: Value, factor: Words, is_awaited: bool) -> list[Value | None]:
+        """Returns m (p + 1) / 2^64. Shifts are quicker than a product, but more instructions."""
+        row: list[Value | None] = [None] * self.rounds
+        for i, digit in enumerate(self._digits):
+            complement = 2**64 + 1 - digit
+            if digit > 1 and digit.bit_count() == 1:
+                row[i : i + 2] = words.shifted(self.target, m, trailing_zeros(digit))
+            elif digit > 1 and complement.bit_count() == 1 and is_awaited:
+                less = words.shifted(self.target, m, trailing_zeros(complement))
+                row[i : i + 2] = words.subtract(m.builder, [m, m], less, 2)
+            elif digit:
+                row[i : i + 2] = full_product(m, factor[i])
+        return row
+
+    def _round(
+        self, k: Builder, window: Words, overflow: bool = False, is_awaited: bool = False
+    ) -> Iterator[Value]:
+        """`is_awaited` says that there is no other work to do until the round ends."""
         factor = self.modulus(k)
         if self._skipped:
             factor = words.constant(k, "shifted_prime", self._factor, self.count, "(p + 1) / 2^64.")
+        if self._is_sparse and self.count <= UNROLLED_WORDS:
+            multiple = self._sparse_multiple(window[0], factor, is_awaited)
+            return words.add(k, window[1:], multiple, self.rounds + overflow)
         row = [factor[i] if self._used[i] else None for i in range(self.rounds - self._skipped)]
         if self._skipped:
             return words.multiply_add(self.target, window[1:], row, window[0], overflow)
@@ -82,7 +106,8 @@ class Montgomery(WordReduction):
 
     def _is_short_and_full(self) -> bool:
         is_short = 2 * self.count <= self.target.registers(W64) // 2  # a product, in half of them
-        return words.has_two_chains(self.target) and is_short and 2 * self.prime > self.radix
+        is_full = 2 * self.prime > self.radix and not self._is_sparse
+        return words.has_two_chains(self.target) and is_short and is_full
 
     def interleaves(self) -> bool:
         """Tells whether to alternate rounds with rows, whose sum must fit one more word than p.
@@ -126,7 +151,7 @@ class Montgomery(WordReduction):
         with k.step("clear the low words with multiples of p"):
             if self.count <= UNROLLED_WORDS:
                 for _ in range(self.rounds):
-                    window = list(self._round(k, window))
+                    window = list(self._round(k, window, is_awaited=True))
             else:
                 held = StoredWords(k.shared_scratch("window", 8 * self.rounds), self.rounds)
                 held.write(window)
@@ -152,8 +177,68 @@ class PseudoMersenne(WordReduction):
     def is_possible(self) -> bool:
         return self.count > 1 and (self.small << self.spare) < 2**62
 
+    def _split(self, last: Value, top: Value) -> tuple[Value, Value]:
+        """Returns the bits below 2^k of a number's last word, and those from 2^k on."""
+        if not self.spare:
+            return last, top
+        if self.spare == 1:
+            twice, above = words.add(last.builder, [last, top], [last, top], 2)
+            return twice >> 1, above
+        above = (top << self.spare) | (last >> (64 - self.spare))
+        return last & ((2**64 - 1) >> self.spare), above
+
+    def _folds_top_first(self) -> bool:
+        """Tells whether what `_fold_top_first` adds is short enough to leave less than 2p."""
+        aligned = self.small << self.spare
+        term = ((aligned + 1) << self.spare) * self.small
+        most = (1 << self.bits) + (aligned << (64 * (self.count - 1))) + term
+        return self.spare > 0 and term < 2**64 and most < 2 * self.prime
+
+    def _fold_top_first(self, k: Builder, total: Words) -> list[Value]:
+        """The top word is folded twice before the others, so that one pass adds everything."""
+        n, aligned = self.count, k.const(W64, self.small << self.spare)
+        with k.step("fold the top word, and then what that leaves above p"):
+            last, top = self._split(
+                *words.add(k, [total[n - 1]], full_product(aligned, total[-1]), 2)
+            )
+            pending = top * self.small
+        with k.step("fold the other words"):
+            left = right = no_carry(last)
+            result = []
+            for i in range(n - 1):
+                low, high = full_product(aligned, total[n + i])
+                word, left = add_carry(total[i], low, left, LEFT)
+                word, right = add_carry(word, pending, right, RIGHT)
+                result.append(word)
+                pending = high
+            last = add_carry(last, pending, right, RIGHT)[0]
+            result.append(add_carry(last, k.const(W64, 0), left)[0])
+        with k.step("subtract p if it fits"):
+            return self._below_prime(k, result)
+
+    def _fold_full_words(self, k: Builder, total: Words) -> list[Value]:
+        """For p = 2^(64 n) - c, adding c once too often carries exactly if p must be subtracted."""
+        n, c, zero = self.count, k.const(W64, self.small), words.operand(k, 0)
+        one = words.operand(k, 1)
+        with k.step(f"fold whole words: 2^{self.bits} = {self.small}"):
+            *low, top = words.multiply_add(self.target, [*total[:n], one], total[n:], c)
+        with k.step("fold the top word plus 1, and take that 1 back unless the sum carries"):
+            term = [*full_product(c, top), *[zero] * (n - 2)]
+            left = right = no_carry(top)
+            modulus, sums = self.modulus(k), []
+            for i in range(n):
+                more, left = add_carry(low[i], term[i], left, LEFT)
+                less, right = add_carry(more, modulus[i], right, RIGHT)
+                sums.append((more, less))
+            return [if_carry(left, more, less) for more, less in sums]
+
     def reduce(self, k: Builder, total: Words, bound: int) -> list[Value]:
         n, aligned = self.count, self.small << self.spare
+        if words.has_two_chains(self.target) and len(total) == 2 * n <= 2 * UNROLLED_WORDS:
+            if self._folds_top_first():
+                return self._fold_top_first(k, total)
+            if not self.spare:
+                return self._fold_full_words(k, total)
         with k.step(f"fold whole words: 2^{64 * n} = {aligned}"):
             while bound >> (self.bits + 64):
                 high: list[Value | None] = [*total[n:], *[None] * (2 * n - len(total))]
@@ -164,11 +249,8 @@ class PseudoMersenne(WordReduction):
                 total = total[: words.length(bound)]
         while True:
             with k.step(f"fold the bits from {self.bits} on"):
-                low, last = list(total[:n]), total[n - 1]
-                top = total[n] << self.spare if len(total) > n else k.const(W64, 0)
-                if self.spare:
-                    top |= last >> (64 - self.spare)
-                    low[-1] = last & ((2**64 - 1) >> self.spare)
+                low = list(total[:n])
+                low[-1], top = self._split(low[-1], total[n] if len(total) > n else k.const(W64, 0))
                 added = (bound >> self.bits) * self.small
                 term = [top * self.small if self.small > 1 else top]
                 if added >> 64:

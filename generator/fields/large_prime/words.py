@@ -14,6 +14,7 @@ from ...targets import Target
 Words = Sequence[Value]
 Sparse = Sequence[Value | None]  # None is a word that is known to be 0
 
+_DIAGONAL_WORDS = 6  # the longest numbers whose mixed products all stay in registers
 _CHUNK = 6  # the words of a product that wait in registers when only one chain is at hand
 
 
@@ -52,6 +53,11 @@ class StoredWords(Sequence[Value]):
 def constant(k: Builder, name: str, value: int, count: int, doc: str) -> StoredWords:
     """Returns a number in a table, since no instruction of a chain takes a constant of 64 bits."""
     return StoredWords(k.table(Table(name, value.to_bytes(8 * count, "little"), doc)), count)
+
+
+def operand(k: Builder, word: int) -> Value:
+    """Returns a constant that an instruction reads from memory, so that it takes no register."""
+    return constant(k, f"word_{word:x}", word, 1, f"The word {word:#x}.").at.load(W64)
 
 
 def _word(k: Builder, words: Sparse, i: int) -> Value:
@@ -129,6 +135,9 @@ def multiply_add(
     k = b.builder
     if not total:
         yield from _row(_products(b, a, 0, len(a)), None)
+    elif a[0] is None and len(total) > 1 and len(a) > 1:
+        yield total[0]
+        yield from multiply_add(target, total[1:], a[1:], b, overflow)
     elif has_two_chains(target):
         yield from _in_two_chains(total, a, b, overflow, cancels)
     else:
@@ -150,20 +159,54 @@ def multiply(target: Target, a: Words, b: Words) -> list[Value]:
     return total
 
 
+def _mixed_products(target: Target, a: Words) -> list[Value]:
+    """Returns the sum of the products of different words, from word 1 on."""
+    k, n = a[0].builder, len(a)
+    mixed: list[Value] = []
+    if n > _DIAGONAL_WORDS and has_two_chains(target):
+        for i in range(n - 1):
+            mixed[2 * i :] = multiply_add(target, mixed[2 * i :], a[i + 1 :], a[i])
+        return mixed
+    # The products of words that are equally far apart lie side by side, so one chain adds them.
+    for distance in reversed(range(1, n)):
+        inner, carry = iter(mixed), None
+        mixed = []
+        for i in range(n - distance):
+            low, high = full_product(a[i], a[i + distance])
+            if i:
+                low, carry = add_carry(low, next(inner), carry)
+            if distance < n - 1:
+                high, carry = add_carry(high, next(inner, k.const(W64, 0)), carry)
+            mixed += [low, high]
+    return mixed
+
+
 def square(target: Target, a: Words) -> list[Value]:
     """Returns a^2, from the products of different words, doubled, and then the squares."""
     k, n = a[0].builder, len(a)
     if n == 1:
         return list(full_product(a[0], a[0]))
-    mixed: list[Value] = []  # from word 1 on
-    for i in range(n - 1):
-        mixed[2 * i :] = multiply_add(target, mixed[2 * i :], a[i + 1 :], a[i])
-    doubled = list(add(k, mixed, mixed, 2 * n - 1))
-    total, carry = [], None
-    for i in range(n):
-        low, high = full_product(a[i], a[i])
-        if i:
-            low, carry = add_carry(doubled[2 * i - 1], low, carry)
-        high, carry = add_carry(doubled[2 * i], high, carry)
-        total += [low, high]
-    return total
+    mixed = _mixed_products(target, a)
+    squares = (word for x in a for word in full_product(x, x))
+    if not has_two_chains(target):
+        doubled = list(add(k, mixed, mixed, 2 * n - 1))
+        total, carry = [next(squares)], None
+        for twice in doubled:
+            word, carry = add_carry(twice, next(squares), carry)
+            total.append(word)
+        return total
+    left = right = no_carry(mixed[0])
+    total, zero = [next(squares)], k.const(W64, 0)
+    for word in mixed:
+        twice, left = add_carry(word, word, left, LEFT)
+        word, right = add_carry(twice, next(squares), right, RIGHT)
+        total.append(word)
+    top = add_carry(next(squares), zero, right, RIGHT)[0]
+    return [*total, add_carry(top, zero, left)[0]]
+
+
+def shifted(target: Target, a: Value, count: int) -> list[Value]:
+    """Returns the two words of a 2^count. A shift by a register spares a copy of a."""
+    if not target.has("shlv", W64, 64):
+        return [a << count, a >> (64 - count)]
+    return [a << a.builder.const(W64, count), a >> a.builder.const(W64, 64 - count)]
