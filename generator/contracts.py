@@ -314,7 +314,7 @@ class FormulaFunction:
     """The kernel computes the spec's formula of this name.
 
     For "one" it takes (out, in). For "many" it takes (out, in, count), and for "blocks" too, but
-    then leaves out the last count % `held.width` instances. The other fields only guide the proof:
+    then leaves out the last count % `width` instances. The other fields only guide the proof:
     in straight code, the values that are marked i hold step i of `plan`.
     """
 
@@ -326,9 +326,14 @@ class FormulaFunction:
     is_straight: bool = False
 
     @property
+    def width(self) -> int:
+        """The instances that run side by side."""
+        return self.held.width if self.held else 1
+
+    @property
     def sentence(self) -> str:
-        width = self.held.width if self.held and self.extent == "blocks" else 1
-        blocks = f"each whole block of {width} among " if width > 1 else ""
+        is_partial = self.extent == "blocks" and self.width > 1
+        blocks = f"each whole block of {self.width} among " if is_partial else ""
         instances = "" if self.extent == "one" else f" for {blocks}`count` instances"
         return f"out = the formula {self.name} of in{instances}, in {self.field}."
 

@@ -194,6 +194,32 @@ class Builder:
         yield
         self.current_step = outer
 
+    @property
+    def position(self) -> int:
+        """The number of statements in the present block, for `interleave`."""
+        return len(self._block)
+
+    def interleave(self, first: int, second: int) -> None:
+        """Spreads the nodes between two positions among all later ones, as their operands allow.
+
+        That lets a long chain run beside other work, farther than the scheduler would move it.
+        The later nodes may not touch memory, and neither part may have a carry.
+        """
+        early, late = (self._block[part] for part in (slice(first, second), slice(second, None)))
+        nodes = [node for node in (*early, *late) if isinstance(node, Node)]
+        if len(nodes) < len(early) + len(late) or any(n.address for n in nodes[len(early) :]):
+            raise ValueError("only straight code can be interleaved, and no later access")
+        places = {node.id: i for i, node in enumerate(nodes[: len(early)])}
+        merged, taken = list[Node](), 0
+        for i, node in enumerate(nodes[len(early) :], 1):
+            due = max(
+                [i * len(early) // len(late), taken, *(places.get(a, -1) + 1 for a in node.args)]
+            )
+            merged += [*nodes[taken:due], node]
+            taken = due
+        if merged:
+            self._block[first:] = [node._replace(step=self.current_step) for node in merged]
+
     def loop(
         self,
         stop: Index | int,

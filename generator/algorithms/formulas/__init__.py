@@ -5,7 +5,8 @@
 | `sharing` | gathers the steps into polynomials, and has SymPy find what they share |
 | `planning` | turns those into the sums and sums of products that one kind of code offers |
 | `inline` | builds a plan as straight code on the values of any arithmetic |
-| `limbs` | the same on the words of a large prime, which are reduced only where they must be |
+| `bounded` | the same for a large prime, whose numbers are reduced only where they must be |
+| `limbs`, `lane_limbs` | those numbers, for one instance and for one in each lane |
 | `calls` | builds a plan as calls on elements in memory |
 | `counting` | counts a plan's operations, for `explain` |
 | `kernels` | chooses among them, and builds the two public functions |

@@ -1,7 +1,7 @@
 """Builds a plan as straight code, in which elements pass from step to step as IR values."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -44,7 +44,7 @@ class InlineCode(ABC):
         return self._marked[number]
 
     @abstractmethod
-    def load(self, at: Pointer) -> int: ...
+    def load(self, at: Pointer, number: int) -> list[Value]: ...
 
     @abstractmethod
     def compute(self, step: Step) -> int:
@@ -57,18 +57,32 @@ class InlineCode(ABC):
     def run(self, plan: Plan, inputs: Sequence[Pointer], outputs: Sequence[Pointer]) -> Plan:
         """Adds the code of a whole plan, and returns the record of it.
 
-        Every input is loaded before any output is stored, so they may lie in the same places.
+        An input is loaded one step before it is needed, and in any case before the output of its
+        own number is stored. So those two may lie in the same place.
         """
-        numbers, stored = [self.load(at) for at in inputs], dict[int, int]()
+        numbers, stored = [self.record(Step("input"), []) for _ in inputs], dict[int, int]()
+        waiting = dict(enumerate(inputs))
         places: dict[int, list[int]] = {}
         for j, number in enumerate(plan.outputs):
             places.setdefault(number, []).append(j)
+
+        def load(wanted: Iterable[int]) -> None:
+            for number in wanted:
+                if number in waiting:
+                    self.held[number] = self.load(waiting.pop(number), number)
+
         for number, (step, label) in enumerate(zip(plan.steps, plan.labels, strict=True)):
             with self.k.step(label):
                 if step.op != "input":
+                    load(
+                        operand
+                        for one in plan.steps[number : number + 2]
+                        for operand in one.operands
+                    )
                     operands = tuple(numbers[operand] for operand in step.operands)
                     numbers.append(self.compute(step._replace(operands=operands)))
                 for j in places.get(number, ()):
+                    load((number, j))
                     stored[j] = self.store(outputs[j], numbers[number])
         labels = (*plan.labels[: len(inputs)], *self._labels[len(inputs) :])
         return Plan(tuple(self.steps), tuple(stored[j] for j in range(len(outputs))), labels)
@@ -113,11 +127,10 @@ class ArithmeticCode(InlineCode):
         self.f, self._layouts = f, layouts
         self._prepared: dict[int, Prepared] = {}
 
-    def load(self, at: Pointer) -> int:
+    def load(self, at: Pointer, number: int) -> list[Value]:
         if self._layouts.read == "saved":
-            return self.record(Step("input"), self.f.restore(at, Form.ELEMENT))
-        load = self.f.load if self._layouts.read == "plain" else self.f.load_splat
-        return self.record(Step("input"), load(at))
+            return self.f.restore(at, Form.ELEMENT)
+        return self.f.load(at) if self._layouts.read == "plain" else self.f.load_splat(at)
 
     def store(self, at: Pointer, number: int) -> int:
         (self.f.save if self._layouts.written == "saved" else self.f.store)(at, self.held[number])

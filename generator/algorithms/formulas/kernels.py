@@ -8,6 +8,7 @@ from ...algebra.formula import Formula, Plan, Step
 from ...contracts import FormulaFunction, FormulaStep, HeldForm
 from ...fields.by_calls import ByCalls
 from ...fields.large_prime.field import LargeField
+from ...fields.large_prime.lanes import LimbLanes
 from ...fields.large_prime.limbs import Limbs
 from ...fields.large_prime.reduction import UNROLLED_WORDS
 from ...fields.memory import Span
@@ -16,10 +17,12 @@ from ...fields.signatures import unary
 from ...ir import Builder, Index, Kernel, Pointer
 from ...passes import prepare
 from ...targets import STACK_LIMIT
+from .bounded import bounded_abilities
 from .calls import Callees, Placement, call_steps, is_square
 from .counting import counts_of
 from .inline import ArithmeticCode, InlineCode, Layouts, abilities_of, held_form
-from .limbs import LimbCode, limb_abilities
+from .lane_limbs import LaneLimbCode, suits_lane_limbs
+from .limbs import LimbCode
 from .planning import Abilities, planned
 
 _STRAIGHT_KERNELS = 3  # a formula may be as long as so many others, since it runs with few
@@ -35,6 +38,7 @@ _STEPS = {
     "sub": Step("sum", (0, 1), (1, -1)),
     "neg": Step("sum", (0,), (-1,)),
 }
+_LAZY = "A number is reduced only as far as the next step needs."
 _Rows = Callable[[str, int], Pointer]
 
 
@@ -128,13 +132,16 @@ class FormulaKernels:
         ring = field.ring if isinstance(field, LargeField) and field.degree == 1 else None
         if not (isinstance(ring, Limbs) and ring.count <= UNROLLED_WORDS):
             return None
-        method = f"{field.method} A number is reduced only as far as the next step needs."
+        method = f"{field.method} {_LAZY}"
         held = HeldForm(1, ring.size, limb_bits=64)
-        return _Way(lambda k, _: LimbCode(k, ring), limb_abilities(ring), held, method)
+        return _Way(lambda k, _: LimbCode(k, ring), bounded_abilities(ring.reduction), held, method)
 
     @cached_property
     def _lanes(self) -> _Way | None:
         lanes = self.field.array_lanes.products
+        if isinstance(lanes, LimbLanes) and suits_lane_limbs(lanes):
+            start, abilities = partial(LaneLimbCode, lanes), bounded_abilities(lanes.reduction)
+            return _Way(start, abilities, held_form(lanes), f"{lanes.method} {_LAZY}")
         return self._way_of(lanes) if lanes.width > 1 else None
 
     def _step_kernel(self, way: _Way, name: str, layouts: Layouts) -> Kernel:
@@ -280,4 +287,6 @@ class FormulaKernels:
                 block.gather(source + (count - rest) * self.size)
                 k.call(blocks, block.place, block.place, width)
                 block.scatter(out + (count - rest) * self.size)
-        return self._finish(k, FormulaFunction(self.field.algebra, formula.name, "many"), method)
+        held = way.held if way and blocks else None
+        contract = FormulaFunction(self.field.algebra, formula.name, "many", held=held)
+        return self._finish(k, contract, method)

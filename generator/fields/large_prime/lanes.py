@@ -42,7 +42,7 @@ class LimbLanes(Arithmetic):
 
     def __init__(self, reduction: WordReduction, size: int) -> None:
         self.prime = p = reduction.prime
-        self.algebra, self._reduction = OddField(p, (0, 1)), reduction
+        self.algebra, self.reduction = OddField(p, (0, 1)), reduction
         self.kind = reduction.target.widest
         self.width, self.size, self.wide_size = self.kind.bits // 64, size, size
         self.element_count = numbers.length(p)
@@ -59,7 +59,7 @@ class LimbLanes(Arithmetic):
     # Memory.
 
     def _words_at(self, at: Pointer, count: int) -> list[Value]:
-        return numbers.load_words(at, self.kind, self.size // 8, count)[: self._reduction.count]
+        return numbers.load_words(at, self.kind, self.size // 8, count)[: self.reduction.count]
 
     def load_factor(self, at: Pointer, count: int) -> Prepared:
         return numbers.factor_from_words(self._words_at(at, count), self.element_count)
@@ -78,7 +78,7 @@ class LimbLanes(Arithmetic):
         self.store_first(at, a, self.width)
 
     def load_splat(self, at: Pointer) -> Reduced:
-        words = [(at + 8 * i).load_splat(self.kind, 8) for i in range(self._reduction.count)]
+        words = [(at + 8 * i).load_splat(self.kind, 8) for i in range(self.reduction.count)]
         return numbers.from_words(words, self.element_count)
 
     def load_lanes(self, places: Sequence[Pointer]) -> Reduced:
@@ -110,7 +110,7 @@ class LimbLanes(Arithmetic):
         return numbers.constant(k, self.kind, value, max(self.element_count, numbers.length(value)))
 
     def constant(self, k: Builder, value: int) -> Reduced:
-        return self.number(k, value * self._reduction.radix % self.prime)
+        return self.number(k, value * self.reduction.radix % self.prime)
 
     def below_prime(self, columns: Sequence[Value], bound: int) -> Reduced:
         """Reduces a number from 0 to `bound` by subtracting ..., 4p, 2p and p where they fit."""
@@ -160,15 +160,13 @@ class LimbLanes(Arithmetic):
 
     def reduce_number(self, columns: Sequence[Value], bound: int) -> Reduced:
         """Returns a number up to `bound`, with no negative column, over the radix modulo p."""
-        p, how, columns = self.prime, self._reduction, columns[: numbers.length(bound)]
+        p, how, columns = self.prime, self.reduction, columns[: numbers.length(bound)]
         if isinstance(how, PseudoMersenne):
             return self._folded(columns, bound, how.bits)
         if bound // how.radix + p < _SUBTRACTED * p:
-            return self.below_prime(
-                self._divided(columns, self._radix_bits), bound // how.radix + p
-            )
+            return self.below_prime(self.divided(columns, self._radix_bits), bound // how.radix + p)
         bits = BITS * numbers.length(bound // p)
-        small = self.below_prime(self._divided(columns, bits), (bound >> bits) + p)
+        small = self.below_prime(self.divided(columns, bits), (bound >> bits) + p)
         return self.mul(small, self.number(small[0].builder, pow(2, bits, p)))
 
     def _folded(self, columns: Sequence[Value], bound: int, bits: int) -> Reduced:
@@ -194,7 +192,7 @@ class LimbLanes(Arithmetic):
             return lowest
         return k.const(self.kind, 0).madd52(lowest, k.const(self.kind, self.kind.repeat(unit, 64)))
 
-    def _divided(self, columns: Sequence[Value], bits: int) -> list[Value]:
+    def divided(self, columns: Sequence[Value], bits: int) -> list[Value]:
         """Returns the columns of (x + q p) / 2^bits, for the least q that makes that whole."""
         k, (rounds, rest), size = columns[0].builder, divmod(bits, BITS), self.kind.size
         modulus = numbers.constant_factor(k, self.kind, self.prime)
