@@ -10,41 +10,10 @@ from fieldsmith.choice import Chooser
 from fieldsmith.families import family_of
 from fieldsmith.ir.interpreter import run
 from fieldsmith.targets import TARGETS
-from formula_model import model, random_formula, table
+from formula_model import FIELDS, algebra_of, model, random_formula, table
 
 from support.arrays import ArrayChecks, GuardedArrays, InterpretedArrays
 from support.building import MODES, NEWEST_MODES, SSE_MODES, cases, compile_as, generate_into
-
-FIELDS = {
-    "gf2": "characteristic = 2",
-    "gf2_8": "order = '2^8'",
-    "gf2_13": "order = '2^13'",
-    "gf2_127": "order = '2^127'",
-    "gf2_1279": "order = '2^1279'",
-    "gf3": "characteristic = 3",
-    "gf31_9": "order = '31^9'",
-    "gf3329": "characteristic = 3329",
-    "babybear": "characteristic = '2^31 - 2^27 + 1'",
-    "mersenne_2": "characteristic = '2^31 - 1'\nmodulus = 'x^2 + 1'",
-    "goldilocks": "characteristic = '2^64 - 2^32 + 1'",
-    "p127": "characteristic = '2^127 - 1'",
-    "p130": "characteristic = '2^130 - 5'",
-    "p25519": "characteristic = '2^255 - 19'",
-    "p25519_montgomery": "characteristic = '2^255 - 19'\n[tuning]\nreduction = 'montgomery'",
-    "secp256k1": "characteristic = '2^256 - 2^32 - 977'",
-    "p256": "characteristic = '2^256 - 2^224 + 2^192 + 2^96 - 1'",
-    "full_128": "characteristic = '2^128 - 159'\n[tuning]\nreduction = 'montgomery'",
-    "chosen_190": "characteristic_bits = 190\n[tuning]\nrepresentation = 'montgomery'",
-    "p384": "characteristic = '2^384 - 2^128 - 2^96 + 2^32 - 1'",
-    "p521": "characteristic = '2^521 - 1'",
-    "amns": "characteristic_bits = 150\n[tuning]\nrepresentation = 'amns'",
-    "p127_2": "characteristic = '2^127 - 1'\ndegree = 2",
-}
-
-
-def algebra_of(folder, keys):
-    (folder / "field.toml").write_text(f"family = 'field'\n{keys}\n")
-    return catalogue.load(str(folder / "field.toml")).params.field
 
 
 def check(library, algebra, name, formula, counts, seed=0):

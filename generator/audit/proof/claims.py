@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ...contracts import DigitLayout
 from ...ir import Buffer, Kernel
+from ...passes import Compiled
 from ...spec import Params
 from .counts import AnyCount, GroupError, Summing
 from .executor import Domain, Executor, Program, Region, Shortcut, UnprovedError, View, WrongError
@@ -44,6 +45,7 @@ class Subject(NamedTuple):
     element_size: int = 0  # the bytes of a P_elem that its target uses
     layout: DigitLayout | None = None  # of its target, if the prime is large
     stride: int = 0  # the bytes of a P_elem in an array, which may end with some that are unused
+    compiled: Compiled | None = None  # the model again, with the marks that its builder made
 
     def parameter(self, name: str) -> Any:
         """Returns one of the spec's parameters, which a contract relies on."""

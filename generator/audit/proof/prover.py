@@ -16,6 +16,7 @@ from .dataflow import fingerprint
 from .executor import CalleeError, Program, Shortcut, UnprovedError, WrongError
 from .fft import block_fft_claim, element_fft_claim
 from .field_claims import field_claim
+from .formulas.claims import formula_claim, formula_step_claim
 from .linear_map import linear_map_claim
 from .power_sums import power_sums_claim, syndrome_claim
 from .sliced import block_claim
@@ -36,6 +37,8 @@ _CLAIMS: dict[type, Callable[[Subject, Any], Claim | None]] = {
     contracts.FrobeniusPower: field_claim,
     contracts.CoefficientOperation: field_claim,
     contracts.DivisionByCoefficient: field_claim,
+    contracts.FormulaFunction: formula_claim,
+    contracts.FormulaStep: formula_step_claim,
     contracts.WordProduct: word_product_claim,
     contracts.PolynomialProduct: polynomial_product_claim,
     contracts.BlockOperation: block_claim,
@@ -167,7 +170,10 @@ class Prover:
         try:
             model, params = reference.kernel(name), self.library.spec.params
             stride = self.library.family.object_sizes().get("element", size)
-            return claim_for(Subject(model, reference, params, size, layout, stride), contract)
+            return claim_for(
+                Subject(model, reference, params, size, layout, stride, units[name].compiled),
+                contract,
+            )
         except ContractError as error:
             return Outcome("wrong", "what the spec asks for", why=str(error))
         except (UnprovedError, WrongError) as error:

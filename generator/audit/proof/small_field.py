@@ -47,7 +47,7 @@ def small_layout(field: OddField, subject: Subject) -> SmallLayout:
     return SmallLayout(p, field.degree, 8 if p < 128 else 16, subject.element_size)
 
 
-class _Case(IntegerDomain):
+class SmallCase(IntegerDomain):
     """Makes a case's inputs and checks its results. Sample 0 has the greatest digits."""
 
     def __init__(self, p: int, sample: Sample) -> None:
@@ -92,7 +92,7 @@ class _Case(IntegerDomain):
                     )
 
 
-class _Sums(_Case):
+class _Sums(SmallCase):
     """The running sum of `dot` is lanes of digits, or lanes of sums that may hold anything."""
 
     def __init__(self, claims: "_Claims", sample: Sample, count: int) -> None:
@@ -154,7 +154,7 @@ class _Claims:
 
     def formula(self, sample: Sample, count: int | None = None) -> Case:
         """Makes the case of a kernel from elements to an element, or from arrays to an array."""
-        case, operation = _Case(self.p, sample), operation_of(self.contract)
+        case, operation = SmallCase(self.p, sample), operation_of(self.contract)
         source = self.encoded if operation == "from_bytes" else self.layout
         target = self.encoded if operation == "to_bytes" else self.layout
         length = 1 if count is None else count
@@ -174,7 +174,11 @@ class _Claims:
 
     def refusal(self, _: Sample) -> Case:
         """Makes the case of any bytes. Each digit from p on must set a bit that is tested."""
-        case, r, top = _Case(self.p, None), Region("r", self.layout.size), 2**self.encoded.width - 1
+        case, r, top = (
+            SmallCase(self.p, None),
+            Region("r", self.layout.size),
+            2**self.encoded.width - 1,
+        )
         digits, recording = [case.unknown(top) for _ in range(self.layout.degree)], Recording(case)
 
         def check(result: Any) -> None:
@@ -196,7 +200,7 @@ class _Claims:
         )
 
     def from_uint(self, sample: Sample) -> Case:
-        case, r = _Case(self.p, sample), Region("r", self.layout.size)
+        case, r = SmallCase(self.p, sample), Region("r", self.layout.size)
         value = [(place, case.given(2**16 - 1)) for place in range(0, 64, 16)]
         residue = residue_sum([(1 << place, case.value(n)) for place, n in value], self.p)
         expected = [residue, *[Residue()] * (self.layout.degree - 1)]
@@ -205,7 +209,7 @@ class _Claims:
 
     def quotient(self, sample: Sample) -> Case:
         """Makes the case of a division or an inversion, which is followed for every divisor."""
-        case, p = _Case(self.p, sample), self.p
+        case, p = SmallCase(self.p, sample), self.p
         digits = [case.given(p - 1) for _ in range(self.layout.degree)]
         case.exhausted = None if digits[0].known else min(case.form(digits[0]).atoms)
         inverses = np.array([pow(x, -1, p) if x else 0 for x in range(p)])
