@@ -103,6 +103,8 @@ class Function(NamedTuple):
             elif not isinstance(own, Buffer):
                 if declared.type is CType.WORD and own.type == INDEX:
                     yield f"the kernel takes the secret {declared.name} as public"
+            elif own.is_public:
+                yield f"the kernel takes the secret {declared.name} as public"
             elif declared.access == "read" and own.role != "in":
                 yield f"the kernel writes the constant {declared.name}"
             elif declared.size and own.size and own.size > sizes[declared.size]:

@@ -11,6 +11,8 @@ _WIDTH = 92
 def _argument(param: Buffer | Scalar) -> str:
     if isinstance(param, Scalar):
         return f"{param.name}: {'a public count' if param.type == INDEX else 'a word'}."
+    if param.has_indexes:
+        return f"{param.name}: public numbers, read."
     role = {"in": "read", "out": "written"}.get(param.role, "read and written")
     size = "" if param.size is None else f"{param.size} bytes, "
     alias = "" if param.group == param.name else f", may be {param.group}"

@@ -100,6 +100,12 @@ class Builder:
         """`alias` is a buffer that the caller may pass here too: read before overwriting it."""
         return self._buffer(name, "in", size, alias)
 
+    def indexes(self, name: str) -> Pointer:
+        """Declares an input of public numbers, for `load_index`. Only a driver can provide one."""
+        buffer = Buffer(self._fresh(), name, "in", None, name, has_indexes=True)
+        self.params.append(buffer)
+        return self.pointer(buffer)
+
     def output(self, name: str, size: int | None, alias: Pointer | None = None) -> Pointer:
         return self._buffer(name, "out", size, alias)
 

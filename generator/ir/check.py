@@ -2,8 +2,9 @@
 
 The checker reads only the finished statements, so it trusts neither the builder nor a pass. The
 rule about secrets is a rule about types. An index value is a constant, a count, a loop counter, an
-entry of a table, a `declassify`, a callee's index, or made of index values alone. Only an index
-value may stand in an address, a trip count, a condition or an index argument.
+entry of a table or of an input of indexes, a `declassify`, a callee's index, or made of index
+values alone. Only an index value may stand in an address, a trip count, a condition or an index
+argument.
 """
 
 from functools import cache
@@ -173,6 +174,8 @@ class _Checker:
     def declare(self, buffer: Buffer, roles: tuple[str, ...]) -> None:
         if buffer.role not in roles or (buffer.role == "table") != (buffer.table is not None):
             raise self.fault(f"{buffer.name} cannot have the role {buffer.role}")
+        if buffer.has_indexes and (buffer.role, buffer.group) != ("in", buffer.name):
+            raise self.fault(f"{buffer.name} has indexes, and could be written")
         if any(other.name == buffer.name for other in self.buffers.values()):
             raise self.fault(f"two buffers are named {buffer.name}")
         self.take(buffer.id)
@@ -254,7 +257,7 @@ class _Checker:
             raise self.fault(f"{op} of {address.size} bytes does not fit {kind}")
         if is_store:
             self.expect(args[0], kind, "what is stored")
-        elif kind is INDEX and address.buffer.role != "table":
+        elif kind is INDEX and not address.buffer.is_public:
             raise self.fault(f"an index is loaded from {name}, which is data; use declassify")
         self.address(address, address.size, is_store)
 
@@ -280,6 +283,8 @@ class _Checker:
         for param, arg in zip(callee.params, call.args, strict=True):
             if isinstance(param, Buffer) and isinstance(arg, Address):
                 self.address(arg, param.size or 0, param.role != "in")
+                if param.is_public and not arg.buffer.is_public:
+                    raise self.fault(f"{callee.name} takes the data in {arg.buffer.name} as public")
             elif isinstance(param, Scalar) and isinstance(arg, int):
                 self.expect(arg, param.type, f"the argument {param.name} of {callee.name}")
             else:

@@ -91,6 +91,7 @@ class Buffer(NamedTuple):
 
     Buffers are disjoint, except that those of one `group` may be the very same address.
     Scratch lies on the stack and is wiped on return. `size` is None if a count decides it.
+    An input `has_indexes` if its caller promises that nothing in it is secret.
     """
 
     id: int
@@ -99,6 +100,11 @@ class Buffer(NamedTuple):
     size: int | None
     group: str
     table: Table | None = None
+    has_indexes: bool = False
+
+    @property
+    def is_public(self) -> bool:
+        return self.role == "table" or self.has_indexes
 
 
 class Scalar(NamedTuple):

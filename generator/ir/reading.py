@@ -22,7 +22,7 @@ from .program import (
     type_named,
 )
 
-_BUFFER = re.compile(r"(in|out|inout|scratch|table) (\w+)\[(\d*)\](?: alias (\w+))?")
+_BUFFER = re.compile(r"(in|out|inout|scratch|table) (\w+)\[(\d*)\](?: alias (\w+))?( of indexes)?")
 _OPERAND = re.compile(r"(\w+)\[(?:(%\w+) \+ )?(-?\d+)(?: : (\d+))?\]|%\w+|-?\w+")
 
 
@@ -51,11 +51,17 @@ class _Reader:
 
     def declaration(self, text: str) -> Buffer | Scalar:
         if match := _BUFFER.fullmatch(text):
-            role, name, size, alias = match.groups()
+            role, name, size, alias, indexes = match.groups()
             table = Table(name, self.tables.get(name, b""), "") if role == "table" else None
             length = int(size) if size else None
             self.buffers[name] = Buffer(
-                self.value(name), name, cast(Role, role), length, alias or name, table
+                self.value(name),
+                name,
+                cast(Role, role),
+                length,
+                alias or name,
+                table,
+                bool(indexes),
             )
             return self.buffers[name]
         kind, name = text.split()

@@ -33,7 +33,7 @@ def _declaration(item: Buffer | Scalar) -> str:
         return f"{item.type.name} {item.name}"
     size = "" if item.size is None else item.size
     alias = "" if item.group == item.name else f" alias {item.group}"
-    return f"{item.role} {item.name}[{size}]{alias}"
+    return f"{item.role} {item.name}[{size}]{alias}{' of indexes' if item.has_indexes else ''}"
 
 
 def _reads(statement: Statement) -> Iterable[int]:

@@ -344,8 +344,8 @@ class Pointer:
         return self.offset.builder.emit(op, kind, address=self.address(size))
 
     def load_index(self, size: int) -> Index:
-        """Reads a public integer of 1, 2, 4 or 8 bytes from a table."""
-        if self.buffer.role != "table":
+        """Reads a public integer of 1, 2, 4 or 8 bytes from a table or an input of indexes."""
+        if not self.buffer.is_public:
             raise TypeError("only tables hold index values; data needs declassify")
         return Index.of(self.offset.builder.emit("load", INDEX, address=self.address(size)))
 

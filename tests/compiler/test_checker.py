@@ -158,6 +158,18 @@ def test_a_malformed_kernel_is_refused(message, build):
         k.finish()
 
 
+def test_only_public_numbers_may_be_passed_as_indexes():
+    k = Builder("gather", "one byte, from a public place")
+    r, a, places = k.output("r", 1), k.input("a", None), k.indexes("places")
+    r.store((a + places.load_index(8)).load(W64, 1), 1)
+    gather = k.finish()
+    k = Builder("caller", "the same, from a secret place")
+    r, a = k.output("r", 1), k.input("a", None)
+    k.call(gather, r, a, a)
+    with pytest.raises(KernelError, match="takes the data in a as public"):
+        k.finish()
+
+
 def test_the_arguments_of_a_call_are_checked():
     k, r, a, _ = start()
     count = k.index(0).value().id

@@ -139,7 +139,7 @@ class Lifter(Builder):
         address: Address | None = None,
     ) -> Value:
         value = super().emit(op, kind, args, imm, address)
-        loaded = address is not None and address.buffer.role != "table"
+        loaded = address is not None and not address.buffer.is_public
         if loaded or any(arg.id in self.secret for arg in args):
             self.secret.add(value.id)
         if op == "const":
