@@ -360,3 +360,55 @@ class FormulaStep:
             rule = signed.removeprefix("+ ")
         lanes = f" in each of {self.held.width} lanes" if self.held.width > 1 else ""
         return f"r = {rule}{lanes}, in {self.field}."
+
+
+@dataclass(frozen=True)
+class CombinationFactors:
+    """The kernel (factors, elements, count) makes `size` bytes of factor from each element."""
+
+    field: BinaryField
+    size: int
+
+    @property
+    def sentence(self) -> str:
+        return f"a factor of {self.size} bytes for each of `count` elements of {self.field}."
+
+
+@dataclass(frozen=True)
+class BlockCombination:
+    """The kernel (memory, outs, ins, factors, columns, groups) makes `rows` blocks from others.
+
+    `outs` and `ins` have each block's offset in `memory`, in 8 bytes. A block is `groups` times
+    `group` bytes. The factors lie column by column, as the kernel named `preparation` makes them.
+    """
+
+    field: BinaryField
+    rows: int
+    group: int
+    preparation: str
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"block outs[i] = the sum of factors[j][i] * block ins[j], for i < {self.rows} and "
+            f"j < columns, in {self.field}."
+        )
+
+
+@dataclass(frozen=True)
+class Ntt:
+    """The kernel (a, log_size) is P_ntt, or with `inverse` P_inverse_ntt."""
+
+    field: BinaryField | OddField
+    most_levels: int
+    generator: int
+    inverse: bool
+
+    @property
+    def sentence(self) -> str:
+        sides = ["coefficients", "values at the roots of unity, in bit-reversed order"]
+        first, second = reversed(sides) if self.inverse else sides
+        return (
+            f"a = a polynomial's {second}, from its {first}, for a log_size up to "
+            f"{self.most_levels}, in {self.field}."
+        )

@@ -106,3 +106,33 @@ export!(
     read: |bytes| Goldilocks::from_u64(u64::from_le_bytes(bytes)),
     write: |a: Goldilocks| a.as_canonical_u64().to_le_bytes()
 );
+
+/// Exports the transform of one column to bit-reversed order, as plonky3_NAME_ntt.
+///
+/// Its twiddles are kept between calls. Plonky3 wants a `Vec`, so `a` must come from `_column`, and
+/// the result may lie elsewhere.
+macro_rules! export_ntt {
+    ($name:ident, $field:ty, $dft:ty) => {
+        const _: () = {
+            use p3_dft::TwoAdicSubgroupDft;
+            use p3_matrix::{bitrev::BitReversibleMatrix, dense::RowMajorMatrix, Matrix};
+
+            #[export_name = concat!("plonky3_", stringify!($name), "_column")]
+            extern "C" fn column(count: usize) -> *mut $field {
+                Box::into_raw(vec![<$field>::ZERO; count].into_boxed_slice()).cast()
+            }
+
+            #[export_name = concat!("plonky3_", stringify!($name), "_ntt")]
+            unsafe extern "C" fn ntt(a: *mut $field, log_size: usize) -> *mut $field {
+                thread_local!(static DFT: $dft = Default::default());
+                let column = Vec::from_raw_parts(a, 1 << log_size, 1 << log_size);
+                let values = DFT.with(|dft| dft.dft_batch(RowMajorMatrix::new_col(column)));
+                let values = values.bit_reverse_rows().to_row_major_matrix().values;
+                Box::into_raw(values.into_boxed_slice()).cast()
+            }
+        };
+    };
+}
+
+export_ntt!(babybear, BabyBear, p3_monty_31::dft::RecursiveDft<BabyBear>);
+export_ntt!(goldilocks, Goldilocks, p3_dft::Radix2DitParallel<Goldilocks>);

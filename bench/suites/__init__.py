@@ -2,6 +2,7 @@
 
 from . import (
     curves,
+    erasure_codes,
     fields,
     formulas,
     gnark,
@@ -9,6 +10,7 @@ from . import (
     large_primes,
     mceliece,
     multivariate,
+    ntt,
     odd_fields,
     plonky3,
     roots,
@@ -19,6 +21,8 @@ SUITES = {
     "fields": fields.CASES,
     "plonky3": plonky3.CASES,
     "gnark": gnark.CASES,
+    "erasure_codes": erasure_codes.CASES,
+    "ntt": ntt.CASES,
     "mceliece": mceliece.CASES,
     "odd_fields": odd_fields.CASES,
     "large_primes": large_primes.PRIMES,

@@ -54,7 +54,7 @@ class _Numbers:
         return words.view(self._type).reshape(-1, *self._shape)
 
 
-def _encodings(field: Field, data: Any) -> Bytes:
+def encodings_of(field: Field, data: Any) -> Bytes:
     """Returns the encodings that a buffer stands for. One of plain bytes holds them already."""
     if isinstance(data, np.ndarray | array.array) or memoryview(data).format not in ("B", "c"):
         return _Numbers(field).encodings(np.asarray(data))
@@ -84,12 +84,12 @@ class Array:
         self.field, self._held = field, room[start : start + count * size].reshape(count, size)
 
     @classmethod
-    def _of(cls, field: Field, data: Iterable[Any]) -> Array:
+    def _of(cls, field: Field, data: Iterable[Any] | Array) -> Array:
         if isinstance(data, Array):
             field._require_own([data], Array)
             return data[:]
         if _is_buffer(data):
-            encodings = _encodings(field, data)
+            encodings = encodings_of(field, data)
             made = cls(field, encodings.size // field.sizes["encoded"])
             count = c_size_t(len(made))
             field._library.call("from_bytes_many", made._held.ctypes, encodings.ctypes, count)
@@ -143,6 +143,25 @@ class Array:
     def inverses(self) -> Array:
         """Returns the inverse of each element, and 0 for each 0."""
         return self._result("inv_many", self)
+
+    def _transformed(self, name: str) -> Array:
+        self.field._library.function(name)
+        most = self.field._library.macros["NTT_LOG_SIZE"]
+        if len(self).bit_count() != 1 or len(self) > 1 << most:
+            raise ValueError(
+                f"{name} takes 2^0 to 2^{most} elements, a power of two, not {len(self)}"
+            )
+        result = self[:]
+        self.field._library.call(name, result._held.ctypes, len(self).bit_length() - 1)
+        return result
+
+    def ntt(self) -> Array:
+        """Returns a polynomial's values at the roots of unity, bit-reversed. Needs [ntt]."""
+        return self._transformed("ntt")
+
+    def inverse_ntt(self) -> Array:
+        """Returns the coefficients of the polynomial that has these values. Needs [ntt]."""
+        return self._transformed("inverse_ntt")
 
     def __len__(self) -> int:
         return len(self._held)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterable, Sequence
 from ctypes import c_size_t
+from typing import Any
 
 from ..algebra.integers import ceil_div
+from . import erasure_codes
 from .array import Array
 from .formula import Formula
 from .library import Bound, LoadedLibrary
@@ -47,7 +49,7 @@ class Field(Bound):
         self._library.call("from_bytes", held, self._library.sized("encoded", encoding))
         return Element(self, held.raw)
 
-    def array(self, data: Iterable[int] | Iterable[Element]) -> Array:
+    def array(self, data: Iterable[int] | Iterable[Element] | Array) -> Array:
         """Copies in encodings from bytes, numbers from NumPy, or any numbers or elements."""
         return Array._of(self, data)
 
@@ -82,14 +84,54 @@ class Field(Bound):
         self._library.function(function)
         return self._library.macros[macro]
 
-    def roots(self, coefficients: Sequence[Element]) -> list[Element]:
+    def _operand(self, given: Sequence[Element] | Array) -> Array:
+        """Takes a list of elements, or an array, or a buffer that makes one."""
+        if isinstance(given, list | tuple):
+            self._require_own(given)
+        return self.array(given)
+
+    def roots(self, coefficients: Sequence[Element] | Array) -> list[Element]:
         """Returns the distinct roots of a polynomial, given lowest coefficient first.
 
-        Needs [roots].
+        Needs [roots]. The time follows the number of coefficients.
         """
-        degree = self._limit("roots", "ROOTS_DEGREE")
-        found, count = self._map("roots", coefficients, degree + 1, degree)
-        return found[:count]
+        name = "roots_of_degree" if self._library.has("roots_of_degree") else "roots"
+        most, given = self._limit(name, "ROOTS_DEGREE"), self._operand(coefficients)
+        if len(given) > most + 1:
+            raise ValueError(
+                f"{self.name} takes at most {most + 1} elements here, not {len(given)}"
+            )
+        degree = most if name == "roots" else max(len(given) - 1, 0)
+        f = Array(self, degree + 1)
+        f._held[: len(given)] = given._held
+        arguments = [] if name == "roots" else [c_size_t(degree)]
+        status = self._library.function(name)(f._held.ctypes, f._held.ctypes, *arguments)
+        return [f[i] for i in range(self._library.check("roots", status))]
+
+    def berlekamp_massey(self, sequence: Sequence[Element] | Array) -> list[Element]:
+        """Returns the L + 1 coefficients of the shortest recurrence, of which the first is 1.
+
+        Needs [roots]. If L is past half of the terms, it raises CallError.
+        """
+        most, terms = self._limit("berlekamp_massey", "ROOTS_DEGREE"), self._operand(sequence)
+        degree, is_odd = divmod(len(terms), 2)
+        if is_odd or degree > most:
+            raise ValueError(f"{self.name} takes an even number of terms, up to {2 * most}")
+        found = Array(self, degree + 1)
+        places = found._held.ctypes, terms._held.ctypes
+        length = self._library.call("berlekamp_massey", *places, c_size_t(degree))
+        return [found[i] for i in range(length + 1)]
+
+    def combine(self, matrix: Sequence[Iterable[Any]], blocks: Sequence[Any]) -> list[bytes]:
+        """Returns, for each row, the sum of its entries times the blocks. For GF(2^8) or GF(2^16).
+
+        A block is any buffer, as for `array`, and is read where it lies.
+        """
+        return erasure_codes.combine(self, matrix, blocks)
+
+    def invert_matrix(self, matrix: Sequence[Iterable[Any]]) -> list[Array]:
+        """Returns the rows of the inverse, or raises CallError. For GF(2^8) or GF(2^16)."""
+        return erasure_codes.invert_matrix(self, matrix)
 
     def evaluate_all(self, coefficients: Sequence[Element]) -> list[Element]:
         """Returns a polynomial's value at field(0), field(1), ... Needs [fft]."""

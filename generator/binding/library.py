@@ -92,6 +92,9 @@ class LoadedLibrary:
             int(v): text or macro for macro, v, text in defines if macro.startswith("ERROR")
         }
 
+    def has(self, name: str) -> bool:
+        return hasattr(self._shared, f"{self._prefix}_{name}")
+
     def function(self, name: str) -> Any:
         try:
             return getattr(self._shared, f"{self._prefix}_{name}")

@@ -1,6 +1,6 @@
 """Bounds on the stack: exact frames for assembly, and estimates with room to spare for C."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache, partial
 from typing import Literal
 
@@ -36,9 +36,10 @@ class Stack:
             frame = max(frame, own)
         return frame
 
-    def below_driver(self, target: str, build: Build) -> int:
-        """Bounds the stack that a driver's calls of this target's kernels take."""
-        deepest = max(self._depths(build)[unit] for unit in self.units[target])
+    def below_driver(self, target: str, build: Build, names: Collection[str] = ()) -> int:
+        """Bounds the stack that a driver's calls of this target's kernels take, or of some."""
+        called = (unit for unit in self.units[target] if not names or unit.kernel.name in names)
+        deepest = max(self._depths(build)[unit] for unit in called)
         return round_up(deepest + _C_LIBRARY, 1024)
 
     def deepest(self, build: Build) -> int:

@@ -16,6 +16,7 @@ COMMANDS = dict(
 )
 LAST_LINES = {
     "c-make": r"the secrets agree, on target \w+",
+    "erasure": "rebuilt",
     "cpp-cmake": r"attack at dawn\.",
     "rust": "58" + "66" * 31,  # as in RFC 8032
     "x25519": "8520f0098930a754748b7ddcb43ef75a0dbf3a0d26381af4eba4a98eaa9b4e6a",
@@ -34,6 +35,7 @@ def test_every_example_has_commands_and_a_test():
     [
         pytest.param("c-make", SMALL_KEM, id="c-make-small"),
         pytest.param("c-make", None, marks=pytest.mark.slow),
+        pytest.param("erasure", None, marks=pytest.mark.slow),
         pytest.param("x25519", None, marks=pytest.mark.slow),
         *((name, None) for name in ("cpp-cmake", "rust", "python")),
     ],

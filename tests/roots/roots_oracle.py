@@ -58,16 +58,24 @@ class Oracle:
         """At least `count` roots, unless the field is so small that some coincide."""
         return self.with_roots([self.element() for _ in range(count)]) * self.dense(degree - count)
 
-    def call(self, f):
-        """The result, and every element of `roots`. Those not written are 1."""
+    def call(self, f, degree=None):
+        """The result, and every element of `roots`. Those not written are 1.
+
+        With a degree, it calls roots_of_degree, and the coefficients past that are not 0.
+        """
         size, length = self.built.sizes["element"], self.built.sizes["encoded"]
         given, roots = (ctypes.create_string_buffer(size * (self.degree + i)) for i in (1, 0))
         for i in range(self.degree + 1):
-            encoding = self.number(f[i]).to_bytes(length, "little")
+            number = self.number(f[i]) if degree is None or i <= degree else 1
+            encoding = number.to_bytes(length, "little")
             assert self.built.from_bytes(ctypes.byref(given, i * size), encoding) == 0
         for i in range(self.degree):
             self.built.from_uint(ctypes.byref(roots, i * size), ctypes.c_uint64(1))
-        count, out, found = self.built.roots(roots, given), ctypes.create_string_buffer(length), []
+        if degree is None:
+            count = self.built.roots(roots, given)
+        else:
+            count = self.built.roots_of_degree(roots, given, ctypes.c_size_t(degree))
+        out, found = ctypes.create_string_buffer(length), []
         for i in range(self.degree):
             self.built.to_bytes(out, ctypes.byref(roots, i * size))
             found.append(int.from_bytes(out.raw, "little"))
@@ -78,6 +86,9 @@ class Oracle:
 
     def check(self, f, expected=None):
         count, found = self.call(f)
+        least = max(f.degree(), 0)
+        degree = self.random.choice([least, self.random.randint(least, self.degree)])
+        assert degree == self.degree or self.call(f, degree) == (count, found), (f, degree)
         if f.is_zero():
             assert count == -4
             return
@@ -93,4 +104,5 @@ class Oracle:
         for _ in range(repeats):
             for count in sorted({*range(min(degree, 5) + 1), degree}):
                 self.check(self.planted(count, degree))
+                self.check(self.planted(count, count))
                 self.check(self.planted(count, self.random.randint(count, degree)))

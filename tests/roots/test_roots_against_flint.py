@@ -1,4 +1,4 @@
-"""P_roots gives FLINT's roots, whatever the field, the degree and the method."""
+"""P_roots and P_roots_of_degree give FLINT's roots, for any field, degree and method."""
 
 import itertools
 

@@ -21,15 +21,14 @@ def _few_as_split(finder):
 
 def build(folder, monkeypatch, n, problem, target, **tuning):
     """P_roots becomes the finder's own interface, on a work space that starts as garbage."""
-    monkeypatch.setattr(feature, "Problem", lambda degree: problem)
+    monkeypatch.setattr(feature, "Problem", lambda degree, any_degree: problem)
     if problem.most_roots:
         monkeypatch.setattr(RootFinder, "split", property(_few_as_split))
-    generate_into(folder, field_spec(2, n, problem.degree, **tuning), targets=[target])
+    omit = ["roots_of_degree", "berlekamp_massey"]
+    generate_into(folder, field_spec(2, n, problem.degree, **tuning), targets=[target], omit=omit)
     for driver in folder.glob("src/*/find_roots.c"):
         text = driver.read_text().replace("if (count > 0)", "")
-        driver.write_text(
-            text.replace("int count =", "memset(work, 0xa5, WORK_BYTES); int count =")
-        )
+        driver.write_text(text.replace("int count =", "memset(work, 0xa5, size); int count ="))
     make(folder, "build/libsample.so", f"CFLAGS=-O0 {STRICT}")
     return Oracle(Built(folder, ctypes.CDLL(str(folder / "build/libsample.so"))))
 

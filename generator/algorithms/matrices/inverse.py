@@ -31,24 +31,49 @@ def inverse_kernel(field: Field, block_ends: Sequence[int]) -> Kernel:
     return k.finish(~singular & 1)
 
 
-def _eliminate_block(field: Field, n: int) -> Kernel:
+def any_inverse_kernel(field: Field) -> Kernel:
+    """Builds (inverse, matrix, n) for a general matrix, whose order is known only at run time."""
+    k = field.builder(
+        "gauss_jordan",
+        "inverse = 1 / matrix, of order n. It overwrites the matrix, and gives 1, or 0 if that "
+        "is singular",
+        needs="`inverse` is all zeros at first.",
+    )
+    f = field.single
+    inverse, matrix, n = k.inout("inverse", None), k.inout("matrix", None), k.count("n")
+    for i in k.loop(n):
+        f.store(inverse + i * (n + 1) * f.size, f.constant(k, 1))
+    return k.finish(~k.call_value(_eliminate_block(field, None), inverse, matrix, 0, n) & 1)
+
+
+def _eliminate_block(field: Field, order: int | None) -> Kernel:
+    """Without an order, the matrix ends with the block. Its rows may be long, so they use lanes."""
     operations, size = field.operations, field.size
     k = field.builder(
         "eliminate_block",
         "clears the columns from start to end, but for ones on the diagonal. It gives -1 if one "
         "has no pivot, else 0",
     )
-    inverse, matrix = k.inout("inverse", n * n * size), k.inout("matrix", n * n * size)
+    room = order and order * order * size
+    inverse, matrix = k.inout("inverse", room), k.inout("matrix", room)
     start, end, factor = k.count("start"), k.count("end"), k.scratch("factor", size)
-    by_mask, by_factor = add_masked(field), add_multiple(field)
+    n = order or end
 
     def parts(row: Index, column: Index) -> list[tuple[Pointer, Index]]:
         """Returns the start and length of a row's two parts that a pivot in `column` changes."""
         return [(matrix + (row * n + column) * size, end - column), (inverse + row * n * size, end)]
 
-    def add_row(kernel: Kernel, to: Index, source: Index, by: Pointer | Value) -> None:
+    def add_row(to: Index, source: Index, mask: Value | None = None) -> None:
+        """Adds a row under a mask, or else times `factor`."""
+        if mask is not None and not order:
+            k.call(operations.from_uint, factor, mask & 1)
         for (r, length), (a, _) in zip(parts(to, column), parts(source, column), strict=True):
-            k.call(kernel, r, a, by, length)
+            if not order:
+                k.call(operations.scale_add, r, factor, a, length)
+            elif mask is None:
+                k.call(add_multiple(field), r, a, factor, length)
+            else:
+                k.call(add_masked(field), r, a, mask, length)
 
     singular = k.variables(k.const(W64, 0))
     for done in k.loop(end - start, singular):
@@ -56,7 +81,7 @@ def _eliminate_block(field: Field, n: int) -> Kernel:
         pivot = matrix + column * ((n + 1) * size)
         with k.step("a pivot"):
             for i in k.loop(end - column - 1):
-                add_row(by_mask, column, column + 1 + i, k.call_value(operations.is_zero, pivot))
+                add_row(column, column + 1 + i, k.call_value(operations.is_zero, pivot))
             singular[0] = singular.values[0] | k.call_value(operations.is_zero, pivot)
         with k.step("its row, divided by it"):
             k.call(operations.inv, factor, pivot)
@@ -68,5 +93,5 @@ def _eliminate_block(field: Field, n: int) -> Kernel:
                 row = start + i
                 with k.when(row.differs(column)):
                     k.call(operations.neg, factor, matrix + (row * n + column) * size)
-                    add_row(by_factor, row, column, factor)
+                    add_row(row, column)
     return k.finish(singular.values[0])

@@ -1,7 +1,8 @@
-"""Berlekamp-Massey finds the shortest linear recurrence of a sequence over GF(2^m).
+"""Berlekamp-Massey finds the shortest linear recurrence of a sequence.
 
-`single` spreads the terms of one sequence over the lanes, and `batch` gives each lane a sequence
-of its own. `minimal_polynomial` applies the first to the powers of an element of an extension.
+Over a bitsliced GF(2^m), `single` spreads the terms of one sequence over the lanes, and `batch`
+gives each lane a sequence of its own. `minimal_polynomial` applies the first to the powers of an
+element of an extension. `elements` is for any field, and any length at run time.
 """
 
 from .batch import BatchBerlekampMassey

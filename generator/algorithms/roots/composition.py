@@ -28,43 +28,50 @@ class ModularComposition:
     def __init__(self, ring: QuotientRing, ways: int) -> None:
         self.ring, self.field, self.matrices, self.ways = ring, ring.field, ring.matrices, ways
         self.rows = (ring.degree - 1) // ways  # h^0 needs no row
-        self.multiplier = ring.matrices.array(ring.degree, ring.degree)
         # The rows are made as plain vectors, since a matrix has a layout of its own.
-        self.row_vectors = Array(round_up(ring.vector.size, ALIGNMENT), self.rows)
+        self._row_size = round_up(ring.vector.size, ALIGNMENT)
 
-    @cached_property
-    def tables(self) -> Layout:
-        """The matrices for one h."""
-        members = {}
-        if self.rows:
-            members["powers"] = self.matrices.array(self.rows, self.ring.degree)
-        if self.ways > 1:
-            members["times_h"] = self.multiplier
-        return Layout(**members)
+    def row_vectors(self, degree: int) -> Array:
+        return Array(self._row_size, (degree - 1) // self.ways)
+
+    def tables(self, degree: int) -> Layout:
+        """Gives the matrices for one h and a modulus of that degree. One of them may be empty."""
+        powers = self.matrices.array((degree - 1) // self.ways, degree)
+        return Layout(
+            powers=powers if self.rows else Array(1, 0),
+            times_h=self.matrices.array(degree, degree) if self.ways > 1 else Array(1, 0),
+        )
 
     def _row_count(self, degree: Index) -> Index:
         return divided(degree - 1, self.ways)
 
     def _row(self, rows: Pointer, i: Index | int) -> Pointer:
         """Returns the place of h^(i ways), for i from 1."""
-        return rows + (i - 1) * self.row_vectors.stride()
+        return rows + (i - 1) * self._row_size
 
     def compose(
-        self, ring: Workspace, r: Pointer, a: Pointer, tables: Pointer, degree: Index
+        self,
+        ring: Workspace,
+        r: Pointer,
+        a: Pointer,
+        powers: Pointer,
+        times_h: Pointer,
+        degree: Index,
     ) -> None:
         """Sets r = a(h)."""
         if self.ways > 1:
-            degree.builder.call(self._compose, ring.start, r, a, tables, degree)
+            degree.builder.call(self._compose, ring.start, r, a, powers, times_h, degree)
             return
         vectors.move(self.field, ring["unit"], a)
-        self.matrices.add_product(r, ring["unit"], a + self.field.size, tables, degree - 1, degree)
+        self.matrices.add_product(r, ring["unit"], a + self.field.size, powers, degree - 1, degree)
 
     @cached_property
     def _compose(self) -> Kernel:
         method = f"Horner's rule in h, on {self.ways} polynomials in h^{self.ways}."
         k, ring = self.ring.kernel("compose", "r = a(h) modulo F", method=method)
         field, size, add_product = self.field, self.field.size, self.matrices.add_product
-        r, a, tables = k.output("r", None), k.input("a", None), k.workspace("tables", self.tables)
+        r, a = k.output("r", None), k.input("a", None)
+        powers, times_h = k.inout("powers", None), k.inout("times_h", None)
         degree, unit, gathered = k.count("degree"), ring["unit"], ring["spare"]
         ways, rows = minimum(degree, self.ways), self._row_count(degree)
         for done in k.loop(ways):
@@ -73,7 +80,7 @@ class ModularComposition:
             with k.when(done.equals(0), likelihood=1 / min(self.ways, self.ring.degree)):
                 self.ring.copy(ring, r, unit, degree)
             with k.otherwise():
-                add_product(r, unit, r, tables["times_h"], degree, degree)
+                add_product(r, unit, r, times_h, degree, degree)
             if not self.rows:
                 continue
             share = min(1, self.ring.degree / self.ways - 1)
@@ -84,7 +91,7 @@ class ModularComposition:
                         vectors.move(field, gathered + i * size, a + at * size)
                     with k.otherwise():
                         vectors.move(field, gathered + i * size, None)
-                add_product(r, r, gathered, tables["powers"], rows, degree)
+                add_product(r, r, gathered, powers, rows, degree)
         return k.finish()
 
     def make_multiplier(self, ring: Workspace, matrix: Pointer, a: Pointer, degree: Index) -> None:

@@ -4,12 +4,13 @@ The distinct roots of F in GF(q^n) are those of gcd(F, X^(q^n) - X).
 """
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from ...choice import Chooser
 from ...fields import Operations
 from ...fields.memory import offset_table
 from ...ir import W64, Array, Builder, Index, Kernel, Layout, Pointer, Value, Workspace
+from ...ir.layout import ALIGNMENT
 from ...passes.cost import estimate
 from . import vectors
 from .common import builder, is_large
@@ -22,6 +23,7 @@ from .problem import SOLVED_DEGREE, TUNING, Problem
 from .ring import QuotientRing
 from .routines import Routine, Routines, Scope
 from .solvers import Solvers
+from .space import SizedWorkspace, by_degree
 from .sparse import SparseModulus
 from .splitting import FactorSplitting, splitter_routines
 from .term_pairs import least_pairs
@@ -30,7 +32,10 @@ _UNSOLVED = 0.019  # the share of random polynomials with more than three roots
 
 
 class RootFinder:
-    """Offers the kernels `count`, and then `split` or `few`, on a work space of type `layout`."""
+    """Offers the kernels `count`, and then `split` or `few`, on a work space of type `layout`.
+
+    A problem of any degree also has `count_of_degree`, and `space` for the size of its work space.
+    """
 
     def __init__(self, operations: Operations, chooser: Chooser, problem: Problem) -> None:
         self.field, self.problem, self.degree = operations.field, problem, problem.degree
@@ -52,17 +57,18 @@ class RootFinder:
             # Traces cost more to reach, but spare a polynomial with many roots its first ones.
             smallest = ((SOLVED_DEGREE + 1) / self.degree) ** 2
             spared = _UNSOLVED * smallest * splitter_routines(plan, "traces")[0].cycles
-        costs = {word: self._difference(word).cycles for word in TUNING["roots_power"]}
+        costs = {word: self._difference(word, self.degree).cycles for word in TUNING["roots_power"]}
         self._power = chooser.choose("roots_power", costs | {"traces": costs["traces"] - spared})
         reuses_traces = split == self._power == "traces"
         self._splitting = FactorSplitting(plan, self._gcd, split, reuses_traces) if split else None
         self._solvers = Solvers(field, self.degree)
+        self._layout_for = cache(self._new_layout)
 
     def _choose_plan(self, chooser: Chooser) -> FrobeniusPlan:
         field, problem, routines = self.field, self.problem, Routines(self.field, self.degree)
         kind = LargeRingMatrices if is_large(field) else RingMatrices
         matrices = {word: kind(field, word) for word in TUNING["roots_product"]}
-        has_factors = self._most_roots > SOLVED_DEGREE
+        has_factors = self._most_roots > SOLVED_DEGREE or problem.any_degree
         rings = [
             QuotientRing(routines, each, reduction, None, has_factors)
             for reduction in ("table", "division")
@@ -75,11 +81,12 @@ class RootFinder:
                 rings.append(QuotientRing(routines, each, "sparse", sparse, has_factors))
         return chooser.best(list(candidates(rings, Conjugates(field, self.degree))))
 
-    def _difference(self, method: str) -> Routine:
+    def _difference(self, method: str, least_degree: int) -> Routine:
         """Returns the routine that sets `power` to X^(q^n) - X, once the levels are made."""
         plan, ring = self.plan, self.ring
         if method == "power-only":
-            routine, subtracted = plan.last_power + ring.routine(ring.monomial, "term", 1), "term"
+            subtracted = "term"
+            routine = plan.last_power(least_degree) + ring.routine(ring.monomial, subtracted, 1)
         else:  # it is T^q - T, for the trace T of X
             subtracted = plan.trace_names[0]
             routine = ring.routine(ring.monomial, "sum", 1) + plan.traces
@@ -93,25 +100,48 @@ class RootFinder:
         most = self.problem.most_roots
         return {count: self._solvers.up_to(count) for count in ([most] if most else counts)}
 
-    @cached_property
-    def layout(self) -> Layout:
-        """The work space. `count` clears what lies before the ring's `one`."""
+    def _new_layout(self, degree: int) -> Layout:
+        """`count` clears what lies before the gcd, the ring's first members, and `rows`."""
         names = ["power", "term"]
         if self._power == "traces" or self._splitting:
             names += ["sum", "block", *self.plan.trace_names]
         members: dict[str, Array | Layout] = {**self.plan.vectors()}
         members |= dict.fromkeys(names, self.ring.vector)
-        members |= {"ring": self.ring.layout, "gcd": self._gcd.layout, **self.plan.matrices()}
+        members["gcd"] = self._gcd.layout
         if self._splitting:
             members |= {"factors": self.ring.vector, "degrees": self._splitting.degrees}
         _ = self._formulas  # building them tells how much space they use
-        temporaries = Array(1, self._solvers.space)
-        return Layout(**members, temporaries=temporaries, offset=Array(self.field.size))
+        members |= {"temporaries": Array(1, self._solvers.space), "offset": Array(self.field.size)}
+        return Layout(**members, ring=self.ring.layout_for(degree), **self.plan.matrices(degree))
 
-    def _make_monic(self, k: Builder, ring: Workspace, f: Pointer) -> Value:
+    @property
+    def layout(self) -> Layout:
+        return self._layout_for(self.degree)
+
+    def _sized(self, start: Pointer, degree: Index) -> SizedWorkspace:
+        return SizedWorkspace(start, self.layout, self._layout_for, degree, self.degree)
+
+    @cached_property
+    def space(self) -> Kernel:
+        """The kernel (degree) that gives the bytes of work space for a call of that degree."""
+        k = builder(self.field, "space", "the bytes of work space for this degree")
+        degree = k.count("degree")
+        return k.finish(by_degree("sizes", degree, self.degree, lambda d: self._layout_for(d).size))
+
+    def _clear(self, work: Workspace, degree: Index) -> None:
+        k, word, plan = degree.builder, self.field.target.widest, self.plan
+        k.clear(work.start, self.layout.offset("gcd"), word)
+        k.clear(work["ring"], self.ring.layout.offset("one"), word)
+        if plan.steps:
+            rows, word = work["rows"], self.field.target.at_most(8 * ALIGNMENT)
+            size = by_degree("rows", degree, self.degree, lambda d: plan.matrices(d)["rows"].size)
+            for at in k.loop(size, stride=word.size):
+                (rows + at).store(k.const(word, 0))
+
+    def _make_monic(self, ring: Workspace, f: Pointer, degree: Index) -> Value:
         """Makes the modulus from any f, and returns the result of `lift`."""
-        field, degree, modulus = self.field, self.degree, ring["modulus"]
-        lifted = k.call_value(vectors.lift(field, degree), modulus, f)
+        k, field, modulus = degree.builder, self.field, ring["modulus"]
+        lifted = k.call_value(vectors.lift(field, self.degree), modulus, f, degree)
         k.call(field.operations.inv, ring["term"], ring["modulus", degree])
         k.call(vectors.scale(field), modulus, modulus, ring["term"], degree + 1)
         return lifted
@@ -124,11 +154,9 @@ class RootFinder:
             vectors.move(self.field, ring["modulus"] + at, f + at)
         vectors.move(self.field, ring["modulus", self.degree], ring["one"])
 
-    @cached_property
-    def _exponentiate(self) -> Routine:
-        ring = self.ring
-        levels = self.plan.make_levels(self.degree)
-        return ring.routine(ring.start) + levels + self._difference(self._power)
+    def _exponentiate(self, least_degree: int) -> Routine:
+        ring, levels = self.ring, self.plan.make_levels(least_degree)
+        return ring.routine(ring.start) + levels + self._difference(self._power, least_degree)
 
     @cached_property
     def count(self) -> Kernel:
@@ -136,37 +164,49 @@ class RootFinder:
 
         Its result is secret. Without a support, the zero polynomial gives -1.
         """
-        field, degree, sparse = self.field, self.degree, self.ring.sparse
+        return self._counting(is_full=True)
+
+    @cached_property
+    def count_of_degree(self) -> Kernel:
+        """The kernel (work, f, degree) that does the same for any degree below the problem's."""
+        return self._counting(is_full=False)
+
+    def _counting(self, is_full: bool) -> Kernel:
+        field, sparse = self.field, self.ring.sparse if is_full else None
         is_monic = self.problem.support is not None
         shape = "It is monic, and only its support is read." if is_monic else "If it is 0, -1."
+        length = self.degree + 1 if is_full else "degree + 1"
         k = builder(
             field,
-            "count",
+            "count" if is_full else "count_of_degree",
             "the number of distinct roots of f",
-            layout=f"f has {degree + 1} coefficients, lowest first. {shape}",
+            layout=f"f has {length} coefficients, lowest first. {shape}",
             method="The degree of gcd(f, X^(q^n) - X), which stays in the work space.",
         )
-        work, f = k.workspace("work", self.layout), k.input("f", (degree + 1) * field.size)
-        ring, lifted = work.part("ring"), k.const(W64, 0)
-        k.clear(work.start, self.layout.offset("ring.one"), field.target.widest)
+        start = k.inout("work", self.layout.size if is_full else None)
+        f = k.input("f", (self.degree + 1) * field.size if is_full else None)
+        degree = k.index(self.degree) if is_full else k.count("degree")
+        work, lifted = self._sized(start, degree), k.const(W64, 0)
+        ring, count = work.part("ring"), k.variables(lifted)
+        self._clear(work, degree)
         k.call(field.operations.from_uint, ring["one"], 1)
         with k.step("the modulus F"):
             if is_monic:
                 self._read_support(k, ring, f)
             else:
-                lifted = self._make_monic(k, ring, f)
+                lifted = self._make_monic(ring, f, degree)
             if sparse and sparse.translates:
                 k.call(sparse.translate, ring["modulus"], work["offset"])
             if sparse:
                 k.call(sparse.prepare, ring["terms"], ring["modulus"])
-        with k.step("X^(q^n) - X modulo F"):
-            self._exponentiate.emit(Scope(work, k.index(degree)))
-        with k.step("the gcd"):
-            count = k.call_value(
-                self._gcd.find, work["gcd"], ring["descending"], work["power"], degree
-            )
+        with k.when(degree.differs(0), count, likelihood=1):
+            with k.step("X^(q^n) - X modulo F"):
+                self._exponentiate(self.degree if is_full else 1).emit(Scope(work, degree))
+            with k.step("the gcd"):
+                places = work["gcd"], ring["descending"], work["power"]
+                count[0] = k.call_value(self._gcd.find, *places, degree)
         # A root 0 that came from lifting is a last coefficient 0 of the gcd, which is left off.
-        return k.finish((count - (lifted & 1)) | -(lifted >> 1))
+        return k.finish((count.values[0] - (lifted & 1)) | -(lifted >> 1))
 
     def _translate_back(self, work: Workspace, roots: Pointer, count: Index) -> None:
         k, size = count.builder, self.field.size
@@ -198,14 +238,17 @@ class RootFinder:
         """The kernel (roots, work, count) for a problem without `most_roots`, and a public count.
 
         It writes the roots that were just counted, rising by their encodings. Up to three, its
-        time depends on the count alone.
+        time depends on the count alone. A problem of any degree adds that as a last argument.
         """
         if self.problem.most_roots:
             raise ValueError("`split` needs a problem without most_roots")
         field, size = self.field, self.field.size
         k = builder(field, "split", "the `count` roots that were just counted, rising")
-        roots, work = k.output("roots", None), k.workspace("work", self.layout)
+        roots = k.output("roots", None)
+        start = k.inout("work", None if self.problem.any_degree else self.layout.size)
         count = k.count("count")
+        whole = k.count("degree") if self.problem.any_degree else k.index(self.degree)
+        work = self._sized(start, whole)
 
         def solve(start: Index, degree: Index) -> None:
             places = roots + start * size, factors + start * size, work["temporaries"]
@@ -221,14 +264,15 @@ class RootFinder:
                 self._splitting.split(work, count, solve)
             else:
                 solve(k.index(0), count)
-            self._translate_back(work, roots, count)
+            with k.when(whole.equals(self.degree)):
+                self._translate_back(work, roots, count)
             self._solvers.sort(roots, count)
         return k.finish()
 
     @property
     def cycles(self) -> float:
         """The model's price of `count`."""
-        return self._exponentiate.cycles + self._gcd_cycles[self._gcd.method]
+        return self._exponentiate(self.degree).cycles + self._gcd_cycles[self._gcd.method]
 
     @property
     def notes(self) -> list[str]:
@@ -256,8 +300,9 @@ class RootFinder:
                 how = f"composition, {min(ways, self.degree)} ways"
             each = plan.levels.use(step, "power").cycles
             yield f"  {name} by {how}: {tables.cycles:.0f} to set up, {each:.0f} for each use."
+        difference = self._difference(self._power, self.degree)
         yield (
             f"  Reaching and setting up all levels: {plan.make_levels(self.degree).cycles:.0f}. "
-            f"X^(q^{plan.n}) by {self._power}: {self._difference(self._power).cycles:.0f}. "
+            f"X^(q^{plan.n}) by {self._power}: {difference.cycles:.0f}. "
             f"The gcd: {self._gcd_cycles[self._gcd.method]:.0f}."
         )

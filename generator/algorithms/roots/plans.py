@@ -45,9 +45,8 @@ class Levels:
         """Returns the routine a = a^(q^step)."""
         if (step, a) not in self._uses:
             composition = self.composition
-            compose = composition.ring.routine(
-                composition.compose, a, "conjugates", f"level_{step}"
-            )
+            tables = f"level_{step}.powers", f"level_{step}.times_h"
+            compose = composition.ring.routine(composition.compose, a, "conjugates", *tables)
             self._uses[step, a] = self.conjugates.routine(step, "conjugates", a) + compose
         return self._uses[step, a]
 
@@ -130,11 +129,10 @@ class FrobeniusPlan:
             reached = step
         return routine
 
-    @cached_property
-    def last_power(self) -> Routine:
-        """The routine that sets `power` to X^(q^n), just after `make_levels`."""
+    def last_power(self, least_degree: int) -> Routine:
+        """Returns the routine that sets `power` to X^(q^n), just after `make_levels`."""
         if not self.steps:
-            return self._power_of_x(self.n, self.ring.degree)
+            return self._power_of_x(self.n, least_degree)
         return self.frobenius("power", self.n - self._passed)
 
     @property
@@ -184,24 +182,31 @@ class FrobeniusPlan:
         groups = (self.levels.conjugates.at_once(step) for step in self.steps)
         length = max(round_up(ring.degree, group) + 1 for group in groups)
         conjugates = Array(ring.field.size, max(length, *ring.vector.shape))
-        return {"conjugates": conjugates, "h": ring.vector, "rows": self.composition.row_vectors}
+        return {"conjugates": conjugates, "h": ring.vector}
 
-    def matrices(self) -> dict[str, Array | Layout]:
+    def matrices(self, degree: int) -> dict[str, Array | Layout]:
+        """Returns the members whose size grows with the modulus. `rows` must be cleared too."""
         composition = self.composition
-        members: dict[str, Array | Layout] = {f"level_{m}": composition.tables for m in self.steps}
+        members: dict[str, Array | Layout] = {}
+        if self.steps:
+            tables = dict.fromkeys((f"level_{m}" for m in self.steps), composition.tables(degree))
+            members = {"rows": composition.row_vectors(degree), **tables}
         if composition.ways == 1 and "c" in self.methods:
-            members["times_h"] = composition.multiplier
+            members["times_h"] = self.ring.matrices.array(degree, degree)
         return members
 
-    @property
+    @cached_property
     def table_bytes(self) -> int:
-        return self.ring.layout.size + sum(member.size for member in self.matrices().values())
+        members = self.matrices(self.ring.degree).items()
+        return self.ring.layout.size + sum(one.size for name, one in members if name != "rows")
 
     @property
     def cycles(self) -> float:
         """The price of X^(q^n), with that of wiping the tables afterwards."""
         ring = self.ring
-        routine = ring.routine(ring.start) + self.make_levels(ring.degree) + self.last_power
+        routine = (
+            ring.routine(ring.start) + self.make_levels(ring.degree) + self.last_power(ring.degree)
+        )
         return routine.cycles + ring.field.target.cpu.read_cycles(2 * self.table_bytes)
 
 

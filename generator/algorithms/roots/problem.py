@@ -21,15 +21,19 @@ class Problem:
     """A `support` makes the polynomial monic, and lists the lower exponents that may occur.
 
     `most_roots` is 1, 2 or 3 if polynomials with more roots are to be counted but never solved.
+    With `any_degree`, a call may ask for any lower degree, and pays only for that.
     """
 
     degree: int
     support: tuple[int, ...] | None = None
     most_roots: int | None = None
+    any_degree: bool = False
 
     def __post_init__(self) -> None:
         if not all(0 <= exponent < self.degree for exponent in self.support or ()):
             raise ValueError("a support lists exponents below the degree")
+        if self.any_degree and (self.support is not None or self.most_roots):
+            raise ValueError("a problem of any degree has no support and no bound on its roots")
         if self.most_roots is not None and not 1 <= self.most_roots <= SOLVED_DEGREE:
             raise ValueError(f"most_roots is from 1 to {SOLVED_DEGREE}")
 

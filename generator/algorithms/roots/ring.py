@@ -22,7 +22,7 @@ from .sparse import SparseModulus
 
 
 class QuotientRing:
-    """`degree` is that of F. With `has_factors`, the modulus may also be a factor of F."""
+    """`degree` is that of F. With `has_factors`, the modulus may also have a lower degree."""
 
     def __init__(
         self,
@@ -40,10 +40,14 @@ class QuotientRing:
 
     @cached_property
     def layout(self) -> Layout:
-        """The members before `one` must be cleared before the first use.
+        return self.layout_for(self.degree)
 
-        `modulus` has the lower coefficients of F, and `descending` has them highest first. `unit`
-        is a constant polynomial: all but its first coefficient stay 0.
+    def layout_for(self, most: int) -> Layout:
+        """Gives the members for a modulus of at most that degree, on which only the last depends.
+
+        Those before `one` must be cleared before the first use. `modulus` has the lower
+        coefficients of F, and `descending` has them highest first. `unit` is a constant polynomial:
+        all but its first coefficient stay 0.
         """
         field, degree, element = self.field, self.degree, Array(self.field.size)
         members = dict.fromkeys(("zero", "unit", "modulus", "descending", "spare"), self.vector)
@@ -56,8 +60,8 @@ class QuotientRing:
         if self.sparse:
             members["terms"] = Array(1, self.sparse.terms_size)
         if self.reduction == "table":
-            rows = degree // 2 if self.is_binary else degree - 1
-            members["table"] = self.matrices.array(rows, degree)
+            rows = most // 2 if self.is_binary else most - 1
+            members["table"] = self.matrices.array(rows, most)
         return Layout(**members)
 
     def routine(self, operation: Operation, *arguments: str | int) -> Routine:
@@ -136,7 +140,7 @@ class QuotientRing:
         elif not self.has_factors:
             k.call(self.sparse.square, r, a, ring["terms"], ring["slots"])
         else:
-            with k.when(degree.equals(self.degree)):  # F is its only factor of that degree
+            with k.when(degree.equals(self.degree)):
                 k.call(self.sparse.square, r, a, ring["terms"], ring["slots"])
             with k.otherwise():
                 self._square_densely(ring, r, a, degree)

@@ -14,15 +14,17 @@ at `end`. The last is the one at hand.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
-from ...ir import W64, Array, Index, Kernel, Layout, Workspace
+from ...ir import W64, Array, Index, Kernel, Workspace
 from . import vectors
 from .common import builder
 from .gcd import PolynomialGcd
 from .plans import FrobeniusPlan
 from .problem import SOLVED_DEGREE
 from .routines import Routine, Scope
+from .space import SizedWorkspace
 
 SPLITTING_LEAK = "splitting more than three roots shows how they part"
 
@@ -77,11 +79,15 @@ class FactorSplitting:
             vectors.reverse(field, factor, wide + common * size, degree - common)
         return k.finish(common)
 
-    def _splitters(self, layout: Layout) -> Kernel:
+    def _splitters(self, callers: SizedWorkspace) -> Kernel:
+        """Its last argument is the degree of the whole polynomial, unless that is a constant."""
         computes = "makes the splitters of the factor at `start`, and returns their length"
         k, field, arithmetic = builder(self.field, "splitters", computes), self.field, self.ring
-        work = k.workspace("work", layout)
+        is_fixed = not callers.degree.terms
+        space = k.inout("work", callers.layout.size if is_fixed else None)
         start, degree, attempt = k.count("start"), k.count("degree"), k.count("attempt")
+        whole = k.index(arithmetic.degree) if is_fixed else k.count("whole")
+        work = replace(callers, start=space, degree=whole)
         ring, factor = work.part("ring"), work["factors", start]
         first, scope = work[self.plan.trace_names[0]], Scope(work, degree)
         from_sum, in_place = splitter_routines(self.plan, self.method)
@@ -101,23 +107,23 @@ class FactorSplitting:
                 k.call(vectors.sample(field), work["sum", i], 2 * attempt + i)
             from_sum.emit(scope)
         if arithmetic.is_binary:
-            return k.finish(is_fresh.select(degree, arithmetic.degree))
+            return k.finish(is_fresh.select(degree, whole))
         with k.otherwise():
-            arithmetic.copy(ring, ring["wide"], first, k.index(arithmetic.degree))
-            arithmetic.divide(ring, factor, k.index(arithmetic.degree), degree)
+            arithmetic.copy(ring, ring["wide"], first, whole)
+            arithmetic.divide(ring, factor, whole, degree)
             arithmetic.copy(ring, first, ring["wide"], degree)
         in_place.emit(scope)
         k.call(field.operations.sub, first, first, ring["one"])
         return k.finish(degree)
 
-    def _attempt(self, work: Workspace, end: Index, degree: Index, attempt: Index) -> None:
+    def _attempt(self, work: SizedWorkspace, end: Index, degree: Index, attempt: Index) -> None:
         """Tries to part the last factor.
 
         A trace vanishes wherever the next one does, so each goes on with the last one's roots.
         """
         k, names = end.builder, self.plan.trace_names
-        splitters = self._splitters(work.layout)
-        length = k.call_index(splitters, work.start, end - degree, degree, attempt)
+        arguments = end - degree, degree, attempt, *([work.degree] if work.degree.terms else [])
+        length = k.call_index(self._splitters(work), work.start, *arguments)
         part = k.variables(degree)
         for name in names if self.ring.is_binary else names[:1]:
             with k.when(part.index() > SOLVED_DEGREE, part):
@@ -129,7 +135,9 @@ class FactorSplitting:
                     _set_degree(work, end, common)
                 part[0] = common
 
-    def split(self, work: Workspace, count: Index, solve: Callable[[Index, Index], None]) -> None:
+    def split(
+        self, work: SizedWorkspace, count: Index, solve: Callable[[Index, Index], None]
+    ) -> None:
         """Splits the one factor in `factors`. It calls solve(start, degree) on each small part."""
         k = count.builder
         _set_degree(work, count, count)

@@ -12,7 +12,7 @@ from ...fields import Field
 from ...fields.element import Formulas
 from ...fields.signatures import binary
 from ...ir import W64, Array, Builder, Carried, Index, Kernel, Pointer, Type
-from .common import builder, is_large, minimum
+from .common import builder, computed, is_large, minimum
 from .problem import SOLVED_DEGREE
 
 _built_once = lru_cache(maxsize=4)  # every candidate plan asks for the same kernels
@@ -131,16 +131,16 @@ def squares(field: Field) -> Kernel:
     return k.finish()
 
 
-def lift(field: Field, degree: int) -> Kernel:
+def lift(field: Field, most: int) -> Kernel:
     """Zero leading coefficients would make the work depend on the degree, so they move down."""
     k = builder(
         field,
         "lift",
-        f"r = X^s a, of degree exactly {degree} unless a is 0",
+        f"r = X^s a, of exactly that degree unless a is 0. The degree is at most {most}",
         result="Bit 0: r has the root 0 and a has not. Bit 1: a is 0.",
     )
     f, size = field.single, field.size
-    r, a = k.output("r", (degree + 1) * size), k.input("a", (degree + 1) * size)
+    r, a, degree = k.output("r", None), k.input("a", None), k.count("degree")
     with k.step("count the leading zeros"):
         state = Carried([k.const(W64, -1), k.const(W64, 0)])
         for at in k.loop((degree + 1) * size, state, stride=size):
@@ -150,8 +150,9 @@ def lift(field: Field, degree: int) -> Kernel:
             state.values = [all_zero, state.values[1] - all_zero]
         all_zero, zeros = state.values
     with k.step("move up by each bit of their number"):
-        for bit in k.loop(degree.bit_length()):
-            mask, distance = f.mask(-((zeros >> bit.data()) & 1)), k.index(size) << bit
+        for bit in k.loop(most.bit_length()):
+            mask = f.mask(-((zeros >> bit.data()) & 1))
+            distance = computed(minimum(k.index(size) << bit, (degree + 1) * size))
             for at in k.loop((degree + 1) * size - distance, stride=size):
                 to = r + (degree * size - at)
                 f.store(to, f.select(mask, f.load(to + distance * -1), f.load(to)))

@@ -12,11 +12,13 @@ from ...spec.formulas import with_lines
 from ...targets import Capability, Target
 from .arithmetic import ArithmeticFeature
 from .arrays import Arrays
+from .erasure_codes import ErasureCodes
 from .feature import Feature
 from .fft import Fft
 from .formulas import FormulasFeature
 from .large_prime import LargePrime
 from .matrix import MatrixFeature
+from .ntt import NttFeature
 from .params import KEYS, FieldParams, read_params
 from .representation import Binary, Representation
 from .roots import Roots
@@ -31,6 +33,8 @@ FEATURES: list[type[Feature]] = [
     Roots,
     MatrixFeature,
     FormulasFeature,
+    ErasureCodes,
+    NttFeature,
 ]
 
 

@@ -27,6 +27,8 @@ class Feature(ABC):
     name: str
     templates: str
     harmless_leaks: Collection[str] = ()  # as for a family
+    out_of_range = -10  # P_ERROR_RANGE
+    has_limits = False  # whether a function can give that
 
     def __init__(self, params: FieldParams, progress: Progress) -> None:
         self.params, self.progress = params, progress

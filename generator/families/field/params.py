@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.chosen_prime import MIN_BITS, chosen_prime
 from ...algebra.formula import Formula
-from ...algebra.integers import ceil_div
+from ...algebra.integers import ceil_div, trailing_zeros
 from ...algebra.odd_field import OddField, to_text
 from ...algorithms.roots import TUNING as ROOTS_TUNING
 from ...fields.tuning import MAX_SMALL_PRIME, field_tuning_keys
@@ -31,6 +32,7 @@ KEYS = (
     "fft",
     "matrix",
     "formula",
+    "ntt",
 )
 
 MAX_ENCODED_BYTES = 16 * 1024
@@ -38,6 +40,12 @@ MAX_ROOTS_DEGREE = 1024
 MAX_MATRIX = 1024
 MAX_FFT_DEGREE = 20
 MAX_FFT_COEFFICIENTS = 8192  # the twists are tables of this length
+MAX_NTT_LOG_SIZE = 40  # no memory holds more
+
+
+class NttParams(NamedTuple):
+    log_size: int
+    generator: int
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,7 @@ class FieldParams(Params):
     matrix: tuple[int, int] | None = None  # rows and columns
     formulas: tuple[Formula, ...] = ()
     variable: str = "x"  # of the modulus, if there are formulas to use it
+    ntt: NttParams | None = None
 
     @property
     def encoded_bytes(self) -> int:
@@ -74,6 +83,8 @@ class FieldParams(Params):
         if self.formulas:
             keys["modulus"] = text.replace("x", self.variable)
             keys["formula"] = formula_tables(self.formulas)
+        if self.ntt is not None:
+            keys["ntt"] = self.ntt._asdict()
         return keys
 
     def manifest_keys(self) -> dict[str, Any]:
@@ -98,6 +109,7 @@ def _read_field_and_tables(table: SpecTable) -> FieldParams:
     prime, degree_key, degree = _read_prime_and_degree(table)
     roots = _read_roots(table)
     matrix = _read_matrix(table, prime, degree)
+    ntt = _read_ntt(table, prime)
     if prime == 2:
         coefficients = _read_fft(table, degree)
         return FieldParams(read_field(table, degree_key, degree), coefficients, roots)
@@ -105,7 +117,7 @@ def _read_field_and_tables(table: SpecTable) -> FieldParams:
     if "fft" in table:
         raise table.error("fft", "the additive FFT needs characteristic = 2. Remove [fft].")
     field = read_odd_field(table, prime, degree_key, degree)
-    return FieldParams(field, roots_degree=roots, matrix=matrix)
+    return FieldParams(field, roots_degree=roots, matrix=matrix, ntt=ntt)
 
 
 def _read_prime_and_degree(table: SpecTable) -> tuple[int, str, int]:
@@ -180,6 +192,34 @@ def _read_fft(table: SpecTable, degree: int) -> int | None:
     if 1 << degree > MAX_FFT_COEFFICIENTS:
         return fft.integer("coefficients", 1, MAX_FFT_COEFFICIENTS)
     return fft.integer("coefficients", 1, 1 << degree, "the size of the field")
+
+
+def _read_ntt(table: SpecTable, prime: int) -> NttParams | None:
+    if "ntt" not in table:
+        return None
+    ntt = table.table("ntt")
+    ntt.allow_only(["log_size", "generator"], {"size": "Give its logarithm as log_size."})
+    if prime == 2:
+        raise table.error("ntt", "needs an odd characteristic. Remove [ntt], or use [fft].")
+    most, why = trailing_zeros(prime - 1), "2^log_size must divide p - 1"
+    if most > MAX_NTT_LOG_SIZE:
+        most, why = MAX_NTT_LOG_SIZE, ""
+    log_size = ntt.integer("log_size", 1, most, why)
+
+    def is_non_square(number: int) -> bool:
+        return pow(number, prime // 2, prime) == prime - 1
+
+    least = next(filter(is_non_square, count(2)))
+    if "generator" not in ntt:
+        return NttParams(log_size, least)
+    generator = ntt.integer("generator", 0, min(prime, 2**63) - 1, f"a non-square, such as {least}")
+    if not is_non_square(generator):
+        raise ntt.error(
+            "generator",
+            f"{generator} is a square modulo p, so its powers have too few roots of unity. "
+            f"Give a non-square, such as {least}, or remove the key.",
+        )
+    return NttParams(log_size, generator)
 
 
 def _read_roots(table: SpecTable) -> int | None:

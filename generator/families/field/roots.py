@@ -1,12 +1,15 @@
-"""[roots]: the function P_roots, on the root finder that other families use too."""
+"""[roots]: root finding, as other families use it too, and the recurrences that decoders need."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
+from ...algorithms.recurrences.elements import berlekamp_massey_kernel, work_bytes
 from ...algorithms.roots import SPLITTING_LEAK, Problem, RootFinder
 from ...choice import Chooser
 from ...family import Variant
 from ...fields import Operations
-from ...interface import CType, Function, reads, writes
+from ...interface import CType, Function, Param, reads, writes
+from ...ir import Kernel
 from .feature import Feature
 
 _MOST_ON_STACK, _SMALL_ELEMENT = 16 * 1024, 16  # larger elements leave the kernels no room
@@ -30,12 +33,54 @@ _ROOTS = Function(
     "bit of each root for each test that it takes part in.",
     counts=True,
 )
+_DEGREE = Param("degree", CType.SIZE)
+_LIMIT = "A degree past P_ROOTS_DEGREE gives P_ERROR_RANGE, and a failed allocation P_ERROR_MEMORY."
+_ROOTS_OF_DEGREE = Function(
+    "roots_of_degree",
+    CType.INT,
+    (
+        writes("roots", CType.ELEMENT, length="degree"),
+        reads("f", CType.ELEMENT, length="degree + 1"),
+        _DEGREE,
+    ),
+    "Does what roots does, for an f of degree + 1 coefficients, of which the top ones may be 0. "
+    f"`degree` is public, and the time follows it. {_LIMIT}",
+    counts=True,
+)
+_BERLEKAMP_MASSEY = Function(
+    "berlekamp_massey",
+    CType.INT,
+    (
+        writes("connection", CType.ELEMENT, length="degree + 1"),
+        reads("sequence", CType.ELEMENT, length="2 * degree"),
+        _DEGREE,
+    ),
+    "Finds the shortest recurrence of 2 * degree terms, and returns its length L. It writes degree "
+    "+ 1 coefficients c, with c[0] = 1, such that the sum of c[i] * sequence[n - i] over i <= L is "
+    "0 for every n from L on. If L would be past the degree, it writes zeros and gives "
+    "P_ERROR_NO_RECURRENCE. The arrays may overlap. The time depends on `degree` alone. "
+    f"{_LIMIT}",
+    counts=True,
+)
+
+
+def _with_driver(name: str, kernels: list[Kernel], work: int, operations: Operations) -> Variant:
+    """The driver keeps its work space on the stack if that is small even at the greatest degree."""
+    on_stack = work <= _MOST_ON_STACK and operations.size <= _SMALL_ELEMENT
+    return Variant(
+        kernels,
+        drivers=[f"field/roots/{name}.c.j2"],
+        context={f"{name}_stack": work if on_stack else 0},
+        driver_stack=_DRIVER_STACK + (work if on_stack else 0),
+        runtime=() if on_stack else ("work",),
+    )
 
 
 class Roots(Feature):
     name = "roots"
     templates = "field/roots"
     harmless_leaks = (SPLITTING_LEAK,)
+    has_limits = True
 
     def is_wanted(self) -> bool:
         return self.params.roots_degree is not None
@@ -51,21 +96,36 @@ class Roots(Feature):
         return self.degree**2 * max(8, self.params.encoded_bytes) ** 3 <= _QUICK
 
     def functions(self) -> Sequence[Function]:
-        return (_ROOTS,)
+        return _ROOTS, _ROOTS_OF_DEGREE, _BERLEKAMP_MASSEY
 
     def variant(self, operations: Operations, chooser: Chooser) -> Variant:
+        return self.variant_of([f.name for f in self.functions()], operations, chooser)
+
+    def variant_of(
+        self, needed: Collection[str], operations: Operations, chooser: Chooser
+    ) -> Variant:
+        parts = [Variant([])]
+        if _ROOTS.name in needed or _ROOTS_OF_DEGREE.name in needed:
+            parts.append(self._finding(operations, chooser, _ROOTS_OF_DEGREE.name in needed))
+        if _BERLEKAMP_MASSEY.name in needed:
+            parts.append(self._recurrences(operations))
+        return Variant.joined(parts)
+
+    def _finding(self, operations: Operations, chooser: Chooser, any_degree: bool) -> Variant:
         self.progress(f"planning root finding for {operations.field.target.name}")
-        finder = RootFinder(operations, chooser, Problem(self.degree))
-        work_bytes = finder.layout.size
-        on_stack = work_bytes <= _MOST_ON_STACK and operations.size <= _SMALL_ELEMENT
-        return Variant(
-            [finder.count, finder.split],
-            drivers=["field/roots/find_roots.c.j2"],
-            context={"roots_work_bytes": work_bytes, "roots_on_stack": on_stack},
-            driver_stack=_DRIVER_STACK + (work_bytes if on_stack else 0),
-            notes=finder.notes,
-            runtime=() if on_stack else ("work",),
-        )
+        finder = RootFinder(operations, chooser, Problem(self.degree, any_degree=any_degree))
+        kernels = [finder.count, finder.split]
+        if any_degree:
+            kernels += [finder.count_of_degree, finder.space]
+        part = _with_driver("find_roots", kernels, finder.layout.size, operations)
+        context = {**part.context, "roots_bytes": finder.layout.size}
+        return replace(part, context=context, notes=finder.notes)
+
+    def _recurrences(self, operations: Operations) -> Variant:
+        least, each = work_bytes(operations.field)
+        kernels = [berlekamp_massey_kernel(operations.field)]
+        part = _with_driver("recurrence", kernels, least + each * self.degree, operations)
+        return replace(part, context={**part.context, "recurrence_bytes": (least, each)})
 
     def derivation(self) -> Sequence[str]:
         return (

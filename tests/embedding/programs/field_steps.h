@@ -116,6 +116,11 @@ static int roots(void)
         note(found, (size_t)recorded(count));
         if (last)
             return 0;
+        int same = s_roots_of_degree(found, f, (size_t)factors);
+        if (same < 0)
+            return same;
+        REQUIRE(same == count);
+        note(found, (size_t)count);
         drawn(a, 1);
         for (int i = DEGREE; i >= 0; i--) {
             s_mul(&f[i], &f[i], a);
@@ -123,6 +128,78 @@ static int roots(void)
                 s_add(&f[i], &f[i], &f[i - 1]);
         }
     }
+}
+
+/* Any sequence, which may be refused, and then one that a recurrence of length 1 makes. */
+static int recurrences(void)
+{
+    enum { DEGREE = S_ROOTS_DEGREE };
+    s_elem *sequence = drawn(elements(2 * DEGREE), 2 * DEGREE), *found = elements(DEGREE + 1);
+    for (int geometric = 0; geometric < 2; geometric++) {
+        for (int i = 1; geometric && i < 2 * DEGREE; i++)
+            s_mul(&sequence[i], &sequence[i - 1], &sequence[0]);
+        int length = s_berlekamp_massey(found, sequence, DEGREE);
+        if (length == S_ERROR_MEMORY)
+            return length;
+        REQUIRE(!geometric || length == 0 || length == 1);
+        recorded(length), note(found, DEGREE + 1);
+    }
+    return 0;
+}
+#endif
+
+#ifdef S_NTT_LOG_SIZE
+/* One size that fills no register, and the greatest. */
+static int ntts(void)
+{
+    for (unsigned log_size = 2; log_size <= S_NTT_LOG_SIZE; log_size += S_NTT_LOG_SIZE - 2) {
+        size_t count = (size_t)1 << log_size;
+        s_elem *f = drawn(elements(count), 3);
+        PAUSE_TRACE();
+        for (size_t i = 3; i < count; i++)
+            f[i] = f[i - 3];
+        RESUME_TRACE();
+        REQUIRE(s_ntt(f, log_size) == 0);
+        note(f + count - 4, 4), drawn(f + 1, 1);
+        REQUIRE(s_inverse_ntt(f, log_size) == 0);
+        note(f + count - 4, 4);
+    }
+    return 0;
+}
+#endif
+
+#ifdef S_MAX_ORDER
+static uint8_t *secret_bytes(size_t size)
+{
+    uint8_t *bytes = place(size, 1);
+    rng(&seed, bytes, size);
+    return bytes;
+}
+
+/* Blocks that are copied, and blocks whose last group overlaps. The matrix is upper triangular but
+ * for the order of its rows, so that it has an inverse whatever the secrets are. */
+static int erasure_codes(void)
+{
+    enum { ORDER = 5 };
+    s_elem *matrix = elements(ORDER * ORDER);
+    REQUIRE(!recorded(s_from_bytes_many(matrix, secret_bytes(ORDER * ORDER * ENCODED), ORDER * ORDER)));
+    for (size_t i = 0; i < ORDER; i++)
+        for (size_t j = 0; j < ORDER - i; j++)
+            s_from_uint(&matrix[i * ORDER + j], j == ORDER - 1 - i);
+    SECRET(matrix, ORDER * ORDER * sizeof *matrix);
+    int status = s_invert_matrix(matrix, matrix, ORDER);
+    for (size_t len = 6; len <= 300 && status == 0; len += 294) {
+        const uint8_t *in[ORDER];
+        uint8_t *out[ORDER];
+        for (size_t i = 0; i < ORDER; i++)
+            in[i] = secret_bytes(len), out[i] = place(len, 1);
+        status = s_combine(out, ORDER, matrix, in, ORDER, len);
+        for (size_t i = 0; i < ORDER && status == 0; i++) {
+            REQUIRE(HOLDS_SECRET(out[i], len));
+            record(out[i], len);
+        }
+    }
+    return status;
 }
 #endif
 
@@ -142,7 +219,7 @@ static int transforms(void)
 }
 #endif
 
-#ifdef S_ERROR_SINGULAR
+#if defined(S_MATRIX_ROWS) && defined(S_ERROR_SINGULAR)
 static uint8_t *digits(size_t count)
 {
     uint8_t *bytes = place(count * ENCODED, 1);
@@ -172,12 +249,18 @@ static int matrices(void)
 static int (*const steps[])(void) = {
     arithmetic, arrays,
 #ifdef S_ROOTS_DEGREE
-    roots,
+    roots, recurrences,
+#endif
+#ifdef S_NTT_LOG_SIZE
+    ntts,
+#endif
+#ifdef S_MAX_ORDER
+    erasure_codes,
 #endif
 #ifdef S_FFT_POINTS
     transforms,
 #endif
-#ifdef S_ERROR_SINGULAR
+#if defined(S_MATRIX_ROWS) && defined(S_ERROR_SINGULAR)
     matrices,
 #endif
 };

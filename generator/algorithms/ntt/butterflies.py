@@ -1,0 +1,206 @@
+"""The kernels that do one level of a transform, or with `undo` undo it but for a factor 2.
+
+Each takes (a, twiddles, blocks, half): that many blocks of 2 `half` elements, and a twiddle for
+each block. To undo a level, pass the twiddles' inverses.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from math import gcd
+from typing import TypeVar
+
+from ...fields import Field, Reduced
+from ...fields.arrays import steps
+from ...fields.element import Element, Formulas
+from ...fields.lanes.base import Lanes
+from ...ir import Builder, Index, Kernel, Pointer
+from .tiles import Tiles
+
+_T = TypeVar("_T")
+_Rule = Callable[[_T, _T], _T]
+
+_MOST_PLANES = 7  # for more, the shuffles of a tile cost more than short loads do
+_INTERLEAVED = 2  # butterflies in one trip, which hide each other's latency
+
+
+class Butterflies(ABC):
+    """A twiddle takes `twiddle_size` bytes. Halves of up to 2^short_levels elements are *short*."""
+
+    twiddle_size: int
+    short_levels = -1
+
+    def __init__(self, field: Field, undo: bool) -> None:
+        self.field, self.undo = field, undo
+        self.prefix = "inverse_ntt" if undo else "ntt"
+
+    @abstractmethod
+    def stored(self, twiddle: int) -> bytes: ...
+
+    @property
+    @abstractmethod
+    def scale(self) -> Kernel:
+        """The kernel (r, c, a, count) that multiplies `count` twiddles by c. r may be c or a."""
+
+    @abstractmethod
+    def long_level(self, twisted: bool) -> Kernel:
+        """Returns the kernel for halves that are not short, or for such with the twiddle 1."""
+
+    def short_level(self, a: Pointer, twiddles: Pointer, blocks: Index, log_half: Index) -> None:
+        """Calls what does one of the other levels. A block must get all of them, in their order."""
+        raise TypeError("no half is short")
+
+    def _butterfly(
+        self, add: _Rule[_T], sub: _Rule[_T], twist: Callable[[_T], _T] | None, u: _T, v: _T
+    ) -> tuple[_T, _T]:
+        """Returns Cooley and Tukey's butterfly, or its transpose, Gentleman and Sande's."""
+        if twist and self.undo:
+            return add(u, v), twist(sub(u, v))
+        v = twist(v) if twist else v
+        return add(u, v), sub(u, v)
+
+    def _start_scale(self) -> tuple[Builder, Pointer, Pointer, Pointer, Index]:
+        k = self.field.builder("ntt_scale", "r[i] = c * a[i] for `count` twiddles")
+        r = k.output("r", None)
+        return k, r, k.input("c", self.twiddle_size, r), k.input("a", None, r), k.count("count")
+
+    def _start_level(self, name: str, twisted: bool, method: str) -> Builder:
+        halves = "for the halves u and v of each block"
+        if not twisted:
+            return self.field.builder("ntt_sums", f"(u, v) = (u + v, u - v) {halves}")
+        rule = "(u + v, z (u - v))" if self.undo else "(u + z v, u - z v)"
+        computes = f"(u, v) = {rule} {halves}, with its twiddle z"
+        return self.field.builder(f"{self.prefix}_{name}", computes, method=method)
+
+    def _blocks(self, k: Builder) -> Iterator[tuple[Pointer, Pointer, Index]]:
+        """Declares a level's arguments. Yields each block, its twiddle, and half of its bytes."""
+        a, twiddles = k.inout("a", None), k.input("twiddles", None)
+        blocks, half = k.count("blocks"), Index.of((k.count("half") * self.field.size).value())
+        start = k.variables(0)
+        for at in k.loop(blocks * self.twiddle_size, start, self.twiddle_size):
+            yield a + start.index(), twiddles + at, half
+            start[0] = start.index() + 2 * half
+
+
+class ElementButterflies(Butterflies):
+    """For any field. A twiddle is a whole element."""
+
+    def __init__(self, field: Field, undo: bool) -> None:
+        super().__init__(field, undo)
+        self.twiddle_size = field.size
+
+    def stored(self, twiddle: int) -> bytes:
+        return self.field.stored(twiddle)
+
+    @cached_property
+    def scale(self) -> Kernel:
+        (k, r, c, a, count), size = self._start_scale(), self.field.size
+        factor, operations = k.scratch("factor", size), self.field.operations
+        k.call(operations.copy, factor, c)
+        for at in k.loop(count * size, stride=size):
+            k.call(operations.mul, r + at, factor, a + at)
+        return k.finish()
+
+    def long_level(self, twisted: bool) -> Kernel:
+        k = self._start_level("level", twisted, "One element at a time.")
+        formulas = Formulas(k, self.field, inline=False)
+        for block, twiddle, half in self._blocks(k):
+            for at in k.loop(half, stride=self.field.size):
+                places = block + at, block + half + at
+                twist = formulas.load(twiddle).__mul__ if twisted else None
+                u, v = map(formulas.load, places)
+                results = self._butterfly(Element.__add__, Element.__sub__, twist, u, v)
+                for result, place in zip(results, places, strict=True):
+                    result.store(place)
+        return formulas.finish()
+
+
+class LaneButterflies(Butterflies):
+    """An array is taken as an array of its coefficients, which `lanes` works on."""
+
+    def __init__(self, field: Field, undo: bool, lanes: Lanes) -> None:
+        super().__init__(field, undo)
+        self.lanes, self.twiddle_size = lanes, lanes.size
+        coefficients = field.size // lanes.size
+        self._unit = gcd(coefficients, lanes.width)  # the lanes that any half is a multiple of
+        self._tiles, self._planes = Tiles(lanes, coefficients), coefficients // self._unit
+        self._tiles_at_once = _INTERLEAVED if self._planes == 1 else 1
+        self.short_levels = self._tiles.levels
+
+    def stored(self, twiddle: int) -> bytes:
+        return self.lanes.stored_parts(twiddle)[0].to_bytes(self.twiddle_size, "little")
+
+    @cached_property
+    def scale(self) -> Kernel:
+        (k, r, c, a, count), lanes = self._start_scale(), self.lanes
+        factor, sizes = lanes.factor(c), [_INTERLEAVED * lanes.width, 1]
+        for blocks in steps(count, lanes.size, sizes, lanes.width):
+            products = [lanes.scale(factor, lanes.load_first(a + at, n)) for at, n in blocks]
+            for (at, n), product in zip(blocks, products, strict=True):
+                lanes.store_first(r + at, product, n)
+        return k.finish()
+
+    def _strided(self, name: str, count: int, copies: int = 1, twisted: bool = True) -> Kernel:
+        """Builds a level whose halves are multiples of `copies` times `count` coefficients."""
+        lanes, step = self.lanes, count * self.lanes.size
+        k = self._start_level(name, twisted, f"{copies * count} at a time. {lanes.method}")
+        for block, twiddle, half in self._blocks(k):
+            twist = partial(lanes.scale, lanes.factor(twiddle)) if twisted else None
+            for at in k.loop(half, stride=copies * step):
+                lows = [block + at + i * step for i in range(copies)]
+                given = [[lanes.load_first(x, count) for x in (low, low + half)] for low in lows]
+                results = [self._butterfly(lanes.add, lanes.sub, twist, u, v) for u, v in given]
+                for low, (u, v) in zip(lows, results, strict=True):
+                    lanes.store_first(low, u, count)
+                    lanes.store_first(low + half, v, count)
+        return k.finish()
+
+    def long_level(self, twisted: bool) -> Kernel:
+        return self._strided("level", self.lanes.width, _INTERLEAVED, twisted)
+
+    def _tiled(self, log_half: int) -> Kernel:
+        """Builds the level of one length of halves, which takes no `half`."""
+        lanes, tiles = self.lanes, self._tiles
+        method = (
+            f"Halves of {1 << log_half}, in tiles of {2 << tiles.levels} elements that stay "
+            f"shuffled from one level to the next. {lanes.method}"
+        )
+        k = self._start_level(f"tiles_{1 << log_half}", True, method)
+        a, twiddles, blocks = k.inout("a", None), k.input("twiddles", None), k.count("blocks")
+        step, spread = lanes.size << (tiles.levels - log_half), (2 << log_half) * self.field.size
+
+        def butterflies(tile: Pointer, own: Pointer) -> list[tuple[Reduced, Reduced]]:
+            twist = partial(lanes.mul, tiles.twiddles(own, log_half))
+            pairs = tiles.load(tile, log_half, self.undo)
+            return [self._butterfly(lanes.add, lanes.sub, twist, u, v) for u, v in pairs]
+
+        for first in k.loop(blocks * lanes.size, stride=self._tiles_at_once * step):
+            offsets = [first + i * step for i in range(self._tiles_at_once)]
+            places = [(a + at * (spread // lanes.size), twiddles + at) for at in offsets]
+            for tile, results in [(tile, butterflies(tile, own)) for tile, own in places]:
+                tiles.store(tile, results, log_half, self.undo)
+        return k.finish()
+
+    def short_level(self, a: Pointer, twiddles: Pointer, blocks: Index, log_half: Index) -> None:
+        k, levels, half = blocks.builder, self.short_levels, blocks.builder.index(1) << log_half
+        with k.when(log_half.equals(levels)):
+            k.call(self._strided("short_level", self.lanes.width), a, twiddles, blocks, half)
+        if not levels:
+            return
+        is_narrow = log_half < levels
+        if self._planes <= _MOST_PLANES:
+            fills_tiles = blocks * half >= self._tiles_at_once << levels
+            is_narrow &= ~fills_tiles
+            with k.when(fills_tiles):
+                for number in range(levels):
+                    with k.when(log_half.equals(number)):
+                        k.call(self._tiled(number), a, twiddles, blocks)
+        with k.when(is_narrow):
+            k.call(self._strided("narrow_level", self._unit), a, twiddles, blocks, half)
+
+
+def butterflies_of(field: Field, undo: bool) -> Butterflies:
+    lanes = field.array_lanes.coefficients
+    if field.degree == 1 and isinstance(field.array_lanes.scaling, Lanes):
+        lanes = field.array_lanes.scaling  # which is one element at a time, where that is faster
+    return LaneButterflies(field, undo, lanes) if lanes else ElementButterflies(field, undo)
