@@ -13,10 +13,8 @@ from .. import __version__, resources
 from ..errors import InputError
 from ..family import Family, Variant
 from ..interface import Function
-from ..ir import Kernel
 from ..ir.collecting import collecting_rarely
 from ..ir.text import to_text
-from ..passes.cost import is_faster_in_c
 from ..spec import Spec, attachments, parameters, to_toml
 from ..targets import STACK_LIMIT, TARGETS, known_features
 from .link import Linker, Unit
@@ -65,7 +63,7 @@ class Library:
         self.assembly = {
             unit.symbol: ASSEMBLY_PRINTERS[spec.output.assembler](unit)
             for unit in linker.units
-            if unit.target.assembly and spec.output.asm and not _needs_c(unit.kernel)
+            if unit.target.assembly and spec.output.asm and not unit.needs_c
         }
         units = {name: list(part.units.values()) for name, part in parts.items()}
         self.stack = Stack(units, self.c, self.assembly)
@@ -294,11 +292,6 @@ class Library:
             "kernels": kernels,
         }
         return json.dumps(manifest, indent=1).encode() + b"\n"
-
-
-def _needs_c(kernel: Kernel) -> bool:
-    """Only C can tell valgrind that a value has become public."""
-    return bool(kernel.revealed) or is_faster_in_c(kernel)
 
 
 def _entry(unit: Unit, path: str) -> dict[str, object]:

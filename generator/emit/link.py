@@ -10,7 +10,7 @@ from functools import cached_property
 from ..ir import Kernel, Table
 from ..ir.text import to_text
 from ..passes import Compiled, compile_kernel, prepare, run_passes
-from ..passes.cost import allocated_cycles, operation_counts
+from ..passes.cost import allocated_cycles, is_faster_in_c, operation_counts
 from ..progress import Progress
 from ..targets import Target
 from .call_graph import CallGraph
@@ -32,6 +32,11 @@ class Unit:
     @property
     def kernel(self) -> Kernel:
         return self.compiled.kernel
+
+    @property
+    def needs_c(self) -> bool:
+        """Tells whether it has no assembly. Only C can tell valgrind that a value is now public."""
+        return bool(self.kernel.revealed) or is_faster_in_c(self.kernel)
 
     @cached_property
     def operations(self) -> dict[str, int]:

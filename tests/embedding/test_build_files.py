@@ -61,6 +61,12 @@ def test_the_targets_can_be_capped(folder, target):
     assert (folder / "build/avx2").exists() == (target == "avx2")
 
 
+def test_an_unoptimised_shared_library_has_the_c_that_its_assembly_calls(samples, tmp_path):
+    folder = samples.copy("roots", tmp_path / "set")
+    assert any(not c.with_suffix(".asm").exists() for c in folder.glob("src/avx512/roots_*.c"))
+    make(folder, "build/libsample.so", "CFLAGS=-O0", "LDFLAGS=-Wl,--no-undefined")
+
+
 def test_an_unknown_cap_is_refused(folder):
     done = subprocess.run(["make", "MAX_TARGET=avx"], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 2
