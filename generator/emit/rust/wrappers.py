@@ -22,7 +22,7 @@ _VALUES = CType.ELEMENT, CType.WIDE
 _RNG = "rng: impl FnMut(&mut [u8]) -> Result<(), E>"
 
 
-class Wrapper(NamedTuple):
+class SafeFunction(NamedTuple):
     owner: str  # the type whose method it is, or empty for a free function
     doc: list[str]
     signature: str
@@ -35,7 +35,7 @@ def is_newtype(size: str) -> bool:
     return size not in ("element", "wide", "encoded")
 
 
-def wrappers_of(function: Function) -> Iterator[Wrapper]:
+def wrappers_of(function: Function) -> Iterator[SafeFunction]:
     """Yields none if an array's length is not stated, and a second one that takes an `rng`."""
     pointers = [p for p in function.params if p.access != "value"]
     draws = any(p.type is CType.RNG for p in function.params)
@@ -197,7 +197,7 @@ class _Derivation:
         finish = ["rng.finish();"] if self.own_rng else []
         return [f"let status = {call};", *finish, check], True
 
-    def wrapper(self) -> Wrapper:
+    def wrapper(self) -> SafeFunction:
         call, has_status = self._call()
         checks = [f"support::require({check})?;" for check in self.checks]
         body = [*self.counts, *checks, *self.locals, *call]
@@ -213,7 +213,7 @@ class _Derivation:
         signature = f"{name}({', '.join(self.params)})"
         if kind != "()":
             signature, body = f"{signature} -> {kind}", [*body, result]
-        return Wrapper(self.owner, self._doc(), signature, kind != "()" and not can_fail, body)
+        return SafeFunction(self.owner, self._doc(), signature, kind != "()" and not can_fail, body)
 
     def _doc(self) -> list[str]:
         if self.own_rng:

@@ -13,12 +13,13 @@ from ...algebra.binary_field import BinaryField
 from ...algebra.goppa_moduli import is_irreducible_over
 from ...algebra.integers import ceil_div
 from ...algebra.moduli import default_modulus
+from ...algorithms.elimination import BIT_PRODUCTS
 from ...spec.model import Params, TuningKeys
 from ...spec.table import SpecTable
 
 KEYS = ("m", "t", "delta", "parallel")
 
-TUNING: TuningKeys = {"bit_products": ("masks", "tables")}
+TUNING: TuningKeys = {"bit_products": BIT_PRODUCTS}
 
 MIN_M, MAX_M = 8, 24
 MAX_T = 12  # 13! is past MAX_GUESSES

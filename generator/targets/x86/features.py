@@ -29,3 +29,11 @@ AVX512 = (
     CpuFeature("avx512vbmi2", (7, _ECX, 6, _ZMM)),
     CpuFeature("avx512vnni", (7, _ECX, 11, _ZMM)),
 )
+
+# What every x86-64 has, as Intel's tables name it. Without its feature, endbr64 does nothing.
+BASELINE = {"x64", "cmov", "sse", "sse2", "multibytenop", "cetibt"}
+BASELINE |= {"intel8086", "intel186", "intel286", "intel386"}
+# What a C compiler's name of a feature also stands for in those tables.
+IMPLIED = {"avx2": "avx", "bmi": "bmi1", "pclmul": "pclmulqdq"}
+# The features whose vector instructions have an encoding from before AVX.
+WITH_LEGACY_FORMS = {"sse", "sse2", "pclmulqdq", "gfni"}

@@ -9,6 +9,7 @@ import iced_x86 as iced
 
 from ....ir.program import as_signed
 from ....targets import Target
+from ....targets.x86.features import BASELINE, IMPLIED, WITH_LEGACY_FORMS
 from ..lifting import Lifter
 from .elf import KernelObject
 
@@ -20,11 +21,6 @@ def _names(enumeration: ModuleType) -> dict[int, str]:
 
 _MNEMONICS, _FEATURES = _names(iced.Mnemonic), _names(iced.CpuidFeature)
 _REGISTER_NAMES, _OPERAND_KINDS = _names(iced.Register), _names(iced.OpKind)
-# What every x86-64 has. Without the feature, endbr64 does nothing.
-_BASELINE = {"x64", "cmov", "sse", "sse2", "multibytenop", "cetibt"}
-_BASELINE |= {"intel8086", "intel186", "intel286", "intel386"}
-# What a C compiler's name of a feature stands for, where the decoder has other names.
-_IMPLIED = {"avx2": "avx", "bmi": "bmi1", "pclmul": "pclmulqdq"}
 # Without a mask, the width of the lanes of these makes no difference.
 _ANY_LANES = re.compile(r"(vp(?:xor|or|andn?))[dq]|(vmovdq[au])\d+")
 _ALIASES = {"cmovc": "cmovb"}
@@ -120,7 +116,7 @@ class _Decoder:
         self.relocations = dict(kernel.relocations)  # those that no instruction has claimed yet
         self.decoder = iced.Decoder(64, kernel.code)
         offered = target.features_for([lifter.model])
-        self.features = {*_BASELINE, *offered, *(_IMPLIED.get(name, name) for name in offered)}
+        self.features = {*BASELINE, *offered, *(IMPLIED.get(name, name) for name in offered)}
         self.registers = {name for kind in target.isa.registers for name in kind.allocatable}
         self.registers |= {"rsp", "rbp", *(f"k{i}" for i in range(8))}
         self.allowed: set[int] = set()  # the encodings that were checked
@@ -147,7 +143,7 @@ class _Decoder:
                 f"{instruction:ns} needs {min(missing)}, which {self.target.name} does not have"
             )
         is_legacy = instruction.encoding == iced.EncodingKind.LEGACY
-        if is_legacy and "avx" in self.features and needed & {"sse", "sse2", "pclmulqdq", "gfni"}:
+        if is_legacy and "avx" in self.features and needed & WITH_LEGACY_FORMS:
             raise self.lifter.unsafe(
                 f"{instruction:ns} has the encoding of SSE, which keeps a register's upper part"
             )

@@ -34,14 +34,14 @@ class _Step(NamedTuple):
     operands: tuple[_Role | Operand, ...]
 
 
-class Form(NamedTuple):
+class InstructionForm(NamedTuple):
     node: Node
     first: Type  # of the operands
     instruction: Instruction
 
 
 class Match(NamedTuple):
-    form: Form
+    form: InstructionForm
     bound: dict[str, Operand]  # by role
     length: int  # in instructions
     temporaries: list[str]  # the registers that the template names itself
@@ -65,18 +65,20 @@ def _steps(template: str) -> tuple[_Step, ...]:
 
 
 @cache
-def _forms(target: Target, retired: bool) -> dict[tuple[str, Operand | None], list[Form]]:
+def _forms(
+    target: Target, retired: bool
+) -> dict[tuple[str, Operand | None], list[InstructionForm]]:
     """Lists a target's forms by their first mnemonic, and by its last operand if that is fixed."""
     found = defaultdict(list)
     for node, first, instruction in readable_instructions(target, retired):
         if instruction.asm and INDEX not in (node.type, first) and node.op not in CHAINED:
             mnemonic, _, (*_, last) = _steps(instruction.asm)[0]
             fixed = last if isinstance(last, Operand) else None
-            found[mnemonic, fixed].append(Form(node, first or node.type, instruction))
+            found[mnemonic, fixed].append(InstructionForm(node, first or node.type, instruction))
     return found
 
 
-def _fits(form: Form, role: _Role, given: Operand, masked: bool) -> bool:
+def _fits(form: InstructionForm, role: _Role, given: Operand, masked: bool) -> bool:
     node, first, instruction = form
     if role.name == "a":  # where there is a mask, it decides how many bytes are accessed
         return given.in_memory and (masked or given.bits == 8 * node.imm[0])
@@ -90,7 +92,7 @@ def _fits(form: Form, role: _Role, given: Operand, masked: bool) -> bool:
     return given.bits == bits and given.name[0] == ("v" if bits > 64 else "r")
 
 
-def _match(form: Form, code: Sequence[Decoded], at: int) -> Match | None:
+def _match(form: InstructionForm, code: Sequence[Decoded], at: int) -> Match | None:
     steps = _steps(form.instruction.asm)
     if at + len(steps) > len(code):
         return None
