@@ -97,6 +97,7 @@ def test_a_changed_table_fails_and_no_kernel_is_called_proved(copy, original):
     assert verdict(copy, original, "src/avx2/sqrt.asm").status == "matched"
 
 
+@pytest.mark.slow
 def test_a_failure_names_the_version_that_wrote_the_folder(copy, original, capsys):
     edit(copy, "manifest.json", r'"generator": "[^"]*"', '"generator": "0.0.7"')
     edit(copy, "spec.toml", "^degree", "colour = 1\ndegree")

@@ -35,12 +35,7 @@ def case(parameters, mode, *marks):
     return pytest.param((parameters, mode), id=name, marks=marks)
 
 
-QUICK = [
-    *((SMALL, mode) for mode in (ASSEMBLY, INTRINSICS, PORTABLE)),
-    ((8, 2, 3, 1), ASSEMBLY),
-    ((11, 3, 1, 3), PORTABLE),
-    ((9, 7, 4, 1), PORTABLE),
-]
+QUICK = [(SMALL, ASSEMBLY), ((9, 7, 4, 1), PORTABLE)]
 CASES = [
     case(parameters, mode, *([] if (parameters, mode) in QUICK else [pytest.mark.slow]))
     for parameters in DIGESTS

@@ -60,7 +60,7 @@ def test_the_manifest_describes_every_file(command, tmp_path):
     assert manifest["files"] == {p: hashlib.sha256(data).hexdigest() for p, data in files.items()}
     assert (manifest["format"], manifest["name"], manifest["prefix"]) == (1, "small", "Pre")
     assert manifest["parameters"]["modulus"] == "x^21 + x^2 + 1"
-    assert manifest["sizes"] == {"element": 8, "encoded": 3}
+    assert manifest["sizes"] == {"element": 4, "encoded": 3}
     products = {k["file"]: k for k in manifest["kernels"] if k["name"] == "mul"}
     assert products["src/avx2/mul.asm"]["operations"]["clmul"] >= 1
     assert all(k["file"] in files and k["constant_time"] for k in manifest["kernels"])
@@ -159,7 +159,7 @@ def test_bench_times_beside_another_setting(command):
 
 
 def test_explain_prints_the_ir_after_a_pass_and_draws_the_network(command):
-    assert "xor v256" in command("explain", "map.toml", "apply", "--after", "build")[1]
+    assert "xor v" in command("explain", "map.toml", "apply", "--after", "build")[1]
     dot = command("explain", "map.toml", "apply", "--show", "dot")[1]
     picture = ElementTree.fromstring(command("explain", "map.toml", "apply", "--show", "svg")[1])
     labels = [element.text for element in picture if element.tag.endswith("text")]

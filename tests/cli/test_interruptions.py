@@ -81,6 +81,14 @@ def at_operation(patch, step, action, times=1):
     return struck
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heeded():
+    """A shell starts a background job with SIGINT ignored, and the command respects that."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
 def press_ctrl_c():
     signal.raise_signal(signal.SIGINT)
 
@@ -157,7 +165,7 @@ def test_a_failure_of_the_disk_at_every_step(command, outputs, tmp_path, times):
     assert seen == ({0, 2} if times == 1 else {0, 2, "partly"})
 
 
-@pytest.mark.parametrize("verb", ["gen", "build"])
+@pytest.mark.parametrize("verb", ["gen", pytest.param("build", marks=pytest.mark.slow)])
 def test_the_next_run_repairs_a_kill_at_every_step(command, outputs, tmp_path, verb):
     out, old, words = tmp_path / "out", outputs(), (verb, *GEN[1:])
     command(*words)
@@ -194,6 +202,7 @@ def kill_with_all_files_replaced():
     assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
 
 
+@pytest.mark.slow
 def test_a_repair_may_itself_be_killed_at_every_step(command, outputs, tmp_path):
     for step in itertools.count():
         old = outputs()

@@ -56,6 +56,7 @@ def test_sides_that_disagree_are_not_timed(tmp_path):
         run(program.link(tmp_path, linker, plan(linker.units)[0], sides))
 
 
+@pytest.mark.slow
 def test_the_command_reports_every_side(tmp_path, capsys):
     require("avx2")
     assert command.main(["brainpool256", "--json", str(tmp_path / "times.json")]) == 0

@@ -23,17 +23,18 @@ from fieldsmith.targets import TARGETS, VPCLMUL, Instruction, Target
 from fieldsmith.targets.model import Selector, clmul_nodes
 from fieldsmith.targets.x86.registers import GENERAL, vector_registers
 
-from support.building import make, require
+from support.building import NEEDS, make
 from support.random_kernels import arguments, random_kernel
 from support.samples import PROGRAMS, SAMPLE_FOLDER, SAMPLES, Build
 
 # A transform needs two words of points, so the samples' GF(2^9) is too small for the widest.
 LARGER = {"larger_fft": SAMPLES["fft"].replace("degree = 9", "degree = 10")}
 SHIPPED = ("mceliece348864", "mceliece6960119")
-QUICK = ["linear_map", "rainbow"]
+QUICK = ["linear_map"]
 ONE_OF_EACH_FAMILY = [
     *QUICK,
-    *("binary", "mceliece_plain", "cfs", "gemss", "gui", "three_cycle", "cstar", "multi_hfe"),
+    *("binary", "mceliece_plain", "cfs", "gemss", "gui"),
+    *("rainbow", "three_cycle", "cstar", "multi_hfe"),
 ]
 # Samples whose work is long rows of independent lanes.
 BULK = ("cfs", "gemss", "linear_map", "mceliece", "mceliece_plain", "rainbow", *LARGER, *SHIPPED)
@@ -159,7 +160,7 @@ def test_each_family_gives_the_results_of_portable(name, tmp_path, monkeypatch):
     if name in BULK:
         assert any("zmm" in file.read_text() for file in assembly)
 
-    require("vpclmul")
+    monkeypatch.setitem(NEEDS, WIDE.name, NEEDS["vpclmul"])
     (tmp_path / "wide.h").write_text(HEADER)
     build = Build(tmp_path, "gcc", "-Og")
     flags = f"CPPFLAGS=-I. -include {PROGRAMS / 'allocator.h'}"

@@ -21,7 +21,7 @@ BUILDS = ["assembly", *(f"{cc} {level}" for cc in ("gcc", "clang") for level in 
 SETS = *SAMPLES, *IN_LANES
 SHIPPED = "mceliece348864f", "cfs12_4", "gui96r"
 QUICK = [
-    *((name, "assembly") for name in ("mceliece", "cfs", "gui", "rainbow", "roots", "linear_map")),
+    *((name, "assembly") for name in ("mceliece", "rainbow", "roots", "linear_map")),
     ("matrix", "clang -O3"),
     ("linear_map", "clang -O0"),
 ]

@@ -59,7 +59,7 @@ def test_stack_and_failures_with_the_c(samples, name, cc, cflags):
     ("name", "cc"),
     cases(
         [*((name, "gcc") for name in SAMPLES), ("mceliece", "clang"), ("roots", "clang")],
-        [("matrix", "gcc")],
+        [("linear_map", "gcc")],
     ),
 )
 def test_sanitisers_find_nothing_at_any_offset(samples, name, cc):

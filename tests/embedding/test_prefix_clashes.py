@@ -5,7 +5,7 @@ import re
 import pytest
 from fieldsmith import InputError
 
-from support.building import STRICT, generate_into, make, output
+from support.building import STRICT, cases, generate_into, make, output
 from support.samples import SAMPLES
 
 _NOT_CODE = re.compile(r'(?s)/\*.*?\*/|"(?:\\.|[^"\\\n])*"')
@@ -38,7 +38,7 @@ def test_the_search_finds_a_clash(tmp_path):
     assert clashes(tmp_path, [tmp_path / "a.c"]) == {"check_roots", "TOP_DEGREE"}
 
 
-@pytest.mark.parametrize("prefix", ["check", "time", "roots", "first", "kernel"])
+@pytest.mark.parametrize("prefix", cases(["check", "time", "roots", "first", "kernel"], ["roots"]))
 def test_a_prefix_that_is_a_word_of_the_sources_builds(tmp_path, prefix):
     folder = generate_into(tmp_path, ROOTS, prefix=prefix, targets=["sse2"])
     assert "passed" in make(folder, "build/bench", "check", f"CFLAGS=-O0 {STRICT}")

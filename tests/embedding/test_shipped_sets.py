@@ -16,6 +16,7 @@ def stated_stack(folder):
     return int(re.search(r"_STACK_BYTES (\d+)", header.read_text())[1])
 
 
+@pytest.mark.slow
 def test_the_largest_kem_states_a_stack_within_the_limit(tmp_path):
     assert stated_stack(generate_into(tmp_path, "mceliece8192128pcf")) <= 96 * 1024
 

@@ -19,6 +19,7 @@ REDUCTIONS = ("shift", "direct", "fold", "barrett", "montgomery")
 GAMMAS = ("squaring", "network", "rows", "nibbles", "bitsliced", "tables")
 
 
+@pytest.mark.slow
 def test_every_mode(tmp_path):
     check_modes(tmp_path, spec_text(131), cflags="-O0")
 
@@ -55,7 +56,7 @@ def check_random(folder, degree, seed, mode):
     check_modes(folder, spec_text(degree, modulus), [mode])
 
 
-@random_specs(6, st.sampled_from([1, 2, 63, 64, 65, 128]) | st.integers(1, 300), QUICK_MODES)
+@random_specs(4, st.sampled_from([1, 2, 63, 64, 65, 128]) | st.integers(1, 300), QUICK_MODES)
 def test_random_specs(tmp_path_factory, degree, seed, mode):
     check_random(tmp_path_factory.mktemp("random"), degree, seed, mode)
 

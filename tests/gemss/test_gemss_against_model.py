@@ -26,11 +26,11 @@ CASES = {
     "seven loose equations": (spec_text(35, 9, 4, 5, 3), "avx2", True),
     "no loose equation or vinegar": (spec_text(32, 5, 8, 0, 2, 192), "portable", False),
     "tower": (spec_text(36, 17, 3, 6, 4, 256, TOWER), "ssse3", True),
-    "two roots": (spec_text(65, 5, 2, 9, 2, 80, "max_roots = 2\n" + MONTGOMERY), "vpclmul", False),
     "three roots": (spec_text(24, 9, 0, 9, 3, 80, "max_roots = 3\n" + DIRECT_ROWS), "avx2", True),
     "unique root": (spec_text(17, 3, 7, 3, 1, 1, "unique_root = true", "gui"), "portable", False),
 }
 SLOW_CASES = {
+    "two roots": (spec_text(65, 5, 2, 9, 2, 80, "max_roots = 2\n" + MONTGOMERY), "vpclmul", False),
     "whole words": (spec_text(64, 33, 7, 64, 2), "vpclmul", True),
     "much vinegar": (spec_text(16, 5, 8, 120, 2, 80, DIRECT_ROWS), "sse2", True),
     "large degree": (spec_text(21, 513, 3, 8, 1), "avx2", False),

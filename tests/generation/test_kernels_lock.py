@@ -124,6 +124,7 @@ def test_an_edit_makes_it_stale(checkout, path, old, new, sets):
     assert checkout.stale_sets() == sets
 
 
+@pytest.mark.slow
 def test_a_bad_spec_leaves_the_old_lock(checkout):
     before = checkout.lock.read_bytes()
     checkout.edit("specs/two.toml", "[output]", "[output]\nnist_names = true")
@@ -143,6 +144,7 @@ def test_an_edited_or_missing_lock_is_refused(checkout):
     assert done.returncode == 1 and "`make lock`" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_partial_check_sees_its_own_rows_only(checkout):
     checkout.edit("tests/samples/three.txt", "01", "10")
     assert checkout.run("--check", "one").returncode == 0

@@ -34,8 +34,9 @@ def check_compiled(folder, source, modes, samples=2):
     return int(re.search(r"_STACK_BYTES (\d+)", (folder / f"{spec.name}.h").read_text())[1])
 
 
-def test_gf31_18_on_every_target(tmp_path):
-    assert check_compiled(tmp_path, "gf31_18", MODES, samples=8) <= 96 * 1024
+@pytest.mark.parametrize("modes", [[("avx2", True)], pytest.param(MODES, marks=pytest.mark.slow)])
+def test_gf31_18(tmp_path, modes):
+    assert check_compiled(tmp_path, "gf31_18", modes, samples=8) <= 96 * 1024
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def test_gf31_18_on_every_target(tmp_path):
         (31, 1, False, "portable"),
         (12289, 4, False, "sse2"),  # 14 steps of Tonelli-Shanks
         (127, 21, True, "ssse3"),
-        (251, 211, False, "avx2"),  # loops, a widened encoding, and Horner's rule
+        pytest.param(251, 211, False, "avx2", marks=pytest.mark.slow),  # loops, Horner's rule
         (3, 112, False, "portable"),  # gathers, and a chain for each factor of the order
     ],
 )

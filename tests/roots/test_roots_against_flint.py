@@ -16,6 +16,7 @@ def build(folder, p, n, degree, target="portable", **tuning):
     return Oracle(compile_as(folder, target, target != "portable", cflags="-O0"))
 
 
+@pytest.mark.slow
 def test_the_shipped_set(tmp_path):
     generate_into(tmp_path, "gf2_127", targets=[FASTEST])
     Oracle(compile_as(tmp_path, FASTEST, FASTEST != "portable", "-O0")).check_variety(repeats=5)
@@ -57,7 +58,7 @@ ODD_METHODS = [
     (2**255 - 19, 1, 5, FASTEST, {}),
     pytest.param(2**61 - 1, 4, 6, FASTEST, dict(matrices="b"), marks=slow),
     # Elements of over 128 bytes have kernels of their own.
-    (2**255 - 19, 5, 4, "portable", dict(gamma="matrix", product="paired")),
+    pytest.param(2**255 - 19, 5, 4, "portable", dict(gamma="matrix", product="paired"), marks=slow),
     (2**127 - 1, 9, 4, "portable", dict(product="plain", gcd="inverse")),
     pytest.param(53, 5, 6, FASTEST, dict(gamma="horner", gcd="inverse"), marks=slow),
     pytest.param(7, 4, 12, FASTEST, dict(gamma="powering", power="traces"), marks=slow),
@@ -90,7 +91,8 @@ def test_traces_by_a_step_that_is_no_power_of_two(tmp_path):
     oracle.check_variety(repeats=2)
 
 
-@pytest.mark.parametrize(("n", "degree"), [(11, 1024), pytest.param(174, 513, marks=slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize(("n", "degree"), [(11, 1024), (174, 513)])
 def test_a_high_degree(tmp_path, n, degree):
     oracle = build(tmp_path, 2, n, degree, FASTEST)
     roots = list({oracle.number(a): a for a in (oracle.element() for _ in range(degree))}.values())

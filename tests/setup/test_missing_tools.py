@@ -21,7 +21,7 @@ def test_that_needs_a_tool():
 def test_a_missing_tool(tmp_path, ci, outcome):
     shutil.copy(ROOT / "tests/conftest.py", tmp_path)
     (tmp_path / "test_tool.py").write_text(TEST)
-    environment = os.environ | {"CI": ci, "PYTHONPATH": str(ROOT / "tests")}
+    environment = os.environ | {"CI": ci, "PYTHONPATH": f"{ROOT / 'tests'}{os.pathsep}{ROOT}"}
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, env=environment, capture_output=True
     )

@@ -131,7 +131,7 @@ def test_bad_spec(tmp_path, text, expected):
 def test_flags_are_checked_like_keys(tmp_path):
     path = tmp_path / "demo.toml"
     path.write_text(FIELD)
-    assert "--target: unknown target" in refusal(path, targets=["avx512"])
+    assert "--target: unknown target" in refusal(path, targets=["sve"])
     assert '--prefix: "for" is a C keyword' in refusal(path, prefix="for")
     assert '--prefix: "" is not a C identifier' in refusal(path, prefix="")
 
@@ -150,7 +150,7 @@ def test_a_spec_that_cannot_be_found(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["secp256k1", "k256", "gf256", "p255", "gf2_172", "bls12_377", "mceliece348865"]
+    "name", ["secp224k1", "k256", "gf256", "p255", "gf2_172", "bls12_377", "mceliece348865"]
 )
 def test_no_guess_between_fields_or_numbers(name):
     message = refusal(name)

@@ -21,15 +21,15 @@ from .emulator import emulate
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 
-_NEEDS = {
+NEEDS = {
     "portable": set(),
     "sse2": {"sse2"},
     "ssse3": {"ssse3"},
     "avx2": {"avx2", "bmi2", "pclmulqdq"},
     "vpclmul": {"avx2", "bmi2", "pclmulqdq", "vpclmulqdq", "adx"},
 }
-_NEEDS["gfni"] = _NEEDS["vpclmul"] | {"gfni"}
-_NEEDS["avx512"] = _NEEDS["gfni"] | {
+NEEDS["gfni"] = NEEDS["vpclmul"] | {"gfni"}
+NEEDS["avx512"] = NEEDS["gfni"] | {
     f"avx512{part}" for part in ("f", "dq", "ifma", "bw", "vl", "vbmi", "_vbmi2", "_vnni")
 }
 # Each target, and whether its kernels are assembled.
@@ -53,7 +53,7 @@ def runs_here(target):
     if os.environ.get("FIELDSMITH_EMULATE") and target in BEYOND_VALGRIND:
         return False
     info = Path("/proc/cpuinfo")
-    return _NEEDS[target] <= set(info.read_text().split() if info.exists() else ())
+    return NEEDS[target] <= set(info.read_text().split() if info.exists() else ())
 
 
 def require(target):

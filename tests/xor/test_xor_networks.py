@@ -164,6 +164,7 @@ def test_quick_beats_paar_on_constant_multiplications():
     assert quick <= 0.95 * sum(plain_paar(rows, 13) for rows in matrices)
 
 
+@pytest.mark.slow
 def test_mix_columns_beats_boyar_peralta():
     assert plain_paar(mix_columns(), 32) == 108
     assert size(mix_columns(), 32, "thorough") < 97
