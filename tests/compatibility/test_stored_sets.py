@@ -104,6 +104,7 @@ def test_stored_bytes_keep_their_meaning_on_each_x86_target(stored_set, tmp_path
         if target not in ("portable", "neon"):
             require(target)
             folder = shutil.copytree(tmp_path / "set", tmp_path / target)
-            library = Library(folder, f"MAX_TARGET={target}")
+            level = "-O1" if target == "avx512" else "-O0"  # an unoptimised build leaves it out
+            library = Library(folder, f"MAX_TARGET={target}", f"CFLAGS={level}")
             assert library.target_in_use() == target
             assert_reads(library, read(stored_set, "results.json"))
