@@ -1,6 +1,7 @@
 """The functions on arrays agree with FLINT for every kind of field, method, target and count."""
 
 import random
+from itertools import product
 
 import flint
 import pytest
@@ -12,9 +13,10 @@ from fieldsmith.ir import Builder
 from fieldsmith.ir.interpreter import run
 from fieldsmith.targets import TARGETS
 
-from support.arrays import ArrayChecks, GuardedArrays, InterpretedArrays
-from support.building import cases, compile_as, generate_into, runs_here
+from support.arrays import ArrayChecks, EmulatedArrays, GuardedArrays, InterpretedArrays
+from support.building import cases, compile_as, generate_into, require, runs_here
 from support.conformance import Reference
+from support.machines import compile_for_neon
 
 BABYBEAR, GOLDILOCKS = "'2^31 - 2^27 + 1'", "'2^64 - 2^32 + 1'"
 LANES = "arrays = 'lanes'"
@@ -109,21 +111,23 @@ def test_lanes_follow_the_protocol(field):
     assert out == pack([*((a + b)[pick] for pick in picks), a[-1], *sums])
 
 
-def random_keys(seed):
-    """Returns the keys of a field of the kind that the seed stands for, with a random modulus."""
-    rng = random.Random(seed)
-    bits, degrees = [
-        ((1, 1), (1, 8)),
-        ((16, 32), (1, 1)),
-        ((1, 1), (9, 32)),
-        ((33, 64), (1, 1)),
-        ((3, 15), (1, 1)),
-        ((16, 32), (2, 8)),
-        ((33, 64), (2, 4)),
-        ((3, 15), (2, 12)),
-        ((1, 1), (33, 300)),
-        ((65, 300), (1, 2)),
-    ][seed % 10]
+# The range of the characteristic's bits, and that of the degree.
+KINDS = {
+    "bytes": ((1, 1), (1, 8)),
+    "short_binary": ((1, 1), (9, 32)),
+    "long_binary": ((1, 1), (33, 300)),
+    "short_prime": ((3, 15), (1, 1)),
+    "half_word": ((16, 32), (1, 1)),
+    "word": ((33, 64), (1, 1)),
+    "short_extension": ((3, 15), (2, 6)),
+    "half_word_extension": ((16, 32), (2, 9)),
+    "word_extension": ((33, 64), (2, 4)),
+    "large": ((65, 300), (1, 2)),
+}
+
+
+def random_keys(rng, bits, degrees):
+    """Returns the keys of a random field, with a random modulus."""
     p, degree, length = 2, rng.randint(*degrees), rng.randint(*bits)
     while length > 1 and (p == 2 or not flint.fmpz(p).is_probable_prime()):
         p = rng.randrange(2 ** (length - 1), 2**length) | 1
@@ -138,16 +142,36 @@ def random_keys(seed):
 FUNCTIONS = "from_bytes_many to_bytes_many add_many sub_many mul_many dot scale_add inv_many"
 
 
-@pytest.mark.parametrize("seed", cases(range(30), [1]))
-def test_random_fields_compiled_between_guard_pages(seed, tmp_path):
-    spec = spec_text(f"{random_keys(seed)}; [output]; only = {FUNCTIONS.split()}")
-    folder = generate_into(tmp_path, spec)
-    loaded, rng = catalogue.load(str(folder / "spec.toml")), random.Random(seed)
-    for target in (t for t in loaded.output.targets if t != "neon" and runs_here(t)):
+@pytest.mark.parametrize(
+    ("kind", "target"), cases(product(KINDS, TARGETS), [("word", "avx2"), ("half_word", "neon")])
+)
+def test_random_fields_compiled(kind, target, tmp_path):
+    """On this CPU, each array lies against a guard page."""
+    rng = random.Random(f"{kind} on {target}")
+    spec = spec_text(f"{random_keys(rng, *KINDS[kind])}; [output]; only = {FUNCTIONS.split()}")
+    folder = generate_into(tmp_path, spec, targets=[target])
+    algebra = catalogue.load(str(folder / "spec.toml")).params.field
+    if target == "neon":
+        built = compile_for_neon(folder)
+    else:
         built = compile_as(folder, target, asm=target != "portable" and rng.random() < 0.7)
-        for count in (0, 1, *rng.sample(range(2, 70), 3), rng.randrange(400, 700)):
-            library = GuardedArrays(built, at_start=count % 3 == 2)
-            ArrayChecks(library, loaded.params.field).check(count)
+    in_rows = 2048 // min(built.sizes["element"], 64) + rng.randrange(256)
+    counts = [rng.randrange(2, 70), in_rows]
+    if target == "neon" or not runs_here(target):
+        libraries = [EmulatedArrays(built)]
+    else:
+        libraries = [GuardedArrays(built), GuardedArrays(built, at_start=True)]
+        counts += [0, 1, *rng.sample(range(2, 130), 3)]
+    for library, count in product(libraries, counts):
+        ArrayChecks(library, algebra).check(count)
+
+
+@pytest.mark.parametrize("name", cases(["gf2_8_11d", "babybear", "p25519"], []))
+def test_inverses_in_several_batches(name, tmp_path):
+    require("avx2")
+    folder = generate_into(tmp_path, name, targets=["avx2"], only=FUNCTIONS.split())
+    library = GuardedArrays(compile_as(folder, "avx2", asm=True))
+    ArrayChecks(library, catalogue.load(name).params.field).check(35000 // library.size)
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,25 @@ class GuardedArrays:
         return getattr(self.built, name)(*passed)
 
 
+class EmulatedArrays:
+    """The library runs in an emulator, to which each call copies the buffers."""
+
+    def __init__(self, built):
+        self.built = built
+        self.size, self.encoded_size = built.sizes["element"], built.sizes["encoded"]
+
+    def buffer(self, data):
+        return memoryview(bytearray(data))
+
+    def call(self, name, *args):
+        def pointer(view):
+            """The view is a buffer, or the end of one."""
+            whole = (ctypes.c_char * len(view.obj)).from_buffer(view.obj)
+            return ctypes.byref(whole, len(whole) - len(view))
+
+        return getattr(self.built, name)(*(a if isinstance(a, int) else pointer(a) for a in args))
+
+
 class ArrayChecks:
     def __init__(self, library, algebra):
         self.library, self.reference = library, Reference(algebra)

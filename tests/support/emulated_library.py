@@ -1,4 +1,4 @@
-"""Stands in for `ctypes.CDLL` where this CPU cannot run a library: each call is a run of Bochs."""
+"""Stands in for `ctypes.CDLL` where this CPU cannot run a library: an emulator runs each call."""
 
 import ctypes
 import os
@@ -18,18 +18,18 @@ _MOST_CALLS = 100
 _calls = Counter()
 
 
-def link(archive, prefix, program):
+def link(archive, prefix, program, cc="cc"):
     """Makes the program that `EmulatedLibrary` takes from a static library."""
     whole = "-Wl,--whole-archive", archive, "-Wl,--no-whole-archive"
     source, target = Path(__file__).with_name("call.c"), f"-DTARGET={prefix}_target"
-    subprocess.run(["cc", "-static", target, source, *whole, "-o", program], check=True)
+    subprocess.run([cc, "-static", target, source, *whole, "-o", program], check=True)
 
 
 class EmulatedLibrary:
     """Arguments may be integers, bytes, ctypes arrays, `byref` of those, and an rng's callback."""
 
-    def __init__(self, program):
-        self._program, self._symbols = program, symbols(program)
+    def __init__(self, program, run=emulate):
+        self._program, self._symbols, self._run = program, symbols(program), run
 
     def __getattr__(self, name):
         if name not in self._symbols:
@@ -43,7 +43,7 @@ class EmulatedLibrary:
             pytest.skip(f"passed for {_MOST_CALLS} calls under Bochs; more would take too long")
         request, draws = _Request(self._symbols[name], arguments), b""
         while True:
-            done = emulate(self._program, input=bytes(request) + draws)
+            done = self._run(self._program, input=bytes(request) + draws)
             assert done.returncode == 0, f"{name}: {done.stderr.decode()}"
             result, wanted = struct.unpack_from("<i4xQ", done.stdout)
             if not wanted:

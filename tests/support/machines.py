@@ -5,7 +5,8 @@ import re
 import subprocess
 from contextlib import contextmanager
 
-from .building import ROOT, output, require_tools
+from . import emulated_library
+from .building import ROOT, STRICT, Built, make, output, require_tools
 
 # Machine: its qemu, and the target that it must choose.
 MACHINES = {
@@ -41,6 +42,22 @@ def tools(machine, clang=False):
 def cross_build(samples, name, machine, clang=False):
     cc, qemu = tools(machine, clang)
     return samples.build(name, cc, "-O1", f"MAX_TARGET={MACHINES[machine][1]}"), qemu
+
+
+def compile_for_neon(folder):
+    """Builds a generated folder for Arm, and loads it so that qemu runs each call."""
+    cc, qemu = tools("aarch64")
+    built, program = Built(folder, None), folder / "one_call"
+    archive = f"build/lib{built.manifest['name']}.a"
+    make(folder, archive, f"CC={cc}", f"CFLAGS=-O1 {STRICT}")
+    emulated_library.link(folder / archive, built.manifest["prefix"], program, cc)
+
+    def run(program, input):
+        return subprocess.run([qemu, program], input=input, capture_output=True)
+
+    built.library = emulated_library.EmulatedLibrary(program, run)
+    assert built.target_in_use == "neon"
+    return built
 
 
 def mnemonics_by_function(library):
