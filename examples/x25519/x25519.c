@@ -5,7 +5,8 @@
 
 #include "curve25519.h"
 
-enum { X2, Z2, X3, Z3, X1, VALUES }; /* the formula's inputs; the first four are its outputs too */
+/* The formula's inputs. The first four are its outputs too. */
+enum { X2, Z2, X3, Z3, X1, X, Z, VALUES };
 
 /* The RFC ignores the top bit, and takes the 19 numbers from p on modulo p. */
 static void decode_point(curve25519_elem *u, const uint8_t point[32])
@@ -32,11 +33,13 @@ void x25519(uint8_t out[32], const uint8_t scalar[32], const uint8_t point[32])
     curve25519_from_uint(&v[Z2], 0);
     curve25519_from_uint(&v[Z3], 1);
 
-    unsigned swapped = 0; /* and 0 at the end, since the lowest bit is */
+    /* The sum is the same for the points in either order, so they are never swapped: the step
+     * doubles a copy of the right one. The lowest bit is 0, so the result is the last double. */
+    unsigned swapped = 0;
     for (int i = 254; i >= 0; i--) {
         unsigned bit = scalar_bit(scalar, i);
-        curve25519_cswap(&v[X2], &v[X3], swapped ^ bit);
-        curve25519_cswap(&v[Z2], &v[Z3], swapped ^ bit);
+        curve25519_select(&v[X], &v[X2], &v[X3], swapped ^ bit);
+        curve25519_select(&v[Z], &v[Z2], &v[Z3], swapped ^ bit);
         swapped = bit;
         curve25519_ladder_step(v, v);
     }

@@ -61,11 +61,11 @@ def lose_a_sign(monkeypatch):
 
 
 def leave_outputs_unreduced(monkeypatch):
-    """Random inputs do not show this: a product is then wrong once in 2^240 times."""
+    """Random inputs do not show this: a product is then wrong less than once in 2^55 times."""
     own = bounded.BoundedCode.within
 
     def within(self, step, limit):
-        is_nearly = self._bounds[step] < self.p + 2**20
+        is_nearly = self._bounds[step] < self.p + 2**200
         return step if is_nearly else own(self, step, limit)
 
     monkeypatch.setattr(bounded.BoundedCode, "within", within)

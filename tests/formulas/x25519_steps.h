@@ -3,7 +3,7 @@
 #define curve25519_from_bytes s_from_bytes
 #define curve25519_to_bytes s_to_bytes
 #define curve25519_from_uint s_from_uint
-#define curve25519_cswap s_cswap
+#define curve25519_select s_select
 #define curve25519_mul s_mul
 #define curve25519_inv s_inv
 #define curve25519_ladder_step s_ladder_step
@@ -23,9 +23,9 @@ static int exchange(void)
 static int many_steps(void)
 {
     enum { COUNT = 15 };
-    s_elem *values = place(5 * COUNT * sizeof *values, _Alignof(s_elem));
+    s_elem *values = place(VALUES * COUNT * sizeof *values, _Alignof(s_elem));
     uint8_t bytes[32];
-    for (int i = 0; i < 5 * COUNT; i++) {
+    for (int i = 0; i < VALUES * COUNT; i++) {
         uint64_t word;
         rng(&seed, (uint8_t *)&word, sizeof word);
         s_from_uint(&values[i], word);

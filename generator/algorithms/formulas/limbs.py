@@ -56,7 +56,7 @@ class LimbCode(BoundedCode):
         """Divides by 2^64 modulo p."""
         assert isinstance(self.how, Montgomery)
         bound, n = (window.bound + _WORD * self.p) >> 64, self.n
-        row = list(self.how._round(self.k, window.limbs[: n + 1], words.length(bound) > n))
+        row = list(self.how.round(self.k, window.limbs[: n + 1], words.length(bound) > n))
         if len(window.limbs) > n + 1:
             row[-1] += window.limbs[n + 1]
         return self._fitted(row, bound)
@@ -72,16 +72,15 @@ class LimbCode(BoundedCode):
         how, k, n = self.how, self.k, self.n
         while isinstance(how, PseudoMersenne) and x.bound > max(limit, 2 * self.p - 1):
             low = list(x.limbs[:n])
+            if len(x.limbs) == 2 * n and (bound := how.top_first_bound()):
+                return Number(how.fold_top_first(k, x.limbs), bound)
             if x.bound >> (how.bits + 64):
                 high: words.Sparse = [*x.limbs[n:], *[None] * (2 * n - len(x.limbs))]
                 aligned = how.small << how.spare
                 most = aligned * (x.bound // self.capacity)
                 x = self._add_row(Number(low, self.capacity - 1), high, k.const(W64, aligned), most)
                 continue
-            top = x.limbs[n] if len(x.limbs) > n else k.const(W64, 0)
-            if how.spare:
-                top = (top << how.spare) | (low[-1] >> (64 - how.spare))
-                low[-1] &= _WORD >> how.spare
+            low[-1], top = how.split(low[-1], x.limbs[n] if x.limbs[n:] else k.const(W64, 0))
             added = (x.bound >> how.bits) * how.small
             term = [top * how.small if how.small > 1 else top]
             if added > _WORD:

@@ -85,7 +85,7 @@ class Montgomery(WordReduction):
                 row[i : i + 2] = full_product(m, factor[i])
         return row
 
-    def _round(
+    def round(
         self, k: Builder, window: Words, overflow: bool = False, is_awaited: bool = False
     ) -> Iterator[Value]:
         """`is_awaited` says that there is no other work to do until the round ends."""
@@ -126,7 +126,7 @@ class Montgomery(WordReduction):
         for i in range(self.count):
             with k.step(f"add a times word {i} of b, and clear the lowest word"):
                 total = list(words.multiply_add(self.target, total, a, b[i]))
-                total = list(self._round(k, total, overflow=2 * self.prime > self.radix))
+                total = list(self.round(k, total, overflow=2 * self.prime > self.radix))
         with k.step("subtract p if it fits"):
             return self._below_prime(k, total)
 
@@ -135,10 +135,10 @@ class Montgomery(WordReduction):
         window = total[: self.count]
         with k.step("clear all but one of the low words with multiples of p"):
             for _ in range(self.count - 1):
-                window = list(self._round(k, window))
+                window = list(self.round(k, window))
         with k.step("add the high words, and clear the last low one"):
             *upper, top = words.add(k, window[1:], total[self.count :], self.count + 1)
-            *result, carried = self._round(k, [window[0], *upper], overflow=True)
+            *result, carried = self.round(k, [window[0], *upper], overflow=True)
         with k.step("subtract p if it fits"):
             return self._below_prime(k, [*result, carried + top])
 
@@ -151,12 +151,12 @@ class Montgomery(WordReduction):
         with k.step("clear the low words with multiples of p"):
             if self.count <= UNROLLED_WORDS:
                 for _ in range(self.rounds):
-                    window = list(self._round(k, window, is_awaited=True))
+                    window = list(self.round(k, window, is_awaited=True))
             else:
                 held = StoredWords(k.shared_scratch("window", 8 * self.rounds), self.rounds)
                 held.write(window)
                 for _ in k.loop(self.rounds):
-                    held.write(self._round(k, held))
+                    held.write(self.round(k, held))
                 window = held
         with k.step("add the high words, and subtract p if it fits"):
             return self.sum_below_prime(k, window[: self.count], total[self.rounds :])
@@ -177,7 +177,7 @@ class PseudoMersenne(WordReduction):
     def is_possible(self) -> bool:
         return self.count > 1 and (self.small << self.spare) < 2**62
 
-    def _split(self, last: Value, top: Value) -> tuple[Value, Value]:
+    def split(self, last: Value, top: Value) -> tuple[Value, Value]:
         """Returns the bits below 2^k of a number's last word, and those from 2^k on."""
         if not self.spare:
             return last, top
@@ -187,18 +187,19 @@ class PseudoMersenne(WordReduction):
         above = (top << self.spare) | (last >> (64 - self.spare))
         return last & ((2**64 - 1) >> self.spare), above
 
-    def _folds_top_first(self) -> bool:
-        """Tells whether what `_fold_top_first` adds is short enough to leave less than 2p."""
+    def top_first_bound(self) -> int | None:
+        """Bounds what `fold_top_first` leaves, if that suits the target and is less than 2p."""
         aligned = self.small << self.spare
         term = ((aligned + 1) << self.spare) * self.small
         most = (1 << self.bits) + (aligned << (64 * (self.count - 1))) + term
-        return self.spare > 0 and term < 2**64 and most < 2 * self.prime
+        is_short = self.spare > 0 and term < 2**64 and most < 2 * self.prime
+        return most if is_short and words.has_two_chains(self.target) else None
 
-    def _fold_top_first(self, k: Builder, total: Words) -> list[Value]:
+    def fold_top_first(self, k: Builder, total: Words) -> list[Value]:
         """The top word is folded twice before the others, so that one pass adds everything."""
         n, aligned = self.count, k.const(W64, self.small << self.spare)
         with k.step("fold the top word, and then what that leaves above p"):
-            last, top = self._split(
+            last, top = self.split(
                 *words.add(k, [total[n - 1]], full_product(aligned, total[-1]), 2)
             )
             pending = top * self.small
@@ -213,8 +214,7 @@ class PseudoMersenne(WordReduction):
                 pending = high
             last = add_carry(last, pending, right, RIGHT)[0]
             result.append(add_carry(last, k.const(W64, 0), left)[0])
-        with k.step("subtract p if it fits"):
-            return self._below_prime(k, result)
+        return result
 
     def _fold_full_words(self, k: Builder, total: Words) -> list[Value]:
         """For p = 2^(64 n) - c, adding c once too often carries exactly if p must be subtracted."""
@@ -235,8 +235,10 @@ class PseudoMersenne(WordReduction):
     def reduce(self, k: Builder, total: Words, bound: int) -> list[Value]:
         n, aligned = self.count, self.small << self.spare
         if words.has_two_chains(self.target) and len(total) == 2 * n <= 2 * UNROLLED_WORDS:
-            if self._folds_top_first():
-                return self._fold_top_first(k, total)
+            if self.top_first_bound():
+                folded = self.fold_top_first(k, total)
+                with k.step("subtract p if it fits"):
+                    return self._below_prime(k, folded)
             if not self.spare:
                 return self._fold_full_words(k, total)
         with k.step(f"fold whole words: 2^{64 * n} = {aligned}"):
@@ -250,7 +252,7 @@ class PseudoMersenne(WordReduction):
         while True:
             with k.step(f"fold the bits from {self.bits} on"):
                 low = list(total[:n])
-                low[-1], top = self._split(low[-1], total[n] if len(total) > n else k.const(W64, 0))
+                low[-1], top = self.split(low[-1], total[n] if len(total) > n else k.const(W64, 0))
                 added = (bound >> self.bits) * self.small
                 term = [top * self.small if self.small > 1 else top]
                 if added >> 64:
