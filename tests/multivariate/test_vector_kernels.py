@@ -15,10 +15,16 @@ from fieldsmith.targets import TARGETS
 from support.conformance import check_formulas
 from support.small_fields import SmallField
 
-pytestmark = [
-    pytest.mark.parametrize("target", ["portable", "sse2", "avx2"]),
-    pytest.mark.parametrize("q", [3, 31, 127, 32749, 16, 256]),
-]
+ORDERS = 3, 31, 127, 32749, 16, 256
+pytestmark = pytest.mark.parametrize(
+    ("q", "target"),
+    [
+        *((q, target) for q in ORDERS for target in ("portable", "sse2", "avx2")),
+        (16, "gfni"),
+        (256, "avx512"),
+        pytest.param(31, "avx512", marks=pytest.mark.slow),
+    ],
+)
 
 
 @pytest.fixture

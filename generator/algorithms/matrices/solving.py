@@ -35,7 +35,7 @@ class DigitSolver:
     @property
     def _tile(self) -> int:
         """Returns how many words of the pivot row stay in registers: a power of two."""
-        registers = self.field.target.registers(self._rows_field.kind)
+        registers = self._rows_field.target.registers(self._rows_field.kind)
         return 1 << ((registers // 4).bit_length() - 1)
 
     @property

@@ -2,13 +2,19 @@
 
 With a byte shuffle, a factor becomes one table of 16 products for each nibble. Without one, it
 becomes a mask for each of its bits, and the powers of x are applied once, to the finished sums.
+
+With GFNI a product is one instruction, in the field of AES. That is our GF(256). Two digits of
+GF(16) are too short to meet its modulus, so their products are summed unreduced.
 """
 
 from collections.abc import Sequence
 from functools import cached_property
 
+from ...algebra import bitmatrix
 from ...algebra.binary_field import BinaryField
+from ...algebra.chains import power
 from ...ir import Builder, Carried, Pointer, Value
+from ...ir.operations import GF256_MODULUS, affine_matrix
 from ..protocol import Reduced
 from .field import DigitField, Terms
 
@@ -27,8 +33,13 @@ class BinaryDigitField(DigitField):
         return 8
 
     @property
+    def _has_products(self) -> bool:
+        fits = self.q == 16 or self.algebra.modulus == GF256_MODULUS
+        return fits and self.target.has("mul_gf256", self.kind, 8)
+
+    @property
     def _has_logs(self) -> bool:
-        return self.has_lookup and self.q == 16
+        return self.has_lookup and self.q == 16 and not self._has_products
 
     @cached_property
     def _powers(self) -> list[int]:
@@ -82,6 +93,8 @@ class BinaryDigitField(DigitField):
         return list(map(self._product, a, b))
 
     def _product(self, a: Value, b: Value) -> Value:
+        if self._has_products:
+            return self.collect([a.mul_gf256(b)])
         if self._has_logs:
             logs = self._logs(a.builder)
             return self._exp_of_sum(logs.lookup(a), logs.lookup(b))
@@ -96,6 +109,8 @@ class BinaryDigitField(DigitField):
 
     def factors(self, at: Pointer, count: int) -> list[Value]:
         k, digit = at.offset.builder, self.scalar(at, None)
+        if self._has_products:
+            return [digit]
         if self._has_logs:
             return [self._exp_of_sum(self._logs(k).lookup(digit), self._logs(k))]
         masks = self._scalar_masks(digit)
@@ -110,6 +125,8 @@ class BinaryDigitField(DigitField):
         ]
 
     def terms(self, factors: Sequence[Value], rows: Sequence[Value]) -> list[Value]:
+        if self._has_products:
+            return [rows[0].mul_gf256(factors[0])]
         if not self.has_lookup:
             return [mask & rows[0] for mask in factors]
         picks = rows if self.q == 16 else self.nibbles(rows[0])
@@ -124,6 +141,9 @@ class BinaryDigitField(DigitField):
         return sums.values
 
     def collect(self, parts: Sequence[Value]) -> Value:
+        if self._has_products and self.q == 16:
+            images = [self.algebra.reduce(1 << i) for i in range(8)]
+            return parts[0].affine(affine_matrix(bitmatrix.transpose(images, self.bits)))
         return self.horner(parts)
 
     def headroom(self, updates: int) -> int | None:
@@ -136,6 +156,8 @@ class BinaryDigitField(DigitField):
         return lanes
 
     def pivot_row(self, a: Value, b: Value, factor: Value, bound: int | None) -> list[Value]:
+        if self._has_products:
+            return [self._product(a ^ b, factor)]
         if self._has_logs:
             row = self._product(a ^ b, factor)
             return [row, self._logs(a.builder).lookup(row)]
@@ -148,9 +170,16 @@ class BinaryDigitField(DigitField):
         self, lanes: Value, factor: Value, pivot: Sequence[Value], bound: int | None
     ) -> Value:
         k = lanes.builder
+        if self._has_products:
+            return lanes ^ self._product(factor, pivot[0])
         if self._has_logs:
             return lanes ^ self._exp_of_sum(self._logs(k).lookup(factor), pivot[1])
         return lanes ^ k.xor_all(map(Value.__and__, self._scalar_masks(factor), pivot))
+
+    def scalar_inverse(self, a: Value) -> Value:
+        if self._has_products and self.q > 16:
+            return power(a, self.q - 2, Value.mul_gf256)
+        return super().scalar_inverse(a)
 
     def inverses(self) -> list[int]:
         return [0, *map(self.algebra.inv, range(1, self.q))]

@@ -19,6 +19,8 @@ from ..protocol import Algebra, BasicArithmetic, Reduced
 Terms = Callable[[Index], list[Value]]
 Piece = tuple[Index, int]  # the offset and the length of a word, in bytes
 
+_FEWEST_WIDEST_WORDS = 4
+
 
 class DigitField(BasicArithmetic):
     """The protocol's `add`, `sub` and `mul` take any number of words here."""
@@ -34,9 +36,17 @@ class DigitField(BasicArithmetic):
         return f"A digit of GF({self.q}) takes {8 * self.size} bits. Matrices lie row by row."
 
     def for_rows(self, size: int) -> Self:
-        """Returns the same field, with no vector wider than it needs for rows of `size` bytes."""
+        """Returns the same field, with no vector wider than it needs for rows of `size` bytes.
+
+        Work on a short row mostly waits, and the widest vectors wait longest. So it is done as on
+        the target that this one borrows from.
+        """
+        target = self.target
+        if target.borrows_from and size < _FEWEST_WIDEST_WORDS * target.widest.size:
+            lender = target.borrows_from[-1]
+            target = lender if lender.widest.bits < target.widest.bits else target
         bits = min(self.kind.bits, max(8 * size, V128.bits))
-        return type(self)(self.algebra, self.target, self.target.at_most(bits))
+        return type(self)(self.algebra, target, target.at_most(bits))
 
     def tiles(self, k: Builder, size: int, most: int) -> Iterator[list[Piece]]:
         """Covers `size` bytes with tiles of about `most` words. The last two words may overlap,

@@ -116,7 +116,8 @@ class QuadraticMap:
 
     def _monomials(self, k: Builder, x: Pointer, work: Pointer) -> Pointer:
         """Each run is stored in whole words, and the next overwrites what was too much."""
-        field, n = self.field, self.variables
+        n = self.variables
+        field = self.field.for_rows(max(self._slack, n * self.field.size))
         monomials = work + ((n + 1) * field.size + self._slack)
         k.clear(work + (n + 1) * field.size, field.kind.size, field.kind)
         work.store(k.const(W64, 1), field.size)
