@@ -93,11 +93,16 @@ def resident_keccak_kernel(word: Type) -> Kernel:
     return k.finish()
 
 
-def choose_keccak(target: Target, chooser: Chooser, word: Type = W64) -> Kernel:
-    """Returns the faster kernel for as many states as `word` has lanes of 64 bits."""
+def choose_keccak(target: Target, chooser: Chooser | None = None, word: Type = W64) -> Kernel:
+    """Returns the faster kernel for as many states as `word` has lanes of 64 bits.
+
+    A family that has the keys for it in [tuning] passes its chooser.
+    """
     vector = word if word.is_vector else V128
     kernels = {"memory": keccak_kernel(word)}
     if target.has("rotl", vector, 64) and target.registers(vector) > LANES:
         kernels["registers"] = resident_keccak_kernel(word)
     costs = {name: estimate(kernel, target).latency for name, kernel in kernels.items()}
+    if chooser is None:
+        return kernels[min(costs, key=costs.__getitem__)]
     return kernels[chooser.choose("keccak_many" if word.is_vector else "keccak", costs)]

@@ -13,6 +13,7 @@ from support.building import compile_as, generate_into
 from support.drbg import Drbg
 
 DIRECT_ROWS = '[tuning]\nkeygen = "direct"\noutput_map = "rows"'
+MATRICES = '[tuning]\noutput_map = "matrices"'
 TOWER = '[tuning.ssse3]\nrepresentation = "tower"'
 MONTGOMERY = '[tuning]\nreduction = "montgomery"\nkeygen = "direct"'
 
@@ -31,6 +32,7 @@ CASES = {
 }
 SLOW_CASES = {
     "two roots": (spec_text(65, 5, 2, 9, 2, 80, "max_roots = 2\n" + MONTGOMERY), "vpclmul", False),
+    "bit matrices": (spec_text(35, 9, 4, 5, 3, 80, MATRICES), "gfni", True),
     "whole words": (spec_text(64, 33, 7, 64, 2), "vpclmul", True),
     "much vinegar": (spec_text(16, 5, 8, 120, 2, 80, DIRECT_ROWS), "sse2", True),
     "large degree": (spec_text(21, 513, 3, 8, 1), "avx2", False),

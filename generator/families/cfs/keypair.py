@@ -2,13 +2,12 @@
 
 from ...algebra.integers import ceil_div
 from ...algorithms.elimination import Elimination, choose_product, tiles
-from ...algorithms.keccak import keccak_kernel
+from ...algorithms.keccak import choose_keccak
 from ...algorithms.recurrences import MinimalPolynomial
 from ...algorithms.sorting import SortingNetwork
 from ...choice import Chooser
 from ...family import Variant
 from ...interface import scheme_function
-from ...ir import W64
 from .kernels import keys
 from .kernels.code import CfsCode
 from .params import ELEMENT_BYTES, CfsParams
@@ -32,7 +31,7 @@ def variant(params: CfsParams, code: CfsCode, chooser: Chooser) -> Variant:
     elimination = Elimination(choose_product(code.target, word, chooser, slabs, code.q), slabs)
     return Variant(
         [
-            keccak_kernel(W64),
+            choose_keccak(code.target),
             keys.support_kernel(code, network),
             goppa.sequence_kernel(),
             code.solver.kernel(paired=False),

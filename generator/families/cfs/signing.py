@@ -2,10 +2,9 @@
 
 import math
 
-from ...algorithms.keccak import keccak_kernel
+from ...algorithms.keccak import choose_keccak
 from ...family import Variant
 from ...interface import scheme_function
-from ...ir import W64
 from .kernels import pencil, positions, sums
 from .kernels.code import CfsCode
 from .kernels.splitting import Splitting, false_alarm_bits
@@ -34,7 +33,7 @@ def variant(params: CfsParams, code: CfsCode) -> Variant:
     splitting, fft = Splitting(code, code.t - 1 if rare else code.t), positions.transform(code)
     return Variant(
         [
-            keccak_kernel(W64),
+            choose_keccak(code.target),
             code.spread_kernel,
             code.run_kernel,
             code.element_kernel,

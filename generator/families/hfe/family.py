@@ -4,11 +4,10 @@ from collections.abc import Collection, Sequence
 from typing import ClassVar
 
 from ...algebra.integers import ceil_div
-from ...algorithms.keccak import keccak_kernel
+from ...algorithms.keccak import choose_keccak
 from ...choice import Chooser
 from ...family import Family, Variant
 from ...interface import Function
-from ...ir import W64
 from ...spec.table import SpecTable
 from ...targets import PORTABLE, Capability, Target
 from . import keypair, margins, signing, verification
@@ -83,7 +82,7 @@ class Gemss(Family[GemssParams]):
         field = choose_field(p.field, target, chooser)
         central, operations = Central(shape, field), field.operations
         common = Variant(
-            [keccak_kernel(W64)],
+            [choose_keccak(target)],
             context={"shape": shape, "element": field.size},
             runtime=["random", "sponge", "work"],
         )

@@ -46,6 +46,8 @@ def variant(p: GemssParams, central: Central, operations: Operations, chooser: C
     maps = {"rows": output_map.by_rows(s)}
     if target.has("lookup", s.word):
         maps["nibbles"] = output_map.by_nibbles(s)
+    if target.has("affine", s.word, 64):
+        maps["matrices"] = output_map.by_matrices(s)
     costs = {name: s.monomials / m.batch * _cycles(m.apply, central) for name, m in maps.items()}
     chosen = maps[chooser.choose("output_map", costs)]
     kernels = [

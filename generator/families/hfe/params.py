@@ -18,7 +18,7 @@ KEYS = ("n", "degree", "minus", "vinegar", "iterations", "security_bits", "modul
 TUNING: TuningKeys = {
     "representation": ("packed", "tower"),
     "keygen": ("direct", "interpolation"),
-    "output_map": ("rows", "nibbles"),
+    "output_map": ("rows", "nibbles", "matrices"),
 }
 
 MIN_N, MAX_N = 16, 768

@@ -3,12 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
 
-from ...algorithms.keccak import keccak_kernel
+from ...algorithms.keccak import choose_keccak
 from ...algorithms.matrices.solving import DigitSolver
 from ...family import Family, P, Variant
 from ...fields.digits import DigitField, packing
 from ...interface import Function, scheme_function
-from ...ir import W64
 from ...targets import Capability
 from .kernels.composition import Composition
 from .kernels.quadratic import PUBLIC_POINT, QuadraticMap
@@ -42,7 +41,8 @@ class Multivariate(Family[P]):
         }
 
     def gains_from(self) -> Collection[Capability]:
-        return Capability.SHORT_PRODUCTS, Capability.BYTE_SHUFFLES
+        binary = [Capability.BIT_MATRICES] if self.shape.format.binary else []
+        return Capability.SHORT_PRODUCTS, Capability.BYTE_SHUFFLES, *binary
 
     def shared(self, field: DigitField, public_input: bool = False) -> Variant:
         """Returns what format.j2 and keypair.c.j2 need, and `evaluate` for the public map."""
@@ -52,7 +52,7 @@ class Multivariate(Family[P]):
         inputs, outputs = DigitSolver(field, s.n, s.n), DigitSolver(field, s.m, s.m)
         return Variant(
             [
-                keccak_kernel(W64),
+                choose_keccak(field.target),
                 *([] if field.format.binary else [packing.marks_kernel("mark_units", field)]),
                 packing.sample_kernel("sift_digits", field),
                 inputs.kernel("invert_input_map"),

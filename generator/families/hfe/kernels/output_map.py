@@ -1,15 +1,17 @@
-"""These kernels multiply many secret elements by the secret matrix T, in one of two ways.
+"""These kernels multiply many secret elements by the secret matrix T, in one of three ways.
 
 - *rows* adds each row of T under a mask: n masks for each element.
 - *nibbles* makes each byte of a register belong to another element, so that one shuffle looks up
   a byte of four rows' sum for all of them: n m / 32 shuffles for 16 or 32 elements.
+- *matrices* has the same bytes, and multiplies them by 8 by 8 bits of T: n m / 64 instructions.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ....algebra.integers import ceil_div, round_up
-from ....ir import V128, Builder, Carried, Kernel, Pointer, Value, word_type
+from ....ir import V128, W64, Builder, Carried, Kernel, Pointer, Value, word_type
+from ....ir.operations import affine_matrix
 from .matrices import add_rows
 from .shape import HfeShape
 
@@ -85,32 +87,68 @@ def _tabulate_kernel(shape: HfeShape, nibbles: int, outputs: int) -> Kernel:
     return k.finish()
 
 
+def _matrices_kernel(shape: HfeShape, inputs: int, outputs: int) -> Kernel:
+    span = shape.span(shape.n)
+    k = Builder(
+        "output_tables",
+        "For each eight rows of T and each byte of them, the matrix that GF2P8AFFINEQB takes.",
+        layout="T is followed by zero rows, up to a multiple of eight.",
+    )
+    table, matrix = k.output("table", inputs * outputs * 8), k.input("t", 8 * inputs * span)
+    mirror = k.const(V128, affine_matrix([1 << bit for bit in range(8)]))
+    for i in k.loop(inputs):
+        for byte in k.loop(outputs):
+            rows = ((matrix + (8 * i + r) * span + byte).load(W64, 1) for r in range(8))
+            square = k.xor_all(row << (8 * (7 - r)) for r, row in enumerate(rows))
+            (table + (i * outputs + byte) * 8).store(mirror.affine(square.resize(V128)), 8)
+    return k.finish()
+
+
 def by_nibbles(shape: HfeShape) -> OutputMap:
-    k, out, x, table = _begin(shape, "Byte shuffles into tables of four rows, across elements.")
+    method = "Byte shuffles into tables of four rows, across elements."
+    return _across_elements(shape, method, 4, 16, _tabulate_kernel, Value.lookup)
+
+
+def by_matrices(shape: HfeShape) -> OutputMap:
+    method = "Bytes times matrices of 8 by 8 bits, across elements."
+    return _across_elements(shape, method, 8, 8, _matrices_kernel, lambda m, pick: pick.affine(m))
+
+
+def _across_elements(
+    shape: HfeShape,
+    method: str,
+    bits: int,
+    entry: int,
+    tabulate: Callable[[HfeShape, int, int], Kernel],
+    term: Callable[[Value, Value], Value],
+) -> OutputMap:
+    """A *pick* has `bits` bits of each element, and `term` joins it with `entry` bytes of table."""
+    k, out, x, table = _begin(shape, method)
     word, span, batch = shape.word, shape.span(shape.n), shape.word.size
-    nibbles, outputs = ceil_div(shape.n, 4), ceil_div(shape.equations, 8)
-    picks = k.scratch("picks", round_up(nibbles, 32) * batch)
+    inputs, outputs = ceil_div(shape.n, bits), ceil_div(shape.equations, 8)
+    read, each = round_up(shape.n, V128.bits) // 8, 8 // bits
+    picks = k.scratch("picks", read * each * batch)
     sums = k.scratch("sums", round_up(outputs, 16) * batch)
     groups = ceil_div(outputs, shape.target.registers(word) - _SPARE_REGISTERS)
     k.clear(sums + outputs * batch, -outputs % 16 * batch, word)
     for at in k.loop(k.count("count") * span, stride=batch * span):
-        with k.step("a register for each nibble"):
-            for start in k.loop(round_up(nibbles, 32) // 2, stride=16):
+        with k.step("a register for each pick"):
+            for start in k.loop(read, stride=16):
                 rows = [(x + at + start + i * span).load(V128) for i in range(batch)]
                 while len(rows) > 16:  # each 128 bits of a register serve 16 more elements
                     rows = [rows[i].join(rows[i + 16]) for i in range(len(rows)) if not i & 16]
                 for i, byte in enumerate(_transposed(rows)):
                     halves = [half & word.repeat(15, 8) for half in (byte, byte >> 4)]
-                    (picks + (start + i) * 2 * batch).store_words(halves)
+                    (picks + (start + i) * each * batch).store_words(halves if each > 1 else [byte])
         with k.step("look up and add"):
             for group in range(groups):
                 first, stop = group * outputs // groups, (group + 1) * outputs // groups
                 total = Carried([k.const(word, 0)] * (stop - first))
-                for nibble in k.loop(nibbles, total):
-                    pick = (picks + nibble * batch).load(word)
-                    own = table + (nibble * outputs + first) * 16
+                for j in k.loop(inputs, total):
+                    pick = (picks + j * batch).load(word)
+                    own = table + (j * outputs + first) * entry
                     total.values = [
-                        value ^ (own + 16 * i).load_splat(word, 16).lookup(pick)
+                        value ^ term((own + entry * i).load_splat(word, entry), pick)
                         for i, value in enumerate(total.values)
                     ]
                 (sums + first * batch).store_words(total.values)
@@ -118,8 +156,7 @@ def by_nibbles(shape: HfeShape) -> OutputMap:
             for start in k.loop(outputs, stride=16):
                 for i, row in enumerate(_transposed((sums + start * batch).load_words(word, 16))):
                     _scatter(out + at + start + i * span, row, span)
-    tabulate = _tabulate_kernel(shape, nibbles, outputs)
-    return OutputMap(k.finish(), batch, tabulate, nibbles * outputs * 16)
+    return OutputMap(k.finish(), batch, tabulate(shape, inputs, outputs), inputs * outputs * entry)
 
 
 def split_leftover_kernel(shape: HfeShape) -> Kernel:
