@@ -10,14 +10,20 @@ from ...fields.protocol import Field
 from ...ir import Builder, Kernel, Pointer, Table
 
 
-def constant_name(stored: int) -> str:
-    return f"formula_constant_{hashlib.sha256(hex(stored).encode()).hexdigest()[:12]}"
+def constants_table(k: Builder, data: bytes) -> Pointer:
+    """Returns a table that is named after its bytes, so that formulas share equal ones."""
+    name = f"formula_constants_{hashlib.sha256(data).hexdigest()[:12]}"
+    return k.table(Table(name, data, "Constants of a formula."))
 
 
-def constant_place(k: Builder, field: Field, value: int) -> Pointer:
-    """Returns a table that holds a constant as a P_elem."""
-    data = field.stored(value)
-    return k.table(Table(constant_name(int.from_bytes(data, "little")), data, "A constant."))
+def _constant_places(k: Builder, field: Field, plan: Plan) -> dict[int, Pointer]:
+    """Returns the place of each constant step's P_elem. They lie in one table."""
+    values = {i: step.numbers[0] for i, step in enumerate(plan.steps) if step.op == "constant"}
+    if not values:
+        return {}
+    stored = (field.stored(value).ljust(field.size, b"\0") for value in values.values())
+    table = constants_table(k, b"".join(stored))
+    return {number: table + i * field.size for i, number in enumerate(values)}
 
 
 class Callees(NamedTuple):
@@ -83,14 +89,14 @@ def call_steps(
     """Adds the calls. rows("in", j) is the place of input j, and rows("out", j) may be the same."""
     placement = Placement(plan, own_form=callees.enter is not None)
     room = k.scratch("elements", placement.most * callees.size) if placement.most else None
-    places: list[Pointer] = []
+    constants, places = _constant_places(k, field, plan), list[Pointer]()
     for number, (step, label) in enumerate(zip(plan.steps, plan.labels, strict=True)):
         slot = placement.slots.get(number)
         to = room + slot * callees.size if room and slot is not None else None
         with k.step(label):
             if step.op in ("input", "constant"):
                 is_input = step.op == "input"
-                source = rows("in", number) if is_input else constant_place(k, field, *step.numbers)
+                source = rows("in", number) if is_input else constants[number]
                 if to:
                     k.call(
                         (callees.enter if is_input else callees.repeat) or callees.leave, to, source

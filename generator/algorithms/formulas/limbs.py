@@ -9,7 +9,7 @@ from ...fields.large_prime.reduction import Montgomery, PseudoMersenne
 from ...ir import W64, Builder, Pointer, Value
 from ...ir.carries import full_product, if_carry, sub_borrow
 from .bounded import BoundedCode, Number
-from .calls import constant_name
+from .calls import constants_table
 
 _WORD = 2**64 - 1
 
@@ -26,12 +26,10 @@ class LimbCode(BoundedCode):
         count = max(self.n, words.length(bound))
         return Number([*found, *[self.k.const(W64, 0)] * count][:count], bound)
 
-    def _constant(self, value: int, name: str, doc: str) -> Number:
-        count = max(self.n, words.length(value))
-        return Number(list(words.constant(self.k, name, value, count, doc)), value)
-
     def _multiple_of_p(self, times: int) -> Number:
-        return self._constant(times * self.p, f"prime_times_{times}", f"{times} p.")
+        value, name = times * self.p, f"prime_times_{times}"
+        found = words.constant(self.k, name, value, words.length(value), f"{times} p.")
+        return Number(list(found), value)
 
     def _add(self, a: Number | None, b: Number) -> Number:
         if a is None:
@@ -167,7 +165,8 @@ class LimbCode(BoundedCode):
         return at.load_words(W64, self.n)
 
     def constant(self, stored: int) -> Number:
-        return self._constant(stored, constant_name(stored), "A constant.")
+        table = constants_table(self.k, stored.to_bytes(8 * self.n, "little"))
+        return Number(table.load_words(W64, self.n), stored)
 
     def store(self, at: Pointer, number: int) -> int:
         number = self.within(number, self.p - 1)
