@@ -20,7 +20,7 @@ from .planning import Abilities
 _SPARE_BITS = 3  # that a folded number may have above those of p, if its limbs have room
 
 
-class Number(NamedTuple):
+class BoundedNumber(NamedTuple):
     """A natural number of at most `bound`, in at least as many limbs as p has."""
 
     limbs: Sequence[Value]
@@ -48,29 +48,29 @@ class BoundedCode(InlineCode):
         )
 
     @abstractmethod
-    def constant(self, stored: int) -> Number: ...
+    def constant(self, stored: int) -> BoundedNumber: ...
 
     @abstractmethod
-    def sum(self, terms: Sequence[tuple[int, Number]]) -> Number: ...
+    def sum(self, terms: Sequence[tuple[int, BoundedNumber]]) -> BoundedNumber: ...
 
     @abstractmethod
-    def products(self, pairs: Sequence[tuple[int, int]]) -> Number:
+    def products(self, pairs: Sequence[tuple[int, int]]) -> BoundedNumber:
         """Returns the sum of the products of these steps, over the radix modulo p."""
 
     @abstractmethod
-    def folded(self, x: Number, limit: int) -> Number:
+    def folded(self, x: BoundedNumber, limit: int) -> BoundedNumber:
         """Folds by 2^bits = small, if p allows, until a number is within the limit or below 2p."""
 
     @abstractmethod
-    def less_if_it_fits(self, x: Number, times: int, bound: int) -> Number:
+    def less_if_it_fits(self, x: BoundedNumber, times: int, bound: int) -> BoundedNumber:
         """Subtracts that multiple of p, unless the number is smaller. That leaves `bound`."""
 
-    def record_number(self, step: Step, x: Number) -> int:
+    def record_number(self, step: Step, x: BoundedNumber) -> int:
         self._bounds[len(self.steps)] = x.bound
         return self.record(step, x.limbs)
 
-    def number(self, step: int) -> Number:
-        return Number(self.operand(step), self._bounds[step])
+    def number(self, step: int) -> BoundedNumber:
+        return BoundedNumber(self.operand(step), self._bounds[step])
 
     def within(self, step: int, limit: int) -> int:
         """Reduces a step's number as far as that, by further steps that each give its element."""

@@ -50,7 +50,7 @@ def is_square(step: Step) -> bool:
     return len(step.operands) == 2 and step.operands[0] == step.operands[1]
 
 
-class Placement:
+class ElementPlaces:
     """Gives each step's element a place: an input, an output, a table or a slot of scratch.
 
     An element goes straight to its output once the input in that place is no longer needed. Slots
@@ -87,7 +87,7 @@ def call_steps(
     field: Field, plan: Plan, callees: Callees, rows: Callable[[str, int], Pointer], k: Builder
 ) -> None:
     """Adds the calls. rows("in", j) is the place of input j, and rows("out", j) may be the same."""
-    placement = Placement(plan, own_form=callees.enter is not None)
+    placement = ElementPlaces(plan, own_form=callees.enter is not None)
     room = k.scratch("elements", placement.most * callees.size) if placement.most else None
     constants, places = _constant_places(k, field, plan), list[Pointer]()
     for number, (step, label) in enumerate(zip(plan.steps, plan.labels, strict=True)):

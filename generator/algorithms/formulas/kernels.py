@@ -18,7 +18,7 @@ from ...ir import Builder, Index, Kernel, Pointer
 from ...passes import prepare
 from ...targets import STACK_LIMIT
 from .bounded import bounded_abilities
-from .calls import Callees, Placement, call_steps, is_square
+from .calls import Callees, ElementPlaces, call_steps, is_square
 from .counting import counts_of
 from .inline import ArithmeticCode, InlineCode, Layouts, abilities_of, held_form
 from .lane_limbs import LaneLimbCode, suits_lane_limbs
@@ -226,7 +226,7 @@ class FormulaKernels:
             done = way.start(k, Layouts()).run(plan, *_places(rows, formula))
             return self._finish(k, promise(done, way.held, True), f"Straight code. {way.method}")
         plan = self._called_plan(way, formula)
-        placement = Placement(plan, own_form=False)
+        placement = ElementPlaces(plan, own_form=False)
         needed = placement.most + max(len(formula.inputs), len(formula.outputs))
         most = max(_ROOM // self.size, _LEAST_ELEMENTS if self.size > _LARGE_ELEMENT else 0)
         if needed > most:
@@ -238,7 +238,7 @@ class FormulaKernels:
         """Returns the kernel for all whole blocks of instances, if their elements fit the stack."""
         width, straight = way.held.width, self._straight_plan(way, formula)
         plan = straight or self._called_plan(way, formula)
-        room = Placement(plan, own_form=True).most * way.held.size
+        room = ElementPlaces(plan, own_form=True).most * way.held.size
         room += max(len(formula.inputs), len(formula.outputs)) * width * self.size
         if room > _ROOM or (width == 1 and not straight):
             return None

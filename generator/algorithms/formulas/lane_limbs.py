@@ -8,7 +8,7 @@ from ...fields.large_prime.lane_numbers import BITS, COLUMN_ROOM
 from ...fields.large_prime.lanes import LimbLanes
 from ...fields.large_prime.reduction import PseudoMersenne
 from ...ir import Builder, Pointer, Value
-from .bounded import BoundedCode, Number
+from .bounded import BoundedCode, BoundedNumber
 from .inline import Layouts
 
 _ROOMY_TOP = 16  # bits of p's top limb, beside which the carries that it still awaits are small
@@ -39,17 +39,19 @@ class LaneLimbCode(BoundedCode):
     def _length(self, bound: int) -> int:
         return max(self.n, numbers.length(bound))
 
-    def _carried(self, columns: Sequence[Value], bound: int) -> Number:
+    def _carried(self, columns: Sequence[Value], bound: int) -> BoundedNumber:
         count = self._length(bound)
         *lower, top = numbers.propagated(numbers.padded(columns[:count], count))
-        return Number([*map(numbers.low_bits, lower), top], bound)
+        return BoundedNumber([*map(numbers.low_bits, lower), top], bound)
 
     def _plus_row(self, columns: Sequence[Value], a: Sequence[Value], factor: int) -> list[Value]:
         """Adds limbs times a constant of one limb."""
         (limb,) = numbers.constant(self.k, self.lanes.kind, factor, 1)
         return list(numbers.add_row(numbers.padded(columns, len(a) + 1), a, limb))
 
-    def _folded_columns(self, columns: Sequence[Value], bound: int, how: PseudoMersenne) -> Number:
+    def _folded_columns(
+        self, columns: Sequence[Value], bound: int, how: PseudoMersenne
+    ) -> BoundedNumber:
         """Folds columns that are not negative to below 2p: whole limbs first, then the top bits."""
         n, capacity, top_bits = self.n, self.capacity, how.bits - BITS * (self.n - 1)
         while bound >> (how.bits + BITS):
@@ -70,21 +72,21 @@ class LaneLimbCode(BoundedCode):
         short = self._plus_row(low[:2], [top], how.small)[: numbers.length(added)]
         return self._carried([*short, *low[len(short) :]], (1 << how.bits) + waiting + added)
 
-    def folded(self, x: Number, limit: int) -> Number:
+    def folded(self, x: BoundedNumber, limit: int) -> BoundedNumber:
         while isinstance(self.how, PseudoMersenne) and x.bound > max(limit, 2 * self.p - 1):
             x = self._folded_columns(x.limbs, x.bound, self.how)
         return x
 
-    def less_if_it_fits(self, x: Number, times: int, bound: int) -> Number:
+    def less_if_it_fits(self, x: BoundedNumber, times: int, bound: int) -> BoundedNumber:
         difference = numbers.subtract(x.limbs, self.lanes.number(self.k, times * self.p))
         *lower, top = numbers.propagated(difference)
         chosen = self.lanes.select(top.sar(63), x.limbs, [*map(numbers.low_bits, lower), top])
-        return Number(chosen[: self._length(bound)], bound)
+        return BoundedNumber(chosen[: self._length(bound)], bound)
 
-    def constant(self, stored: int) -> Number:
-        return Number(self.lanes.number(self.k, stored), stored)
+    def constant(self, stored: int) -> BoundedNumber:
+        return BoundedNumber(self.lanes.number(self.k, stored), stored)
 
-    def _multiples(self, terms: Sequence[tuple[int, Number]]) -> tuple[list[Value], int]:
+    def _multiples(self, terms: Sequence[tuple[int, BoundedNumber]]) -> tuple[list[Value], int]:
         columns = self.lanes.zero(self.k)
         for factor, x in terms:
             if factor < COLUMN_ROOM // 64 and factor.bit_count() == 1:
@@ -93,7 +95,7 @@ class LaneLimbCode(BoundedCode):
                 columns = self._plus_row(columns, x.limbs, factor)
         return columns, sum(factor * x.bound for factor, x in terms)
 
-    def sum(self, terms: Sequence[tuple[int, Number]]) -> Number:
+    def sum(self, terms: Sequence[tuple[int, BoundedNumber]]) -> BoundedNumber:
         columns, bound = self._multiples([(factor, x) for factor, x in terms if factor > 0])
         if negative := [(-factor, x) for factor, x in terms if factor < 0]:
             subtracted, most = self._multiples(negative)
@@ -102,7 +104,7 @@ class LaneLimbCode(BoundedCode):
             columns, bound = numbers.subtract(columns, subtracted), bound + offset
         return self._carried(columns, bound)
 
-    def products(self, pairs: Sequence[tuple[int, int]]) -> Number:
+    def products(self, pairs: Sequence[tuple[int, int]]) -> BoundedNumber:
         start = self.k.position
         columns, bound = numbers.zeros(self.k, self.lanes.kind, 2 * self.n), 0
         for a, b in sorted(pairs, key=lambda pair: pair[0] != pair[1]):

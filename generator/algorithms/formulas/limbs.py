@@ -8,7 +8,7 @@ from ...fields.large_prime.limbs import Limbs
 from ...fields.large_prime.reduction import Montgomery, PseudoMersenne
 from ...ir import W64, Builder, Pointer, Value
 from ...ir.carries import full_product, if_carry, sub_borrow
-from .bounded import BoundedCode, Number
+from .bounded import BoundedCode, BoundedNumber
 from .calls import constants_table
 
 _WORD = 2**64 - 1
@@ -21,24 +21,26 @@ class LimbCode(BoundedCode):
 
     # Numbers.
 
-    def _fitted(self, found: Iterable[Value], bound: int) -> Number:
+    def _fitted(self, found: Iterable[Value], bound: int) -> BoundedNumber:
         """Keeps as many words as the bound needs, and at least those of p."""
         count = max(self.n, words.length(bound))
-        return Number([*found, *[self.k.const(W64, 0)] * count][:count], bound)
+        return BoundedNumber([*found, *[self.k.const(W64, 0)] * count][:count], bound)
 
-    def _multiple_of_p(self, times: int) -> Number:
+    def _multiple_of_p(self, times: int) -> BoundedNumber:
         value, name = times * self.p, f"prime_times_{times}"
         found = words.constant(self.k, name, value, words.length(value), f"{times} p.")
-        return Number(list(found), value)
+        return BoundedNumber(list(found), value)
 
-    def _add(self, a: Number | None, b: Number) -> Number:
+    def _add(self, a: BoundedNumber | None, b: BoundedNumber) -> BoundedNumber:
         if a is None:
             return b
         bound = a.bound + b.bound
         count = max(self.n, words.length(bound))
         return self._fitted(words.add(self.k, a.limbs, b.limbs, count), bound)
 
-    def _add_row(self, total: Number | None, a: words.Sparse, b: Value, most: int) -> Number:
+    def _add_row(
+        self, total: BoundedNumber | None, a: words.Sparse, b: Value, most: int
+    ) -> BoundedNumber:
         """Returns total + a b, for a word b and a product of at most `most`."""
         held, width = total.limbs if total else [], len(a) + 1
         bound = (total.bound if total else 0) + most
@@ -50,7 +52,7 @@ class LimbCode(BoundedCode):
 
     # Reductions.
 
-    def _round(self, window: Number) -> Number:
+    def _round(self, window: BoundedNumber) -> BoundedNumber:
         """Divides by 2^64 modulo p."""
         assert isinstance(self.how, Montgomery)
         bound, n = (window.bound + _WORD * self.p) >> 64, self.n
@@ -59,34 +61,36 @@ class LimbCode(BoundedCode):
             row[-1] += window.limbs[n + 1]
         return self._fitted(row, bound)
 
-    def _divided(self, total: Number) -> Number:
+    def _divided(self, total: BoundedNumber) -> BoundedNumber:
         """Divides a product by Montgomery's radix: its low half by rounds, then adds the rest."""
-        window = Number(total.limbs[: self.n], self.capacity - 1)
+        window = BoundedNumber(total.limbs[: self.n], self.capacity - 1)
         for _ in range(self.n):
             window = self._round(window)
         return self._add(window, self._fitted(total.limbs[self.n :], total.bound // self.capacity))
 
-    def folded(self, x: Number, limit: int) -> Number:
+    def folded(self, x: BoundedNumber, limit: int) -> BoundedNumber:
         how, k, n = self.how, self.k, self.n
         while isinstance(how, PseudoMersenne) and x.bound > max(limit, 2 * self.p - 1):
             low = list(x.limbs[:n])
             if len(x.limbs) == 2 * n and (bound := how.top_first_bound()):
-                return Number(how.fold_top_first(k, x.limbs), bound)
+                return BoundedNumber(how.fold_top_first(k, x.limbs), bound)
             if x.bound >> (how.bits + 64):
                 high: words.Sparse = [*x.limbs[n:], *[None] * (2 * n - len(x.limbs))]
                 aligned = how.small << how.spare
                 most = aligned * (x.bound // self.capacity)
-                x = self._add_row(Number(low, self.capacity - 1), high, k.const(W64, aligned), most)
+                x = self._add_row(
+                    BoundedNumber(low, self.capacity - 1), high, k.const(W64, aligned), most
+                )
                 continue
             low[-1], top = how.split(low[-1], x.limbs[n] if x.limbs[n:] else k.const(W64, 0))
             added = (x.bound >> how.bits) * how.small
             term = [top * how.small if how.small > 1 else top]
             if added > _WORD:
                 term = list(full_product(top, k.const(W64, how.small)))
-            x = self._add(Number(low, (1 << how.bits) - 1), Number(term, added))
+            x = self._add(BoundedNumber(low, (1 << how.bits) - 1), BoundedNumber(term, added))
         return x
 
-    def less_if_it_fits(self, x: Number, times: int, bound: int) -> Number:
+    def less_if_it_fits(self, x: BoundedNumber, times: int, bound: int) -> BoundedNumber:
         multiple = self._multiple_of_p(times)
         less, borrow = [], None
         for i, word in enumerate(x.limbs):
@@ -95,11 +99,13 @@ class LimbCode(BoundedCode):
             less.append(word)
         assert borrow is not None
         count = max(self.n, words.length(bound))
-        return Number([if_carry(borrow, x.limbs[i], less[i]) for i in range(count)], bound)
+        return BoundedNumber([if_carry(borrow, x.limbs[i], less[i]) for i in range(count)], bound)
 
     # Steps.
 
-    def _rows(self, pairs: Sequence[tuple[Number, Number]], with_rounds: bool) -> Number:
+    def _rows(
+        self, pairs: Sequence[tuple[BoundedNumber, BoundedNumber]], with_rounds: bool
+    ) -> BoundedNumber:
         """Sums products a row at a time, so that only one window of words is in registers."""
         window, done = None, []
         for i in range(self.n):
@@ -118,7 +124,7 @@ class LimbCode(BoundedCode):
             return self._fitted(window.limbs, bound // self.capacity + self.p)
         return self._fitted([*done, *window.limbs], bound)
 
-    def products(self, pairs: Sequence[tuple[int, int]]) -> Number:
+    def products(self, pairs: Sequence[tuple[int, int]]) -> BoundedNumber:
         squares = [self.number(a) for a, b in pairs if a == b]
         others = [(self.number(a), self.number(b)) for a, b in pairs if a != b]
         is_montgomery = isinstance(self.how, Montgomery)
@@ -130,7 +136,7 @@ class LimbCode(BoundedCode):
         assert total is not None
         return self._divided(total) if is_montgomery else total
 
-    def _multiples(self, terms: Sequence[tuple[int, Number]]) -> Number | None:
+    def _multiples(self, terms: Sequence[tuple[int, BoundedNumber]]) -> BoundedNumber | None:
         total = None
         for factor, x in sorted(terms, key=lambda term: term[0]):
             if factor > 2:
@@ -139,7 +145,7 @@ class LimbCode(BoundedCode):
                 total = self._add(total, x if factor == 1 else self._add(x, x))
         return total
 
-    def _difference(self, a: Number | None, b: Number) -> Number:
+    def _difference(self, a: BoundedNumber | None, b: BoundedNumber) -> BoundedNumber:
         """Adds a multiple of p that covers b: always if there is room, and else after a borrow."""
         k, n, times = self.k, self.n, ceil_div(b.bound, self.p)
         offset = round_up(b.bound, self.p)
@@ -150,11 +156,13 @@ class LimbCode(BoundedCode):
         bound, complement = max(a.bound, offset - 1), self.capacity - offset
         *difference, negative = words.subtract(k, a.limbs, b.limbs, n + 1)
         if complement <= _WORD:  # modulo the capacity, subtracting it is adding the multiple
-            return Number(list(words.subtract(k, difference, [negative & complement], n)), bound)
+            return BoundedNumber(
+                list(words.subtract(k, difference, [negative & complement], n)), bound
+            )
         correction = [word & negative for word in self._multiple_of_p(times).limbs]
-        return Number(list(words.add(k, difference, correction, n)), bound)
+        return BoundedNumber(list(words.add(k, difference, correction, n)), bound)
 
-    def sum(self, terms: Sequence[tuple[int, Number]]) -> Number:
+    def sum(self, terms: Sequence[tuple[int, BoundedNumber]]) -> BoundedNumber:
         total = self._multiples([(factor, x) for factor, x in terms if factor > 0])
         if subtracted := self._multiples([(-factor, x) for factor, x in terms if factor < 0]):
             return self._difference(total, subtracted)
@@ -164,9 +172,9 @@ class LimbCode(BoundedCode):
     def load(self, at: Pointer, number: int) -> list[Value]:
         return at.load_words(W64, self.n)
 
-    def constant(self, stored: int) -> Number:
+    def constant(self, stored: int) -> BoundedNumber:
         table = constants_table(self.k, stored.to_bytes(8 * self.n, "little"))
-        return Number(table.load_words(W64, self.n), stored)
+        return BoundedNumber(table.load_words(W64, self.n), stored)
 
     def store(self, at: Pointer, number: int) -> int:
         number = self.within(number, self.p - 1)
