@@ -16,9 +16,12 @@ _MOST_CARRIES, _MOST_WRAPS = 4, 12
 
 
 class Bounded(NamedTuple):
+    """This is what a number is in one case. The `zeros` are the equations of its carries."""
+
     form: Quadratic
     low: int
     high: int
+    zeros: Sequence[Quadratic]
 
 
 class _UndecidedError(Exception):
@@ -45,7 +48,7 @@ def remainders(numbers: ExactNumbers, n: Whole, bits: int) -> Iterator[Bounded]:
             if low > high:
                 break  # no input has this case
             if low >> bits == high >> bits:
-                yield Bounded(linear_sum([(1, form)], -excess), low - excess, high - excess)
+                yield Bounded(linear_sum([(1, form)], -excess), low - excess, high - excess, zeros)
                 break
         else:
             raise UnprovedError("a number is not found to fit its words")
@@ -80,6 +83,22 @@ def _replaced(form: Quadratic, changes: Sequence[tuple[int, int, Quadratic]]) ->
     old = Quadratic.of_terms({(0, unknown): c for unknown, c, _ in changes})
     change = linear_sum([(-1, old), *((c, new) for _, c, new in changes)])
     return linear_sum([(1, form), (1, change.over(form.shift))])
+
+
+def eliminated(form: Quadratic, zeros: Sequence[Quadratic], p: int) -> Quadratic:
+    """Returns what a form is modulo p, without the latest unknown of each form that is zero."""
+    if not zeros:
+        return form
+    zero, *others = zeros
+    (term, c) = max(((term[::-1], c) for term, c in zero.terms() if c % p), default=((0, 0), 0))
+    if term == (0, 0):
+        return eliminated(form, others, p)
+
+    def without(one: Quadratic) -> Quadratic:
+        factor = dict(one.terms()).get(term[::-1], 0) * pow(-c, -1, p) % p
+        return linear_sum([(1, one), (factor, zero._replace(shift=one.shift))])
+
+    return eliminated(without(form), list(map(without, others)), p)
 
 
 def _bounds_given(

@@ -19,6 +19,7 @@ from ...ir.program import as_signed
 from .quadratics import Quadratic, Ranges, linear_sum
 
 _LONGEST_TRACE = 20_000  # steps back from a number, in search of a simple remainder
+_LONGEST_RETREAT = 1000  # steps back from a number, in search of better bounds
 _EXACT = 1 << 30  # the bits of a congruence that is an equality
 
 
@@ -62,11 +63,12 @@ class Remainder(NamedTuple):
 
 
 class _Congruence(NamedTuple):
-    """A number is this sum of earlier ones, by their serial numbers, modulo 2^bits."""
+    """A number times 2^shift is this sum of earlier ones, by serial number, modulo 2^bits."""
 
     terms: tuple[tuple[int, int], ...]
     constant: int
     bits: int
+    shift: int = 0
 
 
 def form_of(n: Whole) -> Quadratic:
@@ -81,11 +83,18 @@ def samples_of(n: Whole) -> Pair:
     return (n, n) if isinstance(n, int) else n.samples
 
 
+def _may_not_carry(n: Number, bits: int) -> bool:
+    """Tells whether the samples, but not the bounds, give one quotient by 2^bits."""
+    return n.low >> bits != n.high >> bits and n.samples[0] >> bits == n.samples[1] >> bits
+
+
 class ExactNumbers:
     def __init__(self) -> None:
         self.ranges = Ranges()
         self.meanings: dict[int, Choice | Remainder] = {}  # of the unknowns that are no inputs
         self._congruences: list[_Congruence | None] = [None]
+        self._bounds: list[Pair] = [(0, 0)]  # by serial number too
+        self._remainders: dict[tuple[int, int, int], Number] = {}  # by their bits and samples
         self._alive: WeakValueDictionary[int, Number] = WeakValueDictionary()
         self._random = random.Random(0)
 
@@ -94,6 +103,7 @@ class ExactNumbers:
     ) -> Number:
         n = Number(len(self._congruences), form, low, high, samples)
         self._congruences.append(how)
+        self._bounds.append((low, high))
         self._alive[n.serial] = n
         return n
 
@@ -107,9 +117,50 @@ class ExactNumbers:
     def tighten(self, n: Whole) -> Pair:
         """Returns a number's bounds, with those that follow from its polynomial."""
         if isinstance(n, Number) and not n.is_tight:
-            low, high = self.ranges.bounds(n.form)
-            n.low, n.high, n.is_tight = max(n.low, low), min(n.high, high), True
+            self._narrow(n, *self.ranges.bounds(n.form))
+            n.is_tight = True
         return bounds_of(n)
+
+    def _narrow(self, n: Number, low: int, high: int) -> None:
+        n.low, n.high = self._bounds[n.serial] = max(n.low, low), min(n.high, high)
+
+    def _retreat(self, n: Number, bits: int) -> None:
+        """Narrows a number's bounds, until its quotient by 2^bits is known if that can be.
+
+        Each step writes the latest number in it as a sum of earlier ones. Their own bounds may be
+        better than those of their polynomials, which is how a row of products is shown to fit.
+        """
+        factors, waiting, scale = {n.serial: 1}, [-n.serial], 0
+        ends = [n.low, n.high]  # of the number times 2^scale
+
+        def count(serial: int, sign: int) -> None:
+            factor = factors.get(serial, 0)
+            for i, end in enumerate(self._bounds[serial][:: 1 if factor > 0 else -1]):
+                ends[i] += sign * factor * end
+
+        found = n.low, n.high
+        for _ in range(_LONGEST_RETREAT):
+            if not waiting or found[0] >> bits == found[1] >> bits:
+                break
+            how = self._congruences[serial := -heapq.heappop(waiting)]
+            if how is None or how.bits != _EXACT:
+                continue
+            count(serial, -1)
+            factor = factors.pop(serial)
+            if factor % (1 << how.shift):
+                factors = {other: c << how.shift for other, c in factors.items()}
+                ends, scale = [end << how.shift for end in ends], scale + how.shift
+            else:
+                factor >>= how.shift
+            ends = [end + factor * how.constant for end in ends]
+            for c, earlier in how.terms:
+                if earlier not in factors:
+                    heapq.heappush(waiting, -earlier)
+                count(earlier, -1)
+                factors[earlier] = factors.get(earlier, 0) + factor * c
+                count(earlier, 1)
+            found = max(found[0], ceil_div(ends[0], 1 << scale)), min(found[1], ends[1] >> scale)
+        self._narrow(n, *found)
 
     def combine(self, parts: Iterable[tuple[int, Whole]], constant: int = 0) -> Whole:
         """Returns the constant plus the sum of factor times number."""
@@ -172,6 +223,8 @@ class ExactNumbers:
     # Division by powers of two.
 
     def unsigned(self, n: Whole, bits: int) -> Whole:
+        if isinstance(n, Number) and bits not in n.splits and _may_not_carry(n, bits):
+            self._retreat(n, bits)
         return self.split(n, bits)[0]
 
     def signed(self, n: Whole, bits: int) -> Whole:
@@ -198,7 +251,7 @@ class ExactNumbers:
 
     def _within_one_step(self, n: Number, bits: int) -> tuple[Whole, int] | None:
         """Splits a number whose quotient is always the same."""
-        if n.low >> bits != n.high >> bits and n.samples[0] >> bits == n.samples[1] >> bits:
+        if _may_not_carry(n, bits):
             self.tighten(n)
         quotient = n.low >> bits
         if quotient != n.high >> bits:
@@ -219,16 +272,35 @@ class ExactNumbers:
             return self.combine([(1, low), (1 << max(n.splits), middle)]), quotient
         rest, (first, second) = self._simple_remainder(n, bits), n.samples
         if rest is None:
+            rest = self._earlier_remainder(n, bits)
+        if rest is None:
             rest = self.unknown(0, (1 << bits) - 1, (first % (1 << bits), second % (1 << bits)))
+            self._remainders[bits, *rest.samples] = rest
             rest.decision = n.decision
             self._congruences[rest.serial] = _Congruence(((1, n.serial),), 0, bits)
             self.meanings[self.ranges.latest] = Remainder(n.form, bits)
         form = linear_sum([(1, n.form), (-1, form_of(rest))]).over(bits)
         least, most = bounds_of(rest)
         low, high = ceil_div(n.low - most, 1 << bits), (n.high - least) >> bits
-        quotient = self._new(form, low, high, (first >> bits, second >> bits))
+        if isinstance(rest, int):
+            how = _Congruence(((1, n.serial),), -rest, _EXACT, bits)
+        else:
+            how = _Congruence(((1, n.serial), (-1, rest.serial)), 0, _EXACT, bits)
+        quotient = self._new(form, low, high, (first >> bits, second >> bits), how)
         quotient.decision = n.decision
         return rest, quotient
+
+    def _earlier_remainder(self, n: Number, bits: int) -> Whole | None:
+        """Returns a remainder that another number has too, or whose complement it has."""
+        ones = (1 << bits) - 1
+        for sign, offset in ((1, 0), (-1, ones)):
+            first, second = ((sign * sample + offset) & ones for sample in n.samples)
+            if earlier := self._remainders.get((bits, first, second)):
+                rest = self.combine([(sign, earlier)], offset)
+                difference = self.combine([(1, n), (-1, rest)])
+                if isinstance(difference, Number) and self._simple_remainder(difference, bits) == 0:
+                    return rest
+        return None
 
     def _simple_remainder(self, n: Number, bits: int) -> Whole | None:
         """Returns a remainder that is constant, or that follows from one earlier number."""
@@ -251,7 +323,7 @@ class ExactNumbers:
                     if isinstance(same, Number) and (found := self._within_one_step(same, bits)):
                         return found[0]
             how = self._congruences[serial]
-            if how is None or (how.bits < bits and factor % (unit >> how.bits)):
+            if how is None or how.shift or (how.bits < bits and factor % (unit >> how.bits)):
                 return None
             constant += factor * how.constant
             for c, earlier in how.terms:

@@ -138,8 +138,12 @@ class LaneDomain(ExactNumbers):
             n = self._in_lane(node, args, at, width)
             if n is None:
                 return None
-            lanes += lane(at, width, n)
+            lanes += lane(at, width, self.corrected(n, width))
         return _settled(lanes)
+
+    def corrected(self, n: Whole, width: int) -> Whole:
+        """Returns the number to go on with, for a lane that an operation has just made."""
+        return n
 
     def _in_lane(self, node: Node, args: list[Value], at: int, width: int) -> Whole | None:
         match op := node.op:
@@ -257,6 +261,9 @@ class LaneDomain(ExactNumbers):
             if op != "and":
                 result += lane(done, place - done, constant >> done)
             own, done = (constant >> place) % (1 << width), place + width
+            if op == "and" and (two := self.two_values(n)):
+                result += lane(place, width, self.choose(two[0], two[1] & own, two[2] & own))
+                continue
             if op == "xor" and 2 * own == 1 << width:
                 result += lane(place, width, self.combine([(1, n)], own))
                 continue

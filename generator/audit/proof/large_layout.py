@@ -6,15 +6,16 @@ trust: each claim shows that its results are in that layout if its inputs are.
 
 import random
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
 from ...contracts import DigitLayout
 from ...ir.program import as_signed
-from .cases import remainders
+from .cases import eliminated, remainders
 from .claims import ContractError, Sample
-from .exact import Whole, form_of, samples_of
+from .exact import Number, Whole, form_of, samples_of
 from .executor import Region, UnprovedError, WrongError
 from .lanes import Lane, LaneDomain, Value, decision_of, lane
 from .quadratics import Quadratic, linear_sum
@@ -137,15 +138,38 @@ class LargeCase(LaneDomain):
                 parts.append((c, a.times(b)))
         return linear_sum([(1, Quadratic.of_terms(plain)), *parts])
 
-    def are_congruent(self, a: Quadratic, b: Quadratic) -> bool:
+    def are_congruent(self, a: Quadratic, b: Quadratic, zeros: Sequence[Quadratic] = ()) -> bool:
+        """Tells whether two forms are the same modulo p, wherever the `zeros` are 0."""
         difference = linear_sum([(1, a), (-1, b)])
-        return (self.residue(difference) if self._residues else difference).vanishes_modulo(self.p)
+        if self._residues and not difference.vanishes_modulo(self.p):
+            difference = self.residue(difference)
+        if zeros and not difference.vanishes_modulo(self.p):
+            difference = eliminated(difference, list(map(self.residue, zeros)), self.p)
+        return difference.vanishes_modulo(self.p)
+
+    def summed_up(self, n: Whole, bits: int) -> Whole:
+        """Returns a new unknown for n modulo 2^bits, where carries chose among multiples of p.
+
+        It keeps the bounds and the value modulo p, so the cases need not be told apart again.
+        """
+        cases = list(remainders(self, n, bits))
+        for case in cases:
+            if all(self.are_congruent(c.form, case.form, c.zeros) for c in cases if c is not case):
+                samples = samples_of(n)[0] % (1 << bits), samples_of(n)[1] % (1 << bits)
+                new = self.unknown(min(c.low for c in cases), max(c.high for c in cases), samples)
+                self._residues[self.ranges.latest] = self.residue(case.form)
+                return new
+        raise UnprovedError("a choice by a carry changes a number modulo p")
+
+    def corrected(self, n: Whole, width: int) -> Whole:
+        """Where a coefficient fits one lane, each conditional subtraction is summed up at once."""
+        if self.layout.digits.count == 1 and isinstance(n, Number) and n.decision:
+            with suppress(UnprovedError):
+                return self.summed_up(n, width)
+        return n
 
     def settle(self, memory: Region, at: int, size: int) -> None:
-        """Before words that a carry chose are read, makes them the words of one new unknown.
-
-        That keeps their bound and their value modulo p, so the cases need not be told apart again.
-        """
+        """Before words that a carry chose are read, makes them the words of one new unknown."""
         for start in range(at - at % 8, at + size, 8):
             if not (decision := self._decision(memory, start)):
                 continue
@@ -155,13 +179,7 @@ class LargeCase(LaneDomain):
             while self._decision(memory, stop) == decision:
                 stop += 8
             bits, whole = 8 * (stop - first), memory.read(self, first, stop - first, stop - first)
-            n = self.wrapped(whole, 0, bits)
-            cases = list(remainders(self, n, bits))
-            if not cases or not all(self.are_congruent(c.form, cases[0].form) for c in cases[1:]):
-                raise UnprovedError("a choice by a carry changes a number modulo p")
-            samples = samples_of(n)[0] % (1 << bits), samples_of(n)[1] % (1 << bits)
-            new = self.unknown(min(c.low for c in cases), max(c.high for c in cases), samples)
-            self._residues[self.ranges.latest] = self.residue(cases[0].form)
+            new = self.summed_up(self.wrapped(whole, 0, bits), bits)
             for i, word in enumerate(self._in_digits(new, bits // 64, 64)):
                 memory.write(first + 8 * i, 8, self.gather([(lane(0, 64, word), 0, 8)], 8), 8)
 
@@ -183,7 +201,7 @@ class LargeCase(LaneDomain):
         numbers = [*lower, self.wrapped(digits[-1], 0, width)]
         whole = self.combine((d.base**k, n) for k, n in enumerate(numbers))
         cases = remainders(self, whole, step * len(lower) + width)
-        return all(c.high < self.p and self.are_congruent(c.form, expected) for c in cases)
+        return all(c.high < self.p and self.are_congruent(c.form, expected, c.zeros) for c in cases)
 
     def expect(
         self, memory: Region, layout: LargeLayout, expected: Sequence[Quadratic], start: int = 0
