@@ -5,19 +5,23 @@ from functools import partial
 from typing import Any
 
 from ...algebra.integers import ceil_div
-from ...contracts import FrobeniusPower, PolynomialProduct, WordProduct
+from ...contracts import FieldOperationName, FrobeniusPower, PolynomialProduct, WordProduct
 from ...ir import Buffer
+from ...ir.operations import GF256_MODULUS
+from .array_claims import ON_ARRAYS, array_claim
 from .binary_layout import BinaryLayout
-from .bit_cases import BitCase, bit_claim, counted_claim
+from .bit_cases import BitCase, bit_claim
 from .bits import BitDomain
 from .claims import Case, Claim, Sample, Subject, run_case
 from .executor import Executor, Program, Region, UnprovedError
 from .inline_chains import inverse_case
 from .polynomials import Bits, add
 from .statements import STATEMENTS, FieldContract, operation_of
+from .sums import State, Summation
 
 _LARGEST_PRODUCT = 2048  # degree; the time grows with its cube
 _Rule = Callable[..., Bits]  # from the case and the inputs' digits
+_BYTES = BinaryLayout(GF256_MODULUS, tuple(1 << i for i in range(8)))
 
 
 def word_product_claim(subject: Subject, _: WordProduct) -> Claim:
@@ -59,8 +63,7 @@ def binary_field_claim(
         "from_bytes": claims.from_bytes,
         "to_bytes": claims.to_bytes,
         "from_uint": claims.from_uint,
-        "mul_many": partial(claims.on_arrays, summed=False),
-        "dot": partial(claims.on_arrays, summed=True),
+        **{operation: partial(claims.on_arrays, operation) for operation in ON_ARRAYS},
         "mul_wide": claims.unreduced,
         "reduce": claims.reduction,
     }
@@ -79,6 +82,65 @@ def _polynomial_product(subject: Subject, length: int, case: BitCase) -> Case:
     r = Region("r", result or 0)
     args = [r, case.holding("a", a, first), case.holding("b", b, second)]
     return Case(case, args, lambda _: case.expect(r, case.atoms.convolution(a, b)))
+
+
+class BinaryElements(BitCase):
+    """An element is its digits, and an encoding its bits."""
+
+    def __init__(self, layout: BinaryLayout, sample: Sample) -> None:
+        super().__init__(sample)
+        self.layout = layout
+
+    def item_size(self, encoded: bool = False) -> int:
+        return ceil_div(self.layout.degree, 8) if encoded else self.layout.size
+
+    def _bits_of(self, values: Sequence[Bits], encoded: bool) -> Bits:
+        items = values if encoded else map(self.layout.placed, values)
+        return [bit for item in items for bit in self.bits(item, 8 * self.item_size(encoded))]
+
+    def elements(self, name: str, count: int, encoded: bool = False) -> tuple[list[Any], Region]:
+        fills_words = self.layout.is_scaled and self.layout.size >= 8 and not encoded
+        values = [self.unknowns(self.layout.degree, fills_words) for _ in range(count)]
+        return values, self.holding(name, self._bits_of(values, encoded))
+
+    def result(self, operation: FieldOperationName, *inputs: Any) -> Bits:
+        match operation:
+            case "mul":
+                return self.layout.dot(self, [(inputs[0], inputs[1])])
+            case "to_bytes":
+                return self.layout.to_plain(*inputs)
+            case "from_bytes":
+                return self.layout.to_digits(*inputs)
+        return add(*inputs) if inputs else [0] * self.layout.degree
+
+    def element_in(self, memory: Region) -> Bits:
+        digits = self.layout.digits(self.content(memory))
+        if digits is None:
+            raise UnprovedError(f"{memory.name} is not found to hold an element")
+        return digits
+
+    def expect_elements(self, memory: Region, values: Sequence[Any], encoded: bool = False) -> None:
+        self.expect(memory, self._bits_of(values, encoded))
+
+    def invariant(self, loop: Summation) -> tuple[State, State]:
+        """Each bit of the sum is unknown, unless it starts as zero and no trip changes that."""
+        is_used = [[False] * (8 * size) for size in loop.sizes]
+        general, found = None, loop.first
+        while True:
+            rows = (
+                zip(row, self.bits(v, len(row)), strict=True)
+                for row, v in zip(is_used, found, strict=True)
+            )
+            needed = [[old or bit != 0 for old, bit in row] for row in rows]
+            if general is not None and needed == is_used:
+                return general, found
+            is_used, general = needed, []
+            for row in is_used:
+                bits = self.atoms.fresh(len(row), factors=False)
+                general.append(
+                    self.compact([bit * used for bit, used in zip(bits, row, strict=True)])
+                )
+            found = loop.after_trip(general)
 
 
 class _Claims:
@@ -177,29 +239,17 @@ class _Claims:
 
         return self._claim("value modulo 2", make)
 
-    def on_arrays(self, summed: bool) -> Claim:
-        _require_within_reach(self.degree)
-        layout, size = self.layout, self.size
+    def on_arrays(self, operation: str) -> Claim:
+        layout, scale = self.layout, 1
+        if operation in ("add_many", "sub_many"):  # these are the same on any bytes
+            layout, scale = _BYTES, self.size
+        elif operation != "to_bytes_many":
+            _require_within_reach(self.degree)
 
-        def make(case: BitCase, count: int) -> Case:
-            r = Region("r", size if summed else count * size)
-            xs, ys = ([self._element(case, name)[0] for _ in range(count)] for name in "ab")
-            a = case.holding("a", [bit for x in xs for bit in layout.placed(x)])
-            b = case.holding("b", [bit for y in ys for bit in layout.placed(y)])
-            pairs = list(zip(xs, ys, strict=True))
+        def make(sample: Sample, _: int) -> BinaryElements:
+            return BinaryElements(layout, sample)
 
-            def check(_: Any) -> None:
-                if summed:
-                    case.expect_total(r, layout.placed(layout.dot(case, pairs)))
-                else:
-                    products = (layout.placed(layout.dot(case, [pair])) for pair in pairs)
-                    case.expect(r, [bit for product in products for bit in product])
-
-            arrays = dict.fromkeys([a, b] if summed else [r, a, b], size)
-            return Case(case, [r, a, b, count], check, arrays, case.summing if summed else None)
-
-        statement = "the sum of a[i] * b[i]" if summed else "r[i] = a[i] * b[i]"
-        return counted_claim(self.subject, statement, make, given=layout)
+        return array_claim(self.subject, operation, make, self.layout, scale)
 
     def unreduced(self) -> Claim | None:
         _require_within_reach(self.degree)

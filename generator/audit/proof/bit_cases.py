@@ -8,7 +8,7 @@ from ...algebra.integers import ceil_div
 from .bits import BitDomain, Value
 from .claims import Case, Claim, Sample, Subject, run_case, run_counts
 from .executor import Program, Region, UnprovedError, WrongError
-from .polynomials import UNKNOWN, Bits, add, has_unknown
+from .polynomials import UNKNOWN, Bits, has_unknown
 
 
 class BitCase(BitDomain):
@@ -17,7 +17,6 @@ class BitCase(BitDomain):
     def __init__(self, sample: Sample) -> None:
         super().__init__()
         self.sample, self._random = sample, random.Random(sample)
-        self._earlier = 0  # the atoms that stand for sums of earlier trips
 
     def unknowns(self, count: int, words: bool = False) -> Bits:
         if self.sample is not None:
@@ -28,22 +27,6 @@ class BitCase(BitDomain):
         size = ceil_div(len(bits), 8) if size is None else size
         return Region(name, size, self.compact(self.bits(bits, 8 * size)) if size else 0)
 
-    def summing(self, count: int) -> tuple[Value, Callable[[Any], Any]]:
-        """A trip must add to the sum something that depends on no sum, and is 0 for zeros.
-
-        If the rest of the kernel is then right but for a linear function of the earlier sums, that
-        function maps each other trip's term as it does this one's. `expect_total` relies on that.
-        """
-        earlier = self.atoms.fresh(count, factors=False)
-        self._earlier |= sum(earlier)
-
-        def total(after: Value) -> Value:
-            term = add(self.bits(after, count), earlier)
-            tainted = has_unknown(term) or any(bit & (self._earlier | 1) for bit in term)
-            return None if tainted else after
-
-        return earlier, total
-
     def content(self, memory: Region) -> Bits:
         memory.require_written()
         size = memory.size
@@ -51,10 +34,6 @@ class BitCase(BitDomain):
 
     def expect(self, memory: Region, expected: Bits) -> None:
         self.compare(memory.name, self.content(memory), self.bits(expected, 8 * memory.size))
-
-    def expect_total(self, memory: Region, expected: Bits) -> None:
-        found = [bit ^ (bit & self._earlier) for bit in self.content(memory)]
-        self.compare(memory.name, found, self.bits(expected, 8 * memory.size))
 
     def expect_result(self, result: Value, expected: int) -> None:
         self.compare("the result", self.bits(result, 32), self.bits(expected % 2**32, 32))

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
+from ...algebra.integers import ceil_div
 from ...contracts import DigitLayout
 from ...ir import Buffer, Kernel
 from ...passes import Compiled
 from ...spec import Params
-from .counts import AnyCount, GroupError, Summing
 from .executor import Domain, Executor, Program, Region, Shortcut, UnprovedError, View, WrongError
-
-GROUPS = (1, 2, 4, 8, 16)  # the elements that one trip of a loop may take
+from .stages import OneTrip, Stage, stages_of
 
 # None runs a case on unknowns. A number runs it on one input, which can only show it wrong.
 Sample = int | None
@@ -73,12 +73,11 @@ class Case:
     args: Sequence[Any]
     check: Callable[[Any], None]
     arrays: Mapping[Region, int] = field(default_factory=dict)  # the bytes of an element of each
-    summing: Summing | None = None
     executor: Executor | None = None  # if a plain one does not do
 
 
 def _sharing(kernel: Kernel, case: Case) -> list[tuple[Region, Region]]:
-    """Pairs each result with each input whose place it may take."""
+    """Pairs each result with each input whose place it may take. Arrays must have equal items."""
     if [isinstance(p, Buffer) for p in kernel.params] != [isinstance(a, Region) for a in case.args]:
         raise WrongError("it does not take the arguments of its contract")
     pairs = zip(kernel.params, case.args, strict=True)
@@ -87,18 +86,20 @@ def _sharing(kernel: Kernel, case: Case) -> list[tuple[Region, Region]]:
         (result, source)
         for written, result in buffers
         for read, source in buffers
-        if written.role == "out" and read.role == "in" and written.group == read.group
+        if written.role != "in" and read.role == "in" and written.group == read.group
+        if len({case.arrays[one] for one in (result, source) if one in case.arrays}) < 2
     ]
 
 
-def _run(executor: Executor, name: str, case: Case, count: object = None) -> None:
+def _run(executor: Executor, name: str, case: Case) -> None:
     args = [View(arg) if isinstance(arg, Region) else arg for arg in case.args]
-    case.check(executor.run(name, args if count is None else [*args[:-1], count]))
+    case.check(executor.run(name, args))
 
 
 def _cast_shadows(kernel: Kernel, case: Case) -> None:
     for result, source in _sharing(kernel, case):
-        source.shadow, source.anywhere = result, source in case.arrays and result not in case.arrays
+        result.initial, result.written = list(result.cells), False
+        source.shadow, source.anywhere = result, (source in case.arrays) != (result in case.arrays)
 
 
 def run_case(program: Program, name: str, make: Callable[[], Case], retry: bool = True) -> None:
@@ -108,8 +109,8 @@ def run_case(program: Program, name: str, make: Callable[[], Case], retry: bool 
     try:
         _run(case.executor or Executor(program, case.domain), name, case)
     except UnprovedError:
-        for i, (_, shadowed) in enumerate(_sharing(kernel, case)):
-            if retry and shadowed.shadowed:
+        for i, (written, shadowed) in enumerate(_sharing(kernel, case)):
+            if retry and shadowed.shadowed and not any(written.initial):
                 case = make()
                 result, source = _sharing(kernel, case)[i]
                 source.cells += [None] * (result.size - source.size)
@@ -121,38 +122,38 @@ def run_case(program: Program, name: str, make: Callable[[], Case], retry: bool 
         raise
 
 
-def run_counts(program: Program, name: str, make: Callable[[int], Case], sample: Sample) -> None:
-    """Runs the cases of a kernel whose last argument is a count of elements."""
+def run_counts(
+    program: Program, name: str, make: Callable[[int], Case], sample: Sample, scale: int = 1
+) -> None:
+    """Runs the cases of a kernel whose last argument is a count of elements.
 
-    def fixed(count: int) -> None:
+    `make` gives the case for a number of items, of which an element has `scale`.
+    """
+
+    def run(items: int, count: Any, stage: Stage | None = None) -> None:
+        def counted() -> Case:
+            case = make(items)
+            case.args = [*case.args[:-1], count]
+            case.executor = stage and OneTrip(program, case.domain, case.arrays, stage)
+            return case
+
+        run_case(program, name, counted, retry=stage is None)
+
+    def run_fixed(count: int) -> None:
         try:
-            run_case(program, name, lambda: make(count))
+            run(count * scale, count)
         except WrongError as error:
             raise WrongError(f"{error}, for count = {count}") from None
 
-    def onwards(count: int, group: int) -> None:
-        case = make(count)
-        _cast_shadows(program.kernel(name), case)
-        executor = AnyCount(program, case.domain, case.arrays, group, case.summing)
-        try:
-            _run(executor, name, case, executor.count(count))
-        except WrongError:
-            fixed(count)
-            raise UnprovedError("the induction over the count does not close") from None
-
     if sample is not None:
-        fixed(2 * sample + 1)
-        fixed(2 * sample + 2)
+        run_fixed(2 * sample + 1)
+        run_fixed(2 * sample + 2)
         return
-    for group in GROUPS:
+    case = make(1)
+    _sharing(program.kernel(name), case)
+    for stage in chain(*stages_of(program, name, case.args[:-1], case.arrays, scale)):
         try:
-            onwards(group, group)
-        except GroupError:
-            if group == GROUPS[-1]:
-                raise
-        else:
-            for count in range(group):
-                fixed(count)
-                if count:
-                    onwards(group + count, group)
-            return
+            run(stage.group, stage.length, stage)
+        except WrongError:
+            run_fixed(ceil_div(stage.group, scale))
+            raise UnprovedError("the induction over the count does not close") from None

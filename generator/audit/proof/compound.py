@@ -54,6 +54,8 @@ def _ternary(node: Node, args: Sequence[Any], operate: Operate) -> Any:
         a, b, mask = choice
         if isinstance(args[mask], int):
             formula = "or", ("andnot", mask, a), ("and", b, mask)
+        elif chosen := operate(node._replace(op="select", imm=()), [args[i] for i in choice]):
+            return chosen
         else:
             formula = "xor", a, ("and", ("xor", a, b), mask)
 

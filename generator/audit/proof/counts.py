@@ -2,21 +2,17 @@
 
 The loop takes a *group* of elements on each trip. Take the count c + m groups, for a small c and
 any m. The first m + 1 trips are all like trip j, for any j up to m, which is run once with j
-unknown: it must touch only group j of each array, and learn nothing from earlier trips but sums
-that it adds to. All that follows must touch only what lies after those groups. With the unknown
+unknown: it must touch only group j of each array, and learn nothing from earlier trips.
+All that follows must touch only what lies after those groups. With the unknown
 parts of its addresses struck out, that is the run for the count c.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from ...ir import Call, Loop, LoopVariable, Node, walk
 from .executor import Domain, Executor, Program, Region, UnprovedError, View
 from .indices import LONGEST, Affine
-
-# Given a loop variable's bits: a value for the sum so far, and what gives the sum after all trips
-# from that after one. The latter gives None if the variable is not a sum.
-Summing = Callable[[int], tuple[Any, Callable[[Any], Any]]]
 
 
 class GroupError(UnprovedError):
@@ -48,7 +44,9 @@ def _step(carry: LoopVariable, nodes: Mapping[int, Node], values: Mapping[int, A
     return step if isinstance(values[carry.first], int | Affine) else None
 
 
-def set_variables(loop: Loop, values: dict[int, Any], trips: Affine | None) -> list[LoopVariable]:
+def set_variables(
+    loop: Loop, values: dict[int, Any], trips: Affine | int | None
+) -> list[LoopVariable]:
     """Sets a loop's variables to their values after so many trips. Returns those left unknown."""
     inner: set[int | None] = set()
     for s in walk((loop,)):
@@ -63,7 +61,8 @@ def set_variables(loop: Loop, values: dict[int, Any], trips: Affine | None) -> l
         if step == 0:
             values[carry.id] = first
         elif step is not None and trips is not None:
-            values[carry.id] = trips * step + first
+            total = trips * step + first
+            values[carry.id] = total % 2**64 if isinstance(total, int) else total
         else:
             values[carry.id] = None
             unknown.append(carry)
@@ -79,10 +78,9 @@ class AnyCount(Executor):
         domain: Domain,
         arrays: Mapping[Region, int],
         group: int,
-        summing: Summing | None,
     ) -> None:
         super().__init__(program, domain)
-        self.arrays, self.group, self.summing = arrays, group, summing
+        self.arrays, self.group = arrays, group
         most = LONGEST // group // max(arrays.values())
         self.bounds = most, most
         self.phase = "before"
@@ -106,16 +104,11 @@ class AnyCount(Executor):
 
     def whole_groups(self, loop: Loop, values: dict[int, Any]) -> None:
         """Stands for the first m + 1 trips."""
-        totals = {}
-        for carry in set_variables(loop, values, Affine(0, (1, 0), self.bounds)):
-            if self.summing and values[carry.first] == 0:
-                values[carry.id], totals[carry.id] = self.summing(carry.type.bits)
+        set_variables(loop, values, Affine(0, (1, 0), self.bounds))
         self.enter("inside")
         self.trip(loop, Affine(0, (loop.stride, 0), self.bounds), values)
         self.enter("after")
-        sums = {carry: total(values[carry]) for carry, total in totals.items()}
         set_variables(loop, values, Affine(1, (1, 1), self.bounds))
-        values.update(sums)
 
     def enter(self, phase: str) -> None:
         self.phase = phase

@@ -1,17 +1,21 @@
 """States the claims that are proved from the contracts of a kernel's callees, for any field."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
-from .claims import Case, Claim, Sample, Subject, run_case, run_counts
+from ...contracts import FieldOperationName
+from .array_claims import ON_ARRAYS, array_claim
+from .claims import Case, Claim, Sample, Subject, run_case
 from .elements import ElementDomain, HeldField, Polynomial
-from .executor import Program, Region
+from .executor import Program, Region, UnprovedError
 from .exponents import prove_power
 from .levels import prove_gamma
 from .polynomials import UNKNOWN, Bits
-from .sums import prove_sum
+from .sums import State, Summation
 from .zero_tests import prove_equal_bytes
 
+_LARGEST_GROUP = 128  # the time for a monomial grows with the number of unknowns
 _Rule = Callable[..., Polynomial]  # from the domain and the inputs
 _Proof = Callable[[Program, str, HeldField], None]
 
@@ -58,39 +62,39 @@ def _prove_choice(swaps: bool, program: Program, name: str, field: HeldField) ->
             run_case(program, name, partial(make, low, same))
 
 
-def _prove_products(program: Program, name: str, field: HeldField) -> None:
-    def make(count: int) -> Case:
-        domain, r = ElementDomain(field, 2 * count + 1), Region("r", count * field.stride)
-        xs, ys = domain.unknowns[:count], domain.unknowns[count : 2 * count]
-        arrays = [r, domain.holding("a", xs), domain.holding("b", ys)]
-        products = [x * y for x, y in zip(xs, ys, strict=True)]
-        sizes = dict.fromkeys(arrays, field.stride)
-        return Case(domain, [*arrays, count], lambda _: domain.expect(r, products), sizes)
+class WholeElements(ElementDomain):
+    """Has unknowns for three arrays of `count` elements, and for a running sum of one element."""
 
-    run_counts(program, name, make, None)
+    def __init__(self, field: HeldField, _: Sample, count: int) -> None:
+        if count > _LARGEST_GROUP:
+            raise UnprovedError("a trip takes too many elements")
+        super().__init__(field, 2 * count + 3)
+        self._sum, *self._unused = self.unknowns
 
+    def item_size(self, encoded: bool = False) -> int:
+        return self.field.encoded_size if encoded else self.stride
 
-class _ElementSums(ElementDomain):
-    """The running sum of `dot` is one element."""
+    def elements(self, name: str, count: int, encoded: bool = False) -> tuple[list[Any], Region]:
+        values = [self._unused.pop() for _ in range(count)]
+        return values, self.holding(name, values)
 
-    def __init__(self, field: HeldField, count: int) -> None:
-        super().__init__(field, 2 * count + 1)
-        xs, ys = self.unknowns[:count], self.unknowns[count : 2 * count]
-        self.factors = self.holding("a", xs), self.holding("b", ys)
-        self._products = [x * y for x, y in zip(xs, ys, strict=True)]
-        self._earlier = self.bytes_of(self.unknowns[-1])
+    def result(self, operation: FieldOperationName, *inputs: Any) -> Polynomial:
+        if operation in _RULES:
+            return _RULES[operation][1](self, *inputs)
+        return inputs[0] if inputs else self.ring.zero
 
-    def covering(self, general: list[object], found: list[object], sizes: list[int]) -> object:
-        is_one = sizes == [self.size] and self.element(found[0]) is not None
-        return [self._earlier] if is_one else None
+    def element_in(self, memory: Region) -> Polynomial:
+        return self.content(memory)
 
-    def expect_gain(self, before: Region | None, after: Region, terms: range) -> None:
-        start = self.content(before) if before else self.ring.zero
-        self.expect(after, [sum((self._products[i] for i in terms), start)])
+    def expect_elements(self, memory: Region, values: Sequence[Any], encoded: bool = False) -> None:
+        self.expect(memory, values, encoded)
 
-
-def _prove_dot(program: Program, name: str, field: HeldField) -> None:
-    prove_sum(program, name, partial(_ElementSums, field), None)
+    def invariant(self, loop: Summation) -> tuple[State, State]:
+        if list(loop.sizes) == [self.size] and self.element(*loop.first) is not None:
+            general = [self.bytes_of(self._sum)]
+            if self.element(*(found := loop.after_trip(general))) is not None:
+                return general, found
+        raise UnprovedError("its sum is not found to be one element")
 
 
 _PROOFS: dict[str, tuple[str, _Proof]] = {
@@ -99,8 +103,6 @@ _PROOFS: dict[str, tuple[str, _Proof]] = {
     "equal": ("1 if a = b, else 0", prove_equal_bytes),
     "pow": ("a^exponent, for any length", prove_power),
     "gamma": ("a^(p^(2^k)), for any k", prove_gamma),
-    "mul_many": ("r[i] = a[i] * b[i], for any count", _prove_products),
-    "dot": ("the sum of a[i] * b[i], for any count", _prove_dot),
 }
 
 
@@ -113,6 +115,8 @@ def _claim(subject: Subject, field: HeldField, statement: str, proof: _Proof) ->
 
 
 def element_claim(subject: Subject, field: HeldField, operation: str) -> Claim | None:
+    if operation in ON_ARRAYS:
+        return array_claim(subject, operation, partial(WholeElements, field), field)
     if operation in _RULES:
         statement, rule = _RULES[operation]
         return _claim(subject, field, statement, partial(_prove_rule, rule, len(subject.sizes) - 1))

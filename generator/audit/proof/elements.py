@@ -7,16 +7,19 @@ count modulo the order of the group, and then unequal polynomials are unequal fu
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple, Protocol
 
 from ... import contracts
+from ...algebra.integers import ceil_div
 from ...ir import Buffer, Contract, Kernel, Node
 from .bits import BitDomain
 from .executor import Executor, Piece, Region, UnprovedError, View, WrongError
 from .moves import moved_runs, picks_of, stride_of
 
 Polynomial = Any  # of a SymPy ring
+_KNOWN = ("add", "sub", "neg", "mul", "sqr", "inv", "to_bytes", "add_many", "sub_many", "mul_many")
 
 
 class Layout(Protocol):
@@ -43,10 +46,17 @@ class HeldField(NamedTuple):
     stride: int  # from one element of an array to the next
     is_base: bool = False
 
+    @property
+    def encoded_size(self) -> int:
+        if self.p == 2:
+            return ceil_div(self.degree, 8)
+        return self.degree * ceil_div(self.p.bit_length(), 8)
+
 
 @dataclass(eq=False)
 class Element:
     value: Polynomial
+    is_encoded: bool = False  # whether its bytes are those of its encoding
 
 
 class Run(NamedTuple):
@@ -103,23 +113,30 @@ def _masked(value: object, mask: int, size: int) -> list[Run]:
     return runs
 
 
+@cache
+def _ring(unknowns: int) -> tuple[Any, ...]:
+    from sympy import ZZ, ring  # here, or commands that prove nothing would wait for it too
+
+    return tuple(ring([f"x{i}" for i in range(unknowns)], ZZ))
+
+
 class ElementDomain(BitDomain):
     """Values that are no bytes of elements, such as masks, are left to the domain of bits."""
 
     def __init__(self, field: HeldField, unknowns: int = 3) -> None:
-        from sympy import ZZ, ring  # here, or commands that prove nothing would wait for it too
-
         super().__init__()
         self.field, self.size, self.stride = field, field.layout.size, field.stride
         self.order: int = field.p**field.degree
-        self.ring, *self.unknowns = ring([f"x{i}" for i in range(unknowns)], ZZ)
+        self.ring, *self.unknowns = _ring(unknowns)
 
     # Polynomials, as functions on the field.
 
     def reduced(self, terms: Iterable[tuple[Sequence[int], int]]) -> Polynomial:
         found: dict[tuple[int, ...], int] = {}
         for exponents, c in terms:
-            monomial = tuple(e and (e - 1) % (self.order - 1) + 1 for e in exponents)
+            monomial = tuple(exponents)
+            if max(monomial) >= self.order:
+                monomial = tuple(e and (e - 1) % (self.order - 1) + 1 for e in monomial)
             found[monomial] = (found.get(monomial, 0) + c) % self.field.p
         return self.ring.from_dict(found)
 
@@ -137,8 +154,11 @@ class ElementDomain(BitDomain):
 
     # Elements in memory.
 
-    def bytes_of(self, value: Polynomial) -> Bytes:
-        return Bytes(frozenset({Run(Element(value), 0, 0, self.field.layout.used)}))
+    def _used(self, encoded: bool) -> int:
+        return self.field.encoded_size if encoded else self.field.layout.used
+
+    def bytes_of(self, value: Polynomial, encoded: bool = False) -> Bytes:
+        return Bytes(frozenset({Run(Element(value, encoded), 0, 0, self._used(encoded))}))
 
     def holding(self, name: str, values: Sequence[Polynomial]) -> Region:
         memory = Region(name, len(values) * self.stride)
@@ -146,26 +166,29 @@ class ElementDomain(BitDomain):
             memory.write(i * self.stride, self.size, self.bytes_of(value), self.size)
         return memory
 
-    def element(self, value: object) -> Polynomial | None:
-        """Returns the element whose bytes these are, if they are one's."""
-        if isinstance(value, int):
+    def element(self, value: object, encoded: bool = False) -> Polynomial | None:
+        """Returns the element whose bytes these are, or whose encoding, if they are one's."""
+        if isinstance(value, int) and not encoded:
             constant = self.field.layout.constant(value)
             return None if constant is None else self.ring(constant)
         if isinstance(value, Bytes) and len(value.runs) == 1:
             (run,) = value.runs
-            return run.element.value if run[1:] == (0, 0, self.field.layout.used) else None
+            if run[1:] == (0, 0, self._used(encoded)) and run.element.is_encoded == encoded:
+                return run.element.value
         return None
 
-    def content(self, memory: Region, at: int = 0) -> Polynomial:
-        memory.require_written(at, self.size)
-        found = self.element(memory.read(self, at, self.size, self.size))
+    def content(self, memory: Region, at: int = 0, encoded: bool = False) -> Polynomial:
+        size = self.field.encoded_size if encoded else self.size
+        memory.require_written(at, size)
+        found = self.element(memory.read(self, at, size, size), encoded)
         if found is None:
             raise UnprovedError(f"{memory.name} is not found to hold an element")
         return found
 
-    def expect(self, memory: Region, values: Sequence[Polynomial]) -> None:
+    def expect(self, memory: Region, values: Sequence[Polynomial], encoded: bool = False) -> None:
+        step = self.field.encoded_size if encoded else self.stride
         for i, value in enumerate(values):
-            if self.reduced((self.content(memory, i * self.stride) - value).items()):
+            if self.reduced((self.content(memory, i * step, encoded) - value).items()):
                 raise WrongError(f"{memory.name} is another polynomial in the inputs")
 
     # Operations.
@@ -217,13 +240,23 @@ class ElementDomain(BitDomain):
         operation = self._operation(contract)
         if operation is None:
             return False
-        require_allowed_overlaps(executor.program.kernel(name), args, self.size)
-        views = args if operation == "divide" else args[1:]
-        inputs = [self.element(executor.load(view, self.size, self.size)) for view in views]
-        if any(value is None for value in inputs):
-            raise UnprovedError(f"it calls {name} on bytes that are not found to be an element")
-        result = self._result(operation, getattr(contract, "times", 0), inputs[0], inputs[-1])
-        executor.store(args[0], self.size, self.bytes_of(result), self.size)
+        views, count = list(args), 1
+        if operation.endswith("_many"):
+            operation, count = operation.removesuffix("_many"), views.pop()
+            if not isinstance(count, int):
+                return False
+        encoded = operation == "to_bytes"
+        size = self.field.encoded_size if encoded else self.size
+        extent = max(size, self.size) + (count - 1) * self.stride
+        require_allowed_overlaps(executor.program.kernel(name), views, extent)
+        for at in range(0, count * self.stride, self.stride):
+            r, *sources = (View(memory, start + at) for memory, start in views)
+            places = [r, *sources] if operation == "divide" else sources
+            inputs = [self.element(executor.load(view, self.size, self.size)) for view in places]
+            if any(value is None for value in inputs):
+                raise UnprovedError(f"it calls {name} on bytes that are not found to be an element")
+            result = self._result(operation, getattr(contract, "times", 0), inputs[0], inputs[-1])
+            executor.store(r, size, self.bytes_of(result, encoded), size)
         return True
 
     def _operation(self, contract: Contract | None) -> str | None:
@@ -231,8 +264,7 @@ class ElementDomain(BitDomain):
             is_base = isinstance(contract, contracts.CoefficientOperation)
             return getattr(contract, "operation", None) if is_base else None
         if isinstance(contract, contracts.FieldOperation):
-            known = contract.operation in ("add", "sub", "neg", "mul", "sqr", "inv")
-            return contract.operation if known else None
+            return contract.operation if contract.operation in _KNOWN else None
         kinds = {contracts.FrobeniusPower: "frobenius", contracts.DivisionByCoefficient: "divide"}
         return next((kinds[kind] for kind in kinds if isinstance(contract, kind)), None)
 
@@ -248,6 +280,8 @@ class ElementDomain(BitDomain):
                 result = a * b
             case "inv":
                 result = self.inverse(a)
+            case "to_bytes":
+                result = a
             case "frobenius":
                 result = self.frobenius(a, times)
             case _:

@@ -262,6 +262,12 @@ class ExactNumbers:
         if two := self.two_values(n):
             carry, (a, b), (c, d) = two[0], divmod(two[1], 1 << bits), divmod(two[2], 1 << bits)
             return self.choose(carry, b, d), self.combine([(c - a, carry)], a - (c - a) * carry.low)
+        if n.choice:
+            (a, b), (c, d) = self.split(n.choice.if_low, bits), self.split(n.choice.if_high, bits)
+            return self.choose(n.choice.carry, a, c), self.choose(n.choice.carry, b, d)
+        if (moved := self._moved_from(n)) and moved[1] % (1 << bits) == 0 and bits in moved[0].splits:
+            low, top = moved[0].splits[bits]
+            return low, self.combine([(1, top)], moved[1] >> bits)
         if higher := [other for other in n.splits if other > bits]:
             low, top = n.splits[min(higher)]
             bottom, middle = self.split(low, bits)
@@ -289,6 +295,14 @@ class ExactNumbers:
         quotient = self._new(form, low, high, (first >> bits, second >> bits), how)
         quotient.decision = n.decision
         return rest, quotient
+
+    def _moved_from(self, n: Number) -> tuple[Number, int] | None:
+        """Returns an earlier number and a constant, if this is their sum."""
+        how = self._congruences[n.serial]
+        if how is None or how[2:] != (_EXACT, 0) or [c for c, _ in how.terms] != [1]:
+            return None
+        earlier = self._alive.get(how.terms[0][1])
+        return earlier and (earlier, how.constant)
 
     def _earlier_remainder(self, n: Number, bits: int) -> Whole | None:
         """Returns a remainder that another number has too, or whose complement it has."""

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
+from operator import is_not
 from typing import Any, NamedTuple, Protocol
 
 from ...ir import Address, Block, Call, Contract, Kernel, Loop, Node, walk
@@ -69,6 +70,7 @@ class Region:
         self.name, self.size, self.table = name, size, table
         self.cells: list[_Stored | None] = []
         self.shadow: Region | None = None
+        self.initial: list[_Stored | None] = []  # the cells before the run, if this is a shadow
         self.anywhere = self.written = self.shadowed = False
         if table is None:
             self.cells = [None if value is None else _Stored(value, 0, size)] * size
@@ -86,7 +88,8 @@ class Region:
             return int.from_bytes(self.table[at : at + size] * copies, "little")
         cells = self.cells[at : at + size]
         if self.shadow is not None and self.shadow.written:
-            over = self.shadow.cells[at : at + size] + [None] * size
+            now, before = (own[at : at + size] for own in (self.shadow.cells, self.shadow.initial))
+            over = [*map(is_not, now, before), *[False] * size]
             cells = [None if self.anywhere or b else a for a, b in zip(cells, over, strict=False)]
             self.shadowed |= None in cells
         first = cells[0]

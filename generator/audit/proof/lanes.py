@@ -57,6 +57,7 @@ class LaneDomain(ExactNumbers):
     def __init__(self) -> None:
         super().__init__()
         self._link: tuple[object, Whole] = None, 0  # what the first of a pair of operations made
+        self._limbs: dict[tuple[Lane, ...], Whole] = {}
         self._products: dict[frozenset[Whole], Whole] = {}
 
     # Parts of values.
@@ -116,10 +117,10 @@ class LaneDomain(ExactNumbers):
         if op in _BITWISE:
             return self.bitwise(op, args[0], args[1], bits)
         if op == "select":
+            if (chosen := self._select(args[0], args[1], args[2], bits)) is not None:
+                return chosen
             kept = self.bitwise("andnot", args[2], args[0], bits)
-            return self._select(args[0], args[1], args[2], bits) or self.bitwise(
-                "or", kept, self.bitwise("and", args[1], args[2], bits), bits
-            )
+            return self.bitwise("or", kept, self.bitwise("and", args[1], args[2], bits), bits)
         if None in args:
             return None
         if op in CHAINED:
@@ -161,7 +162,7 @@ class LaneDomain(ExactNumbers):
                 whole = self._shared_product(*(read(arg, at, width) for arg in args))
                 return self.split(whole, width)[1]
             case "madd52_low" | "madd52_high":
-                whole = self._shared_product(*(self.natural(arg, at, 52) for arg in args[1:]))
+                whole = self._shared_product(*(self._limb(arg, at) for arg in args[1:]))
                 half = self.split(whole, 52)[op == "madd52_high"]
                 return self.combine([(1, self.wrapped(args[0], at, 64)), (1, half)])
             case "sar":
@@ -174,6 +175,13 @@ class LaneDomain(ExactNumbers):
                     return a_is_greater
                 return self._by_mask(a_is_greater, *((b, a) if op == "max" else (a, b)))
         return None
+
+    def _limb(self, value: Value, at: int) -> Whole:
+        """Returns 52 bits as a number, and the same one for both halves of a product."""
+        lanes = tuple(self.cut(value, at, 52))
+        if lanes not in self._limbs:
+            self._limbs[lanes] = self.natural(list(lanes), 0, 52)
+        return self._limbs[lanes]
 
     def _shared_product(self, a: Whole, b: Whole) -> Whole:
         """Returns one number for the two halves of a product, whichever is asked for first."""
@@ -228,6 +236,8 @@ class LaneDomain(ExactNumbers):
     def bitwise(self, op: str, a: Value, b: Value, bits: int) -> Value:
         if op == "andnot":
             return self.bitwise("and", self.bitwise("xor", a, (1 << bits) - 1, bits), b, bits)
+        if op == "xor" and a is not None and a == b:
+            return 0
         if isinstance(a, int):
             a, b = b, a
         if isinstance(b, int):

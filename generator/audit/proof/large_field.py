@@ -11,13 +11,15 @@ from typing import Any
 import flint
 
 from ...algebra.odd_field import OddField
-from ...contracts import CoefficientOperation
+from ...contracts import CoefficientOperation, FieldOperation, FieldOperationName
 from ...ir import Buffer
-from .claims import Case, Claim, Sample, Subject, run_case, run_counts
+from .array_claims import ON_ARRAYS, array_claim
+from .claims import Case, Claim, Sample, Subject, run_case
 from .elements import require_allowed_overlaps
 from .exact import Whole, form_of
 from .executor import Executor, Program, Region, UnprovedError, WrongError
 from .lanes import lane
+from .large_arrays import LargeElements
 from .large_layout import LargeCase, LargeLayout
 from .quadratics import Quadratic, linear_sum
 from .statements import STATEMENTS, Extension, FieldContract, operation_of
@@ -80,39 +82,54 @@ class _Claims:
         """Multiplies by that power of the radix."""
         return [linear_sum([(pow(self.radix, power, self.p), c)]) for c in coefficients]
 
-    def formula(self, sample: Sample, count: int | None = None) -> Case:
-        """Makes the case of a kernel from elements to an element, or from arrays to an array."""
+    def _result(self, contract: FieldContract, inputs: Sequence[Any]) -> list[Quadratic]:
+        powers = {"from_bytes": 1, "to_bytes": -1, "mul": -1, "sqr": -1}
+        result = self.extension.result(contract, inputs)
+        return self._scaled(result, powers.get(operation_of(contract), 0))
+
+    def elements(self, sample: Sample, _: int) -> LargeElements:
+        def rule(operation: FieldOperationName, inputs: Sequence[Any]) -> list[Quadratic]:
+            return self._result(FieldOperation(operation, self.contract.field), inputs)
+
+        return LargeElements((self.layout, self.encoded), self.subject.stride, rule, sample)
+
+    def coefficients(self, sample: Sample, _: int) -> LargeElements:
+        """Returns the domain for sums of arrays, which take each coefficient on its own."""
+        layout = self.layout._replace(degree=1, size=self.layout.digits.stride)
+
+        def rule(operation: FieldOperationName, inputs: Sequence[Any]) -> list[Quadratic]:
+            (a,), (b,) = inputs
+            return [linear_sum([(1, a), (1 if operation == "add" else -1, b)])]
+
+        return LargeElements((layout, layout), layout.size, rule, sample)
+
+    def formula(self, sample: Sample) -> Case:
+        """Makes the case of a kernel from elements to an element."""
         case, operation = LargeCase(self.layout, sample), operation_of(self.contract)
         source = self.encoded if operation == "from_bytes" else self.layout
         target = self.encoded if operation == "to_bytes" else self.layout
-        powers = {"from_bytes": 1, "to_bytes": -1, "mul": -1, "sqr": -1, "mul_many": -1}
-        length, names = 1 if count is None else count, "ab"[: len(self.subject.sizes) - 1]
-        inputs = [[case.element(source) for _ in range(length)] for _ in names]
-        steps = (target.size, source.size) if count is None else (self.subject.stride,) * 2
-        buffers = [Region("r", length * steps[0])] + [
-            case.holding(name, steps[1], [lanes for _, lanes in elements])
-            for name, elements in zip(names, inputs, strict=True)
-        ]
+        inputs = {name: case.element(source) for name in "ab"[: len(self.subject.sizes) - 1]}
+        r = Region("r", target.size)
 
         def check(result: Any) -> None:
-            for i in range(length):
-                buffers[0].require_written(i * steps[0], target.size)
-                expected = self.extension.result(self.contract, [one[i][0] for one in inputs])
-                scaled = self._scaled(expected, powers.get(operation, 0))
-                case.expect(buffers[0], target, scaled, i * steps[0])
+            r.require_written()
+            case.expect(r, target, self._result(self.contract, [x for x, _ in inputs.values()]))
             if operation == "from_bytes":
                 _expect_result(result, 0)
 
-        if count is None:
-            return Case(case, buffers, check)
-        return Case(case, [*buffers, count], check, dict.fromkeys(buffers, steps[0]))
+        held = (case.holding(name, source.size, [lanes]) for name, (_, lanes) in inputs.items())
+        return Case(case, [r, *held], check)
 
     def refusal(self, coefficient: int, sample: Sample) -> Case:
         """Makes the case in which this coefficient is too large, and the others are anything."""
         case, size = _Refusal(self.layout, sample), self.encoded.digits.stride
         r, source = Region("r", self.layout.size), Region("in", self.encoded.size)
-        value = case.gather([(lane(0, 8 * size, case.given(self.p, 256**size - 1)), 0, size)], size)
-        source.write(coefficient * size, size, value, size)
+        # Where coefficients are single words, a refusal may have to cancel the others.
+        for i in range(self.layout.degree) if size <= 8 else [coefficient]:
+            number = case.given(self.p if i == coefficient else 0, 256**size - 1)
+            source.write(
+                i * size, size, case.gather([(lane(0, 8 * size, number), 0, size)], size), size
+            )
 
         def check(result: Any) -> None:
             _expect_result(result, -1)
@@ -204,18 +221,17 @@ def _dual_basis(layout: LargeLayout) -> list[list[int]]:
 def large_field_claim(
     subject: Subject, layout: LargeLayout, contract: FieldContract
 ) -> Claim | None:
-    claims, operation, name = (
-        _Claims(subject, layout, contract),
-        operation_of(contract),
-        subject.model.name,
-    )
+    claims, operation = _Claims(subject, layout, contract), operation_of(contract)
+    if operation in ("add_many", "sub_many"):
+        return array_claim(subject, operation, claims.coefficients, layout, layout.degree)
+    if operation in ON_ARRAYS:
+        return array_claim(subject, operation, claims.elements, layout)
     special: dict[str, list[_Make]] = {
         "from_bytes": [claims.formula, *(partial(claims.refusal, i) for i in range(layout.degree))],
         "from_uint": [claims.from_uint],
         "divide": [claims.division],
         "equal": [claims.equality] if layout.digits.limits else [],
         "inv": [],
-        "dot": [],
     }
     cases = special.get(operation, [claims.formula])
     if operation not in STATEMENTS or not cases:
@@ -224,10 +240,7 @@ def large_field_claim(
     def prove(program: Program, sample: Sample) -> None:
         if layout.size > _LARGEST_ELEMENT:
             raise UnprovedError(f"elements are proved up to {_LARGEST_ELEMENT} bytes")
-        if operation == "mul_many":
-            run_counts(program, name, partial(claims.formula, sample), sample)
-            return
         for make in cases:
-            run_case(program, name, partial(make, sample))
+            run_case(program, subject.model.name, partial(make, sample))
 
     return Claim(STATEMENTS[operation], prove, given=layout)

@@ -44,7 +44,7 @@ class _OneTrip(Executor):
         at = self.length + -stride if is_last else self.start
         self.out, self.source = Region("out", 0), Region("in", 0)
         # The slopes of an address tell its block, and its constant the offset.
-        self.blocks: dict[Region, dict[tuple[int, int], tuple[int, int]]] = {}
+        self.blocks: dict[Region, dict[tuple[int, ...], tuple[int, int]]] = {}
         for memory, count in ((self.out, len(matrix.rows)), (self.source, matrix.columns)):
             self.blocks[memory] = {}
             for block in range(count):

@@ -11,19 +11,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...algebra.odd_field import OddField
+from ...contracts import FieldOperation, FieldOperationName
 from ...ir import Node, word_type
-from .claims import Case, Claim, Sample, Subject, run_case, run_counts
+from .array_claims import ON_ARRAYS, array_claim
+from .claims import Case, Claim, Sample, Subject, run_case
 from .executor import Program, Region, UnprovedError, WrongError
 from .forms import Residue, residue_product, residue_sum
 from .integers import IntegerDomain
 from .numbers import Number, constant
 from .statements import STATEMENTS, Extension, FieldContract, operation_of
-from .sums import prove_sum
+from .sums import State, Summation
 from .zero_tests import Recording, zero_test
 
 _LARGEST_DEGREE = 128
+_MOST_WIDENINGS = 4
 
 Element = list[Residue]
+_Rule = Callable[[FieldOperationName, Sequence[Element]], Element]
 
 
 class SmallLayout(NamedTuple):
@@ -67,7 +71,7 @@ class SmallCase(IntegerDomain):
         memory.written = False
         return memory
 
-    def elements(self, name: str, layout: SmallLayout, count: int) -> tuple[list[Element], Region]:
+    def inputs(self, name: str, layout: SmallLayout, count: int) -> tuple[list[Element], Region]:
         """Returns inputs, and the memory that holds them."""
         digits = [[self.given(self.p - 1) for _ in range(layout.degree)] for _ in range(count)]
         return [list(map(self.value, one)) for one in digits], self.holding(name, layout, digits)
@@ -92,52 +96,57 @@ class SmallCase(IntegerDomain):
                     )
 
 
-class _Sums(SmallCase):
-    """The running sum of `dot` is lanes of digits, or lanes of sums that may hold anything."""
+class SmallElements(SmallCase):
+    """An element is the residues of its coefficients. `layouts` are its own and its encoding's."""
 
-    def __init__(self, claims: "_Claims", sample: Sample, count: int) -> None:
-        super().__init__(claims.p, sample)
-        self.layout, self.size = claims.layout, claims.layout.size
-        self.stride = self.size
-        (xs, a), (ys, b) = (self.elements(name, self.layout, count) for name in "ab")
-        self.factors, self._terms = (a, b), list(map(claims.result, xs, ys))
+    def __init__(
+        self, layouts: tuple[SmallLayout, SmallLayout], rule: _Rule, sample: Sample
+    ) -> None:
+        super().__init__(layouts[0].p, sample)
+        self.layout, self._layouts, self._rule = layouts[0], layouts, rule
 
-    def _tops(self, value: Any, size: int, lane: int) -> dict[int, int] | None:
-        """Returns the most that each lane of a value holds, if it is known."""
-        if value is None:
-            return None
+    def item_size(self, encoded: bool = False) -> int:
+        return self._layouts[encoded].size
+
+    def elements(self, name: str, count: int, encoded: bool = False) -> tuple[list[Any], Region]:
+        return self.inputs(name, self._layouts[encoded], count)
+
+    def result(self, operation: FieldOperationName, *inputs: Any) -> Element:
+        return self._rule(operation, inputs) if inputs else [{}] * self.layout.degree
+
+    def element_in(self, memory: Region) -> Element:
+        return list(map(self.value, self.digits(memory, self.layout)))
+
+    def expect_elements(self, memory: Region, values: Sequence[Any], encoded: bool = False) -> None:
+        self.expect(memory, self._layouts[encoded], values)
+
+    def _tops(self, value: Any, size: int, lane: int) -> dict[int, int]:
+        """Returns the most that each lane of a value holds, unless that is 0."""
         tops: dict[int, int] = {}
         for place, n in self.cut(value, 0, 8 * size):
             start = place - place % lane
             tops[start] = tops.get(start, 0) + (n.high << (place - start))
         return tops
 
-    def _covering(self, general: Any, found: Any, size: int) -> Any:
+    def _covering(self, old: Any, new: Any, size: int) -> dict[int, int]:
+        """Returns bounds for the lanes of two values: digits, or sums that may hold anything."""
         width = self.layout.width
         for lane, top in ((width, self.p - 1), (2 * width, 4**width - 1), (64, 2**32 - 1)):
-            old, new = self._tops(general, size, lane), self._tops(found, size, lane)
-            if old is None or new is None or max([0, *old.values(), *new.values()]) > top:
-                continue
-            if not new or (new.keys() <= old.keys() and all(n.high == top for _, n in general)):
-                return general
-            return [(place, self.unknown(top)) for place in sorted(old | new)]
-        return None
+            tops = [self._tops(value, size, lane) for value in (old, new)]
+            if max([0, *tops[0].values(), *tops[1].values()]) <= top:
+                return dict.fromkeys(sorted(tops[0] | tops[1]), top)
+        raise UnprovedError("no invariant of its sum was found")
 
-    def covering(self, general: list[Any], found: list[Any], sizes: list[int]) -> Any:
-        values = list(map(self._covering, general, found, sizes))
-        return None if None in values else values
-
-    def expect_gain(self, before: Region | None, after: Region, terms: range) -> None:
-        parts = [self._terms[i] for i in terms]
-        parts.append(
-            list(map(self.value, self.digits(before, self.layout)))
-            if before
-            else [{}] * self.layout.degree
-        )
-        total = [
-            residue_sum([(1, c) for c in column], self.p) for column in zip(*parts, strict=True)
-        ]
-        self.expect(after, self.layout, [total])
+    def invariant(self, loop: Summation) -> tuple[State, State]:
+        limits = list(map(self._covering, loop.first, loop.first, loop.sizes))
+        for _ in range(_MOST_WIDENINGS):
+            general = [[(at, self.unknown(top)) for at, top in row.items()] or 0 for row in limits]
+            found = loop.after_trip(general)
+            needed = list(map(self._covering, general, found, loop.sizes))
+            if needed == limits:
+                return general, found
+            limits = needed
+        raise UnprovedError("no invariant of its sum was found")
 
 
 class _Claims:
@@ -149,28 +158,38 @@ class _Claims:
         total, product = partial(residue_sum, p=self.p), partial(residue_product, p=self.p)
         self.extension = Extension[Residue](self.p, contract.field.modulus, total, product)
 
-    def result(self, *inputs: Element) -> Element:
-        return self.extension.result(self.contract, inputs)
+    def result(self, operation: FieldOperationName, inputs: Sequence[Element]) -> Element:
+        return self.extension.result(FieldOperation(operation, self.contract.field), inputs)
 
-    def formula(self, sample: Sample, count: int | None = None) -> Case:
-        """Makes the case of a kernel from elements to an element, or from arrays to an array."""
+    def elements(self, sample: Sample, _: int) -> SmallElements:
+        return SmallElements((self.layout, self.encoded), self.result, sample)
+
+    def coefficients(self, sample: Sample, _: int) -> SmallElements:
+        """Returns the domain for sums of arrays, which take each digit as an element of GF(p)."""
+        digit = self.layout._replace(degree=1, size=self.layout.width // 8)
+
+        def rule(operation: FieldOperationName, inputs: Sequence[Element]) -> Element:
+            (a,), (b,) = inputs
+            return [residue_sum([(1, a), (1 if operation == "add" else -1, b)], self.p)]
+
+        return SmallElements((digit, digit), rule, sample)
+
+    def formula(self, sample: Sample) -> Case:
+        """Makes the case of a kernel from elements to an element."""
         case, operation = SmallCase(self.p, sample), operation_of(self.contract)
         source = self.encoded if operation == "from_bytes" else self.layout
         target = self.encoded if operation == "to_bytes" else self.layout
-        length = 1 if count is None else count
-        given = [case.elements(x, source, length) for x in "ab"[: len(self.subject.sizes) - 1]]
-        buffers = [Region("r", length * target.size), *(memory for _, memory in given)]
+        given = [case.inputs(x, source, 1) for x in "ab"[: len(self.subject.sizes) - 1]]
+        r = Region("r", target.size)
 
         def check(result: Any) -> None:
-            case.expect(buffers[0], target, list(map(self.result, *(one for one, _ in given))))
+            expected = self.extension.result(self.contract, [one for (one,), _ in given])
+            case.expect(r, target, [expected])
             if operation == "from_bytes" and not (isinstance(result, int) and result % 2**32 == 0):
-                raise (WrongError if isinstance(result, int) else UnprovedError)(
-                    "it does not return 0"
-                )
+                failure = WrongError if isinstance(result, int) else UnprovedError
+                raise failure("it does not return 0")
 
-        if count is None:
-            return Case(case, buffers, check)
-        return Case(case, [*buffers, count], check, dict.fromkeys(buffers, source.size))
+        return Case(case, [r, *(memory for _, memory in given)], check)
 
     def refusal(self, _: Sample) -> Case:
         """Makes the case of any bytes. Each digit from p on must set a bit that is tested."""
@@ -220,7 +239,7 @@ class _Claims:
             a = case.holding("a", self.layout, [digits])
         else:
             r = case.holding("r", self.layout, [digits])
-            (dividend,), a = case.elements("a", self.layout, 1)
+            (dividend,), a = case.inputs("a", self.layout, 1)
         expected = [residue_product(c, case.value(inverse), p) for c in dividend]
         return Case(case, [r, a], lambda _: case.expect(r, self.layout, [expected]))
 
@@ -228,11 +247,14 @@ class _Claims:
 def small_field_claim(
     subject: Subject, layout: SmallLayout, contract: FieldContract
 ) -> Claim | None:
-    claims, operation, name = (
-        _Claims(subject, layout, contract),
-        operation_of(contract),
-        subject.model.name,
-    )
+    if layout.degree > _LARGEST_DEGREE:
+        raise UnprovedError(f"a small prime's fields are proved up to degree {_LARGEST_DEGREE}")
+    claims, operation = _Claims(subject, layout, contract), operation_of(contract)
+    if operation in ("add_many", "sub_many"):
+        digits = 8 * layout.size // layout.width
+        return array_claim(subject, operation, claims.coefficients, layout, digits)
+    if operation in ON_ARRAYS:
+        return array_claim(subject, operation, claims.elements, layout)
     special: dict[str, list[Callable[[Sample], Case]]] = {
         "from_bytes": [claims.formula, claims.refusal],
         "from_uint": [claims.from_uint],
@@ -245,14 +267,7 @@ def small_field_claim(
         return None
 
     def prove(program: Program, sample: Sample) -> None:
-        if layout.degree > _LARGEST_DEGREE:
-            raise UnprovedError(f"a small prime's fields are proved up to degree {_LARGEST_DEGREE}")
-        if operation == "dot":
-            prove_sum(program, name, partial(_Sums, claims, sample), sample)
-        elif operation == "mul_many":
-            run_counts(program, name, partial(claims.formula, sample), sample)
-        else:
-            for make in cases:
-                run_case(program, name, partial(make, sample))
+        for make in cases:
+            run_case(program, subject.model.name, partial(make, sample))
 
     return Claim(STATEMENTS[operation], prove, given=layout)
