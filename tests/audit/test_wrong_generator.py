@@ -107,6 +107,7 @@ def test_the_command_fails_for_a_wrong_product(generated, tmp_path, capsys):
 def test_binary_field(generated):
     faults = dict.fromkeys(["sqr", "dot", "reduce", "mul_wide"], skip("xor"))
     faults["add"] = skip("xor", 0)
+    faults["cswap"] = change("select xor", lambda n: n._replace(op="and", args=n.args[:2]), 0)
     statuses = generated(
         field(2, 131, '[tuning]\ngamma = "rows"\nreduction = "montgomery"'),
         "vpclmul",
@@ -215,5 +216,5 @@ def test_large_prime(generated, prime):
     statuses = generated(
         field(prime), "portable", add=never_subtracts, sqr=never_subtracts, sub=no_correction
     )
-    check(statuses, FAILED="add sub", proved="mul mul_many to_bytes")
+    check(statuses, FAILED="add sub", proved="mul neg mul_many to_bytes")
     assert statuses("sqr") <= {"matched", "FAILED"}

@@ -6,6 +6,7 @@ taking it on trust: the other claims then show that it is an isomorphism, which 
 """
 
 from functools import cache, cached_property, lru_cache
+from random import Random
 
 from ...algebra import bitmatrix
 from ...algebra.integers import ceil_div
@@ -40,6 +41,9 @@ class BinaryLayout:
     def constant(self, stored: int) -> int | None:
         one = as_number(self.placed(self.to_digits([1] + [0] * (self.degree - 1))))
         return {0: 0, one: 1}.get(stored)
+
+    def sample(self, rng: Random) -> int:
+        return as_number(self.placed([rng.getrandbits(1) for _ in self.places]))
 
     def placed(self, digits: Bits) -> Bits:
         bits = [0] * 8 * self.size

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from random import Random
 from typing import Any
 
 from ...contracts import FieldOperationName
 from .array_claims import ON_ARRAYS, array_claim
 from .claims import Case, Claim, Sample, Subject, run_case
 from .elements import ElementDomain, HeldField, Polynomial
-from .executor import Program, Region, UnprovedError
+from .executor import Program, Region, UnprovedError, WrongError
 from .exponents import prove_power
 from .levels import prove_gamma
 from .polynomials import UNKNOWN, Bits
@@ -62,6 +63,26 @@ def _prove_choice(swaps: bool, program: Program, name: str, field: HeldField) ->
             run_case(program, name, partial(make, low, same))
 
 
+def _try_choice(program: Program, name: str, field: HeldField, sample: int) -> None:
+    """Runs select, cswap or equal on two elements, which are the same for sample 0."""
+    rng, size, domain = Random(sample), field.layout.size, ElementDomain(field)
+    x = field.layout.sample(rng)
+    y, bit = field.layout.sample(rng) if sample else x, sample & 2
+    r, a, b = Region("r", size), Region("a", size, x), Region("b", size, y)
+
+    def check(result: Any) -> None:
+        if name == "equal":
+            found, expected = [result % 2**32 if isinstance(result, int) else None], [int(x == y)]
+        else:
+            found = [one.read(domain, 0, size, size) for one in ([r], [a, b])[name == "cswap"]]
+            expected = [y, x] if bit else [x, y]
+        if any(isinstance(v, int) and v != w for v, w in zip(found, expected, strict=False)):
+            raise WrongError("a sample gives another result")
+
+    args: dict[str, list[Any]] = {"select": [r, a, b, bit], "cswap": [a, b, bit], "equal": [a, b]}
+    run_case(program, name, lambda: Case(domain, args[name], check), retry=False)
+
+
 class WholeElements(ElementDomain):
     """Has unknowns for three arrays of `count` elements, and for a running sum of one element."""
 
@@ -107,9 +128,13 @@ _PROOFS: dict[str, tuple[str, _Proof]] = {
 
 
 def _claim(subject: Subject, field: HeldField, statement: str, proof: _Proof) -> Claim:
+    name = subject.model.name
+
     def prove(program: Program, sample: Sample) -> None:
         if sample is None:
-            proof(program, subject.model.name, field)
+            proof(program, name, field)
+        elif name in ("select", "cswap", "equal"):
+            _try_choice(program, name, field, sample)
 
     return Claim(statement, prove, given=field)
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
+from random import Random
 from typing import Any, NamedTuple, Protocol
 
 from ... import contracts
@@ -35,6 +36,9 @@ class Layout(Protocol):
 
     def constant(self, stored: int) -> int | None:
         """Returns the element that these bytes hold, if they are valid and it lies in GF(p)."""
+
+    def sample(self, rng: Random) -> int:
+        """Returns the bytes of some element."""
 
 
 class HeldField(NamedTuple):

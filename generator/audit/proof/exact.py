@@ -18,7 +18,8 @@ from ...algebra.integers import ceil_div
 from ...ir.program import as_signed
 from .quadratics import Quadratic, Ranges, linear_sum
 
-_LONGEST_TRACE = 20_000  # steps back from a number, in search of a simple remainder
+_LONGEST_TRACE = 20_000  # steps back from a number, in search of a constant remainder
+_SHORT_TRACE = 24  # and of one that follows from an earlier number
 _LONGEST_RETREAT = 1000  # steps back from a number, in search of better bounds
 _EXACT = 1 << 30  # the bits of a congruence that is an equality
 
@@ -96,6 +97,7 @@ class ExactNumbers:
         self._bounds: list[Pair] = [(0, 0)]  # by serial number too
         self._remainders: dict[tuple[int, int, int], Number] = {}  # by their bits and samples
         self._alive: WeakValueDictionary[int, Number] = WeakValueDictionary()
+        self._kept: list[Number] = []  # short products, which Montgomery's multiples have in them
         self._random = random.Random(0)
 
     def _new(
@@ -196,7 +198,10 @@ class ExactNumbers:
         samples = a.samples[0] * b.samples[0], a.samples[1] * b.samples[1]
         if a.form.degree + b.form.degree > 2:
             return self.unknown(min(ends), max(ends), samples)
-        return self._new(a.form.times(b.form), min(ends), max(ends), samples)
+        product = self._new(a.form.times(b.form), min(ends), max(ends), samples)
+        if 0 <= product.low < product.high < 2**32:
+            self._kept.append(product)
+        return product
 
     # Choices.
 
@@ -263,9 +268,14 @@ class ExactNumbers:
             carry, (a, b), (c, d) = two[0], divmod(two[1], 1 << bits), divmod(two[2], 1 << bits)
             return self.choose(carry, b, d), self.combine([(c - a, carry)], a - (c - a) * carry.low)
         if n.choice:
-            (a, b), (c, d) = self.split(n.choice.if_low, bits), self.split(n.choice.if_high, bits)
-            return self.choose(n.choice.carry, a, c), self.choose(n.choice.carry, b, d)
-        if (moved := self._moved_from(n)) and moved[1] % (1 << bits) == 0 and bits in moved[0].splits:
+            carry, *ways = n.choice
+            rests, quotients = zip(*(self.split(way, bits) for way in ways), strict=True)
+            return self.choose(carry, *rests), self.choose(carry, *quotients)
+        if (
+            (moved := self._moved_from(n))
+            and moved[1] % (1 << bits) == 0
+            and bits in moved[0].splits
+        ):
             low, top = moved[0].splits[bits]
             return low, self.combine([(1, top)], moved[1] >> bits)
         if higher := [other for other in n.splits if other > bits]:
@@ -302,7 +312,7 @@ class ExactNumbers:
         if how is None or how[2:] != (_EXACT, 0) or [c for c, _ in how.terms] != [1]:
             return None
         earlier = self._alive.get(how.terms[0][1])
-        return earlier and (earlier, how.constant)
+        return (earlier, how.constant) if earlier else None
 
     def _earlier_remainder(self, n: Number, bits: int) -> Whole | None:
         """Returns a remainder that another number has too, or whose complement it has."""
@@ -323,7 +333,7 @@ class ExactNumbers:
         if n.samples[1] % unit == rest and linear_sum([(1, n.form)], -rest).is_multiple_of(unit):
             return rest
         factors, constant, waiting = {n.serial: 1}, 0, [-n.serial]
-        for _ in range(_LONGEST_TRACE):
+        for _ in range(_LONGEST_TRACE if n.samples[1] % unit == rest else _SHORT_TRACE):
             if not factors:
                 return constant % unit
             serial = -heapq.heappop(waiting)

@@ -12,7 +12,7 @@ from ...algebra.integers import trailing_zeros
 from ...ir import Node
 from ...ir.operations import CHAINED
 from ...ir.program import as_signed
-from .exact import ExactNumbers, Number, Whole
+from .exact import ExactNumbers, Number, Pair, Whole, form_of, samples_of
 from .executor import Piece
 from .moves import moved_runs, picks_of, stride_of
 
@@ -57,8 +57,7 @@ class LaneDomain(ExactNumbers):
     def __init__(self) -> None:
         super().__init__()
         self._link: tuple[object, Whole] = None, 0  # what the first of a pair of operations made
-        self._limbs: dict[tuple[Lane, ...], Whole] = {}
-        self._products: dict[frozenset[Whole], Whole] = {}
+        self._products: dict[frozenset[Pair], list[tuple[object, Whole]]] = {}  # by their samples
 
     # Parts of values.
 
@@ -162,7 +161,7 @@ class LaneDomain(ExactNumbers):
                 whole = self._shared_product(*(read(arg, at, width) for arg in args))
                 return self.split(whole, width)[1]
             case "madd52_low" | "madd52_high":
-                whole = self._shared_product(*(self._limb(arg, at) for arg in args[1:]))
+                whole = self._shared_product(*(self.natural(arg, at, 52) for arg in args[1:]))
                 half = self.split(whole, 52)[op == "madd52_high"]
                 return self.combine([(1, self.wrapped(args[0], at, 64)), (1, half)])
             case "sar":
@@ -176,20 +175,17 @@ class LaneDomain(ExactNumbers):
                 return self._by_mask(a_is_greater, *((b, a) if op == "max" else (a, b)))
         return None
 
-    def _limb(self, value: Value, at: int) -> Whole:
-        """Returns 52 bits as a number, and the same one for both halves of a product."""
-        lanes = tuple(self.cut(value, at, 52))
-        if lanes not in self._limbs:
-            self._limbs[lanes] = self.natural(list(lanes), 0, 52)
-        return self._limbs[lanes]
-
     def _shared_product(self, a: Whole, b: Whole) -> Whole:
         """Returns one number for the two halves of a product, whichever is asked for first."""
         if isinstance(a, int) and isinstance(b, int):
             return a * b
-        if (key := frozenset((a, b))) not in self._products:
-            self._products[key] = self.multiply(a, b)
-        return self._products[key]
+        known = self._products.setdefault(frozenset(map(samples_of, (a, b))), [])
+        forms = form_of(a), form_of(b)
+        for factors, product in known:
+            if factors in (forms, forms[::-1]):
+                return product
+        known.append((forms, self.multiply(a, b)))
+        return known[-1][1]
 
     def _by_mask(self, mask: Whole, if_zero: Whole, otherwise: Whole) -> Whole | None:
         if isinstance(mask, int):
@@ -221,11 +217,16 @@ class LaneDomain(ExactNumbers):
     # Operations on bits.
 
     def _select(self, a: Value, b: Value, mask: Value, bits: int) -> Value:
-        """Chooses lane by lane, if each lane of the mask is all ones or zeros by a carry."""
-        if not isinstance(mask, list) or sum(one.width for one in mask) != bits:
+        """Chooses lane by lane, if each lane of the mask is all ones or zeros, or by a carry."""
+        if not isinstance(mask, list):
             return None
-        lanes = []
-        for place, width, n in mask:
+        lanes, done = [], 0
+        for place, width, n in [*mask, Lane(bits, 0, -1)]:
+            lanes += _moved(self.cut(a, done, place - done), done) if place > done else []
+            done = place + width
+            if isinstance(n, int) and (n + 1) % (1 << width) == 0:
+                lanes += _moved(self.cut(b, place, width), place) if width else []
+                continue
             two = self.two_values(n)
             if not two or {value % (1 << width) for value in two[1:]} != {0, (1 << width) - 1}:
                 return None

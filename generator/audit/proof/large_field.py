@@ -10,6 +10,7 @@ from typing import Any
 
 import flint
 
+from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
 from ...contracts import CoefficientOperation, FieldOperation, FieldOperationName
 from ...ir import Buffer
@@ -26,6 +27,7 @@ from .statements import STATEMENTS, Extension, FieldContract, operation_of
 from .zero_tests import Recording, zero_test
 
 _LARGEST_ELEMENT = 4096  # bytes; the time for a product grows with their square
+_SAMPLED_BYTES = 2048  # of the elements that one sample stands for, since lost carries are rare
 _Make = Callable[[Sample], Case]
 
 
@@ -240,7 +242,9 @@ def large_field_claim(
     def prove(program: Program, sample: Sample) -> None:
         if layout.size > _LARGEST_ELEMENT:
             raise UnprovedError(f"elements are proved up to {_LARGEST_ELEMENT} bytes")
-        for make in cases:
-            run_case(program, subject.model.name, partial(make, sample))
+        many = ceil_div(_SAMPLED_BYTES, layout.size)
+        for one in [None] if sample is None else range(sample * many, (sample + 1) * many):
+            for make in cases:
+                run_case(program, subject.model.name, partial(make, one))
 
     return Claim(STATEMENTS[operation], prove, given=layout)

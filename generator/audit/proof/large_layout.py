@@ -13,6 +13,7 @@ from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
 from ...contracts import DigitLayout
 from ...ir.program import as_signed
+from ..sampling import carrying_bytes
 from .cases import eliminated, remainders
 from .claims import ContractError, Sample
 from .exact import Number, Whole, form_of, samples_of
@@ -73,9 +74,16 @@ class LargeLayout(NamedTuple):
             values.append(total * pow(d.radix, -1, self.p) % self.p)
         return None if stored or any(values[1:]) else values[0]
 
+    def sample(self, rng: random.Random) -> int:
+        _, lanes = LargeCase(self, rng.getrandbits(32)).element(self)
+        return sum(n << place for place, _, n in lanes if isinstance(n, int))
+
 
 class LargeCase(LaneDomain):
-    """Makes a case's inputs and checks its results. Sample 0 has the greatest digits."""
+    """Makes a case's inputs and checks its results.
+
+    Sample 0 has the greatest digits. Most others have long runs of ones, so that carries travel.
+    """
 
     def __init__(self, layout: LargeLayout, sample: Sample) -> None:
         super().__init__()
@@ -86,7 +94,13 @@ class LargeCase(LaneDomain):
     def given(self, low: int, high: int) -> Whole:
         if self.sample is None:
             return self.unknown(low, high)
-        return self._inputs.randint(low, high) if self.sample else high
+        if not self.sample:
+            return high
+        size = ceil_div((high - low).bit_length(), 8)
+        if self.sample % 4 == 1 or size < 8:
+            return self._inputs.randint(low, high)
+        distance = int.from_bytes(carrying_bytes(self._inputs, size), "little") % (high - low + 1)
+        return self._inputs.choice((low + distance, high - distance))
 
     def _in_digits(self, n: Whole, count: int, bits: int) -> list[Whole]:
         digits = []
@@ -98,7 +112,7 @@ class LargeCase(LaneDomain):
     def _value(self, digits: Sequence[Whole], d: DigitLayout) -> Quadratic:
         return linear_sum([(pow(d.base, k, self.p), form_of(n)) for k, n in enumerate(digits)])
 
-    def element(self, layout: LargeLayout) -> tuple[list[Quadratic], Value]:
+    def element(self, layout: LargeLayout) -> tuple[list[Quadratic], list[Lane]]:
         """Returns the coefficients of any element, each times the radix, and its bytes."""
         d, coefficients, lanes = layout.digits, [], list[Lane]()
         for i in range(layout.degree):

@@ -45,6 +45,9 @@ class SmallLayout(NamedTuple):
     def constant(self, stored: int) -> int | None:
         return stored if stored < self.p else None
 
+    def sample(self, rng: random.Random) -> int:
+        return sum(rng.randrange(self.p) << (i * self.width) for i in range(self.degree))
+
 
 def small_layout(field: OddField, subject: Subject) -> SmallLayout:
     p = field.characteristic

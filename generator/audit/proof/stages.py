@@ -21,7 +21,7 @@ Index = Affine | int
 
 
 class Stage(NamedTuple):
-    """For arrays of this `length`, trip number `trip` of a loop takes `group` items from `first` on.
+    """In arrays of this `length`, a loop's trip number `trip` takes `group` items from `first`.
 
     Loops are numbered in the order in which they start. This one makes at most `most_trips`.
     """

@@ -25,7 +25,7 @@ class _Rows(AnyCount):
         least: int,
         columns: int,
     ) -> None:
-        super().__init__(program, domain, dict.fromkeys(arrays, stride), width, None)
+        super().__init__(program, domain, dict.fromkeys(arrays, stride), width)
         most = LONGEST // (width * max(stride, *(array.size for array in arrays)))
         self.bounds, self.least = (most, most), least
         self._step, self._row, self._columns = width * stride, least * stride, columns * stride

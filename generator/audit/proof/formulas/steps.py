@@ -112,7 +112,7 @@ class _Small(_Odd):
         )
 
     def unknown(self) -> tuple[_Polynomial, Any]:
-        (element,), memory = self.case.elements("a", self.layout, 1)
+        (element,), memory = self.case.inputs("a", self.layout, 1)
         return element, memory.read(self.case, 0, memory.size, memory.size)
 
     def constant(self, value: int) -> _Polynomial:
