@@ -8,14 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...algebra.integers import ceil_div
-from .exact import Choice, ExactNumbers, Number, Remainder, Whole, form_of
+from .exact import CarryChoice, ExactNumbers, Number, RemainderOf, Whole, form_of
 from .executor import UnprovedError
 from .quadratics import Quadratic, linear_sum
 
 _MOST_CARRIES, _MOST_WRAPS = 4, 12
 
 
-class Bounded(NamedTuple):
+class CaseBounds(NamedTuple):
     """This is what a number is in one case. The `zeros` are the equations of its carries."""
 
     form: Quadratic
@@ -29,7 +29,7 @@ class _UndecidedError(Exception):
         self.carry = carry
 
 
-def remainders(numbers: ExactNumbers, n: Whole, bits: int) -> Iterator[Bounded]:
+def remainders(numbers: ExactNumbers, n: Whole, bits: int) -> Iterator[CaseBounds]:
     """Yields n modulo 2^bits, for cases that together cover every input."""
     waiting: list[dict[Number, int]] = [{}]
     while waiting:
@@ -48,7 +48,9 @@ def remainders(numbers: ExactNumbers, n: Whole, bits: int) -> Iterator[Bounded]:
             if low > high:
                 break  # no input has this case
             if low >> bits == high >> bits:
-                yield Bounded(linear_sum([(1, form)], -excess), low - excess, high - excess, zeros)
+                yield CaseBounds(
+                    linear_sum([(1, form)], -excess), low - excess, high - excess, zeros
+                )
                 break
         else:
             raise UnprovedError("a number is not found to fit its words")
@@ -62,12 +64,12 @@ def _congruent_forms(
         choices, wraps = [], []
         for (one, unknown), c in form.terms():
             meaning = None if one else numbers.meanings.get(unknown)
-            if isinstance(meaning, Choice):
+            if isinstance(meaning, CarryChoice):
                 if meaning.carry not in decided:
                     raise _UndecidedError(meaning.carry)
                 is_low = decided[meaning.carry] == meaning.carry.low
                 choices.append((unknown, c, form_of(meaning.if_low if is_low else meaning.if_high)))
-            elif isinstance(meaning, Remainder) and not (c << meaning.bits) % (
+            elif isinstance(meaning, RemainderOf) and not (c << meaning.bits) % (
                 1 << bits + form.shift
             ):
                 wraps.append((unknown, c, meaning.dividend))

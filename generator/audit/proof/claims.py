@@ -11,7 +11,7 @@ from ...ir import Buffer, Kernel
 from ...passes import Compiled
 from ...spec import Params
 from .executor import Domain, Executor, Program, Region, Shortcut, UnprovedError, View, WrongError
-from .stages import OneTrip, Stage, stages_of
+from .stages import OneTrip, TripStage, stages_of
 
 # None runs a case on unknowns. A number runs it on one input, which can only show it wrong.
 Sample = int | None
@@ -130,7 +130,7 @@ def run_counts(
     `make` gives the case for a number of items, of which an element has `scale`.
     """
 
-    def run(items: int, count: Any, stage: Stage | None = None) -> None:
+    def run(items: int, count: Any, stage: TripStage | None = None) -> None:
         def counted() -> Case:
             case = make(items)
             case.args = [*case.args[:-1], count]

@@ -23,7 +23,7 @@ Polynomial = Any  # of a SymPy ring
 _KNOWN = ("add", "sub", "neg", "mul", "sqr", "inv", "to_bytes", "add_many", "sub_many", "mul_many")
 
 
-class Layout(Protocol):
+class ElementLayout(Protocol):
     """An element takes `size` bytes, of which those from `used` on are zero."""
 
     @property
@@ -46,7 +46,7 @@ class HeldField(NamedTuple):
 
     p: int
     degree: int
-    layout: Layout
+    layout: ElementLayout
     stride: int  # from one element of an array to the next
     is_base: bool = False
 
@@ -58,7 +58,7 @@ class HeldField(NamedTuple):
 
 
 @dataclass(eq=False)
-class Element:
+class HeldElement:
     value: Polynomial
     is_encoded: bool = False  # whether its bytes are those of its encoding
 
@@ -66,7 +66,7 @@ class Element:
 class Run(NamedTuple):
     """Byte i of a value, from `start` to before `stop`, is byte i + `shift` of an element."""
 
-    element: Element
+    element: HeldElement
     shift: int
     start: int
     stop: int
@@ -81,7 +81,7 @@ class Bytes:
 
 def _xor(runs: Iterable[Run]) -> Bytes | int:
     """Adds up runs, so that neighbours merge and equal bytes cancel."""
-    edges: dict[tuple[Element, int], set[int]] = {}
+    edges: dict[tuple[HeldElement, int], set[int]] = {}
     for element, shift, start, stop in runs:
         edges.setdefault((element, shift), set()).symmetric_difference_update({start} ^ {stop})
     merged = frozenset(
@@ -162,7 +162,7 @@ class ElementDomain(BitDomain):
         return self.field.encoded_size if encoded else self.field.layout.used
 
     def bytes_of(self, value: Polynomial, encoded: bool = False) -> Bytes:
-        return Bytes(frozenset({Run(Element(value, encoded), 0, 0, self._used(encoded))}))
+        return Bytes(frozenset({Run(HeldElement(value, encoded), 0, 0, self._used(encoded))}))
 
     def holding(self, name: str, values: Sequence[Polynomial]) -> Region:
         memory = Region(name, len(values) * self.stride)

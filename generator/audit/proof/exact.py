@@ -42,7 +42,7 @@ class Number:
         self.low, self.high, self.is_tight = low, high, False
         self.splits: dict[int, tuple[Whole, Whole]] = {}
         self.signed: dict[int, Whole] = {}
-        self.choice: Choice | None = None
+        self.choice: CarryChoice | None = None
         self.decision = 0
 
 
@@ -50,7 +50,7 @@ Whole = Number | int
 Pair = tuple[int, int]
 
 
-class Choice(NamedTuple):
+class CarryChoice(NamedTuple):
     """A carry is a number with two values. This is `if_low` for the lower, else `if_high`."""
 
     carry: Number
@@ -58,7 +58,7 @@ class Choice(NamedTuple):
     if_high: Whole
 
 
-class Remainder(NamedTuple):
+class RemainderOf(NamedTuple):
     dividend: Quadratic
     bits: int
 
@@ -92,7 +92,9 @@ def _may_not_carry(n: Number, bits: int) -> bool:
 class ExactNumbers:
     def __init__(self) -> None:
         self.ranges = Ranges()
-        self.meanings: dict[int, Choice | Remainder] = {}  # of the unknowns that are no inputs
+        self.meanings: dict[
+            int, CarryChoice | RemainderOf
+        ] = {}  # of the unknowns that are no inputs
         self._congruences: list[_Congruence | None] = [None]
         self._bounds: list[Pair] = [(0, 0)]  # by serial number too
         self._remainders: dict[tuple[int, int, int], Number] = {}  # by their bits and samples
@@ -186,7 +188,9 @@ class ExactNumbers:
         result = self._new(form, low, high, (first, second), how)
         result.decision = max([n.decision for _, n in terms])
         if len(terms) == 1 and (two := self.two_values(terms[0][1])):
-            result.choice = Choice(two[0], *(terms[0][0] * value + constant for value in two[1:]))
+            result.choice = CarryChoice(
+                two[0], *(terms[0][0] * value + constant for value in two[1:])
+            )
         return result
 
     def multiply(self, a: Whole, b: Whole) -> Whole:
@@ -221,7 +225,7 @@ class ExactNumbers:
             samples_of(if_low if carry.samples[i] == carry.low else if_high)[i] for i in (0, 1)
         )
         n = self.unknown(min(a, c), max(b, d), (first, second))
-        n.choice = self.meanings[self.ranges.latest] = Choice(carry, if_low, if_high)
+        n.choice = self.meanings[self.ranges.latest] = CarryChoice(carry, if_low, if_high)
         n.decision = carry.serial
         return n
 
@@ -294,7 +298,7 @@ class ExactNumbers:
             self._remainders[bits, *rest.samples] = rest
             rest.decision = n.decision
             self._congruences[rest.serial] = _Congruence(((1, n.serial),), 0, bits)
-            self.meanings[self.ranges.latest] = Remainder(n.form, bits)
+            self.meanings[self.ranges.latest] = RemainderOf(n.form, bits)
         form = linear_sum([(1, n.form), (-1, form_of(rest))]).over(bits)
         least, most = bounds_of(rest)
         low, high = ceil_div(n.low - most, 1 << bits), (n.high - least) >> bits

@@ -17,7 +17,7 @@ from .sliced import BlockLayout
 _FEWEST_VALUES = 128
 
 
-class Arrays(NamedTuple):
+class FftArrays(NamedTuple):
     """Describes what the driver of a field's FFT passes. A tiny field repeats each value."""
 
     element_bits: int
@@ -26,11 +26,11 @@ class Arrays(NamedTuple):
     term_bytes: int  # at most, with the zeros that pad them
 
     @staticmethod
-    def of(degree: int, length: int) -> "Arrays":
+    def of(degree: int, length: int) -> "FftArrays":
         repeats = max(1, _FEWEST_VALUES >> degree)
         terms = round_up(length, max(target.widest.bits for target in TARGETS.values()))
         size = next(size for size in (1, 2, 4) if degree <= 8 * size)
-        return Arrays(8 * size, repeats, (repeats << degree) * size, terms * size)
+        return FftArrays(8 * size, repeats, (repeats << degree) * size, terms * size)
 
     def bits_of(self, elements: Sequence[Bits]) -> Bits:
         return [bit for one in elements for bit in one + [0] * (self.element_bits - len(one))]
@@ -51,7 +51,7 @@ def _polynomial(case: BitCase, modulus: int, length: int) -> tuple[list[Bits], l
 def element_fft_claim(subject: Subject, contract: ElementFFT) -> Claim:
     subject.require("fft_coefficients", contract.length)
     modulus, length = contract.field.modulus, contract.length
-    arrays = Arrays.of(modulus.bit_length() - 1, length)
+    arrays = FftArrays.of(modulus.bit_length() - 1, length)
 
     def make(case: BitCase) -> Case:
         values = Region("values", arrays.value_bytes)

@@ -15,12 +15,12 @@ from ...ir import Node
 from ...ir.operations import pack_picks
 from .executor import Piece
 from .moves import moved_runs, picks_of, stride_of
-from .numbers import Number, Numbers, constant
+from .numbers import Numbers, SmallNumber, constant
 
 # Numbers that are not negative, each with its lowest bit's place. They rise, and do not overlap.
-Fields = list[tuple[int, Number]]
+Fields = list[tuple[int, SmallNumber]]
 Value = Fields | int | None
-_Term = tuple[int, int, Number]  # a place, a factor and a number
+_Term = tuple[int, int, SmallNumber]  # a place, a factor and a number
 
 _BITWISE: dict[str, Callable[..., Any]] = {
     "and": lambda a, b: a & b,
@@ -54,7 +54,7 @@ def _settled(fields: Fields) -> Value:
 
 
 class IntegerDomain(Numbers):
-    def _field(self, place: int, n: Number) -> Fields:
+    def _field(self, place: int, n: SmallNumber) -> Fields:
         """A table gives up the low bits that are always zero, so that it takes no more room."""
         if n.values is not None and not (every := int(np.bitwise_or.reduce(n.values))) & 1:
             spare = trailing_zeros(every)
@@ -81,7 +81,7 @@ class IntegerDomain(Numbers):
                 found += self._field(place - start, self.split(n, start + width - place)[0])
         return found
 
-    def number(self, value: Value, start: int, width: int) -> Number:
+    def number(self, value: Value, start: int, width: int) -> SmallNumber:
         if isinstance(value, int):
             return constant((value >> start) & ((1 << width) - 1))
         fields = self.cut(value, start, width)
@@ -215,7 +215,7 @@ class IntegerDomain(Numbers):
                 fields += second if op == "andnot" else first + second
         return fields
 
-    def _masked(self, fields: Fields, mask: int) -> Iterator[tuple[int, Number]]:
+    def _masked(self, fields: Fields, mask: int) -> Iterator[tuple[int, SmallNumber]]:
         for place, n in fields:
             ones = (1 << n.high.bit_length()) - 1
             own = (mask >> place) & ones

@@ -24,13 +24,13 @@ _EXACT = 1 << 30  # the bits of a lift that is an equality
 class Lift(NamedTuple):
     """A lift is a sum that equals a number modulo 2^bits. It undoes earlier steps' wrapping."""
 
-    terms: Mapping[Number, int]
+    terms: Mapping[SmallNumber, int]
     constant: int
     bits: int
 
 
 @dataclass(eq=False, slots=True)
-class Number:
+class SmallNumber:
     low: int
     high: int
     form: ExactSum | None = None
@@ -43,11 +43,11 @@ class Number:
         return self.low == self.high
 
 
-def constant(value: int) -> Number:
-    return Number(value, value, ExactSum({ONE: value} if value else {}))
+def constant(value: int) -> SmallNumber:
+    return SmallNumber(value, value, ExactSum({ONE: value} if value else {}))
 
 
-def _lift(n: Number) -> Lift:
+def _lift(n: SmallNumber) -> Lift:
     return Lift({}, n.low, _EXACT) if n.known else n.lift or Lift({n: 1}, 0, _EXACT)
 
 
@@ -61,23 +61,23 @@ class Numbers(Unknowns):
         super().__init__(p)
         self.exhausted: int | None = None  # an atom whose powers are tables, and not products
         self._tables: dict[tuple[int, bytes], Residue] = {}
-        self._splits: dict[object, tuple[Number, Number]] = {}
+        self._splits: dict[object, tuple[SmallNumber, SmallNumber]] = {}
         self._roots: dict[object, int] = {}
 
-    def unknown(self, high: int) -> Number:
-        return Number(0, high, ExactSum({self.atom(0, high): 1})) if high else constant(0)
+    def unknown(self, high: int) -> SmallNumber:
+        return SmallNumber(0, high, ExactSum({self.atom(0, high): 1})) if high else constant(0)
 
-    def _of_form(self, form: ExactSum, low: int, high: int) -> Number:
+    def _of_form(self, form: ExactSum, low: int, high: int) -> SmallNumber:
         least, most = self.bounds(form)
-        n = Number(max(low, least), min(high, most), form)
+        n = SmallNumber(max(low, least), min(high, most), form)
         return constant(n.low) if n.known else n
 
-    def of_table(self, root: int, values: Any) -> Number:
+    def of_table(self, root: int, values: Any) -> SmallNumber:
         low, high = int(values.min()), int(values.max())
         kept = _widened(values, max(-low, high))
-        return constant(low) if low == high else Number(low, high, None, root, kept)
+        return constant(low) if low == high else SmallNumber(low, high, None, root, kept)
 
-    def form(self, n: Number) -> ExactSum:
+    def form(self, n: SmallNumber) -> ExactSum:
         """A table becomes an atom. It keeps a residue if it is linear in its root modulo p."""
         if n.form is None:
             p, start = self.p, self.ranges[n.root][0]
@@ -92,11 +92,11 @@ class Numbers(Unknowns):
                 self._tables[key] = self.residue(n.form)
         return n.form
 
-    def value(self, n: Number) -> Residue:
+    def value(self, n: SmallNumber) -> Residue:
         """Returns a number's value modulo p."""
         return self.residue(self.form(n))
 
-    def table(self, n: Number) -> tuple[int, Any] | None:
+    def table(self, n: SmallNumber) -> tuple[int, Any] | None:
         """Returns an atom and the number's value for each of that atom's, if there are few."""
         if n.values is not None:
             return n.root, n.values
@@ -116,8 +116,8 @@ class Numbers(Unknowns):
         return self.table(replace(n, form=ExactSum({self._roots[rest.key]: 1, ONE: whole})))
 
     def tabulate(
-        self, function: Callable[..., Any], ns: Sequence[Number], size: int
-    ) -> Number | None:
+        self, function: Callable[..., Any], ns: Sequence[SmallNumber], size: int
+    ) -> SmallNumber | None:
         """Applies a function to numbers with one root. Nothing in it may grow past `size`."""
         if all(n.known for n in ns):
             return constant(int(function(*(np.array([n.low], object) for n in ns))[0]))
@@ -130,7 +130,7 @@ class Numbers(Unknowns):
         args = (found[n][1] if n in found else np.array([n.low], object) for n in ns)
         return self.of_table(roots.pop(), function(*(_widened(arg, size) for arg in args)))
 
-    def combine(self, *parts: tuple[int, Number]) -> Number:
+    def combine(self, *parts: tuple[int, SmallNumber]) -> SmallNumber:
         """Returns the sum of factor times number."""
         ends = [sorted((c * n.low, c * n.high)) for c, n in parts]
         low, high = (sum(end[i] for end in ends) for i in (0, 1))
@@ -150,18 +150,18 @@ class Numbers(Unknowns):
             atoms = [atom for n in varying for atom in self.form(n).atoms]
             if len(varying) > 1 and len(set(atoms)) == len(atoms):
                 atom = self.atom(result.low, result.high, self.residue(self.form(result)))
-                result = Number(result.low, result.high, ExactSum({atom: 1}))
+                result = SmallNumber(result.low, result.high, ExactSum({atom: 1}))
         lifts = [(c, _lift(n)) for c, n in parts]
         bits = min(lift.bits for _, lift in lifts)
         if len(varying) == 1 or bits < _EXACT:
-            terms: dict[Number, int] = {}
+            terms: dict[SmallNumber, int] = {}
             for c, lift in lifts:
                 terms.update({n: terms.get(n, 0) + c * d for n, d in lift.terms.items()})
             if len(terms) <= _MOST_TERMS:
                 result.lift = Lift(terms, sum(c * lift.constant for c, lift in lifts), bits)
         return result
 
-    def multiply(self, a: Number, b: Number) -> Number:
+    def multiply(self, a: SmallNumber, b: SmallNumber) -> SmallNumber:
         if a.known or b.known:
             return self.combine((a.low, b) if a.known else (b.low, a))
         ends = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
@@ -171,7 +171,7 @@ class Numbers(Unknowns):
                 return powers
         return self._of_form(self.product(self.form(a), self.form(b)), min(ends), max(ends))
 
-    def split(self, n: Number, bits: int) -> tuple[Number, Number]:
+    def split(self, n: SmallNumber, bits: int) -> tuple[SmallNumber, SmallNumber]:
         """Returns the remainder by 2^bits, and the quotient."""
         quotient = n.low >> bits
         if quotient == n.high >> bits:
@@ -182,7 +182,7 @@ class Numbers(Unknowns):
             self._splits[key] = self._split(n, bits)
         return self._splits[key]
 
-    def _split(self, n: Number, bits: int) -> tuple[Number, Number]:
+    def _split(self, n: SmallNumber, bits: int) -> tuple[SmallNumber, SmallNumber]:
         least, most, unit = n.low >> bits, n.high >> bits, 1 << bits
         lift = _lift(n) if _lift(n).bits in (bits, _EXACT) else Lift({n: 1}, 0, _EXACT)
         terms = {m: (c + unit // 2) % unit - unit // 2 for m, c in lift.terms.items() if c % unit}

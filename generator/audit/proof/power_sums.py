@@ -10,7 +10,7 @@ from ...contracts import GoppaSyndrome, PowerSums
 from .bit_cases import BitCase, bit_claim
 from .claims import Case, Claim, Subject
 from .executor import Region, UnprovedError, WrongError
-from .fft import Arrays
+from .fft import FftArrays
 from .gf2 import span
 from .polynomials import Bits, as_number, has_unknown
 from .powers import SLOT, power_sum_columns
@@ -44,7 +44,7 @@ def power_sums_claim(subject: Subject, contract: PowerSums) -> Claim:
     subject.require("fft_coefficients", contract.length)
     modulus, length = contract.field.modulus, contract.length
     degree = modulus.bit_length() - 1
-    arrays, points = Arrays.of(degree, length), 1 << degree
+    arrays, points = FftArrays.of(degree, length), 1 << degree
     stride = arrays.repeats * arrays.element_bits
 
     def make(case: BitCase) -> Case:

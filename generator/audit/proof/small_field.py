@@ -18,7 +18,7 @@ from .claims import Case, Claim, Sample, Subject, run_case
 from .executor import Program, Region, UnprovedError, WrongError
 from .forms import Residue, residue_product, residue_sum
 from .integers import IntegerDomain
-from .numbers import Number, constant
+from .numbers import SmallNumber, constant
 from .statements import STATEMENTS, Extension, FieldContract, operation_of
 from .sums import State, Summation
 from .zero_tests import Recording, zero_test
@@ -61,12 +61,14 @@ class SmallCase(IntegerDomain):
         super().__init__(p)
         self.sample, self._random = sample, random.Random(sample)
 
-    def given(self, high: int) -> Number:
+    def given(self, high: int) -> SmallNumber:
         if self.sample is None:
             return self.unknown(high)
         return constant(self._random.randint(0, high) if self.sample else high)
 
-    def holding(self, name: str, layout: SmallLayout, digits: Sequence[Sequence[Number]]) -> Region:
+    def holding(
+        self, name: str, layout: SmallLayout, digits: Sequence[Sequence[SmallNumber]]
+    ) -> Region:
         memory, size = Region(name, len(digits) * layout.size), layout.size
         for i, numbers in enumerate(digits):
             fields = [(j * layout.width, n) for j, n in enumerate(numbers)]
@@ -79,7 +81,7 @@ class SmallCase(IntegerDomain):
         digits = [[self.given(self.p - 1) for _ in range(layout.degree)] for _ in range(count)]
         return [list(map(self.value, one)) for one in digits], self.holding(name, layout, digits)
 
-    def digits(self, memory: Region, layout: SmallLayout, at: int = 0) -> list[Number]:
+    def digits(self, memory: Region, layout: SmallLayout, at: int = 0) -> list[SmallNumber]:
         memory.require_written()
         value, used = memory.read(self, at, layout.size, layout.size), 8 * layout.used
         if 8 * layout.size > used and self.cut(value, used, 8 * layout.size - used):

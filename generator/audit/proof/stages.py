@@ -20,7 +20,7 @@ _DIGITS = 12  # the lowest of the count, which are unknowns of their own
 Index = Affine | int
 
 
-class Stage(NamedTuple):
+class TripStage(NamedTuple):
     """In arrays of this `length`, a loop's trip number `trip` takes `group` items from `first`.
 
     Loops are numbered in the order in which they start. This one makes at most `most_trips`.
@@ -124,19 +124,19 @@ def _in_digits(digits: int, least: int, most: int) -> Affine:
     return Affine(least, slopes, (LONGEST, *[1] * digits, most))
 
 
-def _with_short_end(group: int, most: int) -> Iterator[Stage]:
+def _with_short_end(group: int, most: int) -> Iterator[TripStage]:
     """Yields the stages of one loop that takes all items, however few its last trip gets."""
     bounds = most // group, most // group, group - 1
     trip, later, rest = (Affine.unknown(i, bounds) for i in range(3))
     first, trips = trip * group, most // group + 1
-    yield Stage(first + later * group + group + rest, 0, trip, first, group, trips)
+    yield TripStage(first + later * group + group + rest, 0, trip, first, group, trips)
     for short in range(1, group):
-        yield Stage(first + short, 0, trip, first, short, 1)
+        yield TripStage(first + short, 0, trip, first, short, 1)
 
 
 def stages_of(
     program: Program, name: str, args: Sequence[Any], arrays: Mapping[Region, int], scale: int = 1
-) -> list[list[Stage]]:
+) -> list[list[TripStage]]:
     """Returns the stages for each range of counts. The first of each skips every loop.
 
     `args` are a kernel's, but for the count, its last. An element is `scale` items, and `arrays`
@@ -145,11 +145,11 @@ def stages_of(
     most, odd = LONGEST // max(arrays.values()), scale >> trailing_zeros(scale)
     views = [View(arg) if isinstance(arg, Region) else arg for arg in args]
 
-    def stages(multiple: Affine) -> list[Stage]:
+    def stages(multiple: Affine) -> list[TripStage]:
         """Surveys the counts that `odd` turns into this multiple, which indexes hold exactly."""
         count = multiple * pow(odd, -1, 2**64)
         assert isinstance(count, Affine)
-        survey, found, done = _Survey(program, arrays, count), [Stage(count)], count * 0
+        survey, found, done = _Survey(program, arrays, count), [TripStage(count)], count * 0
         survey.run(name, [*views, count])
         for number, (loop, stop, group) in enumerate(survey.loops):
             if (trips := _trips(loop, stop)) is None:
@@ -157,7 +157,7 @@ def stages_of(
                     raise UnprovedError("a loop's last trip is short, and other loops follow")
                 return [*found, *_with_short_end(group, most)]
             trip = Affine.unknown(0, count.bounds)
-            found.append(Stage(count, number, trip, done + trip * group, group, trips.ends[1]))
+            found.append(TripStage(count, number, trip, done + trip * group, group, trips.ends[1]))
             done += trips * group
         if done != count * scale:
             raise UnprovedError("its loops are not found to take each element once")
@@ -175,7 +175,7 @@ class OneTrip(Executor):
     """Runs a stage. The arrays hold only the items that it takes."""
 
     def __init__(
-        self, program: Program, domain: Domain, arrays: Mapping[Region, int], stage: Stage
+        self, program: Program, domain: Domain, arrays: Mapping[Region, int], stage: TripStage
     ) -> None:
         super().__init__(program, domain)
         self.arrays, self.stage = arrays, stage

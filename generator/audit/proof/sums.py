@@ -13,7 +13,7 @@ from ...ir import Loop, LoopVariable
 from .claims import Case, run_case
 from .executor import Domain, Program, Region, UnprovedError
 from .indices import Affine
-from .stages import OneTrip, Stage
+from .stages import OneTrip, TripStage
 
 State = list[Any]
 
@@ -42,7 +42,7 @@ class Sums(OneTrip):
         program: Program,
         domain: SumDomain,
         arrays: Mapping[Region, int],
-        stage: Stage,
+        stage: TripStage,
         general: dict[int, State],
     ) -> None:
         super().__init__(program, domain, arrays, stage)
@@ -78,7 +78,7 @@ class Sums(OneTrip):
 def prove_sum(
     program: Program,
     name: str,
-    stages: Sequence[Stage],
+    stages: Sequence[TripStage],
     make: Callable[[], tuple[Case, Any]],
     expect_gain: Callable[[Any, Any, int], None],
 ) -> None:
@@ -89,7 +89,7 @@ def prove_sum(
     """
     general: dict[int, State] = {}
 
-    def result(stage: Stage) -> Any:
+    def result(stage: TripStage) -> Any:
         (case, region), returned = make(), list[Any]()
         case.args, case.check = [*case.args[:-1], stage.length], returned.append
         case.executor = Sums(program, case.domain, case.arrays, stage, general)  # type: ignore[arg-type]
@@ -99,4 +99,4 @@ def prove_sum(
     expect_gain(None, result(stages[0]), 0)
     for stage in stages[1:]:
         after = result(stage)
-        expect_gain(result(Stage(stage.length)), after, stage.group)
+        expect_gain(result(TripStage(stage.length)), after, stage.group)

@@ -21,7 +21,7 @@ _MOST_STEPS = 16  # from the tested word to the result
 
 
 @dataclass(eq=False)
-class Step:
+class RecordedStep:
     """A step is an operation, or without a node a read of `pieces`. `value` is its inner value."""
 
     number: int
@@ -33,7 +33,7 @@ class Step:
 
 
 def inner(value: Any) -> Any:
-    return value.value if isinstance(value, Step) else value
+    return value.value if isinstance(value, RecordedStep) else value
 
 
 class Recording:
@@ -45,35 +45,37 @@ class Recording:
     def holding(self, memory: Region) -> Region:
         """Returns a copy of memory, whose content is a step like any other."""
         content = memory.read(self.domain, 0, memory.size, memory.size)
-        step = self._step(Step(self._count, None, (), memory.size, content))
+        step = self._step(RecordedStep(self._count, None, (), memory.size, content))
         return Region(memory.name, memory.size, step)
 
-    def _step(self, step: Step) -> Step | int:
+    def _step(self, step: RecordedStep) -> RecordedStep | int:
         self._count += 1
         return step.value if isinstance(step.value, int) else step
 
-    def apply(self, node: Node, args: list[Any]) -> Step | int:
+    def apply(self, node: Node, args: list[Any]) -> RecordedStep | int:
         try:
             value = self.domain.apply(node, list(map(inner, args)))
         except UnprovedError:
             value = None
-        return self._step(Step(self._count, node, args, node.type.size, value))
+        return self._step(RecordedStep(self._count, node, args, node.type.size, value))
 
-    def gather(self, pieces: Sequence[Piece], size: int) -> Step | int:
+    def gather(self, pieces: Sequence[Piece], size: int) -> RecordedStep | int:
         try:
             value = self.domain.gather([(inner(v), at, count) for v, at, count in pieces], size)
         except UnprovedError:
             value = None
-        return self._step(Step(self._count, None, [v for v, _, _ in pieces], size, value, pieces))
+        return self._step(
+            RecordedStep(self._count, None, [v for v, _, _ in pieces], size, value, pieces)
+        )
 
 
-def _ancestors(values: Sequence[Any], since: int) -> list[Step]:
+def _ancestors(values: Sequence[Any], since: int) -> list[RecordedStep]:
     """Lists the steps from that number on which these values need, in order."""
-    found: set[Step] = set()
+    found: set[RecordedStep] = set()
     waiting = list(values)
     while waiting:
         step = waiting.pop()
-        if isinstance(step, Step) and step.number >= since and step not in found:
+        if isinstance(step, RecordedStep) and step.number >= since and step not in found:
             found.add(step)
             waiting += step.args
     return sorted(found, key=lambda step: step.number)
@@ -82,7 +84,7 @@ def _ancestors(values: Sequence[Any], since: int) -> list[Step]:
 class ZeroTest:
     """The lowest `width` bits of `word` are tested."""
 
-    def __init__(self, word: Step, width: int) -> None:
+    def __init__(self, word: RecordedStep, width: int) -> None:
         self.word, self.width = word, width
 
     def outcomes(self, values: Sequence[Any], is_zero: bool) -> Iterator[list[Any]]:
@@ -92,15 +94,15 @@ class ZeroTest:
         for low in lows:
             yield self._replay(steps, low, values)
 
-    def _replay(self, steps: Sequence[Step], low: Bits, values: Sequence[Any]) -> list[Any]:
+    def _replay(self, steps: Sequence[RecordedStep], low: Bits, values: Sequence[Any]) -> list[Any]:
         """Runs these steps on a word that starts with these bits. Earlier values are anything."""
         domain = BitDomain()
-        known: dict[Step, Any] = {
+        known: dict[RecordedStep, Any] = {
             self.word: low + domain.atoms.fresh(8 * self.word.size - len(low))
         }
 
         def bits(value: Any) -> Any:
-            if not isinstance(value, Step):
+            if not isinstance(value, RecordedStep):
                 return value if isinstance(value, int) else None
             if value not in known:
                 known[value] = domain.atoms.fresh(8 * value.size, factors=False)
@@ -128,22 +130,22 @@ class ZeroTest:
     def sources(self) -> Iterator[tuple[Any, int]]:
         """Yields inner values and masks. The word is zero exactly if all those bits are."""
         waiting: list[tuple[Any, int]] = [(self.word, (1 << self.width) - 1)]
-        masks: dict[Step, int] = {}
+        masks: dict[RecordedStep, int] = {}
         while waiting:
             value, mask = waiting.pop()
-            if isinstance(value, Step):
+            if isinstance(value, RecordedStep):
                 mask &= ((1 << (8 * value.size)) - 1) & ~masks.get(value, 0)
                 masks[value] = masks.get(value, 0) | mask
             if not mask or (isinstance(value, int) and not value & mask):
                 continue
-            parts = _parts(value, mask) if isinstance(value, Step) else None
+            parts = _parts(value, mask) if isinstance(value, RecordedStep) else None
             if parts is None:
                 yield inner(value), mask
             else:
                 waiting += parts
 
 
-def _parts(step: Step, mask: int) -> list[tuple[Any, int]] | None:
+def _parts(step: RecordedStep, mask: int) -> list[tuple[Any, int]] | None:
     """Returns the bits of its operands that are ORed into these bits of a step, if it is such."""
     node, args = step.node, step.args
     if not args:

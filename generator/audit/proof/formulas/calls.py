@@ -7,7 +7,7 @@ from ....algebra.formula import Formula, Step
 from ....contracts import FieldOperation, FormulaFunction, FormulaStep, HeldForm
 from ....ir import Contract
 from ..binary_layout import BinaryLayout
-from ..elements import Bytes, Element, ElementDomain, HeldField, Run, require_allowed_overlaps
+from ..elements import Bytes, ElementDomain, HeldElement, HeldField, Run, require_allowed_overlaps
 from ..executor import Executor, Region, UnprovedError, View
 from ..large_layout import LargeLayout
 from ..polynomials import as_number
@@ -63,7 +63,7 @@ class CallDomain(ElementDomain):
 
     def write(self, memory: Region, at: int, meaning: Meaning, layout: str = "plain") -> None:
         size, used = self._sizes[layout]
-        value = Bytes(frozenset({Run(Element((layout, meaning)), 0, 0, used)}))
+        value = Bytes(frozenset({Run(HeldElement((layout, meaning)), 0, 0, used)}))
         memory.write(at, size, value, size)
 
     def read(self, memory: Region, at: int, layout: str = "plain") -> Meaning:
