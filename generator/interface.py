@@ -123,6 +123,11 @@ _SCHEME_PARAMS = {
     "keypair_from_seed": (*_NEW_KEYS, reads("seed", size="seed")),
     "enc": (writes("ct", size="ciphertext"), _SHARED_SECRET, _PUBLIC_KEY, *_RANDOMNESS),
     "dec": (_SHARED_SECRET, reads("ct", size="ciphertext"), _SECRET_KEY),
+    "dec_expanded": (
+        _SHARED_SECRET,
+        reads("ct", size="ciphertext"),
+        reads("expanded", size="expanded_key"),
+    ),
     "dec_many": (
         writes("ss", length="count * P_SHARED_SECRET_BYTES"),
         reads("ct", length="count * P_CIPHERTEXT_BYTES"),

@@ -40,6 +40,20 @@ class Kem(_Scheme):
         library.call("dec", ss, library.sized("ciphertext", ct), library.sized("secret_key", sk))
         return ss.raw
 
+    def expand_key(self, sk: bytes) -> bytes:
+        """Returns what `dec_expanded` takes. It is as secret as the key, and no format to store."""
+        library = self._library
+        library.function("expand_key")  # a set without it has no size for the result either
+        expanded = library.room("expanded_key")
+        library.call("expand_key", expanded, library.sized("secret_key", sk))
+        return expanded.raw
+
+    def dec_expanded(self, ct: bytes, expanded: bytes) -> bytes:
+        library, ss = self._library, self._library.room("shared_secret")
+        function, key = library.function("dec_expanded"), library.sized("expanded_key", expanded)
+        library.check("dec_expanded", function(ss, library.sized("ciphertext", ct), key))
+        return ss.raw
+
     def dec_many(self, cts: Sequence[bytes], sk: bytes) -> list[bytes]:
         library, size = self._library, self.sizes["shared_secret"]
         joined = b"".join(library.sized("ciphertext", ct) for ct in cts)

@@ -23,6 +23,7 @@ FAMILIES = {
     "field": _family("field", "FieldFamily"),
     "gemss": _family("hfe", "Gemss"),
     "gui": _family("hfe", "Gui"),
+    "hqc": _family("hqc", "Hqc"),
     "linear-map": _family("linear_map", "LinearMapFamily"),
     "mceliece": _family("mceliece", "McEliece"),
     "multi-hfe": _family("multi_hfe", "MultiHfe"),

@@ -87,6 +87,15 @@ class SpecTable:
                 return word
         raise self.error(key, f"unknown value {show(written)}. {suggest(written, known)}")
 
+    def version(self, known: Sequence[str]) -> str:
+        """Returns the optional `version`, by default the first. A number needs no quotes."""
+        written = self._entries.get("version", known[0])
+        text = str(written).strip().lower().removeprefix("v")
+        if text not in known:
+            wanted = " or ".join(map(show, known))
+            raise self.error("version", f"{show(written)} is not supported. Give {wanted}.")
+        return text
+
     def table(self, key: str) -> SpecTable:
         """Returns a sub-table, empty if it is absent."""
         value = self._entries.get(key, {})

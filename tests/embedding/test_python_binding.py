@@ -72,6 +72,17 @@ def test_a_kem_round_trips_and_checks_lengths(load):
     assert kem.keypair_from_seed(sk[: kem.seed_bytes]) == (pk, sk)
     with pytest.raises(ValueError, match="seed must be 32 bytes"):
         kem.keypair_from_seed(b"short")
+    with pytest.raises(TypeError, match="has no expand_key"):
+        kem.expand_key(sk)
+
+
+def test_a_kem_decapsulates_with_an_expanded_key(load):
+    kem = load('family = "hqc"\nn = 389\nn1 = 3\nn2 = 128\nk = 1\nw = 2\nwr = 2')
+    pk, sk = kem.keypair_from_seed(bytes(32))
+    ct, ss = kem.enc(pk)
+    assert kem.dec_expanded(ct, kem.expand_key(sk)) == ss
+    with pytest.raises(ValueError, match="expanded_key must be"):
+        kem.dec_expanded(ct, sk)
 
 
 def test_a_signature_verifies_for_its_message_alone(load):

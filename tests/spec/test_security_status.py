@@ -16,6 +16,7 @@ PAGES = {
     "cstar": "3ic-and-pflash.md",
     "gemss": "gemss.md",
     "gui": "gemss.md",
+    "hqc": "hqc.md",
     "mceliece": "mceliece.md",
     "multi-hfe": "multi-hfe.md",
     "rainbow": "multivariate.md",

@@ -15,6 +15,7 @@ SECTIONS = {
     "multi_hfe": ["Small odd fields", "Root finding"],
     "amns": ["Large primes"],
     "gemss": ["Binary fields", "Root finding", "GeMSS and Gui"],
+    "hqc": ["HQC"],
     "mceliece": ["McEliece"],
     "linear_map": ["Linear maps"],
 }

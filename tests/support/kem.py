@@ -56,6 +56,12 @@ class Kem:
     def dec(self, ct, sk):
         return self._call(self.built.dec, [self.sizes["shared_secret"]], ct, sk)
 
+    def expand_key(self, sk):
+        return self._call(self.built.expand_key, [self.sizes["expanded_key"]], sk)
+
+    def dec_expanded(self, ct, expanded):
+        return self._call(self.built.dec_expanded, [self.sizes["shared_secret"]], ct, expanded)
+
     def dec_many(self, cts, sk):
         size, count = self.sizes["shared_secret"], len(cts)
         args = b"".join(cts), ctypes.c_size_t(count), sk
