@@ -89,7 +89,7 @@ class Region:
         cells = self.cells[at : at + size]
         if self.shadow is not None and self.shadow.written:
             now, before = (own[at : at + size] for own in (self.shadow.cells, self.shadow.initial))
-            over = [*map(is_not, now, before), *[False] * size]
+            over = [*map(is_not, now, before + [None] * size), *[False] * size]
             cells = [None if self.anywhere or b else a for a, b in zip(cells, over, strict=False)]
             self.shadowed |= None in cells
         first = cells[0]
