@@ -93,6 +93,7 @@ class DigitLayout:
     radix: int
     limits: tuple[int, int] | None = None
     basis: tuple[tuple[int, ...], ...] = ()
+    in_tower: bool = False  # whether the coefficients are the coordinates of the spec's tower
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,23 @@ class DivisionByCoefficient:
     @property
     def sentence(self) -> str:
         return f"r = a / r for an r in GF(p), or 0 if r is 0, in {self.field}."
+
+
+@dataclass(frozen=True)
+class SubfieldOperation:
+    """The kernel (r, a) works in the subfield that `basis` spans, on coordinates in that basis.
+
+    The cofactor of a is the product of its two other conjugates over the subfield of index 3.
+    """
+
+    operation: Literal["inv", "cofactor"]
+    field: OddField
+    basis: tuple[int, ...]
+
+    @property
+    def sentence(self) -> str:
+        rule = "1 / a, or 0 if a is 0" if self.operation == "inv" else "a's two other conjugates"
+        return f"r = {rule}, in the subfield of degree {len(self.basis)} of {self.field}."
 
 
 @dataclass(frozen=True)

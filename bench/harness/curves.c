@@ -82,6 +82,18 @@ static void blst_is_square(void *r, const void *a) { *(int *)r = blst_fp_is_squa
 #define PEERS \
     {"blst", 48, blst_fp_from_lendian, blst_lendian_from_fp, blst_fp_mul, blst_fp_sqr, \
      blst_fp_inverse, blst_fp_sqrt, blst_is_square}
+#elif defined FIELD_bls12_381_tower
+binary blst_fp12_mul;
+unary blst_fp_from_lendian, blst_lendian_from_fp, blst_fp12_sqr, blst_fp12_inverse;
+
+/* blst has the same tower, with its twelve coefficients in the order of our encoding. */
+static void each_coefficient(unary *convert, uint8_t *r, const uint8_t *a) {
+    for (int at = 0; at < SIZE_ENCODED; at += 48) convert(r + at, a + at);
+}
+static void blst_read(void *r, const void *a) { each_coefficient(blst_fp_from_lendian, r, a); }
+static void blst_write(void *r, const void *a) { each_coefficient(blst_lendian_from_fp, r, a); }
+#define PEERS \
+    {"blst", SIZE_ENCODED, blst_read, blst_write, blst_fp12_mul, blst_fp12_sqr, blst_fp12_inverse}
 #elif defined FIELD_bls12_381_r
 binary blst_fr_mul;
 unary blst_fr_from_uint64, blst_uint64_from_fr, blst_fr_sqr, blst_fr_inverse;
@@ -91,14 +103,20 @@ unary blst_fr_from_uint64, blst_uint64_from_fr, blst_fr_sqr, blst_fr_inverse;
 #endif
 
 #define UNARY(name) (unary *)(any *)OURS(name)
+#ifdef HAVE_SQRT
+#define our_sqrt UNARY(sqrt)
+#else
+#define our_sqrt NULL
+#endif
 static const struct side SIDES[] = {
     {"ours", sizeof(OURS(elem)), UNARY(from_bytes), UNARY(to_bytes), (binary *)(any *)OURS(mul),
-     UNARY(sqr), UNARY(inv), UNARY(sqrt), our_is_square},
+     UNARY(sqr), UNARY(inv), our_sqrt, our_is_square},
     PEERS,
 };
 
-enum { SIDE_COUNT = sizeof SIDES / sizeof *SIDES, LARGEST = 64 };
-enum { COUNT = 32, PASSES = 32, FEW = 8, ROUNDS = 1501 };
+enum { SIDE_COUNT = sizeof SIDES / sizeof *SIDES, LARGEST = SIZE_ELEMENT + 32 };
+enum { IS_LONG = SIZE_ELEMENT > 64, FEW = 8 };
+enum { COUNT = IS_LONG ? FEW : 32, PASSES = IS_LONG ? 2 : 32, ROUNDS = IS_LONG ? 301 : 1501 };
 enum row { MUL, MUL_CHAIN, SQR, SQR_CHAIN, INV, SQRT, IS_SQUARE };
 
 unsigned OPENSSL_ia32cap_P[10]; /* OpenSSL's assembly looks here for BMI2 and ADX */
@@ -115,8 +133,12 @@ static unary *function_of(const struct side *side) {
 
 static void random_encoding(uint8_t *bytes, int square) {
     OURS(elem) x;
-    do random_fill(bytes, SIZE_ENCODED);
-    while (OURS(from_bytes)(&x, bytes) != 0);
+    enum { COEFFICIENT = SIZE_ENCODED / JOIN(MACRO_PREFIX, DEGREE) };
+    memset(bytes, 0, SIZE_ENCODED);
+    for (int at = 0; at < SIZE_ENCODED; at += COEFFICIENT) {
+        do random_fill(bytes + at, COEFFICIENT);
+        while (OURS(from_bytes)(&x, bytes) != 0);
+    }
     if (square) OURS(sqr)(&x, &x);
     OURS(to_bytes)(bytes, &x);
 }

@@ -206,6 +206,10 @@ class OddField:
         """Returns x^(p^times). The map a -> a^(p^times) substitutes it for x."""
         return _frobenius_image(self, times % self.degree)
 
+    def frobenius(self, a: int, times: int) -> int:
+        """Returns a^(p^times)."""
+        return self.from_polynomial(_conjugate(self, self.to_polynomial(a), times % self.degree))
+
     def frobenius_columns(self, times: int, count: int | None = None) -> list[list[int]]:
         """Returns the matrix of a -> a^(p^times): entry i has the image of x^i."""
         image, power = self.frobenius_image(times), polynomial(self.characteristic, (1,))

@@ -204,7 +204,7 @@ class ArrayCode:
     def from_bytes_many(self, r: Pointer, source: Pointer, count: Index) -> Value:
         """Returns a mask that is set if any encoding is not canonical. Each such one gives 0."""
         k, field, lanes = count.builder, self.field, self.field.array_lanes.plain
-        if lanes is None:
+        if lanes is None or field.foreign_basis:
             refused = k.variables(k.const(W64, 0))
             for i in k.loop(count, refused):
                 places = r + i * field.size, source + i * field.encoded_size
@@ -221,7 +221,7 @@ class ArrayCode:
 
     def to_bytes_many(self, out: Pointer, a: Pointer, count: Index) -> None:
         k, field, lanes = count.builder, self.field, self.field.array_lanes.plain
-        if lanes is None:
+        if lanes is None or field.foreign_basis:
             for i in k.loop(count):
                 k.call(field.operations.to_bytes, out + i * field.encoded_size, a + i * field.size)
             return

@@ -5,6 +5,7 @@ too. A kernel is built when it is first asked for. Its code comes from `field.in
 `field.products`, which is where a representation overrides it.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -40,18 +41,33 @@ class Operations:
     def _start(self, name: FieldOperationName, **notes: str) -> Builder:
         return operation(name, self.field.algebra, layout=self.field.layout, **notes)
 
+    def _change_of_basis(self, name: str, images: Sequence[int]) -> Kernel:
+        k = self.field.builder(
+            name, "r = a, by a change between the tower's basis and the flat one"
+        )
+        self.field.apply_linear_map(*unary(k, self._used), images)
+        return k.finish()
+
     @cached_property
     def from_bytes(self) -> Kernel:
         contract = FieldOperation("from_bytes", self.field.algebra, self.field.digit_layout)
         k = Builder("from_bytes", contract, layout=self.field.layout)
         r = k.output("r", self._used)
-        return k.finish(self._code.decode(r, k.input("in", self.field.encoded_size, r)))
+        refused = self._code.decode(r, k.input("in", self.field.encoded_size, r))
+        if tower := self.field.foreign_basis:
+            k.call(self._change_of_basis("from_tower", tower.basis), r, r)
+            self._code.span.keep(r, ~refused, r)  # so that a proof need not follow a refused 0
+        return k.finish(refused)
 
     @cached_property
     def to_bytes(self) -> Kernel:
         k = self._start("to_bytes")
         out = k.output("out", self.field.encoded_size)
-        self._code.encode(out, k.input("a", self._used, out))
+        a = k.input("a", self._used, out)
+        if tower := self.field.foreign_basis:
+            source, a = a, k.scratch("coordinates", self._used)
+            k.call(self._change_of_basis("to_tower", tower.numbers_of_powers), a, source)
+        self._code.encode(out, a)
         return k.finish()
 
     @cached_property

@@ -39,6 +39,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..algebra.binary_field import BinaryField
 from ..algebra.chains import power
+from ..algebra.levels import TowerBasis
 from ..algebra.odd_field import OddField
 from ..contracts import DigitLayout
 from ..ir import Builder, Kernel, Pointer, Type, Value
@@ -317,6 +318,8 @@ class Field(ABC):
     layout: str  # of a P_elem, for a kernel's head
     method: str  # of a product, likewise
     digit_layout: DigitLayout | None = None  # the layout as data, if the prime is large
+    spec_tower: TowerBasis | None = None  # if an encoding has its coordinates, not the flat ones
+    holds_tower = False  # whether a P_elem has them too
     products: ProductKernels
     in_memory: InMemory  # the code of the other operations on elements in memory
 
@@ -335,6 +338,11 @@ class Field(ABC):
     @property
     def wide_size(self) -> int:
         return self.single.wide_size
+
+    @property
+    def foreign_basis(self) -> TowerBasis | None:
+        """The basis of an encoding, if that is not the one in which `decode` and `encode` work."""
+        return None if self.holds_tower else self.spec_tower
 
     @cached_property
     def array_lanes(self) -> ArrayLanes:
@@ -388,6 +396,10 @@ class Field(ABC):
     def apply_bit_matrix(self, r: Pointer, a: Pointer, name: str, images: Sequence[int]) -> None:
         """Sets r to the sum of the images of the set bits of a. `name` is for their table."""
         raise TypeError(f"an element of {self.description} is no string of bits")
+
+    def apply_linear_map(self, r: Pointer, a: Pointer, images: Sequence[int]) -> None:
+        """Sets r to the sum of each coefficient of a times its image. r may be a."""
+        raise NotImplementedError
 
     @abstractmethod
     def inverse(self) -> Kernel:

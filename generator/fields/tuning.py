@@ -48,7 +48,7 @@ def large_prime_tuning_keys(degree: int) -> _Keys:
         "base_product": ("words", "lanes", "windows", "toeplitz"),
     }
     if degree > 1:
-        keys["product"] = (*_PRODUCTS, "dft")
+        keys["product"] = (*_PRODUCTS, "dft", "levels", "matrix")
     else:
         keys["arrays"] = ("single", "lanes")
     return keys

@@ -7,6 +7,7 @@ and Frobenius maps are those of any large prime.
 from collections.abc import Sequence
 from functools import cached_property
 
+from ..algebra.levels import TowerBasis
 from ..algebra.odd_field import OddField
 from ..choice import Candidate, Chooser
 from ..contracts import DigitLayout
@@ -17,13 +18,13 @@ from .lanes.base import Lanes
 from .lanes.choosing import in_vectors, product_cycles
 from .lanes.extension import PRODUCTS, ExtensionLanes
 from .lanes.half_word_primes import HalfWordFolding, HalfWordMontgomery
+from .lanes.matrix import MatrixLanes
 from .lanes.residues import HALF, ScaledResidues
 from .lanes.word_primes import SplitWordMontgomery, WordMontgomery
 from .lanes.word_sums import WordColumns
 from .large_prime.coefficients import CoefficientPrices, PrimeField
-from .large_prime.extension import ExtensionField
+from .large_prime.extension import ExtensionMethod
 from .large_prime.field import LargeField
-from .large_prime.polynomials import Schoolbook
 from .products import ProductKernels
 from .protocol import ArrayLanes, Form, Reduced
 
@@ -128,22 +129,45 @@ class _Coefficients(PrimeField):
             f.store(r + i * self.size, f.reduce(f.restore(a + i * self.wide_size, Form.WIDE)))
 
 
+class _Inline(ExtensionMethod):
+    """Offers an arithmetic in registers as the product that large primes work with."""
+
+    def __init__(self, ring: _Coefficients, f: Lanes, basis: TowerBasis | None) -> None:
+        super().__init__(ring, basis)
+        self._f, self.price = f, ring.degree**2 * (ring.prices.product + ring.prices.reduction)
+
+    @property
+    def method(self) -> str:
+        return self._f.method
+
+    def multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        self._f.store(r, self._f.mul_at(a, b, 1))
+
+    def square(self, r: Pointer, a: Pointer) -> None:
+        self._f.store(r, self._f.sqr_at(a))
+
+
 class WordField(LargeField):
     """`chooser` is asked for the keys of `tuning.field_tuning_keys`."""
 
     single: Lanes  # type: ignore[assignment]
     inline = True
 
-    def __init__(self, algebra: OddField, target: Target, chooser: Chooser) -> None:
+    def __init__(
+        self, algebra: OddField, target: Target, chooser: Chooser, tower: TowerBasis | None = None
+    ) -> None:
         p, self._chooser = algebra.characteristic, chooser
         self._base_lanes = base = _reductions(p, target, W64)[_choose_reduction(p, target, chooser)]
         self._coefficients, size = _Coefficients(algebra, base), algebra.degree * base.size
-        super().__init__(ExtensionField(algebra, Schoolbook(self._coefficients), False), size)
-        self.single = base
+        single: Lanes = base
         if algebra.degree > 1:
             ways = {method: ExtensionLanes(algebra, base, method, size) for method in PRODUCTS}
+            ways |= {"matrix": MatrixLanes(tower, base, size)} if tower else {}
             costs = {method: product_cycles(target, f) for method, f in ways.items()}
-            self.single = ways[chooser.choose("product", costs)]
+            single = ways[chooser.choose("product", costs)]
+        held = tower if isinstance(single, MatrixLanes) else None
+        super().__init__(_Inline(self._coefficients, single, held), size)
+        self.single = single
         self.lanes, self.method = self.single, self.single.method
         self.products = ProductKernels(self.single, self.layout, self.method)
         self.in_memory = InMemory(self)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from ..algebra import gf2x
 from ..algebra.formula import Algebra, Formula, PlanBuilder, Step, value_of
+from ..algebra.levels import TowerBasis
 from ..errors import InputError
 from .expression import NAME, ExpressionError, evaluate_in_field
 from .files import MAX_SPEC_BYTES, read_text
@@ -39,8 +40,15 @@ class _Line(NamedTuple):
 class _Steps:
     """Gives expressions their meaning as steps. What is constant is worked out at once."""
 
-    def __init__(self, field: Algebra, inputs: Sequence[str], constants: Mapping[str, int]) -> None:
+    def __init__(
+        self,
+        field: Algebra,
+        inputs: Sequence[str],
+        constants: Mapping[str, int],
+        tower: TowerBasis | None,
+    ) -> None:
         self.field, self.plan, self._operations = field, PlanBuilder(inputs), 0
+        self._tower = tower
         self.names = {name: self.plan.constant(value) for name, value in constants.items()}
         self.names.update({name: number for number, name in enumerate(inputs)})
 
@@ -66,7 +74,7 @@ class _Steps:
                 f"the bit mask {shorten(hex(value))} has degree {gf2x.degree(abs(value))}, and an "
                 f"element has at most {self.field.degree - 1}; write a larger power of x with ^"
             )
-        return self.plan.constant(value)
+        return self.plan.constant(self._tower.element(value) if self._tower else value)
 
     def variable(self, name: str) -> int:
         if name not in self.names:
@@ -140,7 +148,9 @@ class _Reader:
                 if text.strip():
                     yield _Line(number, " ".join(text.split()))
 
-    def read(self, field: Algebra, constants: Mapping[str, int]) -> Formula:
+    def read(
+        self, field: Algebra, constants: Mapping[str, int], tower: TowerBasis | None
+    ) -> Formula:
         self.table.allow_only(_KEYS, dict.fromkeys(_MISPLACED, "Move it above the first table."))
         inputs, outputs, lines = self._names("inputs"), self._names("outputs"), list(self._lines())
         if len(lines) > MAX_STEPS:
@@ -148,7 +158,7 @@ class _Reader:
                 f"it has {len(lines)} steps, past the limit of {MAX_STEPS}. Split the formula."
             )
             raise self._error("steps", message, lines[: MAX_STEPS + 1])
-        steps, assigned = _Steps(field, inputs, constants), set(inputs)
+        steps, assigned = _Steps(field, inputs, constants, tower), set(inputs)
         for i, line in enumerate(lines):
             steps.plan.label = shorten(line.text)
             try:
@@ -204,9 +214,12 @@ def with_lines(origin: str | Path) -> Iterator[None]:
 
 
 def read_formulas(
-    table: SpecTable, field: Algebra, constants: Mapping[str, int]
+    table: SpecTable, field: Algebra, constants: Mapping[str, int], tower: TowerBasis | None
 ) -> tuple[Formula, ...]:
-    """`constants` are the elements that the variables of the modulus stand for."""
+    """`constants` are the elements that the variables of the modulus stand for.
+
+    With a `tower`, a bit mask is an encoding in its basis.
+    """
     written = table.value("formula", "") if "formula" in table else {}
     if not (isinstance(written, dict) and all(isinstance(t, dict) for t in written.values())):
         raise table.error(
@@ -222,7 +235,7 @@ def read_formulas(
             with with_lines(table.path):
                 raise FormulaError(name, f"{problem}. {fix}")
         own = SpecTable(table.path, entries, f"formula.{name}.")
-        formulas.append(_Reader(name, own).read(field, constants))
+        formulas.append(_Reader(name, own).read(field, constants, tower))
     return tuple(formulas)
 
 

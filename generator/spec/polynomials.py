@@ -15,7 +15,7 @@ Terms = dict[int, int]
 """Exponent to non-zero coefficient."""
 
 
-class _Limits:
+class Limits:
     def __init__(self, max_degree: int) -> None:
         self._max_degree = max_degree
         self._steps = 0
@@ -50,7 +50,7 @@ class BinaryPolynomials:
     """GF(2)[x], with any name for x. Decimal numbers count modulo 2, and others are bit masks."""
 
     def __init__(self, max_degree: int) -> None:
-        self._limits = _Limits(max_degree)
+        self._limits = Limits(max_degree)
         self.unknown = _Unknown()
 
     def number(self, value: int) -> int:
@@ -91,7 +91,7 @@ class _SparsePolynomials(ABC):
     """A subclass gives the arithmetic of the coefficients, and the price of a product of two."""
 
     def __init__(self, max_degree: int, price: int = 1) -> None:
-        self._limits, self._price = _Limits(max_degree), price
+        self._limits, self._price = Limits(max_degree), price
 
     @abstractmethod
     def number(self, value: int) -> Terms: ...

@@ -12,7 +12,9 @@ from support.building import MODES, NEWEST_MODES, ROOT, SSE_MODES, compile_as, g
 from support.large_fields import P256, Against, field, random_prime, with_random_modulus
 
 _NAMES = sorted(path.stem for path in (ROOT / "specs/field").glob("*.toml"))
-SHIPPED = [name for name in _NAMES if re.match(r"amns|bls12|bn254|brainpool|p\d|secp", name)]
+SHIPPED = [
+    name for name in _NAMES if re.match(r"amns|bls12(?!.*tower)|bn254|brainpool|p\d|secp", name)
+]
 
 
 def build(folder, spec, target, asm=True, cflags="-O0"):
@@ -38,14 +40,15 @@ def test_a_general_prime(general_prime, target, asm):
 
 
 LIMBS = {
-    "the least prime": (field(32771, 5, product="karatsuba"), "portable", "karatsuba_5"),
+    "the least prime": (field(32771, 9, product="karatsuba"), "portable", "karatsuba_9"),
     "a full word": (field("2^64 - 2^32 + 1", 4, product="schoolbook"), "avx2", "schoolbook_4"),
     "folding": ("p25519", "vpclmul", "mul"),
     "a prime that ends in ones": ("p256", "avx2", "mul"),
     "a top word of ones": (field("2^192 - 2^64 - 1"), "vpclmul", "mul"),
     "one full word": (field("2^64 - 2^32 + 1"), "vpclmul", "mul"),
     "two full words": (field(random_prime(128, 3)), "vpclmul", "mul"),
-    "without spare bits": ("bls12_381_12", "vpclmul", "karatsuba_12"),
+    "without spare bits": (field(P256, 4, product="karatsuba"), "vpclmul", "square_karatsuba_4"),
+    "the levels inside a flat field": ("bls12_381_12", "vpclmul", "level_product_6"),
     "folding in an extension": (field("2^521 - 1", 2), "avx2", "base_root"),
     "rows in a loop": (field(random_prime(1024, 1)), "vpclmul", "mul"),
     "large terms": (with_random_modulus(2**127 - 1, 6, (0, 5)), "vpclmul", "long_mul"),
@@ -54,7 +57,11 @@ LIMBS = {
         "vpclmul",
         "block_frobenius_1",
     ),
-    "coefficients in lanes": ("bls12_381_12", "avx512", "lane_product_12"),
+    "coefficients in lanes": (
+        field("2^127 - 1", 5, product="schoolbook", base_product="lanes"),
+        "avx512",
+        "lane_product_5",
+    ),
     "no carry instructions": (field("2^89 - 1", reduction="montgomery"), "sse2", "mul"),
 }
 

@@ -71,16 +71,16 @@ class Stored:
         cut = [[array[at + i * size :][:size] for i in range(self.m)] for at in starts]
         return [self.polynomials([self._coefficient(bytes(c)) for c in each]) for each in cut]
 
-    def check(self, name, rule, a, b):
+    def check(self, name, rule, *elements):
         """With the result in place of the first operand."""
-        r, other = self.pack([a]), self.pack([b])
-        expected = rule(*self.values(r), *self.values(other)) % self.modulus
-        run(getattr(self.field.operations, name), r, r, other)
+        r, *others = operands = [self.pack([element]) for element in elements]
+        expected = rule(*(self.values(operand)[0] for operand in operands)) % self.modulus
+        run(getattr(self.field.operations, name), r, r, *others)
         assert self.values(r) == [expected], name
 
 
 def in_lanes(p, degree, modulus=None, **tuning):
-    return field(p, degree, modulus, base_product="lanes", **tuning)
+    return field(p, degree, modulus, **{"base_product": "lanes", "product": "schoolbook", **tuning})
 
 
 def in_registers(p, degree, **tuning):
@@ -103,6 +103,8 @@ EXTENSIONS = {
     ),
     "tiles of limbs": (in_lanes("2^607 - 1", 3), "lanes"),
     "rounds in a loop": (in_lanes(random_prime(900, 1), 2), "lanes"),
+    "a matrix": (in_lanes(random_prime(190, 1, 22), 11, product="matrix"), "matrix"),
+    "a matrix without a spare lane": (in_lanes(100, 16, product="matrix"), "matrix"),
     "eight digits": (in_registers(150, 8), "modulo 2^52"),
     "digits too long to fuse": (in_registers(400, 7), "Toeplitz"),
     "pairs of an odd length": (in_registers(150, 13), "odd coefficients"),
@@ -123,6 +125,7 @@ def test_an_extension(tmp_path, name):
     first, second, third, *_ = ([coefficient] * f.m for coefficient in f.extremes())
     for a, b in [(first, first), (second, third), (third, first), (f.random(), f.random())]:
         f.check("mul", lambda x, y: x * y, a, b)
+        f.check("sqr", lambda x: x * x, a)
         f.check("add", lambda x, y: x + y, a, b)
         f.check("sub", lambda x, y: x - y, a, b)
 

@@ -53,7 +53,8 @@ def test_the_keys_of_tuning_are_pinned():
     assert large_prime_tuning_keys(2) == {
         "representation": ("amns", "montgomery", "plain"),
         "reduction": ("montgomery", "fold"),
-        "product": ("schoolbook", "karatsuba", "dft"),
+        "product": ("schoolbook", "karatsuba", "dft", "levels", "matrix"),
+        "base_product": ("words", "lanes", "windows", "toeplitz"),
     }
 
 

@@ -1,5 +1,6 @@
 """These kernels run the FFT and its transpose on arrays of little-endian elements."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from ...algebra.binary_field import BinaryField
@@ -22,10 +23,13 @@ class ElementTransforms:
     is then at place i * `repeats`.
     """
 
-    def __init__(self, field: BinaryField, length: int, target: Target) -> None:
+    def __init__(
+        self, field: BinaryField, length: int, target: Target, points: Sequence[int] = ()
+    ) -> None:
+        """`points` has the element for each bit of a value's index, if that is not x^i."""
         self.sliced = sliced = sliced_for_fft(field, target)
         spare = max(0, sliced.lane_bits + 1 - field.degree)
-        basis = (0,) * spare + tuple(1 << i for i in range(field.degree))
+        basis = (0,) * spare + tuple(points or (1 << i for i in range(field.degree)))
         self.fft = AdditiveFFT("fft", FftShape(sliced, basis, length), target)
         self.repeats = 1 << spare
         self.work_bytes = self.fft.value_bytes + self.fft.coefficient_bytes

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from ...algebra.binary_field import BinaryField
+from ...algebra.levels import TowerBasis
 from ...contracts import BlockCombination, CombinationFactors
 from ...fields import Reduced
 from ...fields.lanes.binary import BinaryLanes
@@ -23,7 +24,11 @@ _OFFSET_BYTES = 8
 class Combination:
     """`group` and `factor_size` are in bytes. A factor is several *pieces*, one for each value."""
 
-    def __init__(self, algebra: BinaryField, target: Target) -> None:
+    def __init__(
+        self, algebra: BinaryField, target: Target, tower: TowerBasis | None = None
+    ) -> None:
+        """The blocks hold encodings, so with a `tower` they are in its basis."""
+        self._tower = tower
         self.algebra, self.target, kind = algebra, target, target.widest
         self._planes: type[MaskedPlanes | MatrixPlanes]
         if target.has("affine", kind, 64):
@@ -41,7 +46,9 @@ class Combination:
         self.factor_size = self._piece * len(lanes.factor(trial.input("a", None)))
 
     def _in_lanes_of(self, kind: Type) -> BinaryLanes:
-        return self._planes(self.algebra, self.target, kind)
+        lanes = self._planes(self.algebra, self.target, kind)
+        lanes.tower = self._tower
+        return lanes
 
     @cached_property
     def factors(self) -> Kernel:

@@ -108,7 +108,7 @@ class BinaryElements(BitCase):
             case "mul":
                 return self.layout.dot(self, [(inputs[0], inputs[1])])
             case "to_bytes":
-                return self.layout.to_plain(*inputs)
+                return self.layout.encoded(self.layout.to_plain(*inputs))
             case "from_bytes":
                 return self.layout.to_digits(*inputs)
         return add(*inputs) if inputs else [0] * self.layout.degree
@@ -210,14 +210,15 @@ class _Claims:
         """Has a case for canonical encodings, and one for each lowest set bit above the degree."""
 
         def make(excess: Bits, case: BitCase) -> Case:
-            plain, r = case.unknowns(self.degree), Region("r", self.size)
+            bits, r = case.unknowns(self.degree), Region("r", self.size)
+            plain = self.layout.decoded(bits)
             above = case.unknowns(-self.degree % 8 - len(excess)) if excess else []
 
             def check(result: Any) -> None:
                 case.expect(r, [] if excess else self.layout.placed(self.layout.to_digits(plain)))
                 case.expect_result(result, -1 if excess else 0)
 
-            return Case(case, [r, case.holding("in", plain + excess + above)], check)
+            return Case(case, [r, case.holding("in", bits + excess + above)], check)
 
         excesses = [[], *([0] * i + [1] for i in range(-self.degree % 8))]
         statement = "one to one and linear on canonical encodings, and refuses all others"
@@ -226,7 +227,8 @@ class _Claims:
     def to_bytes(self) -> Claim:
         def make(case: BitCase) -> Case:
             (a, memory), out = self._element(case, "a"), Region("out", ceil_div(self.degree, 8))
-            return Case(case, [out, memory], lambda _: case.expect(out, self.layout.to_plain(a)))
+            bits = self.layout.encoded(self.layout.to_plain(a))
+            return Case(case, [out, memory], lambda _: case.expect(out, bits))
 
         return self._claim("the inverse of from_bytes", make)
 

@@ -11,6 +11,7 @@ from random import Random
 from ...algebra import bitmatrix
 from ...algebra.integers import ceil_div
 from ...ir import Buffer
+from .bases import Basis
 from .bit_cases import BitCase
 from .executor import Executor, Program, Region, UnprovedError, View
 from .gf2 import BitMatrix, frobenius, remainder
@@ -19,10 +20,19 @@ from .polynomials import Bits, as_number, has_unknown
 _LARGEST_TOWER = 512  # degree; the table of its products takes degree^3 / 8 bytes
 
 
+def _conversions(degree: int, tower: Basis | None) -> tuple[BitMatrix, BitMatrix]:
+    """Returns the matrices from the bits of an encoding to the plain coefficients, and back."""
+    if tower is None:
+        return BitMatrix.identity(degree), BitMatrix.identity(degree)
+    rows = bitmatrix.transpose(tower.elements, degree)
+    return BitMatrix(rows), BitMatrix(_inverse(rows, degree))
+
+
 class BinaryLayout:
     """An element is `size` bytes. Its *digits* are the bits at `places`; the rest are zero."""
 
-    def __init__(self, modulus: int, images: tuple[int, ...]) -> None:
+    def __init__(self, modulus: int, images: tuple[int, ...], tower: Basis | None = None) -> None:
+        self.decoded, self.encoded = _conversions(modulus.bit_length() - 1, tower)
         self.modulus, self.degree, self.size = modulus, modulus.bit_length() - 1, len(images) // 8
         self.places = [place for place, image in enumerate(images) if image]
         self.to_digits = BitMatrix([images[place] for place in self.places])
@@ -124,17 +134,21 @@ def _inverse(rows: list[int], degree: int) -> list[int]:
 
 
 @lru_cache(maxsize=8)
-def layout_of(modulus: int, reference: Program) -> BinaryLayout:
+def layout_of(modulus: int, reference: Program, tower: Basis | None) -> BinaryLayout:
     """Finds the layout. Without `from_bytes`, digits are the first bits that `to_bytes` reads."""
     degree = modulus.bit_length() - 1
+    decoded, encoded = _conversions(degree, tower)
     try:
         reference.kernel("from_bytes")
     except UnprovedError:
         source = reference.kernel("to_bytes").params[1]
         assert isinstance(source, Buffer) and source.size
-        columns = bitmatrix.transpose(_rows(reference, "to_bytes", None)[:degree], 8 * source.size)
+        plain = decoded(_rows(reference, "to_bytes", None)[:degree])
+        columns = bitmatrix.transpose(plain, 8 * source.size)
         places = [place for place, column in enumerate(columns) if column][:degree]
         to_plain = bitmatrix.transpose([columns[place] for place in places], degree)
         images = dict(zip(places, _inverse(to_plain, degree), strict=False))
-        return _shared(modulus, tuple(images.get(place, 0) for place in range(len(columns))))
-    return _shared(modulus, tuple(_rows(reference, "from_bytes", degree)))
+        return _shared(modulus, tuple(images.get(place, 0) for place in range(len(columns))), tower)
+    return _shared(
+        modulus, tuple((BitMatrix(_rows(reference, "from_bytes", degree)) @ encoded).rows), tower
+    )

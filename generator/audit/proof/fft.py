@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ...algebra.integers import round_up
 from ...contracts import BlockFFT, ElementFFT
 from ...targets import TARGETS
+from .bases import tower_basis
 from .bit_cases import BitCase, bit_claim
 from .claims import Case, Claim, Subject
 from .executor import Region, WrongError
@@ -36,6 +37,12 @@ class FftArrays(NamedTuple):
         return [bit for one in elements for bit in one + [0] * (self.element_bits - len(one))]
 
 
+def points_of(subject: Subject, degree: int) -> list[int]:
+    """Lists the elements in the order of their encodings."""
+    tower = tower_basis(subject)
+    return span(tower.elements) if tower else list(range(1 << degree))
+
+
 def _polynomial(case: BitCase, modulus: int, length: int) -> tuple[list[Bits], list[Bits]]:
     """Returns unknown coefficients, and the polynomial's value at each element."""
     planes, bits = evaluation_rows(modulus, length), case.unknowns(SLOT * length)
@@ -57,7 +64,8 @@ def element_fft_claim(subject: Subject, contract: ElementFFT) -> Claim:
         values = Region("values", arrays.value_bytes)
         terms, expected = _polynomial(case, modulus, length)
         given = case.holding("terms", arrays.bits_of(terms), arrays.term_bytes)
-        repeated = arrays.bits_of([value for value in expected for _ in range(arrays.repeats)])
+        ordered = (expected[point] for point in points_of(subject, contract.field.degree))
+        repeated = arrays.bits_of([value for value in ordered for _ in range(arrays.repeats)])
         work = Region("work", subject.sizes[2] or 0)
         return Case(case, [values, given, work], lambda _: case.expect(values, repeated))
 

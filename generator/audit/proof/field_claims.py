@@ -3,6 +3,7 @@
 from ... import contracts
 from ...algebra.binary_field import BinaryField
 from ...algebra.odd_field import OddField
+from .bases import tower_basis
 from .binary_field import binary_field_claim
 from .binary_layout import BinaryLayout, layout_of
 from .claims import Claim, Sample, Subject
@@ -18,7 +19,7 @@ from .statements import FieldContract, operation_of
 def held_field(subject: Subject, field: BinaryField | OddField, is_base: bool = False) -> HeldField:
     """Returns the field as the subject's target holds it, or with `is_base` its coefficients."""
     if isinstance(field, BinaryField):
-        bits = layout_of(field.modulus, subject.reference)
+        bits = layout_of(field.modulus, subject.reference, tower_basis(subject))
         return HeldField(2, field.degree, bits, bits.size)
     p, degree = field.characteristic, 1 if is_base else field.degree
     if subject.layout is None:
@@ -29,7 +30,10 @@ def held_field(subject: Subject, field: BinaryField | OddField, is_base: bool = 
     size, stride = (
         [subject.layout.stride] * 2 if is_base else (subject.element_size, subject.stride)
     )
-    return HeldField(p, degree, LargeLayout.of(p, degree, subject.layout, size), stride, is_base)
+    layout = LargeLayout.of(p, degree, subject.layout, size)
+    if subject.layout.in_tower and not is_base:
+        layout = layout._replace(tower=tower_basis(subject))
+    return HeldField(p, degree, layout, stride, is_base)
 
 
 def field_claim(subject: Subject, contract: FieldContract) -> Claim | None:

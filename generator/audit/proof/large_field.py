@@ -15,6 +15,7 @@ from ...algebra.odd_field import OddField
 from ...contracts import CoefficientOperation, FieldOperation, FieldOperationName
 from ...ir import Buffer
 from .array_claims import ON_ARRAYS, array_claim
+from .bases import tower_basis
 from .claims import Case, Claim, Sample, Subject, run_case
 from .elements import require_allowed_overlaps
 from .exact import Whole, form_of
@@ -24,6 +25,7 @@ from .large_arrays import LargeElements
 from .large_layout import LargeCase, LargeLayout
 from .quadratics import Quadratic, linear_sum
 from .statements import STATEMENTS, Extension, FieldContract, operation_of
+from .subfields import whole_inverse_claim
 from .zero_tests import Recording, zero_test
 
 _LARGEST_ELEMENT = 4096  # bytes; the time for a product grows with their square
@@ -78,7 +80,8 @@ class _Claims:
         self.encoded = LargeLayout.encoded(contract.field, operation_of(contract) == "from_bytes")
         self.radix = layout.digits.radix % self.p
         modulus = contract.field.modulus if layout.degree > 1 else (0, 1)
-        self.extension = Extension[Quadratic](self.p, modulus, linear_sum, Quadratic.times)
+        bases = layout.tower, tower_basis(subject) if layout.degree > 1 else None
+        self.extension = Extension[Quadratic](self.p, modulus, linear_sum, Quadratic.times, *bases)
 
     def _scaled(self, coefficients: Sequence[Quadratic], power: int) -> list[Quadratic]:
         """Multiplies by that power of the radix."""
@@ -228,6 +231,9 @@ def large_field_claim(
         return array_claim(subject, operation, claims.coefficients, layout, layout.degree)
     if operation in ON_ARRAYS:
         return array_claim(subject, operation, claims.elements, layout)
+    if operation == "inv" and layout.degree > 1:
+        assert isinstance(contract.field, OddField)
+        return whole_inverse_claim(subject, contract.field, layout.tower)
     special: dict[str, list[_Make]] = {
         "from_bytes": [claims.formula, *(partial(claims.refusal, i) for i in range(layout.degree))],
         "from_uint": [claims.from_uint],

@@ -14,6 +14,7 @@ from ...algebra.odd_field import OddField
 from ...contracts import DigitLayout
 from ...ir.program import as_signed
 from ..sampling import carrying_bytes
+from .bases import Basis
 from .cases import eliminated, remainders
 from .claims import ContractError, Sample
 from .exact import Number, Whole, form_of, samples_of
@@ -29,6 +30,7 @@ class LargeLayout(NamedTuple):
     degree: int
     digits: DigitLayout
     size: int
+    tower: Basis | None = None  # if the coefficients are its coordinates
 
     @staticmethod
     def of(p: int, degree: int, digits: DigitLayout, size: int) -> "LargeLayout":

@@ -10,7 +10,7 @@ from ...contracts import GoppaSyndrome, PowerSums
 from .bit_cases import BitCase, bit_claim
 from .claims import Case, Claim, Subject
 from .executor import Region, UnprovedError, WrongError
-from .fft import FftArrays
+from .fft import FftArrays, points_of
 from .gf2 import span
 from .polynomials import Bits, as_number, has_unknown
 from .powers import SLOT, power_sum_columns
@@ -48,7 +48,8 @@ def power_sums_claim(subject: Subject, contract: PowerSums) -> Claim:
     stride = arrays.repeats * arrays.element_bits
 
     def make(case: BitCase) -> Case:
-        planes, tape = power_sum_columns(modulus, length), Tape()
+        order, tape = points_of(subject, degree), Tape()
+        planes = [[plane[x] for x in order] for plane in power_sum_columns(modulus, length)]
         terms, work = Region("terms", arrays.term_bytes), Region("work", subject.sizes[2] or 0)
 
         def check_tape(_: Any) -> None:

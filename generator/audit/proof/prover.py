@@ -20,6 +20,7 @@ from .formulas.claims import formula_claim, formula_step_claim
 from .linear_map import linear_map_claim
 from .power_sums import power_sums_claim, syndrome_claim
 from .sliced import block_claim
+from .subfields import subfield_claim
 
 _SAMPLES = 3  # tried when a proof does not go through, in case that is because the kernel is wrong
 _IR = "ir"  # stands for the generator's IR where a build is named by its suffix, "asm" or "c"
@@ -39,6 +40,7 @@ _CLAIMS: dict[type, Callable[[Subject, Any], Claim | None]] = {
     contracts.DivisionByCoefficient: field_claim,
     contracts.FormulaFunction: formula_claim,
     contracts.FormulaStep: formula_step_claim,
+    contracts.SubfieldOperation: subfield_claim,
     contracts.WordProduct: word_product_claim,
     contracts.PolynomialProduct: polynomial_product_claim,
     contracts.BlockOperation: block_claim,

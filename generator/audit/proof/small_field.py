@@ -14,6 +14,7 @@ from ...algebra.odd_field import OddField
 from ...contracts import FieldOperation, FieldOperationName
 from ...ir import Node, word_type
 from .array_claims import ON_ARRAYS, array_claim
+from .bases import tower_basis
 from .claims import Case, Claim, Sample, Subject, run_case
 from .executor import Program, Region, UnprovedError, WrongError
 from .forms import Residue, residue_product, residue_sum
@@ -161,7 +162,8 @@ class _Claims:
         size = contract.field.coefficient_bytes
         self.encoded = SmallLayout(self.p, layout.degree, 8 * size, layout.degree * size)
         total, product = partial(residue_sum, p=self.p), partial(residue_product, p=self.p)
-        self.extension = Extension[Residue](self.p, contract.field.modulus, total, product)
+        modulus, encoded = contract.field.modulus, tower_basis(subject)
+        self.extension = Extension[Residue](self.p, modulus, total, product, None, encoded)
 
     def result(self, operation: FieldOperationName, inputs: Sequence[Element]) -> Element:
         return self.extension.result(FieldOperation(operation, self.contract.field), inputs)

@@ -7,6 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import flint
 
 from ...contracts import CoefficientOperation, DivisionByCoefficient, FieldOperation, FrobeniusPower
+from .bases import Basis
 
 FieldContract = FieldOperation | FrobeniusPower | CoefficientOperation | DivisionByCoefficient
 Coefficient = TypeVar("Coefficient")
@@ -62,8 +63,10 @@ class Extension(NamedTuple, Generic[Coefficient]):
     modulus: tuple[int, ...]
     total: Callable[[Sequence[tuple[int, Coefficient]]], Coefficient]  # of factor times polynomial
     product: Callable[[Coefficient, Coefficient], Coefficient]
+    held: Basis | None = None  # of the coefficients in memory, unless it is the powers of x
+    encoded: Basis | None = None  # of those in an encoding, likewise
 
-    def _substituted(self, a: Sequence[Coefficient], times: int) -> list[Coefficient]:
+    def substituted(self, a: Sequence[Coefficient], times: int) -> list[Coefficient]:
         """Returns the polynomial with these coefficients, at x^(p^times)."""
         parts: list[list[tuple[int, Coefficient]]] = [[] for _ in self.modulus[1:]]
         for coefficient, row in zip(a, _powers(self.p, self.modulus, times, len(a)), strict=True):
@@ -72,19 +75,32 @@ class Extension(NamedTuple, Generic[Coefficient]):
                     part.append((c, coefficient))
         return [self.total(part) for part in parts]
 
+    def multiplied(self, a: Sequence[Coefficient], b: Sequence[Coefficient]) -> list[Coefficient]:
+        terms: list[list[tuple[int, Coefficient]]] = [[] for _ in range(2 * len(a) - 1)]
+        for i, x in enumerate(a):
+            for j, y in enumerate(b):
+                terms[i + j].append((1, self.product(x, y)))
+        return self.substituted([self.total(term) for term in terms], 0)
+
     def result(
         self, contract: FieldContract, inputs: Sequence[Sequence[Coefficient]]
     ) -> list[Coefficient]:
         """Returns what a contract makes of one or two elements. A conversion keeps its element."""
+        operation = operation_of(contract)
+        source = self.encoded if operation.startswith("from_bytes") else self.held
+        target = self.encoded if operation.startswith("to_bytes") else self.held
+        flat = [source.to_flat(one, self.total) if source else one for one in inputs]
+        result = self._flat_result(contract, flat)
+        return target.from_flat(result, self.total) if target else result
+
+    def _flat_result(
+        self, contract: FieldContract, inputs: Sequence[Sequence[Coefficient]]
+    ) -> list[Coefficient]:
         a, b, operation = inputs[0], inputs[-1], operation_of(contract)
         if isinstance(contract, FrobeniusPower):
-            return self._substituted(a, contract.times)
+            return self.substituted(a, contract.times)
         if operation in ("mul", "sqr", "mul_many", "dot"):
-            terms: list[list[tuple[int, Coefficient]]] = [[] for _ in range(2 * len(a) - 1)]
-            for i, x in enumerate(a):
-                for j, y in enumerate(b):
-                    terms[i + j].append((1, self.product(x, y)))
-            return self._substituted([self.total(term) for term in terms], 0)
+            return self.multiplied(a, b)
         factors = {"add": (1, 1), "sub": (1, -1), "neg": (-1,)}.get(operation, (1,))
         columns = zip(*inputs, strict=True)
         return [self.total(list(zip(factors, column, strict=True))) for column in columns]

@@ -66,7 +66,7 @@ class ErasureCodes(Feature):
         field, parts = operations.field, [Variant([])]
         if "combine" in needed:
             assert isinstance(field.algebra, BinaryField)
-            blocks = Combination(field.algebra, field.target)
+            blocks = Combination(field.algebra, field.target, field.foreign_basis)
             kernels = [blocks.factors, *map(blocks.rows, range(1, MOST_ROWS + 1))]
             parts.append(Variant(kernels, [f"{self.templates}/combine.c.j2"], {"blocks": blocks}))
         if "invert_matrix" in needed:

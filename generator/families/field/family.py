@@ -20,7 +20,7 @@ from .large_prime import LargePrime
 from .matrix import MatrixFeature
 from .ntt import NttFeature
 from .params import KEYS, FieldParams, read_params
-from .representation import Binary, Representation
+from .representation import Binary, Representation, tower_description
 from .roots import Roots
 from .small_prime import RootAndInverse, SmallPrime
 from .word_prime import WordPrime, suits_words
@@ -62,18 +62,22 @@ class FieldFamily(Family[FieldParams]):
 
     @cached_property
     def representation(self) -> Representation:
-        field = self.params.field
+        field, tower = self.params.field, self.params.encoding
         if isinstance(field, BinaryField):
-            return Binary(field)
+            return Binary(field, tower)
         if field.characteristic < MAX_SMALL_PRIME:
-            return SmallPrime(field)
+            return SmallPrime(field, tower)
         kind = WordPrime if suits_words(field, self.spec) else LargePrime
-        return kind(field, self.spec, self.progress)
+        return kind(field, self.spec, self.progress, tower)
 
     def title(self) -> str:
+        if tower := self.params.tower:
+            return f"{tower.levels.name}, as a tower of degrees {tower.degrees_text}"
         return self.representation.title()
 
     def description(self) -> str:
+        if tower := self.params.tower:
+            return tower_description(tower)
         return self.representation.description()
 
     def security(self) -> str:
@@ -115,7 +119,8 @@ class FieldFamily(Family[FieldParams]):
 
     def derivation(self) -> Sequence[str]:
         lines = [line for feature in self.features for line in feature.derivation()]
-        return [*self.representation.derivation(), *lines]
+        flat = [self.params.tower.flat_text()] if self.params.tower else []
+        return [*flat, *self.representation.derivation(), *lines]
 
     def usual_comparisons(self) -> Sequence[str]:
         settings = [setting for feature in self.features for setting in feature.usual_comparisons()]

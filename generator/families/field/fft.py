@@ -45,7 +45,8 @@ class Fft(Feature):
     def variant(self, operations: Operations, chooser: Chooser) -> Variant:
         field, length = self.params.field, self.params.fft_coefficients
         assert isinstance(field, BinaryField) and length is not None
-        transforms = ElementTransforms(field, length, operations.field.target)
+        points = self.params.encoding.basis if self.params.encoding else ()
+        transforms = ElementTransforms(field, length, operations.field.target, points)
         sizes = {
             "work": transforms.work_bytes,
             "terms": transforms.fft.term_blocks * transforms.sliced.width,

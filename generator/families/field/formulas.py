@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from ...algebra.formula import Formula
-from ...algebra.odd_field import OddField
 from ...algorithms.formulas.counting import counts_of
 from ...algorithms.formulas.kernels import CrowdedError, FormulaKernels
 from ...choice import Chooser
@@ -107,13 +106,8 @@ class FormulasFeature(Feature):
         inputs = [
             draw.getrandbits(field.order.bit_length() + 8) % field.order for _ in formula.inputs
         ]
-
-        def encoded(values: Sequence[int]) -> bytes:
-            if isinstance(field, OddField):
-                return b"".join(map(field.encode, values))
-            return b"".join(v.to_bytes(self.params.encoded_bytes, "little") for v in values)
-
-        return encoded(inputs), encoded(formula.plan.evaluate(field, inputs))
+        outputs, encode = formula.plan.evaluate(field, inputs), self.params.encode
+        return b"".join(map(encode, inputs)), b"".join(map(encode, outputs))
 
 
 def _functions(formula: Formula) -> tuple[Function, Function]:

@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from ...algebra import amns
 from ...algebra.amns import Amns
 from ...algebra.integers import ceil_div
+from ...algebra.levels import TowerBasis, own_levels
 from ...algebra.odd_field import OddField
 from ...choice import Candidate, Chooser
 from ...errors import InputError
@@ -19,12 +20,14 @@ from ...fields.amns.digits import AmnsDigits, term_cycles
 from ...fields.amns.in_registers import RegisterDigits
 from ...fields.amns.plain_dft import PlainDft
 from ...fields.amns.register_dft import PairedFft, RegisterFft
-from ...fields.large_prime import lane_numbers
+from ...fields.large_prime import lane_numbers, levels
 from ...fields.large_prime.arrays import LimbField
-from ...fields.large_prime.extension import ExtensionField, growth
+from ...fields.large_prime.extension import ExtensionField, ExtensionMethod, growth
 from ...fields.large_prime.field import LargeField
+from ...fields.large_prime.lane_matrix import LaneMatrix
 from ...fields.large_prime.lane_products import LaneBinomial, LaneLimbs, LaneSchoolbook
-from ...fields.large_prime.limbs import MAX_GROWTH, Limbs
+from ...fields.large_prime.levels import LevelExtension, LevelKernels
+from ...fields.large_prime.limbs import MAX_GROWTH, Limbs, can_be_compact
 from ...fields.large_prime.polynomials import (
     ExtensionProduct,
     KaratsubaProduct,
@@ -40,10 +43,11 @@ from .representation import Odd, tonelli_shanks_rule
 _QUICK_DIMENSION = 32  # up to it, a lattice is reduced even if it cannot win
 _SYSTEMS = 2  # that are priced for one field, apart from those that allow a long transform
 _LEAST_PAIRED = 4  # coefficients of a factor that an FFT takes in pairs
+_MOST_REORDERED = 24  # coefficients of a flat field that is multiplied level by level
 _SMALL_ELEMENT = 4096  # bytes; the stack's limit does not hold for a larger one
 _SCRATCH = STACK_LIMIT * 5 // 12  # for a product; the rest is for its callers' elements and powers
 
-Way = Candidate[ExtensionField]
+Way = Candidate[ExtensionMethod]
 
 
 def _leaf_lengths(degree: int) -> list[int]:
@@ -52,11 +56,11 @@ def _leaf_lengths(degree: int) -> list[int]:
     )
 
 
-def _way(representation: str, reduction: str, extension: ExtensionField) -> Way:
+def _way(representation: str, reduction: str, extension: ExtensionMethod) -> Way:
     keys = {"representation": representation, "reduction": reduction}
     if extension.field.degree > 1:
-        keys["product"] = extension.product.name
-    keys["base_product"] = extension.ring.base_product
+        keys["product"] = extension.name
+    keys["base_product"] = extension.base_product
     return Candidate(keys, extension.price, extension)
 
 
@@ -75,15 +79,46 @@ def _in_lanes(ring: LaneLimbs, unreduced: bool) -> Iterator[ExtensionField]:
         yield wrapping
 
 
-def _limb_ways(field: OddField, target: Target, asked_for: str | None) -> Iterator[Way]:
+def _by_matrix(ring: Limbs, tower: TowerBasis | None) -> Iterator[ExtensionMethod]:
+    if LaneMatrix.suits(ring):
+        matrix = LaneMatrix(ring, tower or own_levels(ring.algebra).flat)
+        if matrix.fits():
+            yield matrix
+
+
+def _by_levels(
+    field: OddField, tower: TowerBasis | None, target: Target, fold: bool
+) -> Iterator[ExtensionMethod]:
+    """Yields the ways in the basis of a tower: the spec's, or else the one inside the field."""
+    own, m = levels.suitable_levels(field, tower), field.degree
+    if not own or (m > _MOST_REORDERED and not tower):
+        return
+    factor = ceil_div(levels.formulas_of(own).weight(0), m)
+    if factor > MAX_GROWTH:
+        return
+    compact = can_be_compact(field.characteristic, factor * m)
+    ring = Limbs(field, target, factor, fold, compact)
+    for count in levels.possible_halvings(ring, own):
+        if (kernels := LevelKernels(ring, own, count)).weight() <= ring.most_terms:
+            yield LevelExtension(kernels, tower)
+    yield from _by_matrix(ring, tower)
+
+
+def _limb_ways(
+    field: OddField, tower: TowerBasis | None, target: Target, asked_for: str | None
+) -> Iterator[Way]:
     """Yields the ways on limbs. In [tuning], "montgomery" also stands for those that fold."""
     p, m, factor = field.characteristic, field.degree, growth(field, MAX_GROWTH)
     for fold in (False, True) if PseudoMersenne(p, target).is_possible() else (False,):
         ring = Limbs(field, target, factor or 1, fold)
         products = [_on(Schoolbook(ring), longest, m) for longest in _leaf_lengths(m)]
-        extensions = [ExtensionField(field, product, bool(factor)) for product in products]
+        extensions = [
+            *(ExtensionField(field, product, bool(factor)) for product in products),
+            *_by_levels(field, tower, target, fold),
+        ]
         if m > 1 and lane_numbers.is_offered(target):
             extensions += _in_lanes(LaneLimbs(field, target, factor or 1, fold), bool(factor))
+            extensions += _by_matrix(ring, None)
         name = "plain" if fold and asked_for != "montgomery" else "montgomery"
         yield from (_way(name, ring.reduction.name, extension) for extension in extensions)
 
@@ -137,13 +172,15 @@ def _obeys(way: Way, chooser: Chooser) -> bool:
     return all(chooser.forced(key) in (None, word) for key, word in way.keys.items())
 
 
-def _fits_stack(extension: ExtensionField) -> bool:
+def _fits_stack(extension: ExtensionMethod) -> bool:
     return extension.size > _SMALL_ELEMENT or extension.scratch_size <= _SCRATCH
 
 
 class LargePrime(Odd):
-    def __init__(self, field: OddField, spec: Spec, progress: Progress) -> None:
-        super().__init__(field)
+    def __init__(
+        self, field: OddField, spec: Spec, progress: Progress, tower: TowerBasis | None = None
+    ) -> None:
+        super().__init__(field, tower)
         self._spec, self._progress = spec, progress
         self._ways = cache(self._list_ways)
         p = field.characteristic
@@ -167,7 +204,7 @@ class LargePrime(Odd):
 
     def _list_ways(self, target: Target) -> list[Way]:
         chooser, largest = Chooser(self._spec, target), amns.MAX_REDUCED_DIMENSION
-        ways = list(_limb_ways(self.field, target, chooser.forced("representation")))
+        ways = list(_limb_ways(self.field, self.tower, target, chooser.forced("representation")))
         if chooser.forced("representation") != "amns" and chooser.forced("product") != "dft":
             # No method takes fewer than 2m - 1 products and m divisions, of n^2 terms each.
             terms = 3 * self.field.degree * term_cycles(target) * 64 / target.at_most(256).bits
@@ -188,7 +225,7 @@ class LargePrime(Odd):
             f"{p.bit_length()}-bit number are too large for their products to fit 64 bits."
         )
 
-    def _choose(self, target: Target, chooser: Chooser) -> ExtensionField:
+    def _choose(self, target: Target, chooser: Chooser) -> ExtensionMethod:
         ways = self._ways(target)
         if chooser.forced("representation") == "amns" and not any(
             way.keys["representation"] == "amns" for way in ways
@@ -202,8 +239,8 @@ class LargePrime(Odd):
             # Each layout has some operation at which it is the faster, if only negation. So the
             # older target's layout stays, and nothing gets slower, unless [tuning] needs another.
             older = target.borrows_from[-1]
-            layout = self._choose(older, Chooser(self._spec, older)).ring.layout
-            alike = [way for way in ways if way.value.ring.layout == layout]
+            layout = self._choose(older, Chooser(self._spec, older)).layout
+            alike = [way for way in ways if way.value.layout == layout]
             ways = alike if any(_obeys(way, chooser) for way in alike) else ways
         # Of the ways that have the same words, one that fits the stack beats any that does not.
         best: dict[tuple[str, ...], Way] = {}
@@ -212,7 +249,7 @@ class LargePrime(Odd):
         return chooser.best(list(best.values()))
 
     @cached_property
-    def _chosen(self) -> dict[str, ExtensionField]:
+    def _chosen(self) -> dict[str, ExtensionMethod]:
         targets = (TARGETS[name] for name in self._spec.output.targets)
         return {t.name: self._choose(t, Chooser(self._spec, t)) for t in targets}
 
@@ -229,7 +266,7 @@ class LargePrime(Odd):
             Capability.PRODUCTS_OF_52_BITS,
         )
 
-    def on_target(self, target: Target, chooser: Chooser) -> Field:
+    def _field_on(self, target: Target, chooser: Chooser) -> Field:
         extension, size = self._choose(target, chooser), self.element_size()
         if self.field.degree == 1 and isinstance(extension.ring, Limbs):
             return LimbField(extension, size, chooser)
@@ -254,7 +291,7 @@ class LargePrime(Odd):
         for name, extension in self._chosen.items():
             ring = extension.ring
             origin = f" In the AMNS, {ring.system.origin}." if isinstance(ring, AmnsDigits) else ""
-            lines.append(f"On {name}: {ring.layout}{origin} {extension.method}")
+            lines.append(f"On {name}: {extension.layout}{origin} {extension.method}")
         if not self._has_amns():
             skipped = any(n > _QUICK_DIMENSION for n in self._dimensions)
             lines.append(

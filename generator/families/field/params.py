@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from ...algebra.binary_field import BinaryField
 from ...algebra.chosen_prime import MIN_BITS, chosen_prime
 from ...algebra.formula import Formula
 from ...algebra.integers import ceil_div, trailing_zeros
+from ...algebra.levels import FieldTower, TowerBasis
 from ...algebra.odd_field import OddField, to_text
 from ...algorithms.roots import TUNING as ROOTS_TUNING
 from ...fields.tuning import MAX_SMALL_PRIME, field_tuning_keys
@@ -20,6 +22,7 @@ from ...spec.model import Params, TuningKeys
 from ...spec.modulus import read_field
 from ...spec.odd_modulus import read_odd_field
 from ...spec.table import SpecTable
+from ...spec.tower import read_tower
 from ...spec.written_modulus import MAX_DEGREE, modulus_degree, variable_of
 
 KEYS = (
@@ -28,6 +31,7 @@ KEYS = (
     "order",
     "degree",
     "modulus",
+    "tower",
     "roots",
     "fft",
     "matrix",
@@ -57,12 +61,25 @@ class FieldParams(Params):
     formulas: tuple[Formula, ...] = ()
     variable: str = "x"  # of the modulus, if there are formulas to use it
     ntt: NttParams | None = None
+    tower: FieldTower | None = None  # if the spec has one, `field` is the flat field that it equals
+
+    @property
+    def encoding(self) -> TowerBasis | None:
+        """The tower whose coordinates an encoding has, unless they are the flat field's."""
+        return self.tower.levels if self.tower and not self.tower.levels.is_flat else None
 
     @property
     def encoded_bytes(self) -> int:
         if isinstance(self.field, OddField):
             return self.field.degree * self.field.coefficient_bytes
         return ceil_div(self.field.degree, 8)
+
+    def encode(self, element: int) -> bytes:
+        """Returns the encoding of an element of `field`."""
+        number = self.encoding.number(element) if self.encoding else element
+        if isinstance(self.field, OddField):
+            return self.field.encode(number)
+        return number.to_bytes(self.encoded_bytes, "little")
 
     def keys(self) -> dict[str, Any]:
         field, p = self.field, self.field.characteristic
@@ -72,7 +89,11 @@ class FieldParams(Params):
         keys: dict[str, Any] = {
             "characteristic": p if p < 2**63 else str(p),  # TOML's integers have 64 bits
             "degree": self.field.degree,
-            "modulus": text,
+            **(
+                {"tower": self.tower.texts()}
+                if self.tower
+                else {"modulus": text.replace("x", self.variable)}
+            ),
         }
         if self.roots_degree is not None:
             keys["roots"] = {"degree": self.roots_degree}
@@ -81,7 +102,6 @@ class FieldParams(Params):
         if self.matrix is not None:
             keys["matrix"] = {"rows": self.matrix[0], "columns": self.matrix[1]}
         if self.formulas:
-            keys["modulus"] = text.replace("x", self.variable)
             keys["formula"] = formula_tables(self.formulas)
         if self.ntt is not None:
             keys["ntt"] = self.ntt._asdict()
@@ -101,23 +121,53 @@ def read_params(table: SpecTable) -> FieldParams:
         return params
     field, p = params.field, params.field.characteristic
     variable = variable_of(table, p) if field.degree > 1 else "x"
-    formulas = read_formulas(table, field, {variable: p} if field.degree > 1 else {})
+    constants = {variable: p} if field.degree > 1 else {}
+    if params.tower:
+        constants = dict(zip(params.tower.names, params.tower.levels.variables, strict=True))
+    formulas = read_formulas(table, field, constants, params.encoding)
     return replace(params, formulas=formulas, variable=variable) if formulas else params
 
 
 def _read_field_and_tables(table: SpecTable) -> FieldParams:
-    prime, degree_key, degree = _read_prime_and_degree(table)
+    tower = _read_tower(table) if "tower" in table else None
+    if tower:
+        prime, degree_key, degree = tower.levels.characteristic, "tower", tower.levels.degree
+    else:
+        prime, degree_key, degree = _read_prime_and_degree(table)
     roots = _read_roots(table)
     matrix = _read_matrix(table, prime, degree)
     ntt = _read_ntt(table, prime)
     if prime == 2:
         coefficients = _read_fft(table, degree)
-        return FieldParams(read_field(table, degree_key, degree), coefficients, roots)
+        field = tower.levels.field if tower else read_field(table, degree_key, degree)
+        return FieldParams(field, coefficients, roots, tower=tower)
     _check_encoded_size(table, prime, degree)
     if "fft" in table:
         raise table.error("fft", "the additive FFT needs characteristic = 2. Remove [fft].")
-    field = read_odd_field(table, prime, degree_key, degree)
-    return FieldParams(field, roots_degree=roots, matrix=matrix, ntt=ntt)
+    field = tower.levels.field if tower else read_odd_field(table, prime, degree_key, degree)
+    return FieldParams(field, roots_degree=roots, matrix=matrix, ntt=ntt, tower=tower)
+
+
+def _read_tower(table: SpecTable) -> FieldTower:
+    """`degree` and `order` may stand beside a tower, if they agree with it."""
+    if "modulus" in table:
+        raise table.error("tower", "excludes modulus. Make that its first level, or remove it.")
+    if "characteristic_bits" in table:
+        raise table.error("tower", "needs a known prime. Give characteristic, not its bits.")
+    prime, implied = read_size(table)
+    tower = read_tower(table, prime, partial(_check_encoded_size, table, prime, key="tower"))
+    given = table.integer("degree", 1, MAX_DEGREE) if "degree" in table else None
+    for key, degree in (
+        ("degree", given),
+        ("order" if "order" in table else "characteristic", implied),
+    ):
+        if degree not in (None, tower.levels.degree):
+            raise table.error(
+                key,
+                f"it gives degree {degree}, but the tower has degree {tower.levels.degree} over "
+                "the prime. Give only the prime, as characteristic, and the tower.",
+            )
+    return tower
 
 
 def _read_prime_and_degree(table: SpecTable) -> tuple[int, str, int]:
@@ -153,13 +203,14 @@ def _choose_prime(table: SpecTable, degree: int) -> int:
     return chosen_prime(bits, degree)
 
 
-def _check_encoded_size(table: SpecTable, prime: int, degree: int) -> None:
+def _check_encoded_size(table: SpecTable, prime: int, degree: int, key: str = "degree") -> None:
     coefficient_bytes = ceil_div((prime - 1).bit_length(), 8)
     if degree * coefficient_bytes > MAX_ENCODED_BYTES:
         raise table.error(
-            "degree",
+            key,
             f"an element would take {degree * coefficient_bytes} bytes, past the limit of "
-            f"{MAX_ENCODED_BYTES}. Give at most {MAX_ENCODED_BYTES // coefficient_bytes}.",
+            f"{MAX_ENCODED_BYTES}. Give at most {MAX_ENCODED_BYTES // coefficient_bytes}"
+            f"{' as the degree over the prime' if key == 'tower' else ''}.",
         )
 
 

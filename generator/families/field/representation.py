@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
 from ...algebra.integers import ceil_div, trailing_zeros
+from ...algebra.levels import FieldTower, TowerBasis
 from ...algebra.odd_field import OddField, to_text
 from ...algorithms.square_roots import NOT_SQUARE
 from ...choice import Chooser
@@ -28,6 +29,14 @@ def _abridged(polynomial: str) -> str:
     return " + ".join([*terms[:half], "...", *terms[-half:]]) + f" ({len(terms)} terms)"
 
 
+def tower_description(tower: FieldTower) -> str:
+    field = tower.levels.field
+    size = f"a field of {(field.order - 1).bit_length()} bits"
+    prime = f"p = {field.characteristic} and " if field.characteristic > 2 else ""
+    moduli = ", ".join(map(_abridged, tower.texts()))
+    return f"{tower.levels.name}, {size}, with {prime}the tower {moduli}"
+
+
 class Representation(ABC):
     """`templates` is a folder of fragments, which see this object as `family.representation`.
 
@@ -40,6 +49,9 @@ class Representation(ABC):
     """
 
     templates: str
+
+    def __init__(self, tower: TowerBasis | None) -> None:
+        self.tower = tower  # if the encoding is in its basis, and that is not the flat field's
 
     @abstractmethod
     def title(self) -> str: ...
@@ -60,7 +72,16 @@ class Representation(ABC):
     def gains_from(self) -> Collection[Capability]: ...
 
     @abstractmethod
-    def on_target(self, target: Target, chooser: Chooser) -> Field: ...
+    def _field_on(self, target: Target, chooser: Chooser) -> Field: ...
+
+    def on_target(self, target: Target, chooser: Chooser) -> Field:
+        field = self._field_on(target, chooser)
+        field.spec_tower = self.tower
+        return field
+
+    def _number(self, element: int) -> int:
+        """Returns the number whose base-p digits an encoding has."""
+        return self.tower.number(element) if self.tower else element
 
     @abstractmethod
     def known_answer(self) -> dict[str, bytes]:
@@ -76,7 +97,8 @@ class Representation(ABC):
 class Binary(Representation):
     templates = "field/binary"
 
-    def __init__(self, field: BinaryField) -> None:
+    def __init__(self, field: BinaryField, tower: TowerBasis | None = None) -> None:
+        super().__init__(tower)
         self.field = field
 
     def title(self) -> str:
@@ -98,7 +120,7 @@ class Binary(Representation):
     def gains_from(self) -> Collection[Capability]:
         return Capability.CARRYLESS_PRODUCTS, Capability.BIT_MATRICES
 
-    def on_target(self, target: Target, chooser: Chooser) -> Field:
+    def _field_on(self, target: Target, chooser: Chooser) -> Field:
         kind = ShortBinaryField if has_lanes(self.field) else PackedField
         return kind(self.field, target, chooser)
 
@@ -113,7 +135,9 @@ class Binary(Representation):
     def known_answer(self) -> dict[str, bytes]:
         field = self.field
         a, b = (pow(base, 3 * field.degree + 1, field.order + 1) % field.order for base in (3, 5))
-        values = {"a": a, "b": b, "product": field.mul(a, b), "tail": field.modulus ^ field.order}
+        elements = {"a": a, "b": b, "product": field.mul(a, b)}
+        values = {name: self._number(element) for name, element in elements.items()}
+        values["tail"] = field.modulus ^ field.order
         return {name: v.to_bytes(ceil_div(field.degree, 8), "little") for name, v in values.items()}
 
 
@@ -134,7 +158,8 @@ class Odd(Representation):
     templates = "field/odd"
     not_square = NOT_SQUARE
 
-    def __init__(self, field: OddField) -> None:
+    def __init__(self, field: OddField, tower: TowerBasis | None = None) -> None:
+        super().__init__(tower)
         self.field = field
 
     def title(self) -> str:
@@ -168,4 +193,4 @@ class Odd(Representation):
             "largest_word": (2**64 - 1) % p,
             "inverse_radix": pow(2, -64 * ceil_div(p.bit_length(), 64), p),
         }
-        return {name: field.encode(value) for name, value in values.items()}
+        return {name: field.encode(self._number(value)) for name, value in values.items()}

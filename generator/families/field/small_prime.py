@@ -29,7 +29,7 @@ class SmallPrime(Odd):
             return Capability.SHORT_PRODUCTS, Capability.BYTE_SHUFFLES
         return (Capability.SHORT_PRODUCTS,)
 
-    def on_target(self, target: Target, chooser: Chooser) -> Field:
+    def _field_on(self, target: Target, chooser: Chooser) -> Field:
         return ShortPrimeField(self.field, target, chooser)
 
     def derivation(self) -> Sequence[str]:

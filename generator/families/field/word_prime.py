@@ -29,8 +29,8 @@ class WordPrime(LargePrime):
     def gains_from(self) -> Collection[Capability]:
         return (Capability.CURRENT_VECTORS,)
 
-    def on_target(self, target: Target, chooser: Chooser) -> Field:
-        return WordField(self.field, target, chooser)
+    def _field_on(self, target: Target, chooser: Chooser) -> Field:
+        return WordField(self.field, target, chooser, self.tower)
 
     def derivation(self) -> Sequence[str]:
         p = self.field.characteristic

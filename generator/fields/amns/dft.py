@@ -7,6 +7,7 @@ the product wraps round, and is worked out apart.
 """
 
 from functools import cache, cached_property
+from typing import Self
 
 from ...algebra.integers import ceil_div
 from ...ir import Builder, Index, Kernel, Pointer, Value
@@ -45,6 +46,9 @@ class AmnsFft(ExtensionProduct):
         self._batch = 1 << (ring.target.cpu.pending_store_bytes // ring.wide_size // 2).bit_length()
         self._block = cache(block_transform)
         self._forward = cache(self._evaluate)
+
+    def squaring(self) -> Self:
+        return self._for_squares()
 
     def _point_cycles(self) -> float:
         return self.ring.prices.product - self._call_cycles
@@ -205,10 +209,11 @@ class AmnsFft(ExtensionProduct):
         blocks, roomy = points // self._second, 2 * length >= points
         spare = work + (self.work_size(length) - self._spare_size())
         values = r if roomy else work + points * wide
-        others = values + points * ring.size
+        others = values if self.squares else values + points * ring.size
         with k.step("evaluate"):
             k.call(self._forward(length), values, a, spare, work)
-            k.call(self._forward(length), others, b, spare, work)
+            if not self.squares:
+                k.call(self._forward(length), others, b, spare, work)
         with k.step("multiply, and start to interpolate"):
             block = self._block(self.vectors, 64, self._second, self._second, 1)
             for i in k.loop(blocks):

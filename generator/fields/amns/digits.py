@@ -61,6 +61,7 @@ class AmnsDigits(PrimeField):
         self.system, self.rho, self.divisions = system, rho, divisions
         self.vectors = v = DigitVectors(n := system.dimension, target, self.widest)
         self.size, self.wide_size, self.gain = v.size(32), v.size(64), gain
+        self.most_terms = terms // gain
         self.radix = PHI**divisions * pow(gain, -1, self.prime)
         self.register_size, self._dividing = v.kind.size, cache(self._division)
         self._chunk_count = ceil_div(max(self.encoded_size, 8), _CHUNK)

@@ -163,9 +163,11 @@ class PairedFft(RegisterFft):
         values = r if length == points else shifted + points * size
         spare = work + (self.work_size(length) - self._spare_size())
         with k.step("evaluate"):
-            for j, half in enumerate((a, a + size, b, b + size)):
+            for j, half in enumerate((a, a + size, b, b + size)[: 2 if self.squares else 4]):
                 count = length // 2 if j % 2 else ceil_div(length, 2)
                 k.call(self._forward(count, 2), values + j * points * size, half, spare, work)
+            if self.squares:
+                Span(2 * points * size, self.vectors.kind).copy(values + 2 * points * size, values)
             k.call(self._forward(length // 2, 2, 1), shifted, b + size, spare, work)
         with k.step("multiply, and start to interpolate"):
             block = self._block(self.vectors, 64, self._second, self._second, 1)

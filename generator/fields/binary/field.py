@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...algebra.binary_field import BinaryField
 from ...algebra.frobenius import images
 from ...algebra.integers import ceil_div
+from ...algebra.tower import combine
 from ...choice import Chooser
 from ...ir import V128, W64, Kernel, Pointer, Table, Value
 from ...targets import Target
@@ -92,6 +93,14 @@ class PackedField(Field):
         method = rows_method(self.single)
         table = k.table(method.table(name, images, doc))
         self.single.store(r, method.apply(k, table, a, ceil_div(self.degree, method.unit)))
+
+    def apply_linear_map(self, r: Pointer, a: Pointer, images: Sequence[int]) -> None:
+        algebra, stored = self.algebra, self.single.reduction.stored
+        unit = algebra.inv(stored(1))  # the element that the lowest bit stands for
+        bits = (algebra.mul(unit, 1 << i) for i in range(self.degree))
+        self.apply_bit_matrix(
+            r, a, r.offset.builder.name, [stored(combine(images, b)) for b in bits]
+        )
 
     def inverse(self) -> Kernel:
         return self._frobenius.inverse()

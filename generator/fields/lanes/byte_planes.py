@@ -10,8 +10,9 @@ from itertools import product
 from ...algebra import bitmatrix
 from ...algebra.binary_field import BinaryField
 from ...algebra.integers import ceil_div
+from ...algebra.levels import TowerBasis
 from ...algebra.subfield import digit_basis, spread
-from ...ir import Builder, Pointer, Type, Value
+from ...ir import W64, Builder, Pointer, Type, Value
 from ...ir.operations import GF256_MODULUS, affine_matrix
 from ...targets import Target
 from ..protocol import Prepared, Reduced, Wide
@@ -30,7 +31,25 @@ def _basis_over_bytes(algebra: BinaryField) -> Sequence[int]:
     return _IDENTITY if algebra == _GF256 else digit_basis(algebra, _GF256)
 
 
-class MaskedPlanes(BinaryLanes):
+class BytePlanes(BinaryLanes):
+    """With a `tower`, `scale` works on its encodings. A `factor` is still made from a P_elem."""
+
+    tower: TowerBasis | None = None
+
+    def _encoded_products(self, at: Pointer, elements: Sequence[int]) -> Reduced:
+        """Returns the encodings of a P_elem times each of some elements, in turns in the lanes."""
+        assert self.tower is not None
+        k, word = at.offset.builder, at.load(W64, self.size)
+        total = self.zero(k)
+        for bit in range(self.degree):
+            mask = self.mask(-((word >> bit) & 1))
+            images = (self.tower.number(self.algebra.mul(1 << bit, e)) for e in elements)
+            planes = zip(*map(self.stored_parts, images), strict=True)
+            total = self.add(total, [mask & _repeated_bytes(k, self.kind, x) for x in planes])
+        return total
+
+
+class MaskedPlanes(BytePlanes):
     """Each bit of one factor masks the other. A Wide is the element that goes with each x^i."""
 
     method = "Each bit of one factor masks the other, and Horner's rule sums the results."
@@ -73,6 +92,8 @@ class MaskedPlanes(BinaryLanes):
 
     def factor(self, at: Pointer) -> list[Value]:
         """Returns the factor times each x^i."""
+        if self.tower:
+            return [byte for e in self.tower.basis for byte in self._encoded_products(at, [e])]
         multiples = [self.load_splat(at)]
         while len(multiples) < self.degree:
             multiples.append(self._times_x(multiples[-1]))
@@ -105,7 +126,7 @@ class ShuffledPlanes(MaskedPlanes):
         return [k.xor_all(map(Value.lookup, factor[j::size], nibbles)) for j in range(size)]
 
 
-class MatrixPlanes(BinaryLanes):
+class MatrixPlanes(BytePlanes):
     """Bit matrices turn an element into *digits* in the field of AES, where bytes multiply.
 
     If 8 divides n, the digits are the coordinates over the subfield GF(2^8). Any other field has
@@ -169,6 +190,8 @@ class MatrixPlanes(BinaryLanes):
             powers = [self.algebra.reduce(bit << (8 * i)) for bit in reversed(_IDENTITY)]
             planes = zip(*map(self.stored_parts, powers), strict=True)
             columns = self.mul(factor, [_repeated_bytes(k, self.kind, plane) for plane in planes])
+            if self.tower:
+                columns = self._encoded_products(at, self.tower.basis[8 * i : 8 * i + 8][::-1])
             matrices += [descending.affine(plane) for plane in columns]  # a transposition
         return matrices
 

@@ -17,6 +17,7 @@ from .base import Lanes
 from .binary import CarrylessLanes
 from .byte_planes import MaskedPlanes, MatrixPlanes, ShuffledPlanes
 from .extension import PRODUCTS, ExtensionLanes
+from .matrix import MatrixLanes
 from .short_primes import ShortResidues
 
 _MOST_MASKED_DEGREE = 16  # past it the code is long, and no faster than products of words
@@ -43,7 +44,9 @@ def in_vectors(field: Field, base: Lanes, chooser: Chooser) -> tuple[Arithmetic,
     algebra, target = field.algebra, field.target
     assert isinstance(algebra, OddField)
     best = base
-    if algebra.degree > 1:
+    if isinstance(field.single, MatrixLanes):
+        best = MatrixLanes(field.single.tower, base, field.size)
+    elif algebra.degree > 1:
         ways = {method: ExtensionLanes(algebra, base, method, field.size) for method in PRODUCTS}
         costs = {method: product_cycles(target, f) for method, f in ways.items()}
         best = ways[chooser.choose("many_product", costs)]

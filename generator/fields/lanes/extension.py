@@ -16,11 +16,11 @@ from .base import Lanes
 PRODUCTS = "schoolbook", "karatsuba"
 
 
-def _in_groups(values: Sequence[Value], size: int) -> list[list[Value]]:
+def in_groups(values: Sequence[Value], size: int) -> list[list[Value]]:
     return [list(values[at : at + size]) for at in range(0, len(values), size)]
 
 
-def _joined(groups: Sequence[Sequence[Value]]) -> list[Value]:
+def joined(groups: Sequence[Sequence[Value]]) -> list[Value]:
     return [value for group in groups for value in group]
 
 
@@ -43,7 +43,7 @@ class ExtensionLanes(Lanes):
         return (self.degree + len(self._pairs)) * self.base.prepared_count
 
     def _each(self, rule: Callable[..., list[Value]], *operands: Reduced) -> list[Value]:
-        return _joined([rule(*([x] for x in xs)) for xs in zip(*operands, strict=True)])
+        return joined([rule(*([x] for x in xs)) for xs in zip(*operands, strict=True)])
 
     def stored_parts(self, value: int) -> list[int]:
         return [self.base.stored_parts(c)[0] for c in self.algebra.coefficients(value)]
@@ -69,7 +69,7 @@ class ExtensionLanes(Lanes):
 
     def multiply(self, a: Prepared, b: Prepared) -> Wide:
         base, n = self.base, self.degree
-        xs, ys = (_in_groups(factor, base.prepared_count) for factor in (a, b))
+        xs, ys = (in_groups(factor, base.prepared_count) for factor in (a, b))
         terms: list[list[Wide]] = [[] for _ in range(2 * n - 1)]
         if self._pairs:
             diagonal = [base.multiply(xs[i], ys[i]) for i in range(n)]
@@ -81,20 +81,20 @@ class ExtensionLanes(Lanes):
         else:
             for i, j in product(range(n), repeat=2):
                 terms[i + j].append(base.multiply(xs[i], ys[j]))
-        return _joined([base.total(column) for column in terms])
+        return joined([base.total(column) for column in terms])
 
     def widen(self, a: Reduced) -> Wide:
         low = self._each(self.base.widen, a)
         return [*low, *self.zero(a[0].builder, Form.WIDE)[len(low) :]]
 
     def accumulate(self, total: Wide, term: Wide) -> Wide:
-        xs, ys = (_in_groups(values, self.base.wide_count) for values in (total, term))
-        return _joined([self.base.accumulate(x, y) for x, y in zip(xs, ys, strict=True)])
+        xs, ys = (in_groups(values, self.base.wide_count) for values in (total, term))
+        return joined([self.base.accumulate(x, y) for x, y in zip(xs, ys, strict=True)])
 
     def reduce(self, total: Wide) -> Reduced:
         """The high coefficients are reduced first, and their multiples join the low ones."""
         base, n, k = self.base, self.degree, total[0].builder
-        columns = _in_groups(total, base.wide_count)
+        columns = in_groups(total, base.wide_count)
         highs = [base.reduce(column) for column in columns[n:]]
         powers = [self.algebra.element([0] * exponent + [1]) for exponent in range(n, 2 * n - 1)]
         signs = {1: base.add, self.algebra.characteristic - 1: base.sub}

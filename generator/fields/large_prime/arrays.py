@@ -9,7 +9,7 @@ from ..arrays import left_over
 from ..pricing import price
 from ..protocol import ArrayLanes
 from . import lane_numbers as numbers
-from .extension import ExtensionField
+from .extension import ExtensionMethod
 from .field import CoefficientLoops, LargeField
 from .lanes import LimbLanes
 from .limbs import Limbs
@@ -43,8 +43,8 @@ class _LimbArrays(CoefficientLoops):
             term = lanes.multiply_at(a + at, b + at)[: 2 * lanes.element_count]
             total.values = numbers.relieved(numbers.add(total.values, term))
         with k.step("add the lanes"):
-            *lower, top = numbers.propagated(lanes.add_lanes(total.values))
-            number = numbers.to_words([*map(numbers.low_bits, lower), top], self._sum_words, 64)
+            limbs = numbers.normalised(lanes.add_lanes(total.values))
+            number = numbers.to_words(limbs, self._sum_words, 64)
             r.store_words([word.resize(W64) for word in number])
         return k.finish()
 
@@ -65,8 +65,9 @@ class _LimbArrays(CoefficientLoops):
         k.clear(total, 8 * self._sum_words, W64)
         places = self._offsets(count)
         if isinstance(lanes, LimbLanes):
-            with k.when(count >= lanes.width):
-                k.call(self._sum_in_lanes(lanes), total, a, b, count - (count & (lanes.width - 1)))
+            whole = count - (count & (lanes.width - 1))
+            with k.when(whole.differs(0)):
+                k.call(self._sum_in_lanes(lanes), total, a, b, whole)
             places = left_over(count, size, lanes.width)
         for at in places:
             self.ring.add_product_to(StoredWords(total, self._sum_words), a + at, b + at)
@@ -79,7 +80,7 @@ class LimbField(LargeField):
 
     ring: Limbs
 
-    def __init__(self, extension: ExtensionField, size: int, chooser: Chooser) -> None:
+    def __init__(self, extension: ExtensionMethod, size: int, chooser: Chooser) -> None:
         super().__init__(extension, size)
         self._chooser, self.in_memory = chooser, _LimbArrays(self)
 

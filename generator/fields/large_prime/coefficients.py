@@ -7,6 +7,7 @@ are zero. A method that takes pointers adds its code to their kernel; a result m
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from math import inf
 from typing import Literal, NamedTuple
 
 from ...algebra.odd_field import OddField
@@ -31,7 +32,7 @@ class CoefficientPrices(NamedTuple):
 class PrimeField(ABC):
     """`algebra` is the whole field. If its degree is 1, `mul` and `sqr` are the public kernels."""
 
-    base_product: str  # as in [tuning]
+    base_product = "words"  # as in [tuning]
     size: int
     wide_size: int
     register_size = 8  # the bytes that one instruction adds
@@ -40,6 +41,11 @@ class PrimeField(ABC):
     method: str
     prices: CoefficientPrices
     inline_products = False  # whether a product is too short to be worth a call
+    inlines_few_products = False  # whether three or four may share a kernel
+    square_share = 1.0  # of a product's cycles
+    most_terms = inf  # the products that an unreduced value may sum, whatever their signs
+    most_halvings = 0  # how often `add_factors` may double a factor
+    reduces_factors = False  # whether it adds modulo p, so that Karatsuba's terms do not cancel
 
     def __init__(self, algebra: OddField, target: Target) -> None:
         self.algebra, self.target = algebra, target
@@ -125,11 +131,16 @@ class PrimeField(ABC):
 
     @abstractmethod
     def multiply_wide(self, r: Pointer, a: Pointer, b: Pointer, add: bool) -> None:
-        """Sets the unreduced r to a b, or adds a b to it."""
+        """Sets the unreduced r to a b, or adds that to it. The same object twice is a square."""
 
     @abstractmethod
     def add_wide(self, r: Pointer, terms: Sequence[tuple[int, Pointer]]) -> None:
         """Adds these multiples of unreduced values to r."""
+
+    def combine_wide(self, r: Pointer, terms: Sequence[tuple[int, Pointer]]) -> None:
+        """Sets r to the sum of these multiples of unreduced values, which it does not overlap."""
+        r.offset.builder.clear(r, self.wide_size, self.kind)
+        self.add_wide(r, terms)
 
     @abstractmethod
     def reduce_all(self, r: Pointer, a: Pointer, count: int) -> None:
@@ -192,6 +203,13 @@ class PrimeField(ABC):
     @cached_property
     def product(self) -> Kernel:
         return self._wide_product("product", add=False)
+
+    @cached_property
+    def square(self) -> Kernel:
+        k = self.builder("square", "r = a^2, not reduced")
+        r, a = k.output("r", self.wide_size), k.input("a", self.size)
+        self.multiply_wide(r, a, a, add=False)
+        return k.finish()
 
     @cached_property
     def add_product(self) -> Kernel:

@@ -7,12 +7,15 @@
 | barrett | it has many | 6m, in three products of polynomials |
 """
 
+from abc import ABC, abstractmethod
 from functools import cached_property, lru_cache
 
 from ...algebra.integers import ceil_div
+from ...algebra.levels import TowerBasis
 from ...algebra.odd_field import OddField, polynomial
 from ...ir import Builder, Kernel, Pointer
 from ..memory import offset_table
+from .coefficients import PrimeField
 from .polynomials import ExtensionProduct
 
 _MAX_UNREDUCED_TERMS = 16
@@ -34,13 +37,47 @@ def growth(field: OddField, limit: int) -> int | None:
     return factor if factor <= limit else None
 
 
-class ExtensionField:
-    """One way to multiply in a field of any degree, with its price in cycles."""
+class ExtensionMethod(ABC):
+    """One way to multiply in a field of any degree, with its price in cycles.
+
+    The coefficients in memory are the coordinates in `basis`, or else those of the powers of x.
+    """
+
+    name: str  # as in [tuning]
+    price: float
+    scratch_size: int
+    has_square = True  # whether `square` is faster than `multiply`
+
+    def __init__(self, ring: PrimeField, basis: TowerBasis | None = None) -> None:
+        self.field, self.ring, self.basis = ring.algebra, ring, basis
+        self.size, self.span = ring.degree * ring.size, ring.span(ring.degree)
+        self.base_product = ring.base_product
+        self.layout = ring.layout + (" The basis is the tower's." if basis else "")
+
+    def coefficients(self, element: int) -> list[int]:
+        """Returns those that memory holds for an element of the flat field."""
+        return self.field.coefficients(self.basis.number(element) if self.basis else element)
+
+    @property
+    @abstractmethod
+    def method(self) -> str: ...
+
+    @abstractmethod
+    def multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        """Adds the code of a whole multiplication, for a degree of at least 2."""
+
+    @abstractmethod
+    def square(self, r: Pointer, a: Pointer) -> None: ...
+
+
+class ExtensionField(ExtensionMethod):
+    """Multiplies polynomials, and takes the remainder."""
 
     def __init__(self, field: OddField, product: ExtensionProduct, unreduced: bool) -> None:
-        self.field, self.product, self.ring = field, product, product.ring
+        super().__init__(product.ring)
+        self.product, self.name, self._is_unreduced = product, product.name, unreduced
+        self.has_square = product.squaring() is not product
         m, prices = field.degree, self.ring.prices
-        self.size, self.span = m * self.ring.size, self.ring.span(m)
         base = prices.product + prices.reduction
         # All that lies in scratch is wiped.
         self.scratch_size = 2 * m * self.ring.wide_size + product.work_size(m)
@@ -70,7 +107,7 @@ class ExtensionField:
     def _whole_product(self) -> Kernel:
         """The product as a kernel, whose work space leaves the stack before the reductions run."""
         m = self.field.degree
-        k = Builder("polynomial_product", "r = a * b as polynomials over GF(p), not reduced.")
+        k = self.product.builder("polynomial_product", "as polynomials over GF(p), not reduced")
         r = k.output("r", 2 * m * self.ring.wide_size)
         a, b = (k.input(name, self.size) for name in "ab")
         work = k.scratch("work", max(self.product.work_size(m), 8))
@@ -84,7 +121,7 @@ class ExtensionField:
 
     @cached_property
     def _long(self) -> Kernel:
-        k = Builder("long_mul", "r = a * b as polynomials over GF(p).", layout=self.ring.layout)
+        k = self.product.builder("long_mul", "as polynomials over GF(p)", layout=self.ring.layout)
         r = k.output("r", 2 * self.size)
         total = self._unreduced(k, k.input("a", self.size, r), k.input("b", self.size, r))
         self.ring.reduce_all(r, total, 2 * self.field.degree)
@@ -128,13 +165,20 @@ class ExtensionField:
             ring.sub(total + at, total + at, high + at)
 
     def multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:
-        """Adds the code of a whole multiplication, for a degree of at least 2."""
+        self._multiply_by(self, r, a, b)
+
+    def square(self, r: Pointer, a: Pointer) -> None:
+        squaring = ExtensionField(self.field, self.product.squaring(), self._is_unreduced)
+        self._multiply_by(squaring, r, a, a)
+
+    def _multiply_by(self, first: "ExtensionField", r: Pointer, a: Pointer, b: Pointer) -> None:
+        """`first` multiplies the factors. Any further products are of this object."""
         k = r.offset.builder
         if self.remainder == "unreduced":
-            self._fold_unreduced(k, r, a, b)
+            first._fold_unreduced(k, r, a, b)
             return
         total = k.scratch("total", (3 if self.remainder == "barrett" else 2) * self.size)
-        k.call(self._long, total, a, b)
+        k.call(first._long, total, a, b)
         with k.step("the remainder"):
             (self._barrett if self.remainder == "barrett" else self._fold_terms)(k, total)
         self.span.copy(r, total)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from ...algebra.chains import binary_chain
@@ -18,8 +19,9 @@ from ..in_memory import InLoops
 from ..products import SquareByProduct
 from ..protocol import Field, Reduced, Wide
 from .coefficients import PrimeField
-from .extension import ExtensionField
+from .extension import ExtensionMethod
 from .frobenius import LargeFrobenius
+from .levels import subfield_inverse
 from .square_root import square_root
 
 _POWER_TABLE_BYTES = STACK_LIMIT // 6  # the rest is for a product's scratch and other elements
@@ -92,6 +94,9 @@ class _LargeProducts(SquareByProduct):
     def _multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:
         self._extension.multiply(r, a, b)
 
+    def _square(self, r: Pointer, a: Pointer) -> None:
+        (self._extension.square if self._extension.has_square else super()._square)(r, a)
+
     def _multiply_wide(self, r: Pointer, a: Pointer, b: Pointer) -> None:
         r.offset.builder.call(self.mul, r, a, b)
 
@@ -157,18 +162,20 @@ class LargeField(Field):
     single: _LargeArithmetic
     inline = False
 
-    def __init__(self, extension: ExtensionField, size: int) -> None:
+    def __init__(self, extension: ExtensionMethod, size: int) -> None:
         self.extension, self.algebra = extension, extension.field
         self.ring: PrimeField = extension.ring
         self.target, self.encoded_size = self.ring.target, self.degree * self.ring.encoded_size
-        self.description, self.layout = str(self.algebra), self.ring.layout
-        self.method, self.digit_layout = extension.method, self.ring.digit_layout
+        self.description, self.layout = str(self.algebra), extension.layout
+        self.holds_tower = extension.basis is not None
+        self.method = extension.method
+        self.digit_layout = replace(self.ring.digit_layout, in_tower=self.holds_tower)
         self.single = self.lanes = _LargeArithmetic(self, size)
         self._maps = LargeFrobenius(self, extension)
         self.products, self.in_memory = _LargeProducts(self), CoefficientLoops(self)
 
     def stored(self, value: int) -> bytes:
-        coefficients = self.algebra.coefficients(value)
+        coefficients = self.extension.coefficients(value)
         return self.ring.stored_array(coefficients).ljust(self.size, b"\0")
 
     def decode(self, at: Pointer) -> tuple[Reduced, Value]:
@@ -185,6 +192,9 @@ class LargeField(Field):
     def frobenius(self, times: int) -> Kernel:
         return self._maps.kernel(times)
 
+    def apply_linear_map(self, r: Pointer, a: Pointer, images: Sequence[int]) -> None:
+        self._maps.apply_matrix(r, a, images)
+
     @property
     def _base(self) -> Monoid:
         """The field GF(p) under multiplication."""
@@ -197,6 +207,8 @@ class LargeField(Field):
             return fixed_power("inv", self._base, exponent, FieldOperation("inv", self.algebra))
         contract = CoefficientOperation("inv", self.algebra)
         fermat = fixed_power("base_inv", self._base, exponent, contract)
+        if kernel := subfield_inverse(self.extension, fermat):
+            return kernel
 
         def divide(r: Pointer, a: Pointer) -> None:
             factor = r.offset.builder.scratch("factor", self.ring.size)

@@ -5,7 +5,7 @@ the matrix has only deg g entries: one, for a binomial. A matrix that is still t
 its first columns, and Horner's rule goes over the blocks, as in Brent and Kung's composition.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ...algebra.odd_field import OddField, Polynomial, polynomial
@@ -13,7 +13,7 @@ from ...algorithms.frobenius import FrobeniusMaps, powers_of_two
 from ...ir import Builder, Kernel, Pointer
 from ..memory import offset_table
 from ..protocol import Field
-from .extension import ExtensionField
+from .extension import ExtensionMethod
 
 _LEAST_ELEMENTS = 4  # that a table may hold, however large they are
 
@@ -35,9 +35,10 @@ def _columns(field: OddField, times: int, t: int) -> Iterator[tuple[int, list[in
 
 
 class LargeFrobenius(FrobeniusMaps):
-    def __init__(self, field: Field, extension: ExtensionField) -> None:
+    def __init__(self, field: Field, extension: ExtensionMethod) -> None:
         super().__init__(field)
         self.algebra, self.ring, self.size = extension.field, extension.ring, extension.size
+        self.extension = extension
 
     def parts(self, times: int) -> list[int]:
         return powers_of_two(times)
@@ -61,6 +62,22 @@ class LargeFrobenius(FrobeniusMaps):
         ring.reduce_all(r, total, m)
         return k.finish()
 
+    def apply_matrix(self, r: Pointer, a: Pointer, images: Sequence[int]) -> None:
+        """Sets r to the sum of each coefficient of a times its image. It skips entries of 0."""
+        k, ring, m = r.offset.builder, self.ring, self.algebra.degree
+        columns = enumerate(map(self.extension.coefficients, images))
+        terms = [(i, j, c) for i, column in columns for j, c in enumerate(column) if c]
+        k.notes.append(("Method", f"A matrix with {len(terms)} entries that are not 0."))
+        entries = ring.table(k, k.name, (c for _, _, c in terms), "The entries of a matrix.")
+        offsets = (at for i, j, _ in terms for at in (i * ring.size, j * ring.wide_size))
+        places = offset_table(k, f"{k.name}_places", offsets, "The column and the row of each.")
+        total = k.scratch("total", m * ring.wide_size)
+        k.clear(total, m * ring.wide_size, ring.kind)
+        for i in k.loop(len(terms)):
+            source, target = ((places + 8 * i + at).load_index(4) for at in (0, 4))
+            k.call(ring.add_product, total + target, a + source, entries + i * ring.size)
+        ring.reduce_all(r, total, m)
+
     def _block_kernel(self, times: int, block: int) -> Kernel:
         computes = f"r = a^(p^{times}) for a of {block} coefficients"
         k = self.field.builder(f"block_frobenius_{times}", computes)
@@ -69,6 +86,9 @@ class LargeFrobenius(FrobeniusMaps):
 
     def _single(self, k: Builder, r: Pointer, a: Pointer, times: int, name: str) -> Kernel:
         algebra, ring = self.algebra, self.ring
+        if levels := self.extension.basis:
+            self.apply_matrix(r, a, [algebra.frobenius(e, times) for e in levels.basis])
+            return k.finish()
         m, t = algebra.degree, algebra.degree // algebra.inner.degree
         block = max(ring.target.cpu.l1.size // self.size, _LEAST_ELEMENTS)
         if m // t <= block:

@@ -96,11 +96,13 @@ def store_words(at: Pointer, words: list[Value], count: int) -> None:
         (at + start).store(vector, min(step, size - start))
 
 
-def factor_from_words(words: Sequence[Value], count: int) -> list[Value]:
-    """Returns limbs that are good only as factors, since their upper 12 bits are not cleared."""
+def factor_from_words(words: Sequence[Value], count: int, raised: int = 0) -> list[Value]:
+    """Returns limbs of the number times 2^raised. Their upper 12 bits are not cleared."""
     limbs = []
-    for index, shift in (divmod(BITS * i, 64) for i in range(count)):
-        if index >= len(words):
+    for index, shift in (divmod(BITS * i - raised, 64) for i in range(count)):
+        if index < 0:
+            limbs.append(words[0] << raised)
+        elif index >= len(words):
             limbs += zeros(words[0].builder, words[0].type, 1)
         elif shift + BITS > 64 and index + 1 < len(words):
             limbs.append(words[index].funnel(words[index + 1], shift))
@@ -111,6 +113,13 @@ def factor_from_words(words: Sequence[Value], count: int) -> list[Value]:
 
 def from_words(words: Sequence[Value], count: int) -> list[Value]:
     return [low_bits(limb) for limb in factor_from_words(words, count)]
+
+
+def from_signed_words(words: Sequence[Value]) -> list[Value]:
+    """Returns the columns of a number in two's complement. The last has its sign."""
+    below = 64 * (len(words) - 1)
+    count = ceil_div(below, BITS)
+    return [*from_words(words, count), words[-1].sar(BITS * count - below)]
 
 
 def _bits_from(limbs: Limbs52, start: int, width: int, top_bits: int = BITS) -> Value:
@@ -156,6 +165,12 @@ def propagated(columns: Sequence[Value]) -> list[Value]:
     for column in columns[1:]:
         result.append(column + result[-1].sar(BITS))
     return result
+
+
+def normalised(columns: Sequence[Value]) -> list[Value]:
+    """Returns the limbs of a number. The last keeps all that is above it, with the sign."""
+    *lower, top = propagated(columns)
+    return [*map(low_bits, lower), top]
 
 
 def carried(columns: Sequence[Value], count: int) -> list[Value]:

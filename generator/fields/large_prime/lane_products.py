@@ -18,9 +18,6 @@ from .lanes import LimbLanes
 from .limbs import Limbs
 from .polynomials import ExtensionProduct
 
-_MOVES = 5  # operations for each limb, to transpose it and to cut it from words or join it to them
-_DEPTH = 3  # products in a row for each limb of a reduction, which nothing overlaps
-
 
 def _groups(k: Builder, count: int, width: int) -> Iterator[tuple[Index, int]]:
     """Yields the first coefficient of each group and their number. The last group may be short."""
@@ -39,27 +36,22 @@ class LaneLimbs(Limbs):
         super().__init__(algebra, target, growth, fold)
         self.lanes = lanes = LimbLanes(self.reduction, self.size)
         self.method, self._group_kernels = lanes.method, cache(self._reduce_groups)
-        self.limb_cycles = 2 / target.cpu.rates["product"]  # for both halves of a product
-        limbs, latency = lanes.element_count, target.cpu.timings["multiply_add"].latency
-        rows = 2 if fold else limbs + 1
-        self.group_reduction = self.limb_cycles * limbs * rows + self.move_cycles(4 * limbs)
-        self.group_reduction += _DEPTH * latency * limbs
-        each = self.group_reduction * ceil_div(self.degree, lanes.width) / self.degree
+        each = lanes.reduction_cycles * ceil_div(self.degree, lanes.width) / self.degree
         self.prices = self.prices._replace(reduction=each)
-
-    def move_cycles(self, limbs: int) -> float:
-        return _MOVES * limbs / self.target.cpu.rates["shuffle"]
 
     def _reduce_groups(self, group: int) -> Kernel:
         computes = "r[i] = what the unreduced a[i] stands for, for i < count"
         k = self.builder(f"reduce_by_{group}", f"{computes}; {group} divides count")
         r, a, lanes = k.output("r", None), k.input("a", None), self.lanes
-        words, count = self.wide_size // 8, numbers.length(2 * self.offset)
+        words = self.wide_size // 8
         for i in k.loop(k.count("count"), stride=group):
             with k.step("make it positive"):
                 total = numbers.load_words(a + i * self.wide_size, lanes.kind, words, group)
-                limbs = numbers.from_words([*total, total[-1].sar(63)], count)
-                limbs = numbers.carried(numbers.add(limbs, lanes.number(k, self.offset)), count)
+                columns = numbers.add(
+                    numbers.from_signed_words(total), lanes.number(k, self.offset)
+                )
+                count = max(len(columns), numbers.length(2 * self.offset))
+                limbs = numbers.normalised(numbers.padded(columns, count))
             lanes.store_first(r + i * self.size, lanes.reduce_number(limbs, 2 * self.offset), group)
         return k.finish()
 
@@ -98,8 +90,8 @@ class _Rows:
 
     def price(self, terms: int) -> float:
         """Returns the cycles of filling the rows, and of so many windows."""
-        filling = self.ring.move_cycles(2 * self.limbs * ceil_div(self.length, self.width))
-        return filling + terms * self.ring.limb_cycles * self.limbs**2
+        filling = self.ring.lanes.move_cycles(2 * self.limbs * ceil_div(self.length, self.width))
+        return filling + terms * self.ring.lanes.limb_cycles * self.limbs**2
 
     def _b_row(self, work: Pointer, j: Index | int) -> Pointer:
         return work + self.limbs * self._a_pitch + j * self._b_pitch + 8 * self.margin
@@ -178,7 +170,7 @@ class LaneSchoolbook(ExtensionProduct):
         terms = sum(
             min(length, first + self._width) - max(0, first + 1 - length) for first in firsts
         )
-        leaving = self.ring.move_cycles(3 * rows.limbs) * len(firsts)
+        leaving = self.ring.lanes.move_cycles(3 * rows.limbs) * len(firsts)
         return rows.price(terms) + leaving + 4 * self._call_cycles
 
     def work_size(self, length: int) -> int:
@@ -213,8 +205,8 @@ class LaneBinomial(ExtensionField):
         self._factor = abs(self._constant) * ring.prime
         self._rows = rows = _Rows(ring, m, self._factor, round_up(m, ring.lanes.width))
         groups, self.scratch_size = ceil_div(m, rows.width), rows.size
-        wrapping = ring.move_cycles(2 * rows.limbs)
-        self.price = rows.price(groups * m) + groups * (wrapping + ring.group_reduction)
+        wrapping = ring.lanes.move_cycles(2 * rows.limbs)
+        self.price = rows.price(groups * m) + groups * (wrapping + ring.lanes.reduction_cycles)
         self.price += rows.size / rows.kind.size
 
     def fits(self) -> bool:
@@ -246,7 +238,9 @@ class LaneBinomial(ExtensionField):
                 rows.write_b(work, first - m, self._wrapped(b + first * size, count))
         rows.fill(work, a, b)
         for first, count in _groups(k, m, rows.width):
+            negated = m * max(0, -self._constant)
+            columns = numbers.add(rows.group(work, first, 0, m), lanes.offset(k, negated, 0))
             total = lanes.reduce_number(
-                rows.group(work, first, 0, m), m * self._factor * lanes.prime
+                columns, (m * abs(self._constant) + negated) * lanes.prime**2
             )
             lanes.store_first(r + first * size, total, count)

@@ -7,7 +7,6 @@ clears only a part of a limb.
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import pairwise
 from operator import or_
 
 from ...algebra.integers import ceil_div
@@ -16,10 +15,11 @@ from ...ir import Builder, Pointer, Value
 from ..protocol import Arithmetic, Prepared, Reduced, Wide
 from . import lane_numbers as numbers
 from .lane_numbers import BITS, COLUMN_ROOM, UNROLLED_LIMBS
-from .reduction import PseudoMersenne, WordReduction
+from .reduction import MOST_ESTIMATED, PseudoMersenne, WordReduction, quotient_estimate
 
 ANY_TERMS = 2**64  # more than a sum can have
-_SUBTRACTED = 16  # the multiple of p up to which subtractions are cheaper than another product
+_MOVES = 5  # operations for each limb, to transpose it and to cut it from words or join it to them
+_DEPTH = 3  # products in a row for each limb of a reduction, which nothing overlaps
 
 
 class FewProducts(list[Value]):
@@ -55,6 +55,14 @@ class LimbLanes(Arithmetic):
             f"Each element is in a lane of its own, as {self.element_count} limbs of {BITS} bits. "
             f"Schoolbook product, then {how if self._radix_bits else reduction.description}."
         )
+        self.target, limbs = reduction.target, self.element_count
+        self.limb_cycles = 2 / self.target.cpu.rates["product"]  # for both halves of a product
+        rows = 2 if isinstance(reduction, PseudoMersenne) else limbs + 1
+        self.reduction_cycles = self.limb_cycles * limbs * rows + self.move_cycles(4 * limbs)
+        self.reduction_cycles += _DEPTH * self.target.cpu.timings["multiply_add"].latency * limbs
+
+    def move_cycles(self, limbs: int) -> float:
+        return _MOVES * limbs / self.target.cpu.rates["shuffle"]
 
     # Memory.
 
@@ -94,9 +102,9 @@ class LimbLanes(Arithmetic):
     def mix(self, a: Sequence[Value], b: Sequence[Value], picks: Sequence[int]) -> list[Value]:
         return [x.shuffle(picks, 64, y) for x, y in zip(a, b, strict=True)]
 
-    def add_lanes(self, columns: Sequence[Value]) -> list[Value]:
-        """Returns the sum of the lanes' numbers in every lane, as columns."""
-        for level in range(self.width.bit_length() - 1):
+    def add_lanes(self, columns: Sequence[Value], period: int = 1) -> list[Value]:
+        """Gives each lane the sum of those that are multiples of `period` away, as columns."""
+        for level in range(period.bit_length() - 1, self.width.bit_length() - 1):
             picks = [lane ^ (1 << level) for lane in range(self.width)]
             columns = [column + column.shuffle(picks, 64) for column in columns]
         return list(columns)
@@ -112,15 +120,27 @@ class LimbLanes(Arithmetic):
     def constant(self, k: Builder, value: int) -> Reduced:
         return self.number(k, value * self.reduction.radix % self.prime)
 
+    def offset(self, k: Builder, products: int, count: int) -> list[Value]:
+        """Returns at least `count` columns of so many times p^2, from which to start a sum.
+
+        A term a (p - b) is not negative, but `verify` bounds a p and a b apart. This covers a b.
+        """
+        value = products * self.prime**2
+        return numbers.constant(k, self.kind, value, max(count, numbers.length(value)))
+
     def below_prime(self, columns: Sequence[Value], bound: int) -> Reduced:
-        """Reduces a number from 0 to `bound` by subtracting ..., 4p, 2p and p where they fit."""
-        k, count = columns[0].builder, max(self.element_count, numbers.length(bound))
-        limbs = numbers.padded(columns[:count], count)
-        for shift in reversed(range(max(1, (bound // self.prime).bit_length()))):
-            less = numbers.propagated(numbers.subtract(limbs, self.number(k, self.prime << shift)))
-            chosen = self.select(less[-1].sar(63), numbers.propagated(limbs), less)
-            limbs = [*map(numbers.low_bits, chosen[:-1]), chosen[-1]]
-        return limbs[: self.element_count]
+        """Reduces a number up to `bound`, which is below MOST_ESTIMATED times p."""
+        k, p = columns[0].builder, self.prime
+        count = max(self.element_count, numbers.length(bound))
+        columns, modulus = numbers.padded(columns[:count], count), self.number(k, p)
+        if bound >= 2 * p:
+            cut, factor, shift = quotient_estimate(p)
+            (top,) = numbers.split(numbers.normalised(columns), cut, 1)[1]
+            quotient = top.mulwide(factor, signed=False) >> shift
+            columns = numbers.subtract(columns, [limb * quotient for limb in modulus])
+        limbs = numbers.normalised(columns)
+        less = numbers.normalised(numbers.subtract(limbs, modulus))
+        return self.select(less[-1].sar(63), limbs, less)[: self.element_count]
 
     def add(self, a: Reduced, b: Reduced) -> Reduced:
         return self.below_prime(numbers.add(a, b), 2 * self.prime - 2)
@@ -143,6 +163,18 @@ class LimbLanes(Arithmetic):
     def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
         return self.multiply(self.load_factor(a, self.width), self.load_factor(b, self.width))
 
+    def mul_at(self, a: Pointer, b: Pointer, count: int) -> Reduced:
+        """If its limbs have room, a is shifted as it is cut, so that every round is a whole one."""
+        bits = BITS * self.element_count
+        if not 0 < self._radix_bits <= bits:
+            return self.reduce(
+                self.multiply(self.load_factor(a, count), self.load_factor(b, count))
+            )
+        words, shift = self._words_at(a, count), bits - self._radix_bits
+        shifted = numbers.factor_from_words(words, self.element_count, shift)
+        columns = numbers.multiply(shifted, self.load_factor(b, count))
+        return self.below_prime(self.divided(columns, bits), 2 * self.prime - 1)
+
     def square(self, a: Reduced) -> Wide:
         return self._few(numbers.square(a), 1)
 
@@ -163,7 +195,7 @@ class LimbLanes(Arithmetic):
         p, how, columns = self.prime, self.reduction, columns[: numbers.length(bound)]
         if isinstance(how, PseudoMersenne):
             return self._folded(columns, bound, how.bits)
-        if bound // how.radix + p < _SUBTRACTED * p:
+        if bound // how.radix + p < MOST_ESTIMATED * p:
             return self.below_prime(self.divided(columns, self._radix_bits), bound // how.radix + p)
         bits = BITS * numbers.length(bound // p)
         small = self.below_prime(self.divided(columns, bits), (bound >> bits) + p)
@@ -214,6 +246,5 @@ class LimbLanes(Arithmetic):
         with k.step(f"clear {rest} more bits, and shift them out"):
             quotient = numbers.low_bits(self._quotient(columns[0]), rest)
             columns = list(numbers.add_row(columns, modulus, quotient))
-            (scale,) = numbers.constant(k, self.kind, 1 << (BITS - rest), 1)
-            pairs = pairwise(columns)
-            return [*((x >> rest).madd52(above, scale) for x, above in pairs), columns[-1] >> rest]
+            falling = [numbers.low_bits(above, rest) << (BITS - rest) for above in columns[1:]]
+            return numbers.add([column >> rest for column in columns], falling)

@@ -3,6 +3,7 @@
 In an extension, products are summed in two's complement before they are reduced. If the top limb
 has bits to spare, those sums and Karatsuba's fit as they are. If not, an unreduced value has one
 more word, Montgomery's reduction one more round, and Karatsuba's sums are taken modulo p.
+*Compact* limbs are for the primes between: their sums fit, and a reduction ends with an estimate.
 """
 
 from collections.abc import Sequence
@@ -15,10 +16,12 @@ from ...targets import Target
 from ..pricing import price
 from . import words
 from .coefficients import CoefficientPrices, PrimeField
-from .reduction import UNROLLED_WORDS, Montgomery, PseudoMersenne, WordReduction
+from .reduction import UNROLLED_WORDS, Montgomery, PseudoMersenne, WordReduction, can_estimate
 from .words import StoredWords, Words
 
 MAX_GROWTH = 2**32
+_COMBINED_WORDS = 13  # of a sum that stays in registers
+_SQUARE_SHARE = 0.8
 _ROW_WORDS = 8  # of the row that is built to price a product of words
 
 
@@ -31,24 +34,32 @@ def _word_product_cycles(target: Target) -> float:
     return price(target, add_row).throughput / _ROW_WORDS
 
 
+def can_be_compact(prime: int, terms: int) -> bool:
+    """Tells whether sums of so many products, of either sign, need no further word."""
+    return can_estimate(prime, ((2 * terms * prime**2) >> (64 * words.length(prime))) + prime)
+
+
 class Limbs(PrimeField):
     """A coefficient of a product is a sum of at most `growth` times `degree` products."""
 
-    base_product = "words"
-
-    def __init__(self, algebra: OddField, target: Target, growth: int, fold: bool) -> None:
+    def __init__(
+        self, algebra: OddField, target: Target, growth: int, fold: bool, compact: bool = False
+    ) -> None:
         super().__init__(algebra, target)
         prime, degree = self.prime, self.degree
         self.count = n = words.length(prime)
-        self._crowded = int(degree > 1 and (2 * (growth * degree + 1) * prime) >> (64 * n) > 0)
+        is_full = degree > 1 and (2 * (growth * degree + 1) * prime) >> (64 * n) > 0
+        self._crowded = self.reduces_factors = is_full and not compact
+        self.most_halvings = degree if self._crowded else 64 * n - prime.bit_length()
         # Sums modulo p do not cancel in Karatsuba's middle term: it grows fourfold at each level.
-        terms = growth * degree * (4 * degree if self._crowded else 1)
+        self.most_terms = terms = growth * degree * (4 * degree if self._crowded else 1)
         self.offset = terms * prime**2  # a multiple of p above any unreduced value
         self.reduction: WordReduction = (
             PseudoMersenne(prime, target) if fold else Montgomery(prime, target, self._crowded)
         )
         self.size, self.wide_size = 8 * n, 8 * (2 * n + self._crowded)
-        self.inline_products = n == 1
+        self.inline_products, self.inlines_few_products = n == 1, n <= _COMBINED_WORDS // 2
+        self.square_share = _SQUARE_SHARE if 2 < n <= UNROLLED_WORDS else 1
         radix = self.reduction.radix.bit_length() - 1
         self.layout = (
             f"A coefficient a is the {n} words of {f'a 2^{radix} mod p' if radix else 'a'}, "
@@ -164,6 +175,8 @@ class Limbs(PrimeField):
             return
         if self.count > UNROLLED_WORDS:
             self._long_product(r, a, b)
+        elif a is b:
+            total.write(words.square(self.target, self._words(a)))
         else:
             x, y, window = self._words(a), self._words(b), list[Value]()
             for i in range(self.count):
@@ -179,6 +192,29 @@ class Limbs(PrimeField):
             if abs(factor) > 1:
                 term = list(words.multiply_add(self.target, [], term, k.const(W64, abs(factor))))
             total.write((words.add if factor > 0 else words.subtract)(k, total, term, len(total)))
+
+    def combine_wide(self, r: Pointer, terms: Sequence[tuple[int, Pointer]]) -> None:
+        """The terms of the greatest factor are summed first, and multiplied together."""
+        k, length = r.offset.builder, self.wide_size // 8
+        if length > _COMBINED_WORDS:
+            super().combine_wide(r, terms)
+            return
+        greatest, total = max([1, *(abs(c) for c, _ in terms)]), list[Value]()
+        for size in dict.fromkeys((greatest, 1)):
+            for c, place in sorted(terms, key=lambda term: term[0] < 0):
+                if c == size and not total:
+                    total = list(self._wide(place))
+                elif abs(c) == size:
+                    rule = words.add if c > 0 else words.subtract
+                    total = list(rule(k, total, self._wide(place), length))
+            if size == 2:
+                total = list(words.add(k, total, total, length))
+            elif size > 2:
+                total = list(words.multiply_add(self.target, [], total, k.const(W64, size)))[
+                    :length
+                ]
+        self._wide(r).write(total or [k.const(W64, 0)] * length)
+        self.add_wide(r, [term for term in terms if 1 < abs(term[0]) < greatest])
 
     @cached_property
     def _reduce(self) -> Kernel:

@@ -2,20 +2,24 @@
 
 A product of two factors of `length` coefficients has 2 length of them, the last being 0. Every
 kernel is (r, a, b, work), with no two overlapping; the outermost caller owns and wipes the work.
+A product's *squaring* has the same kernels for a b that equals a.
 """
 
 from abc import ABC, abstractmethod
+from copy import copy
 from functools import cache
+from typing import Self
 
 from ...algebra.integers import ceil_div
 from ...algorithms.long_products import Karatsuba
-from ...ir import Builder, Kernel, Pointer
+from ...ir import Builder, Index, Kernel, Pointer
 from .coefficients import PrimeField
 
 
 class ExtensionProduct(ABC):
     name: str  # as in [tuning]
     description: str
+    squares = False
 
     def __init__(self, ring: PrimeField) -> None:
         self.ring = ring
@@ -24,6 +28,20 @@ class ExtensionProduct(ABC):
 
     def kernel(self, length: int) -> Kernel:
         return self._kernels(length)
+
+    def squaring(self) -> Self:
+        """Returns this object itself if it has no faster way to square."""
+        return self
+
+    def _for_squares(self) -> Self:
+        twin = copy(self)
+        twin.squares, twin._kernels = True, cache(twin._kernel)
+        return twin
+
+    def builder(self, name: str, what: str, **notes: str) -> Builder:
+        if self.squares:
+            return Builder(f"square_{name}", f"r = a^2 {what}; b equals a.", **notes)
+        return Builder(name, f"r = a * b {what}.", **notes)
 
     @abstractmethod
     def price(self, length: int) -> float: ...
@@ -38,8 +56,8 @@ class ExtensionProduct(ABC):
         self, name: str, length: int, method: str
     ) -> tuple[Builder, Pointer, Pointer, Pointer, Pointer]:
         ring = self.ring
-        computes = f"r = a * b for polynomials of {length} coefficients over GF(p), not reduced."
-        k = Builder(f"{name}_{length}", computes, layout=ring.layout, method=method)
+        what = f"for polynomials of {length} coefficients over GF(p), not reduced"
+        k = self.builder(f"{name}_{length}", what, layout=ring.layout, method=method)
         r = k.output("r", 2 * length * ring.wide_size)
         a, b = (k.input(factor, length * ring.size) for factor in "ab")
         return k, r, a, b, k.output("work", self.work_size(length))
@@ -52,16 +70,39 @@ class Schoolbook(ExtensionProduct):
         prices = self.ring.prices
         return length**2 * prices.product + (length - 1) ** 2 * prices.wide_sum + self._call_cycles
 
-    def _kernel(self, length: int) -> Kernel:
-        k, r, a, b, _ = self._start(self.name, length, "Every pair of coefficients.")
+    def squaring(self) -> Self:
+        return self._for_squares()
+
+    def _term(self, r: Pointer, a: Pointer, b: Pointer, add: bool) -> None:
+        if self.ring.inline_products:
+            self.ring.multiply_wide(r, a, b, add)
+        else:
+            r.offset.builder.call(self.ring.add_product if add else self.ring.product, r, a, b)
+
+    def _square(self, length: int) -> Kernel:
+        k, r, a, _, _ = self._start(self.name, length, "Each pair of coefficients once, doubled.")
         ring, size, wide = self.ring, self.ring.size, self.ring.wide_size
+        for i in k.loop(length):
+            k.call(ring.square, r + 2 * i * wide, a + i * size)
+            k.clear(r + (2 * i + 1) * wide, wide, ring.kind)
+        if length == 1:
+            return k.finish()
+        pairs, total = k.scratch("pairs", wide), r + wide
+        for place in k.loop(2 * length - 3):
+            first = Index.of((place < length - 1).select(0, place + 2 - length).value())
+            x, y = a + first * size, a + (place + 1 - first) * size
+            self._term(pairs, x, y, add=False)
+            further = (place >> 1) - first if length > 3 else 0
+            for i in k.loop(further, expected=length / 4):
+                self._term(pairs, x + (i + 1) * size, y + (i + 1) * -size, add=True)
+            ring.add_wide(total + place * wide, [(1, pairs), (1, pairs)])
+        return k.finish()
 
-        def term(into: Pointer, x: Pointer, y: Pointer, add: bool) -> None:
-            if ring.inline_products:
-                ring.multiply_wide(into, x, y, add)
-            else:
-                k.call(ring.add_product if add else ring.product, into, x, y)
-
+    def _kernel(self, length: int) -> Kernel:
+        if self.squares:
+            return self._square(length)
+        k, r, a, b, _ = self._start(self.name, length, "Every pair of coefficients.")
+        ring, size, wide, term = self.ring, self.ring.size, self.ring.wide_size, self._term
         for j in k.loop(length):
             term(r + j * wide, a, b + j * size, add=False)
         for i in k.loop(length - 1):
@@ -99,6 +140,11 @@ class KaratsubaProduct(ExtensionProduct, Karatsuba):
             products = 2 * self.price(half) + self.price(length - half)
             self._prices[length] = products + sums + 3 * self._call_cycles
         return self._prices[length]
+
+    def squaring(self) -> Self:
+        twin = self._for_squares()
+        twin.leaf = self.leaf.squaring()
+        return self if twin.leaf is self.leaf else twin
 
     def is_leaf(self, length: int) -> bool:
         return length <= self.longest

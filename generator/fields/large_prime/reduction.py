@@ -12,6 +12,23 @@ from . import words
 from .words import Sparse, StoredWords, Words
 
 UNROLLED_WORDS = 8  # the longest numbers that are multiplied in straight-line code
+MOST_ESTIMATED = 2**8  # the multiple of p below which `quotient_estimate` is good
+_ESTIMATE_BITS = 20
+
+
+def quotient_estimate(prime: int) -> tuple[int, int, int]:
+    """Returns (cut, factor, shift): then (x >> cut) factor >> shift is x // p, or one less.
+
+    Both factors are below 2^32.
+    """
+    cut, shift = max(0, prime.bit_length() - _ESTIMATE_BITS), 2 * _ESTIMATE_BITS
+    return cut, (1 << (cut + shift)) // prime, shift
+
+
+def can_estimate(prime: int, bound: int) -> bool:
+    """Tells whether the words of p hold such a number, and the top one gives its estimate."""
+    top = 64 * (words.length(prime) - 1)
+    return bound < min(MOST_ESTIMATED * prime, 2**64 << top) and quotient_estimate(prime)[0] >= top
 
 
 class WordReduction(ABC):
@@ -143,7 +160,8 @@ class Montgomery(WordReduction):
             return self._below_prime(k, [*result, carried + top])
 
     def reduce(self, k: Builder, total: Words, bound: int) -> list[Value]:
-        if bound >= self.prime * self.radix:
+        most = bound // self.radix + self.prime
+        if most >= 2 * self.prime and not can_estimate(self.prime, most):
             raise OverflowError("too large a number for Montgomery's reduction")
         if self._is_short_and_full():
             return self._reduce_short(k, total)
@@ -159,7 +177,13 @@ class Montgomery(WordReduction):
                     held.write(self.round(k, held))
                 window = held
         with k.step("add the high words, and subtract p if it fits"):
-            return self.sum_below_prime(k, window[: self.count], total[self.rounds :])
+            if most < 2 * self.prime:
+                return self.sum_below_prime(k, window[: self.count], total[self.rounds :])
+            x = list(words.add(k, window[: self.count], total[self.rounds :], self.count))
+            cut, factor, shift = quotient_estimate(self.prime)
+            quotient = ((x[-1] >> (cut - 64 * (self.count - 1))) * factor) >> shift
+            multiple = list(words.multiply_add(self.target, [], self.modulus(k), quotient))
+            return self._below_prime(k, list(words.subtract(k, x, multiple, self.count)))
 
 
 class PseudoMersenne(WordReduction):

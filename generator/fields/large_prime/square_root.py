@@ -66,7 +66,7 @@ def _descend(maps: LargeFrobenius, r: Pointer, divisor: Pointer) -> None:
             else:
                 degree //= 2
                 other = generator.compose_mod(algebra.frobenius_image(degree), modulus)
-                negated = algebra.coefficients(algebra.from_polynomial(generator - other))
+                negated = maps.extension.coefficients(algebra.from_polynomial(generator - other))
                 generator = generator * other % modulus
                 doc = f"An element that the power p^{degree} negates."
                 fallback = ring.table(k, f"negated_{degree}", negated, doc)

@@ -1,6 +1,6 @@
 """GF(p^n) on one target: prices each product at each register width, and picks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from operator import attrgetter
 
@@ -132,6 +132,9 @@ class SmallPrimeField(Field):
 
     def frobenius(self, times: int) -> Kernel:
         return self._powers.maps.kernel(times)
+
+    def apply_linear_map(self, r: Pointer, a: Pointer, images: Sequence[int]) -> None:
+        self._powers.maps.apply_matrix(r, a, images)
 
     def inverse(self) -> Kernel:
         return self._powers.inverse()

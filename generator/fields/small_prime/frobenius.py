@@ -9,6 +9,7 @@
 Every address comes from a counter or a constant table.
 """
 
+from collections.abc import Sequence
 from functools import cache, cached_property
 
 from ...algebra.integers import ceil_div
@@ -28,9 +29,9 @@ _TILE_WORDS = 4
 
 
 @cache
-def _combine_rows(digits: PackedDigits, size: int, rows: int) -> Kernel:
+def _combine_rows(digits: PackedDigits, size: int, rows: int, name: str = "combine") -> Kernel:
     k = Builder(
-        "combine_rows",
+        f"{name}_rows",
         f"r = the sum of a[i] * row i for i < {rows}, over GF({digits.p}).",
         layout="For each two rows, the table has their even places side by side, then their odd "
         "places. r overlaps nothing.",
@@ -140,19 +141,31 @@ class SmallPrimeFrobenius(FrobeniusMaps):
         self.f.span.copy(r, image)
         return place_reductions(k.finish(), d.scalars)
 
+    def _paired(self, rows: Sequence[list[int]]) -> bytes:
+        """Lays out an even number of rows for `_combine_rows`."""
+        d = self.digits
+        padded = [row + [0] * (self.f.size // d.size - len(row)) for row in rows]
+        return b"".join(
+            d.to_bytes([x for pair in zip(u[side::2], v[side::2], strict=True) for x in pair])
+            for u, v in zip(padded[::2], padded[1::2], strict=True)
+            for side in (0, 1)
+        )
+
+    def apply_matrix(self, r: Pointer, a: Pointer, images: Sequence[int]) -> None:
+        """Sets r to the sum of each digit of a times its image."""
+        k, size = r.offset.builder, self.f.size
+        rows = [*map(self.algebra.coefficients, images), *([[]] if len(images) % 2 else [])]
+        table = k.table(Table(k.name, self._paired(rows), "The image of each digit, two by two."))
+        self.f.span.copy(source := k.scratch("source", size), a)
+        k.call(_combine_rows(self.digits, size, len(rows), "basis"), r, source, table)
+
     def _by_rows(self, k: Builder, r: Pointer, a: Pointer, times: int) -> Kernel:
         d, size, rows = self.digits, self.f.size, self._rows
         blocks = ceil_div(self.field.degree, rows)
         horner = f" Horner's rule in z^{rows} joins {blocks} such sums." if blocks > 1 else ""
         k.notes.append(("Method", f"A sum over {rows} powers of z = x^(p^{times}).{horner}"))
         columns = self.algebra.frobenius_columns(times, rows + 1)
-        powers = [column + [0] * (size // d.size - len(column)) for column in columns]
-        paired = (
-            [x for pair in zip(u[side::2], v[side::2], strict=True) for x in pair]
-            for u, v in zip(powers[0:rows:2], powers[1:rows:2], strict=True)
-            for side in (0, 1)
-        )
-        data = b"".join(map(d.to_bytes, (*paired, powers[rows])))
+        data = self._paired(columns[:rows]) + d.to_bytes(columns[rows]).ljust(size, b"\0")
         table = k.table(Table(f"powers_{times}", data, f"Powers of x^(p^{times}), two by two."))
         step, combine = rows * d.size, _combine_rows(d, size, rows)
         source = k.scratch("source", max(size, blocks * step))

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from ....algebra.formula import Formula, Step
+from ....algebra.levels import from_digits
 from ....contracts import FieldOperation, FormulaFunction, FormulaStep, HeldForm
 from ....ir import Contract
+from ..bases import whole_sum
 from ..binary_layout import BinaryLayout
 from ..elements import Bytes, ElementDomain, HeldElement, HeldField, Run, require_allowed_overlaps
 from ..executor import Executor, Region, UnprovedError, View
@@ -42,7 +44,8 @@ def decoded(field: HeldField, stored: int) -> int | None:
         stored &= ~(mask << start)
     if stored or None in digits:
         return None
-    return sum((digit or 0) * field.p**i for i, digit in enumerate(digits))
+    held, tower = [digit or 0 for digit in digits], getattr(layout, "tower", None)
+    return from_digits(tower.to_flat(held, whole_sum) if tower else held, field.p)
 
 
 class CallDomain(ElementDomain):

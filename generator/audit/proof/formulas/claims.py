@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 from ....algebra.formula import Formula
-from ....algebra.odd_field import OddField
 from ....contracts import FormulaFunction, FormulaStep
 from ....ir import Buffer
 from ..claims import Claim, ContractError, Sample, Subject
@@ -70,6 +69,7 @@ class _Function:
     def __init__(self, subject: Subject, contract: FormulaFunction, formula: Formula) -> None:
         self.subject, self.contract, self.formula = subject, contract, formula
         self.name, self.field = subject.model.name, held_field(subject, contract.field)
+        self._encode = subject.parameter("encode")
         self.stride, self.width = self.field.stride, contract.width
 
     def _arrays(self, columns: int) -> tuple[Region, Region]:
@@ -158,8 +158,7 @@ class _Function:
         if sample:
             out = source = Region("in", max(out.size, source.size))
         for i, value in enumerate(values):
-            plain = value.to_bytes((algebra.order.bit_length() + 6) // 8 + 1, "little")
-            data = algebra.encode(value) if isinstance(algebra, OddField) else plain
+            data = self._encode(value)
             encoding = Region("in", len(data), table=data)
             executor.run("from_bytes", [View(source, i * self.stride), View(encoding)])
         counted = [] if self.contract.extent == "one" else [count]

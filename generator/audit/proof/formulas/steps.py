@@ -11,6 +11,7 @@ from ....algebra.formula import Algebra, Step
 from ....algebra.odd_field import OddField
 from ....contracts import FieldOperation, HeldForm
 from ....ir import W64, Node
+from ..bases import whole_sum
 from ..binary_layout import BinaryLayout
 from ..bit_cases import BitCase
 from ..cases import remainders
@@ -135,14 +136,18 @@ class _Large(_Odd):
 
     def __init__(self, field: OddField, layout: LargeLayout) -> None:
         self.field, self.layout, self.case = field, layout, _LargeCase(layout, None)
-        self.extension = Extension(layout.p, field.modulus, linear_sum, Quadratic.times)
+        self.extension = Extension(
+            layout.p, field.modulus, linear_sum, Quadratic.times, layout.tower
+        )
 
     def unknown(self) -> tuple[_Polynomial, Any]:
         return self.case.element(self.layout)  # type: ignore[no-any-return]
 
     def constant(self, value: int) -> _Polynomial:
         radix, p = self.layout.digits.radix, self.layout.p
-        return [form_of(c * radix % p) for c in self.field.coefficients(value)]
+        digits, tower = self.field.coefficients(value), self.layout.tower
+        held = tower.from_flat(digits, whole_sum) if tower else digits
+        return [form_of(c * radix % p) for c in held]
 
     def product(self, a: _Polynomial, b: _Polynomial) -> _Polynomial:
         return self.sum([(pow(self.layout.digits.radix, -1, self.layout.p), super().product(a, b))])
