@@ -398,10 +398,12 @@ class BlockCombination:
 
     `outs` and `ins` have each block's offset in `memory`, in 8 bytes. A block is `groups` times
     `group` bytes. The factors lie column by column, as the kernel named `preparation` makes them.
+    `columns` is a multiple of `together`.
     """
 
     field: BinaryField
     rows: int
+    together: int
     group: int
     preparation: str
 
@@ -414,6 +416,68 @@ class BlockCombination:
 
 
 @dataclass(frozen=True)
+class NttScaling:
+    """The kernel (r, c, a, count) multiplies a multiple of `group` items by the item c.
+
+    An *item* of an NTT is a coefficient, or with `is_whole` an element. r may be a, or hold c.
+    """
+
+    field: BinaryField | OddField
+    is_whole: bool
+    group: int
+
+    @property
+    def sentence(self) -> str:
+        items = "elements" if self.is_whole else "coefficients"
+        return f"r[i] = c * a[i] for `count` {items}, a multiple of {self.group}, in {self.field}."
+
+
+def _butterfly_rule(inverse: bool, twisted: bool = True) -> str:
+    halves = "for the halves u and v of each block"
+    if not twisted:
+        return f"(u, v) = (u + v, u - v) {halves}"
+    rule = "(u + v, z (u - v))" if inverse else "(u + z v, u - z v)"
+    return f"(u, v) = {rule} {halves}, with its twiddle z"
+
+
+@dataclass(frozen=True)
+class NttLevel:
+    """The kernel (a, twiddles, blocks, half) does the butterflies of blocks of 2 `half` elements.
+
+    A half must be a multiple of `group` items. Unless it is `twisted`, every twiddle counts as 1.
+    """
+
+    field: BinaryField | OddField
+    is_whole: bool
+    group: int
+    inverse: bool
+    twisted: bool
+
+    @property
+    def sentence(self) -> str:
+        return f"{_butterfly_rule(self.inverse, self.twisted)}, in {self.field}."
+
+
+@dataclass(frozen=True)
+class NttTiles:
+    """The kernel (a, twiddles, blocks) does the same for one `half`, on shuffled coefficients.
+
+    It takes len(`before`) of them at a time. Place i of those has coefficient before[i] at first,
+    and after[i] in the end.
+    """
+
+    field: BinaryField | OddField
+    half: int
+    inverse: bool
+    before: tuple[int, ...]
+    after: tuple[int, ...]
+
+    @property
+    def sentence(self) -> str:
+        return f"{_butterfly_rule(self.inverse)}, for halves of {self.half}, in {self.field}."
+
+
+@dataclass(frozen=True)
 class Ntt:
     """The kernel (a, log_size) is P_ntt, or with `inverse` P_inverse_ntt."""
 
@@ -421,6 +485,7 @@ class Ntt:
     most_levels: int
     generator: int
     inverse: bool
+    is_whole: bool  # as in the contracts of the kernels that it calls
 
     @property
     def sentence(self) -> str:

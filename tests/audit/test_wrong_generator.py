@@ -10,7 +10,7 @@ from fieldsmith.audit.verify import Verifier
 from fieldsmith.cli import main
 from fieldsmith.emit import link
 from fieldsmith.generate import generate as generate_library
-from fieldsmith.ir import INDEX, Loop, Node, Scalar, walk
+from fieldsmith.ir import INDEX, Call, Loop, Node, Scalar, walk
 from fieldsmith.passes import compile_kernel, prepare
 
 
@@ -40,14 +40,19 @@ def skip(ops, which=-1):
     return change(ops, lambda n: n._replace(op="or", args=n.args[:1] * 2, imm=()), which)
 
 
-def wrong_table(kernel):
+def wrong_table(kernel, at=0):
     (old, *_) = (buffer for buffer in kernel.locals if buffer.table)
-    data = bytes([old.table.data[0] ^ 2]) + old.table.data[1:]
+    data = old.table.data[:at] + bytes([old.table.data[at] ^ 2]) + old.table.data[at + 1 :]
     new = old._replace(table=old.table._replace(data=data))
     body = kernel.body
     for node in kernel.statements:
         if isinstance(node, Node) and node.address and node.address.buffer == old:
             body = rewritten(body, node, node._replace(address=node.address._replace(buffer=new)))
+        elif isinstance(node, Call):
+            moved = (
+                a._replace(buffer=new) if getattr(a, "buffer", 0) == old else a for a in node.args
+            )
+            body = rewritten(body, node, node._replace(args=tuple(moved)))
     return replace(kernel, locals=tuple(new if b is old else b for b in kernel.locals), body=body)
 
 
@@ -218,3 +223,53 @@ def test_large_prime(generated, prime):
     )
     check(statuses, FAILED="add sub", proved="mul neg mul_many to_bytes")
     assert statuses("sqr") <= {"matched", "FAILED"}
+
+
+def only(*names):
+    return f"[output]\nonly = {list(names)}"
+
+
+def wrong_twiddle(kernel):
+    """The last, which only the longest transform reads, is off by 2."""
+    size = len(next(buffer for buffer in kernel.locals if buffer.table).table.data)
+    return wrong_table(kernel, size - size // 32)
+
+
+def test_combine(generated):
+    faults = {"combine_rows_2": skip("xor"), "combine_rows_3": skip("lookup and", 0)}
+    statuses = generated(
+        field(2, 8, only("combine")), "ssse3", combine_rows_4=short_count, **faults
+    )
+    check(
+        statuses,
+        FAILED=" ".join(faults),
+        matched="combine_rows_4",
+        proved="combine_factors combine_rows_1",
+    )
+
+
+@pytest.mark.parametrize(
+    ("prime", "target", "faults", "failed", "proved"),
+    [
+        (65537, "portable", {"inverse_ntt": wrong_twiddle}, "inverse_ntt", "ntt"),
+        pytest.param(
+            65537,
+            "avx2",
+            {"inverse_ntt_short_level": skip("umin sub")},
+            "inverse_ntt_short_level inverse_ntt",
+            "ntt ntt_level inverse_ntt_level",
+            marks=pytest.mark.slow,
+        ),
+        pytest.param(
+            2**251 + 17 * 2**192 + 1,
+            "portable",
+            {"ntt": wrong_twiddle},
+            "ntt",
+            "inverse_ntt",
+            marks=pytest.mark.slow,
+        ),
+    ],
+)
+def test_ntt(generated, prime, target, faults, failed, proved):
+    more = f"[ntt]\nlog_size = 5\n{only('ntt', 'inverse_ntt', 'from_bytes')}"
+    check(generated(field(prime, 1, more), target, **faults), FAILED=failed, proved=proved)

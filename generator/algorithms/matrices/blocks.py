@@ -6,7 +6,7 @@ rows' sums, and goes through the input blocks. So every byte is loaded once and 
 """
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 
 from ...algebra.binary_field import BinaryField
 from ...algebra.levels import TowerBasis
@@ -14,7 +14,7 @@ from ...contracts import BlockCombination, CombinationFactors
 from ...fields import Reduced
 from ...fields.lanes.binary import BinaryLanes
 from ...fields.lanes.byte_planes import MaskedPlanes, MatrixPlanes, ShuffledPlanes
-from ...ir import V128, W64, Builder, Carried, Index, Kernel, Pointer, Type
+from ...ir import V128, W64, Builder, Carried, Index, Kernel, Pointer, Type, Value
 from ...targets import Target
 
 MOST_ROWS = 4  # of one kernel
@@ -62,11 +62,14 @@ class Combination:
                 (factors + i * self.factor_size + j * self._piece).store(piece, self._piece)
         return k.finish()
 
-    def rows(self, count: int) -> Kernel:
-        """Returns the kernel for `count` rows. No block that it writes may overlap another."""
+    def rows(self, count: int, together: int = 1) -> Kernel:
+        """Returns the kernel for `count` rows, and for a multiple of `together` columns.
+
+        No block that it writes may overlap another block.
+        """
         k = Builder(
-            f"combine_rows_{count}",
-            BlockCombination(self.algebra, count, self.group, self.factors.name),
+            f"combine_rows_{count}" + (f"_by_{together}" if together > 1 else ""),
+            BlockCombination(self.algebra, count, together, self.group, self.factors.name),
             layout=f"outs and ins have offsets in memory, of {_OFFSET_BYTES} bytes each. A block "
             f"has `groups` times {self.group} bytes.",
             method=f"Products by {self._method}. The sums of a group stay in registers.",
@@ -76,27 +79,39 @@ class Combination:
         lanes, parts = self._lanes, self._lanes.element_count
         starts = range(0, self.group, lanes.width * lanes.size)
 
-        def block(offsets: Pointer, at: Index) -> Pointer:
-            return memory + offsets.load_index(_OFFSET_BYTES) + at
+        def block(offsets: Pointer, number: Index | int, at: Index) -> list[Pointer]:
+            first = memory + (offsets + number * _OFFSET_BYTES).load_index(_OFFSET_BYTES) + at
+            return [first + start for start in starts]
+
+        def factor(row: int, column: Index) -> list[Value]:
+            first = factors + (column * count + row) * self.factor_size
+            pieces = range(0, self.factor_size, self._piece)
+            return [(first + at).load_splat(lanes.kind, self._piece) for at in pieces]
 
         def each_sum() -> Iterator[Reduced]:
             return iter([sums.values[i : i + parts] for i in range(0, len(sums.values), parts)])
 
         for at in k.loop(groups * self.group, stride=self.group):
             sums = Carried(lanes.zero(k) * (count * len(starts)))
-            for j in k.loop(columns, sums):
-                source = block(ins + j * _OFFSET_BYTES, at)
-                given, earlier = [lanes.load(source + start) for start in starts], each_sum()
-                sums.values = []
-                for i in range(count):
-                    place = factors + (j * count + i) * self.factor_size
-                    pieces = range(0, self.factor_size, self._piece)
-                    factor = [(place + p).load_splat(lanes.kind, self._piece) for p in pieces]
-                    for a in given:
-                        sums.values += lanes.add(next(earlier), lanes.scale(factor, a))
+            for j in k.loop(columns, sums, together):
+                given = [list(map(lanes.load, block(ins, j + i, at))) for i in range(together)]
+                earlier, sums.values = each_sum(), []
+                for row in range(count):
+                    own = [factor(row, j + i) for i in range(together)]
+                    for registers in zip(*given, strict=True):
+                        sums.values += reduce(
+                            lanes.add, map(lanes.scale, own, registers), next(earlier)
+                        )
             results = each_sum()
-            for i in range(count):
-                result = block(outs + i * _OFFSET_BYTES, at)
-                for start in starts:
-                    lanes.store(result + start, next(results))
+            for row in range(count):
+                for place in block(outs, row, at):
+                    lanes.store(place, next(results))
         return k.finish()
+
+    def kernels(self) -> list[Kernel]:
+        """Lists all. Where ternary logic adds two products at once, one takes pairs of columns."""
+        has_pairs = self._lanes.element_count == 1 and self.target.has(
+            "ternary", self._lanes.kind, 1
+        )
+        pairs = [self.rows(MOST_ROWS, 2)] if has_pairs else []
+        return [self.factors, *map(self.rows, range(1, MOST_ROWS + 1)), *pairs]

@@ -10,12 +10,13 @@ from functools import cached_property, partial
 from math import gcd
 from typing import TypeVar
 
+from ...contracts import NttLevel, NttScaling, NttTiles
 from ...fields import Field, Reduced
-from ...fields.arrays import steps
 from ...fields.element import Element, Formulas
 from ...fields.lanes.base import Lanes
+from ...fields.lanes.fixed_factors import for_fixed_factors
 from ...ir import Builder, Index, Kernel, Pointer
-from .tiles import Tiles
+from .tiles import ButterflyTiles
 
 _T = TypeVar("_T")
 _Rule = Callable[[_T, _T], _T]
@@ -29,6 +30,7 @@ class Butterflies(ABC):
 
     twiddle_size: int
     short_levels = -1
+    is_whole = False  # whether a twiddle is a whole element, and not a coefficient
 
     def __init__(self, field: Field, undo: bool) -> None:
         self.field, self.undo = field, undo
@@ -59,18 +61,22 @@ class Butterflies(ABC):
         v = twist(v) if twist else v
         return add(u, v), sub(u, v)
 
-    def _start_scale(self) -> tuple[Builder, Pointer, Pointer, Pointer, Index]:
-        k = self.field.builder("ntt_scale", "r[i] = c * a[i] for `count` twiddles")
-        r = k.output("r", None)
-        return k, r, k.input("c", self.twiddle_size, r), k.input("a", None, r), k.count("count")
+    def _start_scale(self, name: str, group: int) -> tuple[Pointer, Pointer, Pointer, Index]:
+        contract = NttScaling(self.field.algebra, self.is_whole, group)
+        return self._scale_arguments(Builder(name, contract, layout=self.field.layout))
 
-    def _start_level(self, name: str, twisted: bool, method: str) -> Builder:
-        halves = "for the halves u and v of each block"
+    def _scale_arguments(self, k: Builder) -> tuple[Pointer, Pointer, Pointer, Index]:
+        r = k.output("r", None)
+        return r, k.input("c", self.twiddle_size, r), k.input("a", None, r), k.count("count")
+
+    def _start_level(self, name: str, group: int, twisted: bool, method: str) -> Builder:
+        """Without twiddles a level is its own inverse, so both directions share that kernel."""
+        contract = NttLevel(
+            self.field.algebra, self.is_whole, group, self.undo and twisted, twisted
+        )
         if not twisted:
-            return self.field.builder("ntt_sums", f"(u, v) = (u + v, u - v) {halves}")
-        rule = "(u + v, z (u - v))" if self.undo else "(u + z v, u - z v)"
-        computes = f"(u, v) = {rule} {halves}, with its twiddle z"
-        return self.field.builder(f"{self.prefix}_{name}", computes, method=method)
+            return Builder("ntt_sums", contract, layout=self.field.layout)
+        return Builder(f"{self.prefix}_{name}", contract, layout=self.field.layout, method=method)
 
     def _blocks(self, k: Builder) -> Iterator[tuple[Pointer, Pointer, Index]]:
         """Declares a level's arguments. Yields each block, its twiddle, and half of its bytes."""
@@ -85,6 +91,8 @@ class Butterflies(ABC):
 class ElementButterflies(Butterflies):
     """For any field. A twiddle is a whole element."""
 
+    is_whole = True
+
     def __init__(self, field: Field, undo: bool) -> None:
         super().__init__(field, undo)
         self.twiddle_size = field.size
@@ -94,7 +102,8 @@ class ElementButterflies(Butterflies):
 
     @cached_property
     def scale(self) -> Kernel:
-        (k, r, c, a, count), size = self._start_scale(), self.field.size
+        r, c, a, count = self._start_scale("ntt_scale", 1)
+        k, size = count.builder, self.field.size
         factor, operations = k.scratch("factor", size), self.field.operations
         k.call(operations.copy, factor, c)
         for at in k.loop(count * size, stride=size):
@@ -102,7 +111,7 @@ class ElementButterflies(Butterflies):
         return k.finish()
 
     def long_level(self, twisted: bool) -> Kernel:
-        k = self._start_level("level", twisted, "One element at a time.")
+        k = self._start_level("level", 1, twisted, "One element at a time.")
         formulas = Formulas(k, self.field, inline=False)
         for block, twiddle, half in self._blocks(k):
             for at in k.loop(half, stride=self.field.size):
@@ -121,29 +130,43 @@ class LaneButterflies(Butterflies):
     def __init__(self, field: Field, undo: bool, lanes: Lanes) -> None:
         super().__init__(field, undo)
         self.lanes, self.twiddle_size = lanes, lanes.size
+        self._scaling = for_fixed_factors(lanes)  # which pays from two products on
         coefficients = field.size // lanes.size
         self._unit = gcd(coefficients, lanes.width)  # the lanes that any half is a multiple of
-        self._tiles, self._planes = Tiles(lanes, coefficients), coefficients // self._unit
+        self._tiles, self._planes = ButterflyTiles(lanes, coefficients), coefficients // self._unit
         self._tiles_at_once = _INTERLEAVED if self._planes == 1 else 1
         self.short_levels = self._tiles.levels
 
     def stored(self, twiddle: int) -> bytes:
         return self.lanes.stored_parts(twiddle)[0].to_bytes(self.twiddle_size, "little")
 
+    def _scale_by(self, name: str, width: int, copies: int) -> Kernel:
+        r, c, a, count = self._start_scale(name, copies * width)
+        lanes = self._scaling if copies > 1 else self.lanes
+        k, step = count.builder, width * lanes.size
+        factor = lanes.factor(c)
+        for first in k.loop(count * lanes.size, stride=copies * step):
+            places = [first + i * step for i in range(copies)]
+            products = [lanes.scale(factor, lanes.load_first(a + at, width)) for at in places]
+            for at, product in zip(places, products, strict=True):
+                lanes.store_first(r + at, product, width)
+        return k.finish()
+
     @cached_property
     def scale(self) -> Kernel:
-        (k, r, c, a, count), lanes = self._start_scale(), self.lanes
-        factor, sizes = lanes.factor(c), [_INTERLEAVED * lanes.width, 1]
-        for blocks in steps(count, lanes.size, sizes, lanes.width):
-            products = [lanes.scale(factor, lanes.load_first(a + at, n)) for at, n in blocks]
-            for (at, n), product in zip(blocks, products, strict=True):
-                lanes.store_first(r + at, product, n)
+        k = self.field.builder("ntt_scale", "r[i] = c * a[i] for `count` coefficients")
+        *arrays, count = self._scale_arguments(k)
+        with k.when((count & (_INTERLEAVED * self.lanes.width - 1)).equals(0)):
+            k.call(self._scale_by("ntt_scale_many", self.lanes.width, _INTERLEAVED), *arrays, count)
+        with k.otherwise():
+            k.call(self._scale_by("ntt_scale_few", 1, 1), *arrays, count)
         return k.finish()
 
     def _strided(self, name: str, count: int, copies: int = 1, twisted: bool = True) -> Kernel:
         """Builds a level whose halves are multiples of `copies` times `count` coefficients."""
-        lanes, step = self.lanes, count * self.lanes.size
-        k = self._start_level(name, twisted, f"{copies * count} at a time. {lanes.method}")
+        lanes, step = self._scaling if copies > 1 else self.lanes, count * self.lanes.size
+        method = f"{copies * count} at a time. {lanes.method}"
+        k = self._start_level(name, copies * count, twisted, method)
         for block, twiddle, half in self._blocks(k):
             twist = partial(lanes.scale, lanes.factor(twiddle)) if twisted else None
             for at in k.loop(half, stride=copies * step):
@@ -162,10 +185,16 @@ class LaneButterflies(Butterflies):
         """Builds the level of one length of halves, which takes no `half`."""
         lanes, tiles = self.lanes, self._tiles
         method = (
-            f"Halves of {1 << log_half}, in tiles of {2 << tiles.levels} elements that stay "
-            f"shuffled from one level to the next. {lanes.method}"
+            f"Tiles of {2 << tiles.levels} elements stay shuffled from one level to the next. "
+            f"{lanes.method}"
         )
-        k = self._start_level(f"tiles_{1 << log_half}", True, method)
+        before, after = (
+            tuple(i * len(one) + place for i in range(self._tiles_at_once) for place in one)
+            for one in (tiles.places(log_half, side) for side in (not self.undo, self.undo))
+        )
+        contract = NttTiles(self.field.algebra, 1 << log_half, self.undo, before, after)
+        name = f"{self.prefix}_tiles_{1 << log_half}"
+        k = Builder(name, contract, layout=self.field.layout, method=method)
         a, twiddles, blocks = k.inout("a", None), k.input("twiddles", None), k.count("blocks")
         step, spread = lanes.size << (tiles.levels - log_half), (2 << log_half) * self.field.size
 

@@ -34,7 +34,7 @@ def _interleaved(order: Order, piece: int, span: int) -> Order:
     ]
 
 
-class Tiles:
+class ButterflyTiles:
     """There are `levels` such levels, for elements of that many coefficients."""
 
     def __init__(self, lanes: Lanes, coefficients: int) -> None:
@@ -82,6 +82,20 @@ class Tiles:
     def _is_plain(self, log_half: int, is_before: bool) -> bool:
         """Tells whether memory has whole elements on that side of a level, and not planes."""
         return log_half == (self.levels - 1 if is_before else 0)
+
+    def places(self, log_half: int, is_before: bool) -> list[int]:
+        """Returns which of a tile's coefficients each place in memory has, on a side of a level."""
+        planes, unit, count = self._planes.parts, self._unit, self._count
+        if self._is_plain(log_half, is_before):
+            return list(range(2 * count * planes * unit))
+        order = self._path(log_half, is_before)[-1]
+        return [
+            (element * planes + plane) * unit + lane
+            for side in (order[:count], order[count:])
+            for plane in range(planes)
+            for element in side
+            for lane in range(unit)
+        ]
 
     def load(self, at: Pointer, log_half: int, undo: bool) -> list[Pair]:
         """Reads a tile, with the lower halves of its blocks in the first register of each pair."""

@@ -158,7 +158,13 @@ class NumberTheoreticTransform:
 
     @cached_property
     def kernel(self) -> Kernel:
-        contract = Ntt(self.field.algebra, self.most_levels, self._generator, self.undo)
+        contract = Ntt(
+            self.field.algebra,
+            self.most_levels,
+            self._generator,
+            self.undo,
+            self._butterflies.is_whole,
+        )
         k = Builder(self.name, contract, layout=self.field.layout)
         a, log_size = k.inout("a", None), k.count("log_size") & 0xFFFFFFFF
         with k.when(log_size <= self.leaf_levels):

@@ -4,21 +4,28 @@ Step n finds the discrepancy d of the connection polynomial C, and sets C = b C 
 needs no inversion. If d is not 0 and 2 L <= n, the length L becomes n + 1 - L, B becomes the old C,
 and b becomes d. B is then multiplied by X, by moving its start down.
 
-Both polynomials are cut off after `degree`. That loses nothing while L stays within it, and L never
-falls, so a longer recurrence is still seen to be too long.
+Both polynomials are cut off at the end of the block of lanes that has the term of that `degree`.
+That loses nothing while L stays within the degree, and L never falls, so a longer recurrence is
+still seen to be too long.
 """
 
 from ...fields import Field
 from ...ir import W64, Index, Kernel
+from ...ir.indices import least
 from ..matrices.vectors import copy_elements
 
 _SCALARS = 4
 _PADDING = 64  # bytes after a polynomial, so that it can be taken in whole words
 
 
+def _block(field: Field) -> int:
+    """Returns a count of elements whose multiples the functions on arrays are fastest for."""
+    return max(field.array_lanes.products.width, field.array_lanes.scaling.width)
+
+
 def work_bytes(field: Field) -> tuple[int, int]:
     """Returns (c, s), where a call needs c + s degree bytes of work space."""
-    return (_SCALARS + 4) * field.size + 3 * _PADDING, 7 * field.size
+    return (_SCALARS + 1 + 4 * _block(field)) * field.size + 3 * _PADDING, 7 * field.size
 
 
 def berlekamp_massey_kernel(field: Field) -> Kernel:
@@ -33,13 +40,14 @@ def berlekamp_massey_kernel(field: Field) -> Kernel:
     sequence, work = k.input("sequence", None, connection), k.inout("work", None)
     degree, word = k.count("degree"), field.target.widest
     one, b, d, factor = (work + i * size for i in range(_SCALARS))
-    room = (degree + 1) * size + _PADDING
+    block = _block(field)
+    room = (degree + block) * size + _PADDING
     c = work + _SCALARS * size
     saved, backwards = c + room, c + 2 * room
-    first_b = backwards + 4 * degree * size  # where B starts in step 0
+    first_b = backwards + (4 * degree + block) * size  # where B starts in step 0
 
     def up_to(count: Index) -> Index:
-        return Index.of((count < degree + 1).select(count, degree + 1).value())
+        return (least(count, degree + 1) + (block - 1)) & -block
 
     for place in (one, b, c, first_b + size):
         k.call(operations.from_uint, place, 1)

@@ -20,7 +20,7 @@ from .polynomials import Bits, as_number, has_unknown
 _LARGEST_TOWER = 512  # degree; the table of its products takes degree^3 / 8 bytes
 
 
-def _conversions(degree: int, tower: Basis | None) -> tuple[BitMatrix, BitMatrix]:
+def conversions(degree: int, tower: Basis | None) -> tuple[BitMatrix, BitMatrix]:
     """Returns the matrices from the bits of an encoding to the plain coefficients, and back."""
     if tower is None:
         return BitMatrix.identity(degree), BitMatrix.identity(degree)
@@ -32,7 +32,7 @@ class BinaryLayout:
     """An element is `size` bytes. Its *digits* are the bits at `places`; the rest are zero."""
 
     def __init__(self, modulus: int, images: tuple[int, ...], tower: Basis | None = None) -> None:
-        self.decoded, self.encoded = _conversions(modulus.bit_length() - 1, tower)
+        self.decoded, self.encoded = conversions(modulus.bit_length() - 1, tower)
         self.modulus, self.degree, self.size = modulus, modulus.bit_length() - 1, len(images) // 8
         self.places = [place for place, image in enumerate(images) if image]
         self.to_digits = BitMatrix([images[place] for place in self.places])
@@ -137,7 +137,7 @@ def _inverse(rows: list[int], degree: int) -> list[int]:
 def layout_of(modulus: int, reference: Program, tower: Basis | None) -> BinaryLayout:
     """Finds the layout. Without `from_bytes`, digits are the first bits that `to_bytes` reads."""
     degree = modulus.bit_length() - 1
-    decoded, encoded = _conversions(degree, tower)
+    decoded, encoded = conversions(degree, tower)
     try:
         reference.kernel("from_bytes")
     except UnprovedError:

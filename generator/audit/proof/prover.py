@@ -11,13 +11,16 @@ from ..contents import KernelFile
 from ..output import OutputFolder
 from ..readers.lifting import UnreadableError, UnsafeError
 from .binary_field import polynomial_product_claim, word_product_claim
+from .butterflies import level_claim, scaling_claim, tiles_claim
 from .claims import Claim, ContractError, Subject
+from .combinations import combination_claim, factors_claim
 from .dataflow import fingerprint
 from .executor import CalleeError, Program, Shortcut, UnprovedError, WrongError
 from .fft import block_fft_claim, element_fft_claim
 from .field_claims import field_claim
 from .formulas.claims import formula_claim, formula_step_claim
 from .linear_map import linear_map_claim
+from .ntt import ntt_claim
 from .power_sums import power_sums_claim, syndrome_claim
 from .sliced import block_claim
 from .subfields import subfield_claim
@@ -51,6 +54,12 @@ _CLAIMS: dict[type, Callable[[Subject, Any], Claim | None]] = {
     contracts.PowerSums: power_sums_claim,
     contracts.GoppaSyndrome: syndrome_claim,
     contracts.BlockMatrixProduct: linear_map_claim,
+    contracts.CombinationFactors: factors_claim,
+    contracts.BlockCombination: combination_claim,
+    contracts.NttScaling: scaling_claim,
+    contracts.NttLevel: level_claim,
+    contracts.NttTiles: tiles_claim,
+    contracts.Ntt: ntt_claim,
 }
 
 

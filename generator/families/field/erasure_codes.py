@@ -67,7 +67,7 @@ class ErasureCodes(Feature):
         if "combine" in needed:
             assert isinstance(field.algebra, BinaryField)
             blocks = Combination(field.algebra, field.target, field.foreign_basis)
-            kernels = [blocks.factors, *map(blocks.rows, range(1, MOST_ROWS + 1))]
+            kernels = blocks.kernels()
             parts.append(Variant(kernels, [f"{self.templates}/combine.c.j2"], {"blocks": blocks}))
         if "invert_matrix" in needed:
             parts.append(
