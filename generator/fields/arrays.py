@@ -10,7 +10,7 @@ from operator import or_
 
 from ..algorithms.batch_inversion import invert_all, row_length
 from ..algorithms.counting import folded
-from ..ir import W64, Carried, Index, Pointer, Value
+from ..ir import W64, Carried, Index, Pointer, Table, Value
 from .memory import Span
 from .pricing import product_price
 from .protocol import Arithmetic, Field, Form, Reduced, Wide
@@ -235,8 +235,9 @@ class ArrayCode:
         """Sets r[i] to the one element `filler` where a[i] is 0, and else to x[i]."""
         k, operations, lanes = count.builder, self.field.operations, self.field.array_lanes.plain
         if lanes is None:
+            zero = k.table(Table("zero_element", bytes(self.field.size), "The element 0."))
             for at in self._offsets(count):
-                is_zero = k.call_value(operations.is_zero, a + at)
+                is_zero = k.call_value(operations.equal, a + at, zero)
                 k.call(operations.select, r + at, x + at, filler, is_zero)
             return
         fillers = lanes.load_splat(filler)

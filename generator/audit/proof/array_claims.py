@@ -78,10 +78,10 @@ class _Products:
         (self.xs, self.a), (self.ys, self.b) = (domain.elements(name, count) for name in "ab")
         self._terms: list[Any] = []
 
-    def case(self) -> tuple[Case, Region]:
+    def case(self, _: int = 0) -> tuple[Case, Region]:
         r, size = Region("r", self.domain.item_size()), self.domain.item_size()
         args, arrays = [r, self.a, self.b, self.count], dict.fromkeys((self.a, self.b), size)
-        return Case(self.domain, args, lambda _: self.expect_gain(None, r, self.count), arrays), r
+        return Case(self.domain, args, lambda _: None, arrays), r
 
     def expect_gain(self, before: Region | None, after: Region, count: int) -> None:
         domain, known = self.domain, len(self._terms)
@@ -96,7 +96,10 @@ class _Products:
 
 def _prove_dot(program: Program, name: str, make: MakeElements, sample: Sample) -> None:
     def run_fixed(count: int) -> None:
-        run_case(program, name, lambda: _Products(make(sample, count), count).case()[0])
+        products = _Products(make(sample, count), count)
+        case, r = products.case()
+        run_case(program, name, lambda: case, retry=False)
+        products.expect_gain(None, r, count)
 
     if sample is not None:
         run_fixed(5 * sample + 1)

@@ -8,7 +8,7 @@ from ...algebra.integers import ceil_div
 from ...contracts import FieldOperationName, FrobeniusPower, PolynomialProduct, WordProduct
 from ...ir import Buffer
 from ...ir.operations import GF256_MODULUS
-from .array_claims import ON_ARRAYS, array_claim
+from .array_claims import ON_ARRAYS, MakeElements, array_claim
 from .binary_layout import BinaryLayout
 from .bit_cases import BitCase, bit_claim
 from .bits import BitDomain
@@ -110,7 +110,7 @@ class BinaryElements(BitCase):
             case "to_bytes":
                 return self.layout.encoded(self.layout.to_plain(*inputs))
             case "from_bytes":
-                return self.layout.to_digits(*inputs)
+                return self.layout.to_digits(self.layout.decoded(*inputs))
         return add(*inputs) if inputs else [0] * self.layout.degree
 
     def element_in(self, memory: Region) -> Bits:
@@ -141,6 +141,10 @@ class BinaryElements(BitCase):
                     self.compact([bit * used for bit, used in zip(bits, row, strict=True)])
                 )
             found = loop.after_trip(general)
+
+
+def binary_elements(layout: BinaryLayout) -> MakeElements:
+    return lambda sample, _: BinaryElements(layout, sample)
 
 
 class _Claims:
@@ -248,10 +252,7 @@ class _Claims:
         elif operation != "to_bytes_many":
             _require_within_reach(self.degree)
 
-        def make(sample: Sample, _: int) -> BinaryElements:
-            return BinaryElements(layout, sample)
-
-        return array_claim(self.subject, operation, make, self.layout, scale)
+        return array_claim(self.subject, operation, binary_elements(layout), self.layout, scale)
 
     def unreduced(self) -> Claim | None:
         _require_within_reach(self.degree)

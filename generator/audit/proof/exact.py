@@ -18,8 +18,7 @@ from ...algebra.integers import ceil_div
 from ...ir.program import as_signed
 from .quadratics import Quadratic, Ranges, linear_sum
 
-_LONGEST_TRACE = 20_000  # steps back from a number, in search of a constant remainder
-_SHORT_TRACE = 24  # and of one that follows from an earlier number
+_LONGEST_TRACE = 20_000  # steps back from a number, in search of a simple remainder
 _LONGEST_RETREAT = 1000  # steps back from a number, in search of better bounds
 _EXACT = 1 << 30  # the bits of a congruence that is an equality
 
@@ -337,7 +336,7 @@ class ExactNumbers:
         if n.samples[1] % unit == rest and linear_sum([(1, n.form)], -rest).is_multiple_of(unit):
             return rest
         factors, constant, waiting = {n.serial: 1}, 0, [-n.serial]
-        for _ in range(_LONGEST_TRACE if n.samples[1] % unit == rest else _SHORT_TRACE):
+        for _ in range(_LONGEST_TRACE):
             if not factors:
                 return constant % unit
             serial = -heapq.heappop(waiting)

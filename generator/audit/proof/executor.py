@@ -38,9 +38,10 @@ class WrongError(Exception):
 
 
 class Domain(Protocol):
-    """A domain may have two more methods.
+    """A domain may have three more methods.
 
     call(executor, name, args) tells whether it has done a call's work, from the callee's contract.
+    call_value(executor, name, args) does that of a call with a result, and returns the result.
     settle(memory, at, size) may rewrite bytes that are about to be read, keeping their values.
     """
 
@@ -231,7 +232,9 @@ class Executor:
     def call(self, call: Call, values: dict[int, Any]) -> None:
         args = [values[a] if isinstance(a, int) else self.view(a, values) for a in call.args]
         name = call.callee.name
-        if call.result is not None:
+        if call.result is not None and hasattr(self.domain, "call_value"):
+            values[call.result] = self.domain.call_value(self, name, args)
+        elif call.result is not None:
             result = self.run(name, args)
             values[call.result] = as_c_int(result) % 2**64 if isinstance(result, int) else None
         elif not (self._call and self._call(self, name, args)):

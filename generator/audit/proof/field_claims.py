@@ -3,16 +3,18 @@
 from ... import contracts
 from ...algebra.binary_field import BinaryField
 from ...algebra.odd_field import OddField
+from .array_claims import MakeElements
+from .array_tests import conversion_claim, replacement_claim
 from .bases import tower_basis
-from .binary_field import binary_field_claim
+from .binary_field import binary_elements, binary_field_claim
 from .binary_layout import BinaryLayout, layout_of
 from .claims import Claim, Sample, Subject
 from .element_claims import element_claim, frobenius_claim
 from .elements import HeldField
 from .executor import CalleeError, Program, UnprovedError
-from .large_field import large_field_claim
+from .large_field import large_elements, large_field_claim
 from .large_layout import LargeLayout
-from .small_field import SmallLayout, small_field_claim, small_layout
+from .small_field import SmallLayout, small_elements, small_field_claim, small_layout
 from .statements import FieldContract, operation_of
 
 
@@ -36,9 +38,24 @@ def held_field(subject: Subject, field: BinaryField | OddField, is_base: bool = 
     return HeldField(p, degree, layout, stride, is_base)
 
 
+def _elements(subject: Subject, field: HeldField, contract: FieldContract) -> MakeElements:
+    """Chooses the domain that follows inline arithmetic on arrays."""
+    if isinstance(field.layout, BinaryLayout):
+        return binary_elements(field.layout)
+    if isinstance(field.layout, SmallLayout):
+        return small_elements(subject, field.layout, contract)
+    assert isinstance(field.layout, LargeLayout)
+    return large_elements(subject, field.layout, contract)
+
+
 def field_claim(subject: Subject, contract: FieldContract) -> Claim | None:
     held = held_field(subject, contract.field, isinstance(contract, contracts.CoefficientOperation))
     layout, operation = held.layout, operation_of(contract)
+    has_one_form = not (isinstance(layout, LargeLayout) and layout.digits.limits)
+    if operation == "replace_zeros":
+        return replacement_claim(subject, held, has_one_form)
+    if operation == "from_bytes_many":
+        return conversion_claim(subject, held, _elements(subject, held, contract))
     if isinstance(layout, BinaryLayout):
         direct = binary_field_claim(subject, layout, contract)
     elif isinstance(layout, SmallLayout):
@@ -46,9 +63,7 @@ def field_claim(subject: Subject, contract: FieldContract) -> Claim | None:
     else:
         assert isinstance(layout, LargeLayout)
         direct = large_field_claim(subject, layout, contract)
-        if (
-            operation == "equal" and layout.digits.limits
-        ):  # equal elements may differ in their bytes
+        if operation == "equal" and not has_one_form:  # equal elements may differ in their bytes
             return direct
     if isinstance(contract, contracts.FrobeniusPower):
         return _either(frobenius_claim(subject, held, contract.times), direct)

@@ -83,8 +83,9 @@ class LaneDomain(ExactNumbers):
         """Returns a number that equals these bits modulo 2^width."""
         if isinstance(value, int):
             return as_signed(value >> start, width)
-        lanes = self.cut(value, start, width)
-        if len(lanes) == 1 and lanes[0][:2] == (0, width):
+        is_alone = value and len(value) == 1 and value[0][:2] == (start, width)
+        lanes = value if value and is_alone else self.cut(value, start, width)
+        if is_alone or (len(lanes) == 1 and lanes[0][:2] == (0, width)):
             return lanes[0].number
         return self.combine(
             (1 << place, n if place + own == width else self.unsigned(n, own))
@@ -134,41 +135,54 @@ class LaneDomain(ExactNumbers):
         if not node.imm:
             return None
         lanes, width = [], node.imm[0]
-        for at in range(0, bits, width):
-            n = self._in_lane(node, args, at, width)
+        for at, *own in zip(
+            range(0, bits, width), *(self._by_lane(a, bits, width) for a in args), strict=True
+        ):
+            n = self._in_lane(node, own, width)
             if n is None:
                 return None
             lanes += lane(at, width, self.corrected(n, width))
         return _settled(lanes)
 
+    def _by_lane(self, value: list[Lane] | int, bits: int, width: int) -> Sequence[Value]:
+        """Returns a value for each `width` bits."""
+        if isinstance(value, int):
+            return [(value >> at) & ((1 << width) - 1) for at in range(0, bits, width)]
+        parts: list[list[Lane]] = [[] for _ in range(0, bits, width)]
+        for place, own, n in value:
+            if place % width + own > width:
+                return [self.cut(value, at, width) for at in range(0, bits, width)]
+            parts[place // width].append(Lane(place % width, own, n))
+        return parts
+
     def corrected(self, n: Whole, width: int) -> Whole:
         """Returns the number to go on with, for a lane that an operation has just made."""
         return n
 
-    def _in_lane(self, node: Node, args: list[Value], at: int, width: int) -> Whole | None:
+    def _in_lane(self, node: Node, args: list[Value], width: int) -> Whole | None:
         match op := node.op:
             case "add" | "sub":
-                a, b = self.wrapped(args[0], at, width), self.wrapped(args[1], at, width)
+                a, b = self.wrapped(args[0], 0, width), self.wrapped(args[1], 0, width)
                 return self.combine([(1, a), (1 if op == "add" else -1, b)])
             case "mul":
-                return self.multiply(*(self.wrapped(arg, at, width) for arg in args))
+                return self.multiply(*(self.wrapped(arg, 0, width) for arg in args))
             case "mulwide":
-                return self.multiply(*(self.integer(arg, at, 32) for arg in args))
+                return self.multiply(*(self.integer(arg, 0, 32) for arg in args))
             case "umulwide":
-                return self._shared_product(*(self.natural(arg, at, 32) for arg in args))
+                return self._shared_product(*(self.natural(arg, 0, 32) for arg in args))
             case "mulhi" | "umulhi":
                 read = self.integer if op == "mulhi" else self.natural
-                whole = self._shared_product(*(read(arg, at, width) for arg in args))
+                whole = self._shared_product(*(read(arg, 0, width) for arg in args))
                 return self.split(whole, width)[1]
             case "madd52_low" | "madd52_high":
-                whole = self._shared_product(*(self.natural(arg, at, 52) for arg in args[1:]))
+                whole = self._shared_product(*(self.natural(arg, 0, 52) for arg in args[1:]))
                 half = self.split(whole, 52)[op == "madd52_high"]
-                return self.combine([(1, self.wrapped(args[0], at, 64)), (1, half)])
+                return self.combine([(1, self.wrapped(args[0], 0, 64)), (1, half)])
             case "sar":
-                return self.split(self.integer(args[0], at, width), node.imm[1])[1]
+                return self.split(self.integer(args[0], 0, width), node.imm[1])[1]
             case "gt" | "min" | "max" | "umin":
                 read = self.natural if op == "umin" else self.integer
-                a, b = (read(arg, at, width) for arg in args)
+                a, b = (read(arg, 0, width) for arg in args)
                 a_is_greater = self.split(self.combine([(1, b), (-1, a)]), width)[1]  # -1 or 0
                 if op == "gt":
                     return a_is_greater

@@ -48,13 +48,11 @@ class LargeElements(LargeCase):
         return self._rule(operation, inputs) if inputs else [form_of(0)] * self.layout.degree
 
     def element_in(self, memory: Region) -> list[Quadratic]:
-        d, size = self.layout.digits, self.layout.digits.count * self.layout.digits.digit_bytes
-        if d.limits or d.digit_stride != d.digit_bytes or d.base != 256**d.digit_bytes:
-            raise UnprovedError("sums are proved only where a coefficient is a plain number")
-        self.settle(memory, 0, self.layout.size)
         starts = (self.layout.places(i)[0] for i in range(self.layout.degree))
-        values = (memory.read(self, at, size, size) for at in starts)
-        return [form_of(self.natural(value, 0, 8 * size)) for value in values]
+        found = [self.coefficient_at(memory, at) for at in starts]
+        if any(coefficient is None for coefficient in found):
+            raise UnprovedError(f"{memory.name} is not found to be reduced")
+        return [coefficient for coefficient in found if coefficient is not None]
 
     def expect_elements(self, memory: Region, values: Sequence[Any], encoded: bool = False) -> None:
         layout, step = self._layouts[encoded], self._sizes[encoded]

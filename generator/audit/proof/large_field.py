@@ -14,7 +14,7 @@ from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
 from ...contracts import CoefficientOperation, FieldOperation, FieldOperationName
 from ...ir import Buffer
-from .array_claims import ON_ARRAYS, array_claim
+from .array_claims import ON_ARRAYS, MakeElements, array_claim
 from .bases import tower_basis
 from .claims import Case, Claim, Sample, Subject, run_case
 from .elements import require_allowed_overlaps
@@ -62,7 +62,7 @@ class _Division(LargeCase):
     def call(self, executor: Executor, name: str, args: Sequence[Any]) -> bool:
         contract = executor.program.lemma(name)
         if not (isinstance(contract, CoefficientOperation) and contract.operation == "inv"):
-            return False
+            return super().call(executor, name, args)
         size = self.layout.digits.stride
         base = self.layout._replace(degree=1, size=size)
         require_allowed_overlaps(executor.program.kernel(name), args, size)
@@ -221,6 +221,10 @@ def _dual_basis(layout: LargeLayout) -> list[list[int]]:
         raise UnprovedError("the layout's basis leaves out some digits that stand for 0")
     inverse: Any = basis.inv()
     return [[int(c) for c in column] for column in (inverse * p).transpose().tolist()]
+
+
+def large_elements(subject: Subject, layout: LargeLayout, contract: FieldContract) -> MakeElements:
+    return _Claims(subject, layout, contract).elements
 
 
 def large_field_claim(

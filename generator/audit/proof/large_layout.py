@@ -11,14 +11,15 @@ from typing import Any, NamedTuple
 
 from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
-from ...contracts import DigitLayout
+from ...contracts import CoefficientOperation, DigitLayout
 from ...ir.program import as_signed
 from ..sampling import carrying_bytes
 from .bases import Basis
 from .cases import eliminated, remainders
 from .claims import ContractError, Sample
+from .elements import require_allowed_overlaps
 from .exact import Number, Whole, form_of, samples_of
-from .executor import Region, UnprovedError, WrongError
+from .executor import Executor, Region, UnprovedError, WrongError
 from .lanes import Lane, LaneDomain, Value, decision_of, lane
 from .quadratics import Quadratic, linear_sum
 
@@ -134,12 +135,15 @@ class LargeCase(LaneDomain):
         """Returns memory for these values of `size` bytes. Each lane is stored on its own."""
         memory = Region(name, size * len(values), 0)
         for start, lanes in zip(range(0, memory.size, size), values, strict=True):
-            for place, width, n in lanes:
-                count = ceil_div(width, 8)
-                value = n if isinstance(n, int) else [Lane(0, width, n)]
-                memory.write(start + place // 8, count, value, count)
+            self._put(memory, start, lanes)
         memory.written = False
         return memory
+
+    def _put(self, memory: Region, start: int, lanes: Sequence[Lane]) -> None:
+        for place, width, n in lanes:
+            count = ceil_div(width, 8)
+            value = n if isinstance(n, int) else [Lane(0, width, n)]
+            memory.write(start + place // 8, count, value, count)
 
     def residue(self, form: Quadratic) -> Quadratic:
         """Returns a form modulo p, in the inputs alone where earlier results were summed up."""
@@ -202,6 +206,49 @@ class LargeCase(LaneDomain):
     def _decision(self, memory: Region, at: int) -> int:
         stored = memory.cells[at] if 0 <= at <= len(memory.cells) - 8 else None
         return decision_of(stored.value) if stored and stored.width == 8 else 0
+
+    def coefficient_at(self, memory: Region, at: int) -> Quadratic | None:
+        """Returns the coefficient that starts here, times the radix, if it is found to be valid."""
+        d, size = self.layout.digits, self.layout.digits.digit_bytes
+        self.settle(memory, at, d.stride)
+        read = self.integer if d.limits and d.limits[0] < 0 else self.natural
+        places = self.layout.places(0)
+        digits = [read(memory.read(self, at + i, size, size), 0, 8 * size) for i in places]
+        low, high = d.limits or (0, d.base - 1)
+        if not all(low <= a and b <= high for a, b in map(self.tighten, digits)):
+            return None
+        if d.limits:
+            return self._value(digits, d)
+        whole = self.combine((d.base**k, n) for k, n in enumerate(digits))
+        return form_of(whole) if self.tighten(whole)[1] < self.p else None
+
+    def call(self, executor: Executor, name: str, args: Sequence[Any]) -> bool:
+        """Takes a product of coefficients from its contract, which is quicker than to run it."""
+        size, used = self.layout.digits.stride, self.layout._replace(degree=1).used
+        is_due = self.sample is None and name == "base_mul" and self.layout.digits.count > 1
+        contract = executor.program.lemma(name) if is_due else None
+        if not (isinstance(contract, CoefficientOperation) and contract.operation == "mul"):
+            return False
+        require_allowed_overlaps(executor.program.kernel(name), args, size)
+        places = [(view.memory, executor.place(view, size, False)) for view in args[1:]]
+        a, b = (self.coefficient_at(*place) for place in places)
+        paddings = (memory.read(self, at + used, size - used, size) for memory, at in places)
+        if (
+            a is None
+            or b is None
+            or a.degree + b.degree > 2
+            or (used < size and any(p != 0 for p in paddings))
+        ):
+            return False
+        first = self.ranges.latest + 1  # the unknown that counts once in the new coefficient
+        (value,), lanes = self.element(self.layout._replace(degree=1, size=size))
+        product = linear_sum([(pow(self.layout.digits.radix, -1, self.p), a.times(b))])
+        rest = linear_sum([(1, value), (-1, Quadratic.of_terms({(0, first): 1}))])
+        self._residues[first] = self.residue(linear_sum([(1, product), (-1, rest)]))
+        at = executor.place(args[0], size, True)
+        args[0].memory.write(at, size, 0, size)
+        self._put(args[0].memory, at, lanes)
+        return True
 
     def _holds(self, digits: list[Value], d: DigitLayout, expected: Quadratic) -> bool:
         width = 8 * d.digit_bytes

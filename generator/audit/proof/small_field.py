@@ -13,7 +13,7 @@ import numpy as np
 from ...algebra.odd_field import OddField
 from ...contracts import FieldOperation, FieldOperationName
 from ...ir import Node, word_type
-from .array_claims import ON_ARRAYS, array_claim
+from .array_claims import ON_ARRAYS, MakeElements, array_claim
 from .bases import tower_basis
 from .claims import Case, Claim, Sample, Subject, run_case
 from .executor import Program, Region, UnprovedError, WrongError
@@ -249,6 +249,10 @@ class _Claims:
             (dividend,), a = case.inputs("a", self.layout, 1)
         expected = [residue_product(c, case.value(inverse), p) for c in dividend]
         return Case(case, [r, a], lambda _: case.expect(r, self.layout, [expected]))
+
+
+def small_elements(subject: Subject, layout: SmallLayout, contract: FieldContract) -> MakeElements:
+    return _Claims(subject, layout, contract).elements
 
 
 def small_field_claim(

@@ -25,6 +25,7 @@ STATEMENTS = {
     "sub_many": "r[i] = a[i] - b[i], for any count",
     "scale_add": "r[i] += c * a[i], for any count",
     "to_bytes_many": "the encoding of each a[i], for any count",
+    "from_bytes_many": "what from_bytes makes of each encoding, for any count",
     "dot": "the sum of a[i] * b[i], for any count",
     "to_bytes": "the encoding of a",
     "from_bytes": "the inverse of to_bytes on canonical encodings, and refuses all others",

@@ -61,7 +61,11 @@ class Sums(OneTrip):
         def contents() -> State:
             return [memory.read(self.domain, 0, memory.size, memory.size) for memory in regions]
 
+        unchanged = {memory: list(memory.cells) for memory in self.arrays}
+
         def after_trip(state: State) -> State:
+            for memory, cells in unchanged.items():  # an earlier try may have written a result
+                memory.cells = list(cells)
             self.own_trip(loop, values, changed, dict(zip(places, state, strict=True)))
             return [values[variable.id] for variable in variables] + contents()
 
@@ -79,21 +83,23 @@ def prove_sum(
     program: Program,
     name: str,
     stages: Sequence[TripStage],
-    make: Callable[[], tuple[Case, Any]],
+    make: Callable[[int], tuple[Case, Region | None]],
     expect_gain: Callable[[Any, Any, int], None],
 ) -> None:
-    """`make` gives a case in one domain for the largest group, with the Region of its result.
+    """`make` gives the case of a run that takes so many items, and the Region of its result.
 
+    All cases share one domain, and arrays with room for the largest group.
     expect_gain(before, after, n) checks that one result is another, if any, plus the first n terms.
     Each is that Region, or if there is none what the kernel returns.
     """
     general: dict[int, State] = {}
 
     def result(stage: TripStage) -> Any:
-        (case, region), returned = make(), list[Any]()
-        case.args, case.check = [*case.args[:-1], stage.length], returned.append
+        (case, region), returned = make(stage.group), list[Any]()
+        case.args, check, case.check = [*case.args[:-1], stage.length], case.check, returned.append
         case.executor = Sums(program, case.domain, case.arrays, stage, general)  # type: ignore[arg-type]
         run_case(program, name, lambda: case, retry=False)
+        check(returned[0])
         return region or returned[0]
 
     expect_gain(None, result(stages[0]), 0)
