@@ -270,10 +270,6 @@ class ExactNumbers:
         if two := self.two_values(n):
             carry, (a, b), (c, d) = two[0], divmod(two[1], 1 << bits), divmod(two[2], 1 << bits)
             return self.choose(carry, b, d), self.combine([(c - a, carry)], a - (c - a) * carry.low)
-        if n.choice:
-            carry, *ways = n.choice
-            rests, quotients = zip(*(self.split(way, bits) for way in ways), strict=True)
-            return self.choose(carry, *rests), self.choose(carry, *quotients)
         if (
             (moved := self._moved_from(n))
             and moved[1] % (1 << bits) == 0

@@ -63,7 +63,7 @@ class Affine:
         return predicate.holds(1) if self.is_negative() is least.is_negative() is False else None
 
     @property
-    def _step(self) -> int:
+    def step(self) -> int:
         """Returns the power of two below which the bits are those of the constant."""
         every = reduce(or_, self.slopes)
         return every & -every
@@ -81,9 +81,9 @@ class Affine:
         return rest if isinstance(rest, int) or 0 <= rest.ends[0] <= rest.ends[1] < unit else None
 
     def masked(self, mask: int) -> Affine | int | None:
-        if mask < self._step:
+        if mask < self.step:
             return self.constant & mask
-        if _ALL - mask < self._step:
+        if _ALL - mask < self.step:
             return self + -(self.constant & (_ALL - mask))
         low = min(mask, _ALL - mask)
         if low & (low + 1) or (rest := self._remainder(low + 1)) is None:

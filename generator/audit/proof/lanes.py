@@ -286,7 +286,8 @@ class LaneDomain(ExactNumbers):
             if op != "and":
                 result += lane(done, place - done, constant >> done)
             own, done = (constant >> place) % (1 << width), place + width
-            if op == "and" and (two := self.two_values(n)):
+            two = self.two_values(n) if op == "and" else None
+            if two and any(value & own != value for value in two[1:]):
                 result += lane(place, width, self.choose(two[0], two[1] & own, two[2] & own))
                 continue
             if op == "xor" and 2 * own == 1 << width:

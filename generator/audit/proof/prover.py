@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from ... import contracts
 from ...emit.library import Library
 from ...ir import Buffer, Contract, Kernel
+from ...ir.collecting import collecting_rarely
 from ..contents import KernelFile
 from ..output import OutputFolder
 from ..readers.lifting import UnreadableError, UnsafeError
@@ -215,6 +216,7 @@ class Prover:
         return self._outcomes[key]
 
 
+@collecting_rarely()
 def attempt(claim: Claim, program: Program) -> Outcome:
     why = ""
     for sample in (None, *range(_SAMPLES)):

@@ -69,9 +69,9 @@ def _trips(loop: Loop, stop: Affine) -> Affine | None:
 class _Survey(Executor):
     """Lists each loop that depends on the count, with its end and the items of one trip."""
 
-    def __init__(self, program: Program, arrays: Mapping[Region, int], count: Affine) -> None:
+    def __init__(self, program: Program, arrays: Mapping[Region, int]) -> None:
         super().__init__(program, _Nothing())
-        self.arrays, self.count = arrays, count
+        self.arrays = arrays
         self.loops: list[tuple[Loop, Affine, int]] = []
 
     def view(self, address: Address, values: dict[int, Any]) -> View:
@@ -95,9 +95,9 @@ class _Survey(Executor):
 
     def loop(self, loop: Loop, values: dict[int, Any]) -> None:
         stop = values[loop.stop]
-        if loop.is_branch and isinstance(stop, Affine) and stop.slopes == self.count.slopes:
-            limit = self.count.constant - stop.constant
-            if loop.predicate and stop.satisfies(loop.predicate) is None and limit.bit_count() == 1:
+        if loop.is_branch and loop.predicate and isinstance(stop, Affine):
+            limit = -stop.constant or stop.step  # for count - 8 < 0, and for count & -8 = 0
+            if stop.satisfies(loop.predicate) is None and limit > 0 and limit.bit_count() == 1:
                 raise _BranchError(limit)
         if loop.predicate or not isinstance(stop, Affine):
             super().loop(loop, values)
@@ -149,7 +149,7 @@ def stages_of(
         """Surveys the counts that `odd` turns into this multiple, which indexes hold exactly."""
         count = multiple * pow(odd, -1, 2**64)
         assert isinstance(count, Affine)
-        survey, found, done = _Survey(program, arrays, count), [TripStage(count)], count * 0
+        survey, found, done = _Survey(program, arrays), [TripStage(count)], count * 0
         survey.run(name, [*views, count])
         for number, (loop, stop, group) in enumerate(survey.loops):
             if (trips := _trips(loop, stop)) is None:
