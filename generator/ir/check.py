@@ -110,7 +110,7 @@ def _fits(op: str, kind: Type, operands: tuple[Type, ...], imm: tuple[int, ...])
             return alike == 2 and not imm
         case "select":
             return alike == 3 and not imm
-        case "lookup":
+        case "lookup" | "aes_round" | "aes_last_round":
             return alike == 2 and kind.is_vector and not imm
         case "clmul":
             return alike == 2 and kind.is_vector and len(imm) == 2 and set(imm) <= {0, 1}

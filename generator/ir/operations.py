@@ -31,6 +31,7 @@ fit: 8 bits as unsigned, 16 bits as signed |
 | permute, permute2 | lane | lane i of (a, picks) or (a, picks, b) is lane picks[i] of a \
 followed by b, modulo their number. Only the lowering of a shuffle makes them |
 | clmul | half of a, half of b | in each 128 bits, the carry-less product of two 64-bit halves |
+| aes_round, aes_last_round | | in each 128 bits, a round of AES on (state, key), as x86 has it |
 | resize | | the operand cut off, or extended with zeros |
 | high, join | | the upper half of a vector; the vector of two halves, the low one first |
 | splat | lane | the lowest lane, repeated |
@@ -54,6 +55,9 @@ PAIRS = {"mul_high": "mul_low", "carry": "addc", "borrow": "subb"}
 CHAINED = frozenset({*PAIRS, *PAIRS.values(), "no_carry", "if_carry"})
 TERNARY_INPUTS = 0xF0, 0xCC, 0xAA  # the tables that give the first, second and third operand
 GF256_MODULUS = 0x11B
+AES_ROUNDS = "aes_round", "aes_last_round"
+AES_CONSTANT = 0x63  # of the S-box
+AES_SHIFT_ROWS = [5 * i % 16 for i in range(16)]
 
 
 def _count(value: int, lane: int) -> int:
@@ -249,6 +253,27 @@ def _clmul(node: Node, args: Sequence[int]) -> int:
     return result
 
 
+def aes_linear(byte: int) -> int:
+    """Applies the linear map that follows the inversion in the S-box of AES."""
+    product = carryless(byte, 0b11111)
+    return (product ^ (product >> 8)) & 255
+
+
+@cache
+def _aes_substitute(byte: int) -> int:
+    inverse = next((a for a in range(256) if _mul_gf256(a, byte, 8) == 1), 0)
+    return aes_linear(inverse) ^ AES_CONSTANT
+
+
+def _aes_round(node: Node, args: Sequence[int]) -> int:
+    state = _bytes(args[0], node.type)
+    a = [_aes_substitute(state[(i & ~15) | AES_SHIFT_ROWS[i & 15]]) for i in range(len(state))]
+    if node.op == "aes_round":
+        columns = ([a[(i & ~3) | ((i + j) & 3)] for j in range(4)] for i in range(len(a)))
+        a = [_mul_gf256(w ^ x, 2, 8) ^ x ^ y ^ z for w, x, y, z in columns]
+    return _from_lanes(a, 8) ^ args[1]
+
+
 _MEANING: dict[str, Callable[[Node, Sequence[int]], int]] = {
     "const": lambda node, args: node.imm[0],
     "xor": lambda node, args: args[0] ^ args[1],
@@ -280,6 +305,7 @@ _MEANING: dict[str, Callable[[Node, Sequence[int]], int]] = {
     "subb": lambda node, args: (args[0] - sum(args[1:])) % 2**64,
     "no_carry": lambda node, args: 0,
     "if_carry": lambda node, args: args[args[2]],
+    **dict.fromkeys(AES_ROUNDS, _aes_round),
     **dict.fromkeys(LANEWISE, _lanewise),
     **dict.fromkeys(ACCUMULATING, _accumulate),
 }

@@ -159,6 +159,10 @@ class Value:
     def clmul(self, other: Value, half: int, other_half: int) -> Value:
         return self.builder.emit("clmul", self.type, (self, other), (half, other_half))
 
+    def aes_round(self, key: Value, last: bool = False) -> Value:
+        """No pass lowers this for a target that lacks it at every width; see algorithms/aes.py."""
+        return self._binary("aes_last_round" if last else "aes_round", key)
+
     def resize(self, to: Type) -> Value:
         if to == INDEX:
             raise TypeError("data becomes an index only by declassify")

@@ -3,6 +3,8 @@
 Each architecture has a folder, and cpus/ has a table for each CPU.
 """
 
+from itertools import chain
+
 from .aarch64 import NEON
 from .capabilities import Capability, worthwhile
 from .cpus import Cpu
@@ -21,7 +23,7 @@ def known_features() -> dict[CpuFeature, str]:
         feature: target.dialect.architecture
         for target in TARGETS.values()
         if target.dialect
-        for feature in (*target.isa.features, *target.isa.optional_features.values())
+        for feature in chain(target.isa.features, *target.isa.optional_features.values())
     }
 
 

@@ -124,8 +124,8 @@ class Isa:
     registers: tuple[RegisterClass, ...]  # the general ones first
     selectors: Mapping[str, Selector] = field(default_factory=dict)  # by operation
     features: tuple[CpuFeature, ...] = ()
-    # A further feature for each of these operations, which only a set that uses it demands.
-    optional_features: Mapping[str, CpuFeature] = field(default_factory=dict)
+    # Further features for each of these operations, which only a set that uses it demands.
+    optional_features: Mapping[str, tuple[CpuFeature, ...]] = field(default_factory=dict)
     dialect: Dialect | None = None  # None: plain C
     assembly: Assembly | None = None  # None: C only
 
@@ -212,4 +212,5 @@ class Target:
         """Lists the features that a CPU needs to run these compiled kernels."""
         optional = self.isa.optional_features
         used = {node.op for kernel in kernels for node in kernel.nodes if node.op in optional}
-        return [*self.features, *(feature.name for op, feature in optional.items() if op in used)]
+        more = (feature.name for op in optional if op in used for feature in optional[op])
+        return list(dict.fromkeys([*self.features, *more]))

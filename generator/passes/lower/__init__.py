@@ -137,7 +137,7 @@ class _Lowering(Rebuilder):
                 return lower_shuffle(args, imm, self.target)
             case "andnot":
                 return ~a & args[1]
-            case "lookup" | "clmul" if kind.bits > V128.bits:
+            case "lookup" | "clmul" | "aes_round" | "aes_last_round" if kind.bits > V128.bits:
                 return _by_halves(op, args, imm)
             case "lookup":
                 return tree_lookup([a], args[1])

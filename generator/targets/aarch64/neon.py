@@ -1,12 +1,13 @@
 """NEON on little-endian 64-bit Arm, as C.
 
-Every vector is a uint64x2_t, cast to the lanes that an operation needs. PMULL is inline assembly,
-because older compilers offer its intrinsic only when the whole file is built for it.
+Every vector is a uint64x2_t, cast to the lanes that an operation needs. PMULL and AES are inline
+assembly, because older compilers offer their intrinsics only when the whole file is built for them.
 """
 
 from functools import cache
 
 from ...ir import V128, W64, Node
+from ...ir.operations import AES_ROUNDS
 from ..model import (
     SCALARS,
     CpuFeature,
@@ -113,6 +114,14 @@ def _clmul(node: Node) -> Instruction | None:
     return Instruction(text, timing="clmul")
 
 
+def _aes_round(mixing: str) -> Instruction:
+    """AESE adds its key first, so it gets zero, and the key is added afterwards."""
+    operands = '"+w"(state) : "w"(vdupq_n_u64(0))'
+    statement = f'__asm__(".arch_extension aes\\naese %0.16b, %1.16b{mixing}" : {operands});'
+    text = f"__extension__({{{{ uint64x2_t state = {{0}}; {statement} state ^ {{1}}; }}}})"
+    return Instruction(text, timing="aes")
+
+
 def _shuffle(node: Node) -> Instruction | None:
     if node.type != V128:
         return None
@@ -128,6 +137,8 @@ NEON = Isa(
         **PLAIN,
         **CHAINS,
         **_arithmetic(),
+        ("aes_round", V128, V128, None): _aes_round("\\naesmc %0.16b, %0.16b"),
+        ("aes_last_round", V128, V128, None): _aes_round(""),
         ("load", V128, None, 16): _vector("vld1q_u8({a})", "vector_load"),
         ("store", V128, None, 16): Instruction("vst1q_u8({a}, (uint8x16_t){0})", timing="store"),
         ("resize", V128, W64, None): _vector(
@@ -143,7 +154,8 @@ NEON = Isa(
         ),
     },
     features=(CpuFeature("neon"),),
-    optional_features={"clmul": CpuFeature("pmull")},
+    # Arm reports PMULL as a higher level of its AES instructions, so it vouches for them.
+    optional_features=dict.fromkeys(("clmul", *AES_ROUNDS), (CpuFeature("pmull"),)),
     dialect=Dialect(
         architecture="aarch64",
         condition="defined(__aarch64__) && defined(__AARCH64EL__) && defined(__ARM_NEON)",

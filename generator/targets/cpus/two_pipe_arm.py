@@ -22,6 +22,7 @@ TWO_PIPE_ARM = replace(
         "lookup": Timing("shuffle", 4),
         "transfer": Timing("cross", 2),
         "clmul": Timing("clmul", 3),
+        "aes": Timing("product", 4),
     },
     rates={
         **{"integer": 3, "multiply": 0.5, "load": 2, "store": 1},

@@ -27,6 +27,7 @@ ZEN3 = replace(
         "permute_halves": Timing("cross", 3),
         "permute_words": Timing("cross", 6),
         "clmul": Timing("clmul", 4),
+        "aes": Timing("product", 4),
     },
     rates={
         **{"integer": 4, "multiply": 1, "load": 2, "store": 1},

@@ -11,6 +11,7 @@ from ...ir import V128, V256, W64, Node, Type
 from ..model import Instruction, Isa, Key, Selector, clmul_nodes
 from ..portable import PLAIN
 from . import features
+from .aes import aes_rounds, for_aes
 from .general import ADX, ASSEMBLY, WITH_BMI
 from .intrinsics import INTRINSICS, prefix
 from .registers import GENERAL, vector_registers
@@ -165,17 +166,20 @@ AVX2 = Isa(
         **memory(V128),
         **memory(V256),
         **ACROSS_WIDTHS,
+        **aes_rounds(V128),
     },
     registers=(GENERAL, vector_registers(16, V128, V256)),
     selectors={"shuffle": shuffles((V128, V256)), "clmul": clmuls(V128)},
     features=(features.AVX2, features.BMI, features.BMI2, features.POPCNT, features.PCLMUL),
+    optional_features=for_aes(features.AES),
     dialect=INTRINSICS,
     assembly=ASSEMBLY,
 )
 
 VPCLMUL = replace(
     AVX2,
-    instructions={**AVX2.instructions, **ADX},
+    instructions={**AVX2.instructions, **ADX, **aes_rounds(V256)},
     selectors={**AVX2.selectors, "clmul": clmuls(V128, V256)},
     features=(*AVX2.features, features.VPCLMULQDQ, features.ADX),
+    optional_features=for_aes(features.AES, features.VAES),
 )

@@ -10,6 +10,7 @@ import re
 from ...ir import V128, V256, V512, W64, Type
 from ..model import Instruction, Isa, Key
 from . import features
+from .aes import aes_rounds
 from .avx2 import ACROSS_WIDTHS, LETTER, arithmetic, clmuls, memory
 from .general import ADX, ASSEMBLY, WITH_BMI
 from .gfni import GFNI, byte_products
@@ -167,7 +168,7 @@ def _widest_moves() -> dict[Key, Instruction]:
 
 
 def _vector_instructions() -> dict[Key, Instruction]:
-    found = {**ACROSS_WIDTHS, **_widest_moves(), **byte_products(*_KINDS)}
+    found = {**ACROSS_WIDTHS, **_widest_moves(), **byte_products(*_KINDS), **aes_rounds(*_KINDS)}
     for kind in _KINDS:
         older = arithmetic(kind) | memory(kind)
         del older["select", kind, kind, None]
@@ -184,6 +185,7 @@ AVX512 = Isa(
     registers=(GENERAL, vector_registers(32, *_KINDS)),
     selectors={"shuffle": shuffles(_KINDS, _unless_vex_only), "clmul": clmuls(*_KINDS)},
     features=(*GFNI.features, *features.AVX512),
+    optional_features=GFNI.optional_features,
     dialect=INTRINSICS._replace(wrapping=None),
     assembly=ASSEMBLY._replace(
         vector_move="vmovdqa64", vector_zero="vpxorq {d:128}, {d:128}, {d:128}"

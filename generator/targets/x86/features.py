@@ -12,12 +12,14 @@ _YMM, _ZMM = 0b110, 0b11100110
 SSE2 = CpuFeature("sse2", (1, _EDX, 26, 0))
 SSSE3 = CpuFeature("ssse3", (1, _ECX, 9, 0))
 PCLMUL = CpuFeature("pclmul", (1, _ECX, 1, 0))
+AES = CpuFeature("aes", (1, _ECX, 25, 0))
 POPCNT = CpuFeature("popcnt", (1, _ECX, 23, 0))
 BMI = CpuFeature("bmi", (7, _EBX, 3, 0))
 AVX2 = CpuFeature("avx2", (7, _EBX, 5, _YMM))
 BMI2 = CpuFeature("bmi2", (7, _EBX, 8, 0))
 ADX = CpuFeature("adx", (7, _EBX, 19, 0))
 VPCLMULQDQ = CpuFeature("vpclmulqdq", (7, _ECX, 10, _YMM))
+VAES = CpuFeature("vaes", (7, _ECX, 9, _YMM))
 GFNI = CpuFeature("gfni", (7, _ECX, 8, _YMM))
 AVX512 = (
     CpuFeature("avx512f", (7, _EBX, 16, _ZMM)),
@@ -36,4 +38,4 @@ BASELINE |= {"intel8086", "intel186", "intel286", "intel386"}
 # What a C compiler's name of a feature also stands for in those tables.
 IMPLIED = {"avx2": "avx", "bmi": "bmi1", "pclmul": "pclmulqdq"}
 # The features whose vector instructions have an encoding from before AVX.
-WITH_LEGACY_FORMS = {"sse", "sse2", "pclmulqdq", "gfni"}
+WITH_LEGACY_FORMS = {"sse", "sse2", "pclmulqdq", "aes", "gfni"}
