@@ -75,7 +75,10 @@ def write_kernels(folder, kernels, target, asm, portable=None, assembler="nasm")
     )
     family, linker = _Bare(spec, kernels), Linker("bare", Progress())
     lists = {n: portable if portable and n != target else kernels for n in names}
-    parts = {n: Part(Variant(own), linker.add(own, TARGETS[n])) for n, own in lists.items()}
+    parts = {
+        n: Part(Variant(own, context={"wide": None}), linker.add(own, TARGETS[n]))
+        for n, own in lists.items()
+    }
     write_files(folder, Library(spec, family, linker, parts).files())
 
 
