@@ -6,7 +6,7 @@
 
 int main(void)
 {
-    static uint8_t pk[KEM_PUBLIC_KEY_BYTES], sk[KEM_SECRET_KEY_BYTES]; /* too large for a stack */
+    static uint8_t pk[KEM_PUBLIC_KEY_BYTES], sk[KEM_SECRET_KEY_BYTES];
     uint8_t ct[KEM_CIPHERTEXT_BYTES], alice[KEM_SHARED_SECRET_BYTES], bob[KEM_SHARED_SECRET_BYTES];
 
     int status = kem_keypair(pk, sk, NULL, NULL); /* NULL: the system's randomness */

@@ -1,9 +1,11 @@
-/* Encrypts files to a Classic McEliece public key, with libsodium's stream for the contents.
- * Classic McEliece is not for new designs: see README.md.
+/* Encrypts files to a public key of a KEM and X25519, with libsodium's stream for the contents.
  *
- * A sealed file is the KEM ciphertext, the stream's header, then chunks of 64 KiB of plaintext
- * with 17 bytes added to each. The last chunk is shorter and is marked as the last, so a file that
- * is changed, cut off or extended does not open. The shared secret is the stream's key. */
+ * A key file is the KEM's key, then X25519's. A sealed file is the KEM ciphertext, a new X25519
+ * public key, the stream's header, then chunks of 64 KiB of plaintext with 17 bytes added to each.
+ * The last chunk is shorter and is marked as the last, so a file that is changed, cut off or
+ * extended does not open. `combine_secrets` gives the stream's key.
+ *
+ * Older keys and files have no parts for X25519, and the KEM's secret is the stream's key. */
 #define _POSIX_C_SOURCE 200809L
 #include <errno.h>
 #include <sodium.h>
@@ -13,14 +15,40 @@
 #include <unistd.h>
 
 #include KEM_HEADER /* a set generated with --prefix kem */
+#ifdef OLD_HEADER
+#include OLD_HEADER /* another, with --prefix old */
+#endif
 
 #define STREAM(name) crypto_secretstream_xchacha20poly1305_##name
-enum { CHUNK = 65536 };
+enum { CHUNK = 65536, CURVE_BYTES = crypto_scalarmult_BYTES };
+typedef enum { PUBLIC, SECRET } Kind;
 
-static uint8_t pk[KEM_PUBLIC_KEY_BYTES], ct[KEM_CIPHERTEXT_BYTES];
+/* The size of a key file tells its format. New keys have the first. */
+static const struct format {
+    size_t key_bytes[2], ct_bytes, curve_bytes;
+    int (*enc)(uint8_t *ct, uint8_t *ss, const uint8_t *pk, kem_rng rng, void *ctx);
+    int (*dec)(uint8_t *ss, const uint8_t *ct, const uint8_t *sk);
+} formats[] = {
+    {{KEM_PUBLIC_KEY_BYTES, KEM_SECRET_KEY_BYTES}, KEM_CIPHERTEXT_BYTES, CURVE_BYTES, kem_enc, kem_dec},
+    {{KEM_PUBLIC_KEY_BYTES, KEM_SECRET_KEY_BYTES}, KEM_CIPHERTEXT_BYTES, 0, kem_enc, kem_dec},
+#ifdef OLD_HEADER
+    {{OLD_PUBLIC_KEY_BYTES, OLD_SECRET_KEY_BYTES}, OLD_CIPHERTEXT_BYTES, 0, old_enc, old_dec},
+#else
+#define OLD_PUBLIC_KEY_BYTES 0
+#define OLD_SECRET_KEY_BYTES 0
+#define OLD_CIPHERTEXT_BYTES 0
+#endif
+}, *format = formats;
+
+/* This is room for the object in any format. */
+#define ROOM(what) (KEM_##what##_BYTES + OLD_##what##_BYTES + CURVE_BYTES)
+
+static uint8_t pk[ROOM(PUBLIC_KEY)], ct[ROOM(CIPHERTEXT)];
 static uint8_t header[STREAM(HEADERBYTES)], sealed[CHUNK + STREAM(ABYTES)];
 static struct {
-    uint8_t sk[KEM_SECRET_KEY_BYTES], key[KEM_SHARED_SECRET_BYTES], plain[CHUNK];
+    uint8_t sk[ROOM(SECRET_KEY)], key[KEM_SHARED_SECRET_BYTES], plain[CHUNK];
+    uint8_t scalar[CURVE_BYTES], point[CURVE_BYTES];
+    crypto_generichash_state hash;
     STREAM(state) stream;
 } secret;
 
@@ -57,12 +85,18 @@ static size_t read_some(FILE *file, const char *path, uint8_t *bytes, size_t siz
     return got;
 }
 
-static void read_key(const char *path, uint8_t *key, size_t size)
+/* Reads pk or secret.sk, and sets `format`. */
+static void read_key(const char *path, Kind kind)
 {
     FILE *file = open_input(path);
-    if (read_some(file, path, key, size) != size || getc(file) != EOF)
-        fail(path, "not the right kind of key for this parameter set");
+    size_t size = kind == PUBLIC ? read_some(file, path, pk, sizeof pk)
+                                 : read_some(file, path, secret.sk, sizeof secret.sk);
+    int is_whole = getc(file) == EOF;
     fclose(file);
+    for (format = formats; format < formats + sizeof formats / sizeof *formats; format++)
+        if (is_whole && size == format->key_bytes[kind] + format->curve_bytes)
+            return;
+    fail(path, "not the right kind of key for this parameter set");
 }
 
 static void require_new(const char *path)
@@ -113,18 +147,58 @@ static void make_keys(const char *public_path, const char *secret_path)
     require_new(public_path);
     if (kem_keypair(pk, secret.sk, NULL, NULL) != 0)
         fail(secret_path, "no memory or no randomness");
-    write_key(secret_path, secret.sk, sizeof secret.sk);
-    write_key(public_path, pk, sizeof pk);
+    crypto_box_keypair(pk + KEM_PUBLIC_KEY_BYTES, secret.sk + KEM_SECRET_KEY_BYTES); /* X25519 */
+    write_key(secret_path, secret.sk, KEM_SECRET_KEY_BYTES + CURVE_BYTES);
+    write_key(public_path, pk, KEM_PUBLIC_KEY_BYTES + CURVE_BYTES);
+}
+
+/* Replaces the KEM's secret by BLAKE2b of both secrets, both ciphertexts and the recipient's X25519
+ * public key. It fails if the other side's point has a small order. */
+static int combine_secrets(const uint8_t *scalar, const uint8_t *other, const uint8_t *recipient)
+{
+    static const uint8_t label[] = "fieldsmith hybrid example: KEM and X25519";
+    if (crypto_scalarmult(secret.point, scalar, other) != 0)
+        return -1;
+    crypto_generichash_init(&secret.hash, NULL, 0, sizeof secret.key);
+    crypto_generichash_update(&secret.hash, label, sizeof label);
+    crypto_generichash_update(&secret.hash, secret.key, sizeof secret.key);
+    crypto_generichash_update(&secret.hash, secret.point, CURVE_BYTES);
+    crypto_generichash_update(&secret.hash, ct, format->ct_bytes + CURVE_BYTES);
+    crypto_generichash_update(&secret.hash, recipient, CURVE_BYTES);
+    return crypto_generichash_final(&secret.hash, secret.key, sizeof secret.key);
+}
+
+/* Makes ct and the stream's key from pk, and gives 0 for success. */
+static int send_key(void)
+{
+    const uint8_t *recipient = pk + format->key_bytes[PUBLIC];
+    int status = format->enc(ct, secret.key, pk, NULL, NULL);
+    if (status != 0 || !format->curve_bytes)
+        return status;
+    crypto_box_keypair(ct + format->ct_bytes, secret.scalar);
+    return combine_secrets(secret.scalar, recipient, recipient);
+}
+
+/* Finds the stream's key from ct and the secret key, and gives 0 for success. */
+static int receive_key(void)
+{
+    const uint8_t *scalar = secret.sk + format->key_bytes[SECRET];
+    uint8_t recipient[CURVE_BYTES];
+    int status = format->dec(secret.key, ct, secret.sk);
+    if (status != 0 || !format->curve_bytes)
+        return status;
+    crypto_scalarmult_base(recipient, scalar);
+    return combine_secrets(scalar, ct + format->ct_bytes, recipient);
 }
 
 static void encrypt_file(const char *key_path, const char *from, const char *to)
 {
-    read_key(key_path, pk, sizeof pk);
-    if (kem_enc(ct, secret.key, pk, NULL, NULL) != 0)
-        fail(key_path, "the key is malformed, or there is no randomness");
+    read_key(key_path, PUBLIC);
+    if (send_key() != 0)
+        fail(key_path, "the key is malformed, or there is no memory or no randomness");
     FILE *in = open_input(from), *out = start_output(to);
     STREAM(init_push)(&secret.stream, header, secret.key);
-    write_all(out, to, ct, sizeof ct);
+    write_all(out, to, ct, format->ct_bytes + format->curve_bytes);
     write_all(out, to, header, sizeof header);
     for (size_t size = CHUNK; size == CHUNK;) {
         size = read_some(in, from, secret.plain, CHUNK);
@@ -140,11 +214,12 @@ static void encrypt_file(const char *key_path, const char *from, const char *to)
 static void unseal(FILE *in, const char *from, FILE *out, const char *to)
 {
     static const char refused[] = "changed, cut off, or not for this key";
+    size_t ct_bytes = format->ct_bytes + format->curve_bytes;
     if (fseek(in, 0, SEEK_SET) != 0)
         fail(from, "must be a regular file");
-    if (read_some(in, from, ct, sizeof ct) != sizeof ct ||
+    if (read_some(in, from, ct, ct_bytes) != ct_bytes ||
         read_some(in, from, header, sizeof header) != sizeof header ||
-        kem_dec(secret.key, ct, secret.sk) != 0 ||
+        receive_key() != 0 ||
         STREAM(init_pull)(&secret.stream, header, secret.key) != 0)
         fail(from, refused);
     for (unsigned char tag = STREAM(TAG_MESSAGE); tag != STREAM(TAG_FINAL);) {
@@ -162,7 +237,7 @@ static void unseal(FILE *in, const char *from, FILE *out, const char *to)
 /* The first pass writes nothing, so no plaintext of a bad file ever reaches the disk. */
 static void decrypt_file(const char *key_path, const char *from, const char *to)
 {
-    read_key(key_path, secret.sk, sizeof secret.sk);
+    read_key(key_path, SECRET);
     FILE *in = open_input(from);
     unseal(in, from, NULL, to);
     FILE *out = start_output(to);

@@ -12,8 +12,9 @@ from . import gf2x
 
 Matrix = tuple[tuple[int, ...], ...]
 
-# Numerators and denominators: 0, infinity, 1, X, X + 1, 1 / X and 1 / (X + 1).
-_POINTS = (0, 1), (1, 0), (1, 1), (2, 1), (3, 1), (1, 2), (1, 3)
+# Numerators and denominators: 0, infinity, 1, X, X + 1, 1 / X and (X + 1) / X.
+# Of the lists that were tried, this one gives the matrices with the fewest terms.
+_POINTS = (0, 1), (1, 0), (1, 1), (2, 1), (3, 1), (1, 2), (3, 2)
 MOST_PARTS = (len(_POINTS) + 1) // 2
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.building import ROOT, output, require_tools
+from support.samples import SAMPLES
 
 EXAMPLES = ROOT / "examples"
 COMMANDS = dict(
@@ -22,7 +23,7 @@ LAST_LINES = {
     "x25519": "8520f0098930a754748b7ddcb43ef75a0dbf3a0d26381af4eba4a98eaa9b4e6a",
     "python": "7 2024 31337 3735928559",
 }
-SMALL_KEM = 'family = "mceliece"\nm = 8\nn = 200\nt = 5\n[output]\ntarget = "portable"'
+SMALL_KEM = f'{SAMPLES["hqc"]}[output]\ntarget = "portable"'
 
 
 def test_every_example_has_commands_and_a_test():

@@ -111,6 +111,17 @@ def test_the_noisy_vectors_are_corrected_up_to_t_symbols(kem, name, records):
             assert succeeded(kem.dec_expanded(ct, keys[1])).hex() == case["dec_ss"], case["what"]
 
 
+@every_build
+def test_a_noisy_key_still_decapsulates(kem, name):
+    """This needs no files. That much noise makes about t / 2 symbols wrong."""
+    rng, bits = random.Random(name), {"hqc1": 31, "hqc3": 55, "hqc5": 65}[name]
+    pk, sk = succeeded(kem.keypair(rng.randbytes))
+    pk, expanded = with_noisy_s(SETS[name], pk, succeeded(kem.expand_key(sk)), bits)
+    for _ in range(5):
+        ct, ss = succeeded(kem.enc(pk, rng.randbytes))
+        assert kem.dec_expanded(ct, expanded) == (0, ss)
+
+
 @pytest.mark.parametrize(
     ("name", "target", "asm"),
     cases(
