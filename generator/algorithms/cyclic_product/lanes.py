@@ -12,6 +12,8 @@ from ...passes.cost import estimate
 from ...targets import Target
 from ..long_products import Karatsuba
 
+_BLOCK = 6  # digits; a longer leaf spills as much as it saves
+_BLOCK_OF_CALLS = 3  # where each product of words is a call, and nothing stays in registers
 _UNROLLED_WORDS = 8
 _STEPS_A_WORD = 21  # loads, sums and stores of one level, for each word of half a factor
 
@@ -35,17 +37,14 @@ class LaneProduct(Karatsuba):
     kind: Type
     word: Type
     block: int
+    unit: int
+    wide_unit: int
 
     @staticmethod
     def on(target: Target) -> "LaneProduct":
         kinds = [kind for kind in target.types if target.has("clmul", kind)]
-        if not kinds:  # each product of words is then a call, and nothing stays in registers
-            return LaneProduct(V128, target.widest, 3)
-        return LaneProduct(kinds[-1], target.widest, 6)
-
-    def __post_init__(self) -> None:
-        for name in ("unit", "wide_unit"):
-            object.__setattr__(self, name, self.kind.size)
+        kind, block = (kinds[-1], _BLOCK) if kinds else (V128, _BLOCK_OF_CALLS)
+        return LaneProduct(kind, target.widest, block, unit=kind.size, wide_unit=kind.size)
 
     @property
     def lanes(self) -> int:

@@ -49,14 +49,17 @@ class CyclicProduct:
         self.work = self._layout()
 
     def _layout(self) -> Layout:
+        """Each list of `uses` has the bytes that successive steps leave in alternate areas."""
         factors = [level.count * level.factor_slot(level.size) for level in self.levels]
         products = [level.count * level.product_slot(size) for level, size, _ in self._steps_up()]
         uses = [
-            [self.prepared_bytes, *reversed(factors)],
+            [self.prepared_bytes, *reversed(factors[1:])],
             [0, self._slots * self._product_slot, *products, products[-1]],
         ]
         even, odd = (
-            self._zeros + round_up(max(max(sizes[side::2]) for sizes in uses), _LINE) + 2 * _LINE
+            self._zeros
+            + round_up(max(max(sizes[side::2], default=0) for sizes in uses), _LINE)
+            + 2 * _LINE
             for side in (0, 1)
         )
         lanes = round_up(self.lanes.slots_work_size(self._digits), _LINE)
