@@ -162,6 +162,11 @@ class Target:
         """Returns the widest type that one register holds and that has no more than `bits` bits."""
         return [kind for kind in self.types if kind.bits <= max(bits, W64.bits)][-1]
 
+    @property
+    def widest_unaligned(self) -> Type:
+        """Is for data that starts anywhere. Nearly every load of a whole line straddles two."""
+        return self.at_most(8 * self.cpu.line_bytes // 2)
+
     def register_class(self, kind: Type) -> RegisterClass:
         if kind not in self._classes:
             raise ValueError(f"{self.name} has no registers for {kind.name}")

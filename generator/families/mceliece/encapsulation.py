@@ -23,8 +23,7 @@ _SMALL_VARIABLES = 2048  # the sponge, of up to eight states, and padding
 
 def variant(params: McElieceParams, code: McElieceCode, chooser: Chooser) -> Variant:
     word, n, t = code.target.widest, params.n, params.t
-    # A row of the key starts anywhere, so nearly every load of a whole line would straddle two.
-    row_word = code.target.at_most(8 * code.target.cpu.line_bytes // 2)
+    row_word = code.target.widest_unaligned
     network = fixed_weight.network_for(code.target, t, params.tau)
     sizes = {
         "numbers": 2 * params.tau,

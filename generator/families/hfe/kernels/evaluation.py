@@ -31,7 +31,7 @@ def _list_ones(k: Builder, shape: HfeShape, x: Pointer, rows: Pointer, ones: Poi
 
 
 def evaluate_kernel(shape: HfeShape) -> Kernel:
-    word, size, w = shape.word, shape.coefficient_bytes, shape.variables
+    word, size, w = shape.target.widest_unaligned, shape.coefficient_bytes, shape.variables
     # So many rows share one pass over the set bits. Each takes a register, and it is a power of 2.
     group = 1 << ((shape.target.registers(W64) // 2).bit_length() - 1)
     k = Builder(
