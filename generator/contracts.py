@@ -165,6 +165,20 @@ class FrobeniusPower:
 
 
 @dataclass(frozen=True)
+class BatchInversion:
+    """The kernel (r, a, count) is P_inv_many, if `row` divides count. `rows` share an inversion."""
+
+    field: BinaryField | OddField
+    row: int
+    rows: int
+
+    @property
+    def sentence(self) -> str:
+        whole = f", a multiple of {self.row}" if self.row > 1 else ""
+        return f"{FIELD_OPERATIONS['inv_many']}{whole}, in {self.field}."
+
+
+@dataclass(frozen=True)
 class WordProduct:
     """The kernel (r, a, b) multiplies two words, which it takes by value, without carries."""
 

@@ -16,10 +16,10 @@ from fieldsmith.passes import compile_kernel, prepare
 
 def rewritten(block, old, new):
     return tuple(
-        s._replace(body=rewritten(s.body, old, new))
-        if isinstance(s, Loop)
-        else new
+        new
         if s is old
+        else s._replace(body=rewritten(s.body, old, new))
+        if isinstance(s, Loop)
         else s
         for s in block
     )

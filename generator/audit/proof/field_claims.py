@@ -6,6 +6,7 @@ from ...algebra.odd_field import OddField
 from .array_claims import MakeElements
 from .array_tests import conversion_claim, replacement_claim
 from .bases import tower_basis
+from .batches import inversion_claim
 from .binary_field import binary_elements, binary_field_claim
 from .binary_layout import BinaryLayout, layout_of
 from .claims import Claim, Sample, Subject
@@ -56,6 +57,8 @@ def field_claim(subject: Subject, contract: FieldContract) -> Claim | None:
         return replacement_claim(subject, held, has_one_form)
     if operation == "from_bytes_many":
         return conversion_claim(subject, held, _elements(subject, held, contract))
+    if operation == "inv_many":
+        return inversion_claim(subject, held, None)
     if isinstance(layout, BinaryLayout):
         direct = binary_field_claim(subject, layout, contract)
     elif isinstance(layout, SmallLayout):
@@ -68,6 +71,10 @@ def field_claim(subject: Subject, contract: FieldContract) -> Claim | None:
     if isinstance(contract, contracts.FrobeniusPower):
         return _either(frobenius_claim(subject, held, contract.times), direct)
     return _either(element_claim(subject, held, operation), direct)
+
+
+def batch_claim(subject: Subject, contract: contracts.BatchInversion) -> Claim:
+    return inversion_claim(subject, held_field(subject, contract.field), contract)
 
 
 def _either(first: Claim | None, second: Claim | None) -> Claim | None:

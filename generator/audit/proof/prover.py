@@ -18,7 +18,7 @@ from .combinations import combination_claim, factors_claim
 from .dataflow import fingerprint
 from .executor import CalleeError, Program, Shortcut, UnprovedError, WrongError
 from .fft import block_fft_claim, element_fft_claim
-from .field_claims import field_claim
+from .field_claims import batch_claim, field_claim
 from .formulas.claims import formula_claim, formula_step_claim
 from .linear_map import linear_map_claim
 from .ntt import ntt_claim
@@ -45,6 +45,7 @@ _CLAIMS: dict[type, Callable[[Subject, Any], Claim | None]] = {
     contracts.FormulaFunction: formula_claim,
     contracts.FormulaStep: formula_step_claim,
     contracts.SubfieldOperation: subfield_claim,
+    contracts.BatchInversion: batch_claim,
     contracts.WordProduct: word_product_claim,
     contracts.PolynomialProduct: polynomial_product_claim,
     contracts.BlockOperation: block_claim,
