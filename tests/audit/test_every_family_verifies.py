@@ -72,11 +72,10 @@ SHIPPED = [
 def check(folder, spec, flags, proved):
     assert main(["gen", str(spec), "-o", str(folder), *flags.split()]) == 0
     verdicts = verify(folder, Progress())
-    unproved = ("mul_many", "dot") if "\narrays = " in (folder / "spec.toml").read_text() else ()
     doubts = [v for v in verdicts if v.status not in ("proved", "matched") or "not " in v.reason]
-    assert [v for v in doubts if PurePosixPath(v.path).stem not in unproved] == []
+    assert doubts == []
     sources = [v for v in verdicts if v.path.endswith((".c", ".asm"))]
-    for kernel in set(proved.split()) - set(unproved):
+    for kernel in proved.split():
         statuses = {v.status for v in sources if fnmatch(PurePosixPath(v.path).stem, kernel)}
         assert statuses == {"proved"}, kernel
 
