@@ -37,7 +37,11 @@ def assert_proved(found):
     assert [(outcome.result, outcome.why) for outcome in found] == [("proved", "")] * 2
 
 
-STRAIGHT = [("gf2_13", "avx512"), ("gf2_127", "avx2"), ("p25519", "vpclmul")]
+STRAIGHT = [
+    *((field, "avx512") for field in ("gf2_13", "gf3329", "p25519", "p256", "secp256k1")),
+    *((field, "avx2") for field in ("gf2_127", "gf31_9", "babybear", "mersenne_2", "amns")),
+    ("p25519", "vpclmul"),
+]
 
 
 @pytest.mark.parametrize(("field", "target"), cases(STRAIGHT, STRAIGHT[-1:]))

@@ -125,9 +125,11 @@ class _Small(_Odd):
 
 class _LargeCase(LargeCase):
     def apply(self, node: Node, args: list[Any]) -> Any:
-        """Bounds a word before it is shifted up, since the top of a difference is not negative."""
-        if node.op == "shl" and node.type == W64 and isinstance(args[0], list):
-            args = [self.gather([(lane(0, 64, self.natural(args[0], 0, 64)), 0, 8)], 8)]
+        """Bounds a limb before it is scaled, since the top of a difference is not negative."""
+        is_scaled = node.op in ("shl", "mul") and node.type == W64 and self.layout.digits.count > 1
+        if is_scaled and isinstance(args[0], list):
+            word = self.gather([(lane(0, 64, self.natural(args[0], 0, 64)), 0, 8)], 8)
+            args = [word, *args[1:]]
         return super().apply(node, args)
 
 
@@ -184,10 +186,13 @@ class _Large(_Odd):
         lower = [case.natural(word, 0, 64) for word in words[:-1]]
         if any(case.tighten(limb)[1] >> bits for limb in lower if bits < 64):
             raise UnprovedError("a limb is not found to fit its bits")
-        limbs = enumerate([*lower, case.wrapped(words[-1], 0, 64)])
-        whole = case.combine((1 << (bits * j), limb) for j, limb in limbs)
+        top = case.wrapped(words[-1], 0, 64)
+        whole = case.combine((1 << (bits * j), limb) for j, limb in enumerate([*lower, top]))
+        least, most = case.tighten(top)
+        if least >= 0 and most < 2**64 and case.are_congruent(form_of(whole), expected):
+            return int(case.tighten(whole)[1])  # nothing was chosen, and the top limb did not wrap
         found = list(remainders(case, whole, bits * len(lower) + 64))
-        if not found or not all(case.are_congruent(one.form, expected) for one in found):
+        if not found or not all(case.are_congruent(c.form, expected, c.zeros) for c in found):
             raise UnprovedError("a number is not found right modulo p")
         return max(one.high for one in found)
 
