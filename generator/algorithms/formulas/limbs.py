@@ -83,11 +83,12 @@ class LimbCode(BoundedCode):
                 )
                 continue
             low[-1], top = how.split(low[-1], x.limbs[n] if x.limbs[n:] else k.const(W64, 0))
+            slack = self.capacity >> 64 if how.spare == 1 else 0  # the proof bounds it no closer
             added = (x.bound >> how.bits) * how.small
             term = [top * how.small if how.small > 1 else top]
             if added > _WORD:
                 term = list(full_product(top, k.const(W64, how.small)))
-            x = self._add(BoundedNumber(low, (1 << how.bits) - 1), BoundedNumber(term, added))
+            x = self._add(BoundedNumber(low, (1 << how.bits) - 1 + slack), BoundedNumber(term, added))
         return x
 
     def less_if_it_fits(self, x: BoundedNumber, times: int, bound: int) -> BoundedNumber:

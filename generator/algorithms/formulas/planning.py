@@ -101,11 +101,13 @@ class _Planner:
     def polynomial(self, terms: Sequence[Term]) -> int:
         """The names in these terms are numbers of steps."""
         linear, products = list[Pair](), list[tuple[int, Pair]]()
+        if constant := sum(factor for factor, powers in terms if not powers) % self.p:
+            linear.append((1, self.plan.constant(constant)))
         for written, powers in terms:
             factor = signed_residue(written, self.p)
             if not (factor and powers):
-                linear += [(1, self.plan.constant(factor % self.p))] if factor else []
-            elif abs(factor) > self.abilities.small_factor:
+                continue
+            if abs(factor) > self.abilities.small_factor:
                 products.append((1, (self.plan.constant(factor % self.p), self._monomial(powers))))
             elif sum(exponent for _, exponent in powers) == 1:
                 linear.append((factor, powers[0][0]))
@@ -124,9 +126,16 @@ def planned(formula: Plan, p: int, abilities: Abilities) -> Plan:
     negated: set[int] = set()  # the names whose steps give minus their values, to save negations
 
     def in_steps(term: Term) -> Term:
-        flips = sum(exponent for name, exponent in term.powers if name in negated)
-        powers = tuple((numbers[name], exponent) for name, exponent in term.powers)
-        return Term(signed_residue(-term.factor if flips % 2 else term.factor, p), powers)
+        """A name whose terms cancelled to a constant joins the factor."""
+        factor, powers = term.factor, []
+        for name, exponent in term.powers:
+            step = planner.plan.steps[numbers[name]]
+            factor *= -1 if name in negated and exponent % 2 else 1
+            if step.op == "constant" and step.numbers[0] < p:
+                factor *= pow(step.numbers[0], exponent, p)
+            else:
+                powers.append((numbers[name], exponent))
+        return Term(signed_residue(factor, p), tuple(powers))
 
     def step_of(name: int) -> int:
         return planner.polynomial([in_steps(Term(1, ((name, 1),)))])
