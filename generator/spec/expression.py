@@ -13,6 +13,7 @@ divide, or have a negative exponent, and only there do names keep their letter c
 from __future__ import annotations
 
 import re
+import unicodedata
 from typing import Any, Protocol, TypeVar
 
 from .messages import show
@@ -106,6 +107,14 @@ def evaluate(text: str, ring: Ring[T]) -> T:
 def evaluate_in_field(text: str, field: FieldRing[T]) -> T:
     """Returns the value of a formula that may divide, and whose names have a letter case."""
     return _Parser(_tokens(text.replace("\u207b\u00b9", "^-1"), _FIELD_TOKEN), field).whole(field)
+
+
+def in_ascii(text: str) -> str:
+    """Respells a formula for a comment in generated code. A Greek letter becomes its name."""
+    text = _SUPERSCRIPT.sub(r"^\g<0>", text.replace("\u207b\u00b9", "^-1")).replace("\u2190", "=")
+    plain = unicodedata.normalize("NFKC", text.translate(_PLAIN_SIGNS))
+    words = (c if c.isascii() else unicodedata.name(c, "_").split()[-1].lower() for c in plain)
+    return "".join(words)
 
 
 def _tokens(text: str, pattern: re.Pattern[str]) -> list[str]:

@@ -13,7 +13,7 @@ from ..algebra import gf2x
 from ..algebra.formula import Algebra, Formula, PlanBuilder, Step, value_of
 from ..algebra.levels import TowerBasis
 from ..errors import InputError
-from .expression import NAME, ExpressionError, evaluate_in_field
+from .expression import NAME, ExpressionError, evaluate_in_field, in_ascii
 from .files import MAX_SPEC_BYTES, read_text
 from .messages import shorten, show, similar
 from .names import prefix_problem, usable_like
@@ -47,7 +47,7 @@ class _Steps:
         constants: Mapping[str, int],
         tower: TowerBasis | None,
     ) -> None:
-        self.field, self.plan, self._operations = field, PlanBuilder(inputs), 0
+        self.field, self.plan, self._operations = field, PlanBuilder(map(in_ascii, inputs)), 0
         self._tower = tower
         self.names = {name: self.plan.constant(value) for name, value in constants.items()}
         self.names.update({name: number for number, name in enumerate(inputs)})
@@ -160,7 +160,7 @@ class _Reader:
             raise self._error("steps", message, lines[: MAX_STEPS + 1])
         steps, assigned = _Steps(field, inputs, constants, tower), set(inputs)
         for i, line in enumerate(lines):
-            steps.plan.label = shorten(line.text)
+            steps.plan.label = shorten(in_ascii(line.text))
             try:
                 if not (found := _ASSIGNMENT.fullmatch(line.text)):
                     raise ExpressionError(f"expected a name, = and an expression, like {_EXAMPLE}")

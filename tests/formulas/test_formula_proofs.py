@@ -4,7 +4,7 @@ import json
 
 import pytest
 from fieldsmith import catalogue
-from fieldsmith.algorithms.formulas import bounded, calls, kernels, planning
+from fieldsmith.algorithms.formulas import bounded, calls, kernels, planning, sizing
 from fieldsmith.audit.contents import Contents
 from fieldsmith.audit.output import OutputFolder
 from fieldsmith.audit.proof.prover import Prover
@@ -77,7 +77,7 @@ def leave_outputs_unreduced(monkeypatch):
 
 def overwrite_a_live_input(monkeypatch):
     monkeypatch.setattr(calls.Plan, "last_uses", lambda plan: _Early(plan))
-    monkeypatch.setattr(kernels, "_STRAIGHT_KERNELS", 0)
+    monkeypatch.setattr(sizing, "STRAIGHT_KERNELS", 0)
 
 
 class _Early(dict):
@@ -110,7 +110,8 @@ def test_a_fault_in_the_generator_is_not_proved(tmp_path, monkeypatch, fault, st
 @pytest.mark.slow
 def test_verify_proves_the_files_and_refuses_an_edit(tmp_path, capsys):
     folder, flags = tmp_path / "s", ["--target", "avx2", "--only", "f,f_many,from_bytes"]
-    assert main(["gen", spec_file(tmp_path, "gf2_127"), "-o", str(folder), *flags]) == 0
+    path = spec_file(tmp_path, "gf2_127", "abcd", "ra", DEEP.replace("t^2", "t²").replace("u", "λ"))
+    assert main(["gen", path, "-o", str(folder), *flags]) == 0
     capsys.readouterr()
     assert main(["verify", str(folder), "--functions", "--json"]) == 0
     assert {verdict["status"] for verdict in json.loads(capsys.readouterr().out)} == {"proved"}

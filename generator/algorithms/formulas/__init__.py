@@ -8,6 +8,7 @@
 | `bounded` | the same for a large prime, whose numbers are reduced only where they must be |
 | `limbs`, `lane_limbs` | those numbers, for one instance and for one in each lane |
 | `calls` | builds a plan as calls on elements in memory |
+| `sizing` | tells whether straight code would fit the cache and the stack |
 | `counting` | counts a plan's operations, for `explain` |
 | `kernels` | chooses among them, and builds the two public functions |
 """

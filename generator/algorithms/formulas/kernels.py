@@ -15,7 +15,6 @@ from ...fields.memory import Span
 from ...fields.protocol import Arithmetic, Field
 from ...fields.signatures import unary
 from ...ir import Builder, Index, Kernel, Pointer
-from ...passes import prepare
 from ...targets import STACK_LIMIT
 from .bounded import bounded_abilities
 from .calls import Callees, ElementPlaces, call_steps, is_square
@@ -24,9 +23,10 @@ from .inline import ArithmeticCode, InlineCode, Layouts, abilities_of, held_form
 from .lane_limbs import LaneLimbCode, suits_lane_limbs
 from .limbs import LimbCode
 from .planning import Abilities, planned
+from .sizing import fits_straight
 
-_STRAIGHT_KERNELS = 3  # a formula may be as long as so many others, since it runs with few
 _ROOM = STACK_LIMIT // 2  # for a formula's elements; the rest is for the kernels that it calls
+_LANE_ROOM = STACK_LIMIT // 3  # the same in lanes, where an inversion takes more
 _LEAST_ELEMENTS = 32  # for which there is room, if they are so large that no limit holds
 _LARGE_ELEMENT = 4096
 
@@ -159,23 +159,15 @@ class FormulaKernels:
         done = way.start(k, layouts).run(plan, inputs, [r])
         return k.promising(FormulaStep(self.field.algebra, done, way.held, *layouts)).finish()
 
-    def _instructions(self, way: _Way, name: str) -> int:
-        kernel = prepare(self._step(way, name, Layouts()), self.target)
-        types = kernel.types()
-        nodes = (node for node in kernel.nodes if node.op not in ("const", "load"))
-        found = (self.target.instruction_in(node, types) for node in nodes)
-        return sum(bool(instruction and instruction.c) for instruction in found)
-
     def _straight_plan(self, way: _Way, formula: Formula) -> Plan | None:
         """Returns the plan for straight code. One that inverts gains too little from that."""
         plan = planned(formula.plan, self.field.characteristic, way.abilities)
-        moves, product, addition = (self._instructions(way, x) for x in ("move", "mul", "add"))
-        products = sum(len(step.pairs) for step in plan.steps if step.op == "products")
-        additions = sum(len(step.operands) - 1 or 1 for step in plan.steps if step.op == "sum")
-        length = products * (product - moves) + additions * max(1, addition - moves)
-        length += (len(formula.inputs) + len(formula.outputs)) * moves // 2
-        fits = length <= _STRAIGHT_KERNELS * self.target.cpu.straight_operations
-        return plan if fits and all(step.op != "inverse" for step in plan.steps) else None
+        if any(step.op == "inverse" for step in plan.steps):
+            return None
+        fits = fits_straight(
+            plan, self.target, way.held.size, lambda x: self._step(way, x, Layouts())
+        )
+        return plan if fits else None
 
     def _called_plan(self, way: _Way | None, formula: Formula) -> Plan:
         small = min(way.abilities.small_factor, 8) if way else 8
@@ -240,7 +232,7 @@ class FormulaKernels:
         plan = straight or self._called_plan(way, formula)
         room = ElementPlaces(plan, own_form=True).most * way.held.size
         room += max(len(formula.inputs), len(formula.outputs)) * width * self.size
-        if room > _ROOM or (width == 1 and not straight):
+        if room > _LANE_ROOM or (width == 1 and not straight):
             return None
         k = Builder(f"{formula.name}_{'many' if width == 1 else 'in_lanes'}", "")
         (out, source), count = _arguments(k, None, None), k.count("count")

@@ -88,7 +88,9 @@ class LimbCode(BoundedCode):
             term = [top * how.small if how.small > 1 else top]
             if added > _WORD:
                 term = list(full_product(top, k.const(W64, how.small)))
-            x = self._add(BoundedNumber(low, (1 << how.bits) - 1 + slack), BoundedNumber(term, added))
+            x = self._add(
+                BoundedNumber(low, (1 << how.bits) - 1 + slack), BoundedNumber(term, added)
+            )
         return x
 
     def less_if_it_fits(self, x: BoundedNumber, times: int, bound: int) -> BoundedNumber:

@@ -13,6 +13,7 @@ from ...family import Variant
 from ...fields import Operations
 from ...interface import COUNT, CType, Function, reads, writes
 from ...ir import Kernel
+from ...spec.expression import in_ascii
 from ...spec.formulas import FormulaError
 from ...targets import TARGETS
 from .feature import Feature
@@ -25,8 +26,8 @@ _TESTED_BYTES = 1 << 20  # the most that the self-test takes for the inputs of m
 
 def _listed(names: Sequence[str]) -> str:
     if len(names) > _MOST_LISTED:
-        return f"{', '.join(names[:3])}, ..., {names[-1]}"
-    return ", ".join(names)
+        names = [*names[:3], "...", names[-1]]
+    return in_ascii(", ".join(names))
 
 
 def _names(formula: Formula) -> tuple[str, str]:

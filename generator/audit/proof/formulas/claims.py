@@ -46,6 +46,10 @@ def _straight(
 
 
 def formula_step_claim(subject: Subject, contract: FormulaStep) -> Claim:
+    name = subject.model.name
+    if any(name in (one.name, f"{one.name}_many") for one in subject.parameter("formulas")):
+        raise ContractError(f"its contract is not that of {name}")
+
     def prove(program: Program, sample: Sample) -> None:
         if sample is not None:
             return

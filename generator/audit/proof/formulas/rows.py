@@ -4,7 +4,8 @@ A count is c + (j + k) w, for any j and k and a width w. So the slope of an addr
 row. A region holds only the few columns that a run may touch, of every row.
 """
 
-from typing import Any
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
 
 from ....ir import Loop
 from ..counts import AnyCount
@@ -12,8 +13,10 @@ from ..executor import Domain, Executor, Program, Region, UnprovedError, View
 from ..indices import LONGEST, Affine
 
 
-class _Rows(AnyCount):
-    """`arrays` have `columns` elements of `stride` bytes in each row."""
+class _Rows(AnyCount, ABC):
+    """`arrays` have elements of `stride` bytes: in each row a block of them, or else `least`."""
+
+    has_blocks: ClassVar[bool]
 
     def __init__(
         self,
@@ -23,16 +26,16 @@ class _Rows(AnyCount):
         stride: int,
         width: int,
         least: int,
-        columns: int,
     ) -> None:
         super().__init__(program, domain, dict.fromkeys(arrays, stride), width)
         most = LONGEST // (width * max(stride, *(array.size for array in arrays)))
         self.bounds, self.least = (most, most), least
+        columns = width if self.has_blocks else least
         self._step, self._row, self._columns = width * stride, least * stride, columns * stride
 
+    @abstractmethod
     def _slopes(self, row: int) -> tuple[int, int] | None:
         """Returns the slopes of an address in this row, or None if no access is allowed now."""
-        raise NotImplementedError
 
     def _row_of(self, start: Affine) -> int:
         return start.slopes[0] // self._step - 1
@@ -51,16 +54,7 @@ class _Rows(AnyCount):
 class EachBlock(_Rows):
     """Runs trip j of the one loop over whole blocks, for a c from w to below 2 w."""
 
-    def __init__(
-        self,
-        program: Program,
-        domain: Domain,
-        arrays: tuple[Region, Region],
-        stride: int,
-        width: int,
-        least: int,
-    ) -> None:
-        super().__init__(program, domain, arrays, stride, width, least, width)
+    has_blocks = True
 
     def _slopes(self, row: int) -> tuple[int, int] | None:
         return ((row + 1) * self._step, row * self._step) if self.phase == "inside" else None
@@ -75,16 +69,7 @@ class EachBlock(_Rows):
 class LastColumns(_Rows):
     """Allows only the c columns after the whole blocks, for a c below w."""
 
-    def __init__(
-        self,
-        program: Program,
-        domain: Domain,
-        arrays: tuple[Region, Region],
-        stride: int,
-        width: int,
-        least: int,
-    ) -> None:
-        super().__init__(program, domain, arrays, stride, width, least, least)
+    has_blocks = False
 
     def _slopes(self, row: int) -> tuple[int, int] | None:
         return (row + 1) * self._step, (row + 1) * self._step
