@@ -43,4 +43,5 @@ def fits_straight(
         for move, product, addition in measures
     )
     stack += _COPIES * held_size * ElementPlaces(plan, own_form=True).most
-    return length <= STRAIGHT_KERNELS * target.cpu.straight_operations and stack <= _FRAME_BYTES
+    longest = STRAIGHT_KERNELS * target.cpu.straight_operations
+    return bool(length <= longest and stack <= _FRAME_BYTES)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ....algebra.formula import Algebra, Plan, Step
+from ....algebra.formula import Algebra, Plan, Step, value_of
 from ....contracts import HeldForm
 from ....ir import Block
 from ....passes import Compiled
@@ -44,6 +44,11 @@ class StraightRun:
         plain = field.layout.size + (held.width - 1) * field.stride
         self.sizes = {"plain": plain, "repeated": field.layout.size, "saved": held.size}
         self._greatest = field.p - 1
+        self._constants: dict[int, int] = {}  # a run has no record of these, only their bits
+        for number, step in enumerate(plan.steps):
+            if step.op != "input" and all(operand in self._constants for operand in step.operands):
+                operands = [self._constants[operand] for operand in step.operands]
+                self._constants[number] = value_of(algebra, step, operands)
 
     def fill(self, memory: Region, at: int, layout: str) -> None:
         """Puts the next input there."""
@@ -68,9 +73,8 @@ class StraightRun:
             raise UnprovedError(f"{error}, in the step {label}" if label else str(error)) from None
 
     def _operand(self, number: int) -> tuple[Place, list[Any]]:
-        step = self._plan.steps[number]
-        if step.op == "constant":
-            return Place("constant", number=step.numbers[0]), []
+        if number in self._constants:
+            return Place("constant", number=self._constants[number]), []
         if number not in self._found:
             raise UnprovedError("an operand of a step has no mark")
         return self._found[number]
