@@ -269,7 +269,8 @@ class ExactNumbers:
     def _split(self, n: Number, bits: int) -> tuple[Whole, Whole]:
         if two := self.two_values(n):
             carry, (a, b), (c, d) = two[0], divmod(two[1], 1 << bits), divmod(two[2], 1 << bits)
-            return self.choose(carry, b, d), self.combine([(c - a, carry)], a - (c - a) * carry.low)
+            low = self.combine([(d - b, carry)], b - (d - b) * carry.low)
+            return low, self.combine([(c - a, carry)], a - (c - a) * carry.low)
         if (
             (moved := self._moved_from(n))
             and moved[1] % (1 << bits) == 0

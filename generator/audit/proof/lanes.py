@@ -54,9 +54,12 @@ def _settled(lanes: list[Lane]) -> Value:
 
 
 class LaneDomain(ExactNumbers):
+    signed_factors = False  # whether `madd52_low` gets signed numbers, and so works modulo 2^52
+
     def __init__(self) -> None:
         super().__init__()
         self._link: tuple[object, Whole] = None, 0  # what the first of a pair of operations made
+        self._spoilt: set[Whole] = set()  # unknowns that stand for the 12 bits above such a result
         self._products: dict[frozenset[Pair], list[tuple[object, Whole]]] = {}  # by their samples
 
     # Parts of values.
@@ -134,6 +137,8 @@ class LaneDomain(ExactNumbers):
             return _settled([one for lanes, to in runs for one in _moved(lanes, to)])
         if not node.imm:
             return None
+        if self.signed_factors and (op == "madd52_low" or self._adds_spoilt(node, args)):
+            return [one for at in range(0, bits, 64) for one in self._modulo_2_52(op, args, at)]
         lanes, width = [], node.imm[0]
         for at, *own in zip(
             range(0, bits, width), *(self._by_lane(a, bits, width) for a in args), strict=True
@@ -154,6 +159,19 @@ class LaneDomain(ExactNumbers):
                 return [self.cut(value, at, width) for at in range(0, bits, width)]
             parts[place // width].append(Lane(place % width, own, n))
         return parts
+
+    def _adds_spoilt(self, node: Node, args: list[Value]) -> bool:
+        if node.op not in ("add", "sub") or node.imm != (64,):
+            return False
+        return any(one.number in self._spoilt for a in args if isinstance(a, list) for one in a)
+
+    def _modulo_2_52(self, op: str, args: list[Value], at: int) -> list[Lane]:
+        """Follows the low 52 bits of a lane, which depend on no others, and forgets the rest."""
+        first, *others = (self.wrapped(arg, at, 52) for arg in args)
+        term = self.multiply(*others) if op == "madd52_low" else others[0]
+        self._spoilt.add(above := self.unknown(0, 2**12 - 1))
+        total = self.combine([(1, first), (-1 if op == "sub" else 1, term)])
+        return [*lane(at, 52, total), Lane(at + 52, 12, above)]
 
     def corrected(self, n: Whole, width: int) -> Whole:
         """Returns the number to go on with, for a lane that an operation has just made."""
@@ -208,6 +226,12 @@ class LaneDomain(ExactNumbers):
             return self.choose(two[0], *(otherwise if value else if_zero for value in two[1:]))
         return None
 
+    def _top_word(self, value: Value, start: int, width: int) -> Whole:
+        """Reads the end of a chain as unsigned, unless it has the sign of a longer number."""
+        n = self.wrapped(value, start, width)
+        is_signed = isinstance(n, Number) and n.low < 0 and self.tighten(n)[0] < 0
+        return n if is_signed else self.natural(value, start, width)
+
     def _chained(self, op: str, args: list[Value]) -> Whole:
         is_product, sign = op in ("mul_high", "mul_low"), 1 if op in ("carry", "addc") else -1
         if op == "if_carry":
@@ -217,7 +241,7 @@ class LaneDomain(ExactNumbers):
         is_first, key = op in ("mul_high", "carry", "borrow"), (is_product, sign, args)
         if not is_first and self._link[0] == key:
             return self._link[1]
-        read = self.natural if is_first or len(args) == 3 else self.wrapped
+        read = self.natural if is_first else self._top_word if len(args) == 3 else self.wrapped
         first, *others = (read(arg, 0, 64) for arg in args)
         if is_product:
             whole = self.multiply(first, others[0])

@@ -91,6 +91,7 @@ class LargeCase(LaneDomain):
     def __init__(self, layout: LargeLayout, sample: Sample) -> None:
         super().__init__()
         self.layout, self.p, self.sample = layout, layout.p, sample
+        self.signed_factors = layout.digits.limits is not None
         self._inputs = random.Random(sample)
         self._residues: dict[int, Quadratic] = {}  # of the unknowns that sum up earlier results
 

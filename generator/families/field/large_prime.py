@@ -240,8 +240,9 @@ class LargePrime(Odd):
             # older target's layout stays, and nothing gets slower, unless [tuning] needs another.
             older = target.borrows_from[-1]
             layout = self._choose(older, Chooser(self._spec, older)).layout
-            alike = [way for way in ways if way.value.layout == layout]
-            ways = alike if any(_obeys(way, chooser) for way in alike) else ways
+            alike = [way for way in ways if way.value.layout == layout and _obeys(way, chooser)]
+            most = max((way.cost for way in alike), default=0)  # dearer ones stay, for `explain`
+            ways = [way for way in ways if way.value.layout == layout or way.cost > most]
         # Of the ways that have the same words, one that fits the stack beats any that does not.
         best: dict[tuple[str, ...], Way] = {}
         for way in sorted(ways, key=lambda way: (not _fits_stack(way.value), way.cost)):

@@ -141,7 +141,9 @@ class PairedFft(RegisterFft):
         def prepare(i: Index) -> list[Value]:
             at = self._place(first, i)
             even, odd = (product.load(values + at + j * array) for j in (0, 1))
-            for place, factor in zip(pieces(i), (sums(even, odd), odd, even), strict=True):
+            for place, factor in zip(
+                pieces(i), (sums(even, odd, product.lane), odd, even), strict=True
+            ):
                 product.prepare(place, factor)
             return product.load(values + at + 2 * array)
 
@@ -151,7 +153,7 @@ class PairedFft(RegisterFft):
             for j, (half, odd) in enumerate(
                 zip(halves, (shifted, values + 3 * array), strict=True)
             ):
-                own = product.classes(half, differences(product.load(odd + at), even))
+                own = product.classes(half, differences(product.load(odd + at), even, product.lane))
                 self._store_value(r + (i + j * self.points) * wide, sums(shared, own))
         return k.finish()
 

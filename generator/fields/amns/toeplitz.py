@@ -19,6 +19,7 @@ from typing import NamedTuple
 from ...ir import Pointer, Value
 from ...targets import Target
 from ..pricing import price
+from .vectors import negated
 
 _UNUSED_BITS = 12  # of a lane, above the 52 that `madd52` gets right
 
@@ -28,12 +29,12 @@ def signed_quotient(x: Value, shift: int) -> Value:
     return (x << _UNUSED_BITS).sar(_UNUSED_BITS + shift)
 
 
-def differences(xs: Sequence[Value], ys: Sequence[Value]) -> list[Value]:
-    return [x - y for x, y in zip(xs, ys, strict=True)]
+def differences(xs: Sequence[Value], ys: Sequence[Value], lane: int = 64) -> list[Value]:
+    return [x.sub(y, lane) for x, y in zip(xs, ys, strict=True)]
 
 
-def sums(xs: Sequence[Value], ys: Sequence[Value]) -> list[Value]:
-    return [x + y for x, y in zip(xs, ys, strict=True)]
+def sums(xs: Sequence[Value], ys: Sequence[Value], lane: int = 64) -> list[Value]:
+    return [x.add(y, lane) for x, y in zip(xs, ys, strict=True)]
 
 
 def _window(entries: Sequence[Value], start: int) -> Value:
@@ -45,15 +46,15 @@ def _window(entries: Sequence[Value], start: int) -> Value:
     return entries[whole].shuffle(range(shift, shift + lanes), 64, entries[whole + 1])
 
 
-def _pieces(a: list[Value], levels: int) -> list[Value]:
+def _pieces(a: list[Value], levels: int, lane: int) -> list[Value]:
     """Returns u + v, v and u, each cut up in the same way."""
     if not levels:
         return a
     u, v = a[: len(a) // 2], a[len(a) // 2 :]
-    return [x for half in (sums(u, v), v, u) for x in _pieces(half, levels - 1)]
+    return [x for half in (sums(u, v, lane), v, u) for x in _pieces(half, levels - 1, lane)]
 
 
-class ToeplitzProduct(NamedTuple):
+class RegisterProduct(NamedTuple):
     """Halves the factors `levels` times. If it is `fused`, it computes modulo 2^52."""
 
     dimension: int
@@ -61,6 +62,11 @@ class ToeplitzProduct(NamedTuple):
     levels: int
     fused: bool
     stride: int
+
+    @property
+    def lane(self) -> int:
+        """The bits in which the digits of a factor are added."""
+        return 64 if self.fused else 32
 
     @property
     def spare_size(self) -> int:
@@ -85,7 +91,7 @@ class ToeplitzProduct(NamedTuple):
 
     def prepare(self, spare: Pointer, a: list[Value]) -> None:
         """Writes the pieces of a, from which its digits are broadcast."""
-        spare.store_words(_pieces(a, self.levels))
+        spare.store_words(_pieces(a, self.levels, self.lane))
 
     def _add_columns(
         self, start: list[Value], entries: Sequence[Value], piece: Pointer
@@ -111,7 +117,7 @@ class ToeplitzProduct(NamedTuple):
         quarter = len(entries) // 4
         above, middle, below = (entries[i * quarter : (i + 2) * quarter] for i in range(3))
         shared, result = self._halved(middle, levels - 1, pieces), []
-        for other in (differences(above, middle), differences(below, middle)):
+        for other in (differences(side, middle, self.lane) for side in (above, below)):
             if levels == 1:
                 result += self._add_columns(shared, other, next(pieces))
             else:
@@ -120,7 +126,7 @@ class ToeplitzProduct(NamedTuple):
 
     def classes(self, spare: Pointer, b: Sequence[Value]) -> list[Value]:
         """Returns each class of a times b, last class first. Such results may be added."""
-        entries, result = [*(-x for x in b), *b], []
+        entries, result = [*(negated(x, self.lane) for x in b), *b], []
         for first in reversed(range(self.stride)):
             pieces = (spare + at for at in count(8 * first, 8 * self.dimension >> self.levels))
             result += self._halved(entries, self.levels, pieces)
@@ -147,14 +153,14 @@ class ToeplitzProduct(NamedTuple):
 
 
 @cache
-def product_cycles(product: ToeplitzProduct) -> float:
+def product_cycles(product: RegisterProduct) -> float:
     def build(r: Pointer, a: Pointer, b: Pointer) -> None:
         r.store_words(product.multiply(a, b, r + 8 * product.dimension))
 
     return price(product.target, build).throughput
 
 
-def cheapest_product(dimension: int, target: Target, digit: int) -> ToeplitzProduct:
+def cheapest_product(dimension: int, target: Target, digit: int) -> RegisterProduct:
     """Returns the best way that is exact for factors whose digits are at most `digit`."""
     vectors = dimension // (target.widest.bits // 64)
     depths = [levels for levels in range(vectors.bit_length()) if vectors % (1 << levels) == 0]
@@ -162,6 +168,6 @@ def cheapest_product(dimension: int, target: Target, digit: int) -> ToeplitzProd
     if target.has("madd52_low", target.widest, 64) and dimension * digit**2 < 2**51:
         shapes += [(levels, True) for levels in depths]
     ways = (
-        ToeplitzProduct(dimension, target, *shape, stride) for shape in shapes for stride in (1, 2)
+        RegisterProduct(dimension, target, *shape, stride) for shape in shapes for stride in (1, 2)
     )
     return min(ways, key=product_cycles)

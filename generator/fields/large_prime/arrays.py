@@ -65,8 +65,8 @@ class _LimbArrays(CoefficientLoops):
         k.clear(total, 8 * self._sum_words, W64)
         places = self._offsets(count)
         if isinstance(lanes, LimbLanes):
-            whole = count - (count & (lanes.width - 1))
-            with k.when(whole.differs(0)):
+            with k.when(count >= lanes.width):
+                whole = count - (count & (lanes.width - 1))
                 k.call(self._sum_in_lanes(lanes), total, a, b, whole)
             places = left_over(count, size, lanes.width)
         for at in places:
