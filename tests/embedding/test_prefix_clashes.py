@@ -6,7 +6,7 @@ import pytest
 from fieldsmith import InputError
 
 from support.building import STRICT, cases, generate_into, make, output
-from support.samples import SAMPLES
+from support.samples import EACH_SAMPLE, SAMPLES
 
 _NOT_CODE = re.compile(r'(?s)/\*.*?\*/|"(?:\\.|[^"\\\n])*"')
 ROOTS = 'family = "field"\ncharacteristic = 7\ndegree = 2\n[roots]\ndegree = 2'
@@ -25,7 +25,7 @@ def clashes(folder, paths):
     return {n for n in identifiers(paths) if n.endswith(endings) and not n.startswith(prefixed)}
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", EACH_SAMPLE)
 def test_no_private_name_ends_like_a_public_one(samples, name):
     folder = samples.generated(name)
     # kernels.h undefines this macro before it defines it.

@@ -12,7 +12,18 @@ import subprocess
 
 from fieldsmith.targets import TARGETS
 
-from .building import ROOT, STRICT, as_text, generate_into, locked, make, output, run_on, runs_here
+from .building import (
+    ROOT,
+    STRICT,
+    as_text,
+    cases,
+    generate_into,
+    locked,
+    make,
+    output,
+    run_on,
+    runs_here,
+)
 
 PROGRAMS = ROOT / "tests/embedding/programs"
 X86 = ("portable", "sse2", "ssse3", "avx2", "vpclmul", "gfni", "avx512")
@@ -20,6 +31,7 @@ SANITISERS = "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -DSANIT
 
 SAMPLE_FOLDER = ROOT / "tests/samples"
 SAMPLES = {path.stem: path.read_text() for path in sorted(SAMPLE_FOLDER.glob("*.toml"))}
+EACH_SAMPLE = cases(SAMPLES, [name for name in SAMPLES if name not in ("byte_pairs", "ntt")])
 FIELDS = {name: text for name, text in SAMPLES.items() if 'family = "field"' in text}
 # Shipped sets for the methods in lanes that no sample has.
 IN_LANES = "babybear", "mersenne31", "goldilocks", "babybear_4", "gf2_8_11d", "gf2_16"

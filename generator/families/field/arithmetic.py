@@ -6,7 +6,7 @@ from ...choice import Chooser
 from ...family import Variant
 from ...fields import Operations
 from ...interface import COUNT, LENGTH, CType, Function, Param, reads, updates, writes
-from .feature import Feature
+from .feature import SeparableFeature
 
 _R, _A, _B = (
     writes("r", CType.ELEMENT, "element"),
@@ -107,17 +107,12 @@ _FUNCTIONS = (
 )
 
 
-class ArithmeticFeature(Feature):
+class ArithmeticFeature(SeparableFeature):
     name = "arithmetic"
     templates = "field"
 
     def functions(self) -> Sequence[Function]:
         return _FUNCTIONS
-
-    def variant(self, operations: Operations, chooser: Chooser) -> Variant:
-        return self.variant_of(
-            [function.name for function in self.functions()], operations, chooser
-        )
 
     def variant_of(
         self, needed: Collection[str], operations: Operations, chooser: Chooser

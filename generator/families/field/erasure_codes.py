@@ -9,7 +9,7 @@ from ...choice import Chooser
 from ...family import Variant
 from ...fields import Operations
 from ...interface import LENGTH, CType, Function, Param, reads, writes
-from .feature import Feature
+from .feature import SeparableFeature
 
 _STACK_WORK = 8192  # bytes; more is allocated
 _DRIVER_STACK = _STACK_WORK + 512
@@ -46,7 +46,7 @@ _FUNCTIONS = (
 )
 
 
-class ErasureCodes(Feature):
+class ErasureCodes(SeparableFeature):
     name = "erasure_codes"
     templates = "field/erasure_codes"
     has_limits = True
@@ -56,9 +56,6 @@ class ErasureCodes(Feature):
 
     def functions(self) -> Sequence[Function]:
         return _FUNCTIONS
-
-    def variant(self, operations: Operations, chooser: Chooser) -> Variant:
-        return self.variant_of([function.name for function in _FUNCTIONS], operations, chooser)
 
     def variant_of(
         self, needed: Collection[str], operations: Operations, chooser: Chooser

@@ -60,3 +60,15 @@ class Feature(ABC):
 
     def reference_timings(self) -> Sequence[str]:
         return ()
+
+
+class SeparableFeature(Feature):
+    """A feature that builds only those of its functions that are needed."""
+
+    def variant(self, operations: Operations, chooser: Chooser) -> Variant:
+        return self.variant_of([one.name for one in self.functions()], operations, chooser)
+
+    @abstractmethod
+    def variant_of(
+        self, needed: Collection[str], operations: Operations, chooser: Chooser
+    ) -> Variant: ...

@@ -7,7 +7,7 @@ from ...choice import Chooser
 from ...family import Variant
 from ...fields import Operations
 from ...interface import CType, Function, Param, writes
-from .feature import Feature
+from .feature import SeparableFeature
 
 _ARGUMENTS = (
     writes("a", CType.ELEMENT, length="1 << log_size")._replace(in_place=True),
@@ -27,7 +27,7 @@ _FUNCTIONS = (
 )
 
 
-class NttFeature(Feature):
+class NttFeature(SeparableFeature):
     name = "ntt"
     templates = "field/ntt"
     has_limits = True
@@ -37,9 +37,6 @@ class NttFeature(Feature):
 
     def functions(self) -> Sequence[Function]:
         return _FUNCTIONS
-
-    def variant(self, operations: Operations, chooser: Chooser) -> Variant:
-        return self.variant_of([function.name for function in _FUNCTIONS], operations, chooser)
 
     def variant_of(
         self, needed: Collection[str], operations: Operations, chooser: Chooser

@@ -10,7 +10,7 @@ from ...family import Variant
 from ...fields import Operations
 from ...interface import CType, Function, Param, reads, writes
 from ...ir import Kernel
-from .feature import Feature
+from .feature import SeparableFeature
 
 _MOST_ON_STACK, _SMALL_ELEMENT = 16 * 1024, 16  # larger elements leave the kernels no room
 _DRIVER_STACK = 256
@@ -76,7 +76,7 @@ def _with_driver(name: str, kernels: list[Kernel], work: int, operations: Operat
     )
 
 
-class Roots(Feature):
+class Roots(SeparableFeature):
     name = "roots"
     templates = "field/roots"
     harmless_leaks = (SPLITTING_LEAK,)
@@ -97,9 +97,6 @@ class Roots(Feature):
 
     def functions(self) -> Sequence[Function]:
         return _ROOTS, _ROOTS_OF_DEGREE, _BERLEKAMP_MASSEY
-
-    def variant(self, operations: Operations, chooser: Chooser) -> Variant:
-        return self.variant_of([f.name for f in self.functions()], operations, chooser)
 
     def variant_of(
         self, needed: Collection[str], operations: Operations, chooser: Chooser
