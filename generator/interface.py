@@ -15,6 +15,7 @@ class CType(Enum):
     UNSIGNED = "unsigned"
     SIZE = "size_t"
     BYTE = "uint8_t"
+    HALF_WORD = "uint32_t"
     WORD = "uint64_t"
     ELEMENT = "P_elem"
     WIDE = "P_wide"
@@ -101,7 +102,7 @@ class Function(NamedTuple):
             if isinstance(own, Buffer) == (declared.access == "value"):
                 yield f"{declared.name} is a pointer in only one of them"
             elif not isinstance(own, Buffer):
-                if declared.type is CType.WORD and own.type == INDEX:
+                if declared.type in (CType.WORD, CType.HALF_WORD) and own.type == INDEX:
                     yield f"the kernel takes the secret {declared.name} as public"
             elif own.is_public:
                 yield f"the kernel takes the secret {declared.name} as public"

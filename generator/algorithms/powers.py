@@ -1,15 +1,15 @@
 """Powers of an element in memory, for an exponent that is fixed or one that is secret."""
 
-import re
 from typing import NamedTuple
 
+from ..algebra.exponents import power_chain
 from ..algebra.integers import trailing_zeros
 from ..fields.memory import Span, offset_table
 from ..fields.signatures import unary
-from ..ir import W64, Builder, Contract, Kernel, Pointer, Table
+from ..ir import W64, Builder, Contract, Index, Kernel, Pointer, Table
 
-_UNROLLED_BITS = 32  # of an exponent that is followed bit by bit
-_WIDEST_WINDOW = 4
+_UNROLLED_BITS = 32  # of an exponent whose windows get no table
+_WIDEST_WINDOW, _WIDEST_FIXED_WINDOW = 4, 6
 
 
 class Monoid(NamedTuple):
@@ -21,6 +21,7 @@ class Monoid(NamedTuple):
     mul: Kernel
     sqr: Kernel
     table_bytes: int
+    repeated_sqr: Kernel | None = None  # (r, a, count), if that is faster than calls of `sqr`
 
     @property
     def size(self) -> int:
@@ -32,63 +33,68 @@ class Monoid(NamedTuple):
         return max(1, min(_WIDEST_WINDOW, (self.table_bytes // self.size).bit_length() - 1))
 
 
-def fixed_power(
-    name: str, m: Monoid, exponent: int, text: str | Contract, scratch: bool = True
-) -> Kernel:
-    """Returns the kernel (r, a) for r = a^exponent. `text` spells the exponent, or is a contract.
+def square_times(m: Monoid, r: Pointer, a: Pointer, count: Index | int) -> None:
+    """Sets r to a^(2^count), for a count of at least 1."""
+    k = r.offset.builder
+    if m.repeated_sqr:
+        k.call(m.repeated_sqr, r, a, count)
+        return
+    if a != r:
+        k.call(m.sqr, r, a)
+        count -= 1
+    for _ in k.loop(count):
+        k.call(m.sqr, r, r)
+
+
+def fixed_power(name: str, m: Monoid, exponent: int, text: str, scratch: bool = True) -> Kernel:
+    """Returns the kernel (r, a) for r = a^exponent, which `text` spells for the kernel's head.
 
     Without `scratch` it keeps no powers on the stack. Then it is slower, and r must not be a.
     """
-    # Only odd powers are kept, so a full table has room for windows of one more bit.
-    most = m.table_bits + 1 if m.table_bits == _WIDEST_WINDOW else m.table_bits
-    width = min(most, max(1, exponent.bit_length().bit_length() - 3)) if scratch else 1
-    method = f"Sliding windows of {width} bits. The exponent is a constant."
-    computes = f"r = a^({text}), in {m.description}." if isinstance(text, str) else text
-    k = Builder(name, computes, method=method)
+    k = Builder(name, f"r = a^({text}), in {m.description}.")
     r = k.output("r", m.size)
     a = k.input("a", m.size, r if scratch else None)
     if exponent < 2:
         m.span.copy(r, a if exponent else k.table(m.one))
         return k.finish()
-    window = "1" if width == 1 else f"1(?:[01]{{0,{width - 2}}}1)?"
-    windows = re.findall(f"0*{window}", f"{exponent:b}")
-    # For each window: the squarings before it, and where its odd power stands.
-    (_, first), *steps = [(len(bits), int(bits, 2) // 2 * m.size) for bits in windows]
-    last = max([first, *(at for _, at in steps)])
-    odd = _odd_powers(m, r, a, last) if scratch else a
-    if exponent.bit_length() <= _UNROLLED_BITS:
-        latest = odd + first
-        for squarings, at in [*steps, (trailing_zeros(exponent), None)]:
-            for _ in range(squarings):
-                k.call(m.sqr, r, latest)
-                latest = r
-            if at is not None:
-                k.call(m.mul, r, r, odd + at)
-        return k.finish()
-    m.span.copy(r, odd + first)
-    if steps:
-        doc = "For each window: its squarings, and its odd power."
-        table = offset_table(k, name, (number for step in steps for number in step), doc)
-        for entry in k.loop(8 * len(steps), stride=8):
-            for _ in k.loop((table + entry).load_index(4)):
-                k.call(m.sqr, r, r)
-            k.call(m.mul, r, r, odd + (table + entry + 4).load_index(4))
-    for _ in k.loop(trailing_zeros(exponent)):
-        k.call(m.sqr, r, r)
+    entries = max(1, m.table_bytes // m.size) if scratch else 1
+    chain = power_chain(exponent, _WIDEST_FIXED_WINDOW, entries)
+    length = chain.products + exponent.bit_length()
+    k.notes.append(("Method", f"An addition chain of {length} steps. The exponent is a constant."))
+    terms = [*range(1, chain.largest_odd + 1, 2), *chain.kept]
+    places = {term: i * m.size for i, term in enumerate(terms)}
+    powers = k.scratch("powers", len(terms) * m.size) if scratch else a
+    if scratch:
+        _odd_powers(m, powers, r, a, places[chain.largest_odd])
+    latest, reached = powers + places[chain.first], chain.first
+    is_short = exponent.bit_length() <= _UNROLLED_BITS
+    for squarings, term in (*chain.run, *(chain.windows if is_short else chain.windows[:1])):
+        square_times(m, r, latest, squarings)
+        reached = (reached << squarings) + term
+        latest = powers + places[reached] if reached in chain.kept else r
+        k.call(m.mul, latest, r, powers + places[term])
+    if not is_short and chain.windows[1:]:
+        numbers = (n for squarings, term in chain.windows[1:] for n in (squarings, places[term]))
+        table = offset_table(k, name, numbers, "For each window: its squarings, and its power.")
+        for entry in k.loop(8 * len(chain.windows[1:]), stride=8):
+            square_times(m, r, r, (table + entry).load_index(4))
+            k.call(m.mul, r, r, powers + (table + entry + 4).load_index(4))
+    if zeros := trailing_zeros(exponent):
+        square_times(m, r, latest, zeros)
+    elif latest != r:
+        m.span.copy(r, latest)
     return k.finish()
 
 
-def _odd_powers(m: Monoid, spare: Pointer, a: Pointer, last: int) -> Pointer:
-    """Returns a table of a, a^3, a^5 and so on, whose last entry stands at the offset `last`."""
+def _odd_powers(m: Monoid, odd: Pointer, spare: Pointer, a: Pointer, last: int) -> None:
+    """Fills a table with a, a^3, a^5 and so on, whose last entry stands at the offset `last`."""
     k = a.offset.builder
-    odd = k.scratch("odd_powers", last + m.size)
     with k.step("the odd powers"):
         m.span.copy(odd, a)
         if last:
             k.call(m.sqr, spare, odd)
         for at in k.loop(last, stride=m.size):
             k.call(m.mul, odd + at + m.size, odd + at, spare)
-    return odd
 
 
 def secret_power(m: Monoid, contract: Contract) -> Kernel:

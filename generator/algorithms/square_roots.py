@@ -1,17 +1,24 @@
 """Square roots: a power of the Frobenius map in characteristic 2, and else Tonelli and Shanks's.
 
 For a group of 2^s u units with u odd, start from w = a^((u - 1) / 2) and b = a^u = a w^2, whose
-order is a power of two. Each round clears one bit of b's logarithm, by multiplying w by a root of
-unity and b by its square. In the end b = 1, so a w is the root. Every round is always taken.
+order is a power of two. If g has order 2^s and b g^(2e) = 1, then a w g^e is the root.
+
+The logarithm 2e is found by Pohlig and Hellman's method, a digit of a few bits at a time, from the
+lowest. Squaring b until only the lower half of the digits counts halves the problem. So the whole
+takes about s log s squarings, where going back to b for each bit would take s^2 / 2.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
+from ..algebra.integers import ceil_div
+from ..fields.memory import offset_table
 from ..fields.protocol import Algebra, Field
 from ..fields.signatures import operation, unary
-from ..ir import W64, Index, Kernel, Pointer, Table, Value
-from .powers import Monoid
+from ..ir import W64, Carried, Index, Kernel, Pointer, Table, Value
+from .powers import Monoid, square_times
 
+_DIGIT_BITS = 3  # a longer digit saves fewer products than it costs to search its table
+_TABLE_BYTES = 1 << 15  # past which the digits get shorter
 NOT_SQUARE = -8  # P_ERROR_NOT_SQUARE
 
 
@@ -23,44 +30,123 @@ def binary_square_root(field: Field, halving: Kernel) -> Kernel:
     return k.finish(k.const(W64, 0))
 
 
-def roots_of_unity(algebra: Algebra, g: int, stored: Callable[[int], bytes]) -> Table:
-    """Returns the table of g, g^2, g^4 and so on to 1, for g whose order is a power of two."""
-    powers = [g]
-    while powers[-1] != 1:
-        powers.append(algebra.sqr(powers[-1]))
-    doc = f"g, g^2, g^4, ..., 1, for g of order 2^{len(powers) - 1}."
-    return Table("roots_of_unity", b"".join(map(stored, powers)), doc)
+def _stacks(above: tuple[int, ...], start: int, stop: int) -> Iterator[tuple[int, ...]]:
+    """Yields, for each digit of a range, the ends of all the halves that hold it, largest first."""
+    if stop - start == 1:
+        yield (*above, stop)
+        return
+    middle = (start + stop) // 2
+    yield from _stacks((*above, stop), start, middle)
+    yield from _stacks(above, middle, stop)
 
 
 class TonelliShanks:
-    """The rounds, for the kernel that owns `spare`, which is one element that they overwrite.
+    """The steps after the power, for the kernel that owns `spare`, an element that they overwrite.
 
-    `roots` is the table of `roots_of_unity` for a g of order 2^s, and `equal` gives a mask.
+    `root` is an element g of order 2^s, and `equal` gives a mask. The logarithm is padded with
+    zeros below, to a whole number of digits.
     """
 
     def __init__(
-        self, m: Monoid, roots: Table, equal: Callable[[Pointer, Pointer], Value], spare: Pointer
+        self,
+        m: Monoid,
+        algebra: Algebra,
+        root: int,
+        stored: Callable[[int], bytes],
+        equal: Callable[[Pointer, Pointer], Value],
+        spare: Pointer,
     ) -> None:
         self._k, self._m, self._equal, self._spare = spare.offset.builder, m, equal, spare
-        self.s, self.g = len(roots.data) // m.size - 1, self._k.table(roots)
-        self._one = self.g + self.s * m.size
+        self._algebra, self._stored, self._doublings = algebra, stored, [root]
+        while (square := algebra.sqr(self._doublings[-1])) != 1:
+            self._doublings.append(square)
+        self.s = s = len(self._doublings)
+        widths = range(1, min(s, _DIGIT_BITS) + 1)
+        fitting = (w for w in widths if (ceil_div(s, w) * m.size << w) <= _TABLE_BYTES)
+        self._bits = max(fitting, default=1)
+        self._digits, self._row = ceil_div(s, self._bits), m.size << self._bits
 
-    def is_one_after(self, squarings: Index | int, b: Pointer) -> Value:
+    @property
+    def g(self) -> Pointer:
+        return self._k.table(Table("root_of_unity", self._stored(self._doublings[0]), "g."))
+
+    def _roots(self) -> Pointer:
+        padding = self._digits * self._bits - self.s
+        factors, entries = [*[1] * padding, *self._doublings], []
+        for start in range(0, len(factors), self._bits):
+            row = [1]
+            for factor in factors[start : start + self._bits]:
+                row += [self._algebra.mul(entry, factor) for entry in row]
+            entries += row
+        doc = (
+            f"Entry d of row j is g^(d 2^({self._bits} j - {padding})), with the exponent rounded "
+            f"down, for g of order 2^{self.s}."
+        )
+        return self._k.table(Table("roots_of_unity", b"".join(map(self._stored, entries)), doc))
+
+    def is_one_after(self, squarings: int, b: Pointer) -> Value:
         """Returns the mask for b^(2^squarings) = 1."""
-        self._m.span.copy(self._spare, b)
-        for _ in self._k.loop(squarings):
-            self._k.call(self._m.sqr, self._spare, self._spare)
-        return self._equal(self._spare, self._one)
+        if squarings:
+            square_times(self._m, self._spare, b, squarings)
+        return self._equal(self._spare if squarings else b, self._k.table(self._m.one))
 
     def multiply_unless(self, mask: Value, x: Pointer, factor: Pointer) -> None:
-        self._m.span.select(self._spare, mask, self._one, factor)
+        self._m.span.select(self._spare, mask, self._k.table(self._m.one), factor)
         self._k.call(self._m.mul, x, x, self._spare)
 
-    def clear_logarithm(self, w: Pointer, b: Pointer) -> None:
-        """Takes b to 1 if it is a square, and keeps b / w^2 as it is."""
-        k, size = self._k, self._m.size
-        with k.step("clear one bit of b's logarithm at a time"):
-            for i in k.loop(self.s - 1):
-                is_clear = self.is_one_after(self.s - 2 - i, b)
-                self.multiply_unless(is_clear, w, self.g + i * size)
-                self.multiply_unless(is_clear, b, self.g + (i + 1) * size)
+    def _multiply_by_entry(self, x: Pointer, row: Pointer, digit: Value) -> None:
+        self._m.span.pick(self._spare, row, 1 << self._bits, digit)
+        self._k.call(self._m.mul, x, x, self._spare)
+
+    def _cancelling_digit(self, x: Pointer, row: Pointer) -> Value:
+        """Returns the number of the entry that takes x to 1, in the last row of the table."""
+        k, entries = self._k, 1 << self._bits
+        digit = Carried([k.const(W64, 0)])
+        for i in k.loop(entries - 1, digit):
+            is_inverse = self._equal(x, row + (i + 1) * self._m.size)
+            digit[0] = digit.values[0] | (is_inverse & (entries - 1 - i).data())
+        return digit.values[0]
+
+    def _logarithm(self, b: Pointer, roots: Pointer) -> Pointer:
+        """Returns the digits, a word each. A stack holds the power of b for each open half."""
+        k, m, count = self._k, self._m, self._digits
+        stacks = [[count - stop for stop in stops] for stops in _stacks((), 0, count)]
+        depth = max(map(len, stacks))
+        rows = ([len(levels) - 1, *levels, *[0] * (depth - len(levels))] for levels in stacks)
+        doc = "For each digit: the top of the stack, and by how many digits each entry is raised."
+        table = offset_table(k, "logarithm_steps", (n for row in rows for n in row), doc)
+        powers, digits = k.scratch("powers", depth * m.size), k.scratch("digits", 8 * (count + 1))
+        m.span.copy(powers, b)
+        valid = k.variables(0)  # the top of the stack that the last digit left
+        for j in k.loop(count, valid):
+            row = table + j * (4 * (depth + 1))
+            top = row.load_index(4)
+
+            def level(i: Index, row: Pointer = row) -> Index:
+                return (row + 4 * (i + 1)).load_index(4)
+
+            for step in k.loop(top - valid.index() if count > 1 else 0):
+                i = valid.index() + step
+                lower = powers + i * m.size
+                square_times(m, lower + m.size, lower, (level(i + 1) - level(i)) * self._bits)
+            digit = self._cancelling_digit(powers + top * m.size, roots + (count - 1) * self._row)
+            (digits + 8 * j).store(digit)
+            for i in k.loop(top if count > 1 else 0):
+                row_of_roots = roots + (j + level(i)) * self._row
+                self._multiply_by_entry(powers + i * m.size, row_of_roots, digit)
+            valid[0] = top - 1
+        (digits + 8 * count).store(k.const(W64, 0))
+        return digits
+
+    def correct(self, w: Pointer, b: Pointer) -> None:
+        """Multiplies w by g^e, for the least e with b g^(2e) = 1, if there is one."""
+        if self.s == 1:
+            return
+        k, roots = self._k, self._roots()
+        with k.step("find the logarithm of 1 / b"):
+            digits = self._logarithm(b, roots)
+        with k.step("multiply by g to half of it"):
+            for j in k.loop(self._digits):
+                low, high = (digits + 8 * j).load_words(W64, 2)
+                halved = (low >> 1) | ((high & 1) << (self._bits - 1))
+                self._multiply_by_entry(w, roots + j * self._row, halved)

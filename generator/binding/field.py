@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Sequence
-from ctypes import c_size_t
-from typing import Any
+from ctypes import c_size_t, c_uint32
+from typing import Any, Literal
 
 from ..algebra.integers import ceil_div
 from . import erasure_codes
 from .array import Array
 from .formula import Formula
 from .library import Bound, LoadedLibrary
+
+ByteOrder = Literal["little", "big"]
+
+
+def _in_order(function: str, byteorder: ByteOrder) -> str:
+    if byteorder not in ("little", "big"):
+        raise ValueError(f'byteorder is "little" or "big", not {byteorder!r}')
+    return function if byteorder == "little" else f"{function}_be"
 
 
 class Field(Bound):
@@ -44,9 +52,17 @@ class Field(Bound):
             digits.append(digit.to_bytes(size // self.degree, "little"))
         return self.from_bytes(b"".join(digits))
 
-    def from_bytes(self, encoding: bytes) -> Element:
-        held = self._library.room("element")
-        self._library.call("from_bytes", held, self._library.sized("encoded", encoding))
+    def from_bytes(self, encoding: bytes, byteorder: ByteOrder = "little") -> Element:
+        held, name = self._library.room("element"), _in_order("from_bytes", byteorder)
+        self._library.call(name, held, self._library.sized("encoded", encoding))
+        return Element(self, held.raw)
+
+    def from_bytes_mod(self, data: bytes, byteorder: ByteOrder = "little") -> Element:
+        """Reduces bytes of any length: an integer, or in characteristic 2 a polynomial."""
+        held, data = self._library.room("element"), bytes(memoryview(data))
+        self._library.function(_in_order("from_bytes_mod", byteorder))(
+            held, data, c_size_t(len(data))
+        )
         return Element(self, held.raw)
 
     def array(self, data: Iterable[int] | Iterable[Element] | Array) -> Array:
@@ -209,10 +225,26 @@ class Element:
         """Raises CallError if the element is no square."""
         return self.field._map("sqrt", [self], 1, 1)[0][0]
 
-    def __bytes__(self) -> bytes:
+    def is_square(self) -> bool:
+        return bool(self.field._library.call("is_square", self._held))
+
+    def sgn0(self) -> int:
+        """Returns the sign of RFC 9380, which is 0 or 1."""
+        return self.field._library.call("sgn0", self._held)
+
+    def mul_uint(self, value: int) -> Element:
+        """Multiplies by an integer from 0 to 2^32 - 1, which counts modulo the characteristic."""
+        if not 0 <= operator.index(value) < 2**32:
+            raise ValueError("mul_uint takes a number from 0 to 2^32 - 1")
+        return self._apply("mul_uint", c_uint32(value))
+
+    def to_bytes(self, byteorder: ByteOrder = "little") -> bytes:
         encoding = self.field._library.room("encoded")
-        self.field._library.function("to_bytes")(encoding, self._held)
+        self.field._library.function(_in_order("to_bytes", byteorder))(encoding, self._held)
         return encoding.raw
+
+    def __bytes__(self) -> bytes:
+        return self.to_bytes()
 
     def __int__(self) -> int:
         field, encoding = self.field, bytes(self)

@@ -153,7 +153,7 @@ class Element:
         """Returns a mask for `Formulas.select`."""
         formulas = self.formulas
         if isinstance(self.held, Pointer):
-            return formulas.k.call_value(formulas.field.operations.is_zero, self.held)
+            return formulas.k.call_value(formulas.field.operations.zero_mask, self.held)
         mask = formulas.arithmetic.is_zero(self.held)
         return mask.resize(W64) if formulas.has_kernels else mask
 

@@ -48,6 +48,17 @@ class InMemory(ArrayCode):
     def neg(self, r: Pointer, a: Pointer) -> None:
         self.f.store(r, self.f.neg(self.f.load(a)))
 
+    def scale_by_half_word(self, r: Pointer, a: Pointer, value: Value) -> None:
+        """Multiplies by a W64 below 2^32, in odd characteristic."""
+        k, operations = value.builder, self.field.operations
+        factor = k.scratch("factor", self.f.used_size)
+        k.call(operations.from_uint, factor, value)
+        k.call(operations.mul, r, a, factor)
+
+    def add_wide(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        f = self.f
+        f.store_wide(r, f.accumulate(f.load_wide(a), f.load_wide(b)))
+
     def select(self, r: Pointer, mask: Value, if_set: Pointer, if_clear: Pointer) -> None:
         f = self.f
         f.store(r, f.select(f.mask(mask), f.load(if_set), f.load(if_clear)))
@@ -88,8 +99,8 @@ class InLoops(InMemory, ABC):
         return self.span.equal(a, b)
 
     @abstractmethod
-    def accumulate(self, total: Pointer, term: Pointer) -> None:
-        """Adds one result of `f.product_kernel` to another."""
+    def add_wide(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        """Adds two results of `f.product_kernel`."""
 
     def reduce(self, r: Pointer, total: Pointer) -> None:
         r.offset.builder.call(self.field.products.reduce, r, total)
@@ -101,5 +112,5 @@ class InLoops(InMemory, ABC):
         k.clear(total, size, self.span.kind)
         for at in k.loop(count * stride, stride=stride):
             k.call(self.f.product_kernel, term, a + at, b + at)
-            self.accumulate(total, term)
+            self.add_wide(total, total, term)
         self.reduce(r, total)

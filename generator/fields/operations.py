@@ -139,9 +139,9 @@ class Operations:
         return k.finish(self._code.equal(k.input("a", self._used), k.input("b", self._used)) & 1)
 
     @cached_property
-    def is_zero(self) -> Kernel:
+    def zero_mask(self) -> Kernel:
         """The test for 0. Like `copy`, it serves other kernels and is no public function."""
-        k = self.field.builder("is_zero", "-1 if a = 0, else 0")
+        k = self.field.builder("zero_mask", "-1 if a = 0, else 0")
         return k.finish(self._code.is_zero(k.input("a", self._used)))
 
     @cached_property

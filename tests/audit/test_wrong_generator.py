@@ -5,6 +5,7 @@ import random
 from dataclasses import replace
 
 import pytest
+from fieldsmith.algorithms.division_steps import work
 from fieldsmith.audit.output import OutputFolder, spec_of
 from fieldsmith.audit.verify import Verifier
 from fieldsmith.cli import main
@@ -273,3 +274,51 @@ def test_combine(generated):
 def test_ntt(generated, prime, target, faults, failed, proved):
     more = f"[ntt]\nlog_size = 5\n{only('ntt', 'inverse_ntt', 'from_bytes')}"
     check(generated(field(prime, 1, more), target, **faults), FAILED=failed, proved=proved)
+
+
+def shorter_loop(kernel):
+    """The last round is left out, which no random input needs."""
+    (loop,) = kernel.loops
+    (stop,) = (node for node in kernel.nodes if node.id == loop.stop)
+    return replace(kernel, body=rewritten(kernel.body, stop, stop._replace(imm=(stop.imm[0] - 1,))))
+
+
+BYTES = "from_bytes", "to_bytes"
+
+
+@pytest.mark.parametrize(
+    ("kernel", "fault"),
+    [
+        ("number_inverse", None),
+        ("number_inverse", shorter_loop),
+        ("inverse_steps", skip("xor")),
+        ("inverse_apply", skip("and")),
+        ("inverse_start", wrong_table),
+        ("inverse_finish", skip("mul", 0)),
+    ],
+)
+def test_inverse_by_division_steps(generated, kernel, fault):
+    faults = {kernel: fault} if fault else {}
+    statuses = generated(field("2^89 - 1", 1, only(*BYTES, "inv")), "portable", **faults)
+    assert ["proved" in statuses(name) for name in (kernel, "inv")] == [not fault] * 2
+
+
+def test_too_few_division_steps(generated, monkeypatch):
+    monkeypatch.setattr(work, "proven_steps", lambda bits: 2 * bits)
+    statuses = generated(field("2^89 - 1", 1, only(*BYTES, "inv", "is_square")), "portable")
+    check(statuses, FAILED="inv is_square")
+
+
+@pytest.mark.parametrize(
+    "faults",
+    [
+        {"symbol_tally": skip("andnot"), "mul_uint": skip("and", 0), "from_bytes_mod": wrong_table},
+        {"sgn0": skip("and"), "to_bytes_be": skip("shl"), "from_bytes_mod_be": short_count},
+    ],
+)
+def test_helpers(generated, faults):
+    names = ["is_square" if name == "symbol_tally" else name for name in faults]
+    spec = field("2^89 - 1", 2, only(*BYTES, "from_bytes_be", "is_zero", *names))
+    statuses = generated(spec, "portable", **faults)
+    check(statuses, proved="from_bytes_be is_zero")
+    assert [name for name in (*faults, *names) if "proved" in statuses(name)] == []

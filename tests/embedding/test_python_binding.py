@@ -61,6 +61,28 @@ def test_an_odd_field_has_roots_and_refusals(load):
             call()
 
 
+def test_a_field_has_the_helpers_of_a_curve(load):
+    f = load('family = "field"\ncharacteristic = 65537')
+    a = f(0x0102)
+    assert a.to_bytes("big") == b"\0\1\2" == a.to_bytes()[::-1]
+    assert f.from_bytes(b"\0\1\2", "big") == a
+    assert (a.sgn0(), (-a).sgn0(), f(3).is_square(), f(2).is_square()) == (0, 1, False, True)
+    assert int(a.mul_uint(2**32 - 2)) == 0x0102 * (2**32 - 2) % 65537
+    for order in ("little", "big"):
+        assert (
+            int(f.from_bytes_mod(b"any length", order))
+            == int.from_bytes(b"any length", order) % 65537
+        )
+    for error, call in [
+        (ValueError, lambda: a.mul_uint(2**32)),
+        (ValueError, lambda: a.to_bytes("middle")),
+        (TypeError, lambda: f.from_bytes_mod(5)),
+        (fieldsmith.CallError, lambda: f.from_bytes(b"\1\0\1", "big")),
+    ]:
+        with pytest.raises(error):
+            call()
+
+
 def test_a_kem_round_trips_and_checks_lengths(load):
     kem = load('family = "mceliece"\nm = 8\nn = 200\nt = 5')
     pk, sk = kem.keypair()

@@ -81,8 +81,8 @@ def _eliminate_block(field: Field, order: int | None) -> Kernel:
         pivot = matrix + column * ((n + 1) * size)
         with k.step("a pivot"):
             for i in k.loop(end - column - 1):
-                add_row(column, column + 1 + i, k.call_value(operations.is_zero, pivot))
-            singular[0] = singular.values[0] | k.call_value(operations.is_zero, pivot)
+                add_row(column, column + 1 + i, k.call_value(operations.zero_mask, pivot))
+            singular[0] = singular.values[0] | k.call_value(operations.zero_mask, pivot)
         with k.step("its row, divided by it"):
             k.call(operations.inv, factor, pivot)
             for part, length in parts(column, column):

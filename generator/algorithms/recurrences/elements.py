@@ -58,7 +58,7 @@ def berlekamp_massey_kernel(field: Field) -> Kernel:
         terms, shifted = up_to(n + 2), first_b + n * -size
         with k.step("the discrepancy"):
             k.call(operations.dot, d, c, backwards + (2 * degree - 1 - n) * size, up_to(n + 1))
-            is_zero, (old,) = k.call_value(operations.is_zero, d), length.values
+            is_zero, (old,) = k.call_value(operations.zero_mask, d), length.values
             grows = ~(is_zero | (n.data() - (old << 1)).sar(63))
             length[0] = grows.select((n + 1).data() - old, old)
         with k.step("B = C if the length grows"):

@@ -43,7 +43,7 @@ class _DivisionSteps:
 
     def _is_zero(self, a: Pointer) -> Value:
         if is_large(self.field):
-            return self.k.call_value(self.operations.is_zero, a)
+            return self.k.call_value(self.operations.zero_mask, a)
         return self.field.single.is_zero(self.field.single.load(a)).resize(W64)
 
     def arrange(self, delta: Value, length: Index) -> Value:

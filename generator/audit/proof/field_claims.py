@@ -10,6 +10,7 @@ from .batches import inversion_claim
 from .binary_field import binary_elements, binary_field_claim
 from .binary_layout import BinaryLayout, layout_of
 from .claims import Claim, Sample, Subject
+from .division_steps import inverse_claim, trusted_bound
 from .element_claims import element_claim, frobenius_claim
 from .elements import HeldField
 from .executor import CalleeError, Program, UnprovedError
@@ -66,6 +67,10 @@ def field_claim(subject: Subject, contract: FieldContract) -> Claim | None:
     else:
         assert isinstance(layout, LargeLayout)
         direct = large_field_claim(subject, layout, contract)
+        if operation == "inv":
+            whole = _either(element_claim(subject, held, operation), direct)
+            claim = whole if whole and layout.degree > 1 else inverse_claim(subject, layout)
+            return claim._replace(statement=f"{claim.statement}, {trusted_bound(layout.p)}")
         if operation == "equal" and not has_one_form:  # equal elements may differ in their bytes
             return direct
     if isinstance(contract, contracts.FrobeniusPower):

@@ -16,10 +16,12 @@ from .butterflies import level_claim, scaling_claim, tiles_claim
 from .claims import Claim, ContractError, Subject
 from .combinations import combination_claim, factors_claim
 from .dataflow import fingerprint
+from .division_steps import division_claim, division_part_claim
 from .executor import CalleeError, Program, Shortcut, UnprovedError, WrongError
 from .fft import block_fft_claim, element_fft_claim
 from .field_claims import batch_claim, field_claim
 from .formulas.claims import formula_claim, formula_step_claim
+from .helpers import helper_claim, zero_bytes_claim
 from .linear_map import linear_map_claim
 from .ntt import ntt_claim
 from .power_sums import power_sums_claim, syndrome_claim
@@ -42,6 +44,11 @@ _CLAIMS: dict[type, Callable[[Subject, Any], Claim | None]] = {
     contracts.FrobeniusPower: field_claim,
     contracts.CoefficientOperation: field_claim,
     contracts.DivisionByCoefficient: field_claim,
+    contracts.DivisionPart: division_part_claim,
+    contracts.NumberInverse: division_claim,
+    contracts.LegendreSymbol: division_claim,
+    contracts.HelperOperation: helper_claim,
+    contracts.ZeroBytes: zero_bytes_claim,
     contracts.FormulaFunction: formula_claim,
     contracts.FormulaStep: formula_step_claim,
     contracts.SubfieldOperation: subfield_claim,

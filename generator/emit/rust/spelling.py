@@ -15,6 +15,7 @@ _TYPES = {
     CType.VOID: "core::ffi::c_void",
     CType.INT: "i32",
     CType.UNSIGNED: "u32",
+    CType.HALF_WORD: "u32",
     CType.SIZE: "usize",
     CType.ELEMENT: "Element",
     CType.WIDE: "Wide",

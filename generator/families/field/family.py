@@ -16,6 +16,7 @@ from .erasure_codes import ErasureCodes
 from .feature import Feature
 from .fft import Fft
 from .formulas import FormulasFeature
+from .helpers import HelperFeature
 from .large_prime import LargePrime
 from .matrix import MatrixFeature
 from .ntt import NttFeature
@@ -27,6 +28,7 @@ from .word_prime import WordPrime, suits_words
 
 FEATURES: list[type[Feature]] = [
     ArithmeticFeature,
+    HelperFeature,
     Arrays,
     RootAndInverse,
     Fft,

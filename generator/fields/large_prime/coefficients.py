@@ -11,6 +11,7 @@ from math import inf
 from typing import Literal, NamedTuple
 
 from ...algebra.odd_field import OddField
+from ...algorithms.division_steps import number_inverse
 from ...contracts import CoefficientOperation, DigitLayout
 from ...ir import W64, Builder, Carried, Kernel, Pointer, Table, Type, Value
 from ...targets import Target
@@ -157,6 +158,32 @@ class PrimeField(ABC):
         k = self._product_builder("sqr")
         r, a = unary(k, self.size)
         self.multiply(r, a, a)
+        return k.finish()
+
+    @cached_property
+    def repeated_sqr(self) -> Kernel | None:
+        """The kernel (r, a, count) for a^(2^count), if a coefficient can stay in registers."""
+        return None
+
+    def _invert(self, r: Pointer, a: Pointer) -> None:
+        """Inverts the stored number if a coefficient is one, and else its encoding."""
+        k, size = r.offset.builder, self.encoded_size
+        if self.digit_layout.limits is None:
+            factor = self.digit_layout.radix**2 % self.prime
+            k.call(number_inverse(self.algebra, self.target, self.size, factor), r, a)
+            return
+        number = k.scratch("number", size)
+        self.encode(number, a)
+        k.call(number_inverse(self.algebra, self.target, size, 1), number, number)
+        self.decode(r, number)
+
+    @cached_property
+    def inv(self) -> Kernel:
+        if self.degree > 1:
+            k = Builder("base_inv", CoefficientOperation("inv", self.algebra), layout=self.layout)
+        else:
+            k = operation("inv", self.algebra, layout=self.layout)
+        self._invert(*unary(k, self.size))
         return k.finish()
 
     @cached_property

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from ...algebra.chains import binary_chain
 from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
 from ...algorithms.inversion import inverse_by_norm
-from ...algorithms.powers import Monoid, fixed_power
-from ...contracts import CoefficientOperation, FieldOperation
+from ...algorithms.powers import Monoid
 from ...ir import W64, Builder, Carried, Kernel, Pointer, Value
 from ...targets import STACK_LIMIT
 from ..by_calls import ByCalls
@@ -22,6 +21,7 @@ from .coefficients import PrimeField
 from .extension import ExtensionMethod
 from .frobenius import LargeFrobenius
 from .levels import subfield_inverse
+from .limbs import Limbs
 from .square_root import square_root
 
 _POWER_TABLE_BYTES = STACK_LIMIT // 6  # the rest is for a product's scratch and other elements
@@ -123,8 +123,14 @@ class CoefficientLoops(InLoops):
     def neg(self, r: Pointer, a: Pointer) -> None:
         self._each(self.ring.neg, r, a)
 
-    def accumulate(self, total: Pointer, term: Pointer) -> None:
-        total.offset.builder.call(self.field.operations.add, total, total, term)
+    def scale_by_half_word(self, r: Pointer, a: Pointer, value: Value) -> None:
+        if isinstance(self.ring, Limbs) and self.ring.count > 1:
+            self._each(partial(self.ring.scale_by_half_word, value=value), r, a)
+        else:
+            super().scale_by_half_word(r, a, value)
+
+    def add_wide(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        r.offset.builder.call(self.field.operations.add, r, a, b)
 
     def reduce(self, r: Pointer, total: Pointer) -> None:
         self.copy(r, total)
@@ -199,20 +205,18 @@ class LargeField(Field):
     def _base(self) -> Monoid:
         """The field GF(p) under multiplication."""
         ring, one = self.ring, self.operations.monoid.one
-        return Monoid("GF(p)", ring.span(1), one, ring.mul, ring.sqr, _POWER_TABLE_BYTES)
+        kernels = ring.mul, ring.sqr
+        return Monoid("GF(p)", ring.span(1), one, *kernels, _POWER_TABLE_BYTES, ring.repeated_sqr)
 
     def inverse(self) -> Kernel:
-        exponent = self.characteristic - 2
         if self.degree == 1:
-            return fixed_power("inv", self._base, exponent, FieldOperation("inv", self.algebra))
-        contract = CoefficientOperation("inv", self.algebra)
-        fermat = fixed_power("base_inv", self._base, exponent, contract)
-        if kernel := subfield_inverse(self.extension, fermat):
+            return self.ring.inv
+        if kernel := subfield_inverse(self.extension, self.ring.inv):
             return kernel
 
         def divide(r: Pointer, a: Pointer) -> None:
             factor = r.offset.builder.scratch("factor", self.ring.size)
-            r.offset.builder.call(fermat, factor, r)
+            r.offset.builder.call(self.ring.inv, factor, r)
             self.ring.scale(r, a, factor)
 
         return inverse_by_norm(self, binary_chain(self.degree - 1), divide)

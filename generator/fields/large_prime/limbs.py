@@ -14,6 +14,7 @@ from ...contracts import DigitLayout
 from ...ir import W64, Kernel, Pointer, Table, Value
 from ...targets import Target
 from ..pricing import price
+from ..signatures import unary
 from . import words
 from .coefficients import CoefficientPrices, PrimeField
 from .reduction import UNROLLED_WORDS, Montgomery, PseudoMersenne, WordReduction, can_estimate
@@ -116,8 +117,7 @@ class Limbs(PrimeField):
     def _subtract(self, r: Pointer, a: Words, b: Words) -> None:
         k, result = r.offset.builder, self._words(r)
         *difference, negative = words.subtract(k, a, b, self.count + 1)
-        correction = [word & negative for word in self.reduction.modulus(k)]
-        result.write(words.add(k, difference, correction, self.count))
+        result.write(self.reduction.add_prime_if(k, negative, difference))
 
     def sub(self, r: Pointer, a: Pointer, b: Pointer) -> None:
         self._subtract(r, self._words(a), self._words(b))
@@ -153,6 +153,20 @@ class Limbs(PrimeField):
             self._words(r).write(how.product(k, self._words(a), self._words(b)))
         else:
             self._words(r).write(how.reduce(k, self._product(a, b), self.prime**2 - 1))
+
+    @cached_property
+    def repeated_sqr(self) -> Kernel | None:
+        if 3 * self.count > self.target.registers(W64):  # for a number and its square
+            return None
+        k = self.builder("repeated_sqr", "r = a^(2^count)", method=self.method)
+        r, a = unary(k, self.size)
+        self._words(r).write(self.reduction.square_repeatedly(k, self._words(a), k.count("count")))
+        return k.finish()
+
+    def scale_by_half_word(self, r: Pointer, a: Pointer, value: Value) -> None:
+        """Multiplies by a W64 below 2^32, for a prime of at least two words."""
+        product = list(words.multiply_add(self.target, [], self._words(a), value))
+        self._words(r).write(self.reduction.remainder(value.builder, product))
 
     def add_factors(self, r: Pointer, a: Pointer, b: Pointer) -> None:
         if self._crowded:

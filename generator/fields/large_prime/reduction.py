@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from ...algebra.integers import trailing_zeros
-from ...ir import W64, Builder, Value
+from ...ir import W64, Builder, Carried, Index, Value
 from ...ir.carries import LEFT, RIGHT, add_carry, full_product, if_carry, no_carry, sub_borrow
 from ...targets import Target
 from . import words
@@ -67,6 +67,29 @@ class WordReduction(ABC):
     @abstractmethod
     def reduce(self, k: Builder, total: Words, bound: int) -> list[Value]:
         """Returns total / radix modulo p, where `total` is at most `bound`."""
+
+    def add_prime_if(self, k: Builder, negative: Value, x: Words) -> Iterator[Value]:
+        return words.add(k, x, [word & negative for word in self.modulus(k)], self.count)
+
+    def remainder(self, k: Builder, x: Words) -> list[Value]:
+        """Returns x modulo p for x < 2^32 p, with no radix, by Barrett's method."""
+        bits = self.prime.bit_length()
+        with k.step("estimate the nearest quotient from the top 64 bits"):
+            i, shift = divmod(bits - 32, 64)
+            reciprocal = k.const(W64, (1 << (bits + 63)) // self.prime)
+            quotient = (full_product(x[i].funnel(x[i + 1], shift), reciprocal)[1] + 2**30) >> 31
+        with k.step("subtract that many times p, and add p if that was too many"):
+            multiple = list(words.multiply_add(self.target, [], self.modulus(k), quotient))
+            *difference, top = words.subtract(k, x, multiple, len(x))
+            return list(self.add_prime_if(k, top.sar(63), difference))
+
+    def square_repeatedly(self, k: Builder, a: Words, count: Index) -> list[Value]:
+        """Squares and reduces so many times, in registers."""
+        number = Carried(list(a))
+        for _ in k.loop(count, number):
+            square = words.square(self.target, number.values)
+            number.values = self.reduce(k, square, self.prime**2 - 1)
+        return number.values
 
 
 class Montgomery(WordReduction):
@@ -255,6 +278,18 @@ class PseudoMersenne(WordReduction):
                 less, right = add_carry(more, modulus[i], right, RIGHT)
                 sums.append((more, less))
             return [if_carry(left, more, less) for more, less in sums]
+
+    def remainder(self, k: Builder, x: Words) -> list[Value]:
+        return self.reduce(k, x, self.prime << 32)
+
+    def square_repeatedly(self, k: Builder, a: Words, count: Index) -> list[Value]:
+        if not self.top_first_bound():
+            return super().square_repeatedly(k, a, count)
+        number = Carried(list(a))
+        for _ in k.loop(count, number):
+            number.values = self.fold_top_first(k, words.square(self.target, number.values))
+        with k.step("subtract p if it fits, only at the end"):
+            return self._below_prime(k, number.values)
 
     def reduce(self, k: Builder, total: Words, bound: int) -> list[Value]:
         n, aligned = self.count, self.small << self.spare

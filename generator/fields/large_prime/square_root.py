@@ -11,7 +11,7 @@ from ...algebra.integers import trailing_zeros
 from ...algebra.odd_field import OddField
 from ...algorithms.inversion import conjugate_product
 from ...algorithms.powers import Monoid, fixed_power
-from ...algorithms.square_roots import NOT_SQUARE, TonelliShanks, roots_of_unity
+from ...algorithms.square_roots import NOT_SQUARE, TonelliShanks
 from ...ir import Builder, Kernel, Pointer
 from ..signatures import operation, unary
 from .coefficients import PrimeField
@@ -20,6 +20,8 @@ from .frobenius import LargeFrobenius
 
 def _base_root(ring: PrimeField, base: Monoid) -> Kernel:
     p, s = ring.prime, trailing_zeros(ring.prime - 1)
+    if s == 1:
+        return fixed_power("base_root", base, (p + 1) // 4, "(p + 1) / 4")
     method = f"Tonelli-Shanks in a fixed number of steps, for p - 1 = 2^{s} u."
     k = Builder("base_root", "r = a root of a in GF(p), if it has one.", method=method)
     r, a = unary(k, ring.size)
@@ -27,12 +29,10 @@ def _base_root(ring: PrimeField, base: Monoid) -> Kernel:
     with k.step("r^2 = a b, and the order of b is a power of two"):
         k.call(fixed_power("root_power", base, p >> (s + 1), "(u - 1) / 2"), b, a)
         k.call(ring.mul, r, b, a)
-        if s == 1:
-            return k.finish()
         k.call(ring.mul, b, b, r)
-    prime_field = OddField(p, (0, 1))
-    roots = roots_of_unity(prime_field, pow(prime_field.non_square(), p >> s, p), ring.stored)
-    TonelliShanks(base, roots, ring.equal, k.scratch("spare", ring.size)).clear_logarithm(r, b)
+    prime_field, spare = OddField(p, (0, 1)), k.scratch("spare", ring.size)
+    g = pow(prime_field.non_square(), p >> s, p)
+    TonelliShanks(base, prime_field, g, ring.stored, ring.equal, spare).correct(r, b)
     return k.finish()
 
 
@@ -91,16 +91,19 @@ def square_root(maps: LargeFrobenius, base: Monoid) -> Kernel:
     method = "Traces and norms lead down to GF(p), where Tonelli-Shanks finds the root."
     k = operation("sqrt", maps.algebra, layout=ring.layout, method=method)
     r, a = unary(k, maps.size)
-    divisor = k.scratch("divisor", maps.size)
     root, square = k.scratch("root", ring.size), k.scratch("square", ring.size)
-    whole.span.copy(r, a)
-    whole.span.copy(divisor, k.table(whole.one))
     if degree > 1:
+        divisor = k.scratch("divisor", maps.size)
+        whole.span.copy(r, a)
+        whole.span.copy(divisor, k.table(whole.one))
         _descend(maps, r, divisor)
-    k.call(_base_root(ring, base), root, r)
+        a = r
+    k.call(_base_root(ring, base), root, a)
     with k.step("was it a square?"):
         k.call(ring.sqr, square, root)
-        found = ring.equal(square, r) & ring.equal(r + ring.size, None, degree - 1)
-    ring.scale(r, divisor, root)
-    whole.span.keep(r, found, r)
+        found = ring.equal(square, a) & ring.equal(a + ring.size, None, degree - 1)
+    if degree > 1:
+        ring.scale(r, divisor, root)
+        root = r
+    whole.span.keep(r, found, root)
     return k.finish(~found & NOT_SQUARE)

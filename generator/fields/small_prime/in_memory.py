@@ -23,8 +23,8 @@ class DigitLoops(InLoops):
         d = self.f.digits
         self.span.map(lambda word: d.trim(d.opposite(word)), r, a)
 
-    def accumulate(self, total: Pointer, term: Pointer) -> None:
-        Span(self.f.saved_size(Form.WIDE), self.f.kind).map(self.f.digits.add, total, total, term)
+    def add_wide(self, r: Pointer, a: Pointer, b: Pointer) -> None:
+        Span(self.f.saved_size(Form.WIDE), self.f.kind).map(self.f.digits.add, r, a, b)
 
     def _encoded_words(self, k: Builder) -> Iterator[tuple[Index | int, int]]:
         """Yields the number of each word, and of its digits."""

@@ -14,7 +14,7 @@ from ...algebra.chains import Step, binary_chain, cheapest_chain, power
 from ...algebra.integers import trailing_zeros
 from ...algorithms.inversion import conjugate_product, inverse_by_norm
 from ...algorithms.powers import fixed_power
-from ...algorithms.square_roots import NOT_SQUARE, TonelliShanks, roots_of_unity
+from ...algorithms.square_roots import NOT_SQUARE, TonelliShanks
 from ...ir import W64, Kernel, Pointer, Value
 from ...targets import STACK_LIMIT
 from ..signatures import operation, unary
@@ -156,15 +156,15 @@ class SmallPrimePowers:
         inverse = k.output("inverse", self.size, r) if with_inverse else None
         a = k.input("a", self.size, r)
         w, b, t = (k.scratch(name, self.size) for name in "wbt")
-        roots = roots_of_unity(algebra, algebra.root_of_unity, field.stored)
-        rounds = TonelliShanks(self.monoid, roots, span.equal, t)
+        g = algebra.root_of_unity
+        rounds = TonelliShanks(self.monoid, algebra, g, field.stored, span.equal, t)
         with k.step("w = a^((u - 1) / 2) and b = a^u"):
             k.call(self._odd_part, w, b, t, a)
         if inverse:
             with k.step("if a is no square, go on with a g"):
                 is_square = rounds.is_one_after(rounds.s - 1, b)
                 rounds.multiply_unless(is_square, b, rounds.g)
-        rounds.clear_logarithm(w, b)
+        rounds.correct(w, b)
         with k.step("the root is a w, if its square is a"):
             k.call(self.mul, b, a, w)
             k.call(self.sqr, t, b)

@@ -54,10 +54,25 @@ static void note(const s_elem *e, size_t count)
     }
 }
 
+static void helpers(void)
+{
+    enum { LONG = 77 };
+    s_wide *wide = place(sizeof *wide, _Alignof(s_wide));
+    uint8_t *bytes = place(LONG, 1);
+    drawn(a, 1), drawn(b, 1), rng(&seed, bytes, LONG);
+    recorded(s_is_zero(a)), recorded(s_is_square(a)), recorded(s_sgn0(a));
+    s_mul_uint(r, a, (uint32_t)secret_word()), note(r, 1);
+    s_mul_wide(wide, a, b), s_add_wide(wide, wide, wide), s_reduce(r, wide), note(r, 1);
+    s_to_bytes_be(encoding, a), recorded(s_from_bytes_be(r, encoding)), note(r, 1);
+    s_from_bytes_mod(r, bytes, LONG), note(r, 1);
+    s_from_bytes_mod_be(r, bytes, LONG), note(r, 1);
+}
+
 static int arithmetic(void)
 {
     s_wide *wide = place(sizeof *wide, _Alignof(s_wide));
     uint8_t *exponent = place(3, 1);
+    helpers();
     drawn(a, 1), drawn(b, 1), rng(&seed, exponent, 3);
     s_sub(r, a, b), note(r, 1);
     s_neg(r, a), note(r, 1);
