@@ -58,6 +58,13 @@ def test_a_long_formula_is_proved_from_its_callees(tmp_path, field, target):
     assert_proved(outcomes(tmp_path, spec_file(tmp_path, field, *formula), target))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("field", ["gf2_13", "babybear", "p25519"])
+def test_a_division_is_proved_in_lanes_too(tmp_path, field):
+    path = spec_file(tmp_path, field, "abc", "ra", "r = (a + 3)/(b*c - a)\na = r^2/c")
+    assert_proved(outcomes(tmp_path, path, "avx512"))
+
+
 def lose_a_sign(monkeypatch):
     own = planning.signed_residue
     monkeypatch.setattr(planning, "signed_residue", lambda value, p: abs(own(value, p)))
