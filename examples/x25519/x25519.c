@@ -8,14 +8,14 @@
 /* The formula's inputs. The first four are its outputs too. */
 enum { X2, Z2, X3, Z3, X1, X, Z, VALUES };
 
-/* The RFC ignores the top bit, and takes the 19 numbers from p on modulo p. */
+/* The RFC ignores the top bit, and takes the rest modulo p. */
 static void decode_point(curve25519_elem *u, const uint8_t point[32])
 {
     uint8_t bytes[32];
     memcpy(bytes, point, 32);
     bytes[31] &= 0x7f;
     if (curve25519_from_bytes(u, bytes) != 0)
-        curve25519_from_uint(u, bytes[0] - 0xedu);
+        curve25519_from_uint(u, bytes[0] - 0xedu); /* it is p plus this */
 }
 
 /* Bit i of the scalar, after clamping. */

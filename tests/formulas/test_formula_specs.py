@@ -153,6 +153,16 @@ def test_what_is_shared_and_fused(tmp_path, steps, counts):
     assert counts_of(planned(formula.plan, 101, Abilities(small_factor=8))) == counts
 
 
+@pytest.mark.parametrize("exponent", [2**252 - 3, 2**200, 3**150, 2**127 - 1, 0x1F0])
+def test_a_long_power_follows_an_addition_chain(tmp_path, exponent):
+    p = 2**255 - 19
+    text = spec(f"r = a^{exponent}", field=f'family = "field"\ncharacteristic = "{p}"\n')
+    params = catalogue.load(written(tmp_path, text)).params
+    plan = planned(params.formulas[0].plan, p, Abilities())
+    assert plan.evaluate(params.field, [3, 0]) == [pow(3, exponent, p)]
+    assert len(plan.steps) < 1.25 * exponent.bit_length() + 8
+
+
 def test_a_long_formula_becomes_calls_in_proportion(tmp_path):
     field, lengths = 'family = "field"\ncharacteristic = "2^127 - 1"\n', []
     for steps in (3, 500, 2000):

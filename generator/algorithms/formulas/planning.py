@@ -6,10 +6,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...algebra.chains import power
+from ...algebra.exponents import power_chain
 from ...algebra.formula import Plan, PlanBuilder, Step
 from .sharing import MOST_TERMS, Term, definitions_of, signed_residue
 
 Pair = tuple[int, int]
+
+_SHORT_EXPONENT = 8  # bits; up to it, squaring and multiplying lets powers share their steps
+_WIDEST_WINDOW, _KEPT_POWERS = 5, 16
 
 
 class Abilities(NamedTuple):
@@ -48,7 +52,21 @@ class _Planner:
     def _monomial(self, powers: Sequence[Pair]) -> int:
         if len(powers) > 1:
             return self._product(*self._halves(powers))
-        return power(*powers[0], self._product)
+        return self._power(*powers[0])
+
+    def _power(self, base: int, exponent: int) -> int:
+        """A long exponent follows an addition chain."""
+        if exponent.bit_length() <= _SHORT_EXPONENT:
+            return power(base, exponent, self._product)
+        chain, known = power_chain(exponent, _WIDEST_WINDOW, _KEPT_POWERS), {1: base}
+        for odd in range(3, chain.largest_odd + 1, 2):
+            known[odd] = self._product(known[odd - 2], self._product(base, base))
+        reached = chain.first
+        for squarings, term in (*chain.run, *chain.windows):
+            shifted = power(known[reached], 1 << squarings, self._product)
+            reached = (reached << squarings) + term
+            known[reached] = self._product(shifted, known[term])
+        return power(known[reached], exponent // reached, self._product)
 
     def _plus(self, a: int, b: int, sign: int = 1) -> int:
         return self.plan.add(Step("sum", tuple(sorted((a, b))) if sign > 0 else (a, b), (1, sign)))

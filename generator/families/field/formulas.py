@@ -16,7 +16,7 @@ from ...ir import Kernel
 from ...spec.expression import in_ascii
 from ...spec.formulas import FormulaError
 from ...targets import TARGETS
-from .feature import Feature
+from .feature import SeparableFeature
 
 # The header's types, the files that a target's folder has, and the forms of internal symbols.
 _TAKEN = re.compile(rf"target|elem|wide|rng|tables|kernels|runtime_.*|.*_({'|'.join(TARGETS)})")
@@ -47,7 +47,7 @@ def _reached(kernels: Sequence[Kernel]) -> Iterator[Kernel]:
         seen.update(kernel.callees)
 
 
-class FormulasFeature(Feature):
+class FormulasFeature(SeparableFeature):
     name = "formulas"
     templates = "field/formulas"
 
@@ -77,9 +77,6 @@ class FormulasFeature(Feature):
             for name in _names(formula):
                 if name.lower() in taken:
                     raise _clash(formula, name, "a kernel that this field uses itself")
-
-    def variant(self, operations: Operations, chooser: Chooser) -> Variant:
-        return self.variant_of([f.name for f in self.functions()], operations, chooser)
 
     def variant_of(
         self, needed: Collection[str], operations: Operations, chooser: Chooser
