@@ -322,3 +322,10 @@ def test_helpers(generated, faults):
     statuses = generated(spec, "portable", **faults)
     check(statuses, proved="from_bytes_be is_zero")
     assert [name for name in (*faults, *names) if "proved" in statuses(name)] == []
+
+
+@pytest.mark.parametrize("prime", [31, "2^64 - 2^32 + 1"])
+def test_a_wide_sum_that_may_overflow(generated, prime):
+    spec = field(prime, 1, only(*BYTES, "mul_wide", "reduce", "add_wide"))
+    assert generated(spec, "portable")("add_wide") == {"proved"}
+    assert generated(spec, "portable", add_wide=skip("sub subb", 0))("add_wide") == {"matched"}

@@ -40,7 +40,7 @@ def held_field(subject: Subject, field: BinaryField | OddField, is_base: bool = 
     return HeldField(p, degree, layout, stride, is_base)
 
 
-def _elements(subject: Subject, field: HeldField, contract: FieldContract) -> MakeElements:
+def elements_of(subject: Subject, field: HeldField, contract: FieldContract) -> MakeElements:
     """Chooses the domain that follows inline arithmetic on arrays."""
     if isinstance(field.layout, BinaryLayout):
         return binary_elements(field.layout)
@@ -57,7 +57,7 @@ def field_claim(subject: Subject, contract: FieldContract) -> Claim | None:
     if operation == "replace_zeros":
         return replacement_claim(subject, held, has_one_form)
     if operation == "from_bytes_many":
-        return conversion_claim(subject, held, _elements(subject, held, contract))
+        return conversion_claim(subject, held, elements_of(subject, held, contract))
     if operation == "inv_many":
         return inversion_claim(subject, held, None)
     if isinstance(layout, BinaryLayout):

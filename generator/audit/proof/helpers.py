@@ -5,18 +5,25 @@ from functools import partial
 from typing import Any
 
 from ...algebra.odd_field import OddField
-from ...contracts import HELPER_OPERATIONS, HelperOperation, LegendreSymbol, ZeroBytes
+from ...contracts import (
+    HELPER_OPERATIONS,
+    FieldOperation,
+    HelperOperation,
+    LegendreSymbol,
+    ZeroBytes,
+)
 from .claims import Case, Claim, ContractError, Sample, Subject, run_case
 from .division_steps import trusted_bound
 from .elements import Bytes, ElementDomain, HeldElement, HeldField, Run
 from .exact import form_of
 from .executor import Executor, Program, Region, UnprovedError, View
-from .field_claims import held_field
+from .field_claims import elements_of, held_field
 from .helper_calls import Calls
 from .lanes import lane
 from .large_layout import LargeCase, LargeLayout
 from .long_bytes import prove_reduction
 from .polynomials import UNKNOWN
+from .wide_sums import prove_wide_sum
 from .zero_tests import Recording, zero_test
 
 _LARGEST_DEGREE = 128  # for the sign, whose proof has a case for each coefficient
@@ -208,20 +215,21 @@ def _cases(subject: Subject, name: str, field: HeldField) -> list[Callable[[_Hel
     return by_characteristic.get(name) or [getattr(_Helper, name)]
 
 
-def helper_claim(subject: Subject, contract: HelperOperation) -> Claim | None:
+def helper_claim(subject: Subject, contract: HelperOperation) -> Claim:
     name, field = contract.operation, held_field(subject, contract.field)
     if name != subject.model.name:
         raise ContractError(f"its contract is that of {name}")
-    if name == "add_wide" and field.p > 2 and not subject.model.callees:
-        return None
 
     def fresh(program: Program, make: Callable[[_Helper], Case]) -> Case:
         return make(_Helper(program, field))
 
     def prove(program: Program, sample: Sample) -> None:
-        is_inline = name == "mul_uint" and not program.kernel(name).callees
-        if is_inline and isinstance(field.layout, LargeLayout):
+        is_inline = field.p > 2 and not program.kernel(name).callees
+        if name == "mul_uint" and is_inline and isinstance(field.layout, LargeLayout):
             run_case(program, name, partial(_inline_multiple, field.layout, sample))
+        elif name == "add_wide" and is_inline and sample is None:
+            domain = elements_of(subject, field, FieldOperation("add", contract.field))(None, 1)
+            prove_wide_sum(program, name, domain, subject.sizes[0] or 0)
         elif sample is None and name.startswith("from_bytes_mod"):
             prove_reduction(program, name, field, contract.field)
         elif sample is None:
@@ -231,7 +239,8 @@ def helper_claim(subject: Subject, contract: HelperOperation) -> Claim | None:
     statement = HELPER_OPERATIONS[name].removeprefix("r = ").removeprefix("out = ")
     if name == "is_square" and isinstance(contract.field, OddField):
         statement += f", {trusted_bound(field.p)}"
-    return Claim(statement, prove, given=field)
+    # The meaning of a P_wide is what its own target's `reduce` makes of it.
+    return Claim(statement, prove, given=(field, subject.reference if name == "add_wide" else None))
 
 
 def zero_bytes_claim(subject: Subject, contract: ZeroBytes) -> Claim:

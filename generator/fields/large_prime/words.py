@@ -168,11 +168,14 @@ def _mixed_products(target: Target, a: Words) -> list[Value]:
             mixed[2 * i :] = multiply_add(target, mixed[2 * i :], a[i + 1 :], a[i])
         return mixed
     # The products of words that are equally far apart lie side by side, so one chain adds them.
+    shared = 0
     for distance in reversed(range(1, n)):
         inner, carry = iter(mixed), None
         mixed = []
         for i in range(n - distance):
-            low, high = full_product(a[i], a[i + distance])
+            # A run of products with one word in common loads that word once.
+            shared, other = (i + distance, i) if shared == i + distance else (i, i + distance)
+            low, high = full_product(a[shared], a[other])
             if i:
                 low, carry = add_carry(low, next(inner), carry)
             if distance < n - 1:
@@ -196,13 +199,13 @@ def square(target: Target, a: Words) -> list[Value]:
             total.append(word)
         return total
     left = right = no_carry(mixed[0])
-    total, zero = [next(squares)], k.const(W64, 0)
+    total = [next(squares)]
     for word in mixed:
         twice, left = add_carry(word, word, left, LEFT)
         word, right = add_carry(twice, next(squares), right, RIGHT)
         total.append(word)
-    top = add_carry(next(squares), zero, right, RIGHT)[0]
-    return [*total, add_carry(top, zero, left)[0]]
+    top = add_carry(next(squares), operand(k, 0), right, RIGHT)[0]
+    return [*total, add_carry(top, k.const(W64, 0), left)[0]]
 
 
 def shifted(target: Target, a: Value, count: int) -> list[Value]:
