@@ -28,6 +28,7 @@ CASES = [
     *(one for size in ENC_GOALS for one in mceliece(size)),
     *on_both("gf2_127", mul_many=2.1, roots=1.4),
     *on_both("gf2_457", mul_many=1.7, inv=1.6, gamma=3),
+    case("amns300_32", NEW_TARGETS[0], {"mul": 2.5}),
     *on_both("roots_184_33", roots=1.8),
     *on_both("gemss128", sign=1.6),
     *on_both("redgemss128", sign=1.6),

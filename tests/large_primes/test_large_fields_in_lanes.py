@@ -1,4 +1,4 @@
-"""The methods for vectors of 512 bits against FLINT, under the interpreter.
+"""The methods for wide vectors against FLINT, under the interpreter.
 
 Operands are chosen as they lie in memory, since that is where their carries are.
 """
@@ -150,8 +150,8 @@ def prime(request, tmp_path_factory):
     return Stored(tmp_path_factory.mktemp("prime"), PRIMES[request.param])
 
 
-def test_arrays_of_extremes(prime):
-    f, operations = prime, prime.field.operations
+def check_arrays_of_extremes(f):
+    operations = f.field.operations
     extremes = [[coefficient] for coefficient in f.extremes()]
     for xs in ([], extremes[:3], [extremes[0]] * 27, extremes, [f.random() for _ in range(21)]):
         a, b, total = f.pack(xs), f.pack(xs[::-1]), f.pack([f.random()])
@@ -160,6 +160,20 @@ def test_arrays_of_extremes(prime):
         run(operations.mul_many, a, a, b, len(xs))
         assert f.values(a) == products
         assert f.values(total) == [sum(products, f.polynomials(0))]
+
+
+def test_arrays_of_extremes(prime):
+    check_arrays_of_extremes(prime)
+
+
+SHORT_LIMBS = [random_prime(bits, 1) for bits in (65, 128, 192, 255, 290, 384)] + [P256]
+
+
+@pytest.mark.parametrize("p", cases(SHORT_LIMBS, [random_prime(192, 1)]), ids=lambda p: str(p)[:8])
+def test_arrays_without_ifma(p, tmp_path):
+    f = Stored(tmp_path, field(p, arrays="lanes"), "avx2")
+    assert "29 bits" in str(f.field.operations.mul_many.notes)
+    check_arrays_of_extremes(f)
 
 
 def test_lanes_follow_the_protocol(prime):

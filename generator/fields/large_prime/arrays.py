@@ -1,11 +1,12 @@
 """Arrays of GF(p) in limbs: products in lanes where they pay, and a `dot` that reduces once."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 from ...algebra.integers import ceil_div
 from ...choice import Chooser
 from ...ir import W64, Builder, Carried, Index, Kernel, Pointer
-from ..arrays import left_over
+from ..arrays import left_over, steps
 from ..pricing import price
 from ..protocol import ArrayLanes
 from . import lane_numbers as numbers
@@ -14,6 +15,7 @@ from .field import CoefficientLoops, LargeField
 from .lanes import LimbLanes
 from .limbs import Limbs
 from .reduction import Montgomery
+from .short_limbs import ShortLimbs
 from .words import StoredWords
 
 _COUNT_BITS = 56  # by which a sum may outgrow its products; no address space holds more terms
@@ -22,6 +24,17 @@ _COUNT_BITS = 56  # by which a sum may outgrow its products; no address space ho
 class _LimbArrays(CoefficientLoops):
     field: "LimbField"
     ring: Limbs
+
+    def mul_many(self, r: Pointer, a: Pointer, b: Pointer, count: Index) -> None:
+        k, size, lanes = count.builder, self.field.size, self.field.short_limbs
+        if lanes is None:
+            super().mul_many(r, a, b, count)
+            return
+        k.notes.append(("Method", f"{lanes.width} at a time. {lanes.method}"))
+        for ((at, _),) in steps(count, size, [lanes.width], lanes.width):
+            lanes.multiply(r + at, a + at, b + at)
+        for at in left_over(count, size, lanes.width):
+            k.call(self.ring.mul, r + at, a + at, b + at)
 
     @cached_property
     def _sum_words(self) -> int:
@@ -84,12 +97,25 @@ class LimbField(LargeField):
         super().__init__(extension, size)
         self._chooser, self.in_memory = chooser, _LimbArrays(self)
 
+    def _pays(self, width: int, multiply: Callable[[Pointer, Pointer, Pointer], None]) -> bool:
+        alone, together = (price(self.target, way) for way in (self.ring.multiply, multiply))
+        costs = {"single": alone.throughput, "lanes": together.throughput / width}
+        return self._chooser.choose("arrays", costs) == "lanes"
+
+    @cached_property
+    def short_limbs(self) -> ShortLimbs | None:
+        """The way of `mul_many` where vectors have only products of 32 bits, if it pays."""
+        if not ShortLimbs.suits(self.ring.reduction, self.target):
+            return None
+        lanes = ShortLimbs(self.ring.reduction, self.size, self.target.widest)
+        return lanes if self._pays(lanes.width, lanes.multiply) else None
+
     @cached_property
     def array_lanes(self) -> ArrayLanes:
         if not numbers.is_offered(self.target):
             return ArrayLanes(self.lanes, self.lanes)
         lanes = LimbLanes(self.ring.reduction, self.size)
-        cost = price(self.target, lambda r, a, b: lanes.store(r, lanes.mul_at(a, b, lanes.width)))
-        costs = {"single": self.extension.price, "lanes": cost.throughput / lanes.width}
-        is_wide = self._chooser.choose("arrays", costs) == "lanes"
+        is_wide = self._pays(
+            lanes.width, lambda r, a, b: lanes.store(r, lanes.mul_at(a, b, lanes.width))
+        )
         return ArrayLanes(lanes if is_wide else self.lanes, self.lanes)
