@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..shell import run
@@ -30,8 +30,10 @@ codegen-units = 1
 """
 
 
-def link_flags(source: Path, dependencies: Iterable[str], flags: str = NATIVE) -> tuple[str, ...]:
-    """Builds `source` once, with these lines of Cargo.toml, and says how to link it."""
+def link_flags(
+    source: Path, dependencies: Iterable[str], flags: str = NATIVE, options: Sequence[str] = ()
+) -> tuple[str, ...]:
+    """Builds `source` once, with these lines of Cargo.toml and Cargo's `options`, for linking."""
     name, archive = source.stem, f"lib{source.stem}.a"
     project = _PROJECT.format(name=name) + "".join(f"{line}\n" for line in dependencies)
 
@@ -41,10 +43,12 @@ def link_flags(source: Path, dependencies: Iterable[str], flags: str = NATIVE) -
         # A file's builds share their objects. Naming the platform keeps the flags from macros.
         shared = cache_root() / f"{name}-objects"
         cargo = "cargo", "build", "--release", "--target", _PLATFORM, "--target-dir", shared
-        run("env", f"RUSTFLAGS={flags}", *cargo, cwd=folder)
+        run("env", f"RUSTFLAGS={flags}", *cargo, *options, cwd=folder)
         shutil.copy(shared / _PLATFORM / "release" / archive, folder)
         return ""
 
-    digest = hashlib.sha256((flags + project + source.read_text()).encode()).hexdigest()
+    digest = hashlib.sha256(
+        "".join([flags, *options, project, source.read_text()]).encode()
+    ).hexdigest()
     folder, _ = cached(f"{name}-{digest[:8]}", build)
     return str(folder / archive), "-lpthread", "-ldl", "-lm"

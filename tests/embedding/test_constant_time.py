@@ -22,6 +22,7 @@ SETS = *SAMPLES, *IN_LANES
 SHIPPED = "mceliece348864f", "cfs12_4", "gui96r"
 QUICK = [
     *((name, "assembly") for name in ("mceliece", "rainbow", "roots", "linear_map")),
+    ("hqc", "assembly"),
     ("matrix", "clang -O3"),
     ("linear_map", "clang -O0"),
 ]
