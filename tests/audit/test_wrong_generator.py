@@ -11,34 +11,10 @@ from fieldsmith.audit.verify import Verifier
 from fieldsmith.cli import main
 from fieldsmith.emit import link
 from fieldsmith.generate import generate as generate_library
-from fieldsmith.ir import INDEX, Call, Loop, Node, Scalar, walk
+from fieldsmith.ir import INDEX, Call, Node, Scalar
 from fieldsmith.passes import compile_kernel, prepare
 
-
-def rewritten(block, old, new):
-    return tuple(
-        new
-        if s is old
-        else s._replace(body=rewritten(s.body, old, new))
-        if isinstance(s, Loop)
-        else s
-        for s in block
-    )
-
-
-def change(ops, how, which=-1):
-    """A fault in one of a kernel's operations on data."""
-
-    def fault(kernel):
-        nodes = (s for s in walk(kernel.body) if isinstance(s, Node) and s.type != INDEX)
-        node = [node for node in nodes if node.op in ops.split()][which]
-        return replace(kernel, body=rewritten(kernel.body, node, how(node)))
-
-    return fault
-
-
-def skip(ops, which=-1):
-    return change(ops, lambda n: n._replace(op="or", args=n.args[:1] * 2, imm=()), which)
+from support.proving import change, field, rewritten, skip
 
 
 def wrong_table(kernel, at=0):
@@ -90,10 +66,6 @@ def generated(tmp_path, monkeypatch):
         return statuses
 
     return generate
-
-
-def field(characteristic, degree=1, more=""):
-    return f'family = "field"\ncharacteristic = "{characteristic}"\ndegree = {degree}\n{more}'
 
 
 def check(statuses, **expected):
