@@ -304,6 +304,23 @@ class LegendreSymbol:
 
 
 @dataclass(frozen=True)
+class DigitDivision:
+    """The kernel (r, a, count) divides coefficients of an AMNS by 2^32, `batch` at a time.
+
+    Those of a take `stride` bytes, with signed digits of `digit_bytes` side by side.
+    """
+
+    digit_bytes: int
+    stride: int
+    batch: int
+
+    @property
+    def sentence(self) -> str:
+        rule = f"r[i] = a[i] / 2^32 for i < count, from digits of {8 * self.digit_bytes} bits"
+        return rule + (f"; {self.batch} divides count" if self.batch > 1 else "") + ", in GF(p)."
+
+
+@dataclass(frozen=True)
 class FrobeniusPower:
     """The kernel (r, a) applies the Frobenius map `times` times."""
 

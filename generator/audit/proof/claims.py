@@ -123,11 +123,17 @@ def run_case(program: Program, name: str, make: Callable[[], Case], retry: bool 
 
 
 def run_counts(
-    program: Program, name: str, make: Callable[[int], Case], sample: Sample, scale: int = 1
+    program: Program,
+    name: str,
+    make: Callable[[int], Case],
+    sample: Sample,
+    scale: int = 1,
+    unit: int = 1,
 ) -> None:
     """Runs the cases of a kernel whose last argument is a count of elements.
 
-    `make` gives the case for a number of items, of which an element has `scale`.
+    `make` gives the case for a number of items, of which an element has `scale`. Only counts that
+    `unit` divides are covered.
     """
 
     def run(items: int, count: Any, stage: TripStage | None = None) -> None:
@@ -151,7 +157,7 @@ def run_counts(
         return
     case = make(1)
     _sharing(program.kernel(name), case)
-    for stage in chain(*stages_of(program, name, case.args[:-1], case.arrays, scale)):
+    for stage in chain(*stages_of(program, name, case.args[:-1], case.arrays, scale, unit)):
         try:
             run(stage.group, stage.length, stage)
         except WrongError:

@@ -90,7 +90,7 @@ def _may_not_carry(n: Number, bits: int) -> bool:
 
 class ExactNumbers:
     def __init__(self) -> None:
-        self.ranges = Ranges()
+        self.ranges, self.has_choices = Ranges(), False
         self.meanings: dict[
             int, CarryChoice | RemainderOf
         ] = {}  # of the unknowns that are no inputs
@@ -225,13 +225,14 @@ class ExactNumbers:
         )
         n = self.unknown(min(a, c), max(b, d), (first, second))
         n.choice = self.meanings[self.ranges.latest] = CarryChoice(carry, if_low, if_high)
-        n.decision = carry.serial
+        n.decision, self.has_choices = carry.serial, True
         return n
 
     # Division by powers of two.
 
     def unsigned(self, n: Whole, bits: int) -> Whole:
         if isinstance(n, Number) and bits not in n.splits and _may_not_carry(n, bits):
+            self.tighten(n)
             self._retreat(n, bits)
         return self.split(n, bits)[0]
 
@@ -239,6 +240,8 @@ class ExactNumbers:
         half = 1 << (bits - 1)
         if isinstance(n, int):
             return as_signed(n, bits)
+        if not (-half <= n.low and n.high < half) and all(-half <= one < half for one in n.samples):
+            self.tighten(n)
         if -half <= n.low and n.high < half:
             return n
         if bits not in n.signed:

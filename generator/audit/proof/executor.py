@@ -125,7 +125,8 @@ Shortcut = Callable[["Executor", Sequence[Any]], bool]
 class Program:
     """A program gives a build's kernels by name, and shortcuts for those already proved.
 
-    `lemma` gives a kernel's contract once that is proved, and None if it has no claim.
+    `lemma` gives a kernel's contract once that is proved, and None if it has no claim. `contract`
+    gives it as it is stated.
     """
 
     def __init__(
@@ -133,8 +134,9 @@ class Program:
         kernel: Callable[[str], Kernel],
         shortcut: Callable[[str], Shortcut | None] = lambda name: None,
         lemma: Callable[[str], Contract | None] = lambda name: None,
+        contract: Callable[[str], Contract | None] = lambda name: None,
     ) -> None:
-        self.kernel, self.shortcut, self.lemma = kernel, shortcut, lemma
+        self.kernel, self.shortcut, self.lemma, self.contract = kernel, shortcut, lemma, contract
         self._plans: dict[int, tuple[Block, _Plan]] = {}
 
     def plan(self, block: Block, kept: Sequence[int | None]) -> _Plan:

@@ -38,10 +38,8 @@ class LargeElements(LargeCase):
 
     def elements(self, name: str, count: int, encoded: bool = False) -> tuple[list[Any], Region]:
         items = [self.element(self._layouts[encoded]) for _ in range(count)]
-        memory = self.holding(name, self._sizes[encoded], [lanes for _, lanes in items])
-        for start in range(0, memory.size, self._sizes[encoded]):  # unused bytes may hold anything
-            for at in range(self._layouts[encoded].size, self._sizes[encoded]):
-                memory.cells[start + at] = None
+        size, used = self._sizes[encoded], self._layouts[encoded].size
+        memory = self.holding(name, size, [lanes for _, lanes in items], used)
         return [coefficients for coefficients, _ in items], memory
 
     def result(self, operation: FieldOperationName, *inputs: Any) -> list[Quadratic]:

@@ -22,6 +22,7 @@ from .exact import Whole, form_of
 from .executor import Executor, Program, Region, UnprovedError, WrongError
 from .lanes import lane
 from .large_arrays import LargeElements
+from .large_calls import ContractCase
 from .large_layout import LargeCase, LargeLayout
 from .quadratics import Quadratic, linear_sum
 from .statements import STATEMENTS, Extension, FieldContract, operation_of
@@ -53,7 +54,7 @@ class _Refusal(LargeCase):
         return True
 
 
-class _Division(LargeCase):
+class _Division(ContractCase):
     """The inverse of the divisor is an unknown, which the call of a proved kernel brings in."""
 
     divisor: Quadratic
@@ -110,7 +111,7 @@ class _Claims:
 
     def formula(self, sample: Sample) -> Case:
         """Makes the case of a kernel from elements to an element."""
-        case, operation = LargeCase(self.layout, sample), operation_of(self.contract)
+        case, operation = ContractCase(self.layout, sample), operation_of(self.contract)
         source = self.encoded if operation == "from_bytes" else self.layout
         target = self.encoded if operation == "to_bytes" else self.layout
         inputs = {name: case.element(source) for name in "ab"[: len(self.subject.sizes) - 1]}
@@ -181,7 +182,8 @@ class _Claims:
             for i, (x, y) in enumerate(zip(a, b, strict=True)):
                 digits = [form_of(tested[i * d.count + k]) for k in range(d.count)]
                 value = linear_sum([(pow(d.base, k, p), one) for k, one in enumerate(digits)])
-                unit = dict(case.residue(value).terms()).get((0, 1 + i * d.count), 0)
+                first = dict(value.terms()).get((0, 1 + i * d.count), 0)
+                unit = first * pow(2, -value.shift, p) % p
                 if not (unit and case.are_congruent(value, linear_sum([(unit, x), (-unit, y)]))):
                     raise UnprovedError("it tests no multiple of the difference")
                 for column in dual:

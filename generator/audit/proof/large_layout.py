@@ -7,19 +7,19 @@ trust: each claim shows that its results are in that layout if its inputs are.
 import random
 from collections.abc import Sequence
 from contextlib import suppress
+from math import inf
 from typing import Any, NamedTuple
 
 from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
-from ...contracts import CoefficientOperation, DigitLayout
+from ...contracts import DigitLayout
 from ...ir.program import as_signed
 from ..sampling import carrying_bytes
 from .bases import Basis
 from .cases import eliminated, remainders
 from .claims import ContractError, Sample
-from .elements import require_allowed_overlaps
 from .exact import Number, Whole, form_of, samples_of
-from .executor import Executor, Region, UnprovedError, WrongError
+from .executor import Region, UnprovedError, WrongError
 from .lanes import Lane, LaneDomain, Value, decision_of, lane
 from .quadratics import Quadratic, linear_sum
 
@@ -93,7 +93,8 @@ class LargeCase(LaneDomain):
         self.layout, self.p, self.sample = layout, layout.p, sample
         self.signed_factors = layout.digits.limits is not None
         self._inputs = random.Random(sample)
-        self._residues: dict[int, Quadratic] = {}  # of the unknowns that sum up earlier results
+        self._left_alone: set[int] = set()  # the carries whose choices could not be summed up
+        self.residues: dict[int, Quadratic] = {}  # of the unknowns that sum up earlier results
 
     def given(self, low: int, high: int) -> Whole:
         if self.sample is None:
@@ -113,7 +114,7 @@ class LargeCase(LaneDomain):
             digits.append(digit)
         return [*digits, n]
 
-    def _value(self, digits: Sequence[Whole], d: DigitLayout) -> Quadratic:
+    def value_of(self, digits: Sequence[Whole], d: DigitLayout) -> Quadratic:
         return linear_sum([(pow(d.base, k, self.p), form_of(n)) for k, n in enumerate(digits)])
 
     def element(self, layout: LargeLayout) -> tuple[list[Quadratic], list[Lane]]:
@@ -122,7 +123,7 @@ class LargeCase(LaneDomain):
         for i in range(layout.degree):
             if d.limits:
                 digits = [self.given(*d.limits) for _ in range(d.count)]
-                coefficients.append(self._value(digits, d))
+                coefficients.append(self.value_of(digits, d))
             else:
                 whole = self.given(0, self.p - 1)
                 digits = self._in_digits(whole, d.count, d.base.bit_length() - 1)
@@ -132,15 +133,17 @@ class LargeCase(LaneDomain):
         lanes.sort(key=lambda one: one.place)
         return coefficients, lanes
 
-    def holding(self, name: str, size: int, values: Sequence[Any]) -> Region:
-        """Returns memory for these values of `size` bytes. Each lane is stored on its own."""
+    def holding(self, name: str, size: int, values: Sequence[Any], used: int = 0) -> Region:
+        """Returns memory for values of `size` bytes. Any from `used` on may hold anything."""
         memory = Region(name, size * len(values), 0)
         for start, lanes in zip(range(0, memory.size, size), values, strict=True):
-            self._put(memory, start, lanes)
+            self.put(memory, start, lanes)
+            memory.cells[start + (used or size) : start + size] = [None] * (size - (used or size))
         memory.written = False
         return memory
 
-    def _put(self, memory: Region, start: int, lanes: Sequence[Lane]) -> None:
+    def put(self, memory: Region, start: int, lanes: Sequence[Lane]) -> None:
+        """Stores each lane on its own."""
         for place, width, n in lanes:
             count = ceil_div(width, 8)
             value = n if isinstance(n, int) else [Lane(0, width, n)]
@@ -148,21 +151,23 @@ class LargeCase(LaneDomain):
 
     def residue(self, form: Quadratic) -> Quadratic:
         """Returns a form modulo p, in the inputs alone where earlier results were summed up."""
+        if form.latest_unknown < next(iter(self.residues), inf):
+            return form
         plain, parts, scale = {}, [], pow(2, -form.shift, self.p)
         for term, c in form.terms():
             if not (c := c * scale % self.p):
                 continue
-            if self._residues.keys().isdisjoint(term):
+            if self.residues.keys().isdisjoint(term):
                 plain[term] = c
             else:
-                a, b = (self._residues.get(i) or Quadratic.of_terms({(0, i): 1}) for i in term)
+                a, b = (self.residues.get(i) or Quadratic.of_terms({(0, i): 1}) for i in term)
                 parts.append((c, a.times(b)))
         return linear_sum([(1, Quadratic.of_terms(plain)), *parts])
 
     def are_congruent(self, a: Quadratic, b: Quadratic, zeros: Sequence[Quadratic] = ()) -> bool:
         """Tells whether two forms are the same modulo p, wherever the `zeros` are 0."""
         difference = linear_sum([(1, a), (-1, b)])
-        if self._residues and not difference.vanishes_modulo(self.p):
+        if self.residues and not difference.vanishes_modulo(self.p):
             difference = self.residue(difference)
         if zeros and not difference.vanishes_modulo(self.p):
             difference = eliminated(difference, list(map(self.residue, zeros)), self.p)
@@ -178,7 +183,7 @@ class LargeCase(LaneDomain):
             if all(self.are_congruent(c.form, case.form, c.zeros) for c in cases if c is not case):
                 samples = samples_of(n)[0] % (1 << bits), samples_of(n)[1] % (1 << bits)
                 new = self.unknown(min(c.low for c in cases), max(c.high for c in cases), samples)
-                self._residues[self.ranges.latest] = self.residue(case.form)
+                self.residues[self.ranges.latest] = self.residue(case.form)
                 return new
         raise UnprovedError("a choice by a carry changes a number modulo p")
 
@@ -191,6 +196,8 @@ class LargeCase(LaneDomain):
 
     def settle(self, memory: Region, at: int, size: int) -> None:
         """Before words that a carry chose are read, makes them the words of one new unknown."""
+        if not self.has_choices:
+            return
         for start in range(at - at % 8, at + size, 8):
             if not (decision := self._decision(memory, start)):
                 continue
@@ -200,56 +207,36 @@ class LargeCase(LaneDomain):
             while self._decision(memory, stop) == decision:
                 stop += 8
             bits, whole = 8 * (stop - first), memory.read(self, first, stop - first, stop - first)
-            new = self.summed_up(self.wrapped(whole, 0, bits), bits)
+            try:
+                new = self.summed_up(self.wrapped(whole, 0, bits), bits)
+            except UnprovedError:  # the carry may only have given a number its sign
+                self._left_alone.add(decision)
+                continue
             for i, word in enumerate(self._in_digits(new, bits // 64, 64)):
                 memory.write(first + 8 * i, 8, self.gather([(lane(0, 64, word), 0, 8)], 8), 8)
 
     def _decision(self, memory: Region, at: int) -> int:
         stored = memory.cells[at] if 0 <= at <= len(memory.cells) - 8 else None
-        return decision_of(stored.value) if stored and stored.width == 8 else 0
+        decision = decision_of(stored.value) if stored and stored.width == 8 else 0
+        return 0 if decision in self._left_alone else decision
+
+    def digits_at(self, memory: Region, at: int, layout: LargeLayout) -> list[Whole]:
+        """Returns the digits of the coefficient that starts here."""
+        d, size = layout.digits, layout.digits.digit_bytes
+        read = self.integer if d.limits and d.limits[0] < 0 else self.natural
+        return [read(memory.read(self, at + i, size, size), 0, 8 * size) for i in layout.places(0)]
 
     def coefficient_at(self, memory: Region, at: int) -> Quadratic | None:
         """Returns the coefficient that starts here, times the radix, if it is found to be valid."""
-        d, size = self.layout.digits, self.layout.digits.digit_bytes
+        d = self.layout.digits
         self.settle(memory, at, d.stride)
-        read = self.integer if d.limits and d.limits[0] < 0 else self.natural
-        places = self.layout.places(0)
-        digits = [read(memory.read(self, at + i, size, size), 0, 8 * size) for i in places]
-        low, high = d.limits or (0, d.base - 1)
+        digits, (low, high) = self.digits_at(memory, at, self.layout), d.limits or (0, d.base - 1)
         if not all(low <= a and b <= high for a, b in map(self.tighten, digits)):
             return None
         if d.limits:
-            return self._value(digits, d)
+            return self.value_of(digits, d)
         whole = self.combine((d.base**k, n) for k, n in enumerate(digits))
         return form_of(whole) if self.tighten(whole)[1] < self.p else None
-
-    def call(self, executor: Executor, name: str, args: Sequence[Any]) -> bool:
-        """Takes a product of coefficients from its contract, which is quicker than to run it."""
-        size, used = self.layout.digits.stride, self.layout._replace(degree=1).used
-        is_due = self.sample is None and name == "base_mul" and self.layout.digits.count > 1
-        contract = executor.program.lemma(name) if is_due else None
-        if not (isinstance(contract, CoefficientOperation) and contract.operation == "mul"):
-            return False
-        require_allowed_overlaps(executor.program.kernel(name), args, size)
-        places = [(view.memory, executor.place(view, size, False)) for view in args[1:]]
-        a, b = (self.coefficient_at(*place) for place in places)
-        paddings = (memory.read(self, at + used, size - used, size) for memory, at in places)
-        if (
-            a is None
-            or b is None
-            or a.degree + b.degree > 2
-            or (used < size and any(p != 0 for p in paddings))
-        ):
-            return False
-        first = self.ranges.latest + 1  # the unknown that counts once in the new coefficient
-        (value,), lanes = self.element(self.layout._replace(degree=1, size=size))
-        product = linear_sum([(pow(self.layout.digits.radix, -1, self.p), a.times(b))])
-        rest = linear_sum([(1, value), (-1, Quadratic.of_terms({(0, first): 1}))])
-        self._residues[first] = self.residue(linear_sum([(1, product), (-1, rest)]))
-        at = executor.place(args[0], size, True)
-        args[0].memory.write(at, size, 0, size)
-        self._put(args[0].memory, at, lanes)
-        return True
 
     def _holds(self, digits: list[Value], d: DigitLayout, expected: Quadratic) -> bool:
         width = 8 * d.digit_bytes
@@ -257,7 +244,7 @@ class LargeCase(LaneDomain):
             read = self.integer if d.limits[0] < 0 else self.natural
             numbers = [read(digit, 0, width) for digit in digits]
             fits = all(d.limits[0] <= a and b <= d.limits[1] for a, b in map(self.tighten, numbers))
-            return fits and self.are_congruent(self._value(numbers, d), expected)
+            return fits and self.are_congruent(self.value_of(numbers, d), expected)
         step = d.base.bit_length() - 1
         lower = [self.natural(digit, 0, width) for digit in digits[:-1]]
         if step < width and any(self.tighten(n)[1] >= d.base for n in lower):

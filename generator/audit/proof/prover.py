@@ -177,7 +177,7 @@ class Prover:
                 raise CalleeError(f"it calls {name}, where {outcome.why}")
             return self._contract(target, name) if outcome else None
 
-        return Program(_readable(kernel), shortcut, lemma)
+        return Program(_readable(kernel), shortcut, lemma, partial(self._contract, target))
 
     def _find_claim(self, target: str, name: str) -> Claim | Outcome | None:
         contract = self._contract(target, name)

@@ -55,6 +55,11 @@ class Quadratic(NamedTuple):
         exponents = (int(monomial[0]) for monomial in self.numerator.monoms())
         return zip(map(_factors, exponents), map(int, self.numerator.coeffs()), strict=True)
 
+    @property
+    def latest_unknown(self) -> int:
+        """No unknown in it has a greater number."""
+        return isqrt(max(0, int(self.numerator.total_degree())) >> _SUM_BITS)
+
     def times(self, other: Quadratic) -> Quadratic:
         if self.degree + other.degree > 2:
             raise UnprovedError("it multiplies more than two unknowns")
@@ -99,7 +104,6 @@ class Ranges:
 
     def __init__(self) -> None:
         self._ranges = [(1, 1)]
-        self._of_terms: dict[tuple[int, int], tuple[int, int]] = {}
 
     @property
     def latest(self) -> int:
@@ -111,17 +115,19 @@ class Ranges:
             raise UnprovedError("it needs too many unknowns")
         return Quadratic(_CONTEXT.from_dict({(_exponent(self.latest),): 1}), 0, 1)
 
-    def _of_term(self, term: tuple[int, int]) -> tuple[int, int]:
-        ends = [x * y for x in self._ranges[term[0]] for y in self._ranges[term[1]]]
-        self._of_terms[term] = min(ends), max(ends)
-        return self._of_terms[term]
-
     def extremes(self, form: Quadratic) -> tuple[int, int]:
         """Returns bounds on the numerator."""
         low = high = 0
-        known = self._of_terms
-        for term, c in form.terms():
-            least, most = known.get(term) or self._of_term(term)
+        ranges = self._ranges
+        for (i, j), c in form.terms():
+            (a, b), (least, most) = ranges[i], ranges[j]
+            if a == -b and i:  # as the digits of an AMNS are
+                size = abs(c) * b * max(-least, most)
+                low, high = low - size, high + size
+                continue
+            if i:
+                ends = a * least, a * most, b * least, b * most
+                least, most = min(ends), max(ends)
             if c > 0:
                 low, high = low + c * least, high + c * most
             else:

@@ -135,19 +135,24 @@ def _with_short_end(group: int, most: int) -> Iterator[TripStage]:
 
 
 def stages_of(
-    program: Program, name: str, args: Sequence[Any], arrays: Mapping[Region, int], scale: int = 1
+    program: Program,
+    name: str,
+    args: Sequence[Any],
+    arrays: Mapping[Region, int],
+    scale: int = 1,
+    unit: int = 1,
 ) -> list[list[TripStage]]:
     """Returns the stages for each range of counts. The first of each skips every loop.
 
     `args` are a kernel's, but for the count, its last. An element is `scale` items, and `arrays`
-    gives the bytes of an item of each array.
+    gives the bytes of an item of each array. The count is a multiple of `unit`.
     """
     most, odd = LONGEST // max(arrays.values()), scale >> trailing_zeros(scale)
     views = [View(arg) if isinstance(arg, Region) else arg for arg in args]
 
     def stages(multiple: Affine) -> list[TripStage]:
         """Surveys the counts that `odd` turns into this multiple, which indexes hold exactly."""
-        count = multiple * pow(odd, -1, 2**64)
+        count = multiple * (unit * pow(odd, -1, 2**64))
         assert isinstance(count, Affine)
         survey, found, done = _Survey(program, arrays), [TripStage(count)], count * 0
         survey.run(name, [*views, count])

@@ -15,7 +15,7 @@ from functools import cache, cached_property
 from ...algebra.amns import PHI, Amns
 from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
-from ...contracts import DigitLayout
+from ...contracts import DigitDivision, DigitLayout
 from ...ir import W64, Builder, Carried, Kernel, Pointer, Table, Value
 from ...targets import Target
 from ..large_prime import words
@@ -127,11 +127,9 @@ class AmnsDigits(PrimeField):
             r.store_words([*whole, last & (v.kind.ones >> (32 * (v.width - v.dimension)))])
 
     def _division(self, lane: int, batch: int) -> Kernel:
-        computes = f"r[i] = a[i] / 2^32 for i < count, from digits of {lane} bits"
-        if batch == 1:
-            k = self.builder(f"divide_{lane}", computes)
-        else:
-            k = self.builder(f"divide_{lane}_by_{batch}", f"{computes}; {batch} divides count")
+        name = f"base_divide_{lane}" if batch == 1 else f"base_divide_{lane}_by_{batch}"
+        contract = DigitDivision(lane // 8, self.vectors.size(lane), batch)
+        k = Builder(name, contract, layout=self.layout)
         r = k.output("r", None)
         a = k.input("a", None, r if lane == 32 else None)
         for i in k.loop(k.count("count"), stride=batch):
