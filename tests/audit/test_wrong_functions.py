@@ -46,7 +46,7 @@ WRONG = {
     "a level of gamma": ("extension", "gamma", "gamma", lose_call("frobenius")),
     "the division by the norm": ("small", "inv", "divide_by_norm", skip("mul")),
     "a callee's contract": ("word", "pow", "mul", skip("add")),
-    "a product in an extension": ("extension", "mul", "mul", lose_loop(0)),
+    "a product in an extension": ("extension", "mul", "mul", skip("addc", 0)),
     "a product of digits": ("amns", "mul", "mul", lose_call("base_divide")),
     "a choice": ("word", "select", "select", skip("sar")),
     "a swap": ("extension", "cswap", "cswap", skip("xor")),
