@@ -162,6 +162,8 @@ class DiagramDomain(Diagrams):
                 return self.sum(xs, ys, carry)
             case "sub" | "subb":
                 return self.sum(xs, list(map(self.negated, ys)), self.negated(carry))
+            case "carry":
+                return [self.is_below(list(map(self.negated, xs)), ys, carry)]
             case "borrow":
                 return [self.is_below(xs, ys, carry)]
             case "eq":

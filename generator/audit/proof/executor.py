@@ -38,10 +38,11 @@ class WrongError(Exception):
 
 
 class Domain(Protocol):
-    """A domain may have three more methods.
+    """A domain may have more methods.
 
     call(executor, name, args) tells whether it has done a call's work, from the callee's contract.
     call_value(executor, name, args) does that of a call with a result, and returns the result.
+    prepared(kernel) gives a kernel that does the same, and that the domain follows better.
     settle(memory, at, size) may rewrite bytes that are about to be read, keeping their values.
     """
 
@@ -190,6 +191,8 @@ class Executor:
     def run(self, name: str, args: Sequence[Any]) -> Any:
         """Runs a kernel, and returns its result if any. `args` has a View for each buffer."""
         kernel, depth = self.program.kernel(name), len(self.scratch)
+        if hasattr(self.domain, "prepared"):
+            kernel = self.domain.prepared(kernel)
         values = {param.id: arg for param, arg in zip(kernel.params, args, strict=True)}
         for local in kernel.locals:
             if local.table:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ...algebra.integers import trailing_zeros
-from ...ir import Node
+from ...ir import W64, Node
 from ...ir.operations import CHAINED
 from ...ir.program import as_signed
 from .exact import ExactNumbers, Number, Pair, Whole, form_of, samples_of
@@ -38,6 +38,10 @@ def lane(place: int, width: int, n: Whole) -> list[Lane]:
     if n.low >= 0:
         width = min(width, n.high.bit_length())
     return [Lane(place, width, n)] if width else []
+
+
+def _is_upper_half(word: Value) -> bool:
+    return isinstance(word, list) and all(one.place >= 32 for one in word)
 
 
 def _moved(lanes: Sequence[Lane], distance: int) -> list[Lane]:
@@ -183,7 +187,8 @@ class LaneDomain(ExactNumbers):
                 a, b = self.wrapped(args[0], 0, width), self.wrapped(args[1], 0, width)
                 return self.combine([(1, a), (1 if op == "add" else -1, b)])
             case "mul":
-                return self.multiply(*(self.wrapped(arg, 0, width) for arg in args))
+                multiply = self._shared_product if node.type == W64 else self.multiply
+                return multiply(*(self.wrapped(arg, 0, width) for arg in args))
             case "mulwide":
                 return self.multiply(*(self.integer(arg, 0, 32) for arg in args))
             case "umulwide":
@@ -196,6 +201,8 @@ class LaneDomain(ExactNumbers):
                 whole = self._shared_product(*(self.natural(arg, 0, 52) for arg in args[1:]))
                 half = self.split(whole, 52)[op == "madd52_high"]
                 return self.combine([(1, self.wrapped(args[0], 0, 64)), (1, half)])
+            case "sar" if self.signed_factors and node.imm == (64, 32) and _is_upper_half(args[0]):
+                return self.integer(args[0], 32, 32)
             case "sar":
                 return self.split(self.integer(args[0], 0, width), node.imm[1])[1]
             case "gt" | "min" | "max" | "umin":
@@ -244,7 +251,7 @@ class LaneDomain(ExactNumbers):
         read = self.natural if is_first else self._top_word if len(args) == 3 else self.wrapped
         first, *others = (read(arg, 0, 64) for arg in args)
         if is_product:
-            whole = self.multiply(first, others[0])
+            whole = self._shared_product(first, others[0])
         else:
             whole = self.combine([(1, first), *((sign, n) for n in others)])
         if not is_first:

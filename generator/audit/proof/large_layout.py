@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
 from ...contracts import DigitLayout
+from ...ir import Kernel
 from ...ir.program import as_signed
 from ..sampling import carrying_bytes
 from .bases import Basis
@@ -20,6 +21,7 @@ from .cases import eliminated, remainders
 from .claims import ContractError, Sample
 from .exact import Number, Whole, form_of, samples_of
 from .executor import Region, UnprovedError, WrongError
+from .idioms import without_tricks
 from .lanes import Lane, LaneDomain, Value, decision_of, lane
 from .quadratics import Quadratic, linear_sum
 
@@ -95,6 +97,9 @@ class LargeCase(LaneDomain):
         self._inputs = random.Random(sample)
         self._left_alone: set[int] = set()  # the carries whose choices could not be summed up
         self.residues: dict[int, Quadratic] = {}  # of the unknowns that sum up earlier results
+
+    def prepared(self, kernel: Kernel) -> Kernel:
+        return without_tricks(kernel, self.signed_factors) if self.sample is None else kernel
 
     def given(self, low: int, high: int) -> Whole:
         if self.sample is None:

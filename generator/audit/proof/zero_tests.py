@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...ir import Node
+from ...ir import Kernel, Node
 from .bits import BitDomain
 from .claims import Case, run_case
 from .elements import Bytes, ElementDomain, HeldField
@@ -41,6 +41,9 @@ class Recording:
 
     def __init__(self, domain: Domain) -> None:
         self.domain, self._count = domain, 0
+
+    def prepared(self, kernel: Kernel) -> Kernel:
+        return self.domain.prepared(kernel) if hasattr(self.domain, "prepared") else kernel
 
     def holding(self, memory: Region) -> Region:
         """Returns a copy of memory, whose content is a step like any other."""
