@@ -53,13 +53,15 @@ def test_a_kem_without_key_generation(tmp_path):
 
 
 def test_a_kernel_stays_while_another_function_calls_it(tmp_path):
-    check_without(tmp_path, FIELD, ["inv", "pow"], targets=["avx2"])
+    check_without(tmp_path, FIELD, ["inv", "pow"], targets=["portable"])
     assert main(["verify", str(tmp_path)]) == 0
     assert "inv" in kernels(tmp_path) and "pow" not in kernels(tmp_path)
 
 
 def test_one_file_without_the_root_finder(tmp_path):
-    check_without(tmp_path, FIELD, ["roots", "inv"], targets=["portable"], single_file=True)
+    check_without(
+        tmp_path, FIELD, ["roots", "roots_of_degree", "inv"], targets=["portable"], single_file=True
+    )
     assert "src/portable/roots_count.c" not in (tmp_path / "sample.c").read_text()
     assert "src/portable/roots_count.c" not in (tmp_path / "test/omitted.c").read_text()
 

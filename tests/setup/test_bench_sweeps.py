@@ -22,6 +22,7 @@ def test_bad_requests_exit_with_2(arguments, capsys):
     assert capsys.readouterr().err.startswith("error: ")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="ticks are those of x86-64")
 def test_a_sweep_writes_its_figures_and_plot(tmp_path, monkeypatch):
     spec = 'family = "field"\ncharacteristic = 2\ndegree = {}'

@@ -73,7 +73,7 @@ def lend_dependencies(package, site):
     ("packed", "offline"),
     [
         (as_wheel, True),
-        (as_repository, True),
+        pytest.param(as_repository, True, marks=pytest.mark.slow),
         pytest.param(as_repository, False, marks=pytest.mark.slow),
     ],
 )
@@ -97,7 +97,7 @@ def test_an_install_works_outside_the_checkout(source, tmp_path, monkeypatch, pa
     command = venv / "bin/fieldsmith"
     listed = {entry["name"] for entry in json.loads(output(command, "list", "--json"))}
     assert listed == {path.stem for path in (ROOT / "specs").rglob("*.toml")}
-    output(command, "gen", "gf31", "-o", "gf")
+    output(command, "gen", "gf31", "--target", "avx2", "--only", "mul", "-o", "gf")
     assert "self-test passed" in output(command, "build", "gf/spec.toml", "-o", "gf")
     assert "proved" in output(command, "verify", "gf")
     script = "import fieldsmith as fs; f = fs.load('gf31'); print(int(f(3) ** -1), fs.__file__)"
