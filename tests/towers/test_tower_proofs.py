@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 from fieldsmith.cli import main
-from fieldsmith.fields.large_prime.levels import LevelFormulas, formulas_of
+from fieldsmith.fields.large_prime.level_formulas import LevelFormulas, formulas_of
 from fieldsmith.spec import tower
 
 from support.building import cases

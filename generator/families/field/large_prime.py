@@ -20,13 +20,14 @@ from ...fields.amns.digits import AmnsDigits, term_cycles
 from ...fields.amns.in_registers import RegisterDigits
 from ...fields.amns.plain_dft import PlainDft
 from ...fields.amns.register_dft import PairedFft, RegisterFft
-from ...fields.large_prime import lane_numbers, levels
+from ...fields.large_prime import lane_numbers
 from ...fields.large_prime.arrays import LimbField
 from ...fields.large_prime.extension import ExtensionField, ExtensionMethod, growth
 from ...fields.large_prime.field import LargeField
 from ...fields.large_prime.lane_matrix import LaneMatrix
 from ...fields.large_prime.lane_products import LaneBinomial, LaneLimbs, LaneSchoolbook
-from ...fields.large_prime.levels import LevelExtension, LevelKernels
+from ...fields.large_prime.level_formulas import formulas_of, suitable_levels
+from ...fields.large_prime.levels import LevelExtension, LevelKernels, possible_halvings
 from ...fields.large_prime.limbs import MAX_GROWTH, Limbs, can_be_compact
 from ...fields.large_prime.polynomials import (
     ExtensionProduct,
@@ -90,15 +91,15 @@ def _by_levels(
     field: OddField, tower: TowerBasis | None, target: Target, fold: bool
 ) -> Iterator[ExtensionMethod]:
     """Yields the ways in the basis of a tower: the spec's, or else the one inside the field."""
-    own, m = levels.suitable_levels(field, tower), field.degree
+    own, m = suitable_levels(field, tower), field.degree
     if not own or (m > _MOST_REORDERED and not tower):
         return
-    factor = ceil_div(levels.formulas_of(own).weight(0), m)
+    factor = ceil_div(formulas_of(own).weight(0), m)
     if factor > MAX_GROWTH:
         return
     compact = can_be_compact(field.characteristic, factor * m)
     ring = Limbs(field, target, factor, fold, compact)
-    for count in levels.possible_halvings(ring, own):
+    for count in possible_halvings(ring, own):
         if (kernels := LevelKernels(ring, own, count)).weight() <= ring.most_terms:
             yield LevelExtension(kernels, tower)
     yield from _by_matrix(ring, tower)
