@@ -108,14 +108,14 @@ class TonelliShanks:
         return digit.values[0]
 
     def _logarithm(self, b: Pointer, roots: Pointer) -> Pointer:
-        """Returns the digits, a word each. A stack holds the power of b for each open half."""
+        """Returns the digits, a byte each. A stack holds the power of b for each open half."""
         k, m, count = self._k, self._m, self._digits
         stacks = [[count - stop for stop in stops] for stops in _stacks((), 0, count)]
         depth = max(map(len, stacks))
         rows = ([len(levels) - 1, *levels, *[0] * (depth - len(levels))] for levels in stacks)
         doc = "For each digit: the top of the stack, and by how many digits each entry is raised."
         table = offset_table(k, "logarithm_steps", (n for row in rows for n in row), doc)
-        powers, digits = k.scratch("powers", depth * m.size), k.scratch("digits", 8 * (count + 1))
+        powers, digits = k.scratch("powers", depth * m.size), k.scratch("digits", count + 1)
         m.span.copy(powers, b)
         valid = k.variables(0)  # the top of the stack that the last digit left
         for j in k.loop(count, valid):
@@ -130,12 +130,12 @@ class TonelliShanks:
                 lower = powers + i * m.size
                 square_times(m, lower + m.size, lower, (level(i + 1) - level(i)) * self._bits)
             digit = self._cancelling_digit(powers + top * m.size, roots + (count - 1) * self._row)
-            (digits + 8 * j).store(digit)
+            (digits + j).store(digit, 1)
             for i in k.loop(top if count > 1 else 0):
                 row_of_roots = roots + (j + level(i)) * self._row
                 self._multiply_by_entry(powers + i * m.size, row_of_roots, digit)
             valid[0] = top - 1
-        (digits + 8 * count).store(k.const(W64, 0))
+        (digits + count).store(k.const(W64, 0), 1)
         return digits
 
     def correct(self, w: Pointer, b: Pointer) -> None:
@@ -147,6 +147,6 @@ class TonelliShanks:
             digits = self._logarithm(b, roots)
         with k.step("multiply by g to half of it"):
             for j in k.loop(self._digits):
-                low, high = (digits + 8 * j).load_words(W64, 2)
+                low, high = ((digits + j + i).load(W64, 1) for i in range(2))
                 halved = (low >> 1) | ((high & 1) << (self._bits - 1))
                 self._multiply_by_entry(w, roots + j * self._row, halved)

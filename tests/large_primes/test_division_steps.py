@@ -43,4 +43,8 @@ LONG = [pytest.param(bits, marks=pytest.mark.slow) for bits in (266, 267, 271, 5
 def test_a_prime_of_each_length(bits):
     p, rng = random_prime(bits, bits), random.Random(bits)
     special = [0, 1, p - 1, p // 2, 1 << (bits - 1)]
-    check(p, "avx2" if bits % 2 else "portable", [*special, *(rng.randrange(p) for _ in range(10))])
+    check(
+        p,
+        ("portable", "avx2", "neon")[bits % 3],
+        [*special, *(rng.randrange(p) for _ in range(10))],
+    )

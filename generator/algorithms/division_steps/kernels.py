@@ -29,7 +29,7 @@ def _rounds(a: Pointer, field: OddField, plan: DivisionPlan, target: Target) -> 
     work = k.scratch("work", plan.work_size)
     k.call(start_kernel(field, plan, target), work, a)
     for _ in k.loop(plan.rounds):
-        k.call(steps_kernel(field, plan), work)
+        k.call(steps_kernel(field, plan, target), work)
         k.call(apply_kernel(field, plan, target), work)
         if not plan.factor:
             k.call(_tally_kernel(field, plan), work)

@@ -4,7 +4,7 @@ They are f and g, and for an inverse the cofactors d and e. A limb has 30 bits, 
 a matrix fit a lane, and the vector unit works on them while the next steps are under way.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ...algebra.integers import round_up
 from ...algebra.odd_field import OddField
@@ -12,10 +12,10 @@ from ...contracts import DivisionPlan
 from ...fields.large_prime import words
 from ...fields.large_prime.reduction import Montgomery
 from ...fields.memory import Span
-from ...ir import W64, Builder, Carried, Kernel, Pointer, Table, Value
+from ...ir import W64, Builder, Carried, Index, Kernel, Pointer, Table, Type, Value
 from ...ir.program import as_signed, word_type
 from ...targets import Target
-from .work import LIMB_BITS, LIMB_MASK, part
+from .work import LIMB_BITS, LIMB_MASK, Work, part
 
 _BIAS = 1 << 63  # makes a sum positive, since few vector units can shift a signed lane
 
@@ -53,39 +53,58 @@ def start_kernel(field: OddField, plan: DivisionPlan, target: Target) -> Kernel:
     return k.finish()
 
 
+def _products(work: Work, plan: DivisionPlan, kind: Type) -> Callable[[Pointer], list[Value]]:
+    """Returns what multiplies one limb of each number by the matrix, in one vector or in words."""
+    u, v, q, r = (work.place(name).load_splat(kind, 8) for name in "uvqr")
+    if kind == W64:
+
+        def in_words(at: Pointer) -> list[Value]:
+            limbs = at.load_words(W64, plan.lanes)
+            pairs = zip(limbs[::2], limbs[1::2], strict=True)
+            return [total for x, y in pairs for total in (u * x + v * y, q * x + r * y)]
+
+        return in_words
+    alternating = [i + i % 2 * plan.lanes for i in range(plan.lanes)]
+    own, crossed = u.shuffle(alternating, 64, r), v.shuffle(alternating, 64, q)
+
+    def in_lanes(at: Pointer) -> list[Value]:
+        limbs = at.load(kind)
+        neighbours = limbs.shuffle([i ^ 1 for i in range(plan.lanes)], 64)
+        return [own.mulwide(limbs) + crossed.mulwide(neighbours)]
+
+    return in_lanes
+
+
 def apply_kernel(field: OddField, plan: DivisionPlan, target: Target) -> Kernel:
-    method = "Each lane gets a product with itself, and one with its neighbour."
+    method = "A limb at a time, from the lowest."
     if plan.factor:
         method += " The cofactors also get the multiple of p that clears their lowest limb."
     k, work = part("apply", field, plan, method)
-    p, step, kind = field.characteristic, plan.limb_size, word_type(8 * plan.limb_size)
-    times = Value.mulwide if target.widest.is_vector else Value.mul
-    alternating = [i + i % 2 * plan.lanes for i in range(plan.lanes)]
-    u, v, q, r = (work.place(name).load_splat(kind, 8) for name in "uvqr")
-    own, crossed = u.shuffle(alternating, 64, r), v.shuffle(alternating, 64, q)
+    p, step = field.characteristic, plan.limb_size
+    has_lanes = target.has("mulwide", target.at_most(128), 64)
+    kind, times = (word_type(8 * step), Value.mulwide) if has_lanes else (W64, Value.mul)
+    products, mask = _products(work, plan, kind), kind.repeat(LIMB_MASK, 64)
+    totals, multiples = products(work.limbs), dict[int, Value]()
+    if plan.factor:
+        prime = _table(k, "prime_limbs", plan, (0, 0, p, p), "p, in the cofactors' lanes.")
+        cofactors = range(len(totals) // 2, len(totals))  # the values that hold one
+        multiples = {i: times(totals[i], pow(-p, -1, LIMB_MASK + 1)) & mask for i in cofactors}
 
-    def products(at: Pointer) -> Value:
-        limb = at.load(kind)
-        neighbours = limb.shuffle([i ^ 1 for i in range(plan.lanes)], 64)
-        return times(own, limb) + times(crossed, neighbours)
+    def add_multiples(totals: list[Value], at: Index | int) -> list[Value]:
+        for i, multiple in multiples.items():
+            totals[i] += times(multiple, (prime + at + i * kind.size).load(kind))
+        return totals
 
     with k.step("the lowest limb is dropped"):
-        total = products(work.limbs)
-        if plan.factor:
-            prime = _table(k, "prime_limbs", plan, (0, 0, p, p), "p, in the cofactors' lanes.")
-            unit = k.const(kind, kind.repeat(pow(-p, -1, LIMB_MASK + 1), 64))
-            multiple = times(total, unit) & kind.repeat(LIMB_MASK, 64)
-            total += times(multiple, prime.load(kind))
-        carry = Carried([(total + _BIAS) >> LIMB_BITS])
+        carries = Carried([(total + _BIAS) >> LIMB_BITS for total in add_multiples(totals, 0)])
     with k.step("the others move down"):
-        for at in k.loop((plan.limbs - 1) * step, carry, stride=step):
-            total = products(work.limbs + at + step) + (_BIAS - (_BIAS >> LIMB_BITS))
-            if plan.factor:
-                total += times(multiple, (prime + at + step).load(kind))
-            total += carry.values[0]
-            (work.limbs + at).store(total & kind.repeat(LIMB_MASK, 64))
-            carry[0] = total >> LIMB_BITS
-        (work.limbs + (plan.limbs - 1) * step).store(carry.values[0] - (_BIAS >> LIMB_BITS))
+        for at in k.loop((plan.limbs - 1) * step, carries, stride=step):
+            biased = [x + (_BIAS - (_BIAS >> LIMB_BITS)) for x in products(work.limbs + at + step)]
+            totals = list(map(Value.add, add_multiples(biased, at + step), carries.values))
+            (work.limbs + at).store_words([total & mask for total in totals])
+            carries.values = [total >> LIMB_BITS for total in totals]
+        tops = [carry - (_BIAS >> LIMB_BITS) for carry in carries.values]
+        (work.limbs + (plan.limbs - 1) * step).store_words(tops)
     return k.finish()
 
 

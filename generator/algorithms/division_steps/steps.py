@@ -11,6 +11,7 @@ from ...algebra.odd_field import OddField
 from ...contracts import DivisionPlan
 from ...ir import W64, Kernel, Value
 from ...ir.carries import add_carry, if_carry
+from ...targets import Target
 from .work import LIMB_BITS, Work, part
 
 
@@ -28,12 +29,19 @@ class _Row(NamedTuple):
         return _Row(*(self.times(*column) for column in zip(*earlier, strict=True)))
 
 
-def _step(counter: Value, f: Value, g: Value) -> list[Value]:
+def _step_by_masks(counter: Value, f: Value, g: Value) -> list[Value]:
     """Does one step on the complements of delta - 1/2, (f - 1) / 2 and g.
 
-    On complements, both (g + f) / 2 and (g - f) / 2 are one sum. The order of the lines is the
-    order of the instructions, and gives a step every four cycles.
+    On complements, both (g + f) / 2 and (g - f) / 2 are one sum.
     """
+    is_positive, is_odd, half = counter.sar(63), (g & 1) - 1, g.sar(1)
+    swaps = is_positive & is_odd
+    total = half + ((is_positive ^ f) & is_odd)
+    return [(counter ^ swaps) - 1, f + ((half - f) & swaps), total]
+
+
+def _step_by_carries(counter: Value, f: Value, g: Value) -> list[Value]:
+    """Does the same with conditional moves. In this order, a step takes about four cycles."""
     k = g.builder
     is_positive = counter.sar(63)
     is_odd, half = k.const(W64, 1).without(g), g.sar(1)
@@ -58,15 +66,19 @@ def _unpack(word: Value, low_bits: int, steps: int) -> tuple[Value, _Row]:
     return rounded, _Row(of_f, (rounded + (1 << (top - 1))).sar(top))
 
 
-def _run(work: Work, plan: DivisionPlan, counter: Value, half_f: Value, g: Value) -> list[Value]:
-    """Returns the three words of `_step` after one run. For a symbol it also notes each f."""
+def _run(
+    work: Work, plan: DivisionPlan, target: Target, counter: Value, half_f: Value, g: Value
+) -> list[Value]:
+    """Returns the three words of a step after one run. For a symbol it also notes each f."""
     k, steps = g.builder, plan.run_steps
     a = plan.window + steps
     f, g = k.const(W64, ~(1 << (a - 1))) - half_f, k.const(W64, ~(1 << (a + steps + 2))) - g
+    has_moves = target.assembly and target.has("if_carry", W64)
+    step = _step_by_carries if has_moves else _step_by_masks
     rises = halvings = k.const(W64, 0)
     for _ in range(steps):
         before = f
-        counter, f, g = _step(counter, f, g)
+        counter, f, g = step(counter, f, g)
         rises, halvings = rises ^ before.without(f), halvings ^ f
     if not plan.factor:
         work["rises"], work["halvings"], work["last_f"] = rises, halvings, f
@@ -81,7 +93,7 @@ def _low_words(work: Work, plan: DivisionPlan, shift: int) -> list[Value]:
     ]
 
 
-def steps_kernel(field: OddField, plan: DivisionPlan) -> Kernel:
+def steps_kernel(field: OddField, plan: DivisionPlan, target: Target) -> Kernel:
     """It also finds the next round's low bits, so that it need not wait for the long numbers."""
     method = "The matrix is carried along in the upper bits of f and g."
     k, work = part("steps", field, plan, method)
@@ -89,7 +101,7 @@ def steps_kernel(field: OddField, plan: DivisionPlan) -> Kernel:
     steps, rows = plan.run_steps, list[_Row]()
     for run in range(plan.runs):
         with k.step(f"{steps} division steps"):
-            counter, f, g = _run(work, plan, counter, half_f, g)
+            counter, f, g = _run(work, plan, target, counter, half_f, g)
         with k.step("read their matrix"):
             half_f, first = _unpack(f, plan.window - 1, steps)
             g, second = _unpack(g, plan.window, steps)

@@ -1,12 +1,13 @@
 """The plan of a computation by division steps, and the memory that its kernels share."""
 
-from ...algebra.integers import ceil_div
+from ...algebra.integers import ceil_div, round_up
 from ...algebra.odd_field import OddField
 from ...contracts import DivisionPart, DivisionPartName, DivisionPlan
 from ...ir import W64, Builder, Pointer, Value
 
 LIMB_BITS = DivisionPlan.LIMB_BITS
 LIMB_MASK = (1 << LIMB_BITS) - 1
+_SYMBOL_STEPS = 18  # the most that fit a word. The count is even, so that 0 comes out as a square
 
 
 def proven_steps(bits: int) -> int:
@@ -32,7 +33,8 @@ def inverse_plan(p: int, size: int, factor: int) -> DivisionPlan:
 
 def symbol_plan(p: int, size: int) -> DivisionPlan:
     """The symbol needs f modulo 8 after the last step, and so two more bits."""
-    return _plan(p, size, 18, 1, 20, 0)
+    steps = min(_SYMBOL_STEPS, round_up(proven_steps(p.bit_length()), 2))
+    return _plan(p, size, steps, 1, steps + 2, 0)
 
 
 class Work:

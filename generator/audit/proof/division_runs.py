@@ -7,7 +7,9 @@ magnitude, and they keep f and g within any signed range that holds both.
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import product
+from functools import reduce
+from itertools import pairwise, product
+from operator import xor
 from typing import Any, NamedTuple
 
 from ...contracts import DivisionPlan
@@ -18,6 +20,9 @@ from .lanes import LaneDomain, lane
 from .quadratics import linear_sum
 
 MOST_STEPS = 2**31  # which bounds the counter
+
+_Terms = frozenset[object]  # a XOR of values, and of ANDs of two such XORs
+_ONES: _Terms = frozenset({"all ones"})
 
 
 class PackedNumbers(LaneDomain):
@@ -100,6 +105,7 @@ class _Code:
     def __init__(self, kernel: Kernel, written: Sequence[str]) -> None:
         self.nodes: dict[int, Node] = {}
         self.stored: dict[int, int] = {}
+        self._terms: dict[int, _Terms] = {}
         for node in kernel.body:
             if not isinstance(node, Node):
                 raise UnprovedError("it is not straight code")
@@ -124,36 +130,43 @@ class _Code:
             known[wanted] = operate(domain, node, args)
         return known[wanted]
 
-    def steps(self) -> list[tuple[_Words, _Words]]:
-        """Guesses the words before and after each step, from its three choices by a carry."""
-        choices = [node for node in self.nodes.values() if node.op == "if_carry"]
-        triples = list(zip(choices[::3], choices[1::3], choices[2::3], strict=False))
-        halved = [self.nodes[g.args[0]].args for _, _, g in triples]
-        if not triples or not all(halved):
-            raise UnprovedError("no steps were found")
-        before = [
-            _Words(counter.args[0], f.args[0], g[0])
-            for (counter, f, _), g in zip(triples, halved, strict=True)
-        ]
-        counters = [*(words.counter for words in before[1:]), self.stored[offset_of("counter")]]
-        after = [_Words(c, f.id, g.id) for c, (_, f, g) in zip(counters, triples, strict=True)]
-        return list(zip(before, after, strict=True))
+    def step_inputs(self) -> list[_Words]:
+        """Guesses the words before each step: it takes the sign of one, and halves another."""
+        signs, halves = (
+            [node for node in self.nodes.values() if (node.op, node.imm) == ("sar", (64, count))]
+            for count in (63, 1)
+        )
+        xors = (node.args for node in self.nodes.values() if node.op == "xor")
+        partners = {a: b for pair in xors for a, b in (pair, pair[::-1])}
+        pairs = zip(signs, halves, strict=False)
+        return [_Words(s.args[0], partners.get(s.id, s.id), half.args[0]) for s, half in pairs]
 
-    def xor_terms(self, value: int) -> set[tuple[int, ...]]:
-        """Returns the terms of a XOR: single values, and the operands of an `andnot`."""
-        node = self.nodes[value]
-        if node.op == "xor":
-            return self.xor_terms(node.args[0]) ^ self.xor_terms(node.args[1])
-        return {node.args if node.op == "andnot" else (value,)}
+    def xor_terms(self, value: int) -> _Terms:
+        if value not in self._terms:
+            node, terms = self.nodes[value], frozenset[object]({value})
+            if node.op in ("xor", "and", "andnot"):
+                a, b = map(self.xor_terms, node.args)
+                a = a ^ _ONES if node.op == "andnot" else a
+                terms = a ^ b if node.op == "xor" else _both(a, b)
+            elif node.op == "const" and node.imm[0] == node.type.ones:
+                terms = _ONES
+            self._terms[value] = terms
+        return self._terms[value]
+
+
+def _both(a: _Terms, b: _Terms) -> _Terms:
+    return frozenset({frozenset({a, b})})
 
 
 def offset_of(word: str) -> int:
     return 8 * DivisionPlan.WORDS.index(word)
 
 
-def _prove_step(code: _Code, before: _Words, after: _Words) -> None:
-    for is_positive, is_odd in product((False, True), repeat=2):
-        domain = PackedNumbers()
+class _StepCase:
+    """One sign of delta and one parity of g, with the words that a division step gives then."""
+
+    def __init__(self, before: _Words, is_positive: bool, is_odd: bool) -> None:
+        self.domain = domain = PackedNumbers()
         counter = domain.unknown(-MOST_STEPS, -1) if is_positive else domain.unknown(0, MOST_STEPS)
         e, h = domain.in_bits(63), domain.in_bits(63)  # f = 2 e + 1, and g = 2 h + is_odd
         given = counter, domain.combine([(-1, e)], -1), domain.combine([(-2, h)], -1 - is_odd)
@@ -162,10 +175,34 @@ def _prove_step(code: _Code, before: _Words, after: _Words) -> None:
         else:
             g = domain.combine([(1, h), (int(is_odd), e)], int(is_odd))
             stepped = domain.combine([(1, counter)], -1), e, g
-        expected = stepped[0], *(domain.combine([(-1, n)], -1) for n in stepped[1:])
-        known = dict(zip(before, map(domain.word, given), strict=True))
-        for value, number in zip(after, expected, strict=True):
-            domain.expect_word(code.evaluate(domain, known, value), number, "a division step")
+        self.expected = stepped[0], *(domain.combine([(-1, n)], -1) for n in stepped[1:])
+        self.known = dict(zip(before, map(domain.word, given), strict=True))
+
+    def gives(self, value: int, word: int) -> bool:
+        found = self.known[value]
+        return found is not None and self.domain.agree(
+            self.domain.wrapped(found, 0, 64), self.expected[word], 64
+        )
+
+
+def _step_results(code: _Code, before: _Words) -> _Words:
+    """Returns the first values that are, in every case, what a step makes of these three."""
+    cases = [_StepCase(before, *case) for case in product((False, True), repeat=2)]
+    found: dict[int, int] = {}
+    reached = set(before)
+    for node in code.nodes.values():
+        is_known = (arg in reached or code.nodes[arg].op == "const" for arg in node.args)
+        if reached.isdisjoint(node.args) or not all(is_known) or node.id in before:
+            continue
+        for case in cases:
+            code.evaluate(case.domain, case.known, node.id)
+        words = [i for i in range(3) if all(case.gives(node.id, i) for case in cases)]
+        found |= dict.fromkeys(words, node.id)
+        if len(found) == 3:
+            return _Words(found[0], found[1], found[2])
+        if not words:  # what follows from a result belongs to the next step
+            reached.add(node.id)
+    raise UnprovedError("a division step is not found right")
 
 
 class _Round:
@@ -239,10 +276,11 @@ class _Round:
 
 
 def _prove_notes(code: _Code, steps: Sequence[tuple[_Words, _Words]]) -> None:
-    expected: dict[str, set[tuple[int, ...]]] = {
-        "rises": {(after.f, before.f) for before, after in steps},
-        "halvings": {(after.f,) for _, after in steps},
-        "last_f": {(steps[-1][1].f,)},
+    fs = [(code.xor_terms(before.f), code.xor_terms(after.f)) for before, after in steps]
+    expected = {
+        "rises": reduce(xor, (_both(x, y ^ _ONES) for x, y in fs)),
+        "halvings": reduce(xor, (y for _, y in fs)),
+        "last_f": fs[-1][1],
     }
     for name, terms in expected.items():
         if code.xor_terms(code.stored[offset_of(name)]) != terms:
@@ -252,16 +290,15 @@ def _prove_notes(code: _Code, steps: Sequence[tuple[_Words, _Words]]) -> None:
 def prove_steps(kernel: Kernel, plan: DivisionPlan) -> None:
     notes = () if plan.factor else ("rises", "halvings", "last_f")
     code = _Code(kernel, ("counter", "half_f", "g", *"uvqr", *notes))
-    steps, count = code.steps(), plan.run_steps
+    steps = [(before, _step_results(code, before)) for before in code.step_inputs()]
+    count = plan.run_steps
     if len(steps) != plan.round_steps:
         raise UnprovedError(f"it does not have {plan.round_steps} steps")
     state = _Round(code, plan)
     for start in range(0, len(steps), count):
         run = steps[start : start + count]
-        for i, (before, after) in enumerate(run):
-            if i and before != run[i - 1][1]:
-                raise UnprovedError("a step does not go on from the one before")
-            _prove_step(code, before, after)
+        if any(after != before for (_, after), (before, _) in pairwise(run)):
+            raise UnprovedError("a step does not go on from the one before")
         state.run(run[0][0], run[-1][1], len(steps) - start + (2 if notes else 0))
     state.finish()
     if notes:
