@@ -64,6 +64,8 @@ class Family(ABC, Generic[P]):
     templates: str
     harmless_leaks: Collection[str] = ()
     """The reasons for `declassify` that are part of the design. Any other earns a warning."""
+    signature_is_last = False
+    """Whether a signed message of api.h has the signature after the message, and not before it."""
     builds_on_demand = False
     """Whether `variant` builds just the functions in `needed`. The self-test and the timing program
     of such a family are first rendered before there are any `parts`, to see what they call."""

@@ -61,20 +61,14 @@ static int agrees(int last_side) {
     return !failed;
 }
 
-#define RACE(name)                                  \
-    static void run_##name(int side) {              \
-        for (int i = 0; i < CALLS; i++) name(side); \
-    }                                               \
-    static const struct contest race_##name = {#name WIDTH, ROUNDS, STEPS, CALLS, prepare, run_##name, agrees};
-
 #ifdef HAVE_KEYPAIR
-RACE(keypair)
+CONTEST(keypair)
 #endif
 #ifdef HAVE_ENC
-RACE(enc)
+CONTEST(enc)
 #endif
 #ifdef HAVE_DEC_EXPANDED
-RACE(dec_expanded)
+CONTEST(dec_expanded)
 #endif
 
 int main(void) {

@@ -31,6 +31,13 @@ struct contest {
     int (*agrees)(int side);   /* whether this side's result equals ours; may be NULL */
 };
 
+/* Defines the contest race_NAME for a function of a side. The harness has the other names. */
+#define CONTEST(name)                               \
+    static void run_##name(int side) {              \
+        for (int i = 0; i < CALLS; i++) name(side); \
+    }                                               \
+    static const struct contest race_##name = {#name WIDTH, ROUNDS, STEPS, CALLS, prepare, run_##name, agrees};
+
 static const char *const *side_names;
 static int side_count;
 static double ticks_per_nanosecond;

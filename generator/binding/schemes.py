@@ -26,6 +26,14 @@ class _Scheme(Bound):
         self._library.call("keypair_from_seed", pk, sk, given)
         return pk.raw, sk.raw
 
+    def expand_key(self, sk: bytes) -> bytes:
+        """Returns a key for repeated use. It is as secret as `sk`, and no format to store."""
+        library = self._library
+        library.function("expand_key")  # a set without it has no size for the result either
+        expanded = library.room("expanded_key")
+        library.call("expand_key", expanded, library.sized("secret_key", sk))
+        return expanded.raw
+
 
 class Kem(_Scheme):
     def enc(self, pk: bytes) -> tuple[bytes, bytes]:
@@ -39,14 +47,6 @@ class Kem(_Scheme):
         library, ss = self._library, self._library.room("shared_secret")
         library.call("dec", ss, library.sized("ciphertext", ct), library.sized("secret_key", sk))
         return ss.raw
-
-    def expand_key(self, sk: bytes) -> bytes:
-        """Returns what `dec_expanded` takes. It is as secret as the key, and no format to store."""
-        library = self._library
-        library.function("expand_key")  # a set without it has no size for the result either
-        expanded = library.room("expanded_key")
-        library.call("expand_key", expanded, library.sized("secret_key", sk))
-        return expanded.raw
 
     def dec_expanded(self, ct: bytes, expanded: bytes) -> bytes:
         library, ss = self._library, self._library.room("shared_secret")
@@ -68,6 +68,13 @@ class Signature(_Scheme):
         library, text = self._library, memoryview(message).tobytes()
         signature, key = library.room("signature"), library.sized("secret_key", sk)
         library.call("sign", signature, text, c_size_t(len(text)), key, None, None)
+        return signature.raw
+
+    def sign_expanded(self, message: bytes, expanded: bytes) -> bytes:
+        library, text = self._library, memoryview(message).tobytes()
+        library.function("sign_expanded")  # a set without it has no size for the key either
+        signature, key = library.room("signature"), library.sized("expanded_key", expanded)
+        library.call("sign_expanded", signature, text, c_size_t(len(text)), key, None, None)
         return signature.raw
 
     def verify(self, signature: bytes, message: bytes, pk: bytes) -> bool:

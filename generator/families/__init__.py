@@ -25,9 +25,11 @@ FAMILIES = {
     "gui": _family("hfe", "Gui"),
     "hqc": _family("hqc", "Hqc"),
     "linear-map": _family("linear_map", "LinearMapFamily"),
+    "mayo": _family("mayo", "Mayo"),
     "mceliece": _family("mceliece", "McEliece"),
     "multi-hfe": _family("multi_hfe", "MultiHfe"),
     "rainbow": _family("rainbow", "Rainbow"),
+    "uov": _family("uov", "Uov"),
 }
 
 

@@ -90,7 +90,7 @@ class SpecTable:
     def version(self, known: Sequence[str]) -> str:
         """Returns the optional `version`, by default the first. A number needs no quotes."""
         written = self._entries.get("version", known[0])
-        text = str(written).strip().lower().removeprefix("v")
+        text = str(written).strip().lower().removeprefix("v").removeprefix("round").lstrip(" -_")
         if text not in known:
             wanted = " or ".join(map(show, known))
             raise self.error("version", f"{show(written)} is not supported. Give {wanted}.")

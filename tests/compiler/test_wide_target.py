@@ -34,7 +34,7 @@ QUICK = ["linear_map"]
 ONE_OF_EACH_FAMILY = [
     *QUICK,
     *("binary", "mceliece_plain", "cfs", "gemss", "gui"),
-    *("rainbow", "three_cycle", "cstar", "multi_hfe", "hqc"),
+    *("rainbow", "three_cycle", "cstar", "multi_hfe", "hqc", "uov", "mayo"),
 ]
 # Samples whose work is long rows of independent lanes.
 BULK = ("cfs", "gemss", "linear_map", "mceliece", "mceliece_plain", "rainbow", *LARGER, *SHIPPED)

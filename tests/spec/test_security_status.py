@@ -17,9 +17,11 @@ PAGES = {
     "gemss": "gemss.md",
     "gui": "gemss.md",
     "hqc": "hqc.md",
+    "mayo": "mayo.md",
     "mceliece": "mceliece.md",
     "multi-hfe": "multi-hfe.md",
     "rainbow": "multivariate.md",
+    "uov": "uov.md",
 }
 
 

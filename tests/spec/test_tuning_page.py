@@ -16,6 +16,8 @@ SECTIONS = {
     "amns": ["Large primes"],
     "gemss": ["Binary fields", "Root finding", "GeMSS and Gui"],
     "hqc": ["HQC"],
+    "uov": ["UOV and MAYO"],
+    "mayo": ["UOV and MAYO"],
     "mceliece": ["McEliece"],
     "linear_map": ["Linear maps"],
 }

@@ -1,4 +1,4 @@
-"""A compiled KEM behind Python calls, and one build of it for all tests and workers."""
+"""A compiled scheme behind Python calls, and one build of it for all tests and workers."""
 
 import ctypes
 import hashlib
@@ -30,7 +30,7 @@ def as_rng(draw):
     return RNG(fill)
 
 
-class Kem:
+class _Scheme:
     """Each call gives the status and then the outputs. `draw` is None for the system's source."""
 
     def __init__(self, built):
@@ -49,15 +49,26 @@ class Kem:
         sizes = self.sizes["public_key"], self.sizes["secret_key"]
         return self._call(self.built.keypair, sizes, draw and as_rng(draw), None)
 
+    def expand_key(self, sk):
+        return self._call(self.built.expand_key, [self.sizes["expanded_key"]], sk)
+
+
+class Signer(_Scheme):
+    def sign(self, msg, key, draw, function="sign"):
+        args = msg, ctypes.c_size_t(len(msg)), key, draw and as_rng(draw), None
+        return self._call(getattr(self.built, function), [self.sizes["signature"]], *args)
+
+    def verify(self, sig, msg, pk):
+        return self.built.verify(sig, msg, ctypes.c_size_t(len(msg)), pk)
+
+
+class Kem(_Scheme):
     def enc(self, pk, draw):
         sizes = self.sizes["ciphertext"], self.sizes["shared_secret"]
         return self._call(self.built.enc, sizes, pk, draw and as_rng(draw), None)
 
     def dec(self, ct, sk):
         return self._call(self.built.dec, [self.sizes["shared_secret"]], ct, sk)
-
-    def expand_key(self, sk):
-        return self._call(self.built.expand_key, [self.sizes["expanded_key"]], sk)
 
     def dec_expanded(self, ct, expanded):
         return self._call(self.built.dec_expanded, [self.sizes["shared_secret"]], ct, expanded)
@@ -69,7 +80,7 @@ class Kem:
         return status, [joined[at : at + size] for at in range(0, len(joined), size)]
 
 
-def build_kem(tmp_path_factory, spec, target, asm):
+def build_kem(tmp_path_factory, spec, target, asm, kind=Kem):
     """Generates `spec` once for each target, and compiles it once for each mode, in a test run."""
     base = shared_folder(tmp_path_factory)
     folder = base / f"kem-{hashlib.sha256(spec.encode()).hexdigest()[:12]}-{target}"
@@ -80,4 +91,4 @@ def build_kem(tmp_path_factory, spec, target, asm):
         if not library.exists():
             self_test(folder, target, asm)
             keep_library(folder, target, library)
-    return Kem(Built(folder, load_library(library, target)))
+    return kind(Built(folder, load_library(library, target)))

@@ -2,6 +2,7 @@
 
 A digit takes `DigitFormat.size` bytes. `field` has the arithmetic on the digits of one word, which
 `odd` and `binary` implement. `packing` and `radix` convert digits to bytes and back.
+`scaling` multiplies vectors over GF(16) and GF(256) without unpacking them.
 """
 
 from ...algebra.binary_field import BinaryField

@@ -9,11 +9,12 @@ GF(16) are too short to meet its modulus, so their products are summed unreduced
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Self
 
 from ...algebra import bitmatrix
 from ...algebra.binary_field import BinaryField
 from ...algebra.chains import power
-from ...ir import Builder, Carried, Pointer, Value
+from ...ir import V128, Builder, Carried, Pointer, Value
 from ...ir.operations import GF256_MODULUS, affine_matrix
 from ..protocol import Reduced
 from .field import DigitField, Terms
@@ -31,6 +32,11 @@ class BinaryDigitField(DigitField):
     @property
     def lane(self) -> int:
         return 8
+
+    def holding(self, size: int) -> Self:
+        """Returns the same field, with the narrowest vector that holds `size` bytes, if any."""
+        bits = min(self.kind.bits, max(8 << (size - 1).bit_length(), V128.bits))
+        return type(self)(self.algebra, self.target, self.target.at_most(bits))
 
     @property
     def _has_products(self) -> bool:
@@ -63,7 +69,8 @@ class BinaryDigitField(DigitField):
         ones = (a >> bit) & self.kind.repeat(1, 8)
         return (ones << 8) - ones
 
-    def _scalar_masks(self, a: Value) -> list[Value]:
+    def bit_masks(self, a: Value) -> list[Value]:
+        """Returns a mask for each bit of a scalar, or of each digit in a vector."""
         if self.kind.is_vector:
             return [self._bit_mask(a, bit) for bit in range(self.bits)]
         return [(a << (63 - bit)).sar(63) for bit in range(self.bits)]
@@ -113,7 +120,7 @@ class BinaryDigitField(DigitField):
             return [digit]
         if self._has_logs:
             return [self._exp_of_sum(self._logs(k).lookup(digit), self._logs(k))]
-        masks = self._scalar_masks(digit)
+        masks = self.bit_masks(digit)
         if not self.has_lookup:
             return masks
         return [
@@ -161,7 +168,7 @@ class BinaryDigitField(DigitField):
         if self._has_logs:
             row = self._product(a ^ b, factor)
             return [row, self._logs(a.builder).lookup(row)]
-        multiples = [self.horner([mask & (a ^ b) for mask in self._scalar_masks(factor)])]
+        multiples = [self.horner([mask & (a ^ b) for mask in self.bit_masks(factor)])]
         while len(multiples) < self.bits:
             multiples.append(self.times_x(multiples[-1]))
         return multiples
@@ -174,7 +181,7 @@ class BinaryDigitField(DigitField):
             return lanes ^ self._product(factor, pivot[0])
         if self._has_logs:
             return lanes ^ self._exp_of_sum(self._logs(k).lookup(factor), pivot[1])
-        return lanes ^ k.xor_all(map(Value.__and__, self._scalar_masks(factor), pivot))
+        return lanes ^ k.xor_all(map(Value.__and__, self.bit_masks(factor), pivot))
 
     def scalar_inverse(self, a: Value) -> Value:
         if self._has_products and self.q > 16:

@@ -1,0 +1,1 @@
+"""MAYO signatures."""

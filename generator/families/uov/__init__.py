@@ -1,0 +1,1 @@
+"""Unbalanced Oil and Vinegar signatures."""
