@@ -93,9 +93,9 @@ class _Horner(Calls):
 
     def _from_bytes(self, r: View, source: View) -> None:
         field, size = self.domain.field, self.domain.field.encoded_size
-        bits = self.domain.bits(self.load(source, size, size), 8 * size)
+        bits = list(self.domain.bits(self.load(source, size, size), 8 * size))
         while bits and bits[-1] == 0:
-            bits = bits[:-1]
+            bits.pop()
         most = sum(1 << i for i, bit in enumerate(bits) if bit)
         if most >= (self.domain.order if self.domain.is_binary else field.p):
             raise UnprovedError("it converts bytes that may be refused")
