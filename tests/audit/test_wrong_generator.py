@@ -296,7 +296,7 @@ def test_helpers(generated, faults):
     assert [name for name in (*faults, *names) if "proved" in statuses(name)] == []
 
 
-@pytest.mark.parametrize("prime", [31, "2^64 - 2^32 + 1"])
+@pytest.mark.parametrize("prime", [31, pytest.param("2^64 - 2^32 + 1", marks=pytest.mark.slow)])
 def test_a_wide_sum_that_may_overflow(generated, prime):
     spec = field(prime, 1, only(*BYTES, "mul_wide", "reduce", "add_wide"))
     assert generated(spec, "portable")("add_wide") == {"proved"}

@@ -55,6 +55,9 @@ def test_runs_of_ones_take_few_products(exponent, steps):
     assert power_chain(exponent, 6, 64).products + exponent.bit_length() <= steps
 
 
+P224 = pytest.param(2**224 - 2**96 + 1, marks=pytest.mark.slow)
+
+
 def least_root(a, p):
     """Returns a^((u + 1) / 2) g^e for the least e, whose bits it finds one at a time."""
     s = trailing_zeros(p - 1)
@@ -66,7 +69,7 @@ def least_root(a, p):
 
 
 @pytest.mark.parametrize(
-    "p", [13, 41, 12289, 65537, 2**64 - 2**32 + 1, 2**224 - 2**96 + 1], ids=lambda p: f"{p:.3g}"
+    "p", [13, 41, 12289, 65537, 2**64 - 2**32 + 1, P224], ids=lambda p: f"{p:.3g}"
 )
 def test_the_root_is_the_one_with_the_least_exponent(tmp_path, p):
     f, rng = Interpreted(tmp_path, p, 1, "vpclmul", "from_bytes to_bytes sqrt"), random.Random(p)

@@ -18,6 +18,7 @@ PRIMES = {
     "two full words": (2**128 - 159, True),
     "rounds by shifts": (P256, False),
     "a sparse round by a product": (2**127 - 1, False),
+    "two bits to spare": (2**126 - 137, False),
     "low words of zero": (2**448 - 2**224 - 1, False),
 }
 
@@ -41,6 +42,9 @@ def test_products_are_fully_reduced(p, fold, target):
 
     for a in operands(p, rng):
         assert result(ring.sqr, a) == a * a * pow(radix, -1, p) % p
+        if ring.repeated_sqr:
+            run(ring.repeated_sqr, r, bytearray(a.to_bytes(ring.size, "little")), 3)
+            assert int.from_bytes(r, "little") == a**8 * pow(radix, -7, p) % p
         # A product next to a multiple of p decides the last subtraction by its lowest word.
         for wanted in (1, p - 1, rng.randrange(p)) if a else ():
             assert result(ring.mul, a, wanted * radix * pow(a, -1, p) % p) == wanted

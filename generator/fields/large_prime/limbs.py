@@ -23,6 +23,7 @@ from .words import StoredWords, Words
 MAX_GROWTH = 2**32
 _COMBINED_WORDS = 13  # of a sum that stays in registers
 _SQUARE_SHARE = 0.8
+_REPEATED_WORDS = 6  # the most whose square about fits the registers
 _ROW_WORDS = 8  # of the row that is built to price a product of words
 
 
@@ -156,7 +157,7 @@ class Limbs(PrimeField):
 
     @cached_property
     def repeated_sqr(self) -> Kernel | None:
-        if 3 * self.count > self.target.registers(W64):  # for a number and its square
+        if self.count > _REPEATED_WORDS:
             return None
         k = self.builder("repeated_sqr", "r = a^(2^count)", method=self.method)
         r, a = unary(k, self.size)

@@ -170,6 +170,20 @@ class Montgomery(WordReduction):
         with k.step("subtract p if it fits"):
             return self._below_prime(k, total)
 
+    def square_repeatedly(self, k: Builder, a: Words, count: Index) -> list[Value]:
+        """With two bits to spare, a number below 2p stays so without any subtraction."""
+        if 4 * self.prime > self.radix or self.rounds > self.count:
+            return super().square_repeatedly(k, a, count)
+        number = Carried(list(a))
+        for _ in k.loop(count, number):
+            square = words.square(self.target, number.values)
+            window = square[: self.count]
+            for _ in range(self.count):
+                window = list(self.round(k, window, is_awaited=True))
+            number.values = list(words.add(k, window, square[self.count :], self.count))
+        with k.step("subtract p if it fits, only at the end"):
+            return self._below_prime(k, number.values)
+
     def _reduce_short(self, k: Builder, total: Words) -> list[Value]:
         """The high words are added while the last round waits for its factor."""
         window = total[: self.count]
@@ -259,8 +273,8 @@ class PseudoMersenne(WordReduction):
                 word, right = add_carry(word, pending, right, RIGHT)
                 result.append(word)
                 pending = high
-            last = add_carry(last, pending, right, RIGHT)[0]
-            result.append(add_carry(last, k.const(W64, 0), left)[0])
+            last = add_carry(last, words.operand(k, 0), left, LEFT)[0]
+            result.append(add_carry(last, pending, right, RIGHT)[0])
         return result
 
     def _fold_full_words(self, k: Builder, total: Words) -> list[Value]:

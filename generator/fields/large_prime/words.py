@@ -204,8 +204,8 @@ def square(target: Target, a: Words) -> list[Value]:
         twice, left = add_carry(word, word, left, LEFT)
         word, right = add_carry(twice, next(squares), right, RIGHT)
         total.append(word)
-    top = add_carry(next(squares), operand(k, 0), right, RIGHT)[0]
-    return [*total, add_carry(top, k.const(W64, 0), left)[0]]
+    top = add_carry(next(squares), operand(k, 0), left, LEFT)[0]  # this carry is known first
+    return [*total, add_carry(top, operand(k, 0), right, RIGHT)[0]]
 
 
 def shifted(target: Target, a: Value, count: int) -> list[Value]:
