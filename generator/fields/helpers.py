@@ -168,7 +168,7 @@ class Helpers:
         whole: Index = length - rest
         with k.step("the bytes that fill no chunk"):
             padded.clear(chunk)
-            for i in k.loop(rest):
+            for i in k.loop(rest) if step > 1 else ():
                 byte = source + (rest - 1 - i if is_big_endian else whole + i)
                 (chunk + i).store(byte.load(W64, 1), 1)
             self._from_chunk(total, chunk)
