@@ -8,7 +8,7 @@ from fieldsmith.audit.verify import verify
 from fieldsmith.cli import main
 from fieldsmith.progress import Progress
 
-from support.samples import EACH_SAMPLE, SAMPLE_FOLDER
+from support.samples import SAMPLE_FOLDER, SAMPLES, by_family
 
 RING = "add sub neg mul sqr to_bytes"
 ODD = f"{RING} mul_many"
@@ -80,7 +80,9 @@ def check(folder, spec, flags, proved):
         assert statuses == {"proved"}, kernel
 
 
-@pytest.mark.parametrize("name", EACH_SAMPLE)
+@pytest.mark.parametrize(
+    "name", list(by_family(SAMPLES, ["linear_map", "binary", "odd", "folded"]))
+)
 def test_a_sample(tmp_path, name):
     flags = FLAGS.get(name, "--target vpclmul")
     check(tmp_path, SAMPLE_FOLDER / f"{name}.toml", flags, PROVED.get(name, ""))

@@ -25,17 +25,12 @@ from fieldsmith.targets.x86.registers import GENERAL, vector_registers
 
 from support.building import NEEDS, make
 from support.random_kernels import arguments, random_kernel
-from support.samples import PROGRAMS, SAMPLE_FOLDER, SAMPLES, Build
+from support.samples import PROGRAMS, SAMPLE_FOLDER, SAMPLES, Build, by_family
 
 # A transform needs two words of points, so the samples' GF(2^9) is too small for the widest.
 LARGER = {"larger_fft": SAMPLES["fft"].replace("degree = 9", "degree = 10")}
 SHIPPED = ("mceliece348864", "mceliece6960119")
 QUICK = ["linear_map"]
-ONE_OF_EACH_FAMILY = [
-    *QUICK,
-    *("binary", "mceliece_plain", "cfs", "gemss", "gui"),
-    *("rainbow", "three_cycle", "cstar", "multi_hfe", "hqc", "uov", "mayo"),
-]
 # Samples whose work is long rows of independent lanes.
 BULK = ("cfs", "gemss", "linear_map", "mceliece", "mceliece_plain", "rainbow", *LARGER, *SHIPPED)
 
@@ -137,14 +132,7 @@ def check_under_the_interpreter(library):
     assert any(verdicts.values())
 
 
-def case(name):
-    marks = [] if name in QUICK else [pytest.mark.slow]
-    if name in ONE_OF_EACH_FAMILY:
-        marks.append(pytest.mark.wide)
-    return pytest.param(name, marks=marks)
-
-
-@pytest.mark.parametrize("name", list(map(case, [*SAMPLES, *LARGER, *SHIPPED])))
+@pytest.mark.parametrize("name", list(by_family([*SAMPLES, *LARGER, *SHIPPED], QUICK)))
 def test_each_family_gives_the_results_of_portable(name, tmp_path, monkeypatch):
     monkeypatch.setitem(TARGETS, WIDE.name, WIDE)
     spec = name

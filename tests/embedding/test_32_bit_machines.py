@@ -44,7 +44,7 @@ def test_no_branch_or_address_depends_on_a_secret_on_32_bit_x86(samples, name, h
     ("name", "machine", "level"),
     cases(
         [(n, m, level) for n in SAMPLES for m in SMALL for level in ("-O2", "-Oz")],
-        [("mceliece", "rv32imac", "-Oz"), ("matrix", "cortex-m0", "-O2")],
+        [("mceliece", "rv32imac", "-Oz"), ("roots", "cortex-m0", "-O2")],
     ),
 )
 def test_no_helper_or_branch_depends_on_a_secret_on_small_cores(samples, name, machine, level):

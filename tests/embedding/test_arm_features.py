@@ -9,15 +9,13 @@ from support.machines import cross_build, tools
 from support.samples import PROGRAMS, SAMPLES
 
 
-@pytest.mark.parametrize("name", cases(SAMPLES, ["linear_map", "binary"]))
+@pytest.mark.parametrize("name", cases(SAMPLES, ["mceliece", "roots"]))
 def test_neon_demands_pmull_only_of_a_set_that_uses_it(samples, name):
     build, qemu = cross_build(samples, name, "aarch64")
     uses_pmull = "\tpmull" in output(
         "aarch64-linux-gnu-objdump", "-d", build.folder / build.library
     )
-    assert uses_pmull == {"linear_map": False, "mceliece": False, "binary": True}.get(
-        name, uses_pmull
-    )
+    assert uses_pmull == {"mceliece": False, "roots": True}.get(name, uses_pmull)
     flags = "-static", "-Wl,--wrap=getauxval"
     program = build.link("no_pmull", "transcript.c", "no_pmull.c", *flags)
     done = subprocess.run([qemu, program], capture_output=True, text=True)

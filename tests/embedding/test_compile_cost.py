@@ -9,7 +9,7 @@ from support.building import ROOT, cases, generate_into, output
 LARGEST = "mceliece8192128pcf", "gemss256", "amns1500_64", "gf2_865", "pflash16_74_22", "cfs20_8"
 
 
-@pytest.mark.parametrize("name", cases(LARGEST, ["gf31"]))
+@pytest.mark.parametrize("name", cases(LARGEST, ["aes_mixcolumns"]))
 def test_each_file_compiles_in_a_gibibyte(tmp_path, name):
     generate_into(tmp_path, name)
     table = output(sys.executable, ROOT / "scripts/compile_cost.py", tmp_path)

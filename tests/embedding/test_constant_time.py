@@ -23,7 +23,7 @@ SHIPPED = "mceliece348864f", "cfs12_4", "gui96r"
 QUICK = [
     *((name, "assembly") for name in ("mceliece", "rainbow", "roots", "linear_map")),
     ("hqc", "assembly"),
-    ("matrix", "clang -O3"),
+    ("linear_map", "clang -O3"),
     ("linear_map", "clang -O0"),
 ]
 HOOK = "-DFIELDSMITH_VALGRIND"

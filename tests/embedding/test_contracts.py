@@ -96,7 +96,7 @@ def test_the_canaries_show_a_changed_register(samples, tmp_path):
 
 def test_a_mceliece_key_pair_comes_back_from_the_start_of_its_secret_key(samples):
     build = samples.usual("mceliece")
-    library = build.link("whole.so", "transcript.c", "-shared", "-fPIC")
+    library = build.link("transcript.so", "transcript.c", "-shared", "-fPIC")
     kem = Kem(Built(build.folder, ctypes.CDLL(library)))
     status, pk, sk = kem.keypair(None)
     assert status == 0

@@ -38,7 +38,8 @@ def test_every_example_has_commands_and_a_test():
         pytest.param("c-make", None, marks=pytest.mark.slow),
         pytest.param("erasure", None, marks=pytest.mark.slow),
         pytest.param("x25519", None, marks=pytest.mark.slow),
-        *((name, None) for name in ("cpp-cmake", "rust", "python")),
+        *((name, None) for name in ("rust", "python")),
+        pytest.param("cpp-cmake", None, marks=pytest.mark.slow),
     ],
 )
 def test_an_example(tmp_path, name, spec):

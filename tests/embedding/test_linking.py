@@ -24,7 +24,7 @@ def defined_symbols(library):
     return re.findall(r"^\w+ \w (\S+)$", listed, re.MULTILINE)
 
 
-@pytest.mark.parametrize("name", cases(SAMPLES, ["mceliece", "cfs", "gui", "rainbow", "roots"]))
+@pytest.mark.parametrize("name", cases(SAMPLES, ["mceliece", "rainbow", "roots"]))
 def test_every_external_symbol_has_the_prefix(samples, name):
     build = samples.usual(name)
     names = defined_symbols(build.folder / build.library)

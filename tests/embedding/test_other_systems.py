@@ -22,9 +22,7 @@ def public_functions(folder):
 
 @pytest.mark.parametrize(
     ("name", "machine"),
-    cases(
-        [(n, m) for n in SAMPLES for m in APPLE], [("rainbow", "arm64"), ("linear_map", "x86_64")]
-    ),
+    cases([(n, m) for n in SAMPLES for m in APPLE], [("linear_map", m) for m in APPLE]),
 )
 def test_make_builds_a_dylib_for_macos_from_the_c(samples, tmp_path, name, machine):
     folder = samples.copy(name, tmp_path / "set")

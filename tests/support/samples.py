@@ -10,6 +10,7 @@ import shlex
 import shutil
 import subprocess
 
+import pytest
 from fieldsmith.targets import TARGETS
 
 from .building import (
@@ -31,11 +32,23 @@ SANITISERS = "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -DSANIT
 
 SAMPLE_FOLDER = ROOT / "tests/samples"
 SAMPLES = {path.stem: path.read_text() for path in sorted(SAMPLE_FOLDER.glob("*.toml"))}
-EACH_SAMPLE = cases(SAMPLES, [name for name in SAMPLES if name not in ("byte_pairs", "ntt")])
+# Other tests of `make test` generate these samples anyway.
+EACH_SAMPLE = cases(SAMPLES, ["linear_map", "mceliece", "rainbow", "roots"])
+ONE_OF_EACH_FAMILY = (
+    *("linear_map", "binary", "hqc", "uov", "mayo", "mceliece_plain", "cfs", "gemss", "gui"),
+    *("rainbow", "three_cycle", "cstar", "multi_hfe"),
+)
 FIELDS = {name: text for name, text in SAMPLES.items() if 'family = "field"' in text}
 # Shipped sets for the methods in lanes that no sample has.
 IN_LANES = "babybear", "mersenne31", "goldilocks", "babybear_4", "gf2_8_11d", "gf2_16"
 SCHEMES = {name: text for name, text in SAMPLES.items() if name not in (*FIELDS, "linear_map")}
+
+
+def by_family(names, quick):
+    """The cases of `quick`, and the rest as slow ones, of which CI runs one for each family."""
+    for name in names:
+        marks = [] if name in quick else [pytest.mark.slow]
+        yield pytest.param(name, marks=marks + [pytest.mark.ci] * (name in ONE_OF_EACH_FAMILY))
 
 
 class Build:
