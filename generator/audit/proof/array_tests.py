@@ -16,6 +16,7 @@ from .claims import Case, Claim, Sample, Subject, run_counts
 from .diagrams import Diagram, DiagramDomain
 from .elements import ElementDomain, HeldField, require_allowed_overlaps
 from .executor import Executor, Piece, Program, Region, UnprovedError
+from .moves import picks_of
 from .stages import stages_of
 from .statements import STATEMENTS
 from .sums import State, Summation, prove_sum
@@ -60,11 +61,15 @@ class _Encodings(DiagramDomain):
         return value is _CLEAN or isinstance(value, int)
 
     def apply(self, node: Node, args: list[Any]) -> Any:
-        return _CLEAN if all(map(self._is_clean, args)) else super().apply(node, args)
+        if not all(map(self._is_clean, args)):
+            return super().apply(node, args)
+        is_cheap = node.op in ("and", "or", "xor") or picks_of(node, args)  # these may give zeros
+        found = super().apply(node, args) if is_cheap else None
+        return found if self._is_clean(found) else _CLEAN
 
     def gather(self, pieces: Sequence[Piece], size: int) -> Any:
-        is_clean = all(self._is_clean(*piece) for piece in pieces)
-        return _CLEAN if is_clean else super().gather(pieces, size)
+        found = super().gather(pieces, size)
+        return _CLEAN if found is None and all(self._is_clean(*one) for one in pieces) else found
 
     def call_value(self, executor: Executor, name: str, args: Sequence[Any]) -> list[Diagram]:
         _require_call(executor, name, "from_bytes")

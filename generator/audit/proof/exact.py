@@ -98,7 +98,7 @@ class ExactNumbers:
         self._bounds: list[Pair] = [(0, 0)]  # by serial number too
         self._remainders: dict[tuple[int, int, int], Number] = {}  # by their bits and samples
         self._alive: WeakValueDictionary[int, Number] = WeakValueDictionary()
-        self._kept: list[Number] = []  # short products, which Montgomery's multiples have in them
+        self._kept: list[Number] = []  # short numbers, which Montgomery's multiples have in them
         self._random = random.Random(0)
 
     def _new(
@@ -108,6 +108,8 @@ class ExactNumbers:
         self._congruences.append(how)
         self._bounds.append((low, high))
         self._alive[n.serial] = n
+        if low >= 0 and 2**15 <= high < 2**32:
+            self._kept.append(n)
         return n
 
     def unknown(self, low: int, high: int, samples: Pair | None = None) -> Number:
@@ -201,10 +203,7 @@ class ExactNumbers:
         samples = a.samples[0] * b.samples[0], a.samples[1] * b.samples[1]
         if a.form.degree + b.form.degree > 2:
             return self.unknown(min(ends), max(ends), samples)
-        product = self._new(a.form.times(b.form), min(ends), max(ends), samples)
-        if 0 <= product.low < product.high < 2**32:
-            self._kept.append(product)
-        return product
+        return self._new(a.form.times(b.form), min(ends), max(ends), samples)
 
     # Choices.
 

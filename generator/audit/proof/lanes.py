@@ -318,7 +318,8 @@ class LaneDomain(ExactNumbers):
                 result += lane(done, place - done, constant >> done)
             own, done = (constant >> place) % (1 << width), place + width
             two = self.two_values(n) if op == "and" else None
-            if two and any(value & own != value for value in two[1:]):
+            is_mask = two and {value % (1 << width) for value in two[1:]} == {0, (1 << width) - 1}
+            if two and is_mask and width > 1 and any(value & own != value for value in two[1:]):
                 result += lane(place, width, self.choose(two[0], two[1] & own, two[2] & own))
                 continue
             if op == "xor" and 2 * own == 1 << width:

@@ -107,7 +107,10 @@ class ContractCase(LargeCase):
             executor.place(a, count * contract.stride, False),
         )
         rows = [self.digits_at(a.memory, start + i * source.size, source) for i in range(count)]
-        bound = self._bound(executor.program, name, list(chain(*rows)))
+        try:
+            bound = self._bound(executor.program, name, list(chain(*rows)))
+        except UnprovedError:  # it may rely on more than bounds, such as padding that is zero
+            return False
         values = [self.residue(self.value_of(row, layout.digits)) for row in rows]
         for i, value in enumerate(values):
             place = View(r.memory, r.start + i * layout.size)
