@@ -44,6 +44,9 @@ def remainders(numbers: ExactNumbers, n: Whole, bits: int) -> Iterator[CaseBound
         zeros = [linear_sum([(1, carry.form)], -value) for carry, value in decided.items()]
         for form in reversed(forms):
             low, high = _bounds_given(numbers, form, zeros)
+            if form is forms[0]:  # which is n itself
+                least, most = numbers.bounds_in_case(n, decided)
+                low, high = max(low, least), min(high, most)
             excess = (low >> bits) << bits
             if low > high:
                 break  # no input has this case

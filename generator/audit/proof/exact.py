@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import heapq
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -226,6 +226,21 @@ class ExactNumbers:
         n.choice = self.meanings[self.ranges.latest] = CarryChoice(carry, if_low, if_high)
         n.decision, self.has_choices = carry.serial, True
         return n
+
+    def bounds_in_case(self, n: Whole, decided: Mapping[Number, int]) -> Pair:
+        """Returns the bounds of a sum from those of its terms, where carries have these values."""
+        how = None if isinstance(n, int) else self._congruences[n.serial]
+        if how is None or how[2:] != (_EXACT, 0):
+            return bounds_of(n)
+        low = high = how.constant
+        for c, serial in how.terms:
+            ends, term = self._bounds[serial], self._alive.get(serial)
+            if term and term.choice and (carry := term.choice.carry) in decided:
+                ends = bounds_of(
+                    term.choice.if_low if decided[carry] == carry.low else term.choice.if_high
+                )
+            low, high = low + min(c * end for end in ends), high + max(c * end for end in ends)
+        return low, high
 
     # Division by powers of two.
 
