@@ -14,8 +14,8 @@ from ...fields.digits.scaling import Scaling
 from ...ir import Builder, Carried, Index, Kernel, Pointer, Table, Type, Value
 
 DIGIT_SLACK = 8  # the most digits whose factors share a word
-_MOST_WORDS = 4  # of a tile
-_TRIP_COST = 3  # in operations, for going from one row to the next
+_MOST_WORDS = 8  # of a tile
+_TRIP_COST, _FACTOR_COST = 3, 0.5  # in operations: going to the next row, and loading a factor
 
 
 @dataclass(frozen=True)
@@ -114,17 +114,18 @@ class Product:
         kind = scaling.field.kind
         room = scaling.field.target.registers(kind) - scaling.other_registers
         row = ceil_div(self.length, kind.size)
+        word_cost = kind.size // scaling.field.target.widest_unaligned.size or 1  # of its load
 
         def fits(units: int, words: int) -> bool:
             # A single unit needs no word for longer than its own product.
-            held = words if units > 1 else 1
+            held = words if units > 1 else 2
             sums = units * words * scaling.together
-            return sums + held * scaling.word_registers + scaling.factor_registers <= room
+            return sums + held * scaling.word_registers <= room
 
         def cost(shape: tuple[int, int]) -> float:
-            (units, words), loads = shape, max(1, scaling.factor_size // 16)
+            (units, words), loads = shape, ceil_div(scaling.factor_size, 16) * _FACTOR_COST
             groups, tiles = ceil_div(total, units), ceil_div(row, words)
-            shared = groups * (tiles * _TRIP_COST + row * (1 + scaling.split_cost))
+            shared = groups * (tiles * _TRIP_COST + row * (word_cost + scaling.split_cost))
             own = total * (tiles * loads + row * 2 * scaling.word_registers)
             masked = words / row if self.shrink else 0  # half a tile of a mean row
             second_kernel = 0.02 if total % units else 0

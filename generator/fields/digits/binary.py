@@ -70,7 +70,11 @@ class BinaryDigitField(DigitField):
         return (ones << 8) - ones
 
     def bit_masks(self, a: Value) -> list[Value]:
-        """Returns a mask for each bit of a scalar, or of each digit in a vector."""
+        """Returns a mask for each bit of a scalar. A vector may have another in each 64 bits."""
+        if self.has_lookup:
+            bits = self.repeated(a.builder, [1 << bit for bit in range(8)], 8)
+            tests, places = (a & bits).eq(bits, 8), range(self.kind.size)
+            return [tests.shuffle([(i & ~7) | bit for i in places], 8) for bit in range(self.bits)]
         if self.kind.is_vector:
             return [self._bit_mask(a, bit) for bit in range(self.bits)]
         return [(a << (63 - bit)).sar(63) for bit in range(self.bits)]

@@ -22,8 +22,8 @@ class Scaling(ABC):
     method: str
     together, factor_size = 1, 8
     # For the choice of tiles: the operations that split a word, and the registers that a split
-    # word, a factor and all else take.
-    split_cost, word_registers, factor_registers, other_registers = 0, 1, 1, 1
+    # word and all else but the sums take.
+    split_cost, word_registers, other_registers = 0, 1, 2
 
     def __init__(self, field: BinaryDigitField) -> None:
         self.field, self.algebra = field, field.algebra
@@ -61,7 +61,7 @@ class _ByIntegerProducts(Scaling):
     """Each element of a word is cut to one bit, so its product by a digit carries nowhere."""
 
     method = "Each bit plane is multiplied as an integer, by the digit times that power of x."
-    split_cost, other_registers = 16, 7
+    split_cost, other_registers = 16, 8
 
     def factor(self, digit: int, place: int) -> bytes:
         return bytes(self.algebra.mul(digit, self.algebra.reduce(1 << bit)) for bit in range(8))
@@ -78,7 +78,7 @@ class _ByIntegerProducts(Scaling):
 class _ByShuffles(Scaling):
     method = "A byte shuffle looks up the product of each nibble."
     factor_size = 32
-    split_cost, word_registers, factor_registers, other_registers = 3, 2, 1, 1
+    split_cost, word_registers = 3, 2
 
     def factor(self, digit: int, place: int) -> bytes:
         return bytes(self.algebra.mul(digit, i << shift) for shift in (0, 4) for i in range(16))
@@ -94,7 +94,7 @@ class _ByShuffles(Scaling):
 
 class _ByPairedShuffles(_ByShuffles):
     method = "A byte shuffle looks up the products of each nibble by two digits at once."
-    together, factor_size, other_registers = 2, 16, 2
+    together, factor_size, other_registers = 2, 16, 3
 
     def factor(self, digit: int, place: int) -> bytes:
         return bytes(self.algebra.mul(digit, i) << (4 * place) for i in range(16))
