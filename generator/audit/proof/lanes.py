@@ -58,6 +58,7 @@ def _settled(lanes: list[Lane]) -> Value:
 
 
 class LaneDomain(ExactNumbers):
+    signed_sums = False  # whether long numbers may be negative, and wrap when multiplied
     signed_factors = False  # whether `madd52_low` gets signed numbers, and so works modulo 2^52
 
     def __init__(self) -> None:
@@ -237,7 +238,7 @@ class LaneDomain(ExactNumbers):
         """Reads the end of a chain as unsigned, unless it has the sign of a longer number."""
         n = self.wrapped(value, start, width)
         is_signed = isinstance(n, Number) and n.low < 0 and self.tighten(n)[0] < 0
-        return n if is_signed else self.natural(value, start, width)
+        return n if is_signed or self.signed_sums else self.natural(value, start, width)
 
     def _chained(self, op: str, args: list[Value]) -> Whole:
         is_product, sign = op in ("mul_high", "mul_low"), 1 if op in ("carry", "addc") else -1

@@ -94,6 +94,7 @@ class LargeCase(LaneDomain):
         super().__init__()
         self.layout, self.p, self.sample = layout, layout.p, sample
         self.signed_factors = layout.digits.limits is not None
+        self.signed_sums |= layout.degree > 1
         self._inputs = random.Random(sample)
         self._left_alone: set[int] = set()  # the carries whose choices could not be summed up
         self.residues: dict[int, Quadratic] = {}  # of the unknowns that sum up earlier results

@@ -25,6 +25,8 @@ Flat = list[Quadratic]
 class _Level(LargeCase):
     """Runs a kernel (r, a) on coordinates in a basis. Each quantity is times the radix."""
 
+    signed_sums = True
+
     def __init__(self, layout: LargeLayout, field: OddField, basis: Basis, sample: Sample) -> None:
         super().__init__(layout, sample)
         self.field, self.basis = field, basis
