@@ -19,7 +19,7 @@ _TRIP_COST, _FACTOR_COST = 3, 0.5  # in operations: going to the next row, and l
 
 
 @dataclass(frozen=True)
-class Factors:
+class FactorMatrix:
     """These are the factors of a matrix of digits. A *unit* is the rows that share factors."""
 
     scaling: Scaling
@@ -102,7 +102,7 @@ class Product:
     """
 
     name: str
-    factors: Factors
+    factors: FactorMatrix
     length: int
     pitch: int
     shrink: int = 0

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from ...algorithms.m_vectors.entries import transposition_kernel
-from ...algorithms.m_vectors.products import Factors, Product
+from ...algorithms.m_vectors.products import FactorMatrix, Product
 from ...algorithms.m_vectors.solving import ColumnSolver
 from ...family import Variant
 from ...targets import Target
@@ -43,7 +43,7 @@ class Mayo(OilAndVinegar[MayoParams]):
             "signatures of one round do not verify in the other."
         )
 
-    def own_variant(self, target: Target, factors: Factors, solver: ColumnSolver) -> Variant:
+    def own_variant(self, target: Target, factors: FactorMatrix, solver: ColumnSolver) -> Variant:
         p, s = self.params, self.shape
         every_pair = [exponent for row in p.exponents for exponent in row]
         value = Whipping("whip_pairs", solver, p.modulus, [every_pair], 1, s.entry)

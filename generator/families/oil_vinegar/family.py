@@ -9,7 +9,7 @@ from ...algebra.integers import round_up
 from ...algorithms import aes
 from ...algorithms.keccak import KECCAK_PAIR_WORDS, KECCAK_WORDS, choose_keccak, choose_keccak_pair
 from ...algorithms.m_vectors.entries import transposition_kernel, triangle_kernel, unpacking_kernel
-from ...algorithms.m_vectors.products import DIGIT_SLACK, Factors, Product
+from ...algorithms.m_vectors.products import DIGIT_SLACK, FactorMatrix, Product
 from ...algorithms.m_vectors.solving import ColumnSolver
 from ...choice import Chooser
 from ...family import Family, P, Variant
@@ -53,7 +53,7 @@ class OilAndVinegar(Family[P]):
         """Says for the header how libraries with the same names differ."""
 
     @abstractmethod
-    def own_variant(self, target: Target, factors: Factors, solver: ColumnSolver) -> Variant:
+    def own_variant(self, target: Target, factors: FactorMatrix, solver: ColumnSolver) -> Variant:
         """Gives signing and verification, with the kernels that the other family lacks."""
 
     def caveat(self) -> str:
@@ -125,7 +125,7 @@ class OilAndVinegar(Family[P]):
 
     def variant(self, target: Target, chooser: Chooser) -> Variant:
         s, scaling = self.shape, scaling_for(self.shape.q, target)
-        vectors, oil = Factors(scaling, s.k, s.n), Factors(scaling, s.o, s.v)
+        vectors, oil = FactorMatrix(scaling, s.k, s.n), FactorMatrix(scaling, s.o, s.v)
         solver = ColumnSolver(scaling.field, s.m, s.k * s.o)
         long_row, short_row = s.v * s.entry, s.o * s.entry
         oil_pitch = round_up(long_row, _LINE)

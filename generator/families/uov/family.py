@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from ...algorithms.m_vectors.entries import transposition_kernel
-from ...algorithms.m_vectors.products import Factors, Product
+from ...algorithms.m_vectors.products import FactorMatrix, Product
 from ...algorithms.m_vectors.solving import ColumnSolver
 from ...family import Variant
 from ...progress import Progress
@@ -62,7 +62,7 @@ class Uov(OilAndVinegar[UovParams]):
     def older_versions(self) -> str:
         return "Libraries of round 2 use the names ip, iii and v for smaller sets."
 
-    def own_variant(self, target: Target, factors: Factors, solver: ColumnSolver) -> Variant:
+    def own_variant(self, target: Target, factors: FactorMatrix, solver: ColumnSolver) -> Variant:
         s = self.shape
         column = s.packed(s.v)
         kernels = [Product("times_oil", factors, column, column).kernel()]
