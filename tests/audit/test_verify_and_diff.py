@@ -125,7 +125,7 @@ def test_an_unedited_kernel_that_cannot_be_read_back_fails(original, monkeypatch
 
 
 def test_an_unedited_kernel_that_is_not_shown_equal_to_its_ir_fails(original, monkeypatch):
-    assert verdict(original, original, "src/avx2/pow.asm").status == "matched"
+    assert verdict(original, original, "src/avx2/pow.asm").status == "proved"
     monkeypatch.setattr("fieldsmith.audit.verify.equivalent", lambda *_, **__: False)
     assert verdict(original, original, "src/avx2/pow.asm").status == "unchecked"
 

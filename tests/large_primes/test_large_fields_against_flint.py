@@ -41,7 +41,7 @@ def test_a_general_prime(general_prime, target, asm):
 
 LIMBS = {
     "the least prime": (field(32771, 9, product="karatsuba"), "portable", "karatsuba_9"),
-    "a full word": (field("2^64 - 2^32 + 1", 4, product="schoolbook"), "avx2", "schoolbook_4"),
+    "a full word": (field("2^64 - 2^32 + 1", 4, product="schoolbook"), "avx2", "base_add_product"),
     "folding": ("p25519", "vpclmul", "mul"),
     "a prime that ends in ones": ("p256", "avx2", "mul"),
     "a top word of ones": (field("2^192 - 2^64 - 1"), "vpclmul", "mul"),
