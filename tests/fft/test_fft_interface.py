@@ -37,21 +37,24 @@ def test_values_and_sums_agree_with_flint(tmp_path, m, length, target, asm):
     exponents = {0 if term == "1" else int(term[2:] or 1) for term in terms}
     modulus = flint.fmpz_mod_poly_ctx(2)([int(i in exponents) for i in range(m + 1)])
     field, rng, points = flint.fq_default_ctx(modulus=modulus), random.Random(m), 1 << m
+    size = built.sizes["element"]
 
     def element(number):
         return field([number >> i & 1 for i in range(m)])
 
     def call(function, numbers, count):
-        given = ctypes.create_string_buffer(8 * len(numbers))
+        given = ctypes.create_string_buffer(size * len(numbers))
         for i, number in enumerate(numbers):
             if number:
-                assert built.from_bytes(ctypes.byref(given, 8 * i), struct.pack("<I", number)) == 0
-        result = ctypes.create_string_buffer(8 * count)
+                assert (
+                    built.from_bytes(ctypes.byref(given, size * i), struct.pack("<I", number)) == 0
+                )
+        result = ctypes.create_string_buffer(size * count)
         assert function(result, given) == 0
 
         def read(i):
             encoding = ctypes.create_string_buffer(4)
-            built.to_bytes(encoding, ctypes.byref(result, 8 * i))
+            built.to_bytes(encoding, ctypes.byref(result, size * i))
             return element(int.from_bytes(encoding.raw, "little"))
 
         return read
