@@ -2,6 +2,7 @@
 
 import re
 
+import fieldsmith
 import pytest
 from fieldsmith import catalogue
 from fieldsmith.errors import InputError
@@ -113,3 +114,15 @@ def test_a_signed_message_has_its_teams_order(tmp_path, name, place):
     (tmp_path / "main.c").write_text(SIGNED_MESSAGE)
     output("cc", f"-DMESSAGE_AT={place}", "main.c", "build/libsample.a", cwd=tmp_path)
     output(tmp_path / "a.out")
+
+
+@pytest.mark.slow
+def test_python_signs_with_an_expanded_key(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    (tmp_path / "own.toml").write_text(SAMPLES["mayo"] + '[output]\ntarget = "portable"')
+    scheme = fieldsmith.load(tmp_path / "own.toml")
+    pk, sk = scheme.keypair()
+    signature = scheme.sign_expanded(b"message", scheme.expand_key(sk))
+    assert scheme.verify(signature, b"message", pk) and not scheme.verify(signature, b"", pk)
+    with pytest.raises(ValueError, match="bytes"):
+        scheme.sign_expanded(b"message", sk)
