@@ -144,7 +144,7 @@ def _check_arrays(c, mul, xs, ys):
 def _check_encodings(c, n, a):
     r = c.array([a])
     if n <= 20:
-        assert r.raw[:-2] == a.to_bytes(8, "little")
+        assert r.raw[:-2] == a.to_bytes(len(r.raw) - 2, "little")
     for value in (0, 1, 2, 2**64 - 1, 2**63):
         c.built.from_uint(r, ctypes.c_uint64(value))
         assert c.values(r) == [value % 2]
