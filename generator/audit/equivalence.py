@@ -121,9 +121,14 @@ class _Walker:
             )
 
     def place(self, address: Address) -> Address:
-        return address._replace(
-            index_id=None if address.index_id is None else self.values[address.index_id]
-        )
+        """Gives an address the term of its index. A constant within the buffer joins the offset."""
+        if address.index_id is None:
+            return address
+        index, room = self.values[address.index_id], address.buffer.size
+        match self.graph.terms[index].label:
+            case "const", int(value) if room and 0 <= address.offset + value <= room - address.size:
+                return address._replace(index_id=None, offset=address.offset + value)
+        return address._replace(index_id=index)
 
     def where(self, address: Address) -> int:
         index = () if address.index_id is None else (address.index_id,)

@@ -6,7 +6,7 @@ import pytest
 from fieldsmith.audit.equivalence import equivalent
 from fieldsmith.audit.output import OutputFolder
 from fieldsmith.audit.readers.lifting import UnreadableError, UnsafeError
-from fieldsmith.ir import V128, Builder
+from fieldsmith.ir import V128, Builder, Index
 from fieldsmith.ir.interpreter import run
 
 from support.kernels import write_kernels
@@ -86,3 +86,14 @@ def test_a_shift_by_a_whole_lane_is_refused_in_c(tmp_path):
     output.files[path] = output.files[path].replace(b", 3)", b", 16)")
     with pytest.raises(UnreadableError, match="srai_epi16"):
         output.read(output.kernel_file(path))
+
+
+def test_a_constant_index_is_the_same_address_as_an_offset():
+    def copy(offset):
+        k = Builder("copy", "r = a part of a")
+        k.output("r", 16).store((k.input("a", 64) + offset(k)).load(V128))
+        return k.finish()
+
+    by_index = copy(lambda k: Index.of(k.index(16).value()) + 8)
+    assert equivalent(by_index, copy(lambda k: 24), addresses=True)
+    assert not equivalent(by_index, copy(lambda k: 8))

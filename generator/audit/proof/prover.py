@@ -78,10 +78,6 @@ def claim_for(subject: Subject, contract: Contract) -> Claim | None:
         if not hasattr(subject.params, "field"):
             return None  # the generator chose the field, so nothing confirms it
         subject.require("field", contract.field)
-    name = subject.model.name  # a public function is the kernel of its name
-    is_its_own = isinstance(contract, contracts.FieldOperation) and contract.operation == name
-    if name in contracts.FIELD_OPERATIONS and not is_its_own:
-        raise ContractError(f"its contract is not that of {name}")
     claim = _CLAIMS.get(type(contract))
     return claim(subject, contract) if claim else None
 
@@ -109,6 +105,7 @@ class Prover:
 
     def __init__(self, output: OutputFolder, library: Library) -> None:
         self.output, self.library = output, library
+        self._public = {function.name for function in library.family.public_functions()}
         self._program = cache(self._new_program)
         self._reference = cache(lambda target: Program(self._program(target, _IR).kernel))
         self._claim = cache(self._find_claim)
@@ -187,7 +184,11 @@ class Prover:
         result = units["mul"].source.params[0] if "mul" in units else None
         size = result.size or 0 if isinstance(result, Buffer) else 0
         layout = getattr(self._contract(target, "from_bytes"), "layout", None)
+        is_its_own = isinstance(contract, contracts.FieldOperation) and contract.operation == name
         try:
+            # A public function is the kernel of its name. A scheme may use the name otherwise.
+            if name in self._public and name in contracts.FIELD_OPERATIONS and not is_its_own:
+                raise ContractError(f"its contract is not that of {name}")
             model, params = reference.kernel(name), self.library.spec.params
             stride = self.library.family.object_sizes().get("element", size)
             return claim_for(
