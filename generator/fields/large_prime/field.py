@@ -25,6 +25,7 @@ from .limbs import Limbs
 from .square_root import square_root
 
 _POWER_TABLE_BYTES = STACK_LIMIT // 6  # the rest is for a product's scratch and other elements
+_SPILLED_FILES = 12  # the frame of a long kernel in C, as a multiple of all the vector registers
 _LEAST_POWERS = 4
 
 
@@ -109,6 +110,13 @@ class CoefficientLoops(InLoops):
         super().__init__(field)
         self.ring = field.ring
         self.power_table_bytes = max(_POWER_TABLE_BYTES, _LEAST_POWERS * self.span.size)
+        # A product that takes half of the stack leaves less for powers. Larger tables belong to
+        # elements for which the limit does not hold.
+        target = field.target
+        spills = _SPILLED_FILES * target.registers(target.widest) * target.widest.size
+        is_crowded = field.extension.scratch_size + spills > STACK_LIMIT // 2
+        if is_crowded and self.power_table_bytes == _POWER_TABLE_BYTES:
+            self.power_table_bytes //= 2
 
     def _each(self, rule: Callable[..., None], r: Pointer, *operands: Pointer) -> None:
         for at in r.offset.builder.loop(self.span.size, stride=self.ring.size):
