@@ -45,7 +45,7 @@ class ExtensionMethod(ABC):
 
     name: str  # as in [tuning]
     price: float
-    scratch_size: int
+    scratch_size = 0
     has_square = True  # whether `square` is faster than `multiply`
 
     def __init__(self, ring: PrimeField, basis: TowerBasis | None = None) -> None:
