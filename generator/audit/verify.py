@@ -26,6 +26,7 @@ from .proof.prover import Outcome, Prover
 from .readers.lifting import UnreadableError, UnsafeError
 from .readers.x86 import NoAssemblerError
 from .sampling import agree_on_samples
+from .workers import prove_ahead
 
 Status = Literal["proved", "matched", "regenerated", "sampled", "unchecked", "FAILED", "ignored"]
 FAILING = ("sampled", "unchecked", "FAILED")
@@ -71,6 +72,8 @@ def report(folder: Path, progress: Progress) -> Report:
             f"{error}\nOr verify it with fieldsmith {version}, which wrote it."
         ) from None
     verifier = Verifier(OutputFolder(folder, generated), library)
+    if verifier.prover:
+        prove_ahead(folder, verifier.prover, progress)
     files = list(verifier.run(progress))
     statuses = {verdict.path: (verdict.status, verdict.reason) for verdict in files}
     functions = FunctionReport(verifier.output, library, verifier.prover, statuses)

@@ -118,6 +118,11 @@ class Prover:
         """Tells whether the generator's IR of a kernel, with all that it calls, is right."""
         return self._attempt(target, _IR, name)
 
+    def remember(self, target: str, name: str, outcome: Outcome | None) -> None:
+        """Takes what `of_ir` gave in another prover of the same output."""
+        if outcome and isinstance(claim := self._claim(target, name), Claim):
+            self._outcomes[self._key(target, name, claim)] = outcome
+
     def of_function(self, target: str, name: str) -> Outcome | None:
         """Returns the worse outcome for a kernel and its callees, with assembly or without."""
         return _worst(self._attempt(target, suffix, name) for suffix in ("asm", "c"))
@@ -211,6 +216,10 @@ class Prover:
         callees = self.output.model(target, name).callees
         return any(self._is_edited(target, build, callee.name) for callee in callees)
 
+    def _key(self, target: str, name: str, claim: Claim) -> Hashable:
+        """Kernels with equal keys have the same proof, whichever their targets."""
+        return self._contract(target, name), claim.given, self._fingerprint(target, name)
+
     def _new_attempt(self, target: str, build: str, name: str) -> Outcome | None:
         claim = self._claim(target, name)
         if not isinstance(claim, Claim):
@@ -219,7 +228,7 @@ class Prover:
             if self._is_edited(target, build, name):
                 return attempt(claim, self._program(target, build))
             return self.of_ir(target, name)
-        key = self._contract(target, name), claim.given, self._fingerprint(target, name)
+        key = self._key(target, name, claim)
         if key not in self._outcomes:
             self._outcomes[key] = attempt(claim, self._program(target, _IR))
         return self._outcomes[key]
