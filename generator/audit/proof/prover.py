@@ -107,7 +107,7 @@ class Prover:
         self.output, self.library = output, library
         self._public = {function.name for function in library.family.public_functions()}
         self._program = cache(self._new_program)
-        self._reference = cache(lambda target: Program(self._program(target, _IR).kernel))
+        self._reference = cache(lambda target: Program(_readable(partial(self._built, target))))
         self._claim = cache(self._find_claim)
         self._attempt = cache(self._new_attempt)
         self._fingerprint = cache(self._new_fingerprint)
@@ -156,6 +156,15 @@ class Prover:
     def _contract(self, target: str, name: str) -> Contract | None:
         part = self.library.parts.get(target)
         return part.units[name].source.contract if part and name in part.units else None
+
+    def _built(self, target: str, name: str) -> Kernel:
+        """Gives a kernel's IR, even if `--only` left it out: the conversions define the layout."""
+        try:
+            return self.output.model(target, name)
+        except UnreadableError:
+            if name not in self.library.parts[target].units:
+                raise
+            return self.library.parts[target].units[name].kernel
 
     def _new_program(self, target: str, build: str) -> Program:
         def kernel(name: str) -> Kernel:
