@@ -105,7 +105,6 @@ class Prover:
 
     def __init__(self, output: OutputFolder, library: Library) -> None:
         self.output, self.library = output, library
-        self._public = {function.name for function in library.family.public_functions()}
         self._program = cache(self._new_program)
         self._reference = cache(lambda target: Program(_readable(partial(self._built, target))))
         self._claim = cache(self._find_claim)
@@ -198,10 +197,11 @@ class Prover:
         result = units["mul"].source.params[0] if "mul" in units else None
         size = result.size or 0 if isinstance(result, Buffer) else 0
         layout = getattr(self._contract(target, "from_bytes"), "layout", None)
+        is_public = any(one.name == name for one in self.library.family.public_functions())
         is_its_own = isinstance(contract, contracts.FieldOperation) and contract.operation == name
         try:
             # A public function is the kernel of its name. A scheme may use the name otherwise.
-            if name in self._public and name in contracts.FIELD_OPERATIONS and not is_its_own:
+            if is_public and name in contracts.FIELD_OPERATIONS and not is_its_own:
                 raise ContractError(f"its contract is not that of {name}")
             model, params = reference.kernel(name), self.library.spec.params
             stride = self.library.family.object_sizes().get("element", size)
