@@ -103,7 +103,7 @@ class Library:
 
     def code_of(self, function: Function, target: str) -> set[str | bytes]:
         """Gives the text of the kernels and drivers that a function runs, and its tables."""
-        needed = needed_by([self._entry_point(function, target)], self.linker.units, self._drivers)
+        needed = self.run_by(function, target)
         code = {symbol: printed.text for symbol, printed in self.c.items()} | self._drivers
         tables = {symbol: table.data for table, (symbol, _) in self.linker.tables.items()}
         parts: dict[str, str | bytes] = {**code, **tables}
