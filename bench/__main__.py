@@ -5,7 +5,7 @@ import platform
 import sys
 from pathlib import Path
 
-from . import library, older_targets, plot, report
+from . import host, library, older_targets, papers, plot, report
 from .case import Case
 from .library import Library
 from .measure import measure
@@ -15,6 +15,7 @@ from .shell import ROOT, BenchError, UsageError, exit_status, refuse_unknown, sa
 from .suites import SUITES
 
 GOALS = "goals"  # stands for each set that has one
+PAPERS = "papers"  # stands for the suites behind docs/papers.md
 WIDE = "wide"  # the suite that times our own targets against each other
 
 
@@ -23,7 +24,7 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
         prog="python -m bench", description="Time generated libraries against their peers."
     )
     parser.add_argument(
-        "only", nargs="*", metavar="NAME", help=f"suites, sets or {GOALS} (default: all)"
+        "only", nargs="*", metavar="NAME", help=f"suites, sets, {GOALS} or {PAPERS} (default: all)"
     )
     parser.add_argument(
         "--operation", action="append", default=[], help="time only this one; repeatable"
@@ -52,13 +53,18 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
 def choose(names: list[str], operations: list[str]) -> list[tuple[str, Case]]:
     """The cases that were asked for, each with its suite."""
     cases = [(suite, case) for suite, members in SUITES.items() for case in members]
-    refuse_unknown("suite or set", names, [*SUITES, GOALS, *(case.name for _, case in cases)])
-    if names:
-        cases = [
-            (suite, case)
-            for suite, case in cases
-            if {suite, case.name} & set(names) or (GOALS in names and any(case.goals.values()))
-        ]
+    known = [*SUITES, GOALS, PAPERS, *(case.name for _, case in cases)]
+    refuse_unknown("suite or set", names, known)
+    if PAPERS in names:
+        names = [*names, *papers.SUITES]
+    # A set's name leaves out the studies of its methods, which take many builds, if it has more.
+    ordinary = {case.name for _, case in cases if case.takes_any_build}
+
+    def is_asked(suite: str, case: Case) -> bool:
+        by_name = case.name in names and (case.takes_any_build or case.name not in ordinary)
+        return by_name or suite in names or (GOALS in names and any(case.goals.values()))
+
+    cases = [pair for pair in cases if not names or is_asked(*pair)]
     refuse_unknown("operation", operations, [op for _, case in cases for op in case.goals])
     return [pair for pair in cases if not operations or pair[1].goals.keys() & operations]
 
@@ -72,12 +78,10 @@ def choose_on(target: str, names: list[str], operations: list[str]) -> list[tupl
 
 def runnable(cases: list[tuple[str, Case]]) -> list[tuple[str, Case]]:
     """Leaves out, with a notice, the cases whose target this CPU lacks."""
-    for target in filter(None, dict.fromkeys(case.target or case.limit for _, case in cases)):
-        if missing := older_targets.missing_features(target):
+    for target in filter(None, dict.fromkeys(case.pinned_target for _, case in cases)):
+        if missing := host.missing_features(target):
             say(f"notice: {target} is not timed, as this CPU lacks {', '.join(missing)}")
-            cases = [
-                (suite, case) for suite, case in cases if target not in (case.target, case.limit)
-            ]
+            cases = [(suite, case) for suite, case in cases if case.pinned_target != target]
     return cases
 
 
@@ -86,7 +90,7 @@ def time_case(case: Case, ours: Library, asked: list[str]) -> Measurement | None
         say(f"{case.name}: left out on {case.target}, which is not among its targets")
         return None
     wanted = [operation for operation in case.goals if not asked or operation in asked]
-    present = [operation for operation in wanted if ours.declares(operation)]
+    present = [operation for operation in wanted if case.rivals or ours.declares(operation)]
     absent = [operation for operation in wanted if operation not in present]
     if absent and (asked or not case.target or not present):
         say(f"{case.name}: left out, as the header does not declare them: {', '.join(absent)}")
@@ -100,6 +104,10 @@ def bench(arguments: argparse.Namespace) -> int:
         cases = choose_on(arguments.on, names, arguments.operation)
     else:
         cases = choose(names, arguments.operation)
+    if given or arguments.against:
+        cases = [(suite, case) for suite, case in cases if case.takes_any_build]
+        if not cases:
+            raise UsageError("these cases make their own builds; leave out --from and --against")
     if arguments.against:
         commit = earlier.resolve(arguments.against)
         cases = [
@@ -115,13 +123,15 @@ def bench(arguments: argparse.Namespace) -> int:
     cases = runnable(cases)
     if given:
         given.compile()
-    builds = {} if given else library.generate_all(dict.fromkeys(c.name for _, c in cases))
+    wanted = [(c.name, changes) for _, c in cases for changes in (c.changes, *c.rivals.values())]
+    builds = {} if given else library.generate_all(wanted)
 
     status = 0
     suites: dict[str, list[Measurement]] = {}
     for suite, case in cases:
         try:
-            result = time_case(case, given or builds[case.name].result(), arguments.operation)
+            ours = given or builds[case.name, case.changes].result()
+            result = time_case(case, ours, arguments.operation)
         except BenchError as error:  # One broken set should not cost the others' figures.
             say(f"error: {case.name}: {error}")
             status = max(status, error.status)
@@ -129,11 +139,11 @@ def bench(arguments: argparse.Namespace) -> int:
         if result:
             suites.setdefault(suite, []).append(result)
     if suites:
-        show(suites, arguments.json)
+        show(suites, arguments.json, with_papers=not (arguments.operation or arguments.against))
     return status
 
 
-def show(suites: dict[str, list[Measurement]], json_path: Path) -> None:
+def show(suites: dict[str, list[Measurement]], json_path: Path, with_papers: bool) -> None:
     print(f"\nCPU: {report.cpu_model()}")
     print("Time-stamp ticks for one operation. The ratio is the fastest peer's time over ours.")
     for measurements in suites.values():
@@ -145,6 +155,8 @@ def show(suites: dict[str, list[Measurement]], json_path: Path) -> None:
         beside |= {"goals.md": table + "\n", "goals.svg": plot.goals(every)}
         met = [row.met for m in every for row in m.rows if row.goal]
         print(f"\nGoals met: {sum(met)} of {len(met)}")
+    if with_papers and (tables := papers.tables(suites)):
+        beside["papers.md"] = tables
     for name, text in beside.items():
         json_path.with_name(f"{json_path.stem}-{name}").write_text(text)
     print(f"\nWritten to {json_path}, with tables and plots beside it")

@@ -6,10 +6,39 @@ import re
 import sys
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
+from functools import cache
 from pathlib import Path
 
+from .host import best_target
 from .shell import ROOT, UsageError, run, say
+
+NATIVE = "native"  # stands for the best target that this CPU runs
+
+
+@dataclass(frozen=True)
+class Changes:
+    """How a library differs from the one that `make <set>` builds."""
+
+    target: str = ""
+    """If given, it is the only one beside `portable`, which makes for a much shorter build."""
+    only: tuple[str, ...] = ()
+    setting: str = ""
+    """A line of TOML that goes before the spec."""
+    prefix: str = ""
+
+    @property
+    def flags(self) -> list[str]:
+        target = best_target() if self.target == NATIVE else self.target
+        pairs = [("target", target), ("prefix", self.prefix)]
+        pairs += [("only", function) for function in self.only]
+        return [f"--{flag}={value}" for flag, value in pairs if value]
+
+    def forcing(self, key: str, method: str) -> "Changes":
+        return replace(self, setting=f'tuning.{key} = "{method}"')
+
+
+UNCHANGED = Changes()
 
 
 @dataclass(frozen=True)
@@ -66,20 +95,29 @@ def spec_file(name: str) -> Path:
     return spec
 
 
-def generate(name: str) -> Library:
-    """Do what `make <name>` does."""
-    say(f"{name}: generating")
+@cache
+def generate(name: str, changes: Changes = UNCHANGED) -> Library:
+    """Does what `make <name>` does. A library with changes goes under build/bench/ instead."""
     spec = spec_file(name)
     folder = ROOT / "out" / spec.stem
-    run(Path(sys.executable).with_name("fieldsmith"), "build", spec, "-o", folder)
+    if changes != UNCHANGED:
+        words = re.findall(r"\w+", " ".join([spec.stem, *map(str, astuple(changes))]))
+        folder = ROOT / "build" / "bench" / "-".join(words) / "out"
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        text, spec = spec.read_text(), folder.with_name(spec.name)
+        spec.write_text(f"{changes.setting}\n{text}")
+    say(" ".join([f"{name}: generating", *changes.flags, changes.setting]).rstrip())
+    run(Path(sys.executable).with_name("fieldsmith"), "build", spec, *changes.flags, "-o", folder)
     return read(folder)
 
 
-def generate_all(names: Iterable[str]) -> dict[str, Future[Library]]:
+def generate_all(
+    wanted: Iterable[tuple[str, Changes]],
+) -> dict[tuple[str, Changes], Future[Library]]:
     """Uses every core, and returns when all have ended, so that none disturbs a timing."""
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
-        builds = {name: pool.submit(generate, name) for name in names}
+        builds = {key: pool.submit(generate, *key) for key in dict.fromkeys(wanted)}
         wait(builds.values())
     finally:
         pool.shutdown(cancel_futures=True)

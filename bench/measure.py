@@ -7,6 +7,7 @@ for each operation to time. harness/timing.h describes what it prints.
 import tempfile
 from pathlib import Path
 
+from . import own_programs
 from .case import Case
 from .library import Library
 from .older_targets import both_sides, dispatch
@@ -48,4 +49,6 @@ def measure(case: Case, library: Library, operations: list[str]) -> Measurement:
             *(flag for peer in peers for flag in peer.flags),
         )
         output = run(program)
+    if case.rivals:
+        output += own_programs.rounds(case, library, operations)
     return summarise(case.name, output, case.goals, {peer.name: peer.version for peer in peers})

@@ -5,7 +5,6 @@ with the targets above its own left out.
 """
 
 import re
-from functools import cache
 from pathlib import Path
 
 from generator.targets import AVX512, GFNI, TARGETS, VPCLMUL
@@ -32,14 +31,6 @@ def case(name: str, target: str, goals: dict[str, float] | None = None, **define
     goals = goals or dict.fromkeys(operations_timed(), NO_GOAL)
     defines = {"PEER": f'"{_PEER.name}"', **defines}
     return Case(name, goals, "earlier.c", defines, lambda: [_PEER], target)
-
-
-@cache
-def missing_features(target: str) -> list[str]:
-    """Lists what this CPU lacks to run a target, as far as the C compiler can tell."""
-    macros = run("cc", "-march=native", "-dM", "-E", "-x", "c", "/dev/null").split()
-    features = TARGETS[target].features
-    return [name for name in features if f"__{name.upper().replace('.', '_')}__" not in macros]
 
 
 def dispatch(library: Library, highest: str, result: Path) -> Path:

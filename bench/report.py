@@ -53,6 +53,13 @@ def table(measurements: list[Measurement]) -> str:
     return "\n".join([*lines, "Peers: " + "; ".join(map(" ".join, versions.items()))])
 
 
+def markdown(cells: list[list[str]], text_columns: int) -> str:
+    """The first line is the heading. Numbers follow the columns of text, and go to the right."""
+    heading, *rows = (f"| {' | '.join(line)} |" for line in cells)
+    rule = "|" + "---|" * text_columns + "--:|" * (len(cells[0]) - text_columns)
+    return "\n".join([heading, rule, *rows])
+
+
 def goal_table(measurements: list[Measurement]) -> str:
     """The rows of all suites that have a goal, in Markdown."""
     cells = [["Set", "Operation", "Fastest peer", "Theirs", "Ours", "Times faster", "Goal"]]
@@ -62,8 +69,7 @@ def goal_table(measurements: list[Measurement]) -> str:
             ticks = (format_ticks(row.ticks[side]) for side in (row.fastest_peer, OURS))
             ratio = format_ratio(row.ratio) + ("" if row.met else ", **short**")
             cells.append([*names, *ticks, ratio, f"{row.goal:g}"])
-    heading, *rows = (f"| {' | '.join(line)} |" for line in cells)
-    return "\n".join([heading, "|---|---|---|--:|--:|--:|--:|", *rows]) if rows else ""
+    return markdown(cells, TEXT_COLUMNS) if cells[1:] else ""
 
 
 def write_json(path: Path, measurements: list[Measurement]) -> None:

@@ -5,7 +5,8 @@
  *
  *     round OPERATION SIDE TICKS
  *
- * start() prints "target NAME". bench/results.py does the statistics.
+ * start() prints "target NAME", and a harness may add "figure NAME NUMBER" for anything else that
+ * it measured. bench/results.py does the statistics.
  */
 #ifndef BENCH_TIMING_H
 #define BENCH_TIMING_H
@@ -69,6 +70,26 @@ static inline double nanoseconds(clockid_t clock) {
     struct timespec now;
     clock_gettime(clock, &now);
     return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
+}
+
+/* A chain of multiplications takes 3 cycles for each. The least is that of an undisturbed run. */
+static inline double ticks_per_cycle(void) {
+    enum { CHAIN = 10000 };
+    uint64_t least = UINT64_MAX, x = 3;
+    for (int turn = 0; turn < 20; turn++) {
+        uint64_t begin = ticks();
+        for (int i = 0; i < CHAIN; i++) __asm__ volatile("imul %0, %0" : "+r"(x));
+        uint64_t spent = ticks() - begin;
+        least = spent < least ? spent : least;
+    }
+    return (double)least / (3 * CHAIN);
+}
+
+static inline void require(int condition, const char *what) {
+    if (!condition) {
+        fprintf(stderr, "%s failed\n", what);
+        exit(1);
+    }
 }
 
 /* names[0] is "ours". */

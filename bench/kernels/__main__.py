@@ -17,6 +17,7 @@ from generator.passes.cost import is_faster_in_c
 from generator.progress import Progress
 from generator.targets import TARGETS
 
+from ..host import X86_TARGETS, missing_features
 from ..report import cpu_model
 from ..shell import ROOT, UsageError, exit_status, say
 from . import program, report
@@ -53,10 +54,8 @@ def load(name: str) -> specs.Spec:
 def kernels_of(spec: specs.Spec) -> Linker:
     """Those of the best target that has assembly and that this CPU runs."""
     family = family_of(spec, Progress())
-    flags = Path("/proc/cpuinfo").read_text().replace("pclmulqdq", "pclmulqdq pclmul")
-    features = {*flags.replace("bmi1", "bmi").split()}
     targets = [TARGETS[name] for name in family.spec.output.targets]
-    usable = [t for t in targets if t.assembly and features.issuperset(t.features)]
+    usable = [t for t in targets if t.name in X86_TARGETS and not missing_features(t.name)]
     if not usable:
         raise UsageError(f"{spec.name} has no assembly that this CPU runs; choose another set")
     linker = Linker(spec.output.prefix, Progress())

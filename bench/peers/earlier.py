@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from ..case import Case
-from ..library import spec_file
+from ..library import UNCHANGED, spec_file
 from ..shell import ROOT, BenchError, UsageError, run
 from .cache import Peer, cached
 
@@ -53,4 +53,5 @@ def against(commit: str, case: Case) -> Case:
         source="earlier.c",
         defines={"PEER": '"earlier"'},
         peers=lambda: [peer(commit, case.name)],
+        changes=UNCHANGED,
     )

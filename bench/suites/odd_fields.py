@@ -1,6 +1,8 @@
-"""Fields of small odd characteristic against FLINT's fq_nmod."""
+"""Fields of small odd characteristic against FLINT's fq_nmod, and against our own for `sse2`."""
 
+from .. import own_programs
 from ..case import NO_GOAL, Case
+from ..library import Changes
 from ..peers import flint
 
 
@@ -21,4 +23,15 @@ CASES = [
         f"gf31_{n}", 31, {n: 1, 0: -3}, mul=25 if n == 18 else NO_GOAL, sqr=NO_GOAL, inv=NO_GOAL
     )
     for n in (9, 15, 18, 30, 54)
+]
+
+_FUNCTIONS = "mul", "sqr", "inv", "sqrt", "gamma"
+OPERATIONS = [
+    own_programs.case(
+        case.name,
+        ("mul", "sqr", "inv", "sqrt", "gamma_0"),
+        Changes(only=_FUNCTIONS),
+        {"sse2": Changes("sse2", _FUNCTIONS)},
+    )
+    for case in CASES
 ]

@@ -6,11 +6,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from ..own_programs import TURNS, parse
 from ..shell import BenchError, run, say
 from . import Sweep
 from .steps import Curves
-
-TURNS = 5
 
 
 def _build(sweep: Sweep, value: int, folder: Path) -> Path:
@@ -32,10 +31,9 @@ def measure(sweep: Sweep, folder: Path) -> Curves:
     curves = {operation: dict.fromkeys(sweep.points, math.inf) for operation in sweep.growth}
     for _ in range(TURNS):
         for value, program in zip(sweep.points, programs, strict=True):
-            target, *rows = run(program, *curves).splitlines()
+            target, timings = parse(run(program, *curves))
             if target != sweep.target:
                 raise BenchError(f"this sweep is for {sweep.target}, but the CPU runs {target}")
-            for name, _, ticks in (row.split("\t") for row in rows):
-                curve = curves[name.partition(",")[0]]
-                curve[value] = min(curve[value], float(ticks))
+            for name, ticks in timings.items():
+                curves[name][value] = min(curves[name][value], ticks)
     return curves

@@ -5,7 +5,7 @@ import platform
 
 import pytest
 
-from bench import library, older_targets, report
+from bench import host, library, report
 from bench.__main__ import choose, main
 from bench.case import NO_GOAL, Case
 from bench.measure import HARNESSES, measure
@@ -68,6 +68,8 @@ def test_narrowing_by_set_suite_and_operation():
         return [case.name for _, case in choose(*request) if not case.target]
 
     assert names(["mceliece348864"], []) == ["mceliece348864"]
+    assert names(["gf2_457"], []) == ["gf2_457"]
+    assert names(["cfs20_8"], []) == ["cfs20_8"]
     assert names(["fields"], []) == ["gf2_127", "gf2_457"]
     assert {"amns300_32", "amns150_8"} & set(names(["goals"], [])) == {"amns300_32"}
     assert names(["fields"], ["mul_many"]) == ["gf2_127"]
@@ -78,6 +80,7 @@ def test_narrowing_by_set_suite_and_operation():
     [
         (["feilds"], "choose from fields"),
         (["gf2_457", "--operation", "dec"], "choose from mul, sqr, inv"),
+        (["gamma", "--against", "HEAD"], "make their own builds"),
         (["--from", "no/such/folder"], "manifest.json is missing"),
     ],
 )
@@ -87,7 +90,7 @@ def test_bad_requests_exit_2(arguments, message, capsys):
 
 
 def test_a_target_that_the_cpu_lacks_gets_a_notice_and_no_figures(monkeypatch, capsys):
-    monkeypatch.setattr(older_targets, "missing_features", lambda _: ["gfni"])
+    monkeypatch.setattr(host, "missing_features", lambda _: ["gfni"])
     status = main(["--on", "gfni", "gf2_163"])
     if (platform.system(), platform.machine()) == ("Linux", "x86_64"):
         assert status == 0
