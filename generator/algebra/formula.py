@@ -54,7 +54,11 @@ class Plan(NamedTuple):
         for number in reversed(range(len(self.steps))):
             if number in needed:
                 needed.update(self.steps[number].operands)
-        new = {old: i for i, old in enumerate(sorted(needed))}
+        return self.in_order(sorted(needed))
+
+    def in_order(self, numbers: Iterable[int]) -> "Plan":
+        """Returns the plan of these steps, each of which must come after its operands."""
+        new = {old: i for i, old in enumerate(numbers)}
         kept = (self.steps[old] for old in new)
         return Plan(
             tuple(step._replace(operands=tuple(new[a] for a in step.operands)) for step in kept),

@@ -22,6 +22,7 @@ from .counting import counts_of
 from .inline import ArithmeticCode, InlineCode, Layouts, abilities_of, held_form
 from .lane_limbs import LaneLimbCode, suits_lane_limbs
 from .limbs import LimbCode
+from .ordering import overlapped
 from .planning import Abilities, planned
 from .sizing import fits_straight
 
@@ -164,6 +165,8 @@ class FormulaKernels:
         plan = planned(formula.plan, self.field.characteristic, way.abilities)
         if any(step.op == "inverse" for step in plan.steps):
             return None
+        if way.held.limb_bits:
+            plan = overlapped(plan)
         fits = fits_straight(
             plan, self.target, way.held.size, lambda x: self._step(way, x, Layouts())
         )

@@ -130,14 +130,16 @@ class LimbCode(BoundedCode):
     def products(self, pairs: Sequence[tuple[int, int]]) -> BoundedNumber:
         squares = [self.number(a) for a, b in pairs if a == b]
         others = [(self.number(a), self.number(b)) for a, b in pairs if a != b]
-        is_montgomery = isinstance(self.how, Montgomery)
-        if isinstance(self.how, Montgomery) and self.how.interleaves() and not squares:
+        how, is_one_square = self.how, len(squares) == len(pairs) == 1
+        if isinstance(how, Montgomery) and how.interleaves() and not squares:
             return self._rows(others, with_rounds=True)
+        if isinstance(how, PseudoMersenne) and is_one_square and (bound := how.top_first_bound()):
+            return BoundedNumber(how.folded_square(self.k, squares[0].limbs), bound)
         total = self._rows(others, with_rounds=False) if others else None
         for a in squares:
             total = self._add(total, self._fitted(words.square(self.target, a.limbs), a.bound**2))
         assert total is not None
-        return self._divided(total) if is_montgomery else total
+        return self._divided(total) if isinstance(how, Montgomery) else total
 
     def _multiples(self, terms: Sequence[tuple[int, BoundedNumber]]) -> BoundedNumber | None:
         total = None

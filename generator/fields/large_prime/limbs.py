@@ -150,7 +150,9 @@ class Limbs(PrimeField):
 
     def multiply(self, r: Pointer, a: Pointer, b: Pointer) -> None:
         k, how = r.offset.builder, self.reduction
-        if a is not b and isinstance(how, Montgomery) and how.interleaves():
+        if a is b and self.count <= UNROLLED_WORDS:
+            self._words(r).write(how.square(k, self._words(a)))
+        elif isinstance(how, Montgomery) and how.interleaves():
             self._words(r).write(how.product(k, self._words(a), self._words(b)))
         else:
             self._words(r).write(how.reduce(k, self._product(a, b), self.prime**2 - 1))

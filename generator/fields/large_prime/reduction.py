@@ -83,12 +83,17 @@ class WordReduction(ABC):
             *difference, top = words.subtract(k, x, multiple, len(x))
             return list(self.add_prime_if(k, top.sar(63), difference))
 
+    def square(self, k: Builder, a: Words) -> list[Value]:
+        """Squares and reduces in straight-line code, for a < p."""
+        with k.step("schoolbook product"):
+            total = words.square(self.target, a)
+        return self.reduce(k, total, self.prime**2 - 1)
+
     def square_repeatedly(self, k: Builder, a: Words, count: Index) -> list[Value]:
         """Squares and reduces so many times, in registers."""
         number = Carried(list(a))
         for _ in k.loop(count, number):
-            square = words.square(self.target, number.values)
-            number.values = self.reduce(k, square, self.prime**2 - 1)
+            number.values = self.square(k, number.values)
         return number.values
 
 
@@ -252,30 +257,38 @@ class PseudoMersenne(WordReduction):
         """Bounds what `fold_top_first` leaves, if that suits the target and is less than 2p."""
         aligned = self.small << self.spare
         term = ((aligned + 1) << self.spare) * self.small
-        most = (1 << self.bits) + (aligned << (64 * (self.count - 1))) + term
+        into_last = 3 * aligned  # for the word below the top one, and two carries out of it
+        most = (1 << self.bits) + (into_last << (64 * (self.count - 1))) + term
         is_short = self.spare > 0 and term < 2**64 and most < 2 * self.prime
         return most if is_short and words.has_two_chains(self.target) else None
 
-    def fold_top_first(self, k: Builder, total: Words) -> list[Value]:
-        """The top word is folded twice before the others, so that one pass adds everything."""
-        n, aligned = self.count, k.const(W64, self.small << self.spare)
+    def fold_top_first(self, k: Builder, total: Words, carries: Value | None = None) -> list[Value]:
+        """The top word is folded twice before the others, so that no carry leaves their sum.
+
+        `carries` is at most 2, and is still to be added to the top word.
+        """
+        n, aligned = self.count, self.small << self.spare
+        factor = k.const(W64, aligned)
         with k.step("fold the top word, and then what that leaves above p"):
+            late = k.const(W64, 0) if carries is None else carries * aligned
             last, top = self.split(
-                *words.add(k, [total[n - 1]], full_product(aligned, total[-1]), 2)
+                *words.add(k, [total[n - 1]], full_product(factor, total[-1]), 2)
             )
-            pending = top * self.small
-        with k.step("fold the other words"):
-            left = right = no_carry(last)
-            result = []
+            highs = [top * self.small]
+        with k.step("fold the other words: first the low words of their products"):
+            lows, carry = [], None
             for i in range(n - 1):
-                low, high = full_product(aligned, total[n + i])
-                word, left = add_carry(total[i], low, left, LEFT)
-                word, right = add_carry(word, pending, right, RIGHT)
-                result.append(word)
-                pending = high
-            last = add_carry(last, words.operand(k, 0), left, LEFT)[0]
-            result.append(add_carry(last, pending, right, RIGHT)[0])
-        return result
+                low, high = full_product(factor, total[n + i])
+                low, carry = add_carry(total[i], low, carry)
+                lows.append(low)
+                highs.append(high)
+            lows.append(add_carry(last, late, carry)[0])
+            return list(words.add(k, lows, highs, n))
+
+    def folded_square(self, k: Builder, a: Words) -> list[Value]:
+        """Returns a^2 as `fold_top_first` leaves it. The fold starts before the square ends."""
+        *total, carries = words.square(self.target, a, carries_apart=True)
+        return self.fold_top_first(k, total, carries)
 
     def _fold_full_words(self, k: Builder, total: Words) -> list[Value]:
         """For p = 2^(64 n) - c, adding c once too often carries exactly if p must be subtracted."""
@@ -296,12 +309,20 @@ class PseudoMersenne(WordReduction):
     def remainder(self, k: Builder, x: Words) -> list[Value]:
         return self.reduce(k, x, self.prime << 32)
 
+    def square(self, k: Builder, a: Words) -> list[Value]:
+        if not self.top_first_bound():
+            return super().square(k, a)
+        with k.step("schoolbook product"):
+            folded = self.folded_square(k, a)
+        with k.step("subtract p if it fits"):
+            return self._below_prime(k, folded)
+
     def square_repeatedly(self, k: Builder, a: Words, count: Index) -> list[Value]:
         if not self.top_first_bound():
             return super().square_repeatedly(k, a, count)
         number = Carried(list(a))
         for _ in k.loop(count, number):
-            number.values = self.fold_top_first(k, words.square(self.target, number.values))
+            number.values = self.folded_square(k, number.values)
         with k.step("subtract p if it fits, only at the end"):
             return self._below_prime(k, number.values)
 

@@ -184,8 +184,12 @@ def _mixed_products(target: Target, a: Words) -> list[Value]:
     return mixed
 
 
-def square(target: Target, a: Words) -> list[Value]:
-    """Returns a^2, from the products of different words, doubled, and then the squares."""
+def square(target: Target, a: Words, carries_apart: bool = False) -> list[Value]:
+    """Returns a^2, from the products of different words, doubled, and then the squares.
+
+    With `carries_apart`, which needs two chains, the top word does not wait for its carries. Their
+    sum follows it as one more entry.
+    """
     k, n = a[0].builder, len(a)
     if n == 1:
         return list(full_product(a[0], a[0]))
@@ -204,7 +208,11 @@ def square(target: Target, a: Words) -> list[Value]:
         twice, left = add_carry(word, word, left, LEFT)
         word, right = add_carry(twice, next(squares), right, RIGHT)
         total.append(word)
-    top = add_carry(next(squares), operand(k, 0), left, LEFT)[0]  # this carry is known first
+    top = next(squares)
+    if carries_apart:
+        total.append(top)
+        top = k.const(W64, 0)
+    top = add_carry(top, operand(k, 0), left, LEFT)[0]  # this carry is known first
     return [*total, add_carry(top, operand(k, 0), right, RIGHT)[0]]
 
 
