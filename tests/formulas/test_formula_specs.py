@@ -8,6 +8,7 @@ import fieldsmith
 import pytest
 from fieldsmith import catalogue
 from fieldsmith.algorithms.formulas.counting import counts_of
+from fieldsmith.algorithms.formulas.ordering import overlapped
 from fieldsmith.algorithms.formulas.planning import Abilities, planned
 from fieldsmith.cli import main
 from fieldsmith.errors import InputError
@@ -230,3 +231,13 @@ def test_rust_calls_a_formula(tmp_path):
         "cargo", "--offline", "test", "--test", "formula", cwd=tmp_path, env=environment
     )
     assert "1 passed" in printed
+
+
+def test_an_independent_product_fills_the_wait_between_two_that_depend(tmp_path):
+    text = spec("r = a*b\ns = (r + a) * b\nt = (a - b)^2", outputs="rst")
+    params = catalogue.load(written(tmp_path, text)).params
+    plan = planned(params.formulas[0].plan, 101, Abilities())
+    moved = overlapped(plan)
+    pairs = zip(moved.steps, moved.labels, strict=True)
+    assert [label[0] for step, label in pairs if step.op == "products"] == list("rts")
+    assert moved.evaluate(params.field, [7, 3]) == [21, 84, 16]

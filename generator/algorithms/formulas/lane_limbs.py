@@ -1,6 +1,7 @@
 """Straight code for a large prime with an instance in each lane, in limbs of 52 bits."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from ...algebra.integers import round_up
 from ...fields.large_prime import lane_numbers as numbers
@@ -12,6 +13,7 @@ from .bounded import BoundedCode, BoundedNumber
 from .inline import Layouts
 
 _ROOMY_TOP = 16  # bits of p's top limb, beside which the carries that it still awaits are small
+_MOST_SHIFTED = 2  # factors whose shifts cost less than those that they spare a reduction
 
 
 def suits_lane_limbs(lanes: LimbLanes) -> bool:
@@ -33,7 +35,8 @@ class LaneLimbCode(BoundedCode):
     def __init__(self, lanes: LimbLanes, k: Builder, layouts: Layouts) -> None:
         super().__init__(k, lanes.reduction, 1 << (BITS * lanes.element_count))
         self.lanes, self.n, self._layouts = lanes, lanes.element_count, layouts
-        self._factors: dict[int, list[Value]] = {}  # of inputs, whose upper bits are not cleared
+        self._words: dict[int, list[Value]] = {}  # of the inputs that were read as words
+        self._factor = cache(self._limbs_of_factor)
         self._reducing = k.position  # where the code after the latest products begins
 
     def _length(self, bound: int) -> int:
@@ -41,8 +44,7 @@ class LaneLimbCode(BoundedCode):
 
     def _carried(self, columns: Sequence[Value], bound: int) -> BoundedNumber:
         count = self._length(bound)
-        *lower, top = numbers.propagated(numbers.padded(columns[:count], count))
-        return BoundedNumber([*map(numbers.low_bits, lower), top], bound)
+        return BoundedNumber(numbers.normalised(numbers.padded(columns[:count], count)), bound)
 
     def _plus_row(self, columns: Sequence[Value], a: Sequence[Value], factor: int) -> list[Value]:
         """Adds limbs times a constant of one limb."""
@@ -79,8 +81,8 @@ class LaneLimbCode(BoundedCode):
 
     def less_if_it_fits(self, x: BoundedNumber, times: int, bound: int) -> BoundedNumber:
         difference = numbers.subtract(x.limbs, self.lanes.number(self.k, times * self.p))
-        *lower, top = numbers.propagated(difference)
-        chosen = self.lanes.select(top.sar(63), x.limbs, [*map(numbers.low_bits, lower), top])
+        less = numbers.normalised(difference)
+        chosen = self.lanes.select(less[-1].sar(63), x.limbs, less)
         return BoundedNumber(chosen[: self._length(bound)], bound)
 
     def constant(self, stored: int) -> BoundedNumber:
@@ -104,11 +106,25 @@ class LaneLimbCode(BoundedCode):
             columns, bound = numbers.subtract(columns, subtracted), bound + offset
         return self._carried(columns, bound)
 
+    def _limbs_of_factor(self, step: int, raised: int) -> list[Value]:
+        if step in self._words:
+            return numbers.factor_from_words(self._words[step], self.n, raised)
+        return numbers.raised(self.operand(step), raised) if raised else self.operand(step)
+
+    def _shift_for(self, pairs: Sequence[tuple[int, int]]) -> int:
+        """Returns the bits by which to raise each first factor, if that spares more than it costs.
+
+        It spares the shifts after Montgomery's last round. An input is cut from words at no cost.
+        """
+        shifted = {a for a, _ in pairs if a not in self._words}
+        pays = len(shifted) <= _MOST_SHIFTED and all(a != b for a, b in pairs)
+        return self.lanes.spare_bits if pays else 0
+
     def products(self, pairs: Sequence[tuple[int, int]]) -> BoundedNumber:
-        start = self.k.position
+        start, raised = self.k.position, self._shift_for(pairs)
         columns, bound = numbers.zeros(self.k, self.lanes.kind, 2 * self.n), 0
         for a, b in sorted(pairs, key=lambda pair: pair[0] != pair[1]):
-            x, y = (self._factors.get(step) or self.operand(step) for step in (a, b))
+            x, y = self._factor(a, raised), self._factor(b, 0)
             bound += self.number(a).bound * self.number(b).bound
             if a == b:
                 columns = numbers.add(columns, numbers.square(x))
@@ -119,15 +135,15 @@ class LaneLimbCode(BoundedCode):
         self._reducing = self.k.position
         if isinstance(self.how, PseudoMersenne):
             return self._folded_columns(columns, bound, self.how)
-        divided = self.lanes.divided(columns, self.how.radix.bit_length() - 1)
+        divided = self.lanes.divided(columns, self.how.radix.bit_length() - 1 + raised)
         return self._carried(divided, bound // self.how.radix + self.p)
 
     def load(self, at: Pointer, number: int) -> list[Value]:
         lanes, layout = self.lanes, self._layouts.read
         if layout != "plain":
             return at.load_words(lanes.kind, self.n) if layout == "saved" else lanes.load_splat(at)
-        self._factors[number] = lanes.load_factor(at, lanes.width)
-        return list(map(numbers.low_bits, self._factors[number]))
+        self._words[number] = lanes.words_at(at, lanes.width)
+        return list(map(numbers.low_bits, self._factor(number, 0)))
 
     def store(self, at: Pointer, number: int) -> int:
         number = self.within(number, self.p - 1)

@@ -10,8 +10,6 @@ A column has room for 2^11 limbs, so sums of products need no carries on the way
 """
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
-from operator import or_
 
 from ...algebra.integers import ceil_div
 from ...ir import Builder, Pointer, Type, Value
@@ -65,15 +63,36 @@ def _permuted(vectors: Sequence[Value], order: Sequence[int]) -> list[Value]:
     return result
 
 
+def _by_columns(total: int, rows: int, piece: int = 1) -> list[int]:
+    """Lists the words of a matrix column by column, where an entry is `piece` words."""
+    length = total // rows
+    return [
+        row + column + i
+        for column in range(0, length, piece)
+        for row in range(0, total, length)
+        for i in range(piece)
+    ]
+
+
 def _transposed(vectors: list[Value], rows: int) -> list[Value]:
     """Transposes a matrix of words that lies row by row. One of its sides is a power of two.
 
     Interleaving the halves of the array halves the number of rows, and the opposite doubles it.
+    Halves of vectors move fastest, so one such round takes those if it can.
     """
-    total = len(vectors) * vectors[0].type.bits // 64
-    interleaved = [i // 2 + i % 2 * (total // 2) for i in range(total)]
-    separated = [*range(0, total, 2), *range(1, total, 2)]
-    ways = (rows, interleaved), (total // rows, separated)
+    lanes, middle = vectors[0].type.bits // 64, len(vectors) // 2
+    total = len(vectors) * lanes
+
+    def in_halves(given: list[Value], rows: int) -> list[Value]:
+        return [*_transposed(given[:middle], rows), *_transposed(given[middle:], rows)]
+
+    if len(vectors) <= 2:
+        return _permuted(vectors, _by_columns(total, rows))
+    if len(vectors) % 2 == 0 and rows == lanes:
+        return _permuted(in_halves(vectors, rows // 2), _by_columns(total, 2, lanes // 2))
+    if len(vectors) % 2 == 0 and rows == len(vectors):
+        return in_halves(_permuted(vectors, _by_columns(total, rows, lanes // 2)), rows)
+    ways = (rows, _by_columns(total, 2)), (total // rows, _by_columns(total, total // 2))
     side, order = min(way for way in ways if way[0].bit_count() == 1)
     for _ in range(side.bit_length() - 1):
         vectors = _permuted(vectors, order)
@@ -124,17 +143,26 @@ def from_signed_words(words: Sequence[Value]) -> list[Value]:
 
 def _bits_from(limbs: Limbs52, start: int, width: int, top_bits: int = BITS) -> Value:
     """Returns at least `width` bits from this place on. Those above them are not cleared."""
-    pieces = [
-        limb << place if place > 0 else limb >> -place
-        for i, limb in enumerate(limbs, 1)
-        if -(BITS if i < len(limbs) else top_bits) < (place := BITS * (i - 1) - start) < width
-    ]
-    return reduce(or_, pieces or zeros(limbs[0].builder, limbs[0].type, 1))
+    first = min(start // BITS, len(limbs) - 1)
+    skipped = start - BITS * first
+    lowest, *others = limbs[first : ceil_div(start + width, BITS)]
+    if not others:
+        return lowest >> skipped if skipped < top_bits else lowest.builder.const(lowest.type, 0)
+    found, missing = lowest << (64 - BITS), 64 - (BITS - skipped)
+    for limb in others[:-1]:
+        found, missing = found.funnel(limb, BITS), missing - BITS
+    return found.funnel(others[-1], missing)
 
 
 def to_words(limbs: Limbs52, count: int, top_bits: int = BITS) -> list[Value]:
     """Returns the lowest `count` words. The last limb may be longer, if `top_bits` says so."""
     return [_bits_from(limbs, 64 * i, 64, top_bits) for i in range(count)]
+
+
+def raised(limbs: Limbs52, bits: int) -> list[Value]:
+    """Returns the number times 2^bits as a factor of as many limbs, which must hold that."""
+    above = (_bits_from(limbs, BITS * i - bits, BITS) for i in range(1, len(limbs)))
+    return [limbs[0] << bits, *above]
 
 
 def split(limbs: Limbs52, bits: int, high_count: int) -> tuple[list[Value], list[Value]]:

@@ -50,6 +50,9 @@ class LimbLanes(Arithmetic):
         # The products that a sum may have before it carries, with room for another and to reduce.
         self.uncarried_terms = COLUMN_ROOM // 4 // (2 * self.element_count)
         self._radix_bits = reduction.radix.bit_length() - 1
+        # A factor that is shifted up by this many bits makes Montgomery's last round a whole one.
+        spare_bits = BITS * self.element_count - self._radix_bits
+        self.spare_bits = max(0, spare_bits) if self._radix_bits else 0
         how = f"Montgomery's reduction by 2^{self._radix_bits}"
         self.method = (
             f"Each element is in a lane of its own, as {self.element_count} limbs of {BITS} bits. "
@@ -66,15 +69,15 @@ class LimbLanes(Arithmetic):
 
     # Memory.
 
-    def _words_at(self, at: Pointer, count: int) -> list[Value]:
+    def words_at(self, at: Pointer, count: int) -> list[Value]:
         return numbers.load_words(at, self.kind, self.size // 8, count)[: self.reduction.count]
 
-    def load_factor(self, at: Pointer, count: int) -> Prepared:
-        return numbers.factor_from_words(self._words_at(at, count), self.element_count)
+    def load_factor(self, at: Pointer, count: int, raised: int = 0) -> Prepared:
+        return numbers.factor_from_words(self.words_at(at, count), self.element_count, raised)
 
     def load_first(self, at: Pointer, count: int) -> Reduced:
         """Reads the first `count` elements of an array. Further lanes are zero."""
-        return numbers.from_words(self._words_at(at, count), self.element_count)
+        return numbers.from_words(self.words_at(at, count), self.element_count)
 
     def store_first(self, at: Pointer, a: Reduced, count: int) -> None:
         numbers.store_words(at, numbers.to_words(a, self.size // 8), count)
@@ -165,15 +168,11 @@ class LimbLanes(Arithmetic):
 
     def mul_at(self, a: Pointer, b: Pointer, count: int) -> Reduced:
         """If its limbs have room, a is shifted as it is cut, so that every round is a whole one."""
-        bits = BITS * self.element_count
-        if not 0 < self._radix_bits <= bits:
-            return self.reduce(
-                self.multiply(self.load_factor(a, count), self.load_factor(b, count))
-            )
-        words, shift = self._words_at(a, count), bits - self._radix_bits
-        shifted = numbers.factor_from_words(words, self.element_count, shift)
-        columns = numbers.multiply(shifted, self.load_factor(b, count))
-        return self.below_prime(self.divided(columns, bits), 2 * self.prime - 1)
+        x, y = self.load_factor(a, count, self.spare_bits), self.load_factor(b, count)
+        if not self.spare_bits:
+            return self.reduce(self.multiply(x, y))
+        columns = self.divided(numbers.multiply(x, y), BITS * self.element_count)
+        return self.below_prime(columns, 2 * self.prime - 1)
 
     def square(self, a: Reduced) -> Wide:
         return self._few(numbers.square(a), 1)
