@@ -41,13 +41,16 @@ def parse(output: str) -> tuple[str, dict[str, float]]:
 
 
 def rounds(case: Case, library: Library, operations: list[str]) -> str:
-    """Runs the programs in turns, and gives the lines that a harness would print."""
+    """Runs the programs in turns, and gives the lines that a harness would print for one round.
+
+    Each figure is the least of the turns' medians, since other work only ever adds time.
+    """
     programs = {OURS: program(library)}
     for label, changes in case.rivals.items():
         programs[label] = program(generate(case.name, changes))
-    lines = []
-    for _ in range(TURNS):
-        for side, path in programs.items():
-            _, ticks = parse(run(path))
-            lines += [f"round {name} {side} {ticks[name]}\n" for name in operations]
-    return "".join(lines)
+    turns = [{side: parse(run(path))[1] for side, path in programs.items()} for _ in range(TURNS)]
+    return "".join(
+        f"round {name} {side} {min(turn[side][name] for turn in turns)}\n"
+        for name in operations
+        for side in programs
+    )

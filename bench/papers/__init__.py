@@ -9,8 +9,8 @@ from . import amns, gemss, mcbits, odd_characteristic, root_finding
 # Each table takes the measurements of these suites.
 TABLES: dict[tuple[str, ...], Callable[..., str]] = {
     ("reductions",): root_finding.reductions,
-    ("gamma",): root_finding.methods,
-    ("compositions",): root_finding.methods,
+    ("gamma", "gamma_tables"): root_finding.gamma,
+    ("compositions",): root_finding.compositions,
     ("gui",): root_finding.signatures,
     ("mcbits",): mcbits.decoding,
     ("cfs",): mcbits.cfs,

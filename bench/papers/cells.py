@@ -1,24 +1,38 @@
 """The cells and tables that several papers have in common."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from ..report import format_ratio, format_ticks, markdown
 from ..results import OURS, Measurement
+
+Column = dict[tuple[str, str, str], float]  # ratios, by set, target and operation
 
 
 def code(word: str) -> str:
     return f"`{word}`"
 
 
-def rivals(measurements: list[Measurement], ours: str) -> str:
-    """A line has our cycles under the heading `ours`, and then each rival's time over that."""
-    rows = [(m, row) for m in measurements for row in m.rows]
-    labels = list(dict.fromkeys(label for _, row in rows for label in row.ratios))
-    cells = [["Set", "Target", "Operation", ours, *map(code, labels)]]
-    for m, row in rows:
-        names = map(code, (m.name, m.target, row.operation))
-        ratios = (format_ratio(row.ratios[one]) if one in row.ratios else "" for one in labels)
-        cells.append([*names, format_ticks(m.cycles(row.operation)), *ratios])
+def rivals(
+    measurements: list[Measurement], ours: str, more: Mapping[str, Column] | None = None
+) -> str:
+    """A line has our cycles under the heading `ours`, and then each rival's time over that.
+
+    `more` has the headings and ratios of rivals that were timed apart.
+    """
+    cycles = {}
+    columns: dict[str, Column] = defaultdict(dict)
+    for m in measurements:
+        for row in m.rows:
+            line = m.name, m.target, row.operation
+            cycles[line] = m.cycles(row.operation)
+            for label, ratio in row.ratios.items():
+                columns[code(label)][line] = ratio
+    every = {**columns, **(more or {})}
+    cells = [["Set", "Target", "Operation", ours, *every]]
+    for line, spent in cycles.items():
+        ratios = (format_ratio(one[line]) if line in one else "" for one in every.values())
+        cells.append([*map(code, line), format_ticks(spent), *ratios])
     return markdown(cells, 3)
 
 

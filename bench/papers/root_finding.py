@@ -24,7 +24,16 @@ def reductions(measurements: list[Measurement]) -> str:
     return markdown(cells, 2)
 
 
-def methods(measurements: list[Measurement]) -> str:
+def gamma(forced: list[Measurement], against_tables: list[Measurement]) -> str:
+    tables = {
+        (m.name, m.target, row.operation.replace("/", "_")): row.ratio
+        for m in against_tables
+        for row in m.rows
+    }
+    return rivals(forced, "Default", {"Byte tables": tables})
+
+
+def compositions(measurements: list[Measurement]) -> str:
     return rivals(measurements, "Default")
 
 

@@ -43,6 +43,7 @@ SUITES = {
     "roots": roots.CASES,
     "reductions": binary_methods.REDUCTIONS,
     "gamma": binary_methods.GAMMA,
+    "gamma_tables": binary_methods.GAMMA_TABLES,
     "compositions": binary_methods.COMPOSITIONS,
     "gemss": hfe.GEMSS_CASES,
     "gemss_signers": hfe.SIGNERS,
