@@ -598,6 +598,83 @@ class BlockCombination:
 
 
 @dataclass(frozen=True)
+class MatrixTimesBlocks:
+    """The kernel (memory, offsets, matrix, work, len) is P_combine, behind a plain driver.
+
+    It takes `band` rows at a time, and with more rows a *stretch* of each block at a time. That is
+    `stretch` bytes, doubled for each of `few_columns` that the matrix has fewer columns than.
+    Blocks shorter than a `group` are copied by `words` of these sizes to the start of the work
+    space. After that come the factors of a band, and its entries.
+    """
+
+    function: ClassVar = "combine"
+    field: BinaryField
+    band: int
+    group: int
+    factor_size: int
+    stretch: int
+    few_columns: tuple[int, ...]
+    words: tuple[int, ...]
+
+    @property
+    def sentence(self) -> str:
+        return f"block out[i] = the sum of matrix[i][j] * block in[j], in {self.field}."
+
+
+@dataclass(frozen=True)
+class MatrixInverse:
+    """The kernel (matrix, work, n) is P_invert_matrix, behind a plain driver."""
+
+    function: ClassVar = "invert_matrix"
+    field: BinaryField | OddField
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"the start of work = 1 / matrix, of order n over {self.field}. It gives 0, or -1 if "
+            "the matrix is singular."
+        )
+
+
+@dataclass(frozen=True)
+class MaskedExchange:
+    """The kernel (saved, kept, offered, mask, len) takes a multiple of `group` bytes of each.
+
+    The mask is all ones or all zeros, and the arrays do not overlap.
+    """
+
+    field: BinaryField | OddField
+    group: int
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"saved = kept, and then kept = mask ? offered : kept, in groups of {self.group} bytes."
+        )
+
+
+@dataclass(frozen=True)
+class ShortestRecurrence:
+    """The kernel (connection, sequence, work, degree) is P_berlekamp_massey, behind a plain driver.
+
+    The work space has the SCALARS, then C and the saved B with `degree` + `block` elements each,
+    the sequence backwards with 2 `degree` + `block`, and 3 `degree` + `block` + 1 in which B moves.
+    """
+
+    function: ClassVar = "berlekamp_massey"
+    SCALARS: ClassVar = ("zero", "one", "b", "d", "factor")
+    field: BinaryField | OddField
+    block: int
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"the connection polynomial of 2 `degree` terms of {self.field}. It gives its length, "
+            "or zeros and -1 if that is past the degree."
+        )
+
+
+@dataclass(frozen=True)
 class NttScaling:
     """The kernel (r, c, a, count) multiplies a multiple of `group` items by the item c.
 

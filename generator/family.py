@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import ClassVar, Generic, TypeVar, cast
 
 from .choice import Chooser
-from .interface import KEYPAIR_FROM_SEED, Function
+from .interface import KEYPAIR_FROM_SEED, Function, PlainDriver
 from .ir import Kernel
 from .progress import Progress
 from .spec import Params, Spec
@@ -15,6 +15,7 @@ from .spec.table import SpecTable
 from .targets import Capability, Target
 
 P = TypeVar("P", bound=Params)
+_PLAIN_DRIVER_STACK = 256  # bytes, beside its work space
 
 
 @dataclass
@@ -35,6 +36,16 @@ class Variant:
     runtime: Sequence[str] = ()
     wrapped: Collection[str] = ()
     notes: Sequence[str] = ()  # for `explain`
+    plain_drivers: Sequence[PlainDriver] = ()
+
+    @staticmethod
+    def of_plain_driver(driver: PlainDriver) -> "Variant":
+        return Variant(
+            [driver.kernel],
+            driver_stack=_PLAIN_DRIVER_STACK + driver.stack,
+            runtime=["work"] if driver.allocates else [],
+            plain_drivers=[driver],
+        )
 
     @staticmethod
     def joined(parts: "Sequence[Variant]") -> "Variant":
@@ -47,6 +58,7 @@ class Variant:
             [name for part in parts for name in part.runtime],
             [name for part in parts for name in part.wrapped],
             [note for part in parts for note in part.notes],
+            [driver for part in parts for driver in part.plain_drivers],
         )
 
 

@@ -112,6 +112,27 @@ class Function(NamedTuple):
                 yield f"the kernel uses {own.size} bytes of {declared.name}, which has fewer"
 
 
+class PlainDriver(NamedTuple):
+    """This driver only checks sizes and provides work space, so its kernel's proof is its own.
+
+    The kernel takes the function's arguments by name, and `work`, which is all zeros. In place of
+    arrays of blocks it takes `memory` and `offsets`. That has the length of each array and then the
+    offset of each block in `memory`, in 8 bytes each. Sizes are in bytes, as formulas in the counts
+    that mean the same in C and in Python.
+    """
+
+    function: str
+    kernel: Kernel
+    work: str
+    limits: tuple[tuple[str, int], ...]  # a count past its limit gives P_ERROR_RANGE
+    multiples: tuple[tuple[str, int], ...] = ()  # and so does one that its unit does not divide
+    idle: tuple[str, ...] = ()  # if one of these counts is 0, there is nothing to do
+    errors: tuple[str, ...] = ()  # the names after P_ERROR_ for the kernel's results -1, -2, ...
+    answer: tuple[str, str] | None = None  # an output and its size: on success, the start of `work`
+    stack: int = 0  # the most work space that lies on the stack
+    allocates: bool = True  # whether more can be needed
+
+
 LENGTH, COUNT = Param("len", CType.SIZE), Param("count", CType.SIZE)
 _RANDOMNESS = Param("rng", CType.RNG), writes("ctx", CType.VOID)
 _MESSAGE = reads("msg", length="len"), LENGTH

@@ -11,6 +11,7 @@ from .proof.prover import Prover
 
 _SOUND = ("proved", "matched")
 _WORST_FIRST = ("FAILED", "unchecked", "sampled")
+_PLAIN_DRIVER = "; the C that checks its sizes and gives it work space is only compared"
 
 
 class FunctionVerdict(NamedTuple):
@@ -61,16 +62,19 @@ class FunctionReport:
         if doubts:
             status, reason, path = min(doubts, key=lambda doubt: _rank(doubt[0]))
             return status, f"{path}: {reason}"
-        if not self.library.parts[target].is_kernel(function):
+        part = self.library.parts[target]
+        kernels = {driver.function: driver.kernel.name for driver in part.variant.plain_drivers}
+        if not (part.is_kernel(function) or function.name in kernels):
             return "matched", "it runs a driver in C, which is compared but not proved"
-        outcome = self.prover.of_function(target, function.name) if self.prover else None
+        name = kernels.get(function.name, function.name)
+        outcome = self.prover.of_function(target, name) if self.prover else None
         if outcome is None:
             return "matched", "its kernels equal their IR, for which there is no proof"
         if outcome.result == "wrong":
             return "FAILED", f"it is not {outcome.statement}: {outcome.why}"
         if outcome.result == "unproved":
             return "matched", f"its kernels equal their IR; not proved: {outcome.why}"
-        return "proved", outcome.statement
+        return "proved", outcome.statement + (_PLAIN_DRIVER if function.name in kernels else "")
 
 
 def _rank(status: str) -> int:

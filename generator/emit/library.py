@@ -75,6 +75,10 @@ class Library:
             f"src/{name}/{PurePosixPath(template).stem}": self._render_for(name, template)
             for name, part in self.parts.items()
             for template in part.variant.drivers
+        } | {
+            f"src/{name}/{one.function}.c": self._render_for(name, "plain_driver.c.j2", driver=one)
+            for name, part in self.parts.items()
+            for one in part.variant.plain_drivers
         }
 
     @cached_property

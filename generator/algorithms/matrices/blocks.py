@@ -6,7 +6,7 @@ rows' sums, and goes through the input blocks. So every byte is loaded once and 
 """
 
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 
 from ...algebra.binary_field import BinaryField
 from ...algebra.levels import TowerBasis
@@ -18,7 +18,7 @@ from ...ir import V128, W64, Builder, Carried, Index, Kernel, Pointer, Type, Val
 from ...targets import Target
 
 MOST_ROWS = 4  # of one kernel
-_OFFSET_BYTES = 8
+OFFSET_BYTES = 8
 
 
 class Combination:
@@ -41,6 +41,7 @@ class Combination:
         sums = MOST_ROWS * lanes.element_count
         # Half of the registers hold sums. Masks leave no room for more than the least.
         depth = 1 if self._planes is MaskedPlanes else max(1, target.registers(kind) // 2 // sums)
+        self.rows = cache(self._rows)
         self.group = depth * lanes.width * lanes.size
         trial = Builder("trial", "a factor, for its size")
         self.factor_size = self._piece * len(lanes.factor(trial.input("a", None)))
@@ -62,7 +63,7 @@ class Combination:
                 (factors + i * self.factor_size + j * self._piece).store(piece, self._piece)
         return k.finish()
 
-    def rows(self, count: int, together: int = 1) -> Kernel:
+    def _rows(self, count: int, together: int = 1) -> Kernel:
         """Returns the kernel for `count` rows, and for a multiple of `together` columns.
 
         No block that it writes may overlap another block.
@@ -70,7 +71,7 @@ class Combination:
         k = Builder(
             f"combine_rows_{count}" + (f"_by_{together}" if together > 1 else ""),
             BlockCombination(self.algebra, count, together, self.group, self.factors.name),
-            layout=f"outs and ins have offsets in memory, of {_OFFSET_BYTES} bytes each. A block "
+            layout=f"outs and ins have offsets in memory, of {OFFSET_BYTES} bytes each. A block "
             f"has `groups` times {self.group} bytes.",
             method=f"Products by {self._method}. The sums of a group stay in registers.",
         )
@@ -80,7 +81,7 @@ class Combination:
         starts = range(0, self.group, lanes.width * lanes.size)
 
         def block(offsets: Pointer, number: Index | int, at: Index) -> list[Pointer]:
-            first = memory + (offsets + number * _OFFSET_BYTES).load_index(_OFFSET_BYTES) + at
+            first = memory + (offsets + number * OFFSET_BYTES).load_index(OFFSET_BYTES) + at
             return [first + start for start in starts]
 
         def factor(row: int, column: Index) -> list[Value]:
@@ -108,10 +109,7 @@ class Combination:
                     lanes.store(place, next(results))
         return k.finish()
 
-    def kernels(self) -> list[Kernel]:
-        """Lists all. Where ternary logic adds two products at once, one takes pairs of columns."""
-        has_pairs = self._lanes.element_count == 1 and self.target.has(
-            "ternary", self._lanes.kind, 1
-        )
-        pairs = [self.rows(MOST_ROWS, 2)] if has_pairs else []
-        return [self.factors, *map(self.rows, range(1, MOST_ROWS + 1)), *pairs]
+    @property
+    def has_pairs(self) -> bool:
+        """Whether ternary logic adds two products at once, so that pairs of columns are faster."""
+        return self._lanes.element_count == 1 and self.target.has("ternary", self._lanes.kind, 1)

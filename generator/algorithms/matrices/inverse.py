@@ -7,8 +7,9 @@ triangular, which spares the work on its zeros; a general matrix is one block.
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ...contracts import MatrixInverse
 from ...fields import Field
-from ...ir import W64, Index, Kernel, Pointer, Value
+from ...ir import W64, Builder, Index, Kernel, Pointer, Value
 from .vectors import add_masked, add_multiple
 
 
@@ -32,18 +33,21 @@ def inverse_kernel(field: Field, block_ends: Sequence[int]) -> Kernel:
 
 
 def any_inverse_kernel(field: Field) -> Kernel:
-    """Builds (inverse, matrix, n) for a general matrix, whose order is known only at run time."""
-    k = field.builder(
+    """Builds the kernel for a general matrix, whose order is known only at run time."""
+    k = Builder(
         "gauss_jordan",
-        "inverse = 1 / matrix, of order n. It overwrites the matrix, and gives 1, or 0 if that "
-        "is singular",
-        needs="`inverse` is all zeros at first.",
+        MatrixInverse(field.algebra),
+        layout=field.layout,
+        needs="`work` has room for two matrices, and is all zeros at first.",
     )
-    f = field.single
-    inverse, matrix, n = k.inout("inverse", None), k.inout("matrix", None), k.count("n")
+    matrix, inverse, n = k.input("matrix", None), k.inout("work", None), k.count("n")
+    operations, pitch = field.operations, n * field.size
+    copy = inverse + n * pitch
     for i in k.loop(n):
-        f.store(inverse + i * (n + 1) * f.size, f.constant(k, 1))
-    return k.finish(~k.call_value(_eliminate_block(field, None), inverse, matrix, 0, n) & 1)
+        row = i * pitch
+        k.call(operations.from_uint, inverse + row + i * field.size, 1)
+        k.call(operations.add_many, copy + row, copy + row, matrix + row, n)
+    return k.finish(k.call_value(_eliminate_block(field, None), inverse, copy, 0, n))
 
 
 def _eliminate_block(field: Field, order: int | None) -> Kernel:
@@ -58,6 +62,14 @@ def _eliminate_block(field: Field, order: int | None) -> Kernel:
     inverse, matrix = k.inout("inverse", room), k.inout("matrix", room)
     start, end, factor = k.count("start"), k.count("end"), k.scratch("factor", size)
     n = order or end
+    if not order:
+        k.call(operations.from_uint, zero := k.scratch("zero", size), 0)
+
+    def zero_mask(a: Pointer) -> Value:
+        """A kernel that `verify` proves may call only those that it proves, such as `equal`."""
+        if order:
+            return k.call_value(operations.zero_mask, a)
+        return -k.call_value(operations.equal, a, zero)
 
     def parts(row: Index, column: Index) -> list[tuple[Pointer, Index]]:
         """Returns the start and length of a row's two parts that a pivot in `column` changes."""
@@ -81,8 +93,8 @@ def _eliminate_block(field: Field, order: int | None) -> Kernel:
         pivot = matrix + column * ((n + 1) * size)
         with k.step("a pivot"):
             for i in k.loop(end - column - 1):
-                add_row(column, column + 1 + i, k.call_value(operations.zero_mask, pivot))
-            singular[0] = singular.values[0] | k.call_value(operations.zero_mask, pivot)
+                add_row(column, column + 1 + i, zero_mask(pivot))
+            singular[0] = singular.values[0] | zero_mask(pivot)
         with k.step("its row, divided by it"):
             k.call(operations.inv, factor, pivot)
             for part, length in parts(column, column):

@@ -9,13 +9,12 @@ That loses nothing while L stays within the degree, and L never falls, so a long
 still seen to be too long.
 """
 
+from ...contracts import MaskedExchange, ShortestRecurrence
 from ...fields import Field
-from ...ir import W64, Index, Kernel
+from ...ir import W64, Builder, Index, Kernel
 from ...ir.indices import least
-from ..matrices.vectors import copy_elements
 
-_SCALARS = 4
-_PADDING = 64  # bytes after a polynomial, so that it can be taken in whole words
+_SCALARS = len(ShortestRecurrence.SCALARS)
 
 
 def _block(field: Field) -> int:
@@ -25,23 +24,38 @@ def _block(field: Field) -> int:
 
 def work_bytes(field: Field) -> tuple[int, int]:
     """Returns (c, s), where a call needs c + s degree bytes of work space."""
-    return (_SCALARS + 1 + 4 * _block(field)) * field.size + 3 * _PADDING, 7 * field.size
+    return (_SCALARS + 1 + 4 * _block(field)) * field.size, 7 * field.size
+
+
+def _exchange_kernel(field: Field) -> Kernel:
+    group = _block(field) * field.size
+    k = Builder("masked_exchange", MaskedExchange(field.algebra, group))
+    saved, kept, offered = k.output("saved", None), k.inout("kept", None), k.input("offered", None)
+    mask, word = k.word("mask"), field.target.at_most(8 * group)
+    mask = mask.splat(word) if word.is_vector else mask
+    for start in k.loop(k.count("len"), stride=group):
+        for offset, size in k.pieces(group, word):
+            at = start + offset
+            old, new = (kept + at).load(word, size), (offered + at).load(word, size)
+            (saved + at).store(old, size)
+            (kept + at).store(mask.select(new, old), size)
+    return k.finish()
 
 
 def berlekamp_massey_kernel(field: Field) -> Kernel:
-    k = field.builder(
+    operations, size, block = field.operations, field.size, _block(field)
+    k = Builder(
         "shortest_recurrence",
-        "the connection polynomial of 2 `degree` terms. It gives its length, or zeros and -1 if "
-        "that is past the degree",
+        ShortestRecurrence(field.algebra, block),
+        layout=field.layout,
         method="Berlekamp and Massey's algorithm, with masks in place of branches.",
         needs="`work` is all zeros at first.",
     )
-    connection, operations, size = k.output("connection", None), field.operations, field.size
+    connection = k.output("connection", None)
     sequence, work = k.input("sequence", None, connection), k.inout("work", None)
-    degree, word = k.count("degree"), field.target.widest
-    one, b, d, factor = (work + i * size for i in range(_SCALARS))
-    block = _block(field)
-    room = (degree + block) * size + _PADDING
+    degree = k.count("degree")
+    zero, one, b, d, factor = (work + i * size for i in range(_SCALARS))
+    room = (degree + block) * size
     c = work + _SCALARS * size
     saved, backwards = c + room, c + 2 * room
     first_b = backwards + (4 * degree + block) * size  # where B starts in step 0
@@ -52,21 +66,18 @@ def berlekamp_massey_kernel(field: Field) -> Kernel:
     for place in (one, b, c, first_b + size):
         k.call(operations.from_uint, place, 1)
     for at in k.loop(2 * degree * size, stride=size):
-        copy_elements(field, backwards + at, sequence + ((2 * degree - 1) * size - at), 1)
+        k.call(operations.add, backwards + at, sequence + ((2 * degree - 1) * size - at), zero)
     length = k.variables(k.const(W64, 0))
     for n in k.loop(2 * degree, length):
         terms, shifted = up_to(n + 2), first_b + n * -size
         with k.step("the discrepancy"):
             k.call(operations.dot, d, c, backwards + (2 * degree - 1 - n) * size, up_to(n + 1))
-            is_zero, (old,) = k.call_value(operations.zero_mask, d), length.values
-            grows = ~(is_zero | (n.data() - (old << 1)).sar(63))
-            length[0] = grows.select((n + 1).data() - old, old)
+            is_zero, (old,) = -k.call_value(operations.equal, d, zero), length.values
+            excess = n.data() - (old << 1)
+            grows = ~(is_zero | excess.sar(63))
+            length[0] = old + (grows & (excess + 1))
         with k.step("B = C if the length grows"):
-            mask = grows.splat(word) if word.is_vector else grows
-            for at in k.loop(terms * size, stride=word.size):
-                kept, new = (shifted + at).load(word), (c + at).load(word)
-                (saved + at).store(kept)
-                (shifted + at).store(mask.select(new, kept))
+            k.call(_exchange_kernel(field), saved, shifted, c, grows, terms * size)
         with k.step("C = b C - d B"):
             k.call(operations.sub, factor, b, one)
             k.call(operations.scale_add, c, factor, c, terms)
@@ -76,8 +87,7 @@ def berlekamp_massey_kernel(field: Field) -> Kernel:
     with k.step("divide by the first coefficient"):
         too_long = (degree.data() - length.values[0]).sar(63)
         k.call(operations.inv, factor, c)
-        k.call(operations.from_uint, d, 0)
-        k.call(operations.select, factor, factor, d, too_long)
+        k.call(operations.select, factor, factor, zero, too_long)
         for at in k.loop((degree + 1) * size, stride=size):
             k.call(operations.mul, connection + at, c + at, factor)
     return k.finish(length.values[0] | too_long)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ...algebra.integers import ceil_div
 from ...contracts import DigitLayout
+from ...interface import PlainDriver
 from ...ir import Buffer, Kernel
 from ...passes import Compiled
 from ...spec import Params
@@ -46,6 +47,7 @@ class Subject(NamedTuple):
     layout: DigitLayout | None = None  # of its target, if the prime is large
     stride: int = 0  # the bytes of a P_elem in an array, which may end with some that are unused
     compiled: Compiled | None = None  # the model again, with the marks that its builder made
+    driver: PlainDriver | None = None  # through which the kernel is a public function
 
     def parameter(self, name: str) -> Any:
         """Returns one of the spec's parameters, which a contract relies on."""

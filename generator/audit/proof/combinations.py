@@ -37,6 +37,8 @@ def _factor_map(reference: Program, name: str, degree: int) -> tuple[int, ...]:
 def factors_claim(subject: Subject, contract: CombinationFactors) -> Claim:
     name, degree = subject.model.name, contract.field.degree
     rows = _factor_map(subject.reference, name, degree)
+    if len(rows) != 8 * contract.size:
+        raise ContractError("its factors have another size")
 
     def prove(program: Program, sample: Sample) -> None:
         case, (_, i, count, *_) = BitCase(sample), symbols()

@@ -23,6 +23,9 @@ from .field_claims import batch_claim, field_claim
 from .formulas.claims import formula_claim, formula_step_claim
 from .helpers import helper_claim, zero_bytes_claim
 from .linear_map import linear_map_claim
+from .lockstep.bands import bands_claim
+from .lockstep.elimination import elimination_claim
+from .lockstep.recurrences import exchange_claim, recurrence_claim
 from .ntt import ntt_claim
 from .power_sums import power_sums_claim, syndrome_claim
 from .sliced import block_claim
@@ -65,6 +68,10 @@ _CLAIMS: dict[type, Callable[[Subject, Any], Claim | None]] = {
     contracts.BlockMatrixProduct: linear_map_claim,
     contracts.CombinationFactors: factors_claim,
     contracts.BlockCombination: combination_claim,
+    contracts.MatrixTimesBlocks: bands_claim,
+    contracts.MatrixInverse: elimination_claim,
+    contracts.MaskedExchange: exchange_claim,
+    contracts.ShortestRecurrence: recurrence_claim,
     contracts.NttScaling: scaling_claim,
     contracts.NttLevel: level_claim,
     contracts.NttTiles: tiles_claim,
@@ -205,9 +212,13 @@ class Prover:
                 raise ContractError(f"its contract is not that of {name}")
             model, params = reference.kernel(name), self.library.spec.params
             stride = self.library.family.object_sizes().get("element", size)
+            drivers = self.library.parts[target].variant.plain_drivers
+            driver = next((one for one in drivers if one.kernel.name == name), None)
+            if driver and driver.function != getattr(contract, "function", None):
+                raise ContractError(f"its contract is not that of {driver.function}")
+            compiled = units[name].compiled
             return claim_for(
-                Subject(model, reference, params, size, layout, stride, units[name].compiled),
-                contract,
+                Subject(model, reference, params, size, layout, stride, compiled, driver), contract
             )
         except ContractError as error:
             return Outcome("wrong", "what the spec asks for", why=str(error))

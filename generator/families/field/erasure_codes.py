@@ -3,16 +3,16 @@
 from collections.abc import Collection, Sequence
 
 from ...algebra.binary_field import BinaryField
-from ...algorithms.matrices.blocks import MOST_ROWS, Combination
+from ...algorithms.matrices.bands import MAX_ORDER, Bands
+from ...algorithms.matrices.blocks import Combination
 from ...algorithms.matrices.inverse import any_inverse_kernel
 from ...choice import Chooser
 from ...family import Variant
 from ...fields import Operations
-from ...interface import LENGTH, CType, Function, Param, reads, writes
+from ...interface import LENGTH, CType, Function, Param, PlainDriver, reads, writes
 from .feature import SeparableFeature
 
 _STACK_WORK = 8192  # bytes; more is allocated
-_DRIVER_STACK = _STACK_WORK + 512
 
 _FUNCTIONS = (
     Function(
@@ -50,6 +50,7 @@ class ErasureCodes(SeparableFeature):
     name = "erasure_codes"
     templates = "field/erasure_codes"
     has_limits = True
+    max_order = MAX_ORDER
 
     def is_wanted(self) -> bool:
         return isinstance(self.params.field, BinaryField) and self.params.field.degree in (8, 16)
@@ -60,17 +61,32 @@ class ErasureCodes(SeparableFeature):
     def variant_of(
         self, needed: Collection[str], operations: Operations, chooser: Chooser
     ) -> Variant:
-        field, parts = operations.field, [Variant([])]
+        field, drivers = operations.field, []
         if "combine" in needed:
             assert isinstance(field.algebra, BinaryField)
-            blocks = Combination(field.algebra, field.target, field.foreign_basis)
-            kernels = blocks.kernels()
-            parts.append(Variant(kernels, [f"{self.templates}/combine.c.j2"], {"blocks": blocks}))
-        if "invert_matrix" in needed:
-            parts.append(
-                Variant([any_inverse_kernel(field)], [f"{self.templates}/invert_matrix.c.j2"])
+            bands = Bands(Combination(field.algebra, field.target, field.foreign_basis))
+            drivers.append(
+                PlainDriver(
+                    "combine",
+                    bands.kernel(),
+                    bands.work,
+                    limits=(("rows", self.max_order), ("columns", self.max_order)),
+                    multiples=(("len", field.size),),
+                    idle=("rows", "len"),
+                    stack=_STACK_WORK,
+                )
             )
-        if parts[1:]:
-            context = {"stack_work": _STACK_WORK, "most_rows": MOST_ROWS}
-            parts.append(Variant([], context=context, driver_stack=_DRIVER_STACK, runtime=["work"]))
-        return Variant.joined(parts)
+        if "invert_matrix" in needed:
+            drivers.append(
+                PlainDriver(
+                    "invert_matrix",
+                    any_inverse_kernel(field),
+                    f"{2 * field.size} * n * n",
+                    limits=(("n", self.max_order),),
+                    idle=("n",),
+                    errors=("SINGULAR",),
+                    answer=("r", f"{field.size} * n * n"),
+                    stack=_STACK_WORK,
+                )
+            )
+        return Variant.joined([Variant([]), *map(Variant.of_plain_driver, drivers)])

@@ -73,6 +73,7 @@ class FormulasFeature(SeparableFeature):
         own = (k for k in _reached(variant.kernels) if not isinstance(k.contract, FormulaFunction))
         taken = {kernel.name for kernel in own}
         taken.update(driver.rpartition("/")[2].partition(".")[0] for driver in variant.drivers)
+        taken.update(driver.function for driver in variant.plain_drivers)
         for formula in self.params.formulas:
             for name in _names(formula):
                 if name.lower() in taken:

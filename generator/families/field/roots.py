@@ -8,7 +8,7 @@ from ...algorithms.roots import SPLITTING_LEAK, Problem, RootFinder
 from ...choice import Chooser
 from ...family import Variant
 from ...fields import Operations
-from ...interface import CType, Function, Param, reads, writes
+from ...interface import CType, Function, Param, PlainDriver, reads, writes
 from ...ir import Kernel
 from .feature import SeparableFeature
 
@@ -64,15 +64,19 @@ _BERLEKAMP_MASSEY = Function(
 )
 
 
+def _stack_for(work: int, operations: Operations) -> int:
+    """A driver keeps its work space on the stack if that is small even at the greatest degree."""
+    return work if work <= _MOST_ON_STACK and operations.size <= _SMALL_ELEMENT else 0
+
+
 def _with_driver(name: str, kernels: list[Kernel], work: int, operations: Operations) -> Variant:
-    """The driver keeps its work space on the stack if that is small even at the greatest degree."""
-    on_stack = work <= _MOST_ON_STACK and operations.size <= _SMALL_ELEMENT
+    stack = _stack_for(work, operations)
     return Variant(
         kernels,
         drivers=[f"field/roots/{name}.c.j2"],
-        context={f"{name}_stack": work if on_stack else 0},
-        driver_stack=_DRIVER_STACK + (work if on_stack else 0),
-        runtime=() if on_stack else ("work",),
+        context={f"{name}_stack": stack},
+        driver_stack=_DRIVER_STACK + stack,
+        runtime=() if stack else ("work",),
     )
 
 
@@ -120,9 +124,17 @@ class Roots(SeparableFeature):
 
     def _recurrences(self, operations: Operations) -> Variant:
         least, each = work_bytes(operations.field)
-        kernels = [berlekamp_massey_kernel(operations.field)]
-        part = _with_driver("recurrence", kernels, least + each * self.degree, operations)
-        return replace(part, context={**part.context, "recurrence_bytes": (least, each)})
+        stack = _stack_for(least + each * self.degree, operations)
+        driver = PlainDriver(
+            _BERLEKAMP_MASSEY.name,
+            berlekamp_massey_kernel(operations.field),
+            f"{least} + {each} * degree",
+            limits=(("degree", self.degree),),
+            errors=("NO_RECURRENCE",),
+            stack=stack,
+            allocates=not stack,
+        )
+        return Variant.of_plain_driver(driver)
 
     def derivation(self) -> Sequence[str]:
         return (
