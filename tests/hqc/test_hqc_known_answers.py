@@ -2,15 +2,15 @@
 
 import hashlib
 import io
-import json
 import random
 
 import pytest
 from hqc_model import SETS, Model, flipped, key_hash
 
-from support.building import MODES, NEWEST_MODES, SHARED, SSE_MODES, cases, runs_here
+from support.building import MODES, NEWEST_MODES, SSE_MODES, cases, runs_here
 from support.drbg import Drbg
 from support.kem import build_kem
+from support.vectors import read_vectors, sha256
 
 # SHA-256 of the first record and of the first 100, as liboqs publishes them for version 5.1.
 DIGESTS = {
@@ -45,14 +45,7 @@ def kem(tmp_path_factory, name, target, asm):
 
 @pytest.fixture
 def records(name):
-    path = SHARED / "vectors" / "hqc" / f"{name}.json"
-    if not path.exists():
-        pytest.skip("the vector files are not beside this checkout")
-    return json.loads(path.read_text())
-
-
-def sha256(data):
-    return hashlib.sha256(data).hexdigest()
+    return read_vectors("hqc", name)
 
 
 def succeeded(result):

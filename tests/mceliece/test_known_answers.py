@@ -1,14 +1,12 @@
 """The twenty named sets against NIST's known-answer procedure."""
 
-import hashlib
-import json
-
 import pytest
 
 from support import mceliece_model as model
-from support.building import NEWEST_MODES, SHARED, SSE_MODES
+from support.building import NEWEST_MODES, SSE_MODES
 from support.drbg import Drbg, nist_seed
 from support.kem import build_kem
+from support.vectors import read_vectors, sha256
 
 # SHA-256 of the record for count 0. PQClean publishes those of the plain and `f` sets.
 DIGESTS = {
@@ -68,14 +66,7 @@ def kem(tmp_path_factory, name, target, asm):
 
 @pytest.fixture
 def vectors(name):
-    path = SHARED / "vectors" / "mceliece" / f"mceliece{name}.json"
-    if not path.exists():
-        pytest.skip("the vector files are not beside this checkout")
-    return json.loads(path.read_text())
-
-
-def sha256(data):
-    return hashlib.sha256(data).hexdigest()
+    return read_vectors("mceliece", f"mceliece{name}")
 
 
 def record_digest(pk, sk, ct, ss):

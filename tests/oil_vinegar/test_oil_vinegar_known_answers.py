@@ -1,6 +1,5 @@
 """Compiled UOV and MAYO against NIST's known-answer procedure, the vector files and the model."""
 
-import hashlib
 import io
 import json
 import random
@@ -9,9 +8,10 @@ from pathlib import Path
 import pytest
 from oil_vinegar_model import Mayo, Uov
 
-from support.building import MODES, NEWEST_MODES, SHARED, SSE_MODES, cases, runs_here
+from support.building import MODES, NEWEST_MODES, SSE_MODES, cases, runs_here
 from support.drbg import Drbg
 from support.kem import Signer, build_kem
+from support.vectors import read_vectors, sha256
 
 ERROR_RANDOM, ERROR_SIGNATURE, ERROR_ATTEMPTS = -3, -4, -5
 # SHA-256 of the first record and of the first 100, as liboqs publishes them for round 3.
@@ -40,10 +40,6 @@ OTHERS = {
 def scheme(tmp_path_factory, name, target, asm):
     spec = OTHERS[name].spec if name in OTHERS else name
     return build_kem(tmp_path_factory, spec, target, asm, Signer)
-
-
-def sha256(data):
-    return hashlib.sha256(data).hexdigest()
 
 
 def replay(data):
@@ -81,10 +77,7 @@ def test_the_records_have_their_published_digest(scheme, name, target):
 
 @every_build
 def test_the_edge_cases_of_the_vector_files(scheme, name):
-    path = SHARED / "vectors" / scheme.built.manifest["family"] / f"{name}.json"
-    if not path.exists():
-        pytest.skip("the vector files are not beside this checkout")
-    for record in json.loads(path.read_text()):
+    for record in read_vectors(scheme.built.manifest["family"], name):
         _, pk, sk = scheme.keypair(replay(bytes.fromhex(record["keypair_seed"])))
         assert (sha256(pk), sha256(sk)) == (record["pk_sha256"], record["sk_sha256"])
         for case in (*record.get("edge", ()), record):
