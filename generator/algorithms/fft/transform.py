@@ -47,10 +47,7 @@ class AdditiveFFT:
         )
 
     def report(self) -> str:
-        return (
-            f"The FFT of {self.shape.length} coefficients takes {self._operations}. "
-            "McBits has 6.01 and 2.09 for 42 coefficients and 4096 points."
-        )
+        return f"The FFT of {self.shape.length} coefficients takes {self._operations}."
 
     def to_layout(self, words: Sequence[Value]) -> list[Value]:
         """Moves one plane of coefficients from their natural order to the kernel's."""
