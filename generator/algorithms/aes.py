@@ -2,14 +2,20 @@
 
 Block c of the stream is the encryption of iv XOR c, with c as a big-endian number of 16 bytes. A
 target with no instructions for the rounds runs eight blocks at once, bitsliced. Both ways take the
-same round keys, and neither has a table.
+same schedule, and neither has a table for the S-box.
+
+The lowest byte of c meets the next four only in the S-boxes of the third round. So for c below 2^40
+the state S after two rounds is S(c % 256) + S(c - c % 256) + S(0). A *schedule* has those terms for
+a whole stream, and then the round keys, and a block takes only eight rounds more.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 
 from ..algebra import bitmatrix
 from ..algebra.binary_field import BinaryField
+from ..algebra.integers import ceil_div, round_up
 from ..fields.bitsliced import Bitsliced
 from ..fields.bitsliced.lanes import exchange_all
 from ..ir import V128, Builder, Carried, Kernel, Pointer, Table, Type, Value
@@ -18,24 +24,15 @@ from ..targets import Target
 from .minimise_xor import apply_matrix
 
 BLOCK_BYTES, ROUNDS = 16, 10
-ROUND_KEYS_BYTES = BLOCK_BYTES * (ROUNDS + 1)
+_SHARED_ROUNDS = 2
+_RUN_BITS = 8  # a *run* is the blocks whose counters differ only in so many low bits
+_RUN_BYTES = BLOCK_BYTES << _RUN_BITS
 _WAYS = 8  # words of blocks in flight: two pipes with a latency of four, or one word for each bit
 _GF256, _GF16 = BinaryField(GF256_MODULUS), BinaryField(0b10011)
 
 
 def _has_rounds(target: Target) -> bool:
     return target.has("aes_round", V128)
-
-
-def _word(target: Target) -> Type:
-    if _has_rounds(target):
-        return [kind for kind in target.types if target.has("aes_round", kind)][-1]
-    return V128
-
-
-def batch_bytes(target: Target) -> int:
-    """Returns the number of bytes that `stream_kernel` makes at a time."""
-    return _WAYS * _word(target).size
 
 
 @cache
@@ -81,38 +78,39 @@ def _mix_columns(planes: Sequence[Value]) -> list[Value]:
     return [d ^ f ^ s.rotl(16, 32) for d, f, s in zip(doubled, following, sums, strict=True)]
 
 
-def _encrypt_bitsliced(k: Builder, blocks: Sequence[Value], keys: Pointer) -> list[Value]:
+def _bitsliced_rounds(
+    k: Builder, blocks: Sequence[Value], keys: Pointer, rounds: range
+) -> list[Value]:
     """The constant of the S-box passes the mixing unchanged, so it joins the round key."""
-    constant = V128.repeat(AES_CONSTANT, 8)
+    constant, has_last = V128.repeat(AES_CONSTANT, 8), ROUNDS in rounds
 
     def substituted(planes: Sequence[Value]) -> list[Value]:
         with k.step("SubBytes and ShiftRows"):
             return [plane.shuffle(AES_SHIFT_ROWS, 8) for plane in _substitute(planes)]
 
     state = Carried(_transposed(blocks))
-    for i in k.loop(ROUNDS - 1, state):
-        key = (keys + BLOCK_BYTES * (i + 1)).load(V128) ^ constant
+    for i in k.loop(min(rounds.stop, ROUNDS) - rounds.start, state):
+        key = (keys + BLOCK_BYTES * (i + rounds.start)).load(V128) ^ constant
         planes = substituted(state.values)
         with k.step("MixColumns and AddRoundKey"):
             masks = ((key << (7 - bit)).sar(7, 8) for bit in range(8))
             state.values = [a ^ b for a, b in zip(_mix_columns(planes), masks, strict=True)]
+    if not has_last:
+        return _transposed(state.values)
     last = (keys + BLOCK_BYTES * ROUNDS).load(V128) ^ constant
     return [block ^ last for block in _transposed(substituted(state.values))]
 
 
-def _encrypt_by_rounds(k: Builder, words: Sequence[Value], keys: Pointer) -> list[Value]:
-    for i in range(1, ROUNDS + 1):
+def _native_rounds(k: Builder, words: Sequence[Value], keys: Pointer, rounds: range) -> list[Value]:
+    for i in rounds:
         with k.step(f"round {i}"):
             key = (keys + BLOCK_BYTES * i).load_splat(words[0].type, BLOCK_BYTES)
             words = [word.aes_round(key, last=i == ROUNDS) for word in words]
     return list(words)
 
 
-def round_keys_kernel(target: Target) -> Kernel:
-    k = Builder("aes_round_keys", "keys = the round keys of AES-128, with iv added to the first.")
-    keys = k.output("keys", ROUND_KEYS_BYTES)
-    key = k.input("key", BLOCK_BYTES).load(V128)
-    keys.store(key ^ k.input("iv", BLOCK_BYTES).load(V128))
+def _expand_key(k: Builder, target: Target, keys: Pointer, key: Value) -> None:
+    """Stores the keys of the rounds from 1 on."""
     powers = b"".join(bytes([_GF256.pow(2, i), 0, 0, 0]) * 4 for i in range(ROUNDS))
     doc = "The round constants of AES-128, each in all four columns."
     constants = k.table(Table("aes_constants", powers, doc))
@@ -130,29 +128,88 @@ def round_keys_kernel(target: Target) -> Kernel:
         key ^= key.shuffle([-1, 0], 64) ^ term
         (keys + BLOCK_BYTES * (i + 1)).store(key)
         latest.values = [key]
-    return k.finish()
 
 
-def stream_kernel(target: Target) -> Kernel:
-    word, batch = _word(target), batch_bytes(target)
-    k = Builder(
-        "aes_stream",
-        "out = `size` bytes of the stream of AES-128 in counter mode, from block `first` on.",
-        layout=f"The size is rounded up to a multiple of {batch} bytes.",
-    )
-    out, keys = k.output("out", None), k.input("keys", ROUND_KEYS_BYTES)
-    first, size = k.count("first"), k.count("size")
-    blocks = word.size // BLOCK_BYTES
-    ramp = sum(i << (128 * i) for i in range(blocks))
-    big_endian = [i ^ (BLOCK_BYTES - 1) for i in range(word.size)]
-    counters = Carried([first.data().resize(V128).splat(word, 128) + k.const(word, ramp)])
-    for at in k.loop(size, counters, stride=batch):
-        words = []
+@dataclass(frozen=True)
+class CounterMode:
+    """These are the kernels for streams of up to `length` bytes."""
+
+    target: Target
+    length: int
+
+    @property
+    def _word(self) -> Type:
+        kinds = [kind for kind in self.target.types if self.target.has("aes_round", kind)]
+        return kinds[-1] if kinds else V128
+
+    @property
+    def batch_bytes(self) -> int:
+        """The stream is made so many bytes at a time."""
+        return _WAYS * self._word.size
+
+    @property
+    def _states_bytes(self) -> int:
+        """A schedule starts with the states of the first run, and then the first of each run."""
+        firsts = ceil_div(self.length, _RUN_BYTES) * BLOCK_BYTES
+        return _RUN_BYTES + round_up(firsts, self.batch_bytes)
+
+    @property
+    def schedule_bytes(self) -> int:
+        return self._states_bytes + BLOCK_BYTES * (ROUNDS + 1)
+
+    def _rounds(self, words: Sequence[Value], schedule: Pointer, rounds: range) -> list[Value]:
+        apply = _native_rounds if _has_rounds(self.target) else _bitsliced_rounds
+        return apply(words[0].builder, words, schedule + self._states_bytes, rounds)
+
+    def _store_counters(self, to: Pointer, size: int, step: int, key: Value) -> None:
+        """Stores `size` bytes of the multiples of `step`, each plus the key."""
+        k, word = key.builder, self._word
+        blocks = word.size // BLOCK_BYTES
+        big_endian = [i ^ (BLOCK_BYTES - 1) for i in range(word.size)]
+        counters = Carried([k.const(word, sum((i * step) << (128 * i) for i in range(blocks)))])
+        for at in k.loop(size, counters, stride=word.size):
+            (counter,) = counters.values
+            (to + at).store(counter.shuffle(big_endian, 8) ^ key)
+            counters.values = [counter + k.const(word, word.repeat(blocks * step, 128))]
+
+    def schedule_kernel(self) -> Kernel:
+        k = Builder(
+            "aes_schedule",
+            f"the schedule for {self.length} bytes of AES-128 in counter mode.",
+            layout=f"It has the states after {_SHARED_ROUNDS} rounds for the counters below 256, "
+            f"then those for the multiples of 256, and from byte {self._states_bytes} the round "
+            "keys.",
+        )
+        schedule, word = k.output("schedule", self.schedule_bytes), self._word
+        key, iv = k.input("key", BLOCK_BYTES), k.input("iv", BLOCK_BYTES)
+        keys = schedule + self._states_bytes
+        keys.store(key.load(V128) ^ iv.load(V128))
+        _expand_key(k, self.target, keys, key.load(V128))
         with k.step("the counters and the first round key"):
-            for _ in range(_WAYS):
-                (counter,) = counters.values
-                words.append(counter.shuffle(big_endian, 8) ^ keys.load_splat(word, BLOCK_BYTES))
-                counters.values = [counter + k.const(word, word.repeat(blocks, 128))]
-        encrypt = _encrypt_by_rounds if _has_rounds(target) else _encrypt_bitsliced
-        (out + at).store_words(encrypt(k, words, keys))
-    return k.finish()
+            first_key, rest = keys.load_splat(word, BLOCK_BYTES), self._states_bytes - _RUN_BYTES
+            self._store_counters(schedule, _RUN_BYTES, 1, first_key)
+            self._store_counters(schedule + _RUN_BYTES, rest, 1 << _RUN_BITS, first_key)
+        for at in k.loop(self._states_bytes, stride=self.batch_bytes):
+            words = (schedule + at).load_words(word, _WAYS)
+            (schedule + at).store_words(self._rounds(words, schedule, range(1, _SHARED_ROUNDS + 1)))
+        return k.finish()
+
+    def stream_kernel(self) -> Kernel:
+        word, batch = self._word, self.batch_bytes
+        k = Builder(
+            "aes_stream",
+            "out = `size` bytes of the stream of AES-128 in counter mode, from byte `start` on.",
+            layout=f"`start` is a multiple of {batch} bytes, and the size is rounded up to one.",
+        )
+        out, schedule = k.output("out", None), k.input("schedule", self.schedule_bytes)
+        start, size = k.count("start"), k.count("size")
+        for at in k.loop(size, stride=batch):
+            with k.step(f"the states after round {_SHARED_ROUNDS}"):
+                run = ((start + at) >> _RUN_BITS) & -BLOCK_BYTES
+                first = (schedule + _RUN_BYTES + run).load_splat(word, BLOCK_BYTES)
+                difference = first ^ schedule.load_splat(word, BLOCK_BYTES)
+                states = (schedule + ((start + at) & (_RUN_BYTES - 1))).load_words(word, _WAYS)
+                words = [state ^ difference for state in states]
+            rounds = range(_SHARED_ROUNDS + 1, ROUNDS + 1)
+            (out + at).store_words(self._rounds(words, schedule, rounds))
+        return k.finish()

@@ -8,6 +8,7 @@ in registers, a few words of a few rows, and goes down a *panel* of the matrix, 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 from ...algebra.integers import ceil_div, round_up
 from ...fields.digits.scaling import Scaling
@@ -20,7 +21,10 @@ _TRIP_COST, _FACTOR_COST = 3, 0.5  # in operations: going to the next row, and l
 
 @dataclass(frozen=True)
 class FactorMatrix:
-    """These are the factors of a matrix of digits. A *unit* is the rows that share factors."""
+    """These are the factors of a matrix of digits. A *unit* is the rows that share factors.
+
+    A factor of several columns starts at every column, so a product may start at any.
+    """
 
     scaling: Scaling
     rows: int
@@ -38,6 +42,12 @@ class FactorMatrix:
     @property
     def size(self) -> int:
         return self.units * self.pitch
+
+    @property
+    def columns_at_once(self) -> int:
+        """A product takes so many in a trip. Ternary logic adds two terms to a sum in one step."""
+        field = self.scaling.field
+        return self.scaling.depth * (2 if field.target.has("ternary", field.kind, 1) else 1)
 
     def kernel(self, name: str) -> Kernel:
         """Builds (factors, digits, count). Both pointers may start at a later column."""
@@ -65,8 +75,9 @@ class FactorMatrix:
         def prepare(unit: Index | int, places: int) -> None:
             for column in k.loop(count, stride=step, expected=self.columns / step):
                 first = digits + unit * (scaling.together * self.columns) + column
+                block = product(range(places), range(scaling.depth))
                 words = scaling.factor_words(
-                    [spread(first + i * self.columns) for i in range(places)]
+                    [spread(first + i * self.columns + j) for i, j in block]
                 )
                 (factors + unit * self.pitch + column * scaling.factor_size).store_words(words)
 
@@ -118,7 +129,7 @@ class Product:
 
         def fits(units: int, words: int) -> bool:
             # A single unit needs no word for longer than its own product.
-            held = words if units > 1 else 2
+            held = words * self.factors.columns_at_once // scaling.depth if units > 1 else 2
             sums = units * words * scaling.together
             return sums + held * scaling.word_registers <= room
 
@@ -192,23 +203,29 @@ class Product:
         """The tile has a word of `size` bytes at each start. The last two may overlap."""
         k, scaling, together = tile.builder, self.factors.scaling, self.factors.scaling.together
         width, units = self._shape[1] * scaling.field.kind.size, ceil_div(rows, together)
-        count = units * len(starts) * together
+        count, many = units * len(starts) * together, self.factors.columns_at_once
 
         def begin(*indexes: Index) -> Carried:
             return k.variables(*[k.const(kind, 0)] * count, *indexes)
 
-        def add_row(sums: Carried, row: Pointer, factor: Pointer, masks: Pointer | None) -> None:
-            words = [(row + at).load(kind, size) for at in starts]
-            if masks is not None:
-                words = [
-                    word & (masks + at).load(kind) for word, at in zip(words, starts, strict=True)
-                ]
-            splits, place = list(map(scaling.split, words)), 0
-            for unit in range(units):
-                for split in splits:
-                    for term in scaling.terms(factor + unit * self.factors.pitch, split):
-                        sums[place] = sums.values[place] ^ term
-                        place += 1
+        def add_rows(
+            sums: Carried, first: Index, lines: Sequence[Pointer], masks: Pointer | None = None
+        ) -> None:
+            """`lines` are the tile's shares of the rows from `first` on."""
+            splits = {}
+            for at in starts:
+                words = [(line + at).load(kind, size) for line in lines]
+                if masks is not None:
+                    words = [word & (masks + at).load(kind) for word in words]
+                words += [k.const(kind, 0)] * (-len(words) % scaling.depth)
+                for i in range(0, len(words), scaling.depth):
+                    splits[at, i] = scaling.split(words[i : i + scaling.depth])
+            for place, (unit, at) in enumerate(product(range(units), starts)):
+                factors = panel.factors + unit * self.factors.pitch + first * scaling.factor_size
+                for i in range(0, len(lines), scaling.depth):
+                    terms = scaling.terms(factors + i * scaling.factor_size, splits[at, i])
+                    for j, term in enumerate(terms, place * together):
+                        sums[j] = sums.values[j] ^ term
 
         def store(sums: Carried) -> None:
             parts = (sums.values[at : at + together] for at in range(0, count, together))
@@ -220,36 +237,45 @@ class Product:
                     for at, total in zip(places, totals, strict=True):
                         at.store(total, size)
 
-        def factor(row: Index) -> Pointer:
-            return panel.factors + row * scaling.factor_size
+        def in_whole_trips(number: Index) -> Index:
+            return number & -many if many > 1 else number
 
         if not self.shrink:
-            sums = begin()
-            for i in k.loop(panel.count, sums):
-                add_row(
-                    sums, panel.rows + tile * width + i * self.length, factor(panel.first + i), None
-                )
+            sums, top = begin(), panel.rows + tile * width
+            whole = in_whole_trips(panel.count)
+            for i in k.loop(whole, sums, stride=many):
+                add_rows(sums, panel.first + i, [top + (i + j) * self.length for j in range(many)])
+            for i in k.loop(panel.count - whole, sums):
+                add_rows(sums, panel.first + whole + i, [top + (whole + i) * self.length])
             store(sums)
             return
 
-        def add_rows(sums: Carried, first: Index, end: Index, masks: Pointer | None) -> None:
-            for i in k.loop(end - first, sums):
-                at, step = sums.index(count), sums.index(count + 1)
-                own = None if masks is None else masks + (first + i) * -self.shrink
-                add_row(sums, panel.rows + at, factor(first + i), own)
-                sums[count], sums[count + 1] = at + step, step - self.shrink
+        def next_lines(sums: Carried, number: int) -> list[Pointer]:
+            at, step, lines = sums.index(count), sums.index(count + 1), []
+            for _ in range(number):
+                lines.append(panel.rows + at)
+                at, step = at + step, step - self.shrink
+            sums[count], sums[count + 1] = at, step
+            return lines
 
         bounds, end = k.table(self._bounds(width)) + tile * 4, panel.first + panel.count
         covering, touching = bounds.load_index(2), (bounds + 2).load_index(2)
         with k.when(touching > panel.first):
-            middle = _least((covering < panel.first).select(panel.first, covering), end)
+            covered = _least((covering < panel.first).select(panel.first, covering), end)
+            whole = in_whole_trips(covered - panel.first)
             sums = begin(tile * width, self.length - (panel.first + 1) * self.shrink)
             with k.step("the rows that cover the tile"):
-                add_rows(sums, panel.first, middle, None)
-            with k.step("the rows that start within it"):
+                for i in k.loop(whole, sums, stride=many):
+                    add_rows(sums, panel.first + i, next_lines(sums, many))
+            with k.step("the rows that are left, or start within it"):
                 doc = "Masks that clear the first bytes of a tile."
                 masks = k.table(Table(f"row_masks_{width}", bytes(width) + b"\xff" * width, doc))
-                add_rows(sums, middle, _least(touching, end), masks + width + tile * width)
+                middle = panel.first + whole
+                for i in k.loop(_least(touching, end) - middle, sums):
+                    lead = tile * width - (middle + i) * self.shrink
+                    if many > 1:  # a row that was left over covers the tile
+                        lead = _least(lead, k.index(0))
+                    add_rows(sums, middle + i, next_lines(sums, 1), masks + width + lead)
             store(sums)
 
     def _bounds(self, width: int) -> Table:

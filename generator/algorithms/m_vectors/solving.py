@@ -165,8 +165,9 @@ class ColumnSolver:
 
     def _eliminate(self, column: Pointer, p: Index, row: Value, place: Value) -> Value:
         """Does the step for column p. Returns a mask: whether that column is free."""
-        k, field, kind = row.builder, self.field, self.field.kind
-        starts, window = range(0, self.stride, kind.size), column + p + -self._free
+        k, field, window = row.builder, self.field, column + p + -self._free
+        # The last word of a column may be narrower.
+        fields = {at: field.holding(self.rows - at) for at in range(0, self.rows, field.kind.size)}
         if not self._free:
             place = k.const(self._search, 0)
         with k.step("the pivot"):
@@ -175,13 +176,16 @@ class ColumnSolver:
             # With a pivot in every row, t is beyond the system. A free column changes nothing.
             key = self._picker(place | is_free if self._free else place, found | found.eq(place, 8))
             inverse, multiples = field.scalar_inverse(key(window)), []
-            for at in starts:
-                numbers = field.repeated(k, range(at, at + kind.size), 8)
+            for at, own in fields.items():
+                kind = own.kind
+                numbers = own.repeated(k, range(at, at + kind.size), 8)
                 unit = row.resize(kind).eq(numbers, 8) & kind.repeat(1, 8)
-                multiples.append(field.pivot_row((column + at).load(kind), unit, inverse, None))
+                word = (column + at).load(kind)
+                multiples.append(own.pivot_row(word, unit, inverse.resize(kind), None))
         with k.step("the later columns"):
             for before in k.loop((self.columns - p) * self.stride, stride=self.stride):
                 factor, later = key(window + before + self.stride), column + before + self.stride
-                words = zip(later.load_words(kind, len(starts)), multiples, strict=True)
-                later.store_words([field.update(word, factor, own, None) for word, own in words])
+                words = [(later + at).load(own.kind) for at, own in fields.items()]
+                for (at, own), word, multiple in zip(fields.items(), words, multiples, strict=True):
+                    (later + at).store(own.update(word, factor.resize(own.kind), multiple, None))
         return is_free

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from ...algebra.integers import round_up
-from ...algorithms import aes
+from ...algorithms.aes import CounterMode
 from ...algorithms.keccak import KECCAK_PAIR_WORDS, KECCAK_WORDS, choose_keccak, choose_keccak_pair
 from ...algorithms.m_vectors.entries import transposition_kernel, triangle_kernel, unpacking_kernel
 from ...algorithms.m_vectors.products import DIGIT_SLACK, FactorMatrix, Product
@@ -22,9 +22,11 @@ from .shape import PUBLIC_SEED_BYTES, KeyShape
 
 TUNING: TuningKeys = {"keccak": KECCAK_WORDS, "keccak_pair": KECCAK_PAIR_WORDS}
 _LINE = 64  # bytes, to which the rows of products are aligned
-# A panel has as many rows as fit in its bytes. It has at least so many, since each panel loads and
-# stores the whole product.
-_PANEL_BYTES, _STREAMED_ROWS, _STORED_ROWS = 32768, 10, 32
+# A panel has as many rows as fit in its bytes, and at least a few. For a product of one row it
+# stays in the first cache. For more it is larger, as each panel loads and stores the product.
+_SMALL_PANEL_BYTES, _SMALL_PANEL_ROWS = 24576, 4
+_LARGE_PANEL_BYTES, _LARGE_PANEL_ROWS = 49152, 12
+_STORED_ROWS = 32
 _DRIVER_STACK = 1024  # pointers and counters; everything else is allocated
 
 
@@ -123,10 +125,21 @@ class OilAndVinegar(Family[P]):
         """The rows of a product with the whole matrix are so many bytes apart."""
         return round_up(self.shape.n * self.shape.entry, _LINE)
 
+    def panel_bytes(self, factors: FactorMatrix) -> int:
+        """Returns how much of a matrix is expanded at once, to be multiplied by those factors."""
+        s = self.shape
+        row = max(s.v, s.o) * s.entry
+        small = max(_SMALL_PANEL_BYTES, _SMALL_PANEL_ROWS * row)
+        large = max(_LARGE_PANEL_BYTES, _LARGE_PANEL_ROWS * row)
+        return min(small if factors.rows == 1 else large, max(s.p1, s.p2))
+
     def variant(self, target: Target, chooser: Chooser) -> Variant:
-        s, scaling = self.shape, scaling_for(self.shape.q, target)
-        vectors, oil = FactorMatrix(scaling, s.k, s.n), FactorMatrix(scaling, s.o, s.v)
-        solver = ColumnSolver(scaling.field, s.m, s.k * s.o)
+        s = self.shape
+        vectors = FactorMatrix(scaling_for(s.q, target, s.k), s.k, s.n)
+        oil = FactorMatrix(scaling_for(s.q, target, s.o), s.o, s.v)
+        field = vectors.scaling.field
+        solver = ColumnSolver(field, s.m, s.k * s.o)
+        aes = CounterMode(target, max(s.p1 + s.p2, s.n * s.entry))  # or MAYO's linear term
         long_row, short_row = s.v * s.entry, s.o * s.entry
         oil_pitch = round_up(long_row, _LINE)
         products = [
@@ -141,8 +154,8 @@ class OilAndVinegar(Family[P]):
         kernels = [
             choose_keccak(target, chooser),
             choose_keccak_pair(target, chooser),
-            aes.round_keys_kernel(target),
-            aes.stream_kernel(target),
+            aes.schedule_kernel(),
+            aes.stream_kernel(),
             vectors.kernel("factors"),
             oil.kernel("oil_factors"),
             *(product.kernel() for product in products),
@@ -153,9 +166,9 @@ class OilAndVinegar(Family[P]):
         if s.q == 16:
             sizes = s.oil, s.vectors, s.packed(s.v), s.packed(s.k * s.o)
             kernels += [unpacking_kernel(target, size) for size in dict.fromkeys(sizes)]
-            kernels.append(pack_kernel("pack", scaling.field, s.k * s.n))
-        row = max(long_row, short_row)
+            kernels.append(pack_kernel("pack", field, s.k * s.n))
         drivers = ["keypair", *(["expand_key"] if self.has_short_secret_key else [])]
+        methods = dict.fromkeys(factors.scaling.method for factors in (vectors, oil))
         shared = Variant(
             kernels,
             drivers=[f"oil_vinegar/{name}.c.j2" for name in drivers],
@@ -164,17 +177,13 @@ class OilAndVinegar(Family[P]):
                 "vectors": vectors,
                 "oil": oil,
                 "solver": solver,
+                "aes": aes,
                 "oil_pitch": oil_pitch,
                 "digit_slack": DIGIT_SLACK,
-                "panel": {
-                    "bytes": min(max(_PANEL_BYTES, _STREAMED_ROWS * row), max(s.p1, s.p2)),
-                    "stored_rows": _STORED_ROWS,
-                    "batch": aes.batch_bytes(target),
-                    "keys": aes.ROUND_KEYS_BYTES,
-                },
+                "stored_rows": _STORED_ROWS,
             },
             driver_stack=_DRIVER_STACK,
             runtime=["sponge", "sponge_pair", "random", "work"],
-            notes=[f"Products of m-vectors: {scaling.method}"],
+            notes=[f"Products of m-vectors: {method}" for method in methods],
         )
         return Variant.joined([shared, self.own_variant(target, vectors, solver)])

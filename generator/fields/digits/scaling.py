@@ -13,14 +13,20 @@ from ...algebra.moduli import default_modulus
 from ...ir import W64, Pointer, Type, Value
 from ...ir.operations import affine_matrix
 from ...targets import Target
+from ..bitsliced.lanes import exchange
 from .binary import BinaryDigitField
+
+_FEWEST_ROWS_FOR_BLOCKS = 4  # with fewer, exchanging the nibbles costs what it saves
 
 
 class Scaling(ABC):
-    """One factor stands for `together` digits, whose products grow in as many partial sums."""
+    """One factor stands for a block of digits, of `together` rows and `depth` columns.
+
+    It multiplies `depth` words, and the products of each row grow in a partial sum.
+    """
 
     method: str
-    together, factor_size = 1, 8
+    together, depth, factor_size = 1, 1, 8
     # For the choice of tiles: the operations that split a word, and the registers that a split
     # word and all else but the sums take.
     split_cost, word_registers, other_registers = 0, 1, 2
@@ -33,7 +39,7 @@ class Scaling(ABC):
         """Returns the factor of a digit at one of the `together` places, with 0 at the other."""
 
     def factor_words(self, digits: Sequence[Value]) -> list[Value]:
-        """Returns factors, from a word for each place that has each digit across its factor."""
+        """Returns factors, from a word for each digit of the block, by rows, across its factor."""
         field, k, size = self.field, digits[0].builder, self.field.kind.size
         terms = [
             (mask, self.factor(1 << bit, place))
@@ -45,8 +51,8 @@ class Scaling(ABC):
             for at in range(0, self.factor_size, size)
         ]
 
-    def split(self, word: Value) -> list[Value]:
-        return [word]
+    def split(self, words: Sequence[Value]) -> list[Value]:
+        return list(words)
 
     @abstractmethod
     def terms(self, factor: Pointer, split: Sequence[Value]) -> list[Value]:
@@ -55,6 +61,14 @@ class Scaling(ABC):
     def collect(self, sums: Sequence[Value]) -> list[Value]:
         """Returns the word of each place, from the partial sums."""
         return list(sums)
+
+    def _exchange_nibbles(self, words: Sequence[Value]) -> list[Value]:
+        """Returns the low nibbles of two words side by side, and then their high ones."""
+        a, b = words
+        if not self.field.target.has("ternary", a.type, 1):
+            return list(exchange(a, b, 2))
+        low, high = a.type.repeat(0x0F, 8), a.type.repeat(0xF0, 8)
+        return [a ^ ((a ^ (b << 4)) & high), b ^ ((b ^ (a >> 4)) & low)]
 
 
 class _ByIntegerProducts(Scaling):
@@ -66,8 +80,8 @@ class _ByIntegerProducts(Scaling):
     def factor(self, digit: int, place: int) -> bytes:
         return bytes(self.algebra.mul(digit, self.algebra.reduce(1 << bit)) for bit in range(8))
 
-    def split(self, word: Value) -> list[Value]:
-        bits = self.field.bits
+    def split(self, words: Sequence[Value]) -> list[Value]:
+        (word,), bits = words, self.field.bits
         return [(word >> bit) & W64.repeat(1, bits) for bit in range(bits)]
 
     def terms(self, factor: Pointer, split: Sequence[Value]) -> list[Value]:
@@ -83,7 +97,8 @@ class _ByShuffles(Scaling):
     def factor(self, digit: int, place: int) -> bytes:
         return bytes(self.algebra.mul(digit, i << shift) for shift in (0, 4) for i in range(16))
 
-    def split(self, word: Value) -> list[Value]:
+    def split(self, words: Sequence[Value]) -> list[Value]:
+        (word,) = words
         low = word.type.repeat(15, 8)
         return [word & low, (word >> 4) & low]
 
@@ -103,9 +118,7 @@ class _ByPairedShuffles(_ByShuffles):
         return list(map(factor.load_splat(split[0].type, 16).lookup, split))
 
     def collect(self, sums: Sequence[Value]) -> list[Value]:
-        low, high = sums
-        exchanged = ((low >> 4) ^ high) & low.type.repeat(15, 8)
-        return [low ^ (exchanged << 4), high ^ exchanged]
+        return self._exchange_nibbles(sums)
 
 
 class _ByBitMatrices(Scaling):
@@ -116,7 +129,40 @@ class _ByBitMatrices(Scaling):
         return affine_matrix(bitmatrix.transpose(images, 8)).to_bytes(8, "little")
 
     def terms(self, factor: Pointer, split: Sequence[Value]) -> list[Value]:
-        return [split[0].affine(factor.load_splat(split[0].type, self.factor_size))]
+        matrix = factor.load_splat(split[0].type, self.factor_size)
+        return [word.affine(matrix) for word in split]
+
+
+class _ByBlockMatrices(_ByBitMatrices):
+    method = "A byte takes a nibble from each of two rows, and one bit matrix is 2 x 2 digits."
+    together, depth = 2, 2
+    split_cost, word_registers = 5, 2
+
+    def factor_words(self, digits: Sequence[Value]) -> list[Value]:
+        """Bit i of an element is the lowest bit of its product by some c[i].
+
+        So row i of the bit matrix of a digit is row 0 of that of the digit times c[i].
+        """
+        field, k = self.field, digits[0].builder
+
+        def first_row(element: int) -> int:
+            return sum((self.algebra.mul(element, 1 << bit) & 1) << bit for bit in range(4))
+
+        c = [next(a for a in range(16) if first_row(a) == 1 << i) for i in reversed(range(4))]
+        by_row = [field.repeated(k, row, 8) for row in ([0] * 4 + c, c + [0] * 4)]
+
+        def column(j: int) -> Value:
+            products = k.xor_all(map(Value.mul_gf256, digits[j :: self.depth], by_row))
+            images = [first_row(1 << bit) << (4 * j) for bit in range(8)]
+            return products.affine(affine_matrix(bitmatrix.transpose(images, 8)))
+
+        return [column(0) ^ column(1)]
+
+    def split(self, words: Sequence[Value]) -> list[Value]:
+        return self._exchange_nibbles(words)
+
+    def collect(self, sums: Sequence[Value]) -> list[Value]:
+        return self._exchange_nibbles(sums)
 
 
 class _ByByteProducts(Scaling):
@@ -132,12 +178,13 @@ class _ByByteProducts(Scaling):
         return [split[0].mul_gf256(factor.load_splat(split[0].type, self.factor_size))]
 
 
-def scaling_for(q: int, target: Target) -> Scaling:
-    """Returns the method with the fewest instructions that the target has, for q = 16 or 256."""
+def scaling_for(q: int, target: Target, rows: int) -> Scaling:
+    """Returns the target's shortest method for so many rows of digits, with q = 16 or 256."""
     kind: Type = target.widest
     method: type[Scaling]
     if target.has("affine", kind, 64):
-        method = _ByBitMatrices if q == 16 else _ByByteProducts
+        for_nibbles = _ByBlockMatrices if rows >= _FEWEST_ROWS_FOR_BLOCKS else _ByBitMatrices
+        method = for_nibbles if q == 16 else _ByByteProducts
     elif target.has("lookup", kind):
         method = _ByPairedShuffles if q == 16 else _ByShuffles
     else:
