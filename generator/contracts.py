@@ -737,6 +737,31 @@ class NttTiles:
 
 
 @dataclass(frozen=True)
+class NttPass:
+    """The kernel (a, twiddles, blocks, eighth) does three levels, on blocks of 8 `eighth` elements.
+
+    It multiplies eighth j of block b by twiddle b + (j - 1) `pitch`, unless j or the pitch is 0.
+    Then it transforms the 8 eighths with `root`, whose order is 8. The `inverse` is the transpose.
+    An eighth is a multiple of `group` coefficients. If the pass `is_last`, it is one element and
+    is not passed, and the blocks are a multiple of `group`.
+    """
+
+    field: BinaryField | OddField
+    root: int
+    group: int
+    inverse: bool
+    pitch: int
+    is_last: bool
+
+    @property
+    def sentence(self) -> str:
+        steps = [f"their transform by the root {self.root}"]
+        if self.pitch:
+            steps.insert(self.inverse, "the products by their twiddles")
+        return f"For the eighths of each block, {' and then '.join(steps)}, in {self.field}."
+
+
+@dataclass(frozen=True)
 class Ntt:
     """The kernel (a, log_size) is P_ntt, or with `inverse` P_inverse_ntt."""
 

@@ -5,7 +5,7 @@ import random
 import flint
 import pytest
 from fieldsmith import InputError, catalogue
-from fieldsmith.algorithms.ntt import NumberTheoreticTransform, transform
+from fieldsmith.algorithms.ntt import ntt_kernel, radix_eight, transform
 from fieldsmith.choice import Chooser
 from fieldsmith.emit.call_graph import CallGraph
 from fieldsmith.families import family_of
@@ -14,6 +14,7 @@ from fieldsmith.targets import TARGETS
 
 from support.arrays import GuardedArrays
 from support.building import cases, compile_as, generate_into, runs_here
+from support.proving import library_of, prover_of, skip
 
 ERROR_RANGE = -10
 BABYBEAR, GOLDILOCKS = 2**31 - 2**27 + 1, 2**64 - 2**32 + 1
@@ -64,6 +65,10 @@ SHAPES = {
     "octic": (65537, 8, "sse2", 3, 1),
     "words": (GOLDILOCKS, 1, "avx2", 5, 4),
     "quadratic_words": (GOLDILOCKS, 2, "avx512", 5, 4),
+    "passes": (GOLDILOCKS, 1, "avx2", 7, 6),
+    "passes_above_leaves": (GOLDILOCKS, 1, "avx512", 10, 6),
+    "quadratic_passes": (GOLDILOCKS, 2, "avx2", 8, 7),
+    "cubic_passes": (GOLDILOCKS, 3, "avx512", 6, 6),
     "full_half_word": (2**32 - 2**20 + 1, 1, "neon", 5, 4),
     "short": (12289, 1, "avx2", 7, 6),
     "short_in_words": (7681, 1, "portable", 5, 4),
@@ -75,16 +80,14 @@ SHAPES = {
 }
 
 
-@pytest.mark.parametrize("name", cases(SHAPES, ["cubic", "words", "short_in_words", "large"]))
+@pytest.mark.parametrize("name", cases(SHAPES, ["cubic", "passes", "short_in_words", "large"]))
 def test_every_size_under_the_interpreter_with_short_leaves(tmp_path, monkeypatch, name):
     p, degree, target, most, leaf = SHAPES[name]
     spec = load(tmp_path, spec_text(p, degree, most), targets=[target])
     field, rng, generator = on_target(spec, target), random.Random(name), spec.params.ntt.generator
     monkeypatch.setattr(transform, "_LEAF_BYTES", field.size << leaf)
-    forward, inverse = (
-        NumberTheoreticTransform(field, most, generator, undo, ERROR_RANGE).kernel
-        for undo in (False, True)
-    )
+    monkeypatch.setattr(radix_eight, "_LEAF_LEVELS", leaf)
+    forward, inverse = (ntt_kernel(field, most, generator, undo, ERROR_RANGE) for undo in (0, 1))
 
     def encodings(held):
         out = bytearray(len(held) // field.size * field.encoded_size)
@@ -148,18 +151,46 @@ def test_random_fields_compiled_between_guard_pages(tmp_path, seed):
                 assert out == expected, (name, target, log_size)
 
 
-@pytest.mark.parametrize("name", ["babybear", "koalabear", "goldilocks", "babybear_4"])
-def test_the_shipped_sets_take_every_size_with_small_tables(name):
+@pytest.mark.parametrize(
+    ("name", "target", "most"),
+    [
+        *((name, "portable", 40_000) for name in ("babybear", "koalabear", "goldilocks")),
+        ("babybear_4", "portable", 40_000),
+        ("goldilocks", "avx2", 64_000),
+    ],
+)
+def test_the_shipped_sets_take_every_size_with_small_tables(name, target, most):
     spec = catalogue.load(name)
     p, (log_size, generator) = spec.params.field.characteristic, spec.params.ntt
     assert (p - 1) >> log_size & 1
-    field = on_target(spec, "portable")
-    entries = [
-        NumberTheoreticTransform(field, log_size, generator, undo, -1).kernel for undo in (0, 1)
-    ]
+    field = on_target(spec, target)
+    entries = [ntt_kernel(field, log_size, generator, undo, -1) for undo in (0, 1)]
     kernels = CallGraph(entries, lambda kernel: kernel.callees).reached()
     tables = {buffer.table for kernel in kernels for buffer in kernel.locals if buffer.table}
-    assert 0 < sum(len(table.data) for table in tables) < 40_000
+    assert 0 < sum(len(table.data) for table in tables) < most
+
+
+def library_in_passes(generator, degree, target):
+    only = "[output]\nonly = ['ntt', 'inverse_ntt', 'from_bytes']"
+    return library_of(spec_text(GOLDILOCKS, degree, 7, f"generator = {generator}\n{only}"), target)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("generator", "degree", "target"), [(7**3, 1, "avx2"), (7**5, 4, "avx2"), (7**7, 2, "avx512")]
+)
+def test_passes_are_proved_for_each_eighth_root_of_unity(generator, degree, target):
+    prover = prover_of(library_in_passes(generator, degree, target))
+    found = [prover.of_ir(target, name) for name in ("ntt", "inverse_ntt", "ntt_last_pass")]
+    assert [(outcome.result, outcome.why) for outcome in found] == [("proved", "")] * 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["ntt_pass", "ntt_last_pass", "inverse_ntt_first_pass"])
+@pytest.mark.parametrize("lost", ["shl", "gt", "umulwide"])
+def test_a_fault_in_a_pass_is_found(name, lost):
+    prover = prover_of(library_in_passes(7**3, 1, "avx2"), **{name: skip(lost)})
+    assert prover.of_ir("avx2", name).result == "wrong"
 
 
 def test_the_default_generator_is_the_least_non_square(tmp_path):

@@ -25,6 +25,18 @@ _MOST_PLANES = 7  # for more, the shuffles of a tile cost more than short loads 
 _INTERLEAVED = 2  # butterflies in one trip, which hide each other's latency
 
 
+def blocks_of(
+    k: Builder, part: str, parts: int, size: int, twiddle_size: int
+) -> Iterator[tuple[Pointer, Pointer, Index]]:
+    """Declares a level's arguments. Yields each block, its twiddle, and the bytes of a part."""
+    a, twiddles = k.inout("a", None), k.input("twiddles", None)
+    blocks, length = k.count("blocks"), Index.of((k.count(part) * size).value())
+    start = k.variables(0)
+    for at in k.loop(blocks * twiddle_size, start, twiddle_size):
+        yield a + start.index(), twiddles + at, length
+        start[0] = start.index() + parts * length
+
+
 class Butterflies(ABC):
     """A twiddle takes `twiddle_size` bytes. Halves of up to 2^short_levels elements are *short*."""
 
@@ -79,13 +91,7 @@ class Butterflies(ABC):
         return Builder(f"{self.prefix}_{name}", contract, layout=self.field.layout, method=method)
 
     def _blocks(self, k: Builder) -> Iterator[tuple[Pointer, Pointer, Index]]:
-        """Declares a level's arguments. Yields each block, its twiddle, and half of its bytes."""
-        a, twiddles = k.inout("a", None), k.input("twiddles", None)
-        blocks, half = k.count("blocks"), Index.of((k.count("half") * self.field.size).value())
-        start = k.variables(0)
-        for at in k.loop(blocks * self.twiddle_size, start, self.twiddle_size):
-            yield a + start.index(), twiddles + at, half
-            start[0] = start.index() + 2 * half
+        return blocks_of(k, "half", 2, self.field.size, self.twiddle_size)
 
 
 class ElementButterflies(Butterflies):
@@ -228,8 +234,13 @@ class LaneButterflies(Butterflies):
             k.call(self._strided("narrow_level", self._unit), a, twiddles, blocks, half)
 
 
-def butterflies_of(field: Field, undo: bool) -> Butterflies:
-    lanes = field.array_lanes.coefficients
+def lanes_of(field: Field) -> Lanes | None:
+    """Returns the fastest arithmetic on the coefficients of an array, if there is any."""
     if field.degree == 1 and isinstance(field.array_lanes.scaling, Lanes):
-        lanes = field.array_lanes.scaling  # which is one element at a time, where that is faster
+        return field.array_lanes.scaling  # which is one element at a time, where that is faster
+    return field.array_lanes.coefficients
+
+
+def butterflies_of(field: Field, undo: bool) -> Butterflies:
+    lanes = lanes_of(field)
     return LaneButterflies(field, undo, lanes) if lanes else ElementButterflies(field, undo)

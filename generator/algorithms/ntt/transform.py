@@ -86,10 +86,15 @@ class NumberTheoreticTransform:
             own = twiddles + blocks * self._step
             k.call(self._level, a, own, blocks, levels - 1 - level, number)
         if self.undo:
-            p, count = self.field.characteristic, k.index(self.field.size // self._step) << levels
-            halves = (pow(2, -i, p) for i in range(self.most_levels + 1))
-            factor = self._table(k, "halves", halves, "Entry i is 1 / 2^i.") + log_size * self._step
-            k.call(self._butterflies.scale, a, factor, a, count)
+            self._divide(a, levels, log_size)
+
+    def _divide(self, a: Pointer, levels: Index, log_size: Index) -> None:
+        """Divides 2^levels elements by 2^log_size."""
+        k, p = levels.builder, self.field.characteristic
+        halves = (pow(2, -i, p) for i in range(self.most_levels + 1))
+        factor = self._table(k, "halves", halves, "Entry i is 1 / 2^i.") + log_size * self._step
+        count = k.index(self.field.size // self._step) << levels
+        k.call(self._butterflies.scale, a, factor, a, count)
 
     @cached_property
     def _twiddle(self) -> Kernel:
@@ -156,6 +161,10 @@ class NumberTheoreticTransform:
                 step(leaf)
         return k.finish()
 
+    def _past_leaf(self, a: Pointer, log_size: Index) -> None:
+        """Calls what does a size past 2^leaf_levels."""
+        log_size.builder.call(self._in_leaves, a, log_size)
+
     @cached_property
     def kernel(self) -> Kernel:
         contract = Ntt(
@@ -171,5 +180,5 @@ class NumberTheoreticTransform:
             self._leaf(a, self._first_twiddles(k), 0, log_size, log_size)
         if self.most_levels > self.leaf_levels:
             with k.when((log_size > self.leaf_levels) & (log_size <= self.most_levels)):
-                k.call(self._in_leaves, a, log_size)
+                self._past_leaf(a, log_size)
         return k.finish((log_size <= self.most_levels).select(0, self._refusal))

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 from math import gcd
 from typing import Any, NamedTuple
 
 from ...algebra.binary_field import BinaryField
 from ...algebra.odd_field import OddField
-from ...contracts import NttLevel, NttScaling, NttTiles
+from ...contracts import NttLevel, NttPass, NttScaling, NttTiles
 from .array_claims import Elements
 from .claims import Claim, ContractError, Sample, Subject
 from .element_claims import WholeElements
@@ -106,23 +107,35 @@ def _arrays(*names: str) -> list[Region]:
     return [Region(name, 0) for name in names]
 
 
+def _run_on_parts(
+    program: Program, name: str, domain: Elements, items: Items, own: Region, parts: list[Region]
+) -> None:
+    """Runs any trip of a kernel (a, twiddles, blocks, length), on a group from each part.
+
+    `own` is the memory from that block's twiddle on.
+    """
+    (_, block, trip, blocks, n, *_), size = symbols(), items.held.stride
+    step, (a, twiddles) = parts[0].size, _arrays("a", "twiddles")
+    common = gcd(step // size, items.per_element)
+    length, trips = n * (step // size // common), n * (items.per_element // common)
+    windows = {
+        (a, ((len(parts) * block + j) * trips + trip) * step): Window(part, 2)
+        for j, part in enumerate(parts)
+    }
+    windows[twiddles, block * size] = Window(own)
+    LoopNest(program, domain, [blocks, trips], windows).run_nest(
+        name, [a, twiddles, blocks, length]
+    )
+
+
 def level_claim(subject: Subject, contract: NttLevel) -> Claim:
     items, group = Items.of(subject, contract.field, contract.is_whole), contract.group
-    size, common = items.held.stride, gcd(group, items.per_element)
 
     def prove(program: Program, sample: Sample) -> None:
-        domain, (_, block, trip, blocks, n, *_) = items.domain(sample, 2 * group + 1), symbols()
-        half, trips = n * (group // common), n * (items.per_element // common)
+        domain = items.domain(sample, 2 * group + 1)
         (z,), twiddle = domain.elements("twiddles", 1)
         (us, low), (vs, high) = (domain.elements(name, group) for name in "uv")
-        (a, twiddles), start = _arrays("a", "twiddles"), (2 * block * trips + trip) * group * size
-        windows = {
-            (twiddles, block * size): Window(twiddle),
-            (a, start): Window(low, 2),
-            (a, start + trips * group * size): Window(high, 2),
-        }
-        executor = LoopNest(program, domain, [blocks, trips], windows)
-        executor.run_nest(subject.model.name, [a, twiddles, blocks, half])
+        _run_on_parts(program, subject.model.name, domain, items, twiddle, [low, high])
         z = z if contract.twisted else None
         results = [
             _butterfly(domain, contract.inverse, z, *pair) for pair in zip(us, vs, strict=True)
@@ -131,6 +144,91 @@ def level_claim(subject: Subject, contract: NttLevel) -> Claim:
             domain.expect_elements(memory, values)
 
     return Claim("the butterflies of any number of blocks, of any whole groups", prove, given=items)
+
+
+def levels_of_pass(contract: NttPass, r: int) -> list[tuple[int, list[int]]]:
+    """Lists the levels that a pass stands for, if the twiddles of a block are the powers of r.
+
+    Each is the eighths in half of a block, and the twiddles. The points of the pass's transform
+    are those of these levels for r = 1, and f(r X) at a point is f at r times that point.
+    """
+    p = contract.field.characteristic
+    roots = [pow(contract.root, exponent, p) for exponent in (0, 2, 1, 3)]
+    levels = [(h, [pow(r, h, p) * z % p for z in roots[: 4 // h]]) for h in (4, 2, 1)]
+    return levels[::-1] if contract.inverse else levels
+
+
+def pass_claim(subject: Subject, contract: NttPass) -> Claim:
+    items, group = Items.of(subject, contract.field, is_whole=False), contract.group
+    layout, size, name = items.held.layout, items.held.stride, subject.model.name
+    if not isinstance(layout, LargeLayout) or pow(contract.root, 4, layout.p) != layout.p - 1:
+        raise ContractError("its root does not have the order 8 modulo a large prime")
+
+    def result(domain: Elements, given: Sequence[Any], zs: Sequence[Any]) -> list[Any]:
+        def twisted(xs: Sequence[Any]) -> list[Any]:
+            return [xs[0], *(map(partial(domain.result, "mul"), zs, xs[1:]) if zs else xs[1:])]
+
+        xs = list(given) if contract.inverse else twisted(given)
+        for half, roots in levels_of_pass(contract, 1):
+            constants = [[Quadratic.constant(z * layout.digits.radix % layout.p)] for z in roots]
+            xs = butterflies(partial(_butterfly, domain, contract.inverse), xs, constants, half)
+        return twisted(xs) if contract.inverse else xs
+
+    def rows(domain: Elements, count: int) -> tuple[list[list[Any]], Region]:
+        """Returns the twiddles of so many blocks, and memory that has nothing else."""
+        pitch, found = contract.pitch * size, list[list[Any]]()
+        memory = Region("twiddles", 6 * pitch + count * size)
+        for at in range(0, 7 * pitch, pitch) if pitch else ():
+            row, own = domain.elements("twiddles", count)
+            memory.write(at, own.size, own.read(domain, 0, own.size, own.size), own.size)
+            found.append(row)
+        return [[row[block] for row in found] for block in range(count)], memory
+
+    def prove_strided(program: Program, sample: Sample) -> None:
+        domain = items.domain(sample, 8 * group + 7)
+        (zs,), own = rows(domain, 1)
+        given, parts = zip(*(domain.elements("a", group) for _ in range(8)), strict=True)
+        _run_on_parts(program, name, domain, items, own, list(parts))
+        results = [result(domain, xs, zs) for xs in zip(*given, strict=True)]
+        for memory, values in zip(parts, zip(*results, strict=True), strict=True):
+            domain.expect_elements(memory, values)
+
+    def prove_last(program: Program, sample: Sample) -> None:
+        step, length = items.per_element, 8 * items.per_element
+        domain = items.domain(sample, (length + 7) * group)
+        (zs, own), (xs, tile) = rows(domain, group), domain.elements("a", length * group)
+        _run_on_tile(program, name, domain, (own, group, size), tile)
+        for block, i in product(range(group), range(step)):
+            places = slice(block * length + i, (block + 1) * length, step)
+            xs[places] = result(domain, xs[places], zs[block])
+        domain.expect_elements(tile, xs)
+
+    prove = prove_last if contract.is_last else prove_strided
+    return Claim("three levels of any number of blocks, of any whole groups", prove, given=items)
+
+
+def butterflies(rule: Callable[..., Any], xs: list[Any], zs: Sequence[Any], half: int) -> list[Any]:
+    """Applies a rule (z, u, v) to the halves of blocks, each of which has a twiddle z."""
+    for start, z in zip(range(0, len(xs), 2 * half), zs, strict=True):
+        for i in range(start, start + half):
+            xs[i], xs[i + half] = rule(z, xs[i], xs[i + half])
+    return xs
+
+
+def _run_on_tile(
+    program: Program, name: str, domain: Elements, own: tuple[Region, int, int], tile: Region
+) -> None:
+    """Runs any trip of a kernel (a, twiddles, blocks).
+
+    `own` has the memory from the trip's first twiddle on, its blocks, and the bytes of a twiddle.
+    """
+    (memory, blocks, size), (_, trip, trips, *_) = own, symbols()
+    a, twiddles = _arrays("a", "twiddles")
+    windows = {
+        (a, trip * tile.size): Window(tile, 1),
+        (twiddles, trip * blocks * size): Window(memory),
+    }
+    LoopNest(program, domain, [trips], windows).run_nest(name, [a, twiddles, trips * blocks])
 
 
 def in_order(values: Sequence[Any], places: Sequence[int]) -> list[Any]:
@@ -146,16 +244,11 @@ def tiles_claim(subject: Subject, contract: NttTiles) -> Claim:
         raise ContractError("its places are not each coefficient of some blocks once")
 
     def prove(program: Program, sample: Sample) -> None:
-        domain, (_, trip, trips, *_) = items.domain(sample, count + blocks), symbols()
+        domain = items.domain(sample, count + blocks)
         (zs, own), (xs, tile) = domain.elements("twiddles", blocks), domain.elements("a", count)
-        a, twiddles = _arrays("a", "twiddles")
-        windows = {(a, trip * tile.size): Window(tile, 1), (twiddles, trip * own.size): Window(own)}
-        executor = LoopNest(program, domain, [trips], windows)
-        executor.run_nest(subject.model.name, [a, twiddles, trips * blocks])
-        xs = in_order(xs, contract.before)
-        for i in (i for i in range(count) if not i // half % 2):
-            z = zs[i // (2 * half)]
-            xs[i], xs[i + half] = _butterfly(domain, contract.inverse, z, xs[i], xs[i + half])
+        _run_on_tile(program, subject.model.name, domain, (own, blocks, items.held.stride), tile)
+        rule = partial(_butterfly, domain, contract.inverse)
+        xs = butterflies(rule, in_order(xs, contract.before), zs, half)
         domain.expect_elements(tile, [xs[place] for place in contract.after])
 
     return Claim("the butterflies of any number of whole tiles", prove, given=items)

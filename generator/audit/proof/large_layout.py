@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
 from ...contracts import DigitLayout
-from ...ir import Kernel
+from ...ir import Kernel, Node
 from ...ir.program import as_signed
 from ..sampling import carrying_bytes
 from .bases import Basis
@@ -192,6 +192,14 @@ class LargeCase(LaneDomain):
                 self.residues[self.ranges.latest] = self.residue(case.form)
                 return new
         raise UnprovedError("a choice by a carry changes a number modulo p")
+
+    def apply(self, node: Node, args: list[Any]) -> Value:
+        """Where a coefficient is one word, a low half that moves up is a number of its own."""
+        result, digits = super().apply(node, args), self.layout.digits
+        is_word = (digits.count, digits.digit_bytes) == (1, 8)
+        if is_word and (node.op, node.imm) == ("shl", (64, 32)) and isinstance(result, list):
+            return [Lane(place, width, self.unsigned(n, width)) for place, width, n in result]
+        return result
 
     def corrected(self, n: Whole, width: int) -> Whole:
         """Where a coefficient fits one lane, each conditional subtraction is summed up at once."""

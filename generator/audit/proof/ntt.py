@@ -9,12 +9,12 @@ twiddle 1 / r takes those back, doubled. Twiddles are known numbers, so they are
 
 import random
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
-from ...contracts import Ntt, NttLevel, NttScaling, NttTiles
+from ...contracts import Ntt, NttLevel, NttPass, NttScaling, NttTiles
 from ...ir import Node
-from .butterflies import Items, in_order
+from .butterflies import Items, butterflies, in_order, levels_of_pass
 from .claims import Claim, ContractError, Sample, Subject
 from .executor import Executor, Piece, Program, Region, UnprovedError, View, WrongError
 
@@ -148,10 +148,25 @@ class _Calls:
         return slice(start, start + count)
 
     def _butterflies(self, xs: list[Any], zs: list[int], half: int, inverse: bool) -> list[Any]:
-        for start, z in zip(range(0, len(xs), 2 * half), zs, strict=True):
-            for i in range(start, start + half):
-                xs[i], xs[i + half] = self.rules.butterfly(inverse, z, xs[i], xs[i + half])
-        return xs
+        return butterflies(partial(self.rules.butterfly, inverse), xs, zs, half)
+
+    def _pass(self, executor: Executor, contract: NttPass, args: Sequence[Any]) -> None:
+        a, twiddles, blocks, *given = args
+        eighth, p = (1 if contract.is_last else given[0]) * self.items.per_element, self.rules.p
+        _require((blocks if contract.is_last else eighth) % contract.group == 0 and eighth > 0)
+        rows = [[1] * blocks] * 7
+        if pitch := contract.pitch * self._size:
+            places = (View(twiddles.memory, twiddles.start + j * pitch) for j in range(7))
+            rows = [self._twiddles(executor, place, blocks) for place in places]
+        span = self._span(a, 8 * blocks * eighth)
+        starts = range(span.start, span.stop, 8 * eighth)
+        for start, zs in zip(starts, zip(*rows, strict=True), strict=True):
+            if any(z != pow(zs[0], j, p) for j, z in enumerate(zs, 1)):
+                raise UnprovedError("the twiddles of a block are not the powers of one")
+            xs = self.held[start : start + 8 * eighth]
+            for half, own in levels_of_pass(contract, zs[0]):
+                xs = self._butterflies(xs, own, half * eighth, contract.inverse)
+            self.held[start : start + 8 * eighth] = xs
 
     def _scale(self, executor: Executor, r: View, c: View, a: View, count: int) -> None:
         (factor,) = self._twiddles(executor, c, 1)
@@ -171,13 +186,16 @@ class _Calls:
 
     def call(self, executor: Executor, name: str, args: Sequence[Any]) -> bool:
         contract = executor.program.lemma(name)
-        if not isinstance(contract, NttScaling | NttLevel | NttTiles):
+        if not isinstance(contract, NttScaling | NttLevel | NttTiles | NttPass):
             return False
         _require(getattr(contract, "is_whole", False) == self.items.is_whole)
         _require(all(isinstance(arg, View | int) for arg in args))
         if isinstance(contract, NttScaling):
             _require(args[3] % contract.group == 0)
             self._scale(executor, *args)
+            return True
+        if isinstance(contract, NttPass):
+            self._pass(executor, contract, args)
             return True
         a, twiddles, blocks, *given = args
         half = (

@@ -12,7 +12,7 @@ from ..contents import KernelFile
 from ..output import OutputFolder
 from ..readers.lifting import UnreadableError, UnsafeError
 from .binary_field import polynomial_product_claim, word_product_claim
-from .butterflies import level_claim, scaling_claim, tiles_claim
+from .butterflies import level_claim, pass_claim, scaling_claim, tiles_claim
 from .claims import Claim, ContractError, Subject
 from .combinations import combination_claim, factors_claim
 from .dataflow import fingerprint
@@ -75,6 +75,7 @@ _CLAIMS: dict[type, Callable[[Subject, Any], Claim | None]] = {
     contracts.NttScaling: scaling_claim,
     contracts.NttLevel: level_claim,
     contracts.NttTiles: tiles_claim,
+    contracts.NttPass: pass_claim,
     contracts.Ntt: ntt_claim,
 }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from ...algorithms.ntt import NumberTheoreticTransform
+from ...algorithms.ntt import ntt_kernel
 from ...choice import Chooser
 from ...family import Variant
 from ...fields import Operations
@@ -42,12 +42,12 @@ class NttFeature(SeparableFeature):
         self, needed: Collection[str], operations: Operations, chooser: Chooser
     ) -> Variant:
         assert self.params.ntt is not None
-        transforms = [
-            NumberTheoreticTransform(operations.field, *self.params.ntt, undo, self.out_of_range)
+        kernels = [
+            ntt_kernel(operations.field, *self.params.ntt, undo, self.out_of_range)
             for undo, function in zip((False, True), _FUNCTIONS, strict=True)
             if function.name in needed
         ]
-        return Variant([transform.kernel for transform in transforms])
+        return Variant(kernels)
 
     def _root(self, log_size: int) -> int:
         assert self.params.ntt is not None

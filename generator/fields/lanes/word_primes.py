@@ -3,6 +3,8 @@
 A sum of products keeps its high word below p, since a multiple of p 2^64 changes nothing.
 """
 
+from collections.abc import Sequence
+
 from ...ir import W64, Type, Value
 from ...ir.carries import add_carry, full_product
 from ...targets import Target
@@ -68,7 +70,7 @@ class SplitWordMontgomery(WordResidues):
     def prepare(self, a: Reduced) -> Prepared:
         return [a[0], a[0] >> 32]
 
-    def _columns(self, a: Prepared, b: Prepared) -> Wide:
+    def columns(self, a: Prepared, b: Prepared) -> Wide:
         """Returns a product whose first two columns count only with their low halves."""
         low = _times(a[0], b[0])
         first = _times(a[0], b[1]) + (low >> 32)
@@ -76,7 +78,7 @@ class SplitWordMontgomery(WordResidues):
         return [low, middle, _times(a[1], b[1]) + (first >> 32) + (middle >> 32)]
 
     def multiply(self, a: Prepared, b: Prepared) -> Wide:
-        low, middle, high = self._columns(a, b)
+        low, middle, high = self.columns(a, b)
         halves = (bounded(low_half(column), HALF - 1) for column in (low, middle))
         return [*halves, bounded(high, self._highest)]
 
@@ -119,5 +121,8 @@ class SplitWordMontgomery(WordResidues):
     def reduce(self, total: Wide) -> Reduced:
         return self._divided(*self._carried(total, HALF - 1))
 
+    def scale(self, factor: Sequence[Value], a: Reduced) -> Reduced:
+        return self._divided(*self.columns(list(factor), self.prepare(a)))
+
     def mul(self, a: Reduced, b: Reduced) -> Reduced:
-        return self._divided(*self._columns(self.prepare(a), self.prepare(b)))
+        return self.scale(self.prepare(a), b)
