@@ -16,7 +16,7 @@ from ..interface import Function
 from ..ir.collecting import collecting_rarely
 from ..ir.text import to_text
 from ..spec import Spec, attachments, parameters, to_toml
-from ..targets import STACK_LIMIT, TARGETS, known_features
+from ..targets import LARGE_ELEMENT, STACK_LIMIT, TARGETS, known_features
 from .link import Linker, Unit
 from .omission import defined_by, needed_by, set_context
 from .printers import ASSEMBLY_PRINTERS
@@ -29,7 +29,6 @@ from .stack import Stack
 MANIFEST = "manifest.json"
 MANIFEST_FORMAT = 1
 _PACKAGE_VERSION = "1.0.0"  # of an output as a library, whichever release wrote it
-_LARGE_ELEMENT = 4096  # bytes
 _RUNTIME = ("runtime", "words", "cpu", "wipe")
 
 
@@ -207,7 +206,7 @@ class Library:
         """Gives the header's bound. Only a field of large elements may pass the limit."""
         drivers = {name: part.variant.driver_stack for name, part in self.parts.items()}
         bound = self.stack.bound(drivers)
-        if bound <= STACK_LIMIT or self.family.sizes().get("element", 0) > _LARGE_ELEMENT:
+        if bound <= STACK_LIMIT or self.family.sizes().get("element", 0) > LARGE_ELEMENT:
             return bound
         unit = self.stack.largest_frame()
         without = ""

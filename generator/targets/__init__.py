@@ -15,6 +15,7 @@ from .x86 import AVX2, AVX512, GFNI, SSE2, SSSE3, VPCLMUL
 # From the plainest to the best. A library runs the last one that it can.
 TARGETS = {t.name: t for t in (PORTABLE, SSE2, SSSE3, AVX2, VPCLMUL, GFNI, AVX512, NEON)}
 STACK_LIMIT = 96 * 1024  # bytes for one public call on any target, as the interface promises
+LARGE_ELEMENT = 4096  # bytes of an element, past which that limit does not hold
 
 
 def known_features() -> dict[CpuFeature, str]:

@@ -76,6 +76,7 @@ SHAPES = {
     "short_extension": (257, 33, "avx2", 3, 2),
     "long_extension": (BABYBEAR, 9, "portable", 3, 2),
     "large": (BLS12_381_SCALAR, 1, "vpclmul", 3, 1),
+    "large_in_groups": (BLS12_381_SCALAR, 1, "avx512", 5, 4),
     "one_level": (2**31 - 1, 1, "avx2", 1, 1),
 }
 

@@ -30,5 +30,5 @@ def test_the_command_says_so_unless_an_element_is_large(tmp_path, monkeypatch, c
     monkeypatch.setattr("fieldsmith.emit.library.STACK_LIMIT", 1024)
     assert main(command) == 2
     assert re.search(r"could take \d+ KiB of stack", capsys.readouterr().err)
-    monkeypatch.setattr("fieldsmith.emit.library._LARGE_ELEMENT", 0)
+    monkeypatch.setattr("fieldsmith.emit.library.LARGE_ELEMENT", 0)
     assert main(command) == 0

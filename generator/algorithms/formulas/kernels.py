@@ -15,7 +15,7 @@ from ...fields.memory import Span
 from ...fields.protocol import Arithmetic, Field
 from ...fields.signatures import unary
 from ...ir import Builder, Index, Kernel, Pointer
-from ...targets import STACK_LIMIT
+from ...targets import LARGE_ELEMENT, STACK_LIMIT
 from .bounded import bounded_abilities
 from .calls import Callees, ElementPlaces, call_steps, is_square
 from .counting import counts_of
@@ -29,7 +29,6 @@ from .sizing import fits_straight
 _ROOM = STACK_LIMIT // 2  # for a formula's elements; the rest is for the kernels that it calls
 _LANE_ROOM = STACK_LIMIT // 3  # the same in lanes, where an inversion takes more
 _LEAST_ELEMENTS = 32  # for which there is room, if they are so large that no limit holds
-_LARGE_ELEMENT = 4096
 
 _STEPS = {
     "mul": Step("products", (0, 1)),
@@ -223,7 +222,7 @@ class FormulaKernels:
         plan = self._called_plan(way, formula)
         placement = ElementPlaces(plan, own_form=False)
         needed = placement.most + max(len(formula.inputs), len(formula.outputs))
-        most = max(_ROOM // self.size, _LEAST_ELEMENTS if self.size > _LARGE_ELEMENT else 0)
+        most = max(_ROOM // self.size, _LEAST_ELEMENTS if self.size > LARGE_ELEMENT else 0)
         if needed > most:
             raise CrowdedError(plan.labels[placement.fullest], needed, most)
         call_steps(self.field, plan, self._single_callees, rows, k)

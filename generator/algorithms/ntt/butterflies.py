@@ -23,6 +23,7 @@ _Rule = Callable[[_T, _T], _T]
 
 _MOST_PLANES = 7  # for more, the shuffles of a tile cost more than short loads do
 _INTERLEAVED = 2  # butterflies in one trip, which hide each other's latency
+_LARGEST_GROUPED = 64  # bytes of an element; `mul_many` of larger ones may need most of the stack
 
 
 def blocks_of(
@@ -81,6 +82,17 @@ class Butterflies(ABC):
         r = k.output("r", None)
         return r, k.input("c", self.twiddle_size, r), k.input("a", None, r), k.count("count")
 
+    def _either_scale(self, group: int, many: Kernel, few: Kernel) -> Kernel:
+        """Returns the kernel that calls `many` if its count is a multiple of the group."""
+        items = "elements" if self.is_whole else "coefficients"
+        k = self.field.builder("ntt_scale", f"r[i] = c * a[i] for `count` {items}")
+        *arrays, count = self._scale_arguments(k)
+        with k.when((count & (group - 1)).equals(0)):
+            k.call(many, *arrays, count)
+        with k.otherwise():
+            k.call(few, *arrays, count)
+        return k.finish()
+
     def _start_level(self, name: str, group: int, twisted: bool, method: str) -> Builder:
         """Without twiddles a level is its own inverse, so both directions share that kernel."""
         contract = NttLevel(
@@ -95,29 +107,49 @@ class Butterflies(ABC):
 
 
 class ElementButterflies(Butterflies):
-    """For any field. A twiddle is a whole element."""
+    """For any field. A twiddle is a whole element.
+
+    If `mul_many` works in lanes, it takes whole *groups* of as many elements as it has lanes.
+    """
 
     is_whole = True
 
     def __init__(self, field: Field, undo: bool) -> None:
         super().__init__(field, undo)
         self.twiddle_size = field.size
+        self._group = field.array_lanes.products.width if field.size <= _LARGEST_GROUPED else 1
 
     def stored(self, twiddle: int) -> bytes:
         return self.field.stored(twiddle)
 
-    @cached_property
-    def scale(self) -> Kernel:
-        r, c, a, count = self._start_scale("ntt_scale", 1)
-        k, size = count.builder, self.field.size
-        factor, operations = k.scratch("factor", size), self.field.operations
-        k.call(operations.copy, factor, c)
-        for at in k.loop(count * size, stride=size):
-            k.call(operations.mul, r + at, factor, a + at)
+    def _repeated(self, at: Pointer, factor: Pointer, group: int) -> None:
+        for i in range(group):
+            at.offset.builder.call(self.field.operations.copy, at + i * self.field.size, factor)
+
+    def _scale_by(self, name: str, group: int) -> Kernel:
+        r, c, a, count = self._start_scale(name, group)
+        k, size, operations = count.builder, self.field.size, self.field.operations
+        factors = k.scratch("factor", group * size)
+        self._repeated(factors, c, group)
+        for at in k.loop(count * size, stride=group * size):
+            if group == 1:
+                k.call(operations.mul, r + at, factors, a + at)
+            else:
+                k.call(operations.mul_many, r + at, factors, a + at, group)
         return k.finish()
 
-    def long_level(self, twisted: bool) -> Kernel:
-        k = self._start_level("level", 1, twisted, "One element at a time.")
+    @cached_property
+    def scale(self) -> Kernel:
+        if self._group == 1:
+            return self._scale_by("ntt_scale", 1)
+        many, few = (
+            self._scale_by("ntt_scale_many", self._group),
+            self._scale_by("ntt_scale_few", 1),
+        )
+        return self._either_scale(self._group, many, few)
+
+    def _one_by_one(self, name: str, twisted: bool) -> Kernel:
+        k = self._start_level(name, 1, twisted, "One element at a time.")
         formulas = Formulas(k, self.field, inline=False)
         for block, twiddle, half in self._blocks(k):
             for at in k.loop(half, stride=self.field.size):
@@ -128,6 +160,38 @@ class ElementButterflies(Butterflies):
                 for result, place in zip(results, places, strict=True):
                     result.store(place)
         return formulas.finish()
+
+    def _in_groups(self) -> Kernel:
+        group, size, operations = self._group, self.field.size, self.field.operations
+        k = self._start_level("level", group, True, f"{group} at a time, by calls on arrays.")
+        factors, term = k.scratch("factors", group * size), k.scratch("term", group * size)
+        for block, twiddle, half in self._blocks(k):
+            self._repeated(factors, twiddle, group)
+            for at in k.loop(half, stride=group * size):
+                u, v = block + at, block + half + at
+                if self.undo:
+                    k.call(operations.sub_many, term, u, v, group)
+                    k.call(operations.add_many, u, u, v, group)
+                    k.call(operations.mul_many, v, factors, term, group)
+                else:
+                    k.call(operations.mul_many, term, factors, v, group)
+                    k.call(operations.sub_many, v, u, term, group)
+                    k.call(operations.add_many, u, u, term, group)
+        return k.finish()
+
+    def long_level(self, twisted: bool) -> Kernel:
+        if self._group == 1 or not twisted:
+            return self._one_by_one("level", twisted)
+        k = self.field.builder(
+            f"{self.prefix}_either_level", "a level, in groups if a half has any"
+        )
+        given = k.inout("a", None), k.input("twiddles", None), k.count("blocks")
+        half = k.count("half")
+        with k.when(half >= self._group):
+            k.call(self._in_groups(), *given, half)
+        with k.otherwise():
+            k.call(self._one_by_one("short_level", twisted), *given, half)
+        return k.finish()
 
 
 class LaneButterflies(Butterflies):
@@ -160,13 +224,9 @@ class LaneButterflies(Butterflies):
 
     @cached_property
     def scale(self) -> Kernel:
-        k = self.field.builder("ntt_scale", "r[i] = c * a[i] for `count` coefficients")
-        *arrays, count = self._scale_arguments(k)
-        with k.when((count & (_INTERLEAVED * self.lanes.width - 1)).equals(0)):
-            k.call(self._scale_by("ntt_scale_many", self.lanes.width, _INTERLEAVED), *arrays, count)
-        with k.otherwise():
-            k.call(self._scale_by("ntt_scale_few", 1, 1), *arrays, count)
-        return k.finish()
+        many = self._scale_by("ntt_scale_many", self.lanes.width, _INTERLEAVED)
+        few = self._scale_by("ntt_scale_few", 1, 1)
+        return self._either_scale(_INTERLEAVED * self.lanes.width, many, few)
 
     def _strided(self, name: str, count: int, copies: int = 1, twisted: bool = True) -> Kernel:
         """Builds a level whose halves are multiples of `copies` times `count` coefficients."""

@@ -38,14 +38,13 @@ from ...fields.large_prime.polynomials import (
 from ...fields.large_prime.reduction import PseudoMersenne
 from ...progress import Progress
 from ...spec import Spec
-from ...targets import STACK_LIMIT, TARGETS, Capability, Target
+from ...targets import LARGE_ELEMENT, STACK_LIMIT, TARGETS, Capability, Target
 from .representation import Odd, tonelli_shanks_rule
 
 _QUICK_DIMENSION = 32  # up to it, a lattice is reduced even if it cannot win
 _SYSTEMS = 2  # that are priced for one field, apart from those that allow a long transform
 _LEAST_PAIRED = 4  # coefficients of a factor that an FFT takes in pairs
 _MOST_REORDERED = 24  # coefficients of a flat field that is multiplied level by level
-_SMALL_ELEMENT = 4096  # bytes; the stack's limit does not hold for a larger one
 _SCRATCH = STACK_LIMIT * 5 // 12  # for a product; the rest is for its callers' elements and powers
 
 Way = Candidate[ExtensionMethod]
@@ -174,7 +173,7 @@ def _obeys(way: Way, chooser: Chooser) -> bool:
 
 
 def _fits_stack(extension: ExtensionMethod) -> bool:
-    return extension.size > _SMALL_ELEMENT or extension.scratch_size <= _SCRATCH
+    return extension.size > LARGE_ELEMENT or extension.scratch_size <= _SCRATCH
 
 
 class LargePrime(Odd):
