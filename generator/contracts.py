@@ -675,6 +675,89 @@ class ShortestRecurrence:
 
 
 @dataclass(frozen=True)
+class EncodingOrder:
+    """The kernel (a, b, wanted) orders two elements. `wanted` is all ones or 0."""
+
+    field: BinaryField | OddField
+
+    @property
+    def sentence(self) -> str:
+        return f"swaps a and b if a has the greater encoding and it is wanted, over {self.field}."
+
+
+RootStepName = Literal[
+    "is_zero",
+    "monic",
+    "common_factor",
+    "conjugate",
+    "square",
+    "times_linear",
+    "narrow",
+    "isolate",
+    "deflate",
+]
+
+
+@dataclass(frozen=True)
+class RootStep:
+    """The kernel is one step of `AllRoots`. audit/proof/root_reference.py gives its arguments.
+
+    The modulus F is X^degree less the polynomial `tail`. Row i of `rows` has coefficient i of each
+    of the `tests` polynomials modulo F. `terms` start a sequence that has F as a recurrence.
+    """
+
+    name: RootStepName
+    field: BinaryField | OddField
+    tests: int
+
+    @property
+    def sentence(self) -> str:
+        rule = {
+            "is_zero": "1 if the `count` elements of a are all 0, else 0",
+            "monic": "f times a power of X gets the full degree, and X^degree - tail is that made "
+            "monic. The result is 1 if f is 0, else 0",
+            "common_factor": "f = gcd(f, h) times an element and a power of X, of the same degree",
+            "conjugate": "adds basis[j] power to polynomial j of `rows`, then squares the basis, "
+            "and `power` modulo X^degree - tail",
+            "square": "squares the `width` polynomials of `rows`, modulo X^degree - tail",
+            "times_linear": "multiplies polynomial j of `rows` by X + shifts[j], modulo X^degree "
+            "- tail",
+            "narrow": "drops from `terms` the roots at which the test is 0, unless that is all",
+            "isolate": "root = a root of the sequence `terms`, or 0 if it has none. The result is "
+            "1, or 0 if the tests in `rows` leave several",
+            "deflate": "takes a root out of `terms` and X^degree - tail, and reduces `rows` again",
+        }[self.name]
+        return f"{rule}, over {self.field}."
+
+
+@dataclass(frozen=True)
+class AllRoots:
+    """The kernel (roots, f, work, degree) is P_roots_of_degree, behind a plain driver.
+
+    An odd field tests whether X + c is a square, for each c whose encoding is in `shifts`.
+    """
+
+    function: ClassVar = "roots_of_degree"
+    ZERO_POLYNOMIAL: ClassVar = -4
+    NOT_SEPARATED: ClassVar = -12
+    name: ClassVar = "find"
+
+    field: BinaryField | OddField
+    shifts: tuple[bytes, ...]
+
+    @property
+    def tests(self) -> int:
+        return len(self.shifts) or self.field.degree
+
+    @property
+    def sentence(self) -> str:
+        return (
+            "the number of distinct roots of f, or an error. It writes them, rising by their "
+            f"encodings, and then zeros up to `degree` elements, over {self.field}."
+        )
+
+
+@dataclass(frozen=True)
 class NttScaling:
     """The kernel (r, c, a, count) multiplies a multiple of `group` items by the item c.
 

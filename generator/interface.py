@@ -131,6 +131,7 @@ class PlainDriver(NamedTuple):
     answer: tuple[str, str] | None = None  # an output and its size: on success, the start of `work`
     stack: int = 0  # the most work space that lies on the stack
     allocates: bool = True  # whether more can be needed
+    declassifies: bool = True  # the result, which it must if it has `errors` or an `answer`
 
 
 LENGTH, COUNT = Param("len", CType.SIZE), Param("count", CType.SIZE)

@@ -109,9 +109,11 @@ class Field(Bound):
     def roots(self, coefficients: Sequence[Element] | Array) -> list[Element]:
         """Returns the distinct roots of a polynomial, given lowest coefficient first.
 
-        Needs [roots]. The time follows the number of coefficients.
+        Needs [roots]. Python keeps no secrets, so this avoids the slow constant-time method.
         """
-        name = "roots_of_degree" if self._library.has("roots_of_degree") else "roots"
+        has, keys = self._library.has, self._library.manifest["parameters"].get("roots", {})
+        is_better = not has("roots") or not keys.get("constant_time", True)
+        name = "roots_of_degree" if is_better and has("roots_of_degree") else "roots"
         most, given = self._limit(name, "ROOTS_DEGREE"), self._operand(coefficients)
         if len(given) > most + 1:
             raise ValueError(

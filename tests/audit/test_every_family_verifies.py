@@ -15,22 +15,23 @@ ODD = f"{RING} mul_many"
 GUI = "sub neg mul sqr to_bytes dot from_uint frobenius_* word_clmul"
 GEMSS = f"{GUI} add select cswap"
 BINARY = f"{GEMSS} from_bytes mul_many mul_wide reduce sqrt"
+ROOTS = "all_roots_find all_roots_isolate roots_order"
 BLOCKS = "twist sliced_from_elements sliced_to_elements"
 MCELIECE = f"{BLOCKS} fft syndrome sliced_mul"
 # The kernels of each sample that must be proved, on every target and in each language.
 PROVED = {
     "binary": BINARY,
     "binary_dense": BINARY,
-    "roots": BINARY,
+    "roots": f"{BINARY} {ROOTS}",
     "fft": f"{BINARY} {BLOCKS} evaluate_elements sum_elements",
     "bytes": "combine_*",
     "byte_pairs": "combine_*",
     "ntt": "ntt inverse_ntt *ntt_level *ntt_tiles_*",
     "folded": ODD,
     "matrix": ODD,
-    "prime_roots": ODD,
+    "prime_roots": f"{ODD} {ROOTS}",
     "odd": f"{ODD} frobenius_*",
-    "odd_roots": f"{ODD} frobenius_*",
+    "odd_roots": f"{ODD} {ROOTS} frobenius_*",
     "multi_hfe": f"{RING} frobenius_*",
     "gemss": GEMSS,
     "gui": GUI,

@@ -66,6 +66,18 @@ def test_one_file_without_the_root_finder(tmp_path):
     assert "src/portable/roots_count.c" not in (tmp_path / "test/omitted.c").read_text()
 
 
+@pytest.mark.parametrize(
+    ("omitted", "kept"),
+    [
+        ("roots", "all_roots_find"),
+        pytest.param("roots_of_degree", "roots_count", marks=pytest.mark.slow),
+    ],
+)
+def test_each_root_finder_goes_with_its_function(tmp_path, omitted, kept):
+    folder = generate_into(tmp_path, FIELD, omit=[omitted], targets=["portable"])
+    assert kernels(folder) & {"all_roots_find", "roots_count"} == {kept}
+
+
 def test_only_keeps_the_same_kernels_and_builds_no_others(tmp_path):
     folder = generate_into(tmp_path / "few", FIELD, only=["mul", "sqr"], targets=["avx2"])
     assert kernels(folder) - {"word_clmul"} == {"mul", "sqr"}

@@ -1,4 +1,4 @@
-/* Calls P_roots on secret polynomials, for valgrind to find any branch or address that depends on
+/* Finds the roots of secret polynomials, for valgrind to see any branch or address that depends on
  * them and is not declassified. Also plays the allocator. */
 #include <assert.h>
 #include <stdlib.h>
@@ -43,6 +43,9 @@ int main(void)
         }
         (void)VALGRIND_MAKE_MEM_UNDEFINED(f, (DEGREE + 1) * sizeof *f);
         assert(sample_roots(roots, f) == count && blocks == 0);
+        int same = sample_roots_of_degree(roots, f, 5);
+        (void)VALGRIND_MAKE_MEM_DEFINED(&same, sizeof same);
+        assert(same == count && blocks == 0);
     }
     refuses = 1;
     assert(sample_roots(roots, f) == SAMPLE_ERROR_MEMORY);

@@ -11,11 +11,12 @@ from support.building import runs_here
 FASTEST = next(target for target in ("vpclmul", "avx2", "portable") if runs_here(target))
 
 
-def field_spec(p, n, degree, **tuning):
+def field_spec(p, n, degree, constant_time=True, **tuning):
     lines = "".join(f'{key} = "{value}"\n' for key, value in tuning.items())
     return (
         f'family = "field"\ncharacteristic = "{p}"\ndegree = {n}\n'
-        f"[roots]\ndegree = {degree}\n[tuning]\n{lines}"
+        f"[roots]\ndegree = {degree}\nconstant_time = {str(constant_time).lower()}\n"
+        f"[tuning]\n{lines}"
     )
 
 
@@ -33,6 +34,7 @@ class Oracle:
         self.built, self.random = built, random.Random(1)
         self.p, self.n = int(parameters["characteristic"]), parameters["degree"]
         self.degree, self.order = parameters["roots"]["degree"], self.p**self.n
+        self.in_constant_time = parameters["roots"].get("constant_time", True)
         modulus = flint.fmpz_mod_poly_ctx(self.p)(_modulus(parameters["modulus"]))
         self.field = flint.fq_default_ctx(modulus=modulus)
         self.ring = flint.fq_default_poly_ctx(self.field)
@@ -88,12 +90,21 @@ class Oracle:
         count, found = self.call(f)
         least = max(f.degree(), 0)
         degree = self.random.choice([least, self.random.randint(least, self.degree)])
-        assert degree == self.degree or self.call(f, degree) == (count, found), (f, degree)
+        if self.in_constant_time:
+            self.check_in_constant_time(f, degree)
+        else:
+            assert degree == self.degree or self.call(f, degree) == (count, found), (f, degree)
         if f.is_zero():
             assert count == -4
             return
         expected = self.expected(f) if expected is None else sorted(map(self.number, expected))
         assert (count, found) == (len(expected), expected + [1] * (self.degree - len(expected))), f
+
+    def check_in_constant_time(self, f, degree):
+        """Zeros follow the roots up to the degree, and nothing is written after those."""
+        roots = [] if f.is_zero() else self.expected(f)
+        written = roots + [0] * (degree - len(roots)) + [1] * (self.degree - degree)
+        assert self.call(f, degree) == (-4 if f.is_zero() else len(roots), written), (f, degree)
 
     def check_variety(self, repeats=2):
         degree, zero, a = self.degree, self.field.zero(), self.element()

@@ -11,7 +11,9 @@ slow = pytest.mark.slow
 
 
 def build(folder, p, n, degree, target="portable", **tuning):
-    spec = field_spec(p, n, degree, **{f"roots_{key}": value for key, value in tuning.items()})
+    """Both functions use the method of P_roots. test_constant_time_roots.py has the other."""
+    keys = {f"roots_{key}": value for key, value in tuning.items()}
+    spec = field_spec(p, n, degree, constant_time=False, **keys)
     generate_into(folder, spec, targets=[target])
     return Oracle(compile_as(folder, target, target != "portable", cflags="-O0"))
 
@@ -26,7 +28,7 @@ def test_the_shipped_set(tmp_path):
 @pytest.mark.parametrize(("target", "asm"), MODES)
 @pytest.mark.parametrize(("n", "degree"), [(127, 9), (184, 33), (358, 6), (1279, 4)])
 def test_every_target(tmp_path, target, asm, n, degree):
-    generate_into(tmp_path, field_spec(2, n, degree), targets=[target])
+    generate_into(tmp_path, field_spec(2, n, degree, constant_time=False), targets=[target])
     Oracle(compile_as(tmp_path, target, asm, "-O2")).check_variety(repeats=1)
 
 

@@ -25,7 +25,8 @@ def build(folder, monkeypatch, n, problem, target, **tuning):
     if problem.most_roots:
         monkeypatch.setattr(RootFinder, "split", property(_few_as_split))
     omit = ["roots_of_degree", "berlekamp_massey"]
-    generate_into(folder, field_spec(2, n, problem.degree, **tuning), targets=[target], omit=omit)
+    spec = field_spec(2, n, problem.degree, constant_time=False, **tuning)
+    generate_into(folder, spec, targets=[target], omit=omit)
     for driver in folder.glob("src/*/find_roots.c"):
         text = driver.read_text().replace("if (count > 0)", "")
         driver.write_text(text.replace("int count =", "memset(work, 0xa5, size); int count ="))

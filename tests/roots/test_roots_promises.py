@@ -95,11 +95,12 @@ def test_explain_shows_the_forced_plan_and_the_resolved_spec_keeps_it(tmp_path):
     [
         (field_spec(2, 8, 0), "roots.degree: 0 is out of range. Give an integer from 1 to 1024"),
         (field_spec(2, 8, 5).replace("degree = 5", "degre = 5"), "roots.degre: unknown key"),
+        (field_spec(2, 8, 5, constant_time=0), "roots.constant_time: 0 is not a boolean"),
         (field_spec(2, 1, 5, roots_gamma="matrix"), "roots_gamma .* use one of: powering"),
         (field_spec(2, 8, 5, roots_split="cantor-zassenhaus"), "roots_split .* one of: traces"),
         (field_spec(2, 8, 5, roots_gamma="horner", roots_matrices="b"), "roots_matrices .* switch"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_bad_input_names_the_key(tmp_path, text, message):
     with pytest.raises(InputError, match=f"(?s){message}"):

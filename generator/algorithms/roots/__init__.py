@@ -10,8 +10,9 @@ must have `SPLITTING_LEAK`. Polynomials are arrays of P_elem, lowest coefficient
 space needs no clearing, and its owner wipes it after the last use.
 """
 
+from .constant_time import ConstantTimeRoots
 from .finder import RootFinder
 from .problem import TUNING, Problem
 from .splitting import SPLITTING_LEAK
 
-__all__ = ["SPLITTING_LEAK", "TUNING", "Problem", "RootFinder"]
+__all__ = ["SPLITTING_LEAK", "TUNING", "ConstantTimeRoots", "Problem", "RootFinder"]

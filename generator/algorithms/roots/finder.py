@@ -18,6 +18,7 @@ from .conjugates import Conjugates
 from .gcd import PolynomialGcd
 from .large_matrices import LargeRingMatrices
 from .matrices import RingMatrices
+from .ordering import sort, sort_few
 from .plans import FrobeniusPlan, candidates
 from .problem import SOLVED_DEGREE, TUNING, Problem
 from .ring import QuotientRing
@@ -230,7 +231,7 @@ class RootFinder:
         count, factor = k.word("count"), self._gcd.make_monic(work.part("gcd"), k.index(most))
         k.call(self._formulas[most], roots, factor, work["temporaries"], count)
         self._translate_back(work, roots, k.index(most))
-        self._solvers.sort_few(roots, count, most)
+        sort_few(self.field, roots, count, most)
         return k.finish()
 
     @cached_property
@@ -266,7 +267,7 @@ class RootFinder:
                 solve(k.index(0), count)
             with k.when(whole.equals(self.degree)):
                 self._translate_back(work, roots, count)
-            self._solvers.sort(roots, count)
+            sort(field, roots, count)
         return k.finish()
 
     @property

@@ -8,18 +8,14 @@ from functools import cached_property
 
 from ...fields import Field
 from ...fields.element import Element, Formulas
-from ...ir import W64, Carried, Index, Kernel, Pointer, Value
+from ...ir import Kernel
 from .artin_schreier import artin_schreier
 from .common import builder
 from .cube_roots import CubeRoots
+from .ordering import exceeds
 
 # Beyond this degree, counting takes so long that a quick cube root is not worth its tables.
 _MOST_DEGREE_FOR_TABLES = 100
-
-
-def _exceeds(count: Value, bound: int) -> Value:
-    """Returns a word of all ones if the count is above the bound, and else 0."""
-    return (-count + bound).sar(63)
 
 
 class Solvers:
@@ -84,7 +80,7 @@ class Solvers:
         if most == 3:
             root = self._ternary(*given) if self.p == 3 else self._cardano(*given)
             with k.step("divide by X - root"):
-                root = formulas.select(_exceeds(count, 2), root, 0)
+                root = formulas.select(exceeds(count, 2), root, 0)
                 root.store(roots + 2 * size)
                 c1 = given[0] + root
                 given = [c1, given[1] + c1 * root]
@@ -92,50 +88,8 @@ class Solvers:
         if most > 1:
             one, other = self._quadratic(*given)
             other.store(roots + size)
-            first = formulas.select(_exceeds(count, 1), one, first)
+            first = formulas.select(exceeds(count, 1), one, first)
         first.store(roots)
         kernel = formulas.finish()
         self.space = max(self.space, formulas.space_used)
         return kernel
-
-    @cached_property
-    def _order(self) -> Kernel:
-        computes = "swaps a and b if a has the greater encoding and `wanted` is all ones"
-        k, length = builder(self.field, "order", computes), self.field.encoded_size
-        a, operations = k.inout("a", self.size), self.field.operations
-        b, wanted = k.inout("b", self.size, a), k.word("wanted")
-        first, second = k.scratch("first", length), k.scratch("second", length)
-        k.call(operations.to_bytes, first, a)
-        k.call(operations.to_bytes, second, b)
-
-        def borrow(x: Pointer, y: Pointer, size: int, earlier: Value) -> Value:
-            return (y.load(W64, size) - x.load(W64, size) + earlier).sar(63)
-
-        with k.step("the borrow of b - a, four bytes at a time"):
-            greater, rest = Carried([k.const(W64, 0)]), length % 4
-            for at in k.loop(length - rest, greater, stride=4):
-                greater.values = [borrow(first + at, second + at, 4, greater.values[0])]
-            swap = greater.values[0]
-            if rest:
-                swap = borrow(first + (length - rest), second + (length - rest), rest, swap)
-        k.call(operations.cswap, a, b, swap & wanted)
-        return k.finish()
-
-    def sort(self, roots: Pointer, count: Index) -> None:
-        """Sorts by encodings, in a time that depends on the count alone."""
-        k = count.builder
-        for last in k.loop(count):
-            for done in k.loop(last):
-                at = roots + (last - done) * self.size
-                k.call(self._order, at + -self.size, at, k.const(W64, -1))
-
-    def sort_few(self, roots: Pointer, count: Value, most: int) -> None:
-        """Sorts a secret count of roots, and zeroes the rest of `most` elements."""
-        k, f = count.builder, self.field.single
-        for last in range(1, most):
-            for i in reversed(range(last)):
-                at = roots + i * self.size
-                k.call(self._order, at, at + self.size, _exceeds(count, last))
-        for i in range(most):
-            at = roots + i * self.size
-            f.store(at, f.select(f.mask(_exceeds(count, i)), f.load(at), f.zero(k)))

@@ -28,6 +28,7 @@ from .lockstep.elimination import elimination_claim
 from .lockstep.recurrences import exchange_claim, recurrence_claim
 from .ntt import ntt_claim
 from .power_sums import power_sums_claim, syndrome_claim
+from .roots import order_claim, root_step_claim, roots_claim
 from .sliced import block_claim
 from .subfields import subfield_claim
 
@@ -72,6 +73,9 @@ _CLAIMS: dict[type, Callable[[Subject, Any], Claim | None]] = {
     contracts.MatrixInverse: elimination_claim,
     contracts.MaskedExchange: exchange_claim,
     contracts.ShortestRecurrence: recurrence_claim,
+    contracts.EncodingOrder: order_claim,
+    contracts.RootStep: root_step_claim,
+    contracts.AllRoots: roots_claim,
     contracts.NttScaling: scaling_claim,
     contracts.NttLevel: level_claim,
     contracts.NttTiles: tiles_claim,

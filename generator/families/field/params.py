@@ -59,6 +59,7 @@ class FieldParams(Params):
     roots_degree: int | None = None
     matrix: tuple[int, int] | None = None  # rows and columns
     formulas: tuple[Formula, ...] = ()
+    roots_in_constant_time: bool = True  # of roots_of_degree
     variable: str = "x"  # of the modulus, if there are formulas to use it
     ntt: NttParams | None = None
     tower: FieldTower | None = None  # if the spec has one, `field` is the flat field that it equals
@@ -96,7 +97,8 @@ class FieldParams(Params):
             ),
         }
         if self.roots_degree is not None:
-            keys["roots"] = {"degree": self.roots_degree}
+            timing = {} if self.roots_in_constant_time else {"constant_time": False}
+            keys["roots"] = {"degree": self.roots_degree, **timing}
         if self.fft_coefficients is not None:
             keys["fft"] = {"coefficients": self.fft_coefficients}
         if self.matrix is not None:
@@ -134,18 +136,27 @@ def _read_field_and_tables(table: SpecTable) -> FieldParams:
         prime, degree_key, degree = tower.levels.characteristic, "tower", tower.levels.degree
     else:
         prime, degree_key, degree = _read_prime_and_degree(table)
-    roots = _read_roots(table)
+    roots, in_constant_time = _read_roots(table)
     matrix = _read_matrix(table, prime, degree)
     ntt = _read_ntt(table, prime)
     if prime == 2:
         coefficients = _read_fft(table, degree)
         field = tower.levels.field if tower else read_field(table, degree_key, degree)
-        return FieldParams(field, coefficients, roots, tower=tower)
+        return FieldParams(
+            field, coefficients, roots, roots_in_constant_time=in_constant_time, tower=tower
+        )
     _check_encoded_size(table, prime, degree)
     if "fft" in table:
         raise table.error("fft", "the additive FFT needs characteristic = 2. Remove [fft].")
     field = tower.levels.field if tower else read_odd_field(table, prime, degree_key, degree)
-    return FieldParams(field, roots_degree=roots, matrix=matrix, ntt=ntt, tower=tower)
+    return FieldParams(
+        field,
+        roots_degree=roots,
+        roots_in_constant_time=in_constant_time,
+        matrix=matrix,
+        ntt=ntt,
+        tower=tower,
+    )
 
 
 def _read_tower(table: SpecTable) -> FieldTower:
@@ -273,10 +284,11 @@ def _read_ntt(table: SpecTable, prime: int) -> NttParams | None:
     return NttParams(log_size, generator)
 
 
-def _read_roots(table: SpecTable) -> int | None:
-    """Returns the highest degree of a polynomial, if the spec asks for root finding."""
+def _read_roots(table: SpecTable) -> tuple[int | None, bool]:
+    """Returns the highest degree, if the spec asks for root finding, and `constant_time`."""
     if "roots" not in table:
-        return None
+        return None, True
     roots = table.table("roots")
-    roots.allow_only(["degree"])
-    return roots.integer("degree", 1, MAX_ROOTS_DEGREE)
+    roots.allow_only(["degree", "constant_time"])
+    degree = roots.integer("degree", 1, MAX_ROOTS_DEGREE)
+    return degree, "constant_time" not in roots or roots.flag("constant_time")

@@ -1,11 +1,12 @@
 """[roots]: root finding, as other families use it too, and the recurrences that decoders need."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from math import isqrt
 
 from ...algorithms.recurrences.elements import berlekamp_massey_kernel, work_bytes
-from ...algorithms.roots import SPLITTING_LEAK, Problem, RootFinder
+from ...algorithms.roots import SPLITTING_LEAK, ConstantTimeRoots, Problem, RootFinder
 from ...choice import Chooser
+from ...contracts import AllRoots
 from ...family import Variant
 from ...fields import Operations
 from ...interface import CType, Function, Param, PlainDriver, reads, writes
@@ -15,6 +16,7 @@ from .feature import SeparableFeature
 _MOST_ON_STACK, _SMALL_ELEMENT = 16 * 1024, 16  # larger elements leave the kernels no room
 _DRIVER_STACK = 256
 _QUICK = 2 * 10**8  # in the units of `is_quick`: a few hundredths of a second on `portable`
+_QUICK_IN_CONSTANT_TIME = 2**21  # likewise
 
 _ROOTS = Function(
     "roots",
@@ -43,9 +45,24 @@ _ROOTS_OF_DEGREE = Function(
         reads("f", CType.ELEMENT, length="degree + 1"),
         _DEGREE,
     ),
-    "Does what roots does, for an f of degree + 1 coefficients, of which the top ones may be 0. "
-    f"`degree` is public, and the time follows it. {_LIMIT}",
+    "f has degree + 1 coefficients, lowest first; the top ones may be 0. Writes the distinct "
+    "roots, rising by their encodings as little-endian integers, and returns how many. `roots` "
+    "needs room for `degree` elements, and may be f. The zero polynomial gives "
+    f"P_ERROR_ZERO_POLYNOMIAL. {_LIMIT}",
     counts=True,
+)
+_CONSTANT_TIME = (
+    "The time and the addresses depend on `degree` alone. So it writes all `degree` elements, with "
+    "zeros after the last root."
+)
+_MAY_FAIL = (
+    " Roots are told apart by a fixed series of tests. If two agree in all, the result is "
+    "P_ERROR_NOT_SEPARATED. The chance of that is about 2^-80 for each pair, but a search of about "
+    "2^40 elements can find such a pair."
+)
+_VARIABLE_TIME = (
+    "The time follows `degree`. It also reveals the number of roots, and with more than three, "
+    "about one bit of each root for each public test that splits them."
 )
 _BERLEKAMP_MASSEY = Function(
     "berlekamp_massey",
@@ -69,22 +86,12 @@ def _stack_for(work: int, operations: Operations) -> int:
     return work if work <= _MOST_ON_STACK and operations.size <= _SMALL_ELEMENT else 0
 
 
-def _with_driver(name: str, kernels: list[Kernel], work: int, operations: Operations) -> Variant:
-    stack = _stack_for(work, operations)
-    return Variant(
-        kernels,
-        drivers=[f"field/roots/{name}.c.j2"],
-        context={f"{name}_stack": stack},
-        driver_stack=_DRIVER_STACK + stack,
-        runtime=() if stack else ("work",),
-    )
-
-
 class Roots(SeparableFeature):
     name = "roots"
     templates = "field/roots"
     harmless_leaks = (SPLITTING_LEAK,)
     has_limits = True
+    zero_polynomial, not_separated = AllRoots.ZERO_POLYNOMIAL, AllRoots.NOT_SEPARATED
 
     def is_wanted(self) -> bool:
         return self.params.roots_degree is not None
@@ -99,15 +106,39 @@ class Roots(SeparableFeature):
         """Whether the self-test and the benchmark can afford many calls."""
         return self.degree**2 * max(8, self.params.encoded_bytes) ** 3 <= _QUICK
 
+    @property
+    def in_constant_time(self) -> bool:
+        """Whether roots_of_degree has its own method, and not that of roots."""
+        return self.params.roots_in_constant_time
+
+    @property
+    def affordable_degree(self) -> int:
+        """The highest degree for which the self-test and the benchmark call roots_of_degree."""
+        if not self.in_constant_time:
+            return self.degree
+        size = max(8, self.params.encoded_bytes)
+        return max(1, min(self.degree, isqrt(_QUICK_IN_CONSTANT_TIME // size**3)))
+
+    @property
+    def timed_degrees(self) -> list[int]:
+        return sorted({min(degree, self.affordable_degree) for degree in (2, 8, 32)})
+
     def functions(self) -> Sequence[Function]:
-        return _ROOTS, _ROOTS_OF_DEGREE, _BERLEKAMP_MASSEY
+        timing = _CONSTANT_TIME if self.in_constant_time else _VARIABLE_TIME
+        if self.in_constant_time and self.params.field.characteristic != 2:
+            timing += _MAY_FAIL
+        of_degree = _ROOTS_OF_DEGREE._replace(doc=f"{_ROOTS_OF_DEGREE.doc}\n\n{timing}")
+        return _ROOTS, of_degree, _BERLEKAMP_MASSEY
 
     def variant_of(
         self, needed: Collection[str], operations: Operations, chooser: Chooser
     ) -> Variant:
         parts = [Variant([])]
-        if _ROOTS.name in needed or _ROOTS_OF_DEGREE.name in needed:
-            parts.append(self._finding(operations, chooser, _ROOTS_OF_DEGREE.name in needed))
+        any_degree = _ROOTS_OF_DEGREE.name in needed and not self.in_constant_time
+        if _ROOTS.name in needed or any_degree:
+            parts.append(self._finding(operations, chooser, any_degree))
+        if _ROOTS_OF_DEGREE.name in needed and self.in_constant_time:
+            parts.append(self._finding_in_constant_time(operations))
         if _BERLEKAMP_MASSEY.name in needed:
             parts.append(self._recurrences(operations))
         return Variant.joined(parts)
@@ -118,23 +149,34 @@ class Roots(SeparableFeature):
         kernels = [finder.count, finder.split]
         if any_degree:
             kernels += [finder.count_of_degree, finder.space]
-        part = _with_driver("find_roots", kernels, finder.layout.size, operations)
-        context = {**part.context, "roots_bytes": finder.layout.size}
-        return replace(part, context=context, notes=finder.notes)
+        stack = _stack_for(finder.layout.size, operations)
+        return Variant(
+            kernels,
+            drivers=["field/roots/find_roots.c.j2"],
+            context={"find_roots_stack": stack, "roots_bytes": finder.layout.size},
+            driver_stack=_DRIVER_STACK + stack,
+            runtime=() if stack else ("work",),
+            notes=finder.notes,
+        )
+
+    def _finding_in_constant_time(self, operations: Operations) -> Variant:
+        finder = ConstantTimeRoots(operations.field)
+        driver = self._driver(_ROOTS_OF_DEGREE, finder.find, finder.work_bytes, operations)
+        return Variant.of_plain_driver(driver._replace(declassifies=False))
 
     def _recurrences(self, operations: Operations) -> Variant:
-        least, each = work_bytes(operations.field)
+        kernel, work = berlekamp_massey_kernel(operations.field), work_bytes(operations.field)
+        driver = self._driver(_BERLEKAMP_MASSEY, kernel, work, operations)
+        return Variant.of_plain_driver(driver._replace(errors=("NO_RECURRENCE",)))
+
+    def _driver(
+        self, function: Function, kernel: Kernel, work: tuple[int, int], operations: Operations
+    ) -> PlainDriver:
+        """A call needs work[0] + work[1] degree bytes of work space."""
+        least, each = work
         stack = _stack_for(least + each * self.degree, operations)
-        driver = PlainDriver(
-            _BERLEKAMP_MASSEY.name,
-            berlekamp_massey_kernel(operations.field),
-            f"{least} + {each} * degree",
-            limits=(("degree", self.degree),),
-            errors=("NO_RECURRENCE",),
-            stack=stack,
-            allocates=not stack,
-        )
-        return Variant.of_plain_driver(driver)
+        formula, limits = f"{least} + {each} * degree", (("degree", self.degree),)
+        return PlainDriver(function.name, kernel, formula, limits, stack=stack, allocates=not stack)
 
     def derivation(self) -> Sequence[str]:
         return (

@@ -131,11 +131,15 @@ static int roots(void)
         note(found, (size_t)recorded(count));
         if (last)
             return 0;
-        int same = s_roots_of_degree(found, f, (size_t)factors);
-        if (same < 0)
-            return same;
-        REQUIRE(same == count);
-        note(found, (size_t)count);
+        /* Degree 2 runs all its kernels, and with long elements more would not fit a trace. */
+        if (factors <= 2 || S_ENCODED_BYTES <= 8) {
+            /* It declassifies nothing, so its result is secret until `recorded` has it. */
+            int same = recorded(s_roots_of_degree(found, f, (size_t)factors));
+            if (same < 0)
+                return same;
+            REQUIRE(same == count);
+            note(found, (size_t)count);
+        }
         drawn(a, 1);
         for (int i = DEGREE; i >= 0; i--) {
             s_mul(&f[i], &f[i], a);
