@@ -29,8 +29,31 @@ def _without(x: Monomial, lower: _Row, upper: _Row) -> _Row:
     return {y: lower[x] * upper.get(y, 0) - upper[x] * lower.get(y, 0) for y in lower | upper}
 
 
+def contradicts(facts: frozenset[Terms], inequality: Terms) -> bool:
+    """Only the facts that are linked to it by their unknowns count, so most questions repeat."""
+    unknowns = _unknowns(inequality)
+    linked = (own for group, own in _groups(facts) if not unknowns.isdisjoint(group))
+    return _is_contradictory(frozenset({inequality}).union(*linked))
+
+
+def _unknowns(inequality: Terms) -> set[Monomial]:
+    return {x for x, _ in inequality if x}
+
+
+@lru_cache(maxsize=2**10)
+def _groups(facts: frozenset[Terms]) -> list[tuple[set[Monomial], set[Terms]]]:
+    groups: list[tuple[set[Monomial], set[Terms]]] = []
+    for fact in facts:
+        unknowns, own = _unknowns(fact), {fact}
+        for group in [group for group in groups if not unknowns.isdisjoint(group[0])]:
+            groups.remove(group)
+            unknowns, own = unknowns | group[0], own | group[1]
+        groups.append((unknowns, own))
+    return groups
+
+
 @lru_cache(maxsize=2**15)
-def is_contradictory(inequalities: frozenset[Terms]) -> bool:
+def _is_contradictory(inequalities: frozenset[Terms]) -> bool:
     system = _tightest(map(dict, inequalities))
     while system.pop(frozenset(), 0) >= 0:
         if not 0 < len(system) <= _MOST_ROWS:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from math import prod
 
 from ..executor import UnprovedError
-from .inequalities import Monomial, Terms, is_contradictory
+from .inequalities import Monomial, Terms, contradicts
 
 _MOST_PATHS = 50_000
 
@@ -114,9 +114,9 @@ class Paths:
     def between(self, least: Number, most: Number) -> Unknown:
         """Returns any integer of this range, or ends the path if there is none."""
         value = self.fresh() if (self.number(most) - least).terms else self.number(least)
-        self.assume(value - least, most - value)
-        if is_contradictory(self._facts):
+        if self.shows(least - most - 1):
             raise PathEndedError
+        self.assume(value - least, most - value)
         return value
 
     def assume(self, *naturals: Unknown) -> None:
@@ -124,12 +124,8 @@ class Paths:
 
     def shows(self, *naturals: Number) -> bool:
         """Tells whether none of these can be negative on this path."""
-        return all(
-            x.constant >= 0
-            if x.constant is not None
-            else is_contradictory(self._facts | {(-1 - x).terms})
-            for x in map(self.number, naturals)
-        )
+        negations = (-1 - self.number(x) for x in naturals)
+        return all(contradicts(self._facts, negation.terms) for negation in negations)
 
     def is_natural(self, number: Unknown) -> bool:
         if self.shows(number):
