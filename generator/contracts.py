@@ -603,8 +603,8 @@ class MatrixTimesBlocks:
 
     It takes `band` rows at a time, and with more rows a *stretch* of each block at a time. That is
     `stretch` bytes, doubled for each of `few_columns` that the matrix has fewer columns than.
-    Blocks shorter than a `group` are copied by `words` of these sizes to the start of the work
-    space. After that come the factors of a band, and its entries.
+    Blocks shorter than a `group` are copied to the start of the work space. After that come the
+    factors of a band, and its entries.
     """
 
     function: ClassVar = "combine"
@@ -614,7 +614,6 @@ class MatrixTimesBlocks:
     factor_size: int
     stretch: int
     few_columns: tuple[int, ...]
-    words: tuple[int, ...]
 
     @property
     def sentence(self) -> str:

@@ -2,10 +2,9 @@
 
 import random
 from contextlib import suppress
-from dataclasses import replace
 
 import pytest
-from fieldsmith.ir import Buffer, Node, walk
+from fieldsmith.ir import Buffer
 from fieldsmith.ir.interpreter import run
 
 from support.building import cases
@@ -16,9 +15,9 @@ from support.proving import (
     library_of,
     lose_call,
     lose_loop,
+    mutant,
     other_constant,
     prover_of,
-    rewritten,
     skip,
 )
 
@@ -90,29 +89,6 @@ def test_a_fault_is_not_proved(name):
     text, target = FIELDS[kind]
     outcome = prover_of(library_of(text, target), **{kernel: fault}).of_ir(target, function)
     assert outcome.result in (("wrong",) if name in WRONG else ("wrong", "unproved"))
-
-
-OTHER_OPERATION = {
-    "xor": "or", "or": "xor", "and": "or", "add": "sub", "sub": "add", "shl": "shr", "shr": "sar",
-    "umin": "min", "addc": "subb", "carry": "borrow", "mul_low": "mul_high", "gt": "eq",
-}  # fmt: skip
-
-
-def mutant(kernel, rng):
-    """Changes a constant, an operation, an offset or an operand, in a loop or outside."""
-    nodes = [s for s in walk(kernel.body) if isinstance(s, Node)]
-    node = rng.choice(nodes)
-    if node.op == "const":
-        new = node._replace(imm=(node.imm[0] ^ 1 << rng.randrange(node.type.bits) % 70,))
-    elif node.address and rng.random() < 0.5:
-        new = node._replace(address=node.address._replace(offset=node.address.offset ^ 4))
-    elif node.op in OTHER_OPERATION:
-        new = node._replace(op=OTHER_OPERATION[node.op])
-    else:
-        new = node._replace(
-            args=(*node.args[1:], *node.args[:1]) if node.op != "store" else node.args
-        )
-    return replace(kernel, body=rewritten(kernel.body, node, new))
 
 
 def results(library, target, kernel):

@@ -93,3 +93,26 @@ def lose_loop(which):
     return _fault(
         lambda s: isinstance(s, Loop), lambda loop: loop._replace(stride=2 * loop.stride), which
     )
+
+
+OTHER_OPERATION = {
+    "xor": "or", "or": "xor", "and": "or", "add": "sub", "sub": "add", "shl": "shr", "shr": "sar",
+    "umin": "min", "addc": "subb", "carry": "borrow", "mul_low": "mul_high", "gt": "eq",
+}  # fmt: skip
+
+
+def mutant(kernel, rng):
+    """Changes a constant, an operation, an offset or an operand, in a loop or outside."""
+    nodes = [s for s in walk(kernel.body) if isinstance(s, Node)]
+    node = rng.choice(nodes)
+    if node.op == "const":
+        new = node._replace(imm=(node.imm[0] ^ 1 << rng.randrange(node.type.bits) % 70,))
+    elif node.address and rng.random() < 0.5:
+        new = node._replace(address=node.address._replace(offset=node.address.offset ^ 4))
+    elif node.op in OTHER_OPERATION:
+        new = node._replace(op=OTHER_OPERATION[node.op])
+    else:
+        new = node._replace(
+            args=(*node.args[1:], *node.args[:1]) if node.op != "store" else node.args
+        )
+    return replace(kernel, body=rewritten(kernel.body, node, new))

@@ -23,8 +23,6 @@ _Run = Callable[[Pointer, Index | int], None]  # runs a band on so many groups, 
 class Bands:
     def __init__(self, blocks: Combination) -> None:
         self._blocks, self._size, self._group = blocks, blocks.algebra.degree // 8, blocks.group
-        sizes = {blocks.target.widest.size, W64.size, self._size}
-        self._words = tuple(sorted((size for size in sizes if size < self._group), reverse=True))
 
     @property
     def work(self) -> str:
@@ -35,7 +33,7 @@ class Bands:
 
     def kernel(self) -> Kernel:
         blocks, group = self._blocks, self._group
-        shape = MOST_ROWS, group, blocks.factor_size, 1 << _STRETCH_BITS, _FEW_COLUMNS, self._words
+        shape = MOST_ROWS, group, blocks.factor_size, 1 << _STRETCH_BITS, _FEW_COLUMNS
         k = Builder(
             "combine_blocks",
             MatrixTimesBlocks(blocks.algebra, *shape),
@@ -117,14 +115,15 @@ class Bands:
         with k.otherwise():
             k.call(self._blocks.rows(count), *args)
 
-    def _copy(self, to: Pointer, source: Pointer, length: Index) -> None:
-        k = length.builder
-        done = k.index(0)
-        for size in self._words:
-            whole, kind = length & -size, word_type(max(8 * size, W64.bits))
-            for at in k.loop(whole - done, stride=size):
-                (to + done + at).store((source + done + at).load(kind, size), size)
-            done = whole
+    def _copy(self, to: Pointer, source: Pointer, length: Index, limit: int = 0) -> None:
+        """Copies fewer bytes than the limit, or a group, by two words that may overlap."""
+        k, size = length.builder, (limit or self._group) // 2
+        with k.when(length >= size):
+            for at in (0, length - size):
+                (to + at).store((source + at).load(word_type(max(8 * size, W64.bits)), size), size)
+        if size > self._size:
+            with k.otherwise():
+                self._copy(to, source, length, size)
 
 
 def _offset(offsets: Pointer, number: Index | int) -> Index:

@@ -54,7 +54,7 @@ class ItemArray:
         if self.rows.constant != 1 and len(pitch.terms) == 1:
             ((unit, slope),) = pitch.terms
             rest = (
-                (tuple(y for y in x if y not in unit), c // slope)
+                (tuple(y for y in x if y not in unit), (c + slope // 2) // slope)
                 for x, c in offset.terms
                 if set(unit) <= set(x)
             )

@@ -103,20 +103,10 @@ class _Product:
         self._copy(self.out, self.sum)
 
     def _copy(self, array: ItemArray, content: Content) -> None:
-        def state(rows: Unknown, start: Number = 0, step: int = 0, words: Number = 0) -> None:
-            def copied(i: Unknown, at: Unknown) -> Number | None:
-                is_done = i < rows or (i <= rows and at * self.size < start + step * words)
-                return content(i, at) if is_done and at < self.width else None
+        def state(done: Unknown) -> None:
+            array.wanted = lambda i, at: content(i, at) if i < done and at < self.width else None
 
-            array.wanted = copied
-
-        for row in self.run.loop(array.rows, state):
-            done: Number = 0
-            for size in self.contract.words:
-                whole = self.length // size * size
-                self.run.fill((whole - done) // size, partial(state, row, done, size))
-                done = whole
-            state(row + 1)
+        self.run.fill(array.rows, state)
 
     def _bands(self, array: ItemArray, start: Number, end: Number) -> None:
         """The array has its sums before `start`, and gets those up to `end`."""
