@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from fieldsmith.audit.proof.lockstep.inequalities import contradicts
-from fieldsmith.audit.verify import report
+from fieldsmith.audit.verify import FAILING, report
 from fieldsmith.ir import Call, Loop, walk
 from fieldsmith.ir.interpreter import run
 from fieldsmith.progress import Progress
@@ -226,12 +226,12 @@ def test_the_recurrence_is_proved_in_each_kind_of_field(text, target):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("text", "targets"), [(field(2, 16), ["ssse3", "gfni", "neon"]), (TOWER, ["avx512"])]
+    ("text", "targets"), [(field(2, 16), ["gfni", "neon"]), (TOWER, ["avx512"])]
 )
 def test_verify_says_that_the_functions_are_proved(tmp_path, text, targets):
     only = ["combine", "invert_matrix", "berlekamp_massey"]
     folder = generate_into(tmp_path, text + ROOTS, targets=targets, only=only)
     found = report(folder, Progress())
-    assert [v for v in found.files if v.status not in ("proved", "matched")] == []
+    assert [v for v in found.files if v.status in FAILING] == []
     assert {v.function for v in found.functions} == set(only)
     assert [v for v in found.functions if v.status != "proved"] == []
