@@ -186,6 +186,7 @@ static inline uint64_t SUB_BORROW(uint64_t a, uint64_t b, uint64_t borrow, uint6
 #include <avx512vnniintrin.h>
 #include <avx512vlvnniintrin.h>
 #include <gfniintrin.h>
+#include <vaesintrin.h>
 #include <vpclmulqdqintrin.h>
 #endif
 
