@@ -42,6 +42,22 @@ def derive(field: BinaryField, basis: Sequence[int], length: int) -> tuple[list[
     return levels, rest
 
 
+def cantor_basis(field: BinaryField) -> list[int]:
+    """Returns v with v[0] = 1 and v[i]^2 + v[i] = v[i - 1]. The degree must be a power of two.
+
+    On that basis no level has a twist. The chain from an element ends in its trace, so any element
+    of trace 1 can be the last.
+    """
+
+    def chain(last: int) -> list[int]:
+        elements = [last]
+        while len(elements) < field.degree:
+            elements.insert(0, field.sqr(elements[0]) ^ elements[0])
+        return elements
+
+    return next(basis for basis in (chain(1 << i) for i in range(field.degree)) if basis[0] == 1)
+
+
 def operations_per_point(digits: int, length: int, levels: Sequence[Level]) -> tuple[float, float]:
     """Counts the field additions and multiplications in the algorithm as built, over the number of
     points.

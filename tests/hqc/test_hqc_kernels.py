@@ -6,7 +6,7 @@ import struct
 
 import pytest
 from fieldsmith import catalogue
-from fieldsmith.algorithms.cyclic_product import CyclicProduct
+from fieldsmith.algorithms.cyclic_product import FftProduct, ToomProduct, choose_cyclic_product
 from fieldsmith.algorithms.sparse_vectors import bits_kernel
 from fieldsmith.choice import Chooser
 from fieldsmith.families.hqc.kernels import reed_muller, sampling
@@ -37,8 +37,43 @@ def code_of(model, target):
         [("portable", 1031, (4, 3)), ("avx2", 2048, (3, 2)), ("avx512", 3467, (2,))],
     ),
 )
-def test_a_cyclic_product_ignores_what_its_buffers_held(target, n, splits):
-    product, rng = CyclicProduct(n, TARGETS[target], splits), random.Random(n)
+def test_a_product_by_toom_cook(target, n, splits):
+    check_product(ToomProduct(n, TARGETS[target], splits))
+
+
+@pytest.mark.parametrize(
+    ("target", "n"),
+    cases(
+        [
+            ("portable", 2048),
+            ("portable", 4099),
+            ("avx2", 4099),
+            ("avx2", 16384),
+            ("avx512", 17669),
+        ],
+        [("avx2", 384)],
+    ),
+)
+def test_a_product_by_the_fft(target, n):
+    check_product(FftProduct(n, TARGETS[target]))
+
+
+@pytest.mark.parametrize(
+    ("target", "n", "method"),
+    [
+        ("portable", 57637, FftProduct),
+        ("portable", 4099, ToomProduct),
+        ("avx512", 57637, ToomProduct),
+    ],
+)
+def test_the_model_takes_the_fft_for_long_vectors_and_slow_products(target, n, method):
+    chooser = Chooser(catalogue.load("hqc1"), TARGETS[target])
+    assert type(choose_cyclic_product(n, TARGETS[target], chooser)) is method
+
+
+def check_product(product):
+    """It must ignore what its buffers held."""
+    n, rng = product.n, random.Random(product.n)
     a, b, r = (rng.getrandbits(n) | (1 << (n - 1)) for _ in range(3))
     x, y, total = (
         bytearray(v.to_bytes(product.size, "little")) + noise(product.vector_bytes - product.size)

@@ -141,6 +141,20 @@ def test_any_parameters_and_any_bytes_agree_with_the_model(kem, name):
     assert kem.dec_expanded(ct, expanded) == (0, rejection)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("target", "asm"), [("avx2", False), ("avx512", True)])
+def test_the_fft_can_be_forced_and_agrees_with_the_model(tmp_path_factory, target, asm):
+    model, rng = SETS["hqc1"], random.Random(target)
+    kem = build_kem(tmp_path_factory, f'{model.spec}\n[tuning]\nproduct = "fft"\n', target, asm)
+    assert (kem.built.folder / "src" / target / "fft_forward.c").exists()
+    pk, sk = succeeded(kem.keypair(rng.randbytes))
+    assert pk == model.keys(sk)[0]
+    msg, salt = rng.randbytes(model.k), rng.randbytes(16)
+    ct, ss = succeeded(kem.enc(pk, io.BytesIO(msg + salt).read))
+    assert (ct, ss) == model.enc(pk, msg, salt)
+    assert kem.dec(ct, sk) == (0, ss)
+
+
 @pytest.mark.parametrize(("name", "target", "asm"), [("hqc1", "avx2", True)])
 @pytest.mark.parametrize("good_draws", [0, 1])
 def test_enc_leaves_zeros_if_either_draw_fails(kem, good_draws):

@@ -1,33 +1,24 @@
-"""The whole product modulo x^n - 1: its work space, its kernels and its price."""
+"""The product by levels of Toom-Cook: its work space, its steps and its price."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations_with_replacement
 
 from ...algebra import gf2x
 from ...algebra.integers import ceil_div, round_up
-from ...algebra.toom_cook import MOST_PARTS
-from ...choice import Candidate, Chooser
-from ...ir import V128, Array, Builder, Kernel, Layout, Pointer, Value, Workspace
+from ...ir import V128, Array, Layout, Pointer, Workspace
 from ...targets import Target
 from .lanes import LaneProduct
 from .levels import ExactDivision, ToomLevel, plan_levels
+from .product import LINE, CyclicProduct
 
-PRODUCT_METHODS = "karatsuba", "toom3", "toom4"  # by the most parts that a level has, from 2 up
-_MOST_LEVELS = 3
-_LINE = 64  # bytes, to which every buffer is rounded
 _SHIFTED_LOAD = 1.5  # times the price of an aligned one, as it may straddle two cache lines
 
 
-class CyclicProduct:
-    """A *vector* has n bits, and takes `vector_bytes`. The bytes after its last are ignored.
-
-    A *prepared* vector is its values at the points of all levels. The work space has two areas, and
-    each step reads one and writes the other.
-    """
+class ToomProduct(CyclicProduct):
+    """The work space has two areas, and each step reads one and writes the other."""
 
     def __init__(self, n: int, target: Target, splits: Sequence[int]) -> None:
-        self.n, self.target, self.word = n, target, target.widest
-        self.lanes, self.size = LaneProduct.on(target), ceil_div(n, 8)
+        super().__init__(n, target)
+        self.lanes = LaneProduct.on(target)
         self.levels = plan_levels(self.word, self.size, splits)
         last = self.levels[-1]
         self._digits = ceil_div(last.value_size, V128.size)
@@ -43,9 +34,8 @@ class CyclicProduct:
         self._division = ExactDivision(self.word, 2 * self.size, scale)
         self._product_slot = last.product_slot(self._product_sizes[-1])
 
-        self.vector_bytes = round_up(self.size, _LINE) + _LINE
-        self.prepared_bytes = round_up(self._slots * self._factor_slot, _LINE)
-        self._zeros = round_up(max(self._division.reach, 1), _LINE)  # at the start of each area
+        self.prepared_bytes = round_up(self._slots * self._factor_slot, LINE)
+        self._zeros = round_up(max(self._division.reach, 1), LINE)  # at the start of each area
         self.work = self._layout()
 
     def _layout(self) -> Layout:
@@ -58,11 +48,11 @@ class CyclicProduct:
         ]
         even, odd = (
             self._zeros
-            + round_up(max(max(sizes[side::2], default=0) for sizes in uses), _LINE)
-            + 2 * _LINE
+            + round_up(max(max(sizes[side::2], default=0) for sizes in uses), LINE)
+            + 2 * LINE
             for side in (0, 1)
         )
-        lanes = round_up(self.lanes.slots_work_size(self._digits), _LINE)
+        lanes = round_up(self.lanes.slots_work_size(self._digits), LINE)
         return Layout(even=Array(even), odd=Array(odd), lanes=Array(lanes))
 
     def _steps_up(self) -> Iterator[tuple[ToomLevel, int, int]]:
@@ -71,7 +61,7 @@ class CyclicProduct:
         return reversed(list(zip(self.levels, sizes, sizes[1:], strict=False)))
 
     def cycles(self) -> float:
-        """Prices a product with one factor prepared, from the counts of its loads and stores."""
+        """The levels are priced from the counts of their loads and stores."""
         moved = sum((f.bit_count() + 1) * 2 * self.size for f, _ in self._division.passes())
         for level, size, inner_size in self._steps_up():
             terms = [term for terms in level.value_terms for term in terms]
@@ -101,12 +91,6 @@ class CyclicProduct:
         used = self._count * self._factor_slot
         k.clear(to + used, self._slots * self._factor_slot - used, self.word)
 
-    def prepare_kernel(self) -> Kernel:
-        k = Builder("cyclic_prepare", f"the {self._count} values of a that `cyclic_product` takes.")
-        prepared, a = k.output("prepared", self.prepared_bytes), k.input("a", self.vector_bytes)
-        self._evaluate(prepared, a, k.workspace("work", self.work))
-        return k.finish()
-
     def _multiply_values(self, r: Pointer, a: Pointer, b: Pointer, work: Pointer) -> None:
         k, lanes, slot = r.offset.builder, self.lanes.lanes, self._product_slot
         written = round_up(2 * self._digits, lanes) * V128.size
@@ -117,34 +101,13 @@ class CyclicProduct:
             for i in slots:
                 k.clear(r + i * slot + written, slot - written, self.word)
 
-    def _add_reduced(self, r: Pointer, product: Pointer) -> None:
-        k, word = r.offset.builder, self.word
-        whole, rest = divmod(self.n, word.bits)
-
-        def reduced(low: Pointer) -> Value:
-            high = low + self.n // 8
-            return low.load(word) ^ high.load(word).funnel((high + 8).load(word), self.n % 8)
-
-        for at in k.loop(whole * word.size, stride=word.size):
-            (r + at).store((r + at).load(word) ^ reduced(product + at))
-        if rest:
-            last = r + whole * word.size
-            last.store(last.load(word) ^ (reduced(product + whole * word.size) & ((1 << rest) - 1)))
-
-    def product_kernel(self) -> Kernel:
-        k = Builder(
-            "cyclic_product",
-            f"r += a * b in GF(2)[x] / (x^{self.n} - 1), where b is prepared.",
-            layout=f"The unused bits in byte {self.size - 1} of a factor are zero.",
-            method=self.report(),
-        )
-        r, a = k.inout("r", self.vector_bytes), k.input("a", self.vector_bytes)
-        b, work = k.input("b", self.prepared_bytes), k.workspace("work", self.work)
+    def _multiply(self, a: Pointer, prepared: Pointer, work: Workspace) -> Pointer:
+        k = a.offset.builder
         source, to = self._area(work, 0), self._area(work, 1)
         for area in (source, to):
             k.clear(area + -self._zeros, self._zeros, self.word)
         self._evaluate(source, a, work)
-        self._multiply_values(to, source, b, work["lanes"])
+        self._multiply_values(to, source, prepared, work["lanes"])
         steps = [
             (level.interpolation_kernel(size, inner), self.word.size)
             for level, size, inner in self._steps_up()
@@ -153,16 +116,4 @@ class CyclicProduct:
         for kernel, zeros in steps:
             source, to = to, source
             k.call(kernel, to, source + -zeros)
-        with k.step(f"x^{self.n} = 1"):
-            self._add_reduced(r, to)
-        return k.finish()
-
-
-def choose_cyclic_product(n: int, target: Target, chooser: Chooser) -> CyclicProduct:
-    """Tries every list of levels whose numbers of parts do not grow on the way down."""
-    candidates = []
-    for depth in range(1, _MOST_LEVELS + 1):
-        for splits in combinations_with_replacement(range(MOST_PARTS, 1, -1), depth):
-            product, method = CyclicProduct(n, target, splits), PRODUCT_METHODS[splits[0] - 2]
-            candidates.append(Candidate({"product": method}, product.cycles(), product))
-    return chooser.best(candidates)
+        return to
