@@ -53,7 +53,8 @@ def compile_c(folder: Path, units: Sequence[Unit], compiler: str) -> list[Path]:
     """Compiles the kernels with the flags of a generated Makefile."""
     shutil.copytree(resources.folder("runtime"), folder / "runtime", dirs_exist_ok=True)
     (folder / "config.h").write_text(
-        f"#define PREFIXED(name) name\n#define HAVE_{units[0].target.name.upper()} 1\n"
+        "#define PREFIXED(name) name\n#define GNU_C 1\n"
+        f"#define HAVE_{units[0].target.name.upper()} 1\n"
     )
     source = folder / compiler / "kernels.c"
     source.parent.mkdir(exist_ok=True)
