@@ -24,6 +24,8 @@ def test_random_kernels_agree_with_the_interpreter(tmp_path, machine, clang):
     calls, given, expected = "", b"", b""
     for seed, kernel in zip(seeds, kernels, strict=True):
         state, source, count, word = arguments(seed)
+        if machine == "i686":
+            word %= 2**32  # the public function takes it as a size_t
         given += state + source
         result = run(kernel, state, source, count, word)
         expected += state + struct.pack("B", result & 255)
