@@ -13,6 +13,11 @@ def code(word: str) -> str:
     return f"`{word}`"
 
 
+def figure(number: float) -> str:
+    """Keeps three digits, as the papers do, and all of a longer whole part."""
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+
+
 def rivals(
     measurements: list[Measurement], ours: str, more: Mapping[str, Column] | None = None
 ) -> str:

@@ -1,23 +1,23 @@
 """GeMSS: its designers' changes for round 3."""
 
-from ..report import format_ratio, format_ticks, markdown
+from ..report import format_ratio, markdown
 from ..results import Measurement
 from ..suites.hfe import CYCLES, HASH_RATIOS, SLOW_DOWNS, signer_label
-from .cells import code, rivals
+from .cells import code, figure, rivals
 
-_OPERATIONS = "keypair", "sign", "verify"
+_UNITS = {"keypair": ("M", 1e6), "sign": ("M", 1e6), "verify": ("k", 1e3)}
 
 
 def sets(measurements: list[Measurement]) -> str:
     cells = [["Set", "Table"]]
-    for operation in _OPERATIONS:
-        cells[0] += [code(operation), "Times faster"]
+    for operation, (letter, _) in _UNITS.items():
+        cells[0] += [f"`{operation}`, {letter}", "Times faster"]
     for m in measurements:
         paper = CYCLES[m.name]
         cells.append([code(m.name), str(paper.table)])
-        for operation in _OPERATIONS:
-            theirs, ratio = getattr(paper, operation), m.row(operation).ratio
-            both = f"{format_ticks(theirs / ratio)} ({format_ticks(theirs)})"
+        for operation, (_, unit) in _UNITS.items():
+            theirs, ratio = getattr(paper, operation) / unit, m.row(operation).ratio
+            both = f"{figure(theirs / ratio)} ({figure(theirs)})"
             cells[-1] += [both, format_ratio(ratio)]
     return markdown(cells, 1)
 

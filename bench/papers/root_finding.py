@@ -4,7 +4,7 @@ from ..report import format_ratio, format_ticks, markdown
 from ..results import Measurement
 from ..suites.binary_methods import MONTGOMERY_RATIOS
 from ..suites.hfe import RATES
-from .cells import code, rivals
+from .cells import code, figure, rivals
 
 
 def reductions(measurements: list[Measurement]) -> str:
@@ -37,10 +37,6 @@ def compositions(measurements: list[Measurement]) -> str:
     return rivals(measurements, "Default")
 
 
-def _rate(per_second: float) -> str:
-    return f"{per_second:.1f}" if per_second < 100 else f"{per_second:,.0f}"
-
-
 def signatures(measurements: list[Measurement]) -> str:
     heading = ["Table", "n", "D", "Root findings", "`sign`", "`sign_expanded`", "`verify`"]
     cells = [["Set", *heading]]
@@ -51,9 +47,9 @@ def signatures(measurements: list[Measurement]) -> str:
                 code(m.name),
                 *map(str, (paper.table, paper.n, paper.degree)),
                 f"{m.figures['root_findings']:.1f} ({paper.root_findings})",
-                f"{_rate(paper.sign * m.row('sign').ratio)} ({_rate(paper.sign)})",
-                _rate(paper.sign * m.row("sign_expanded").ratio),
-                f"{_rate(paper.verify * m.row('verify').ratio)} ({_rate(paper.verify)})",
+                f"{figure(paper.sign * m.row('sign').ratio)} ({figure(paper.sign)})",
+                figure(paper.sign * m.row("sign_expanded").ratio),
+                f"{figure(paper.verify * m.row('verify').ratio)} ({figure(paper.verify)})",
             ]
         )
     return markdown(cells, 1)

@@ -67,7 +67,7 @@ def test_ticks_become_cycles_by_the_measured_clock():
 def test_twice_as_fast_halves_cycles_and_doubles_rates():
     twice = {"ours": 5, "peer": 10}
     cycles = measured("redgemss128", dict.fromkeys(("keypair", "sign", "verify"), twice))
-    assert cells(gemss.sets([cycles]))[0][-2:] == ["70.5 k (141.0 k)", "2.00"]
+    assert cells(gemss.sets([cycles]))[0][-2:] == ["70.5 (141)", "2.00"]
     rounds = dict.fromkeys(("sign", "sign_expanded", "verify"), twice)
     rates = root_finding.signatures([measured("quartz", rounds, root_findings=11)])
     assert cells(rates)[0][4:] == ["11.0 (10.9)", "61.4 (30.7)", "61.4", "84,552 (42,276)"]
