@@ -61,6 +61,17 @@ class ColumnSolver:
         return round_up(self.rows, self.field.kind.size)
 
     @property
+    def _words(self) -> dict[int, BinaryDigitField]:
+        """Returns where each word of a column starts, and the field in its width.
+
+        The last may be narrower, unless the target would prepare each factor again for that width.
+        """
+        field, starts = self.field, range(0, self.rows, self.field.kind.size)
+        if field.target.has("mul_gf256", field.kind, 8):
+            return {at: field.holding(self.rows - at) for at in starts}
+        return dict.fromkeys(starts, field)
+
+    @property
     def _pivot_rows(self) -> int:
         """Returns where the work space has a byte for each column: its t, in its window."""
         return self.start + (self.columns + 1) * self.stride + self._parts * _PART
@@ -166,8 +177,7 @@ class ColumnSolver:
     def _eliminate(self, column: Pointer, p: Index, row: Value, place: Value) -> Value:
         """Does the step for column p. Returns a mask: whether that column is free."""
         k, field, window = row.builder, self.field, column + p + -self._free
-        # The last word of a column may be narrower.
-        fields = {at: field.holding(self.rows - at) for at in range(0, self.rows, field.kind.size)}
+        fields = self._words
         if not self._free:
             place = k.const(self._search, 0)
         with k.step("the pivot"):

@@ -26,7 +26,8 @@ _LINE = 64  # bytes, to which the rows of products are aligned
 # stays in the first cache. For more it is larger, as each panel loads and stores the product.
 _SMALL_PANEL_BYTES, _SMALL_PANEL_ROWS = 24576, 4
 _LARGE_PANEL_BYTES, _LARGE_PANEL_ROWS = 49152, 12
-_STORED_ROWS = 32
+# The rows of a stored panel are read side by side, and a CPU prefetches only a few such streams.
+_CACHED_ROWS, _PREFETCHED_ROWS = 32, 8
 _DRIVER_STACK = 1024  # pointers and counters; everything else is allocated
 
 
@@ -133,6 +134,11 @@ class OilAndVinegar(Family[P]):
         large = max(_LARGE_PANEL_BYTES, _LARGE_PANEL_ROWS * row)
         return min(small if factors.rows == 1 else large, max(s.p1, s.p2))
 
+    def stored_rows(self, factors: FactorMatrix) -> int:
+        """Returns the fewest rows in a panel of a long key. One row of factors waits for memory."""
+        is_cached = self.shape.long_key <= factors.scaling.field.target.cpu.l2.size
+        return _CACHED_ROWS if is_cached or factors.rows > 1 else _PREFETCHED_ROWS
+
     def variant(self, target: Target, chooser: Chooser) -> Variant:
         s = self.shape
         vectors = FactorMatrix(scaling_for(s.q, target, s.k), s.k, s.n)
@@ -180,7 +186,6 @@ class OilAndVinegar(Family[P]):
                 "aes": aes,
                 "oil_pitch": oil_pitch,
                 "digit_slack": DIGIT_SLACK,
-                "stored_rows": _STORED_ROWS,
             },
             driver_stack=_DRIVER_STACK,
             runtime=["sponge", "sponge_pair", "random", "work"],
