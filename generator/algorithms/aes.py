@@ -9,7 +9,7 @@ the state S after two rounds is S(c % 256) + S(c - c % 256) + S(0). A *schedule*
 a whole stream, and then the round keys, and a block takes only eight rounds more.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -18,7 +18,7 @@ from ..algebra.binary_field import BinaryField
 from ..algebra.integers import ceil_div, round_up
 from ..fields.bitsliced import Bitsliced
 from ..fields.bitsliced.lanes import exchange_all
-from ..ir import V128, Builder, Carried, Kernel, Pointer, Table, Type, Value
+from ..ir import V128, Builder, Carried, Index, Kernel, Pointer, Table, Type, Value
 from ..ir.operations import AES_CONSTANT, AES_SHIFT_ROWS, GF256_MODULUS, aes_linear
 from ..targets import Target
 from .minimise_xor import apply_matrix
@@ -138,14 +138,14 @@ class CounterMode:
     length: int
 
     @property
-    def _word(self) -> Type:
+    def word(self) -> Type:
         kinds = [kind for kind in self.target.types if self.target.has("aes_round", kind)]
         return kinds[-1] if kinds else V128
 
     @property
     def batch_bytes(self) -> int:
         """The stream is made so many bytes at a time."""
-        return _WAYS * self._word.size
+        return _WAYS * self.word.size
 
     @property
     def _states_bytes(self) -> int:
@@ -163,7 +163,7 @@ class CounterMode:
 
     def _store_counters(self, to: Pointer, size: int, step: int, key: Value) -> None:
         """Stores `size` bytes of the multiples of `step`, each plus the key."""
-        k, word = key.builder, self._word
+        k, word = key.builder, self.word
         blocks = word.size // BLOCK_BYTES
         big_endian = [i ^ (BLOCK_BYTES - 1) for i in range(word.size)]
         counters = Carried([k.const(word, sum((i * step) << (128 * i) for i in range(blocks)))])
@@ -180,7 +180,7 @@ class CounterMode:
             f"then those for the multiples of 256, and from byte {self._states_bytes} the round "
             "keys.",
         )
-        schedule, word = k.output("schedule", self.schedule_bytes), self._word
+        schedule, word = k.output("schedule", self.schedule_bytes), self.word
         key, iv = k.input("key", BLOCK_BYTES), k.input("iv", BLOCK_BYTES)
         keys = schedule + self._states_bytes
         keys.store(key.load(V128) ^ iv.load(V128))
@@ -194,8 +194,32 @@ class CounterMode:
             (schedule + at).store_words(self._rounds(words, schedule, range(1, _SHARED_ROUNDS + 1)))
         return k.finish()
 
+    def _states(self, schedule: Pointer, at: Index, count: int) -> list[Value]:
+        """Returns words of the stream from byte `at` on, as they are after the shared rounds."""
+        with at.builder.step(f"the states after round {_SHARED_ROUNDS}"):
+            first = schedule + _RUN_BYTES + ((at >> _RUN_BITS) & -BLOCK_BYTES)
+            of_run, of_zero = (one.load_splat(self.word, BLOCK_BYTES) for one in (first, schedule))
+            states = (schedule + (at & (_RUN_BYTES - 1))).load_words(self.word, count)
+            return [state ^ (of_run ^ of_zero) for state in states]
+
+    def word_source(self, schedule: Pointer) -> Callable[[Index], Value]:
+        """Returns a function that makes the word at an aligned place of the stream, or at its end.
+
+        The target must have instructions for the rounds. Their keys are loaded once, here.
+        """
+        keys, rounds = schedule + self._states_bytes, range(_SHARED_ROUNDS + 1, ROUNDS + 1)
+        loaded = {i: (keys + BLOCK_BYTES * i).load_splat(self.word, BLOCK_BYTES) for i in rounds}
+
+        def word_at(at: Index) -> Value:
+            (state,) = self._states(schedule, at, 1)
+            for i, key in loaded.items():
+                state = state.aes_round(key, last=i == ROUNDS)
+            return state
+
+        return word_at
+
     def stream_kernel(self) -> Kernel:
-        word, batch = self._word, self.batch_bytes
+        batch = self.batch_bytes
         k = Builder(
             "aes_stream",
             "out = `size` bytes of the stream of AES-128 in counter mode, from byte `start` on.",
@@ -204,12 +228,7 @@ class CounterMode:
         out, schedule = k.output("out", None), k.input("schedule", self.schedule_bytes)
         start, size = k.count("start"), k.count("size")
         for at in k.loop(size, stride=batch):
-            with k.step(f"the states after round {_SHARED_ROUNDS}"):
-                run = ((start + at) >> _RUN_BITS) & -BLOCK_BYTES
-                first = (schedule + _RUN_BYTES + run).load_splat(word, BLOCK_BYTES)
-                difference = first ^ schedule.load_splat(word, BLOCK_BYTES)
-                states = (schedule + ((start + at) & (_RUN_BYTES - 1))).load_words(word, _WAYS)
-                words = [state ^ difference for state in states]
+            words = self._states(schedule, start + at, _WAYS)
             rounds = range(_SHARED_ROUNDS + 1, ROUNDS + 1)
             (out + at).store_words(self._rounds(words, schedule, rounds))
         return k.finish()

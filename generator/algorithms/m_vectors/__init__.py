@@ -6,6 +6,7 @@ no gaps, and a triangular one has only the entries on and above the diagonal.
 | Module | Holds |
 |---|---|
 | `products` | A matrix of digits times one of m-vectors, in panels of rows |
+| `streamed` | The same for one row of digits, straight from AES |
 | `entries` | Kernels that move whole entries: transposing, folding and unpacking |
 | `solving` | Linear systems whose columns are m-vectors |
 """

@@ -126,6 +126,11 @@ class OilAndVinegar(Family[P]):
         """The rows of a product with the whole matrix are so many bytes apart."""
         return round_up(self.shape.n * self.shape.entry, _LINE)
 
+    def aes(self, target: Target) -> CounterMode:
+        """The longest stream is P1 and P2, or else MAYO's linear term."""
+        s = self.shape
+        return CounterMode(target, max(s.p1 + s.p2, s.n * s.entry))
+
     def panel_bytes(self, factors: FactorMatrix) -> int:
         """Returns how much of a matrix is expanded at once, to be multiplied by those factors."""
         s = self.shape
@@ -145,7 +150,7 @@ class OilAndVinegar(Family[P]):
         oil = FactorMatrix(scaling_for(s.q, target, s.o), s.o, s.v)
         field = vectors.scaling.field
         solver = ColumnSolver(field, s.m, s.k * s.o)
-        aes = CounterMode(target, max(s.p1 + s.p2, s.n * s.entry))  # or MAYO's linear term
+        aes = self.aes(target)
         long_row, short_row = s.v * s.entry, s.o * s.entry
         oil_pitch = round_up(long_row, _LINE)
         products = [

@@ -5,6 +5,7 @@ from functools import cached_property
 from ...algorithms.m_vectors.entries import transposition_kernel
 from ...algorithms.m_vectors.products import FactorMatrix, Product
 from ...algorithms.m_vectors.solving import ColumnSolver
+from ...algorithms.m_vectors.streamed import gains_by_streaming, streamed_kernel
 from ...family import Variant
 from ...progress import Progress
 from ...spec import Spec
@@ -70,4 +71,11 @@ class Uov(OilAndVinegar[UovParams]):
             kernels.append(
                 transposition_kernel("add_row", target, s.entry, 1, self.pitch, add=True)
             )
-        return Variant(kernels, ["uov/sign.c.j2", "uov/verify.c.j2"])
+        aes = self.aes(target)
+        is_streamed = self.has_short_public_key and gains_by_streaming(factors, aes)
+        if is_streamed:
+            kernels += [
+                streamed_kernel("times_streamed_p1", factors, aes, 0, s.v, s.v * s.entry, s.entry),
+                streamed_kernel("times_streamed_p2", factors, aes, s.p1, s.v, s.o * s.entry),
+            ]
+        return Variant(kernels, ["uov/sign.c.j2", "uov/verify.c.j2"], {"is_streamed": is_streamed})
