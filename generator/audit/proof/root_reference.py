@@ -27,7 +27,7 @@ Elements = list[Element]
 Word = Any
 
 
-class Arithmetic(Protocol):
+class Calculator(Protocol):
     """Elements have +, - and *. The inverse of 0 is 0, and a flag is a word that is 1 or 0."""
 
     zero: Element
@@ -44,23 +44,23 @@ class Arithmetic(Protocol):
         """Returns what the rule in STEPS does."""
 
 
-def _choose(a: Arithmetic, flag: Word, yes: Elements, no: Elements) -> Elements:
+def _choose(a: Calculator, flag: Word, yes: Elements, no: Elements) -> Elements:
     return [a.choose(flag, *pair) for pair in zip(yes, no, strict=True)]
 
 
-def _are_zero(a: Arithmetic, values: Elements) -> Word:
+def _are_zero(a: Calculator, values: Elements) -> Word:
     return a.step("is_zero", len(values), 0, values)[0]
 
 
-def _both(a: Arithmetic, first: Word, second: Word) -> Word:
+def _both(a: Calculator, first: Word, second: Word) -> Word:
     return a.word(lambda x, y: x & y, first, second)
 
 
-def _dot(a: Arithmetic, xs: Elements, ys: Elements) -> Element:
+def _dot(a: Calculator, xs: Elements, ys: Elements) -> Element:
     return sum((x * y for x, y in zip(xs, ys, strict=True)), a.zero)
 
 
-def _extended(a: Arithmetic, terms: Elements, tail: Elements, count: int) -> Elements:
+def _extended(a: Calculator, terms: Elements, tail: Elements, count: int) -> Elements:
     terms = list(terms)
     for i in range(count):
         terms.append(_dot(a, tail, terms[i:]))
@@ -75,7 +75,7 @@ def _reduced(f: Elements, tail: Elements) -> Elements:
     return f
 
 
-def _squared(a: Arithmetic, f: Elements, tail: Elements) -> Elements:
+def _squared(a: Calculator, f: Elements, tail: Elements) -> Elements:
     product = [a.zero] * (2 * len(f) - 1)
     for i, x in enumerate(f):
         for j, y in enumerate(f):
@@ -92,17 +92,17 @@ def _rows(polynomials: Sequence[Elements]) -> Elements:
     return list(chain(*zip(*polynomials, strict=True)))
 
 
-def is_zero(a: Arithmetic, values: Elements) -> tuple[Word]:
+def is_zero(a: Calculator, values: Elements) -> tuple[Word]:
     return (reduce(partial(_both, a), map(a.is_zero, values), 1),)
 
 
-def monic(a: Arithmetic, f: Elements) -> tuple[Elements, Elements, Word]:
+def monic(a: Calculator, f: Elements) -> tuple[Elements, Elements, Word]:
     for _ in f[1:]:
         f = _choose(a, a.is_zero(f[-1]), [a.zero, *f[:-1]], f)
     return [c * -a.inverse(f[-1]) for c in f[:-1]], f, a.is_zero(f[-1])
 
 
-def common_factor(a: Arithmetic, f: Elements, h: Elements) -> tuple[Elements]:
+def common_factor(a: Calculator, f: Elements, h: Elements) -> tuple[Elements]:
     g, delta = [a.zero, *h], 1
     for _ in range(2 * len(h) - 1):
         swap = a.word(lambda delta, is_zero: delta > 0 and not is_zero, delta, a.is_zero(g[-1]))
@@ -113,19 +113,19 @@ def common_factor(a: Arithmetic, f: Elements, h: Elements) -> tuple[Elements]:
 
 
 def conjugate(
-    a: Arithmetic, rows: Elements, basis: Elements, power: Elements, tail: Elements
+    a: Calculator, rows: Elements, basis: Elements, power: Elements, tail: Elements
 ) -> tuple[Elements, Elements, Elements]:
     added = _rows([[b * c for c in power] for b in basis])
     rows = [x + y for x, y in zip(rows, added, strict=True)]
     return rows, [b * b for b in basis], _squared(a, power, tail)
 
 
-def square(a: Arithmetic, rows: Elements, tail: Elements) -> tuple[Elements]:
+def square(a: Calculator, rows: Elements, tail: Elements) -> tuple[Elements]:
     return (_rows([_squared(a, f, tail) for f in _polynomials(rows, len(tail))]),)
 
 
 def times_linear(
-    a: Arithmetic, rows: Elements, shifts: Elements, tail: Elements
+    a: Calculator, rows: Elements, shifts: Elements, tail: Elements
 ) -> tuple[Elements]:
     def product(f: Elements, c: Element) -> Elements:
         return _reduced([x + c * y for x, y in zip([a.zero, *f], [*f, a.zero], strict=True)], tail)
@@ -133,7 +133,7 @@ def times_linear(
     return (_rows(list(map(product, _polynomials(rows, len(tail)), shifts))),)
 
 
-def narrow(a: Arithmetic, terms: Elements, test: Elements, tail: Elements) -> tuple[Elements]:
+def narrow(a: Calculator, terms: Elements, test: Elements, tail: Elements) -> tuple[Elements]:
     degree = len(tail)
     longer = _extended(a, terms, tail, degree - 1)
     product = [_dot(a, test, longer[i : i + degree]) for i in range(degree)]
@@ -141,7 +141,7 @@ def narrow(a: Arithmetic, terms: Elements, test: Elements, tail: Elements) -> tu
 
 
 def isolate(
-    a: Arithmetic, terms: Elements, rows: Elements, tail: Elements
+    a: Calculator, terms: Elements, rows: Elements, tail: Elements
 ) -> tuple[Elements, Word]:
     for test in _polynomials(rows, len(tail)):
         (terms,) = a.step("narrow", len(tail), len(rows) // len(tail), terms, test, tail)
@@ -151,7 +151,7 @@ def isolate(
 
 
 def deflate(
-    a: Arithmetic, terms: Elements, rows: Elements, tail: Elements, root: Elements
+    a: Calculator, terms: Elements, rows: Elements, tail: Elements, root: Elements
 ) -> tuple[Elements, Elements, Elements]:
     (r,), degree = root, len(tail)
     lower = [tail[-1] - r]
@@ -181,7 +181,7 @@ def _updated(count: int, room: int = 0) -> Argument:
     return Argument(max(count, room), count, count)
 
 
-class Step(NamedTuple):
+class StepRule(NamedTuple):
     """`rule` takes the buffers that are read. It returns those that are given, and any flag."""
 
     rule: Callable[..., Sequence[Any]]
@@ -190,21 +190,23 @@ class Step(NamedTuple):
     has_flag: bool = False
 
 
-STEPS: dict[RootStepName, Step] = {
-    "is_zero": Step(is_zero, lambda d, _: [_read(d)], 1, True),
-    "monic": Step(monic, lambda d, _: [Argument(d, gives=d), _updated(d + 1)], 0, True),
-    "common_factor": Step(
+STEPS: dict[RootStepName, StepRule] = {
+    "is_zero": StepRule(is_zero, lambda d, _: [_read(d)], 1, True),
+    "monic": StepRule(monic, lambda d, _: [Argument(d, gives=d), _updated(d + 1)], 0, True),
+    "common_factor": StepRule(
         common_factor, lambda d, _: [_updated(d + 1), _read(d), Argument(2 * d + 1)]
     ),
-    "conjugate": Step(
+    "conjugate": StepRule(
         conjugate, lambda d, w: [_updated(d * w), _updated(w), _updated(d, 2 * d), _read(d)]
     ),
-    "square": Step(square, lambda d, w: [_updated(d * w, 2 * d * w), _read(d), Argument(2 * w)]),
-    "times_linear": Step(
+    "square": StepRule(
+        square, lambda d, w: [_updated(d * w, 2 * d * w), _read(d), Argument(2 * w)]
+    ),
+    "times_linear": StepRule(
         times_linear, lambda d, w: [_updated(d * w, d * w + w), _read(w), _read(d)]
     ),
-    "narrow": Step(narrow, lambda d, _: [_updated(d, 2 * d), _read(d), _read(d), Argument(d)]),
-    "isolate": Step(
+    "narrow": StepRule(narrow, lambda d, _: [_updated(d, 2 * d), _read(d), _read(d), Argument(d)]),
+    "isolate": StepRule(
         isolate,
         lambda d, w: [
             *(Argument(1, gives=1), _read(d), _read(d * w if d > 1 else 0)),
@@ -213,14 +215,14 @@ STEPS: dict[RootStepName, Step] = {
         least_degree=1,
         has_flag=True,
     ),
-    "deflate": Step(
+    "deflate": StepRule(
         deflate,
         lambda d, w: [*(Argument(d * n, d * n, (d - 1) * n) for n in (1, w, 1)), _read(1)],
     ),
 }
 
 
-def _traces(a: Arithmetic, n: int, tail: Elements) -> tuple[Elements, Elements]:
+def _traces(a: Calculator, n: int, tail: Elements) -> tuple[Elements, Elements]:
     """Returns the rows of Tr(b X) for a basis of elements b, and X^q - X."""
     degree, basis = len(tail), [a.decoded(1 << j) for j in range(n)]
     rows, power = [a.zero] * (degree * n), [a.zero, a.one, *[a.zero] * (degree - 2)]
@@ -229,7 +231,7 @@ def _traces(a: Arithmetic, n: int, tail: Elements) -> tuple[Elements, Elements]:
     return rows, [power[0], power[1] - a.one, *power[2:]]
 
 
-def _characters(a: Arithmetic, contract: AllRoots, tail: Elements) -> tuple[Elements, Elements]:
+def _characters(a: Calculator, contract: AllRoots, tail: Elements) -> tuple[Elements, Elements]:
     """Returns the rows of (X + c)^((q - 1) / 2) - 1, and X^(q - 1) - 1. The first c must be 0."""
     degree, width = len(tail), contract.tests
     shifts = [a.decoded(int.from_bytes(c, "little")) for c in contract.shifts]
@@ -242,11 +244,11 @@ def _characters(a: Arithmetic, contract: AllRoots, tail: Elements) -> tuple[Elem
     return [*(c - a.one for c in rows[:width]), *rows[width:]], [power[0] - a.one, *power[1:]]
 
 
-def ordered(a: Arithmetic, x: Element, y: Element, wanted: Word) -> Elements:
+def ordered(a: Calculator, x: Element, y: Element, wanted: Word) -> Elements:
     return _choose(a, _both(a, wanted, a.exceeds(x, y)), [y, x], [x, y])
 
 
-def all_roots(a: Arithmetic, contract: AllRoots, given: Elements) -> tuple[Elements, Word]:
+def all_roots(a: Calculator, contract: AllRoots, given: Elements) -> tuple[Elements, Word]:
     """Returns the roots with zeros after them, and their number or an error."""
     degree, width, rows = len(given) - 1, contract.tests, list[Element]()
     tail, f, is_zero = a.step("monic", degree, width, given)

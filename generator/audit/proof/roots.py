@@ -18,8 +18,8 @@ from .executor import Executor, Program, Region, UnprovedError, View
 from .field_claims import held_field
 from .lockstep.runs import plain_driver
 from .root_reference import STEPS, all_roots, ordered
-from .term_calls import Span, TermCalls, public
-from .terms import Term, Terms, Word
+from .term_calls import ElementSpan, TermCalls, public
+from .terms import ElementTerm, Terms, Word
 
 _MOST_DEGREE = 16
 _MOST_TERMS = 2**20  # that the steps of one run give, which lowers the degree for a large field
@@ -49,7 +49,7 @@ def _shape(contract: contracts.RootStep, scalars: Sequence[int]) -> tuple[int, i
 
 class _StepTerms(Terms):
     def step(
-        self, name: contracts.RootStepName, degree: int, width: int, *inputs: list[Term]
+        self, name: contracts.RootStepName, degree: int, width: int, *inputs: list[ElementTerm]
     ) -> list[Any]:
         def make() -> list[Any]:
             counts = (argument.gives for argument in STEPS[name].arguments(degree, width))
@@ -76,7 +76,7 @@ class _RootCalls(TermCalls):
         *views, mask = args
         if self.word(lambda mask: mask in (0, 2**64 - 1), mask) != 1:
             raise UnprovedError(f"it passes {kernel.name} a word that is no mask")
-        self.require_apart(kernel.name, [Span(view, 1) for view in views])
+        self.require_apart(kernel.name, [ElementSpan(view, 1) for view in views])
         (x,), (y,) = map(self.read, views)
         results = ordered(self.terms, x, y, self.word(bool, mask))
         for view, result in zip(views, results, strict=True):
@@ -90,7 +90,7 @@ class _RootCalls(TermCalls):
             raise UnprovedError(f"it calls {name} for a degree that its proof does not cover")
         shape = _shape(contract, scalars)
         pairs = list(zip(views, STEPS[name].arguments(*shape), strict=True))
-        self.require_apart(name, [Span(view, argument.room) for view, argument in pairs])
+        self.require_apart(name, [ElementSpan(view, argument.room) for view, argument in pairs])
         inputs = [self.read(view, one.reads) for view, one in pairs if one.reads is not None]
         results = iter(self.terms.step(name, *shape, *inputs))
         for view, argument in pairs:
@@ -100,7 +100,7 @@ class _RootCalls(TermCalls):
         flag: Word | None = next(results, None)
         return flag
 
-    def expect(self, view: View, values: list[Term]) -> None:
+    def expect(self, view: View, values: list[ElementTerm]) -> None:
         if self.read(view, len(values)) != values:
             raise UnprovedError(f"{view.memory.name} is not found to be that of the reference")
 

@@ -13,10 +13,10 @@ from ...ir import Buffer, Contract, Kernel, Node
 from ...ir.operations import evaluate
 from .elements import HeldField
 from .executor import Executor, Piece, Region, UnprovedError, View, WrongError
-from .terms import Decision, Term, Terms, Word
+from .terms import Decision, ElementTerm, Terms, Word
 
 
-class Span(NamedTuple):
+class ElementSpan(NamedTuple):
     """These are `length` elements from a place on."""
 
     view: View
@@ -36,7 +36,7 @@ class TermCalls:
 
     # Memory.
 
-    def holding(self, name: str, room: int, values: Sequence[Term] = ()) -> View:
+    def holding(self, name: str, room: int, values: Sequence[ElementTerm] = ()) -> View:
         view = View(Region(name, room * self.stride))
         self.write(view, values)
         return view
@@ -57,7 +57,7 @@ class TermCalls:
             raise UnprovedError(f"it reads bytes of {view.memory.name} that are no constants")
         return int.from_bytes(data, "little")
 
-    def read(self, view: View, count: int = 1) -> list[Term]:
+    def read(self, view: View, count: int = 1) -> list[ElementTerm]:
         if view.memory.table is not None and count == 1:
             layout = self.field.layout
             if layout.constant(self._table_entry(view, layout.size)) == 0:
@@ -67,11 +67,11 @@ class TermCalls:
             raise UnprovedError(f"it reads a place in {view.memory.name} that holds no element")
         return found
 
-    def write(self, view: View, values: Sequence[Term | None]) -> None:
+    def write(self, view: View, values: Sequence[ElementTerm | None]) -> None:
         held, places = self._places(view, len(values))
         held[places] = values
 
-    def require_apart(self, name: str, spans: Sequence[Span]) -> None:
+    def require_apart(self, name: str, spans: Sequence[ElementSpan]) -> None:
         for (a, a_length), (b, b_length) in combinations(spans, 2):
             distance = (public(b.start) % 2**64 - public(a.start) % 2**64) // self.stride
             if a.memory is b.memory and a_length and b_length and -b_length < distance < a_length:
@@ -124,7 +124,7 @@ class TermCalls:
         lengths = [count] * len(views)
         if operation in ("dot", "scale_add"):
             lengths[operation == "scale_add"] = 1
-        result, *sources = map(Span, views, lengths)
+        result, *sources = map(ElementSpan, views, lengths)
         own, *others = (param for param in kernel.params if isinstance(param, Buffer))
         for source, param in zip(sources, others, strict=True):
             if source != result or param.group != own.group:
@@ -134,14 +134,14 @@ class TermCalls:
         return None
 
     def _results(
-        self, operation: str, result: Span, inputs: list[list[Term]], last: object
-    ) -> list[Term]:
+        self, operation: str, result: ElementSpan, inputs: list[list[ElementTerm]], last: object
+    ) -> list[ElementTerm]:
         terms, xs, ys = self.terms, inputs[0], inputs[-1]
         match operation:
             case "add" | "add_many":
-                return list(map(Term.__add__, xs, ys))
+                return list(map(ElementTerm.__add__, xs, ys))
             case "sub" | "sub_many":
-                return list(map(Term.__sub__, xs, ys))
+                return list(map(ElementTerm.__sub__, xs, ys))
             case "mul" | "mul_many" | "sqr":
                 return list(map(terms.product, xs, ys))
             case "neg":

@@ -19,22 +19,22 @@ _Made = TypeVar("_Made")
 
 
 @dataclass(eq=False, slots=True)
-class Term:
+class ElementTerm:
     """Equal terms are one object. An atom has no `parts`."""
 
     terms: Terms
-    parts: dict[Term, int] | None = None
+    parts: dict[ElementTerm, int] | None = None
 
-    def __add__(self, other: Term) -> Term:
+    def __add__(self, other: ElementTerm) -> ElementTerm:
         return self.terms.combination((1, self), (1, other))
 
-    def __sub__(self, other: Term) -> Term:
+    def __sub__(self, other: ElementTerm) -> ElementTerm:
         return self.terms.combination((1, self), (-1, other))
 
-    def __neg__(self) -> Term:
+    def __neg__(self) -> ElementTerm:
         return self.terms.combination((-1, self))
 
-    def __mul__(self, other: Term) -> Term:
+    def __mul__(self, other: ElementTerm) -> ElementTerm:
         return self.terms.product(self, other)
 
 
@@ -52,7 +52,7 @@ class Terms:
     """Makes the terms and words of a field of characteristic p."""
 
     def __init__(self, p: int) -> None:
-        self.p, self.zero, self.one = p, Term(self, {}), Term(self)
+        self.p, self.zero, self.one = p, ElementTerm(self, {}), ElementTerm(self)
         self._known: dict[Hashable, Any] = {frozenset(): self.zero}
         self._decision = cache(Decision)
 
@@ -63,34 +63,34 @@ class Terms:
             found = self._known[key] = make()
         return found
 
-    def atom(self, *key: Hashable) -> Term:
-        return self.once(key, lambda: Term(self))
+    def atom(self, *key: Hashable) -> ElementTerm:
+        return self.once(key, lambda: ElementTerm(self))
 
-    def unknowns(self, count: int) -> list[Term]:
-        return [Term(self) for _ in range(count)]
+    def unknowns(self, count: int) -> list[ElementTerm]:
+        return [ElementTerm(self) for _ in range(count)]
 
-    def combination(self, *multiples: tuple[int, Term]) -> Term:
-        parts: dict[Term, int] = {}
+    def combination(self, *multiples: tuple[int, ElementTerm]) -> ElementTerm:
+        parts: dict[ElementTerm, int] = {}
         for factor, term in multiples:
             for atom, c in ((term, 1),) if term.parts is None else term.parts.items():
                 if total := (parts.pop(atom, 0) + factor * c) % self.p:
                     parts[atom] = total
         if list(parts.values()) == [1]:
             return next(iter(parts))
-        return self.once(frozenset(parts.items()), lambda: Term(self, parts))
+        return self.once(frozenset(parts.items()), lambda: ElementTerm(self, parts))
 
-    def product(self, a: Term, b: Term) -> Term:
+    def product(self, a: ElementTerm, b: ElementTerm) -> ElementTerm:
         if self.zero in (a, b):
             return self.zero
         return self.atom("product", frozenset((a, b)))
 
-    def inverse(self, a: Term) -> Term:
+    def inverse(self, a: ElementTerm) -> ElementTerm:
         return self.atom("inverse", a)
 
-    def decoded(self, encoding: int) -> Term:
+    def decoded(self, encoding: int) -> ElementTerm:
         return self.atom("decoded", encoding)
 
-    def choose(self, flag: Word, yes: Term, no: Term) -> Term:
+    def choose(self, flag: Word, yes: ElementTerm, no: ElementTerm) -> ElementTerm:
         if isinstance(flag, int):
             return yes if flag else no
         return self.atom("choice", flag, yes, no)
@@ -99,10 +99,10 @@ class Terms:
         """Returns the word that is 1 if the answer is yes, and else 0."""
         return self.once(question, lambda: self._decision(len(self._known), 0, 1))
 
-    def is_zero(self, a: Term) -> Word:
+    def is_zero(self, a: ElementTerm) -> Word:
         return self.flag("zero", a)
 
-    def exceeds(self, a: Term, b: Term) -> Word:
+    def exceeds(self, a: ElementTerm, b: ElementTerm) -> Word:
         """Returns the flag that a has the greater encoding."""
         return self.flag("exceeds", a, b)
 
