@@ -19,7 +19,7 @@ TARGETS = [target for target in X86 if target not in BEYOND_VALGRIND]
 LEVELS = "-O0", "-O1", "-O2", "-O3", "-Os", "-O3 -flto"
 BUILDS = ["assembly", *(f"{cc} {level}" for cc in ("gcc", "clang") for level in LEVELS)]
 SETS = *SAMPLES, *IN_LANES
-SHIPPED = "mceliece348864f", "cfs12_4", "gui96r"
+SHIPPED = "mceliece348864f", "cfs12_4", "gui96r", "redgemss128_ct"
 QUICK = [
     *((name, "assembly") for name in ("mceliece", "rainbow", "roots", "linear_map")),
     ("hqc", "assembly"),

@@ -1,5 +1,7 @@
 """The shipped sets' sizes, the errors of a spec, and the warnings of `explain`."""
 
+from dataclasses import replace
+
 import pytest
 from fieldsmith import catalogue
 from fieldsmith import spec as specs
@@ -53,6 +55,10 @@ def test_low_end_sets_keep_the_sizes_of_their_originals():
             original.degree,
             original.signature_bits,
         )
+
+
+def test_the_constant_time_set_differs_from_its_original_only_in_the_roots_it_accepts():
+    assert SHIPPED["redgemss128_ct"].params == replace(SHIPPED["redgemss128"].params, max_roots=2)
 
 
 def test_every_set_says_that_it_is_broken():

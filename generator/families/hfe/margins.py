@@ -8,7 +8,7 @@ MOST_ATTEMPTS = 4096  # in one iteration
 
 # GeMSS round 3, Table 8: at each level, a number of equations, and the cost of evaluating that
 # many over the cost of one hash. Tables 8 and 9 count a hash as 2^18 gates, and AES as these.
-_EVALUATION = {128: (162, 10.87), 192: (243, 24.47), 256: (324, 55.20)}
+EVALUATION_COSTS = {128: (162, 10.87), 192: (243, 24.47), 256: (324, 55.20)}
 _HASH_GATES_LOG2 = 18
 _AES_GATES_LOG2 = {128: 15, 192: 15, 256: 16}
 
@@ -48,7 +48,7 @@ def generic_attack_bits(p: GemssParams, equations: int) -> float:
     """Returns log2 of the attack's cost in runs of AES. By formula (5) of the GeMSS paper, it takes
     l evaluations and (2^m / l)^t hashes, at the best l.
     """
-    t, (known, ratio) = p.iterations, _EVALUATION[p.level]
+    t, (known, ratio) = p.iterations, EVALUATION_COSTS[p.level]
     evaluation = log2(max(1, ratio * (equations / known) ** 2))
     gates = log2(t + 1) + t / (t + 1) * (equations + evaluation - log2(t)) + _HASH_GATES_LOG2
     return gates - _AES_GATES_LOG2[p.level]
