@@ -35,6 +35,7 @@ def small_prime_tuning_keys(degree: int) -> _Keys:
     """Returns those of GF(p^degree), for an odd p below MAX_SMALL_PRIME."""
     return {
         "product": ("shifted", "shuffled", "folded", "karatsuba"),
+        "square": ("product", "halved"),
         "gamma": _SMALL_PRIME_MAPS,
         **_each_gamma(degree, _SMALL_PRIME_MAPS),
     }

@@ -14,6 +14,7 @@ class Capability(Enum):
     BYTE_SHUFFLES = "lookup", None
     CARRYLESS_PRODUCTS = "clmul", None
     SHORT_PRODUCTS = "mul", 16
+    BYTE_DOT_PRODUCTS = "dot_bytes", 32
     SIGNED_LONG_PRODUCTS = "mulwide", 64
     BIT_MATRICES = "affine", 64
     PRODUCTS_OF_52_BITS = "madd52_low", 64

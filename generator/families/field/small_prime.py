@@ -26,7 +26,7 @@ class SmallPrime(Odd):
         if self.field.degree == 1:
             return (Capability.CURRENT_VECTORS,)
         if self.field.characteristic < 128:  # digits are bytes
-            return Capability.SHORT_PRODUCTS, Capability.BYTE_SHUFFLES
+            return Capability.SHORT_PRODUCTS, Capability.BYTE_SHUFFLES, Capability.BYTE_DOT_PRODUCTS
         return (Capability.SHORT_PRODUCTS,)
 
     def _field_on(self, target: Target, chooser: Chooser) -> Field:

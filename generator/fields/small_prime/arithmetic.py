@@ -81,8 +81,12 @@ class InRegisters(SmallPrimeArithmetic):
     to a sum of unknown size costs one reduction of its lanes, and there is no limit.
     """
 
-    def __init__(self, field: OddField, product: ToeplitzProduct) -> None:
+    def __init__(
+        self, field: OddField, product: ToeplitzProduct, squaring: ToeplitzProduct | None = None
+    ) -> None:
         super().__init__(field, product.digits)
+        self.squaring = squaring or product
+        self._loaded_size = min(self.size, self.element_count * self.kind.size)
         self.product, self.wide_count = product, product.count
         self.sums = self.digits.scalars if isinstance(product, Single) else self.digits.sums
 
@@ -113,10 +117,13 @@ class InRegisters(SmallPrimeArithmetic):
         return self.product.multiply(a, b)
 
     def multiply_at(self, a: Pointer, b: Pointer) -> Wide:
-        return self.product.multiply_at(a, b, min(self.size, self.element_count * self.kind.size))
+        return self.product.multiply_at(a, b, self._loaded_size)
+
+    def square(self, a: Reduced) -> Wide:
+        return self.squaring.multiply(a, a)
 
     def sqr_at(self, a: Pointer) -> Reduced:
-        return self.reduce(self.multiply_at(a, a))
+        return self.reduce(self.squaring.multiply_at(a, a, self._loaded_size))
 
     def widen(self, a: Reduced) -> Wide:
         return self.product.from_digits(a)
@@ -162,7 +169,11 @@ class OutOfLine(_Called, InRegisters):
 
     def __init__(self, inner: InRegisters) -> None:
         super().__init__(inner.algebra, inner.product)
-        self.kernels = SquareByProduct(inner, self.layout, inner.describe())
+        kernels = SquareByProduct if inner.squaring is inner.product else ProductKernels
+        self.kernels = kernels(inner, self.layout, inner.describe())
+
+    def square(self, a: Reduced) -> Wide:
+        return self.multiply(a, a)
 
 
 class LongArithmetic(_Called):

@@ -52,6 +52,10 @@ def _widest(target: Target) -> Type:
     return target.at_most(V256.bits)
 
 
+def _placed(f: InRegisters) -> InRegisters:
+    return f if f.operations <= _INLINE_OPERATIONS else OutOfLine(f)
+
+
 def _candidates(field: OddField, target: Target) -> Iterator[tuple[str, SmallPrimeArithmetic]]:
     p, n = field.characteristic, field.degree
     size = element_size(p, n)
@@ -63,24 +67,34 @@ def _candidates(field: OddField, target: Target) -> Iterator[tuple[str, SmallPri
     for kind in [kind for kind in kinds if kind.bits <= target.widest.bits] or [_widest(target)]:
         digits = _digits(p, size, kind, target)
         products: list[ToeplitzProduct] = [Shifted(digits, n, wrap)]
-        if Shuffled.suits(digits):
-            products.insert(0, Shuffled(digits, n, wrap))
+        ways = (False, True) if target.has("dot_bytes", kind, 32) else (False,)
+        for by_dots in ways if Shuffled.suits(digits) else ():
+            products.insert(0, Shuffled(digits, n, wrap, by_dots))
             if 1 < len(field.tail) <= MOST_TERMS and products[0].operations <= digits.room:
-                products.append(Folded(digits, field))
+                products.append(Folded(digits, field, by_dots))
         for product in products:
             if size <= LONGEST_IN_REGISTERS and product.operations <= digits.room:
                 f = InRegisters(field, product)
                 if f.operations <= digits.room or f.element_count == 1:
-                    yield product.name, f if f.operations <= _INLINE_OPERATIONS else OutOfLine(f)
+                    yield product.name, _placed(f)
         if digits.words(n) > 1:
             yield "karatsuba", LongArithmetic(field, digits)
 
 
-def _price(f: SmallPrimeArithmetic, target: Target) -> float:
-    cost = estimate(f.kernels.mul, target)
+def _price(f: SmallPrimeArithmetic, kernel: Kernel, target: Target) -> float:
+    cost = estimate(kernel, target)
     is_whole = isinstance(f, InRegisters) and f.product.outputs == f.algebra.degree
     waiting = 0 if is_whole else target.cpu.chain_cycles(_REMAINDER_DEPTH)
     return cost.throughput + _LATENCY_WEIGHT * (cost.latency - cost.throughput) + waiting
+
+
+def _with_square(f: SmallPrimeArithmetic, target: Target, chooser: Chooser) -> SmallPrimeArithmetic:
+    """Gives the arithmetic a squaring of its own, if that is cheaper than its product."""
+    ways = {"product": f}
+    if isinstance(f, InRegisters) and (squaring := f.product.for_squares()):
+        ways["halved"] = _placed(InRegisters(f.algebra, f.product, squaring))
+    costs = {name: _price(way, way.kernels.sqr, target) for name, way in ways.items()}
+    return ways[chooser.choose("square", costs)]
 
 
 class SmallPrimeField(Field):
@@ -97,10 +111,10 @@ class SmallPrimeField(Field):
             # Stored specs name either kind of product by shuffles with this one word.
             is_shuffled = name == Folded.name and chooser.forced("product") == Shuffled.name
             word = Shuffled.name if is_shuffled else name
-            candidates.append(Candidate({"product": word}, _price(f, target), f))
-        self.single = self.lanes = chooser.best(sorted(candidates, key=attrgetter("cost")))
-        self._cycles = next(c.cost for c in candidates if c.value is self.single)
-        f = self.single
+            candidates.append(Candidate({"product": word}, _price(f, f.kernels.mul, target), f))
+        best = chooser.best(sorted(candidates, key=attrgetter("cost")))
+        self._cycles = next(c.cost for c in candidates if c.value is best)
+        f = self.single = self.lanes = _with_square(best, target, chooser)
         self.digits, self.inline = f.digits, not isinstance(f, ByCalls)
         self.description, self.method, self.layout = str(field), f.describe(), f.layout
         is_long = isinstance(f, LongArithmetic) and f.element_count > _LOOPED_WORDS

@@ -30,8 +30,8 @@ class _Part(NamedTuple):
 class Folded(Shuffled):
     name = "folded"
 
-    def __init__(self, digits: PackedDigits, field: OddField) -> None:
-        super().__init__(digits, field.degree, 0)
+    def __init__(self, digits: PackedDigits, field: OddField, by_dots: bool = False) -> None:
+        super().__init__(digits, field.degree, 0, by_dots)
         self.field, self.outputs = field, field.degree
         self._limit = min(255, 2**14 // digits.p)  # of a byte, so that two products fit 15 bits
 
@@ -104,6 +104,9 @@ class Folded(Shuffled):
     def describe(self) -> str:
         return f"{super().describe()}; the modulus is folded into the shuffles"
 
+    def for_squares(self) -> None:
+        """A window holds several terms in one byte, so no step is the twin of others."""
+
     def _multiple(self, word: Value, factor: int) -> Value:
         if not self._stays_unreduced(factor):
             return self.digits.combination([(factor, word)])
@@ -115,8 +118,6 @@ class Folded(Shuffled):
     def _multiply(
         self, tap: Callable[[int], Value], source: Callable[[int], tuple[Value | None, int]]
     ) -> Sums:
-        r, k = self.digits.sums, tap(0).builder
-
         @cache
         def multiple(factor: int, start: int) -> Value:
             digits = source(start)[0]
@@ -128,9 +129,5 @@ class Folded(Shuffled):
             last = multiple(*parts[-1][:2]).shuffle(parts[-1].picks, 8)
             return window(parts[:-1]) + last if parts[1:] else last
 
-        quads: Sums = [r.known(k.const(self.digits.kind, 0), 0)] * self._quads
-        with k.step("product"):
-            for i, register, parts in self._windows:
-                term = r.madd(window(parts), tap(i), self._top_of(parts))
-                quads[register] = r.add(quads[register], term)
-        return self._added_lanes(quads)
+        factors = ((at, i, window(parts), self._top_of(parts)) for i, at, parts in self._windows)
+        return self._summed(tap, factors)

@@ -65,8 +65,10 @@ class DigitKaratsuba(Karatsuba):
 
 
 def _leaf(digits: PackedDigits, words: int) -> ToeplitzProduct:
-    kind = Shuffled if Shuffled.suits(digits) else Shifted
-    return kind(digits, words * digits.per_word, 0)
+    length = words * digits.per_word
+    if Shuffled.suits(digits):
+        return Shuffled(digits, length, 0, digits.target.has("dot_bytes", digits.kind, 32))
+    return Shifted(digits, length, 0)
 
 
 def _start(

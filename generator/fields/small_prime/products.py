@@ -4,17 +4,23 @@ Output j is the sum of a[i] b[j - i]. So one step multiplies a *window* of b, wh
 for a register's worth of j, by a *tap* a[i] in every lane, and a window serves every output
 register that it fits. Modulo x^n - c, the string b simply goes on to the left as c b, and there
 are n outputs and no polynomial reduction. Otherwise it goes on as zeros.
+
+A square has each term twice, as a[i] a[m] and as a[m] a[i]. So it skips about half of the steps,
+and doubles the digits of a window whose twins were in those.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from functools import cache
+from typing import Self
 
 from ...ir import Pointer, Value
 from ..memory import Span
 from .digits import ByteString, PackedDigits
 
 Sums = list[Value]
+Step = tuple[int, int, int]  # where its window starts, its register of sums, and its first tap
 
 
 class ToeplitzProduct(ABC):
@@ -28,9 +34,11 @@ class ToeplitzProduct(ABC):
         p, sums = digits.p, digits.sums
         # c b may stay unreduced if it suits the multiplier and costs the sums little.
         top = wrap * (p - 1) if wrap > 0 else -wrap * p
-        fits = top < min(255 if digits.size == 1 else 2**15, 2 ** (sums.lane - 2) // p)
+        self._most_digit = min(255 if digits.size == 1 else 2**15, 2 ** (sums.lane - 2) // p) - 1
+        fits = top <= self._most_digit
         self._lazy = fits and (wrap == -1 or length * top * p <= 2 * sums.full.high)
         self._wrapped_top = max(top if self._lazy else 0, p - 1)
+        self._doubled: dict[Step, int] | None = None  # in a square, a mask for each step it takes
 
     @property
     @abstractmethod
@@ -62,6 +70,59 @@ class ToeplitzProduct(ABC):
 
     @abstractmethod
     def from_digits(self, words: Sequence[Value]) -> Sums: ...
+
+    def _steps(self) -> Iterator[Step]:
+        return iter(())
+
+    def _terms(self, step: Step) -> Iterator[tuple[int, int, int]]:
+        """Yields each place of the step's window, with the output j and the tap i that it has."""
+        return iter(())
+
+    def for_squares(self) -> Self | None:
+        """Returns a product that is right only for equal factors, if it saves any step."""
+        n = self.length
+        terms = {
+            step: [
+                (place, j, i)
+                for place, j, i in self._terms(step)
+                if i < n and j < self.outputs and (self.wrap or 0 <= j - i < n)
+            ]
+            for step in self._steps()
+        }
+        # Of two twins, one has its tap between j / 2 and (j + n) / 2.
+        taken = [step for step in terms if any(0 <= 2 * i - j <= n for _, j, i in terms[step])]
+        if len(taken) == len(terms):
+            return None
+        present = {(j, i) for step in taken for _, j, i in terms[step]}
+        square, bits = copy(self), self.digits.bits
+        square._doubled = {}
+        for step in taken:
+            alone = [place for place, j, i in terms[step] if (j, (j - i) % n) not in present]
+            mask = sum(((1 << bits) - 1) << (bits * place) for place in alone)
+            square._doubled[step] = (
+                self.digits.kind.ones if len(alone) == len(terms[step]) else mask
+            )
+        return square
+
+    def _factors(
+        self, windows: Callable[[int], Value | None], reach: int = 0
+    ) -> Iterator[tuple[int, int, Value, int]]:
+        """Yields each multiplication's register, first tap, window, and the greatest digit of that.
+
+        A window has digits from up to `reach` places before its start.
+        """
+        doubled = self._doubled or dict.fromkeys(self._steps(), 0)
+        for (start, register, i), mask in sorted(doubled.items()):
+            if (window := windows(start)) is None:
+                continue
+            top = self._top(start - reach)
+            if not mask:
+                yield register, i, window, top
+            elif 2 * top <= self._most_digit:
+                yield register, i, window + (window & mask), 2 * top
+            else:
+                yield register, i, window, top
+                yield register, i, window & mask, top
 
     def _times_wrap(self, word: Value) -> Value:
         if not self._lazy:
@@ -102,8 +163,13 @@ class Shifted(ToeplitzProduct):
     def count(self) -> int:
         return 2 * self.digits.words(self.outputs)
 
-    def _steps(self) -> Iterator[tuple[int, int, int]]:
-        """Yields the first digit of a window, the register of sums, and the first tap."""
+    def _terms(self, step: Step) -> Iterator[tuple[int, int, int]]:
+        (start, _, tap), taps = step, self.digits.taps
+        for place in range(0, self.digits.per_word, 2 // taps):
+            i = tap + taps - 1 - place % 2
+            yield place, start + place + i, i
+
+    def _steps(self) -> Iterator[Step]:
         step, width = self.digits.taps, self.digits.per_word
         for register in range(self.count):
             first = register // 2 * width + register % 2
@@ -130,14 +196,12 @@ class Shifted(ToeplitzProduct):
 
         sums: Sums = [r.known(k.const(d.kind, 0), 0)] * self.count
         with k.step("product"):
-            for start, register, i in sorted(self._steps()):
-                if (window := windows(start)) is not None:
-                    top = self._top(start)
-                    if d.taps == 2:
-                        term = r.madd(window, tap(i), top)
-                    else:
-                        term = r.scale(r.known(window, top), tap(i))
-                    sums[register] = r.add(sums[register], term)
+            for register, i, window, top in self._factors(windows):
+                if d.taps == 2:
+                    term = r.madd(window, tap(i), top)
+                else:
+                    term = r.scale(r.known(window, top), tap(i))
+                sums[register] = r.add(sums[register], term)
         return sums
 
     def to_digits(self, sums: Sequence[Value]) -> list[Value]:

@@ -1,22 +1,28 @@
 """The Toeplitz product of `products`, with windows that byte shuffles make."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
 from ...algebra.integers import ceil_div
 from ...ir import V256, Pointer, Value
+from ..ranges import Residues
 from .digits import ByteString, PackedDigits, doubled, repeat_bytes
-from .products import Sums, ToeplitzProduct
+from .products import Step, Sums, ToeplitzProduct
 
 
 class Shuffled(ToeplitzProduct):
     """For digits of a byte, and a byte shuffle. Each output has 32 bits and takes four taps a step.
 
     A tap is then a plain 32-bit broadcast, windows are four times fewer, and little of a register
-    is wasted. An output's two 16-bit lanes are added at the end.
+    is wasted. An output's two 16-bit lanes are added at the end, unless `by_dots` has one
+    instruction add all four products to the 32 bits.
     """
 
     name = "shuffled"
+
+    def __init__(self, digits: PackedDigits, length: int, wrap: int, by_dots: bool = False) -> None:
+        super().__init__(digits, length, wrap)
+        self.by_dots = by_dots
 
     @staticmethod
     def suits(digits: PackedDigits) -> bool:
@@ -34,8 +40,13 @@ class Shuffled(ToeplitzProduct):
     def count(self) -> int:
         return ceil_div(self._quads, 2)
 
-    def _steps(self) -> Iterator[tuple[int, int, int]]:
-        """Yields j - i for the first output and tap, the register, and the first tap."""
+    def _terms(self, step: Step) -> Iterator[tuple[int, int, int]]:
+        _, register, tap = step
+        for place in range(self.digits.kind.size):
+            yield place, register * self._width + place // 4, tap + place % 4
+
+    def _steps(self) -> Iterator[Step]:
+        """A window starts at j - i for the first output and the first tap."""
         for register in range(self._quads):
             first = register * self._width
             for tap in range(0, self.length, 4):
@@ -47,8 +58,8 @@ class Shuffled(ToeplitzProduct):
         return sum(1 for _ in self._steps())
 
     def describe(self) -> str:
-        count = self.multiplications
-        return f"Shuffles of b times four coefficients of a, in {count} multiplications"
+        count, steps = self.multiplications, "dot products" if self.by_dots else "multiplications"
+        return f"Shuffles of b times four coefficients of a, in {count} {steps}"
 
     def multiply(self, a: Sequence[Value], b: Sequence[Value]) -> Sums:
         size, target = self.digits.kind.size, self.digits.target
@@ -85,7 +96,6 @@ class Shuffled(ToeplitzProduct):
         self, tap: Callable[[int], Value], source: Callable[[int], tuple[Value | None, int]]
     ) -> Sums:
         """source(start) is 16 digits of b in each 128 bits, and where they really start."""
-        d, r, k = self.digits, self.digits.sums, tap(0).builder
 
         @cache
         def window(offset: int) -> Value | None:
@@ -96,25 +106,32 @@ class Shuffled(ToeplitzProduct):
             picks = [b // 16 * 16 + t - start if t in there else -1 for b, t in enumerate(places)]
             return None if digits is None else digits.shuffle(picks, 8)
 
+        return self._summed(tap, self._factors(window, reach=3))
+
+    def _summed(
+        self, tap: Callable[[int], Value], factors: Iterable[tuple[int, int, Value, int]]
+    ) -> Sums:
+        d, k = self.digits, tap(0).builder
+        r = Residues(d.p, 32, d.target) if self.by_dots else d.sums
         quads: Sums = [r.known(k.const(d.kind, 0), 0)] * self._quads
         with k.step("product"):
-            for offset, register, i in sorted(self._steps()):
-                if (factor := window(offset)) is not None:
-                    term = r.madd(factor, tap(i), self._top(offset - 3))
-                    quads[register] = r.add(quads[register], term)
-        return self._added_lanes(quads)
+            for register, i, window, top in factors:
+                total = quads[register]
+                if self.by_dots:
+                    greatest = r.top(total) + 4 * top * (d.p - 1)
+                    quads[register] = r.known(total.dot_bytes(window, tap(i)), greatest)
+                else:
+                    quads[register] = r.add(total, r.madd(window, tap(i), top))
+        with k.step("each output in 16 bits"):
+            return [self._interleaved(r, quads[i : i + 2]) for i in range(0, self._quads, 2)]
 
-    def _added_lanes(self, quads: Sequence[Value]) -> Sums:
-        with quads[0].builder.step("add each output's two lanes"):
-            return [self._add_neighbours(quads[i : i + 2]) for i in range(0, self._quads, 2)]
-
-    def _add_neighbours(self, quads: Sequence[Value]) -> Value:
+    def _interleaved(self, r: Residues, quads: Sequence[Value]) -> Value:
         """The outputs of the first register go to the even lanes, and of the second to the odd."""
-        r = self.digits.sums
-        quads = [r.at_most(quad, r.full.high // 2) for quad in quads]
-        sums = [quad.madd(0x10001, 32) for quad in quads]
+        lanes = 32 // r.lane  # of one output
+        quads = [r.at_most(quad, self.digits.sums.full.high // lanes) for quad in quads]
+        sums = quads if self.by_dots else [quad.madd(0x10001, 32) for quad in quads]
         both = sums[0] | sums[1].shl(16, 32) if sums[1:] else sums[0]
-        return r.known(both, 2 * max(map(r.top, quads)))
+        return self.digits.sums.known(both, lanes * max(map(r.top, quads)))
 
     def _order(self) -> list[int]:
         """Returns the output in each lane of two registers of sums."""
