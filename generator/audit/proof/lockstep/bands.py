@@ -157,8 +157,9 @@ class _Product:
         paths, require, (contract, _) = self.paths, self.run.require, self.run.call
         require(paths.same(columns, self.columns), "it leaves out columns")
         require((columns % contract.together).equals(0), "it takes a part of a pair of columns")
-        factor_size = self.run.program.lemma(contract.preparation)
-        require(factor_size == CombinationFactors(contract.field, self.factors.size), "no factors")
+        preparation = CombinationFactors(contract.field, self.factors.size)
+        is_proved = self.run.program.lemma(contract.preparation) == preparation
+        require(is_proved, "its factors have another size")
         prepared = self._items(factors, columns * contract.rows, self.factors.size)
         require(prepared.array is self.factors, "it takes other memory for factors")
 
@@ -202,11 +203,8 @@ def bands_claim(subject: Subject, contract: MatrixTimesBlocks) -> Claim:
     if tuple(layout.to_digits.rows) != tuple(1 << i for i in range(8 * layout.size)):
         raise UnprovedError("an entry of the matrix is not held as its coefficients")
     limits = dict(driver.limits)
-    others = (("len", layout.size),), ("rows", "len"), True
-    if (
-        set(limits) != {"rows", "columns"}
-        or (driver.multiples, driver.idle, driver.allocates) != others
-    ):
+    takes_all = driver.multiples == (("len", layout.size),) and driver.idle == ("rows", "len")
+    if set(limits) != {"rows", "columns"} or not (takes_all and driver.allocates):
         raise ContractError("its driver is not that of a matrix and blocks")
     statement = (
         f"the matrix times the blocks, for up to {limits['rows']} rows and {limits['columns']} "
