@@ -1,11 +1,12 @@
 """The sets of McBits and CFS, on the best target and on `avx2`, which is nearest to Ivy Bridge."""
 
+from generator.families.mceliece.family import MCBITS_CYCLES
+
 from .. import own_programs
 from ..library import NATIVE, Changes
 
-# Ivy Bridge cycles for each ciphertext of a batch, from the slides "New decoding speeds" and
-# "Results". Only the first set has its stages there.
-DECODING_CYCLES = {"mcbits4096_41": 60493, "mcbits2048_32": 26544}
+# Ivy Bridge cycles for each ciphertext of a batch. The stages are from the slide "Results".
+DECODING_CYCLES = {f"mcbits{n}_{t}": cycles for (n, t), cycles in MCBITS_CYCLES.items()}
 STAGE_CYCLES = {
     "mcbits4096_41": {
         "permutation": 8622 + 8520,

@@ -15,6 +15,9 @@ from .params import KEYS, McElieceParams, read_params
 # Each has FUNCTIONS, and variant(params, code, chooser).
 _OPERATIONS = (key_generation, encapsulation, decapsulation)
 
+# By (n, t), from the slide "New decoding speeds" of the talk on McBits.
+MCBITS_CYCLES = {(4096, 41): 60493, (2048, 32): 26544}
+
 
 class McEliece(Family[McElieceParams]):
     spec_keys, read = KEYS, staticmethod(read_params)
@@ -49,9 +52,10 @@ class McEliece(Family[McElieceParams]):
 
     def reference_timings(self) -> Sequence[str]:
         p = self.params
+        cycles = " and ".join(f"{count} for {size}" for size, count in MCBITS_CYCLES.items())
         return (
-            "McBits decodes, unhashed, in 60493 Ivy Bridge cycles for (n, t) = (4096, 41) and",
-            f"26544 for (2048, 32), each in a batch. This set has ({p.n}, {p.t}).",
+            "McBits decodes each ciphertext of a batch, unhashed, in these Ivy Bridge cycles:",
+            f"{cycles}, as (n, t). This set has ({p.n}, {p.t}).",
         )
 
     def rejection_answer(self) -> bytes:
