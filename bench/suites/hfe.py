@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from generator.algebra.integers import ceil_div
+from generator.families.hfe.margins import EVALUATION_COSTS
 
 from .. import own_programs
 from ..case import NO_GOAL, Case
@@ -114,9 +115,8 @@ class HashRatios(NamedTuple):
 
 
 HASH_RATIOS = {
-    "redgemss128": HashRatios(162, 10.87, 6),
-    "redgemss192": HashRatios(243, 24.47, 15.11),
-    "redgemss256": HashRatios(324, 55.20, 24),
+    f"redgemss{level}": HashRatios(*EVALUATION_COSTS[level], needed)
+    for level, needed in {128: 6, 192: 15.11, 256: 24}.items()
 }
 
 
@@ -161,11 +161,9 @@ def evaluation(name: str, target: str) -> Case:
     return Case(name, goals, "evaluation.c", defines, lambda: peers, changes=Changes(target))
 
 
-def towers(name: str, target: str, words: list[str]) -> Case:
-    packed, *rivals = (Changes(target).forcing("representation", w) for w in ("packed", *words))
-    return own_programs.case(
-        name, ["keypair", "sign"], packed, dict(zip(words, rivals, strict=True))
-    )
+def tower(name: str, target: str) -> Case:
+    packed, shuffled = (Changes(target).forcing("representation", w) for w in ("packed", "tower"))
+    return own_programs.case(name, ["keypair", "sign"], packed, {"tower": shuffled})
 
 
 GEMSS_CASES = [gemss(name, row) for name, row in CYCLES.items()]
@@ -175,4 +173,4 @@ GUI_CASES = [
 ]
 SIGNERS = [signers("redgemss128"), signers("bluegemss128")]
 EVALUATIONS = [evaluation(name, target) for name in HASH_RATIOS for target in ("avx2", "avx512")]
-TOWERS = [towers("redgemss128_n176", target, ["tower"]) for target in ("ssse3", "avx2", "avx512")]
+TOWERS = [tower("redgemss128_n176", target) for target in ("ssse3", "avx2", "avx512")]
