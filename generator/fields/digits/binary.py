@@ -39,13 +39,13 @@ class BinaryDigitField(DigitField):
         return type(self)(self.algebra, self.target, self.target.at_most(bits))
 
     @property
-    def _has_products(self) -> bool:
+    def has_products(self) -> bool:
         fits = self.q == 16 or self.algebra.modulus == GF256_MODULUS
         return fits and self.target.has("mul_gf256", self.kind, 8)
 
     @property
     def _has_logs(self) -> bool:
-        return self.has_lookup and self.q == 16 and not self._has_products
+        return self.has_lookup and self.q == 16 and not self.has_products
 
     @cached_property
     def _powers(self) -> list[int]:
@@ -104,7 +104,7 @@ class BinaryDigitField(DigitField):
         return list(map(self._product, a, b))
 
     def _product(self, a: Value, b: Value) -> Value:
-        if self._has_products:
+        if self.has_products:
             return self.collect([a.mul_gf256(b)])
         if self._has_logs:
             logs = self._logs(a.builder)
@@ -120,7 +120,7 @@ class BinaryDigitField(DigitField):
 
     def factors(self, at: Pointer, count: int) -> list[Value]:
         k, digit = at.offset.builder, self.scalar(at, None)
-        if self._has_products:
+        if self.has_products:
             return [digit]
         if self._has_logs:
             return [self._exp_of_sum(self._logs(k).lookup(digit), self._logs(k))]
@@ -136,7 +136,7 @@ class BinaryDigitField(DigitField):
         ]
 
     def terms(self, factors: Sequence[Value], rows: Sequence[Value]) -> list[Value]:
-        if self._has_products:
+        if self.has_products:
             return [rows[0].mul_gf256(factors[0])]
         if not self.has_lookup:
             return [mask & rows[0] for mask in factors]
@@ -152,7 +152,7 @@ class BinaryDigitField(DigitField):
         return sums.values
 
     def collect(self, parts: Sequence[Value]) -> Value:
-        if self._has_products and self.q == 16:
+        if self.has_products and self.q == 16:
             images = [self.algebra.reduce(1 << i) for i in range(8)]
             return parts[0].affine(affine_matrix(bitmatrix.transpose(images, self.bits)))
         return self.horner(parts)
@@ -167,7 +167,7 @@ class BinaryDigitField(DigitField):
         return lanes
 
     def pivot_row(self, a: Value, b: Value, factor: Value, bound: int | None) -> list[Value]:
-        if self._has_products:
+        if self.has_products:
             return [self._product(a ^ b, factor)]
         if self._has_logs:
             row = self._product(a ^ b, factor)
@@ -181,14 +181,14 @@ class BinaryDigitField(DigitField):
         self, lanes: Value, factor: Value, pivot: Sequence[Value], bound: int | None
     ) -> Value:
         k = lanes.builder
-        if self._has_products:
+        if self.has_products:
             return lanes ^ self._product(factor, pivot[0])
         if self._has_logs:
             return lanes ^ self._exp_of_sum(self._logs(k).lookup(factor), pivot[1])
         return lanes ^ k.xor_all(map(Value.__and__, self.bit_masks(factor), pivot))
 
     def scalar_inverse(self, a: Value) -> Value:
-        if self._has_products and self.q > 16:
+        if self.has_products and self.q > 16:
             return power(a, self.q - 2, Value.mul_gf256)
         return super().scalar_inverse(a)
 

@@ -99,7 +99,7 @@ class QuadraticMap:
         with k.step("monomials"):
             monomials = self._monomials(k, x, work)
         with k.step("sums of rows"):
-            if isinstance(field, BinaryDigitField) and public:
+            if isinstance(field, BinaryDigitField) and public and not field.has_products:
                 self._by_buckets(k, field, y, key, monomials)
             elif field.format.group == 1:
                 checked = self._check(k, field, key)
