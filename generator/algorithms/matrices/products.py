@@ -1,10 +1,11 @@
 """These kernels multiply matrices of digits as sums of rows, and work digit by digit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 from ...fields.digits import DigitField, Piece
 from ...ir import Builder, Index, Kernel, Pointer, Value
+from .dot_products import for_dot_products, tiles_of_product
 
 _SPARE_REGISTERS = 6  # for the factors, a row and constants; the others hold partial sums
 _FACTOR_BYTES = 16384  # the most stack for factors that several tiles share
@@ -66,12 +67,27 @@ def _shared_factors(
     return lambda group, rows: (kept + group * size).load_words(field.kind, each)
 
 
+def _by_rows(
+    k: Builder, field: DigitField, a: Pointer, b: Pointer, shape: tuple[int, int, int]
+) -> Iterator[tuple[Index, Sequence[Piece], list[Value]]]:
+    """Yields a row, a tile and its words of a b, for the `shape` (rows, inner, bytes of a row)."""
+    (rows, inner, stride), most = shape, tile_words(field)
+    for row in k.loop(rows):
+        with k.step("factors"):
+            tiles = stride // (most * field.kind.size)
+            factors = _shared_factors(k, field, a + row * (inner * field.size), inner, tiles)
+        with k.step("sums of rows"):
+            for tile in field.tiles(k, stride, most):
+                yield row, tile, _sum_of_rows(k, field, factors, b, (inner, stride), tile)
+
+
 def product_kernel(
     name: str, field: DigitField, rows: int, inner: int, columns: int, add: bool = False
 ) -> Kernel:
     """Builds the kernel (r, a, b) for r = a b, or r += a b. With one row, a is a vector."""
     stride = columns * field.size
-    field = field.for_rows(stride)
+    dotted = for_dot_products(field, rows, inner, stride)
+    field = dotted or field.for_rows(stride)
     k = Builder(
         name,
         f"r {'+=' if add else '='} a b, for a of {rows} by {inner} and b of {inner} by {columns}",
@@ -80,19 +96,12 @@ def product_kernel(
     )
     r = (k.inout if add else k.output)("r", rows * stride)
     a, b = k.input("a", rows * inner * field.size), k.input("b", inner * stride)
-    most = tile_words(field)
-    for row in k.loop(rows):
-        with k.step("factors"):
-            tiles = stride // (most * field.kind.size)
-            factors = _shared_factors(k, field, a + row * (inner * field.size), inner, tiles)
-        with k.step("sums of rows"):
-            out = r + row * stride
-            for tile in field.tiles(k, stride, most):
-                words = _sum_of_rows(k, field, factors, b, (inner, stride), tile)
-                if add:
-                    old = [(out + at).load(field.kind, size) for at, size in tile]
-                    words = field.add(words, old)
-                store_tile(out, tile, words)
+    shape = rows, inner, stride
+    tiles = tiles_of_product(k, dotted, a, b, shape) if dotted else _by_rows(k, field, a, b, shape)
+    for row, tile, words in tiles:
+        out = r + row * stride
+        old = [(out + at).load(field.kind, size) for at, size in tile] if add else []
+        store_tile(out, tile, field.add(words, old) if add else words)
     return k.finish()
 
 

@@ -41,8 +41,10 @@ class Multivariate(Family[P]):
         }
 
     def gains_from(self) -> Collection[Capability]:
-        binary = [Capability.BIT_MATRICES] if self.shape.format.binary else []
-        return Capability.SHORT_PRODUCTS, Capability.BYTE_SHUFFLES, *binary
+        fmt, common = self.shape.format, (Capability.SHORT_PRODUCTS, Capability.BYTE_SHUFFLES)
+        if fmt.binary:
+            return *common, Capability.BIT_MATRICES
+        return (*common, Capability.BYTE_DOT_PRODUCTS) if fmt.size == 1 else common
 
     def shared(self, field: DigitField, public_input: bool = False) -> Variant:
         """Returns what format.j2 and keypair.c.j2 need, and `evaluate` for the public map."""

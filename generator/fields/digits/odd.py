@@ -35,7 +35,8 @@ class OddDigitField(DigitField):
         """Where no digit carries, one 64-bit operation serves a whole word."""
         return self._half if self.kind.is_vector else 64
 
-    def _joined(self, even: Value, odd: Value) -> Value:
+    def joined(self, even: Value, odd: Value) -> Value:
+        """Reduces the sums of the even and of the odd places to one word of digits."""
         return self.residues.canonical(even) | (self.residues.canonical(odd) << self._half)
 
     def digit(self, at: Pointer) -> Value:
@@ -54,11 +55,11 @@ class OddDigitField(DigitField):
 
     def mul(self, a: Reduced, b: Reduced) -> Reduced:
         r, pairs = self.residues, zip(a, b, strict=True)
-        return [self._joined(*map(r.mul, r.halves(x), r.halves(y))) for x, y in pairs]
+        return [self.joined(*map(r.mul, r.halves(x), r.halves(y))) for x, y in pairs]
 
     def scale(self, a: Value, at: Pointer) -> Value:
         r, factor = self.residues, self.digit(at)
-        return self._joined(*(r.scale(half, factor) for half in r.halves(a)))
+        return self.joined(*(r.scale(half, factor) for half in r.halves(a)))
 
     @property
     def parts(self) -> int:
@@ -105,7 +106,7 @@ class OddDigitField(DigitField):
 
     def collect(self, parts: Sequence[Value]) -> Value:
         if self.rows_at_once == 1:
-            return self._joined(*parts)
+            return self.joined(*parts)
         low, high = map(self.residues.below_twice, parts)
         if self.size == 1:
             return self.residues.trim(low.pack(high, self.lane), self._half)
