@@ -1,6 +1,8 @@
 """Adapted modular number systems: n small digits d stand for the sum of d[i] gamma^i modulo p.
 
-Here gamma^n = -1, so digits multiply as polynomials modulo X^n + 1, and 2n must divide p - 1.
+Here gamma^n is a small number lambda, so digits multiply as polynomials modulo X^n - lambda.
+The best lambda is -1, which makes gamma a root of unity, but for that 2n must divide p - 1.
+
 The digit vectors that stand for 0 form a lattice of determinant p. Subtracting a combination of
 the rows of a short basis G keeps digits small. As p is odd, G has an inverse modulo 2^32, so the
 combination can also be chosen to make every digit a multiple of 2^32, as in Montgomery's method.
@@ -12,7 +14,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import count
-from math import gcd
+from math import gcd, log2
 from typing import Any
 
 import flint
@@ -20,8 +22,10 @@ import flint
 Matrix = tuple[tuple[int, ...], ...]
 
 PHI = 2**32
-MAX_REDUCED_DIMENSION = 64  # past it, lattice reduction is slow and its vectors are long
+MAX_REDUCED_DIMENSION = 115  # past it, lattice reduction is slow and its vectors are long
 MAX_DIGIT_BITS = 29
+_LAMBDAS = 2, -2, 3, -3, 5, -5, 6, -6, 7, -7  # free of squares, so X^n - lambda is irreducible
+_LLL_LOSS = 1.02  # the usual factor by which each dimension lengthens a reduced vector
 
 
 def _rounded(numerator: int, denominator: int) -> int:
@@ -38,6 +42,15 @@ def _rotations(digits: Sequence[int]) -> Matrix:
     return tuple(doubled[n - i : 2 * n - i] for i in range(n))
 
 
+def product_weight(n: int, wrap: int) -> int:
+    """Returns the largest digit of a product whose factors have digits of at most 1."""
+    return 1 + (n - 1) * abs(wrap)
+
+
+def ring_modulus(n: int, wrap: int) -> str:
+    return f"X^{n} {'+' if wrap < 0 else '-'} {abs(wrap)}"
+
+
 @dataclass(frozen=True, eq=False)
 class Amns:
     prime: int
@@ -48,10 +61,16 @@ class Amns:
     origin: str
     binomial: tuple[int, int] | None = None
     """a and b, if G is the rotations of a + b X."""
+    wrap: int = -1
+    """lambda, by which a digit is multiplied when it wraps round."""
 
     @property
     def dimension(self) -> int:
         return len(self.basis)
+
+    @property
+    def product_weight(self) -> int:
+        return product_weight(self.dimension, self.wrap)
 
     @cached_property
     def _flint_basis(self) -> flint.fmpz_mat:
@@ -128,9 +147,9 @@ class Amns:
         """
         rho = self.radius + 2
         for _ in range(64):
-            product = terms * self.dimension * rho**2
+            product = terms * self.product_weight * rho**2
             quotient = self.after_division(product)
-            if quotient >= PHI // 2 or rho >> MAX_DIGIT_BITS:
+            if quotient >= PHI // 2 or (rho * abs(self.wrap)) >> MAX_DIGIT_BITS:
                 return None
             for _ in range(divisions - 1):
                 quotient = self.after_division(quotient)
@@ -165,23 +184,64 @@ def binomial_system(p: int) -> Amns | None:
     return None
 
 
-def allowed_dimensions(p: int) -> list[int]:
-    return [n for n in range(2, MAX_REDUCED_DIMENSION + 1) if (p - 1) % (2 * n) == 0]
+@lru_cache(maxsize=64)
+def principal_system(p: int, short: tuple[int, ...]) -> Amns:
+    """Returns the system of a polynomial M whose resultant with X^n + 1 is p."""
+    n = len(short)
+    _, inverse, _ = flint.fmpq_poly(list(short)).xgcd(flint.fmpq_poly([1, *[0] * (n - 1), 1]))
+    cofactor = [int(inverse[i] * p) for i in range(n)]
+    # Modulo p, the cofactor times X - gamma is 0, so its neighbouring digits have the ratio gamma.
+    gamma = cofactor[0] * pow(cofactor[1], -1, p) % p
+    origin = f"p is the resultant of X^{n} + 1 and the seed's M, and G is the rotations of M"
+    return Amns(p, gamma, _rotations(short), _rotations(cofactor), origin)
 
 
-def least_digit_bits(p: int, n: int) -> int:
-    """Bounds the digits' length from below: only totient(2n) powers of gamma are independent."""
-    return p.bit_length() // sum(gcd(i, 2 * n) == 1 for i in range(2 * n))
+def cyclotomic_dimensions(p: int) -> list[int]:
+    """Returns the n that allow lambda = -1, if their digits may be short enough.
+
+    Only totient(2n) powers of gamma are independent, which bounds the digits from below.
+    """
+    return [
+        n
+        for n in range(2, MAX_REDUCED_DIMENSION + 1)
+        if (p - 1) % (2 * n) == 0
+        and p.bit_length() // sum(gcd(i, 2 * n) == 1 for i in range(2 * n)) < MAX_DIGIT_BITS
+    ]
+
+
+def promising_dimensions(p: int, terms: int) -> list[int]:
+    """Returns the n at which LLL can be expected to leave room for sums of so many products."""
+
+    def has_room(n: int) -> bool:
+        radius = p.bit_length() / n + n * log2(_LLL_LOSS) + log2(n) / 2 - 1  # in bits
+        return 2 * radius + log2(2 * n * terms) < 63 and radius + log2(n) < 32
+
+    return list(filter(has_room, range(2, MAX_REDUCED_DIMENSION + 1)))
+
+
+def least_lambda(p: int, n: int) -> int | None:
+    """Returns the first small lambda, apart from 1 and -1, that is an n-th power modulo p."""
+    exponent = (p - 1) // gcd(n, p - 1)
+    return next((wrap for wrap in _LAMBDAS if pow(wrap, exponent, p) == 1), None)
+
+
+def _root(p: int, n: int, wrap: int) -> int:
+    """Returns the least n-th root of lambda, but for -1 the first that has the order 2n."""
+    if wrap != -1:
+        roots = flint.fmpz_mod_poly_ctx(p)([-wrap, *[0] * (n - 1), 1]).roots()
+        return min(int(root) for root, _ in roots)
+    powers = (pow(base, (p - 1) // (2 * n), p) for base in count(2))
+    proper = [d for d in range(1, 2 * n) if 2 * n % d == 0]
+    return next(g for g in powers if all(pow(g, d, p) != 1 for d in proper))
 
 
 @lru_cache(maxsize=64)
-def reduced_system(p: int, n: int) -> Amns:
-    """Reduces by LLL, for the first gamma of order 2n among the powers of 2, 3, 4, ..."""
-    powers = (pow(base, (p - 1) // (2 * n), p) for base in count(2))
-    proper = [d for d in range(1, 2 * n) if 2 * n % d == 0]
-    gamma = next(g for g in powers if all(pow(g, d, p) != 1 for d in proper))
+def reduced_system(p: int, n: int, wrap: int = -1) -> Amns:
+    """Finds G by LLL, for a lambda that has an n-th root."""
+    gamma = _root(p, n, wrap)
     rows = [[-pow(gamma, i, p), *(int(i == j) for j in range(1, n))] for i in range(1, n)]
     basis = flint.fmpz_mat([[p, *[0] * (n - 1)], *rows]).lll()
     inverse: Any = basis.inv()
     origin = "G is a basis of the digit vectors that stand for 0, reduced by LLL"
-    return Amns(p, gamma, _matrix(basis.tolist()), _matrix((inverse * p).tolist()), origin)
+    adjugate = _matrix((inverse * p).tolist())
+    return Amns(p, gamma, _matrix(basis.tolist()), adjugate, origin, wrap=wrap)

@@ -3,10 +3,11 @@
 import hashlib
 import re
 
+import flint
 import pytest
 from fieldsmith import catalogue
 from fieldsmith.algebra import amns
-from fieldsmith.algebra.chosen_prime import chosen_prime
+from fieldsmith.algebra.chosen_prime import chosen_prime, seeded_prime
 from fieldsmith.cli import main
 from fieldsmith.fields.tuning import large_prime_tuning_keys
 from fieldsmith.generate import generate
@@ -49,6 +50,21 @@ def test_the_rule_for_chosen_primes_never_changes():
         assert amns.binomial_system(p).digit_bound(m, 2), (p, m)
 
 
+def test_the_rule_for_seeded_primes_never_changes():
+    assert seeded_prime(64, 1, 1) == (1, 17570892668384682241, (-45830, 59732, 10776, -19427))
+    cases = [(bits, m) for bits in (*range(16, 130, 7), 256, 521) for m in (1, 3, 500)]
+    found = [seeded_prime(bits, m, seed) for seed, (bits, m) in enumerate(cases)]
+    for (_, p, short), (bits, m) in zip(found, cases, strict=True):
+        modulus = flint.fmpz_poly([1, *[0] * (len(short) - 1), 1])
+        assert p.bit_length() == bits and p == modulus.resultant(flint.fmpz_poly(list(short)))
+        system = amns.principal_system(p, short)
+        assert pow(system.gamma, len(short), p) == p - 1
+        assert sum(c * system.gamma**i for i, c in enumerate(short)) % p == 0
+        assert system.digit_bound(m, 2), (bits, m)
+    primes = [one.prime for one in found]
+    assert hashlib.sha256(repr(primes).encode()).hexdigest()[:16] == "444c3065c650d4e2"
+
+
 def test_the_keys_of_tuning_are_pinned():
     assert large_prime_tuning_keys(2) == {
         "representation": ("amns", "montgomery", "plain"),
@@ -79,9 +95,12 @@ FORCED = '\n[tuning]\nrepresentation = "amns"'
     [
         ('characteristic = "2^255 - 21"', "is not a prime"),
         ('characteristic = "2^255 - 19"\ndegree = 2\nmodulus = "x^2 + 1"', "reducible"),
-        ('characteristic = "2^255 - 19"' + FORCED, "allows only n = 2, 3, 6, where"),
-        ("characteristic = 32843" + FORCED, "there is none"),
+        ('characteristic = "2^3217 - 1"' + FORCED, "up to 115 digits"),
         ('characteristic = "2^255 - 19"\ndegree = 4\n[tuning]\nproduct = "dft"', "karatsuba"),
+        ("characteristic = 65537\ncharacteristic_seed = 1", "needs characteristic_bits"),
+        ("characteristic_bits = 64\ncharacteristic_seed = -1", "from 0 to"),
+        ("characteristic_bits = 64\ncharacteristic_seed = 'one'", "characteristic_seed"),
+        ("characteristic_bits = 17\ncharacteristic_seed = 1\ncharacteristic = 65537", "Remove it"),
         ('characteristic_bits = 300\n[tuning]\nreduction = "fold"', "not possible"),
         ("characteristic_bits = 4097", "4096"),
         ("characteristic_bits = 4096\ndegree = 33", "at most 32"),
@@ -92,11 +111,12 @@ def test_a_refusal_gives_the_reason(tmp_path, capsys, text, message):
     assert message in capsys.readouterr().err
 
 
-def test_the_resolved_spec_finds_the_same_system(tmp_path):
-    path = written(tmp_path, "characteristic_bits = 90\ndegree = 2" + FORCED)
+@pytest.mark.parametrize("seed", ["", "\ncharacteristic_seed = 0"])
+def test_the_resolved_spec_finds_the_same_system(tmp_path, seed):
+    path = written(tmp_path, "characteristic_bits = 90\ndegree = 2" + seed + FORCED)
     first = generate(catalogue.load(path, targets=["portable"])).library.files()
     (tmp_path / "spec.toml").write_bytes(first["spec.toml"])
-    assert b"characteristic_bits" not in first["spec.toml"]
+    assert (b"characteristic_bits" in first["spec.toml"]) == bool(seed)
     assert generate(catalogue.load(str(tmp_path / "spec.toml"))).library.files() == first
 
 

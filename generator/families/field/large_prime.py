@@ -9,7 +9,7 @@ from functools import cache, cached_property
 
 from ...algebra import amns
 from ...algebra.amns import Amns
-from ...algebra.integers import ceil_div
+from ...algebra.integers import ceil_div, round_up
 from ...algebra.levels import TowerBasis, own_levels
 from ...algebra.odd_field import OddField
 from ...choice import Candidate, Chooser
@@ -39,10 +39,12 @@ from ...fields.large_prime.reduction import PseudoMersenne
 from ...progress import Progress
 from ...spec import Spec
 from ...targets import LARGE_ELEMENT, STACK_LIMIT, TARGETS, Capability, Target
+from .params import FieldParams
 from .representation import Odd, tonelli_shanks_rule
 
 _QUICK_DIMENSION = 32  # up to it, a lattice is reduced even if it cannot win
 _SYSTEMS = 2  # that are priced for one field, apart from those that allow a long transform
+_VECTOR_DIGITS = 8  # that a vector of 256 bits holds
 _LEAST_PAIRED = 4  # coefficients of a factor that an FFT takes in pairs
 _MOST_REORDERED = 24  # coefficients of a flat field that is multiplied level by level
 _SCRATCH = STACK_LIMIT * 5 // 12  # for a product; the rest is for its callers' elements and powers
@@ -125,11 +127,14 @@ def _limb_ways(
 
 def _digit_products(ring: AmnsDigits) -> Iterator[ExtensionProduct]:
     """Yields the products whose digits fit. Karatsuba's sums double them at each level."""
-    m, n = ring.degree, ring.system.dimension
+    m, system, n = ring.degree, ring.system, ring.system.dimension
     for longest in _leaf_lengths(m):
         digit = ring.rho << halvings(m, longest)
-        if (digit < 2**31 and 2 * longest * n * digit**2 < 2**63) or longest == m:
+        largest_sum = 2 * longest * system.product_weight * digit**2
+        if (abs(system.wrap) * digit < 2**31 and largest_sum < 2**63) or longest == m:
             yield _on(Schoolbook(ring), longest, m)
+        if system.wrap != -1:  # then gamma is no root of unity
+            continue
         points = max(4, 1 << (2 * longest - 3).bit_length())
         if longest > 1 and dft.fits(points, n, longest, digit):
             if isinstance(ring, RegisterDigits):
@@ -164,7 +169,8 @@ def _digit_ways(field: OddField, system: Amns, target: Target) -> Iterator[Way]:
             for product in _digit_products(found[0]):
                 yield _way("amns", "montgomery", ExtensionField(field, product, found[1]))
     points = next((d for d in range(2 * m - 1, order + 1) if order % d == 0), 1)
-    if points.bit_count() > 1 and (found := _ring(AmnsDigits, field, system, target, points)):
+    is_plain = system.wrap == -1 and points.bit_count() > 1
+    if is_plain and (found := _ring(AmnsDigits, field, system, target, points)):
         yield _way("amns", "montgomery", ExtensionField(field, PlainDft(found[0]), found[1]))
 
 
@@ -183,24 +189,48 @@ class LargePrime(Odd):
         super().__init__(field, tower)
         self._spec, self._progress = spec, progress
         self._ways = cache(self._list_ways)
-        p = field.characteristic
-        allowed = amns.allowed_dimensions(p)
-        self._dimensions = [n for n in allowed if amns.least_digit_bits(p, n) < amns.MAX_DIGIT_BITS]
 
-    def _systems(self, largest: int) -> Iterator[Amns]:
-        """Yields those that leave room for a product. More digits may allow a longer FFT."""
-        p, m, found = self.field.characteristic, self.field.degree, 0
-        ready = amns.binomial_system(p)
-        if ready and ready.digit_bound(m, 2):
-            yield ready
-            return
-        for n in self._dimensions:
+    def _reduced(self, n: int, wrap: int) -> Amns | None:
+        """Returns the system that LLL finds, if it leaves room for a product."""
+        self._progress(f"reducing a lattice of dimension {n}")
+        system = amns.reduced_system(self.field.characteristic, n, wrap)
+        return system if system.digit_bound(self.field.degree, 2) else None
+
+    def _cyclotomic_systems(self, largest: int) -> Iterator[Amns]:
+        """Yields some with lambda = -1. More digits may allow a longer FFT."""
+        m, found = self.field.degree, 0
+        for n in amns.cyclotomic_dimensions(self.field.characteristic):
             has_transform = n == m or (n.bit_count() == 1 and n <= m)
-            if n <= largest and (found < _SYSTEMS or has_transform):
-                self._progress(f"reducing a lattice of dimension {n}")
-                if (system := amns.reduced_system(p, n)).digit_bound(m, 2):
-                    found += 1
-                    yield system
+            is_wanted = n <= largest and (found < _SYSTEMS or has_transform)
+            if is_wanted and (system := self._reduced(n, -1)):
+                found += 1
+                yield system
+
+    def _other_systems(self, largest: int) -> Iterator[Amns]:
+        """Yields the shortest with another lambda, and the one that fills up its last vector."""
+        p = self.field.characteristic
+
+        def system_of(n: int) -> Amns | None:
+            wrap = amns.least_lambda(p, n) if n <= largest else None
+            return self._reduced(n, wrap) if wrap else None
+
+        dimensions = amns.promising_dimensions(p, self.field.degree)
+        if shortest := next(filter(None, map(system_of, dimensions)), None):
+            yield shortest
+            filled = round_up(shortest.dimension, _VECTOR_DIGITS)
+            if shortest.dimension < filled <= _QUICK_DIMENSION and (system := system_of(filled)):
+                yield system
+
+    def _systems(self, largest: int) -> list[Amns]:
+        """Returns the one that comes with a chosen prime, or else some of up to so many digits."""
+        p, params = self.field.characteristic, self._spec.params
+        seeded = params.seeded if isinstance(params, FieldParams) else None
+        ready = amns.principal_system(p, seeded.short) if seeded else amns.binomial_system(p)
+        if ready and ready.digit_bound(self.field.degree, 2):
+            return [ready]
+        cyclotomic = list(self._cyclotomic_systems(largest))
+        shorter = cyclotomic[0].dimension - 1 if cyclotomic else largest
+        return [*cyclotomic, *self._other_systems(shorter)]
 
     def _list_ways(self, target: Target) -> list[Way]:
         chooser, largest = Chooser(self._spec, target), amns.MAX_REDUCED_DIMENSION
@@ -214,17 +244,6 @@ class LargePrime(Odd):
             ways += _digit_ways(self.field, system, target)
         return ways
 
-    def _why_no_amns(self) -> str:
-        p = self.field.characteristic
-        allowed = ", ".join(map(str, amns.allowed_dimensions(p)))
-        rule = f"An AMNS needs a dimension n from 2 to {amns.MAX_REDUCED_DIMENSION} with 2n | p - 1"
-        if not allowed:
-            return f"{rule}, and there is none."
-        return (
-            f"{rule}. This prime allows only n = {allowed}, where the digits of a "
-            f"{p.bit_length()}-bit number are too large for their products to fit 64 bits."
-        )
-
     def _choose(self, target: Target, chooser: Chooser) -> ExtensionMethod:
         ways = self._ways(target)
         if chooser.forced("representation") == "amns" and not any(
@@ -232,7 +251,9 @@ class LargePrime(Odd):
         ):
             raise InputError(
                 f'{self._spec.origin}: tuning.representation = "amns" is not possible. '
-                f"{self._why_no_amns()}\n"
+                f"With up to {amns.MAX_REDUCED_DIMENSION} digits, those of a "
+                f"{self.field.characteristic.bit_length()}-bit prime are too large for their "
+                "products to fit 64 bits.\n"
                 'Use "montgomery", or let characteristic_bits choose a prime that suits AMNS.'
             )
         if target.borrows_from:
@@ -294,10 +315,7 @@ class LargePrime(Odd):
             origin = f" In the AMNS, {ring.system.origin}." if isinstance(ring, AmnsDigits) else ""
             lines.append(f"On {name}: {extension.layout}{origin} {extension.method}")
         if not self._has_amns():
-            skipped = any(n > _QUICK_DIMENSION for n in self._dimensions)
-            lines.append(
-                "No AMNS was found that could be faster." if skipped else self._why_no_amns()
-            )
+            lines.append("No AMNS was found that could be faster.")
         return lines
 
     def usual_comparisons(self) -> Sequence[str]:

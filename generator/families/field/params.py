@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ...algebra import gf2x
 from ...algebra.binary_field import BinaryField
-from ...algebra.chosen_prime import MIN_BITS, chosen_prime
+from ...algebra.chosen_prime import MAX_SEED, MIN_BITS, SeededPrime, chosen_prime, seeded_prime
 from ...algebra.formula import Formula
 from ...algebra.integers import ceil_div, trailing_zeros
 from ...algebra.levels import FieldTower, TowerBasis
@@ -28,6 +28,7 @@ from ...spec.written_modulus import MAX_DEGREE, modulus_degree, variable_of
 KEYS = (
     "characteristic",
     "characteristic_bits",
+    "characteristic_seed",
     "order",
     "degree",
     "modulus",
@@ -63,6 +64,7 @@ class FieldParams(Params):
     variable: str = "x"  # of the modulus, if there are formulas to use it
     ntt: NttParams | None = None
     tower: FieldTower | None = None  # if the spec has one, `field` is the flat field that it equals
+    seeded: SeededPrime | None = None
 
     @property
     def encoding(self) -> TowerBasis | None:
@@ -96,6 +98,8 @@ class FieldParams(Params):
                 else {"modulus": text.replace("x", self.variable)}
             ),
         }
+        if self.seeded:  # the prime alone would not give its short polynomial back
+            keys |= {"characteristic_bits": p.bit_length(), "characteristic_seed": self.seeded.seed}
         if self.roots_degree is not None:
             timing = {} if self.roots_in_constant_time else {"constant_time": False}
             keys["roots"] = {"degree": self.roots_degree, **timing}
@@ -131,9 +135,20 @@ def read_params(table: SpecTable) -> FieldParams:
 
 
 def _read_field_and_tables(table: SpecTable) -> FieldParams:
+    if "characteristic_seed" in table and "characteristic_bits" not in table:
+        raise table.error(
+            "characteristic_seed",
+            "needs characteristic_bits, the length of the prime that it chooses. "
+            "Give that in place of characteristic or order, or remove the seed.",
+        )
     tower = _read_tower(table) if "tower" in table else None
+    seeded = None
     if tower:
         prime, degree_key, degree = tower.levels.characteristic, "tower", tower.levels.degree
+    elif "characteristic_bits" in table:
+        # The chosen prime depends on the degree, so a modulus over that prime cannot give it.
+        degree_key, degree = "degree", _read_degree(table) or 1
+        prime, seeded = _choose_prime(table, degree)
     else:
         prime, degree_key, degree = _read_prime_and_degree(table)
     roots, in_constant_time = _read_roots(table)
@@ -156,6 +171,7 @@ def _read_field_and_tables(table: SpecTable) -> FieldParams:
         matrix=matrix,
         ntt=ntt,
         tower=tower,
+        seeded=seeded,
     )
 
 
@@ -167,9 +183,8 @@ def _read_tower(table: SpecTable) -> FieldTower:
         raise table.error("tower", "needs a known prime. Give characteristic, not its bits.")
     prime, implied = read_size(table)
     tower = read_tower(table, prime, partial(_check_encoded_size, table, prime, key="tower"))
-    given = table.integer("degree", 1, MAX_DEGREE) if "degree" in table else None
     for key, degree in (
-        ("degree", given),
+        ("degree", _read_degree(table)),
         ("order" if "order" in table else "characteristic", implied),
     ):
         if degree not in (None, tower.levels.degree):
@@ -181,13 +196,13 @@ def _read_tower(table: SpecTable) -> FieldTower:
     return tower
 
 
+def _read_degree(table: SpecTable) -> int | None:
+    return table.integer("degree", 1, MAX_DEGREE) if "degree" in table else None
+
+
 def _read_prime_and_degree(table: SpecTable) -> tuple[int, str, int]:
     """Returns the prime, the key to blame if the modulus has another degree, and the degree."""
-    degree = table.integer("degree", 1, MAX_DEGREE) if "degree" in table else None
-    if "characteristic_bits" in table:
-        # The chosen prime depends on the degree, so a modulus over that prime cannot give it.
-        return _choose_prime(table, degree or 1), "degree", degree or 1
-
+    degree = _read_degree(table)
     prime, implied = read_size(table)
     if implied is None:
         if degree is None:
@@ -205,13 +220,24 @@ def _read_prime_and_degree(table: SpecTable) -> tuple[int, str, int]:
     return prime, key, implied
 
 
-def _choose_prime(table: SpecTable, degree: int) -> int:
-    for key in ("characteristic", "order"):
+def _choose_prime(table: SpecTable, degree: int) -> tuple[int, SeededPrime | None]:
+    """`characteristic` may stand beside a seed that chooses it, as in a resolved spec."""
+    has_seed = "characteristic_seed" in table
+    for key in ("order",) if has_seed else ("characteristic", "order"):
         if key in table:
             raise table.error("characteristic_bits", f"excludes {key}. Keep one.")
     bits = table.integer("characteristic_bits", MIN_BITS, MAX_PRIME_BITS)
     _check_encoded_size(table, 2**bits - 1, degree)
-    return chosen_prime(bits, degree)
+    if not has_seed:
+        return chosen_prime(bits, degree), None
+    seeded = seeded_prime(bits, degree, table.integer("characteristic_seed", 0, MAX_SEED))
+    if "characteristic" in table and read_size(table) != (seeded.prime, None):
+        raise table.error(
+            "characteristic",
+            "is not the prime that characteristic_seed chooses for this length and degree. "
+            "Remove it, or remove characteristic_bits and characteristic_seed.",
+        )
+    return seeded.prime, seeded
 
 
 def _check_encoded_size(table: SpecTable, prime: int, degree: int, key: str = "degree") -> None:

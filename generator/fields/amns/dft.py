@@ -92,7 +92,7 @@ class AmnsFft(ExtensionProduct):
             for first in k.loop(half, stride=batch):
                 start = Index.of((group + first * size).value())
                 for i in k.loop(batch):
-                    v.double(spare + i * pitch, x + start + (i + half) * size, lane, False)
+                    v.double(spare + i * pitch, x + start + (i + half) * size, lane, (1, -1))
                 for i in k.loop(batch):
                     at = Index.of((start + i * size).value())
                     turned = spare + Index.of((first * turn + i * (pitch + turn)).value())
@@ -164,7 +164,7 @@ class AmnsFft(ExtensionProduct):
     ) -> None:
         k, v, pitch = first.builder, self.vectors, self.vectors.doubled_size(32)
         for i in k.loop(self._second):
-            v.double(spare + i * pitch, b + self._place(first, i), 32, negate_first=True)
+            v.double(spare + i * pitch, b + self._place(first, i), 32, (-1, 1))
         for i in k.loop(self._second):
             result = r + i * self.ring.wide_size
             v.product(result, a + self._place(first, i), spare + i * pitch, add=False)

@@ -12,7 +12,7 @@ That is the test for equality.
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
-from ...algebra.amns import PHI, Amns
+from ...algebra.amns import PHI, Amns, ring_modulus
 from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
 from ...contracts import DigitDivision, DigitLayout
@@ -69,14 +69,16 @@ class AmnsDigits(PrimeField):
         self.layout = (
             f"A coefficient a is {n} signed 32-bit digits d, with |d[i]| <= {rho}. The sum of "
             f"d[i] gamma^i is a 2^{32 * divisions}{over_gain} modulo p, where "
-            f"gamma^{n} = -1."
+            f"gamma^{n} = {system.wrap}."
         )
         self.digit_layout = DigitLayout(
             n, 4, self.size, 4, system.gamma, self.radix, (-rho, rho), system.basis
         )
+        self._modulus = ring_modulus(n, system.wrap)
         self.method = (
-            f"Digits multiply modulo X^{n} + 1. A coefficient sums at most {terms} such products, "
-            f"so its digits are at most {terms * n * rho**2} < 2^63. Dividing by 2^32 "
+            f"Digits multiply modulo {self._modulus}. A coefficient sums at most {terms} such "
+            f"products, so its digits are at most {terms * system.product_weight * rho**2} < 2^63. "
+            "Dividing by 2^32 "
             f"{'once' if divisions == 1 else 'twice'} brings them back to at most {rho}."
         )
         self.prices = self._prices()
@@ -184,8 +186,8 @@ class AmnsDigits(PrimeField):
     def multiply_wide(self, r: Pointer, a: Pointer, b: Pointer, add: bool) -> None:
         k, v = r.offset.builder, self.vectors
         doubled = k.shared_scratch("doubled", v.doubled_size(32))
-        with k.step(f"product modulo X^{v.dimension} + 1"):
-            v.double(doubled, b, 32, negate_first=True)
+        with k.step(f"product modulo {self._modulus}"):
+            v.double(doubled, b, 32, (self.system.wrap, 1))
             if self.gain == 1:
                 v.product(r, a, doubled, add)
                 return

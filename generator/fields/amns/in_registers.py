@@ -82,7 +82,7 @@ class RegisterDigits(AmnsDigits):
 
     def _prices(self) -> CoefficientPrices:
         prices, system = super()._prices(), self.system
-        self._product = cheapest_product(system.dimension, self.target, self._largest_factor)
+        self._product = cheapest_product(system, self.target, self._largest_factor)
         product = product_cycles(self._product) + self.target.cpu.dependent_call_cycles
         if not system.binomial:
             return prices._replace(product=product)
@@ -92,11 +92,11 @@ class RegisterDigits(AmnsDigits):
     @property
     def _largest_factor(self) -> int:
         """Bounds the digits of a factor, which may be one of Karatsuba's sums."""
-        return min(self.rho << (self.degree - 1).bit_length(), 2**31 - 1)
+        return min(self.rho << (self.degree - 1).bit_length(), (2**31 - 1) // abs(self.system.wrap))
 
     def multiply_wide(self, r: Pointer, a: Pointer, b: Pointer, add: bool) -> None:
         k, product = r.offset.builder, self._product
-        with k.step(f"product modulo X^{product.dimension} + 1, {product.description}"):
+        with k.step(f"product modulo {self._modulus}, {product.description}"):
             spare = k.shared_scratch("pieces", product.spare_size)
             for i, x in enumerate(product.multiply(a, b, spare)):
                 place = r + i * x.type.size

@@ -36,8 +36,8 @@ class PlainDft(ExtensionProduct):
         size, pitch = v.size(lane), v.doubled_size(lane)
         step = 2 * n // self.points * (1 if lane == 32 else -1)
         for j in k.loop(inputs):
-            for negative in (False, True):
-                v.double(spare + (2 * j + negative) * pitch, a + j * size, lane, negative)
+            for negative, signs in enumerate([(1, -1), (-1, 1)]):
+                v.double(spare + (2 * j + negative) * pitch, a + j * size, lane, signs)
         turns = (
             (j, *divmod(i * j * step % (2 * n), n)) for i in range(outputs) for j in range(inputs)
         )
@@ -63,7 +63,7 @@ class PlainDft(ExtensionProduct):
         with k.step("multiply point by point"):
             for i in k.loop(points):
                 doubled = spare + points * wide
-                v.double(doubled, others + i * size, 32, negate_first=True)
+                v.double(doubled, others + i * size, 32, (-1, 1))
                 v.product(spare + i * wide, work + i * size, doubled, add=False)
             Span(points * wide, v.kind).copy(work, spare)
         with k.step("interpolate"):

@@ -43,7 +43,7 @@ class RegisterFft(AmnsFft):
     def __init__(self, ring: RegisterDigits, points: int, length: int, digit: int) -> None:
         super().__init__(ring, points)
         n, pairs = self.vectors.dimension, self._interleaved - 1
-        self._product = cheapest_product(n, ring.target, (length + pairs) * digit)
+        self._product = cheapest_product(ring.system, ring.target, (length + pairs) * digit)
         # If the results fit too, the inverse transform works modulo 2^52 until its last shift.
         self._wraps = self._product.fused and points * (length + 1) * n * digit**2 < 2**51
         self.description += " on the even and on the odd coefficients" if pairs else ""

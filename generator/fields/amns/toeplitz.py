@@ -1,7 +1,7 @@
-"""Products modulo X^n + 1 in registers, as a Toeplitz matrix of one factor times the other.
+"""Products modulo X^n - lambda in registers, as a Toeplitz matrix of one factor times the other.
 
-Column i of the matrix is n neighbours among the digits of -b and b, so each vector of it is one
-shuffle of two registers. Karatsuba's trick applies to the halves u and v of the other factor:
+Column i of the matrix is n neighbours among the digits of lambda b and b, so each vector of it is
+one shuffle of two registers. Karatsuba's trick applies to the halves u and v of the other factor:
 
     | S  T | | u |   | S (u + v) + (T - S) v |
     | R  S | | v | = | S (u + v) + (R - S) u |
@@ -16,10 +16,11 @@ from functools import cache
 from itertools import count
 from typing import NamedTuple
 
+from ...algebra.amns import Amns
 from ...ir import Pointer, Value
 from ...targets import Target
 from ..pricing import price
-from .vectors import negated
+from .vectors import multiple
 
 _UNUSED_BITS = 12  # of a lane, above the 52 that `madd52` gets right
 
@@ -58,6 +59,7 @@ class RegisterProduct(NamedTuple):
     """Halves the factors `levels` times. If it is `fused`, it computes modulo 2^52."""
 
     dimension: int
+    wrap: int  # lambda
     target: Target
     levels: int
     fused: bool
@@ -126,7 +128,7 @@ class RegisterProduct(NamedTuple):
 
     def classes(self, spare: Pointer, b: Sequence[Value]) -> list[Value]:
         """Returns each class of a times b, last class first. Such results may be added."""
-        entries, result = [*(negated(x, self.lane) for x in b), *b], []
+        entries, result = [*(multiple(x, self.wrap, self.lane) for x in b), *b], []
         for first in reversed(range(self.stride)):
             pieces = (spare + at for at in count(8 * first, 8 * self.dimension >> self.levels))
             result += self._halved(entries, self.levels, pieces)
@@ -139,7 +141,8 @@ class RegisterProduct(NamedTuple):
         total = classes[:vectors]
         for at in range(vectors, len(classes), vectors):
             starts = range(lanes - 1, self.dimension, lanes)
-            turned = [_window([-total[-1], *total], start) for start in starts]
+            wrapped = multiple(total[-1], self.wrap, 64)
+            turned = [_window([wrapped, *total], start) for start in starts]
             total = sums(classes[at : at + vectors], turned)
         return total
 
@@ -160,14 +163,17 @@ def product_cycles(product: RegisterProduct) -> float:
     return price(product.target, build).throughput
 
 
-def cheapest_product(dimension: int, target: Target, digit: int) -> RegisterProduct:
+def cheapest_product(system: Amns, target: Target, digit: int) -> RegisterProduct:
     """Returns the best way that is exact for factors whose digits are at most `digit`."""
+    dimension, wrap = system.dimension, system.wrap
     vectors = dimension // (target.widest.bits // 64)
     depths = [levels for levels in range(vectors.bit_length()) if vectors % (1 << levels) == 0]
-    shapes = [(levels, False) for levels in depths if digit << levels < 2**31]
-    if target.has("madd52_low", target.widest, 64) and dimension * digit**2 < 2**51:
+    shapes = [(levels, False) for levels in depths if (abs(wrap) * digit) << levels < 2**31]
+    if target.has("madd52_low", target.widest, 64) and system.product_weight * digit**2 < 2**51:
         shapes += [(levels, True) for levels in depths]
     ways = (
-        RegisterProduct(dimension, target, *shape, stride) for shape in shapes for stride in (1, 2)
+        RegisterProduct(dimension, wrap, target, *shape, stride)
+        for shape in shapes
+        for stride in (1, 2)
     )
     return min(ways, key=product_cycles)

@@ -1,7 +1,7 @@
 """Digits in the lanes of vectors: 32 bits each in a coefficient, 64 in an unreduced product.
 
-Multiplying by a power of X rotates the digits and negates those that wrap round. So once the
-digits and their negatives stand back to back in memory, any such multiple is one unaligned load.
+Multiplying by a power of X rotates the digits, and multiplies those that wrap round by lambda. So
+once those multiples and the digits stand back to back in memory, a rotation is one unaligned load.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,6 +18,16 @@ _UNROLLED_TERMS, _UNROLLED_VECTORS = 48, 16
 
 def negated(x: Value, lane: int) -> Value:
     return x.builder.const(x.type, 0).sub(x, lane)
+
+
+def multiple(x: Value, factor: int, lane: int) -> Value:
+    """Multiplies by a small constant other than 0, by doubling and adding."""
+    total = x
+    for bit in f"{abs(factor):b}"[1:]:
+        total = total.add(total, lane)
+        if bit == "1":
+            total = total.add(x, lane)
+    return total if factor > 0 else negated(total, lane)
 
 
 def _runs(used: Sequence[bool]) -> list[range]:
@@ -52,15 +62,15 @@ class DigitVectors:
     def doubled_size(self, lane: int) -> int:
         return 2 * self.size(lane) + self.kind.size
 
-    def double(self, at: Pointer, source: Pointer, lane: int, negate_first: bool) -> None:
-        """Writes the digits followed by their negatives, or the other way round."""
+    def double(self, at: Pointer, source: Pointer, lane: int, factors: tuple[int, int]) -> None:
+        """Writes the digits twice: times the first factor, and then times the second."""
         # If the first half has padding, it must not be written after the second half.
         for halves in [(0, 1)] if self.width == self.dimension else [(0,), (1,)]:
             for part in self.parts(at.offset.builder, lane):
                 x = (source + part).load(self.kind)
                 for half in halves:
                     place = at + part + half * self.dimension * lane // 8
-                    place.store(negated(x, lane) if half != negate_first else x)
+                    place.store(multiple(x, factors[half], lane))
 
     def high_halves(self, wide: Iterator[Value]) -> Iterator[Value]:
         for low in wide:
@@ -79,7 +89,7 @@ class DigitVectors:
         return [low.shuffle([half, half + 2], 128, high) for half in (0, 1)]
 
     def product(self, r: Pointer, a: Pointer, doubled: Pointer, add: bool) -> None:
-        """Sets r to a b modulo X^n + 1, or adds that, from the digits of -b and b.
+        """Sets r to a b modulo X^n - lambda, or adds that, from the digits of lambda b and b.
 
         Digit j is the sum of a[i] doubled[n + j - i]. A multiplication reads every other lane of
         32 bits, so one load serves the even digits of one row and the odd digits of the next.
