@@ -173,6 +173,30 @@ class CoefficientOperation:
 
 
 @dataclass(frozen=True)
+class ProductSum:
+    """The kernel sums `terms` products of elements.
+
+    With a `stride` it is (r, a, b), for two arrays. Without, each factor is an argument.
+    """
+
+    field: OddField
+    terms: int
+    stride: int = 0
+
+    @property
+    def factors(self) -> list[tuple[int, int]]:
+        """The input and the offset of each factor. Neighbours in this list are multiplied."""
+        if self.stride:
+            return [(side, i * self.stride) for i in range(self.terms) for side in (0, 1)]
+        return [(i, 0) for i in range(2 * self.terms)]
+
+    @property
+    def sentence(self) -> str:
+        term = "a[i] * b[i]" if self.stride else "a<2i> * a<2i + 1>"
+        return f"r = the sum of {term} for i < {self.terms}, in {self.field}."
+
+
+@dataclass(frozen=True)
 class DivisionByCoefficient:
     """The kernel (r, a) divides a by an r that lies in GF(p). They do not overlap."""
 

@@ -159,6 +159,18 @@ class Amns:
             rho = needed + (needed >> 10)
         return None
 
+    def after_sum(self, rho: int, terms: int, divisions: int) -> int | None:
+        """Bounds a sum of more products than rho was found for, once it is divided that often.
+
+        None if a word could overflow, or if a rounding might not bring it back within rho.
+        """
+        bound = terms * self.product_weight * rho**2
+        for _ in range(divisions):
+            if (bound := self.after_division(bound)) >= PHI // 2:
+                return None
+        is_restored = self.after_rounding(bound) <= rho and self._has_small_quotients(bound)
+        return bound if bound <= rho or is_restored else None
+
     def _has_small_quotients(self, rho: int) -> bool:
         """Tells whether `reciprocal` fits 32 bits, and so does the quotient of an element by G."""
         columns = [[abs(w) + 1 for w in c] for c in zip(*self.reciprocal, strict=True)]

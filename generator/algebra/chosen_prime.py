@@ -79,7 +79,8 @@ def seeded_prime(bits: int, degree: int, seed: int) -> SeededPrime:
     """Returns the first draw that is short, and whose resultant is a prime of this length."""
     n = _seeded_dimension(bits, degree)
     longest = int(flint.fmpz((2 * n) ** (n // 2) << bits).root(n))
-    small_primes = flint.fmpz.primorial_ui(bits**2 // 16)  # a quick sieve, all below the result
+    # A quick sieve, by primes that are all shorter than the one sought.
+    small_primes = flint.fmpz.primorial_ui(bits**2 // 16)  # type: ignore[arg-type]
     for attempt in count():
         short = _drawn(f"fieldsmith prime {bits} {n} {seed} {attempt}", bits, n)
         is_odd = sum(short) % 2 == 1  # exactly if the resultant is

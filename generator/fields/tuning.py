@@ -50,6 +50,7 @@ def large_prime_tuning_keys(degree: int) -> _Keys:
     }
     if degree > 1:
         keys["product"] = (*_PRODUCTS, "dft", "levels", "matrix")
+        keys["product_sums"] = ("reduced", "lagrange")
     else:
         keys["arrays"] = ("single", "lanes")
     return keys

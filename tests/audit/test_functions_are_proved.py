@@ -30,6 +30,8 @@ FIELDS = [
         for target in ("vpclmul", "avx512", "neon")
     ),
     *(("2^127 - 1", 4, more, target) for more in ("", AMNS) for target in ("avx2", "avx512")),
+    ("2^255 - 19", 1, AMNS, "avx2"),
+    ("2^255 - 19", 2, AMNS + '\nbase_product = "toeplitz"', "avx512"),
 ]
 
 

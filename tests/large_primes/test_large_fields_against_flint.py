@@ -104,6 +104,7 @@ AMNS = {
     "two divisions": (field(200, 7, product="dft"), "portable", "fft_product_7"),
     "17 digits": (field(P256, representation="amns"), "avx2", "divide_32"),
     "pairs of coefficients in registers": ("amns300_32", "avx512", "paired_fft_product_32"),
+    "another lambda": (field("2^255 - 19", representation="amns"), "avx2", "divide_64"),
     "the plain DFT": (field(random_prime(60, 3, 10), 5, product="dft"), "sse2", "dft_product_5"),
 }
 
@@ -115,6 +116,29 @@ def test_amns(tmp_path, spec, target, kernel):
     against = Against(built)
     against.check_all()
     check_extreme_digits(against, target)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(8))
+def test_amns_for_a_prime_of_no_special_form(tmp_path, seed):
+    rng = random.Random(seed)
+    bits, degree = rng.randint(16, 300), rng.randint(1, 6)
+    if seed % 2:
+        spec = f"characteristic_seed = {seed}\n" + field(bits, degree, representation="amns")
+    else:
+        spec = field(random_prime(bits, seed), degree, representation="amns")
+    target = ("avx512", "portable", "sse2", "avx2")[seed // 2]
+    against = Against(build(tmp_path, spec, target))
+    against.check_all()
+    check_extreme_digits(against, target)
+
+
+@pytest.mark.slow
+def test_another_lambda_in_registers(tmp_path):
+    spec = field("2^255 - 19", 3, representation="amns", base_product="toeplitz")
+    against = Against(build(tmp_path, spec, "avx512"))
+    against.check_all()
+    check_extreme_digits(against, "avx512")
 
 
 @pytest.mark.parametrize(("p", "m", "how"), [("2^127 - 1", 1, "montgomery"), (100, 2, "amns")])

@@ -70,6 +70,7 @@ def test_the_keys_of_tuning_are_pinned():
         "representation": ("amns", "montgomery", "plain"),
         "reduction": ("montgomery", "fold"),
         "product": ("schoolbook", "karatsuba", "dft", "levels", "matrix"),
+        "product_sums": ("reduced", "lagrange"),
         "base_product": ("words", "lanes", "windows", "toeplitz"),
     }
 

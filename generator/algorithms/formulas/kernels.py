@@ -28,6 +28,7 @@ from .sizing import fits_straight
 
 _ROOM = STACK_LIMIT // 2  # for a formula's elements; the rest is for the kernels that it calls
 _LANE_ROOM = STACK_LIMIT // 3  # the same in lanes, where an inversion takes more
+_SUM_ROOM = STACK_LIMIT // 4  # for the scratch of a sum of products, beside those elements
 _LEAST_ELEMENTS = 32  # for which there is room, if they are so large that no limit holds
 
 _STEPS = {
@@ -114,6 +115,8 @@ class FormulaKernels:
 
     def __init__(self, field: Field) -> None:
         self.field, self.target, self.size = field, field.target, field.size
+        sums = field.sums if isinstance(field, LargeField) else None
+        self._sums = sums if sums and sums.scratch_size <= _SUM_ROOM else None
         self._step = cache(self._step_kernel)
         self.single: Callable[[Formula], Kernel] = cache(self._single)
 
@@ -173,13 +176,16 @@ class FormulaKernels:
 
     def _called_plan(self, way: _Way | None, formula: Formula) -> Plan:
         small = min(way.abilities.small_factor, 8) if way else 8
-        return planned(formula.plan, self.field.characteristic, Abilities(2 if way else 1, small))
+        terms = 2 if way or self._sums else 1
+        return planned(formula.plan, self.field.characteristic, Abilities(terms, small))
 
     @cached_property
     def _single_callees(self) -> Callees:
         def of_step(step: Step) -> Kernel:
             if (name := _name_of(step)) == "dot" and self._one:
                 return self._step(self._one, name, Layouts())
+            if name == "dot" and self._sums:
+                return self._sums.kernel(2, 0)
             kernel: Kernel = getattr(self.field.operations, name)
             return kernel
 

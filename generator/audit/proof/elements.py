@@ -241,6 +241,9 @@ class ElementDomain(BitDomain):
     def call(self, executor: Executor, name: str, args: Sequence[Any]) -> bool:
         """Does what a proved contract says, if the kernel has one about whole elements."""
         contract = executor.program.lemma(name)
+        if isinstance(contract, contracts.ProductSum) and not self.field.is_base:
+            self._sum_products(executor, name, contract, args)
+            return True
         operation = self._operation(contract)
         if operation is None:
             return False
@@ -256,12 +259,28 @@ class ElementDomain(BitDomain):
         for at in range(0, count * self.stride, self.stride):
             r, *sources = (View(memory, start + at) for memory, start in views)
             places = [r, *sources] if operation == "divide" else sources
-            inputs = [self.element(executor.load(view, self.size, self.size)) for view in places]
-            if any(value is None for value in inputs):
-                raise UnprovedError(f"it calls {name} on bytes that are not found to be an element")
+            inputs = self._operands(executor, name, places)
             result = self._result(operation, getattr(contract, "times", 0), inputs[0], inputs[-1])
             executor.store(r, size, self.bytes_of(result, encoded), size)
         return True
+
+    def _operands(self, executor: Executor, name: str, places: Sequence[View]) -> list[Polynomial]:
+        inputs = [self.element(executor.load(view, self.size, self.size)) for view in places]
+        if any(value is None for value in inputs):
+            raise UnprovedError(f"it calls {name} on bytes that are not found to be an element")
+        return inputs
+
+    def _sum_products(
+        self, executor: Executor, name: str, contract: contracts.ProductSum, args: Sequence[Any]
+    ) -> None:
+        r, *inputs = args
+        extent = self.size + (contract.terms - 1) * contract.stride
+        require_allowed_overlaps(executor.program.kernel(name), args, extent)
+        places = [View(inputs[i].memory, inputs[i].start + at) for i, at in contract.factors]
+        factors = self._operands(executor, name, places)
+        products = (a * b for a, b in zip(factors[::2], factors[1::2], strict=True))
+        total = self.reduced(sum(products, self.ring.zero).items())
+        executor.store(r, self.size, self.bytes_of(total), self.size)
 
     def _operation(self, contract: Contract | None) -> str | None:
         if self.field.is_base:

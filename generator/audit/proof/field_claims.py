@@ -14,7 +14,7 @@ from .division_steps import inverse_claim, trusted_bound
 from .element_claims import element_claim, frobenius_claim
 from .elements import HeldField
 from .executor import CalleeError, Program, UnprovedError
-from .large_field import large_elements, large_field_claim
+from .large_field import large_elements, large_field_claim, large_sum_claim
 from .large_layout import LargeLayout
 from .small_field import SmallLayout, small_elements, small_field_claim, small_layout
 from .statements import FieldContract, operation_of
@@ -76,6 +76,12 @@ def field_claim(subject: Subject, contract: FieldContract) -> Claim | None:
     if isinstance(contract, contracts.FrobeniusPower):
         return _either(frobenius_claim(subject, held, contract.times), direct)
     return _either(element_claim(subject, held, operation), direct)
+
+
+def product_sum_claim(subject: Subject, contract: contracts.ProductSum) -> Claim:
+    layout = held_field(subject, contract.field).layout
+    assert isinstance(layout, LargeLayout)
+    return large_sum_claim(subject, layout, contract)
 
 
 def batch_claim(subject: Subject, contract: contracts.BatchInversion) -> Claim:

@@ -12,7 +12,7 @@ import flint
 
 from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
-from ...contracts import CoefficientOperation, FieldOperation, FieldOperationName
+from ...contracts import CoefficientOperation, FieldOperation, FieldOperationName, ProductSum
 from ...ir import Buffer
 from .array_claims import ON_ARRAYS, MakeElements, array_claim
 from .bases import tower_basis
@@ -125,6 +125,24 @@ class _Claims:
 
         held = (case.holding(name, source.size, [lanes]) for name, (_, lanes) in inputs.items())
         return Case(case, [r, *held], check)
+
+    def product_sum(self, contract: ProductSum, sample: Sample) -> Case:
+        case, size = ContractCase(self.layout, sample), self.layout.size
+        factors = [case.element(self.layout) for _ in contract.factors]
+        r, inputs = Region("r", size), list[Region]()
+        for i, param in enumerate(self.subject.model.params[1:]):
+            pairs = zip(contract.factors, factors, strict=True)
+            held = [lanes for (source, _), (_, lanes) in pairs if source == i]
+            inputs.append(case.holding(param.name, contract.stride or size, held, size))
+
+        def check(_: Any) -> None:
+            r.require_written()
+            pairs = zip(factors[::2], factors[1::2], strict=True)
+            products = [self._result(self.contract, [a, b]) for (a, _), (b, _) in pairs]
+            columns = zip(*products, strict=True)
+            case.expect(r, self.layout, [linear_sum([(1, x) for x in one]) for one in columns])
+
+        return Case(case, [r, *inputs], check)
 
     def refusal(self, coefficient: int, sample: Sample) -> Case:
         """Makes the case in which this coefficient is too large, and the others are anything."""
@@ -250,7 +268,16 @@ def large_field_claim(
     cases = special.get(operation, [claims.formula])
     if operation not in STATEMENTS or not cases:
         return None
+    return _claim(subject, layout, STATEMENTS[operation], cases)
 
+
+def large_sum_claim(subject: Subject, layout: LargeLayout, contract: ProductSum) -> Claim:
+    claims = _Claims(subject, layout, FieldOperation("mul", contract.field))
+    statement = f"the sum of {contract.terms} products"
+    return _claim(subject, layout, statement, [partial(claims.product_sum, contract)])
+
+
+def _claim(subject: Subject, layout: LargeLayout, statement: str, cases: Sequence[_Make]) -> Claim:
     def prove(program: Program, sample: Sample) -> None:
         if layout.size > _LARGEST_ELEMENT:
             raise UnprovedError(f"elements are proved up to {_LARGEST_ELEMENT} bytes")
@@ -259,4 +286,4 @@ def large_field_claim(
             for make in cases:
                 run_case(program, subject.model.name, partial(make, one))
 
-    return Claim(STATEMENTS[operation], prove, given=layout)
+    return Claim(statement, prove, given=layout)

@@ -19,7 +19,7 @@ from .dataflow import fingerprint
 from .division_steps import division_claim, division_part_claim
 from .executor import CalleeError, Program, Shortcut, UnprovedError, WrongError
 from .fft import block_fft_claim, element_fft_claim
-from .field_claims import batch_claim, field_claim
+from .field_claims import batch_claim, field_claim, product_sum_claim
 from .formulas.claims import formula_claim, formula_step_claim
 from .helpers import helper_claim, zero_bytes_claim
 from .linear_map import linear_map_claim
@@ -48,6 +48,7 @@ _CLAIMS: dict[type, Callable[[Subject, Any], Claim | None]] = {
     contracts.FrobeniusPower: field_claim,
     contracts.CoefficientOperation: field_claim,
     contracts.DivisionByCoefficient: field_claim,
+    contracts.ProductSum: product_sum_claim,
     contracts.DivisionPart: division_part_claim,
     contracts.NumberInverse: division_claim,
     contracts.LegendreSymbol: division_claim,

@@ -18,6 +18,7 @@ from ...fields import Field
 from ...fields.amns import dft, in_registers
 from ...fields.amns.digits import AmnsDigits, term_cycles
 from ...fields.amns.in_registers import RegisterDigits
+from ...fields.amns.lagrange import LagrangeSums
 from ...fields.amns.plain_dft import PlainDft
 from ...fields.amns.register_dft import PairedFft, RegisterFft
 from ...fields.large_prime import lane_numbers
@@ -48,6 +49,7 @@ _VECTOR_DIGITS = 8  # that a vector of 256 bits holds
 _LEAST_PAIRED = 4  # coefficients of a factor that an FFT takes in pairs
 _MOST_REORDERED = 24  # coefficients of a flat field that is multiplied level by level
 _SCRATCH = STACK_LIMIT * 5 // 12  # for a product; the rest is for its callers' elements and powers
+_SUM_SCRATCH = _SCRATCH + LARGE_ELEMENT  # for a sum of products, whose callers keep no powers
 
 Way = Candidate[ExtensionMethod]
 
@@ -182,6 +184,16 @@ def _fits_stack(extension: ExtensionMethod) -> bool:
     return extension.size > LARGE_ELEMENT or extension.scratch_size <= _SCRATCH
 
 
+def _sums(extension: ExtensionMethod, chooser: Chooser) -> LagrangeSums | None:
+    """Chooses how products are summed. None stands for reducing each of them."""
+    if extension.field.degree == 1:
+        return None
+    sums, costs = LagrangeSums.of(extension), {"reduced": extension.price}
+    if sums and (extension.size > LARGE_ELEMENT or sums.scratch_size <= _SUM_SCRATCH):
+        costs["lagrange"] = sums.price
+    return sums if chooser.choose("product_sums", costs) == "lagrange" else None
+
+
 class LargePrime(Odd):
     def __init__(
         self, field: OddField, spec: Spec, progress: Progress, tower: TowerBasis | None = None
@@ -292,7 +304,7 @@ class LargePrime(Odd):
         extension, size = self._choose(target, chooser), self.element_size()
         if self.field.degree == 1 and isinstance(extension.ring, Limbs):
             return LimbField(extension, size, chooser)
-        return LargeField(extension, size)
+        return LargeField(extension, size, _sums(extension, chooser))
 
     def square_root_rule(self) -> str:
         if self.field.degree == 1:

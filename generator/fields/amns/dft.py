@@ -4,6 +4,8 @@ X has order 2n, so for a power of two L that divides 2n, the L-th roots of unity
 the digits. Nothing is reduced on the way. The second transform then gives exactly L times each
 coefficient, and shifts take the L out. A factor may have L / 2 + 1 coefficients: the top one of
 the product wraps round, and is worked out apart.
+
+A sum of products stays in Lagrange form until its last term, and so is interpolated only once.
 """
 
 from functools import cache, cached_property
@@ -11,7 +13,7 @@ from typing import Self
 
 from ...algebra.integers import ceil_div
 from ...ir import Builder, Index, Kernel, Pointer, Value
-from ..large_prime.polynomials import ExtensionProduct
+from ..large_prime.polynomials import ExtensionProduct, Pairs
 from ..memory import Span, offset_table
 from .butterflies import block_transform, longest_block
 from .digits import AmnsDigits
@@ -35,6 +37,7 @@ class AmnsFft(ExtensionProduct):
     name = "dft"
     ring: AmnsDigits
     _interleaved = 1  # how many polynomials have their coefficients in turns in a product
+    _forward_count, _point_products = 2, 1  # the transforms of a product, and its terms at a point
 
     def __init__(self, ring: AmnsDigits, points: int) -> None:
         super().__init__(ring)
@@ -46,6 +49,7 @@ class AmnsFft(ExtensionProduct):
         self._batch = 1 << (ring.target.cpu.pending_store_bytes // ring.wide_size // 2).bit_length()
         self._block = cache(block_transform)
         self._forward = cache(self._evaluate)
+        self._pointwise = cache(self._pointwise_kernel)
 
     def squaring(self) -> Self:
         return self._for_squares()
@@ -67,7 +71,21 @@ class AmnsFft(ExtensionProduct):
         return self.points * (products * self._point_cycles() + sums) + setup
 
     def price(self, length: int) -> float:
-        return self._price(forward=2, products=1, inverse=1)
+        return self._price(self._forward_count, self._point_products, self._interleaved)
+
+    def further_term_price(self) -> float:
+        """Returns the cycles of each term of a sum after the first."""
+        additions = self._interleaved * self.points * self.ring.prices.wide_sum
+        return self._price(self._forward_count, self._point_products, 0) + additions
+
+    def can_sum(self, terms: int, length: int) -> bool:
+        """Tells whether the inverse transform has room for so many products of whole elements."""
+        weight = terms * self.vectors.dimension * self.ring.rho**2
+        return self.points // 2 * (length + self._interleaved) * weight < 2**63
+
+    def sum_work_size(self, length: int) -> int:
+        """A sum pads its factors apart, since the rest of the work holds the earlier terms."""
+        return self.work_size(length) + self.points * self.ring.size
 
     def _doubled_size(self) -> int:
         """Returns the bytes in which a level rotates its points."""
@@ -160,27 +178,29 @@ class AmnsFft(ExtensionProduct):
         return ((self.points - first - i * blocks) & (self.points - 1)) * self.ring.size
 
     def _multiply_points(
-        self, r: Pointer, a: Pointer, b: Pointer, spare: Pointer, first: Index
+        self, r: Pointer, a: Pointer, b: Pointer, spare: Pointer, first: Index, add: bool
     ) -> None:
         k, v, pitch = first.builder, self.vectors, self.vectors.doubled_size(32)
         for i in k.loop(self._second):
             v.double(spare + i * pitch, b + self._place(first, i), 32, (-1, 1))
         for i in k.loop(self._second):
             result = r + i * self.ring.wide_size
-            v.product(result, a + self._place(first, i), spare + i * pitch, add=False)
+            v.product(result, a + self._place(first, i), spare + i * pitch, add)
 
-    @cached_property
-    def _pointwise(self) -> Kernel:
+    def _pointwise_kernel(self, add: bool) -> Kernel:
         """The inverse transform is the same one, on the points taken backwards."""
         v, size, count = self.vectors, self.ring.size, self._second
         blocks = self.points // count
-        computes = f"r[i] = a[j] * b[j] at j = -first - {blocks} i, for i < {count}; not reduced."
-        k = Builder("pointwise", computes, layout=f"Products modulo X^{v.dimension} + 1.")
-        r = k.output("r", count * self.ring.wide_size)
-        a, b = (k.input(name, self.points * size) for name in "ab")
-        self._multiply_points(
-            r, a, b, k.output("spare", self._points_spare_size()), k.count("first")
+        k = Builder(
+            "add_pointwise" if add else "pointwise",
+            f"r[i] {'+=' if add else '='} a[j] * b[j] at j = -first - {blocks} i, "
+            f"for i < {count}; not reduced.",
+            layout=f"Products modulo X^{v.dimension} + 1.",
         )
+        r = (k.inout if add else k.output)("r", count * self.ring.wide_size)
+        a, b = (k.input(name, self.points * size) for name in "ab")
+        spare = k.output("spare", self._points_spare_size())
+        self._multiply_points(r, a, b, spare, k.count("first"), add)
         return k.finish()
 
     @cached_property
@@ -205,21 +225,30 @@ class AmnsFft(ExtensionProduct):
 
     def _kernel(self, length: int) -> Kernel:
         k, r, a, b, work = self._start("fft_product", length, f"By {self.description}.")
-        ring, points, wide = self.ring, self.points, self.ring.wide_size
+        self.sum_products(r, [(a, b)], work, length)
+        return k.finish()
+
+    def sum_products(self, r: Pointer, pairs: Pairs, work: Pointer, length: int) -> None:
+        """Sets r to the unreduced sum of products of polynomials of `length` coefficients."""
+        k, ring, points, wide = r.offset.builder, self.ring, self.points, self.ring.wide_size
         blocks, roomy = points // self._second, 2 * length >= points
         spare = work + (self.work_size(length) - self._spare_size())
         values = r if roomy else work + points * wide
         others = values if self.squares else values + points * ring.size
-        with k.step("evaluate"):
-            k.call(self._forward(length), values, a, spare, work)
-            if not self.squares:
-                k.call(self._forward(length), others, b, spare, work)
-        with k.step("multiply, and start to interpolate"):
-            block = self._block(self.vectors, 64, self._second, self._second, 1)
-            for i in k.loop(blocks):
-                part = work + i * self._second * wide
-                k.call(self._pointwise, part, values, others, spare, self._order(k, blocks, i))
-                k.call(block, part, part)
+        block = self._block(self.vectors, 64, self._second, self._second, 1)
+        for term, (a, b) in enumerate(pairs):
+            padded = work + self.work_size(length) if term else work
+            with k.step("evaluate"):
+                k.call(self._forward(length), values, a, spare, padded)
+                if not self.squares:
+                    k.call(self._forward(length), others, b, spare, padded)
+            is_last = term == len(pairs) - 1
+            with k.step("multiply, and start to interpolate" if is_last else "multiply"):
+                for i in k.loop(blocks):
+                    part, first = work + i * self._second * wide, self._order(k, blocks, i)
+                    k.call(self._pointwise(term > 0), part, values, others, spare, first)
+                    if is_last:
+                        k.call(block, part, part)
         with k.step("interpolate"):
             k.call(self._interpolate, values, work, spare)
             if not roomy:
@@ -227,7 +256,7 @@ class AmnsFft(ExtensionProduct):
         if 2 * length > points:
             with k.step("the coefficient that wrapped round"):
                 top, last = r + points * wide, (length - 1) * ring.size
-                k.call(ring.product, top, a + last, b + last)
+                for term, (a, b) in enumerate(pairs):
+                    k.call(ring.add_product if term else ring.product, top, a + last, b + last)
                 ring.add_wide(r, [(-1, top)])
                 k.clear(top + wide, wide, self.vectors.kind)
-        return k.finish()

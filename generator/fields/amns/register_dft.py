@@ -10,10 +10,10 @@ transforms and two inverse ones in place of six and three, and no sums in memory
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 
 from ...algebra.integers import ceil_div
 from ...ir import Builder, Carried, Index, Kernel, Pointer, Value
+from ..large_prime.polynomials import Pairs
 from ..memory import Span
 from .butterflies import rotated
 from .dft import AmnsFft
@@ -45,13 +45,19 @@ class RegisterFft(AmnsFft):
         n, pairs = self.vectors.dimension, self._interleaved - 1
         self._product = cheapest_product(ring.system, ring.target, (length + pairs) * digit)
         # If the results fit too, the inverse transform works modulo 2^52 until its last shift.
-        self._wraps = self._product.fused and points * (length + 1) * n * digit**2 < 2**51
+        self._before_shift = points * (length + 1) * n * digit**2
+        self._wraps = self._product.fused and self._before_shift < 2**51
         self.description += " on the even and on the odd coefficients" if pairs else ""
         self.description += f", whose values multiply {self._product.description}"
 
-    def _store_value(self, r: Pointer, classes: list[Value]) -> None:
+    def can_sum(self, terms: int, length: int) -> bool:
+        overflows = self._wraps and terms * self._before_shift >= 2**51
+        return not overflows and super().can_sum(terms, length)
+
+    def _store_value(self, r: Pointer, classes: list[Value], add: bool) -> None:
         digits = self._product.finish(classes)
-        r.store_words(digits if self._wraps else self._product.exact(digits))
+        digits = digits if self._wraps else self._product.exact(digits)
+        r.store_words(sums(digits, r.load_words(digits[0].type, len(digits))) if add else digits)
 
     def _point_cycles(self) -> float:
         return product_cycles(self._product)
@@ -90,7 +96,7 @@ class RegisterFft(AmnsFft):
         return (u + w).sar(1), (u - w).sar(1)
 
     def _multiply_points(
-        self, r: Pointer, a: Pointer, b: Pointer, spare: Pointer, first: Index
+        self, r: Pointer, a: Pointer, b: Pointer, spare: Pointer, first: Index, add: bool
     ) -> None:
         product = self._product
 
@@ -101,16 +107,14 @@ class RegisterFft(AmnsFft):
 
         for i, digits in _one_ahead(first.builder, self._second, prepare):
             classes = product.classes(spare + (i & 1) * product.spare_size, digits)
-            self._store_value(r + i * self.ring.wide_size, classes)
+            self._store_value(r + i * self.ring.wide_size, classes, add)
 
 
 class PairedFft(RegisterFft):
     """Multiplies factors of up to `points` coefficients."""
 
     _interleaved = 2
-
-    def price(self, length: int) -> float:
-        return self._price(forward=5, products=3, inverse=2)
+    _forward_count, _point_products = 5, 3
 
     def _points_spare_size(self) -> int:
         return 3 * super()._points_spare_size()
@@ -119,13 +123,12 @@ class PairedFft(RegisterFft):
         arrays = 2 if length == self.points else 4
         return self.points * (arrays * self.ring.wide_size + self.ring.size) + self._spare_size()
 
-    @cached_property
-    def _pointwise(self) -> Kernel:
+    def _pointwise_kernel(self, add: bool) -> Kernel:
         product, count, wide = self._product, self._second, self.ring.wide_size
         array, piece = self.points * self.ring.size, product.spare_size
         k = Builder(
-            "pointwise_pairs",
-            f"r[i] and r[{self.points} + i] = C and C' at point -first - "
+            "add_pointwise_pairs" if add else "pointwise_pairs",
+            f"r[i] and r[{self.points} + i] {'+=' if add else '='} C and C' at point -first - "
             f"{self.points // count} i, for i < {count}; not reduced.",
             layout="`values` has those of A, A', B and B', and `shifted` those of w B'.",
             method="C = B (A + A') + (w B' - B) A', and C' = B (A + A') + (B' - B) A.",
@@ -154,35 +157,40 @@ class PairedFft(RegisterFft):
                 zip(halves, (shifted, values + 3 * array), strict=True)
             ):
                 own = product.classes(half, differences(product.load(odd + at), even, product.lane))
-                self._store_value(r + (i + j * self.points) * wide, sums(shared, own))
+                self._store_value(r + (i + j * self.points) * wide, sums(shared, own), add)
         return k.finish()
 
     def _kernel(self, length: int) -> Kernel:
         k, r, a, b, work = self._start("paired_fft_product", length, f"By {self.description}.")
-        size, wide, points = self.ring.size, self.ring.wide_size, self.points
+        self.sum_products(r, [(a, b)], work, length)
+        return k.finish()
+
+    def sum_products(self, r: Pointer, pairs: Pairs, work: Pointer, length: int) -> None:
+        k, size, wide, points = r.offset.builder, self.ring.size, self.ring.wide_size, self.points
         blocks, results = points // self._second, (work, work + points * wide)
         shifted = work + 2 * points * wide
         values = r if length == points else shifted + points * size
         spare = work + (self.work_size(length) - self._spare_size())
-        with k.step("evaluate"):
-            for j, half in enumerate((a, a + size, b, b + size)[: 2 if self.squares else 4]):
-                count = length // 2 if j % 2 else ceil_div(length, 2)
-                k.call(self._forward(count, 2), values + j * points * size, half, spare, work)
-            if self.squares:
-                Span(2 * points * size, self.vectors.kind).copy(values + 2 * points * size, values)
-            k.call(self._forward(length // 2, 2, 1), shifted, b + size, spare, work)
-        with k.step("multiply, and start to interpolate"):
-            block = self._block(self.vectors, 64, self._second, self._second, 1)
-            for i in k.loop(blocks):
-                at = i * self._second * wide
-                k.call(
-                    self._pointwise, work + at, values, shifted, spare, self._order(k, blocks, i)
-                )
-                for result in results:
-                    k.call(block, result + at, result + at)
+        block = self._block(self.vectors, 64, self._second, self._second, 1)
+        array = points * size
+        for term, (a, b) in enumerate(pairs):
+            padded = work + self.work_size(length) if term else work
+            with k.step("evaluate"):
+                for j, half in enumerate((a, a + size, b, b + size)[: 2 if self.squares else 4]):
+                    count = length // 2 if j % 2 else ceil_div(length, 2)
+                    k.call(self._forward(count, 2), values + j * array, half, spare, padded)
+                if self.squares:
+                    Span(2 * array, self.vectors.kind).copy(values + 2 * array, values)
+                k.call(self._forward(length // 2, 2, 1), shifted, b + size, spare, padded)
+            is_last = term == len(pairs) - 1
+            with k.step("multiply, and start to interpolate" if is_last else "multiply"):
+                for i in k.loop(blocks):
+                    at, first = i * self._second * wide, self._order(k, blocks, i)
+                    k.call(self._pointwise(term > 0), work + at, values, shifted, spare, first)
+                    for result in results if is_last else ():
+                        k.call(block, result + at, result + at)
         with k.step("interpolate"):
             for j, result in enumerate(results):
                 k.call(self._interpolate, values + j * wide, result, spare)
             if length < points:
                 Span(2 * length * wide, self.vectors.kind).copy(r, values)
-        return k.finish()

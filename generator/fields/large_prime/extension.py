@@ -127,9 +127,9 @@ class ExtensionField(ExtensionMethod):
         self.ring.reduce_all(r, total, 2 * self.field.degree)
         return k.finish()
 
-    def _fold_unreduced(self, k: Builder, r: Pointer, a: Pointer, b: Pointer) -> None:
-        ring, m, wide = self.ring, self.field.degree, self.ring.wide_size
-        total = self._unreduced(k, a, b)
+    def fold_unreduced(self, r: Pointer, total: Pointer) -> None:
+        """Sets r to the element of an unreduced polynomial, which it overwrites."""
+        k, ring, m, wide = r.offset.builder, self.ring, self.field.degree, self.ring.wide_size
         with k.step("fold the high coefficients, from the top"):
             for at in k.loop((m - 1) * wide, stride=wide):
                 low = total + ((m - 2) * wide - at)
@@ -175,7 +175,7 @@ class ExtensionField(ExtensionMethod):
         """`first` multiplies the factors. Any further products are of this object."""
         k = r.offset.builder
         if self.remainder == "unreduced":
-            first._fold_unreduced(k, r, a, b)
+            first.fold_unreduced(r, first._unreduced(k, a, b))
             return
         total = k.scratch("total", (3 if self.remainder == "barrett" else 2) * self.size)
         k.call(first._long, total, a, b)

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import Protocol
 
 from ...algebra.chains import binary_chain
 from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
 from ...algorithms.inversion import inverse_by_norm
 from ...algorithms.powers import Monoid
-from ...ir import W64, Builder, Carried, Kernel, Pointer, Value
+from ...ir import W64, Builder, Carried, Index, Kernel, Pointer, Value
 from ...targets import STACK_LIMIT
+from ..arrays import steps
 from ..by_calls import ByCalls
 from ..in_memory import InLoops
 from ..products import SquareByProduct
@@ -27,6 +29,17 @@ from .square_root import square_root
 _POWER_TABLE_BYTES = STACK_LIMIT // 6  # the rest is for a product's scratch and other elements
 _SPILLED_FILES = 12  # the frame of a long kernel in C, as a multiple of all the vector registers
 _LEAST_POWERS = 4
+
+
+class ProductSums(Protocol):
+    """Sums 2 or `most_terms` products, a power of two, for less than the price of so many."""
+
+    most_terms: int
+    scratch_size: int
+
+    @property
+    def kernel(self) -> Callable[[int, int], Kernel]:
+        """Gives the kernel of a `ProductSum`, from its terms and its stride."""
 
 
 class _LargeArithmetic(ByCalls):
@@ -108,7 +121,7 @@ class _LargeProducts(SquareByProduct):
 class CoefficientLoops(InLoops):
     def __init__(self, field: LargeField) -> None:
         super().__init__(field)
-        self.ring = field.ring
+        self.ring, self._sums = field.ring, field.sums
         self.power_table_bytes = max(_POWER_TABLE_BYTES, _LEAST_POWERS * self.span.size)
         # A product that takes half of the stack leaves less for powers. Larger tables belong to
         # elements for which the limit does not hold.
@@ -143,6 +156,20 @@ class CoefficientLoops(InLoops):
     def reduce(self, r: Pointer, total: Pointer) -> None:
         self.copy(r, total)
 
+    def dot(self, r: Pointer, a: Pointer, b: Pointer, count: Index) -> None:
+        if self._sums is None:
+            super().dot(r, a, b, count)
+            return
+        k, stride, most = count.builder, self.field.size, self._sums.most_terms
+        k.notes.append(("Method", f"{most} products at a time are summed before their reduction."))
+        total, term = (k.scratch(name, self.span.size) for name in ("total", "term"))
+        self.span.clear(total)
+        for ((at, terms),) in steps(count, stride, [most, 1], most):
+            kernel = self._sums.kernel(terms, stride) if terms > 1 else self.f.product_kernel
+            k.call(kernel, term, a + at, b + at)
+            self.add_wide(total, total, term)
+        self.copy(r, total)
+
     def is_zero(self, a: Pointer) -> Value:
         return self.ring.equal(a, None, self.field.degree)
 
@@ -174,10 +201,13 @@ class LargeField(Field):
 
     algebra: OddField
     single: _LargeArithmetic
+    sums: ProductSums | None = None
     inline = False
 
-    def __init__(self, extension: ExtensionMethod, size: int) -> None:
-        self.extension, self.algebra = extension, extension.field
+    def __init__(
+        self, extension: ExtensionMethod, size: int, sums: ProductSums | None = None
+    ) -> None:
+        self.extension, self.algebra, self.sums = extension, extension.field, sums
         self.ring: PrimeField = extension.ring
         self.target, self.encoded_size = self.ring.target, self.degree * self.ring.encoded_size
         self.description, self.layout = str(self.algebra), extension.layout

@@ -6,6 +6,7 @@ A product's *squaring* has the same kernels for a b that equals a.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from copy import copy
 from functools import cache
 from typing import Self
@@ -14,6 +15,8 @@ from ...algebra.integers import ceil_div
 from ...algorithms.long_products import Karatsuba
 from ...ir import Builder, Index, Kernel, Pointer
 from .coefficients import PrimeField
+
+Pairs = Sequence[tuple[Pointer, Pointer]]  # the factors of a sum of products
 
 
 class ExtensionProduct(ABC):

@@ -5,7 +5,7 @@ from typing import Any
 
 from ....algebra.formula import Formula, Step
 from ....algebra.levels import from_digits
-from ....contracts import FieldOperation, FormulaFunction, FormulaStep, HeldForm
+from ....contracts import FieldOperation, FormulaFunction, FormulaStep, HeldForm, ProductSum
 from ....ir import Contract
 from ..bases import whole_sum
 from ..binary_layout import BinaryLayout
@@ -89,6 +89,8 @@ class CallDomain(ElementDomain):
         self.write(view.memory, executor.place(view, self._sizes[layout][0], True), meaning, layout)
 
     def _step_of(self, contract: Contract | None, args: Sequence[Any]) -> Step | None:
+        if isinstance(contract, ProductSum) and not (contract.stride or self._lanes):
+            return Step("products", tuple(range(2 * contract.terms)))
         if not isinstance(contract, FieldOperation):
             return None
         if self._lanes:
