@@ -31,7 +31,7 @@ _SPILLED_FILES = 12  # the frame of a long kernel in C, as a multiple of all the
 _LEAST_POWERS = 4
 
 
-class ProductSums(Protocol):
+class SumKernels(Protocol):
     """Sums 2 or `most_terms` products, a power of two, for less than the price of so many."""
 
     most_terms: int
@@ -201,11 +201,11 @@ class LargeField(Field):
 
     algebra: OddField
     single: _LargeArithmetic
-    sums: ProductSums | None = None
+    sums: SumKernels | None = None
     inline = False
 
     def __init__(
-        self, extension: ExtensionMethod, size: int, sums: ProductSums | None = None
+        self, extension: ExtensionMethod, size: int, sums: SumKernels | None = None
     ) -> None:
         self.extension, self.algebra, self.sums = extension, extension.field, sums
         self.ring: PrimeField = extension.ring
