@@ -11,7 +11,8 @@ from support.building import cases, generate_into
 from support.proving import field, library_of, prover_of
 
 FUNCTIONS = """from_bytes to_bytes from_uint add sub neg mul sqr inv pow gamma equal select cswap
-    mul_many dot add_many sub_many scale_add inv_many from_bytes_many to_bytes_many""".split()  # noqa: SIM905
+    mul_many dot add_many sub_many scale_add inv_many from_bytes_many to_bytes_many
+    mul_wide reduce add_wide""".split()  # noqa: SIM905
 AMNS = '[tuning]\nrepresentation = "amns"'
 
 QUICK = [("2^31 - 2^27 + 1", 1, "", "avx2"), ("2^448 - 2^224 - 1", 1, "", "portable")]

@@ -14,7 +14,7 @@ from fieldsmith.generate import generate as generate_library
 from fieldsmith.ir import INDEX, Call, Node, Scalar
 from fieldsmith.passes import compile_kernel, prepare
 
-from support.proving import change, field, rewritten, skip
+from support.proving import change, field, lose_call, rewritten, skip
 
 
 def wrong_table(kernel, at=0):
@@ -298,6 +298,20 @@ def test_helpers(generated, faults):
 
 @pytest.mark.parametrize("prime", [31, pytest.param("2^64 - 2^32 + 1", marks=pytest.mark.slow)])
 def test_a_wide_sum_that_may_overflow(generated, prime):
-    spec = field(prime, 1, only(*BYTES, "mul_wide", "reduce", "add_wide"))
+    spec = field(prime, 1, only(*BYTES, "add_wide"))
     assert generated(spec, "portable")("add_wide") == {"proved"}
     assert generated(spec, "portable", add_wide=skip("sub subb", 0))("add_wide") == {"matched"}
+
+
+@pytest.mark.parametrize(
+    ("prime", "name", "fault"),
+    [
+        (65537, "reduce", skip("sub subb", 0)),
+        pytest.param(31, "mul_wide", skip("mul"), marks=pytest.mark.slow),
+        pytest.param("2^89 - 1", "mul_wide", lose_call("mul"), marks=pytest.mark.slow),
+    ],
+)
+def test_a_wrong_half_of_a_product(generated, prime, name, fault):
+    spec = field(prime, 1, only(*BYTES, "mul_wide", "reduce"))
+    check(generated(spec, "portable"), proved="mul_wide reduce")
+    assert "proved" not in generated(spec, "portable", **{name: fault})(name)

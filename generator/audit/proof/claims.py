@@ -28,6 +28,7 @@ class Claim(NamedTuple):
     `reach` is "contract" if it says all that a caller may rely on, and "kernel" if it covers all
     inputs but takes their layout from the contract.
     `given` is what else it depends on, of all that can differ between targets.
+    Unless it `serves_callers`, their proofs follow the kernel's code and do not wait for this one.
     """
 
     statement: str
@@ -35,6 +36,7 @@ class Claim(NamedTuple):
     reach: str = "contract"
     given: Hashable = None
     shortcut: Shortcut | None = None
+    serves_callers: bool = True
 
 
 class Subject(NamedTuple):

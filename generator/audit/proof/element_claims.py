@@ -25,6 +25,7 @@ _RULES: dict[str, tuple[str, _Rule]] = {
     "sub": ("a - b", lambda _, a, b: a - b),
     "neg": ("-a", lambda _, a: -a),
     "mul": ("a * b", lambda _, a, b: a * b),
+    "reduce": ("a, since a P_wide is an element", lambda _, a: a),
     "sqr": ("a^2", lambda _, a: a * a),
     "inv": ("1 / a, and 0 for 0", ElementDomain.inverse),
 }

@@ -138,6 +138,7 @@ class Program:
         contract: Callable[[str], Contract | None] = lambda name: None,
     ) -> None:
         self.kernel, self.shortcut, self.lemma, self.contract = kernel, shortcut, lemma, contract
+        self.shared_proofs: set[object] = set()  # that have held, and that several claims rest on
         self._plans: dict[int, tuple[Block, _Plan]] = {}
 
     def plan(self, block: Block, kept: Sequence[int | None]) -> _Plan:

@@ -18,6 +18,7 @@ from .large_field import large_elements, large_field_claim, large_sum_claim
 from .large_layout import LargeLayout
 from .small_field import SmallLayout, small_elements, small_field_claim, small_layout
 from .statements import FieldContract, operation_of
+from .wide_sums import has_kernel, has_wide_elements, wide_claim
 
 
 def held_field(subject: Subject, field: BinaryField | OddField, is_base: bool = False) -> HeldField:
@@ -60,8 +61,12 @@ def field_claim(subject: Subject, contract: FieldContract) -> Claim | None:
         return conversion_claim(subject, held, elements_of(subject, held, contract))
     if operation == "inv_many":
         return inversion_claim(subject, held, None)
+    if operation in ("mul_wide", "reduce") and held.p > 2:
+        return _wide_claim(subject, held, contract)
     if isinstance(layout, BinaryLayout):
         direct = binary_field_claim(subject, layout, contract)
+        if operation == "reduce":  # whose operand is no element
+            return direct
     elif isinstance(layout, SmallLayout):
         direct = small_field_claim(subject, layout, contract)
     else:
@@ -82,6 +87,17 @@ def product_sum_claim(subject: Subject, contract: contracts.ProductSum) -> Claim
     layout = held_field(subject, contract.field).layout
     assert isinstance(layout, LargeLayout)
     return large_sum_claim(subject, layout, contract)
+
+
+def _wide_claim(subject: Subject, held: HeldField, contract: FieldContract) -> Claim | None:
+    """Returns the claim for `mul_wide` or `reduce` of an odd field."""
+    if not all(has_kernel(subject.reference, name) for name in ("mul_wide", "reduce")):
+        return None  # a scheme may use one of them alone
+    if not has_wide_elements(subject):
+        return wide_claim(subject, elements_of(subject, held, contract), held)
+    if operation_of(contract) == "reduce":
+        return element_claim(subject, held, "reduce")
+    return field_claim(subject, contracts.FieldOperation("mul", contract.field))
 
 
 def batch_claim(subject: Subject, contract: contracts.BatchInversion) -> Claim:

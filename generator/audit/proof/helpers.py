@@ -23,7 +23,7 @@ from .lanes import lane
 from .large_layout import LargeCase, LargeLayout
 from .long_bytes import prove_reduction
 from .polynomials import UNKNOWN
-from .wide_sums import prove_wide_sum
+from .wide_sums import has_wide_elements, wide_claim
 from .zero_tests import Recording, zero_test
 
 _LARGEST_DEGREE = 128  # for the sign, whose proof has a case for each coefficient
@@ -219,6 +219,9 @@ def helper_claim(subject: Subject, contract: HelperOperation) -> Claim:
     name, field = contract.operation, held_field(subject, contract.field)
     if name != subject.model.name:
         raise ContractError(f"its contract is that of {name}")
+    if name == "add_wide" and field.p > 2 and not has_wide_elements(subject):
+        elements = elements_of(subject, field, FieldOperation("add", contract.field))
+        return wide_claim(subject, elements, field)
 
     def fresh(program: Program, make: Callable[[_Helper], Case]) -> Case:
         return make(_Helper(program, field))
@@ -227,9 +230,6 @@ def helper_claim(subject: Subject, contract: HelperOperation) -> Claim:
         is_inline = field.p > 2 and not program.kernel(name).callees
         if name == "mul_uint" and is_inline and isinstance(field.layout, LargeLayout):
             run_case(program, name, partial(_inline_multiple, field.layout, sample))
-        elif name == "add_wide" and is_inline and sample is None:
-            domain = elements_of(subject, field, FieldOperation("add", contract.field))(None, 1)
-            prove_wide_sum(program, name, domain, subject.sizes[0] or 0)
         elif sample is None and name.startswith("from_bytes_mod"):
             prove_reduction(program, name, field, contract.field)
         elif sample is None:
@@ -239,8 +239,7 @@ def helper_claim(subject: Subject, contract: HelperOperation) -> Claim:
     statement = HELPER_OPERATIONS[name].removeprefix("r = ").removeprefix("out = ")
     if name == "is_square" and isinstance(contract.field, OddField):
         statement += f", {trusted_bound(field.p)}"
-    # The meaning of a P_wide is what its own target's `reduce` makes of it.
-    return Claim(statement, prove, given=(field, subject.reference if name == "add_wide" else None))
+    return Claim(statement, prove, given=field)
 
 
 def zero_bytes_claim(subject: Subject, contract: ZeroBytes) -> Claim:

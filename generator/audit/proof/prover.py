@@ -193,6 +193,8 @@ class Prover:
             return claim.shortcut if outcome and outcome.result == "proved" else None
 
         def lemma(name: str) -> Contract | None:
+            if isinstance(claim := self._claim(target, name), Claim) and not claim.serves_callers:
+                return None
             outcome = self._attempt(target, build, name)
             if outcome and outcome.result == "wrong":
                 raise WrongError(f"it calls {name}, which is wrong")
