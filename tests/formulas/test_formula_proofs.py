@@ -40,6 +40,7 @@ def assert_proved(found):
 STRAIGHT = [
     *((field, "avx512") for field in ("gf2_13", "gf3329", "p25519", "p256", "secp256k1")),
     *((field, "avx2") for field in ("gf2_127", "gf31_9", "babybear", "mersenne_2", "amns")),
+    *(("goldilocks", target) for target in ("avx2", "avx512")),
     ("p25519", "vpclmul"),
 ]
 
@@ -59,7 +60,7 @@ def test_a_long_formula_is_proved_from_its_callees(tmp_path, field, target):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("field", ["gf2_13", "babybear", "p25519"])
+@pytest.mark.parametrize("field", ["gf2_13", "babybear", "goldilocks", "p25519"])
 def test_a_division_is_proved_in_lanes_too(tmp_path, field):
     path = spec_file(tmp_path, field, "abc", "ra", "r = (a + 3)/(b*c - a)\na = r^2/c")
     assert_proved(outcomes(tmp_path, path, "avx512"))
