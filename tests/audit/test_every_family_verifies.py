@@ -32,6 +32,7 @@ PROVED = {
     "prime_roots": f"{ODD} {ROOTS}",
     "odd": f"{ODD} frobenius_*",
     "odd_roots": f"{ODD} {ROOTS} frobenius_*",
+    "tower": f"{ODD} from_bytes inv mul_wide add_wide reduce",
     "multi_hfe": f"{RING} frobenius_*",
     "gemss": GEMSS,
     "gui": GUI,

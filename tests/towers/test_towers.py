@@ -90,6 +90,33 @@ def test_the_square_root_does_not_depend_on_the_basis_in_memory(tmp_path):
     assert len({interpreted(tmp_path, QM31, "avx2", one).square_root() for one in methods}) == 1
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("product", ["matrix", "schoolbook"])
+def test_the_ntt_transforms_each_of_the_towers_coefficients(product, tmp_path):
+    p, count, rng = 65537, 16, random.Random(1)
+    spec = random_tower(p, (2, 2), 1).spec("[ntt]", "log_size = 4", "generator = 3")
+    only = ["ntt", "inverse_ntt", "from_bytes_many", "to_bytes_many"]
+    spec += f"\n[tuning]\nproduct = '{product}'\n"
+    folder = generate_into(tmp_path, spec, only=only, targets=["portable"])
+    library = GuardedArrays(compile_as(folder, "portable", False))
+    given = [[rng.randrange(p) for _ in range(4)] for _ in range(count)]
+    points = [pow(3, (p - 1) // count * int(f"{i:04b}"[::-1], 2), p) for i in range(count)]
+    values = [
+        [sum(c * x**i for i, c in enumerate(column)) % p for column in zip(*given, strict=True)]
+        for x in points
+    ]
+
+    def encoded(elements):
+        return b"".join(c.to_bytes(3, "little") for element in elements for c in element)
+
+    a, out = library.buffer(bytes(count * library.size)), library.buffer(encoded(given))
+    assert library.call("from_bytes_many", a, out, count) == 0
+    for name, expected in (("ntt", values), ("inverse_ntt", given)):
+        assert library.call(name, a, 4) == 0
+        library.call("to_bytes_many", out, a, count)
+        assert out == encoded(expected), name
+
+
 def seeded_tower(seed):
     rng = random.Random(seed)
     bits = rng.randint(*[(1, 1), (3, 15), (16, 64), (65, 260)][seed % 4])
