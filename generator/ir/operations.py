@@ -19,6 +19,7 @@
 | madd52_low, madd52_high | 64 | for (sum, a, b), the sum plus the low or high 52 bits of the \
 product of the low 52 bits of a and b |
 | dot_bytes | 32 | for (sum, a, b), the sum plus four products of unsigned and signed bytes |
+| dot_halves | 32 | for (sum, a, b), the sum plus the two products of signed halves |
 | mul_gf256 | 8 | the product of polynomials modulo x^8 + x^4 + x^3 + x + 1 |
 | affine | 64 | for (x, m), bit i of each byte is the parity of that byte of x and byte 7 - i of m |
 | pack | 16 or 32 | in each 128 bits, the lanes of a and then of b at half the width. They must \
@@ -166,11 +167,16 @@ def _dot_bytes(a: int, b: int) -> int:
     return sum(((a >> at) & 255) * as_signed(b >> at, 8) for at in range(0, 32, 8))
 
 
+def _dot_halves(a: int, b: int) -> int:
+    return sum(as_signed(a >> at, 16) * as_signed(b >> at, 16) for at in (0, 16))
+
+
 # These add a function of the last two operands to the first, in lanes of the width given here.
 ACCUMULATING: dict[str, tuple[int, Callable[[int, int], int]]] = {
     "madd52_low": (64, lambda a, b: (a * b) % 2**52),
     "madd52_high": (64, lambda a, b: ((a % 2**52) * (b % 2**52)) >> 52),
     "dot_bytes": (32, _dot_bytes),
+    "dot_halves": (32, _dot_halves),
 }
 
 

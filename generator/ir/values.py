@@ -112,6 +112,10 @@ class Value:
         """Adds to each 32 bits the four products of the bytes there."""
         return self.builder.emit("dot_bytes", self.type, (self, unsigned, signed), (32,))
 
+    def dot_halves(self, a: Value, b: Value) -> Value:
+        """Adds to each 32 bits the two products of the signed halves of a and b there."""
+        return self.builder.emit("dot_halves", self.type, (self, a, b), (32,))
+
     def mul_gf256(self, other: Value | int) -> Value:
         return self._binary("mul_gf256", other, 8)
 

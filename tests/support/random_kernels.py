@@ -277,6 +277,7 @@ class _Maker:
             c = self.value(kind)
             options += [lambda: (a & b) ^ c, lambda: ~(a ^ b) | (a & c), lambda: a.affine(b)]
             options += [lambda: a.madd52(b, c, rng.random() < 0.5), lambda: a.dot_bytes(b, c)]
+            options.append(lambda: a.dot_halves(b, c))
             options += [lambda: a.mul_gf256(b), lambda: a.funnel(b, rng.randrange(lane), lane)]
             options += [a.high, lambda: self.value(kind.half).join(self.value(kind.half))]
             options += [lambda: other.splat(kind, rng.choice([kind.bits, kind.half.bits]))]

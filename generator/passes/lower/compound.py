@@ -69,5 +69,6 @@ COMPOUND: dict[str, Callable[[Sequence[Value], tuple[int, ...]], Value]] = {
     "madd52_low": lambda args, imm: args[0] + _product52(args[1], args[2])[0],
     "madd52_high": lambda args, imm: args[0] + _product52(args[1], args[2])[1],
     "dot_bytes": _dot_bytes,
+    "dot_halves": lambda args, imm: args[0].add(args[1].madd(args[2], 32), 32),
     "funnel": _funnel,
 }

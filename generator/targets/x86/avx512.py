@@ -29,7 +29,7 @@ _RENAMED = {
 # These can repeat one lane from memory as their last operand, which their last letter sizes.
 _BROADCASTING = re.compile(
     r"vp(xor|andn?|or|add|sub|mull|m(in|ax)[su]|s[lr]lv|ternlog)(?P<letter>[dq])"
-    r"|vpmulu?dq|vpmadd52[lh]uq|vgf2p8affineqb|vpdpbus(?P<sums>d)"
+    r"|vpmulu?dq|vpmadd52[lh]uq|vgf2p8affineqb|vpdp(bus|wss)(?P<sums>d)"
 )
 # Operation and lane width: mnemonic, intrinsic, timing.
 _BINARY = {
@@ -50,6 +50,7 @@ _ACCUMULATING = {
     ("madd52_low", 64): ("vpmadd52luq", "madd52lo_epu64", "multiply_add"),
     ("madd52_high", 64): ("vpmadd52huq", "madd52hi_epu64", "multiply_add"),
     ("dot_bytes", 32): ("vpdpbusd", "dpbusd_epi32", "multiply_add"),
+    ("dot_halves", 32): ("vpdpwssd", "dpwssd_epi32", "multiply_add"),
     ("permute2", 8): ("vpermt2b", "permutex2var_epi8", "permute_words"),
     ("permute2", 32): ("vpermt2d", "permutex2var_epi32", "permute_words"),
 }

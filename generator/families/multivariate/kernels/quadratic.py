@@ -14,7 +14,8 @@ from ....fields.digits import DigitField, Piece
 from ....fields.digits.binary import BinaryDigitField
 from ....fields.digits.odd import OddDigitField
 from ....fields.digits.packing import all_below, reciprocal
-from ....ir import V128, W64, Builder, Index, Kernel, Pointer, Value
+from ....ir import V128, V256, W64, Builder, Index, Kernel, Pointer, Value
+from .row_pairs import suits_row_pairs, sum_row_pairs
 
 PUBLIC_POINT = "the point is public"
 _BUCKET_BYTES = 256  # of a tile at most, since the buckets take 64 times that much stack
@@ -98,21 +99,24 @@ class QuadraticMap:
         x, work = k.input("x", self.variables * field.size), k.output("work", self.work_bytes)
         with k.step("monomials"):
             monomials = self._monomials(k, x, work)
+        greatest = None
         with k.step("sums of rows"):
             if isinstance(field, BinaryDigitField) and public and not field.has_products:
                 self._by_buckets(k, field, y, key, monomials)
             elif field.format.group == 1:
-                checked = self._check(k, field, key)
+                checked = self._check(field, key)
                 rows = product_kernel(f"{name}_rows", field, 1, self.groups, self.equations)
                 k.call(rows, y, monomials, key)
                 return k.finish(checked)
+            elif suits_row_pairs(self.field, self._row):
+                greatest = sum_row_pairs(k, self.field, y, key, monomials, (self.groups, self._row))
             elif isinstance(field, OddDigitField):
                 self._by_quotients(k, field, y, key, monomials)
             else:
                 assert isinstance(field, BinaryDigitField)
                 self._by_nibbles(k, field, y, key, monomials)
         with k.step("whether the key is canonical"):
-            return k.finish(self._check(k, field, key))
+            return k.finish(self._check(field, key, greatest))
 
     def _monomials(self, k: Builder, x: Pointer, work: Pointer) -> Pointer:
         """Each run is stored in whole words, and the next overwrites what was too much."""
@@ -130,13 +134,16 @@ class QuadraticMap:
         k.clear(monomials + monomial_count(n) * field.size, V128.size, W64)
         return monomials
 
-    def _check(self, k: Builder, field: DigitField, key: Pointer) -> Value:
-        """Every unit must be below q^group, and those of a short last group below less."""
+    def _check(self, field: DigitField, key: Pointer, greatest: Pointer | None = None) -> Value:
+        """Every unit must be below q^group, and those of a short last group below less.
+
+        The result of `sum_row_pairs`, as `greatest`, saves reading the key again.
+        """
         fmt, bits = field.format, 8 * field.format.unit
         held = (monomial_count(self.variables) - 1) % fmt.group + 1
         last = self.key_bytes - self._row
-        runs = (key, last, fmt.limit), (key + last, self._row, field.q**held)
-        return all_below(field, bits, *runs)
+        most = (key, last, fmt.limit) if greatest is None else (greatest, V256.size, field.q)
+        return all_below(field, bits, most, (key + last, self._row, field.q**held))
 
     def _by_quotients(
         self, k: Builder, field: OddDigitField, y: Pointer, key: Pointer, monomials: Pointer
