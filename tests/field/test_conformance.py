@@ -6,7 +6,7 @@ import pytest
 from fieldsmith import catalogue
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus
-from fieldsmith.algebra.tower import tower_of
+from fieldsmith.algebra.tower import PointTower, tower_of
 from fieldsmith.choice import Chooser
 from fieldsmith.families import family_of
 from fieldsmith.fields import Form
@@ -25,6 +25,7 @@ CASES = {
     "binary_long": ("portable", "characteristic = 2; degree = 270", "", "product"),
     "tower": ("ssse3", 20, "", "byte shuffle"),
     "tower_long": ("ssse3", 284, "", "byte shuffle"),
+    "tower_of_bytes": ("gfni", 24, "", "GF2P8MULB"),
     "small_prime": ("portable", "characteristic = 97", "", "Sums"),
     "small_extension": ("avx2", "characteristic = 31; degree = 6", "", "Sums"),
     "small_called": ("sse2", "characteristic = 31; degree = 18", "product = 'shifted'", "Sums"),
@@ -100,7 +101,8 @@ def make(tmp_path_factory):
     def make(name):
         target, keys, tuning, method = CASES[name]
         if isinstance(keys, int):
-            field = TowerField(tower_of(BinaryField(default_modulus(keys))), TARGETS[target])
+            tower = PointTower if target == "gfni" else tower_of
+            field = TowerField(tower(BinaryField(default_modulus(keys))), TARGETS[target])
         else:
             path = tmp_path_factory.mktemp(name) / "s.toml"
             text = f"family = 'field'; {keys}; [tuning.{target}]; {tuning}"
@@ -132,8 +134,10 @@ def test_encodings(f):
     for value, _ in f.reference.pairs(4):
         assert run(f.operations.from_bytes, r, f.encoding(value)) == 0
         assert f.unpack(r) == [value]
-    assert run(f.operations.from_bytes, r, b"\xff" * f.field.encoded_size) == -1
-    assert f.unpack(r) == [0]
+    size = f.field.encoded_size
+    is_canonical = f.field.algebra.order == 256**size  # as every string of bytes then is
+    assert run(f.operations.from_bytes, r, b"\xff" * size) == (0 if is_canonical else -1)
+    assert f.unpack(r) == [256**size - 1 if is_canonical else 0]
     run(f.operations.from_uint, r, 2**64 - 1)
     assert f.unpack(r) == [(2**64 - 1) % f.field.characteristic]
 

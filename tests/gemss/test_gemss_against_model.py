@@ -15,6 +15,7 @@ from support.drbg import Drbg
 DIRECT_ROWS = '[tuning]\nkeygen = "direct"\noutput_map = "rows"'
 MATRICES = '[tuning]\noutput_map = "matrices"'
 TOWER = '[tuning.ssse3]\nrepresentation = "tower"'
+TOWER256 = '[tuning]\nrepresentation = "tower256"'
 MONTGOMERY = '[tuning]\nreduction = "montgomery"\nkeygen = "direct"'
 
 
@@ -37,6 +38,12 @@ SLOW_CASES = {
     "much vinegar": (spec_text(16, 5, 8, 120, 2, 80, DIRECT_ROWS), "sse2", True),
     "large degree": (spec_text(21, 513, 3, 8, 1), "avx2", False),
     "tower in C": (spec_text(68, 9, 6, 3, 2, 80, "max_roots = 3\n" + TOWER), "ssse3", False),
+    "tower of bytes": (spec_text(136, 9, 3, 6, 2, 80, TOWER256), "avx512", True),
+    "tower of bytes in C": (
+        spec_text(40, 17, 6, 3, 2, 80, "max_roots = 3\n" + TOWER256),
+        "gfni",
+        False,
+    ),
 }
 
 
@@ -44,7 +51,8 @@ SLOW_CASES = {
 def keyed(request, tmp_path_factory):
     text, target, asm = (CASES | SLOW_CASES)[request.param]
     folder = generate_into(tmp_path_factory.mktemp("hfe"), text, targets=[target])
-    scheme = Scheme(compile_as(folder, target, asm, "-O0" if target != "portable" else "-O1"))
+    level = "-O1" if target in ("portable", "avx512") else "-O0"  # -O0 leaves out avx512
+    scheme = Scheme(compile_as(folder, target, asm, level))
     pk, sk = scheme.keypair(Drbg(bytes(48)))
     return scheme, Model(scheme.parameters, sk), pk, sk
 

@@ -1,4 +1,4 @@
-"""The tower over GF(16) computes what GF(2^n) does, through encodings."""
+"""The towers over GF(16) and GF(256) compute what GF(2^n) does, through encodings."""
 
 import random
 
@@ -6,17 +6,27 @@ import flint
 import pytest
 from fieldsmith.algebra.binary_field import BinaryField
 from fieldsmith.algebra.moduli import default_modulus
-from fieldsmith.algebra.tower import tower_of
+from fieldsmith.algebra.tower import PointTower, tower_of
 from fieldsmith.fields import Operations
 from fieldsmith.fields.tower import TowerField
 from fieldsmith.ir.interpreter import run
 from fieldsmith.targets import TARGETS
 
 
-@pytest.mark.parametrize("n", [16, 20, 64, 68, 132, pytest.param(360, marks=pytest.mark.slow)])
-def test_operations_agree_with_flint(n):
+@pytest.mark.parametrize(
+    ("make", "target", "n"),
+    [
+        *((tower_of, "ssse3", n) for n in (16, 20, 64, 68, 132)),
+        pytest.param(tower_of, "ssse3", 360, marks=pytest.mark.slow),
+        (PointTower, "gfni", 16),
+        (PointTower, "gfni", 136),
+        (PointTower, "avx512", 176),
+        pytest.param(PointTower, "avx512", 360, marks=pytest.mark.slow),
+    ],
+)
+def test_operations_agree_with_flint(make, target, n):
     modulus = default_modulus(n)
-    field = TowerField(tower_of(BinaryField(modulus)), TARGETS["ssse3"])
+    field = TowerField(make(BinaryField(modulus)), TARGETS[target])
     operations, size = Operations(field), field.encoded_size
     bits = flint.fmpz_mod_poly_ctx(2)([modulus >> i & 1 for i in range(n + 1)])
     reference = flint.fq_default_ctx(modulus=bits, fq_type="FQ_NMOD")

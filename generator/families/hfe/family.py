@@ -79,7 +79,7 @@ class Gemss(Family[GemssParams]):
 
     def variant(self, target: Target, chooser: Chooser) -> Variant:
         p, shape = self.params, self._shape(target)
-        field = choose_field(p.field, target, chooser)
+        field = choose_field(p, target, chooser)
         central, operations = Central(shape, field), field.operations
         common = Variant(
             [choose_keccak(target)],

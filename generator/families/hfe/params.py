@@ -16,7 +16,7 @@ from ...spec.table import SpecTable
 KEYS = ("n", "degree", "minus", "vinegar", "iterations", "security_bits", "modulus", "max_roots")
 
 TUNING: TuningKeys = {
-    "representation": ("packed", "tower"),
+    "representation": ("packed", "tower", "tower256"),
     "keygen": ("direct", "interpolation"),
     "output_map": ("rows", "nibbles", "matrices"),
 }

@@ -1,4 +1,4 @@
-"""GF(2^n) as an extension of GF(16), for targets with a byte shuffle and no carry-less product."""
+"""GF(2^n) as an extension of GF(16), by byte shuffles, or of GF(256), by GFNI."""
 
 from .field import TowerField
 

@@ -4,34 +4,30 @@ A table entry has room for two digits, so one table serves two digits of a facto
 x a_j in its low nibble and x a_(j+1) in its high one. A Wide keeps that form, in which a high
 nibble belongs to the next byte, until it is reduced.
 
-GF(256) would not do better: a digit then needs a table for each nibble of the other factor, which
-makes the same number of shuffles and twice the tables.
+By shuffles, GF(256) would not do better: a digit then needs a table for each nibble of the other
+factor, which makes the same number of shuffles and twice the tables.
 """
 
 from collections.abc import Sequence
-from functools import cached_property, reduce
+from functools import cached_property
 
 from ...algebra.integers import ceil_div
-from ...algebra.tower import PRODUCTS, Tower, combine
-from ...ir import V128, Builder, Kernel, Value
+from ...algebra.tower import GF16, PRODUCTS, SparseTower
+from ...ir import V128, Builder, Carried, Kernel, Pointer, Table, Value
 from ..binary.polynomial import NARROW, BitPolynomial, low_bits
 from ..by_calls import ByCalls
-from ..protocol import Arithmetic, Form, Prepared, Reduced, Wide
+from ..protocol import Form, Prepared, Reduced, Wide
+from .base import TowerArithmetic, bit_masks
 
 _NIBBLES = V128.repeat(15, 8)
 
 
-def table(k: Builder, entries: Sequence[int]) -> Value:
+def _table(k: Builder, entries: Sequence[int]) -> Value:
     return k.const(V128, int.from_bytes(bytes(entries), "little"))
 
 
-def spread(element: int, size: int) -> bytes:
-    """Returns the element with a nibble in each byte."""
-    return bytes((element >> (4 * j)) & 15 for j in range(size))
-
-
 def _scaled(digits: Value, c: int) -> Value:
-    return digits if c == 1 else table(digits.builder, PRODUCTS[c]).lookup(digits)
+    return digits if c == 1 else _table(digits.builder, PRODUCTS[c]).lookup(digits)
 
 
 def _pair_tables(digits: Value, count: int) -> list[Value]:
@@ -56,35 +52,25 @@ def _pair_tables(digits: Value, count: int) -> list[Value]:
     return tables
 
 
-class TowerArithmetic(Arithmetic):
+class NibbleArithmetic(TowerArithmetic):
     """A Prepared is the digits, then the tables. A product reads the tables of its first factor."""
 
+    tower: SparseTower
     kind = V128
+    method = "A byte shuffle multiplies 16 digits of one factor by two of the other."
+    matrix_squarings = 12
 
-    def __init__(self, tower: Tower) -> None:
+    def __init__(self, tower: SparseTower) -> None:
         self.tower, self.algebra, self.digits = tower, tower.field, tower.digits
         self.registers, self.pairs = ceil_div(self.digits, 16), ceil_div(self.digits, 2)
         self.size, self.wide_bits = 16 * self.registers, 8 * (2 * self.digits - 1)
         self.element_count, self.wide_count = self.registers, NARROW.registers(self.wide_bits)
         self.wide_size = self.saved_size(Form.WIDE)
+        self.layout = f"An element is {self.size} bytes, of which byte j is the coefficient of y^j."
 
     @property
     def prepared_count(self) -> int:
         return self.registers + self.pairs
-
-    def constant(self, k: Builder, value: int) -> Reduced:
-        digits = spread(combine(self.tower.from_field, value), self.size)
-        return [table(k, digits[at : at + 16]) for at in range(0, self.size, 16)]
-
-    def add(self, a: Reduced, b: Reduced) -> Reduced:
-        return [x ^ y for x, y in zip(a, b, strict=True)]
-
-    def sub(self, a: Reduced, b: Reduced) -> Reduced:
-        return self.add(a, b)
-
-    def is_zero(self, a: Reduced) -> Value:
-        any_bit = reduce(Value.__or__, a)
-        return (any_bit | any_bit.shuffle([1, 0], 64)).eq(0)
 
     def prepare(self, a: Reduced) -> Prepared:
         with a[0].builder.step("a table for each two digits"):
@@ -113,7 +99,7 @@ class TowerArithmetic(Arithmetic):
     def square(self, a: Reduced) -> Wide:
         k = a[0].builder
         with k.step("square"):
-            squares = table(k, [PRODUCTS[x][x] for x in range(16)])
+            squares = _table(k, [PRODUCTS[x][x] for x in range(16)])
             picks = [[-1 if i % 2 else half + i // 2 for i in range(16)] for half in (0, 8)]
             values = [squares.lookup(v).shuffle(p, 8) for v in a for p in picks]
             return values[: self.wide_count]
@@ -139,14 +125,27 @@ class TowerArithmetic(Arithmetic):
                     c ^= BitPolynomial(k, NARROW, scaled, top.support) << (8 * exponent)
         return c.values(bits)
 
+    def frobenius_at(self, a: Pointer, times: int) -> Reduced:
+        """The map sends c y^j to c^(2^times) times the image of y^j."""
+        k = a.offset.builder
+        data = b"".join(map(self.stored, self.tower.frobenius_images(times)))
+        images = k.table(Table(f"tower_{times}", data, f"Each (y^j)^(2^{times})."))
+        tables = [_table(k, PRODUCTS[GF16.pow(1 << t, 1 << (times % 4))]) for t in range(4)]
+        total = Carried(self.zero(k))
+        for j in k.loop(self.digits, total):
+            multiples = k.xor_all(map(Value.__and__, bit_masks(a + j, 4, V128), tables))
+            term = [multiples.lookup(v) for v in self.load(images + j * self.size)]
+            total.values = self.add(total.values, term)
+        return total.values
 
-class TowerByCalls(ByCalls, TowerArithmetic):
+
+class NibblesByCalls(ByCalls, NibbleArithmetic):
     """A product is a kernel of its own, which makes each table just before it uses it."""
 
     @cached_property
     def product_kernel(self) -> Kernel:
         k = Builder("tower_product", f"r = a * b in {self.tower}, not reduced.")
-        f, r = TowerArithmetic(self.tower), k.output("r", self.wide_size)
+        f, r = NibbleArithmetic(self.tower), k.output("r", self.wide_size)
         a, b = (f.load(k.input(name, self.size)) for name in "ab")
         f.save(r, f.multiply(f.prepare(a), b))
         return k.finish()
