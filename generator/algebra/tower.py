@@ -56,7 +56,7 @@ def _polynomial(field: BinaryField, coefficients: Sequence[int]) -> Any:
 
 @cache
 def _context(field: BinaryField) -> Any:
-    bits = [(field.modulus >> i) & 1 for i in range(field.degree + 1)]
+    bits: Any = [(field.modulus >> i) & 1 for i in range(field.degree + 1)]
     return flint.fq_default_ctx(modulus=flint.fmpz_mod_poly_ctx(2)(bits))
 
 
