@@ -723,7 +723,7 @@ RootStepName = Literal[
 
 @dataclass(frozen=True)
 class RootStep:
-    """The kernel is one step of `AllRoots`. audit/proof/root_reference.py gives its arguments.
+    """The kernel is one step of `AllRoots`. The proof's root_reference.py gives its arguments.
 
     The modulus F is X^degree less the polynomial `tail`. Row i of `rows` has coefficient i of each
     of the `tests` polynomials modulo F. `terms` start a sequence that has F as a recurrence.

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from fieldsmith.ir import Call, Loop, walk
+from fieldsmith.ir import INDEX, Call, Loop, Node, walk
 
 from support.building import cases
 from support.proving import (
@@ -18,7 +18,7 @@ from support.proving import (
     skip,
 )
 
-ROOTS = '[roots]\ndegree = 4\n[output]\nonly = ["roots_of_degree"]'
+ROOTS = '[roots]\ndegree = 1024\n[output]\nonly = ["roots_of_degree"]'
 FIELDS = {"binary": field(2, 5, ROOTS), "odd": field(7, 1, ROOTS), "long": field(2, 43, ROOTS)}
 
 
@@ -29,6 +29,19 @@ def other_table(name, place):
         data[place] ^= 1
         new = old._replace(table=old.table._replace(data=bytes(data)))
         return replace(kernel, locals=tuple(new if one is old else one for one in kernel.locals))
+
+    return fault
+
+
+def degree_modulo(modulus):
+    """A fault that no lower degree shows: the kernel takes only the low bits of its degree."""
+
+    def fault(kernel):
+        degree = kernel.params[-1]
+        given = degree._replace(id=10**6)
+        mask = Node(10**6 + 1, "const", INDEX, (), (modulus - 1,), None, "")
+        low = Node(degree.id, "and", INDEX, (given.id, mask.id), (), None, "")
+        return replace(kernel, params=(*kernel.params[:-1], given), body=(mask, low, *kernel.body))
 
     return fault
 
@@ -49,6 +62,7 @@ FAULTS = {
     "the sign of delta": ("binary", "all_roots_common_factor", skip("sar")),
     "a coefficient that is not tested": ("binary", "all_roots_is_zero", skip("and")),
     "a borrow between words": ("long", "roots_order", skip("add")),
+    "only the highest degree": ("binary", "all_roots_deflate", degree_modulo(1024)),
     "a callee's contract": ("odd", "scale_add", lose_loop(-1)),
 }
 
@@ -56,12 +70,17 @@ FAULTS = {
 @pytest.mark.parametrize("kind", cases(FIELDS, ["binary"]))
 def test_the_finder_is_proved_for_each_degree_of_the_spec(kind):
     found = outcome(kind)
-    assert found.result == "proved" and "up to degree 4" in found.statement
+    assert found.result == "proved" and "up to degree 1024" in found.statement
 
 
 @pytest.mark.parametrize("name", cases(FAULTS, ["the root 0", "the sign of delta"]))
 def test_a_fault_is_not_proved(name):
     assert outcome(*FAULTS[name]).result in ("wrong", "unproved")
+
+
+@pytest.mark.slow
+def test_a_change_past_the_highest_degree_is_no_fault():
+    assert outcome("binary", "all_roots_deflate", degree_modulo(2048)).result == "proved"
 
 
 @pytest.mark.slow

@@ -6,7 +6,8 @@ import json
 import flint
 import pytest
 from fieldsmith.algorithms.roots.constant_time import finder
-from fieldsmith.audit.proof.root_reference import STEPS, all_roots
+from fieldsmith.audit.proof.lockstep.lists import ElementList, ListVariable
+from fieldsmith.audit.proof.lockstep.root_reference import STEPS, RootWork, StepResults, all_roots
 from roots_oracle import FASTEST, Oracle, field_spec
 
 from support.building import MODES, cases, compile_as, generate_into
@@ -95,8 +96,27 @@ def test_nothing_is_declassified_or_kept_of_the_other_finder():
     assert sources and not any(b"declassify" in data for data in sources)
 
 
-class FlintArithmetic:
-    """The reference's arithmetic, for a field whose coefficients take a bit or a byte."""
+class KnownEntries(dict):
+    def read(self):
+        return self.copy().__getitem__
+
+    def write(self, start, values):
+        for i in range(values.length):
+            self[start + i] = values[i]
+            if self[start + i] is None:
+                del self[start + i]
+
+
+def variable(length, first=()):
+    return ListVariable(KnownEntries(enumerate(first)), 0, length)
+
+
+def listed(values):
+    return [values[i] for i in range(values.length)]
+
+
+class FlintMachine:
+    """It runs the reference, for a field whose coefficients take a bit or a byte."""
 
     def __init__(self, p, n):
         self.field, self.bits = flint.fq_default_ctx(p, n), 1 if p == 2 else 8
@@ -105,27 +125,51 @@ class FlintArithmetic:
     def encoding(self, a):
         return sum(int(digit) << i * self.bits for i, digit in enumerate(a.to_list()))
 
-    def decoded(self, encoding):
+    def decoded(self, encodings):
         places = range(0, self.field.degree() * self.bits, self.bits)
-        return self.field([(encoding >> at) % 2**self.bits for at in places])
+        numbers = (int.from_bytes(encoding, "little") for encoding in encodings)
+        elements = [self.field([(x >> at) % 2**self.bits for at in places]) for x in numbers]
+        return ElementList(len(elements), elements.__getitem__)
 
     def inverse(self, a):
         return a if a.is_zero() else a.inverse()
 
     def is_zero(self, a):
-        return int(a.is_zero())
+        return a.is_zero()
 
     def exceeds(self, a, b):
-        return int(self.encoding(a) > self.encoding(b))
+        return self.encoding(a) > self.encoding(b)
 
-    def choose(self, flag, yes, no):
-        return yes if flag else no
+    def dot(self, a, b):
+        return sum(listed(a * b), self.zero)
 
-    def word(self, rule, *words):
-        return int(rule(*words))
+    def has_bit(self, bits, i):
+        return bits[i] == 1
 
-    def step(self, name, degree, width, *inputs):
-        return STEPS[name].rule(self, *inputs)
+    def keep(self, name, value):
+        return value
+
+    def at_run_time(self, count):
+        return count
+
+    def loop(self, trips, state=(), words=()):
+        return range(trips)
+
+    def fill(self, *assignments, downwards=False):
+        for target, values, _ in assignments:
+            target[:] = values
+
+    def step(self, name, degree, width, inputs):
+        arguments = STEPS[name].arguments(degree, width)
+        places = [variable(one.room, listed(x)) for one, x in zip(arguments, inputs, strict=True)]
+        flag = STEPS[name].rule(self, degree, width, *places)
+        return StepResults([x[: one.gives] for x, one in zip(places, arguments, strict=True)], flag)
+
+    def all_roots(self, contract, f):
+        d, w = len(f) - 1, contract.tests
+        roots, work = variable(d), RootWork(*map(variable, (d + 1, d, 2 * d, w, 2 * d * w)))
+        result = all_roots(self, contract, roots, variable(d + 1, f), work)
+        return listed(roots), result
 
 
 @pytest.mark.parametrize(("p", "n", "degree"), cases(TINY, [(2, 1, 6)]))
@@ -134,9 +178,9 @@ def test_the_reference_on_every_polynomial_over_a_tiny_field(p, n, degree):
     contract = (
         library_of(text, "portable").parts["portable"].units["all_roots_find"].source.contract
     )
-    a = FlintArithmetic(p, n)
+    a = FlintMachine(p, n)
     ring = flint.fq_default_poly_ctx(a.field)
     for f in itertools.chain(*(every_polynomial(a.field, d) for d in range(degree + 1))):
         roots = [] if ring(f).is_zero() else [root for root, _ in ring(f).roots()]
         written = sorted(roots, key=a.encoding) + [a.zero] * (len(f) - 1 - len(roots))
-        assert all_roots(a, contract, f) == (written, -4 if ring(f).is_zero() else len(roots)), f
+        assert a.all_roots(contract, f) == (written, -4 if ring(f).is_zero() else len(roots)), f

@@ -17,6 +17,7 @@ from .claims import Claim, ContractError, Subject
 from .combinations import combination_claim, factors_claim
 from .dataflow import fingerprint
 from .division_steps import division_claim, division_part_claim
+from .encoding_order import order_claim
 from .executor import CalleeError, Program, Shortcut, UnprovedError, WrongError
 from .fft import block_fft_claim, element_fft_claim
 from .field_claims import batch_claim, field_claim, product_sum_claim
@@ -26,9 +27,9 @@ from .linear_map import linear_map_claim
 from .lockstep.bands import bands_claim
 from .lockstep.elimination import elimination_claim
 from .lockstep.recurrences import exchange_claim, recurrence_claim
+from .lockstep.roots import root_step_claim, roots_claim
 from .ntt import ntt_claim
 from .power_sums import power_sums_claim, syndrome_claim
-from .roots import order_claim, root_step_claim, roots_claim
 from .sliced import block_claim
 from .subfields import subfield_claim
 

@@ -9,5 +9,6 @@ of each loop is run, with its number unknown, so that this is an induction.
 | `inequalities.py`, `paths.py` | Unknown numbers, and the cases that their comparisons make |
 | `arrays.py` | Memory |
 | `runs.py`, `calls.py` | The kernel's operations and loops, and its calls |
+| `lists.py`, `beside.py` | Algorithms that also run on numbers, as in `root_reference.py` |
 | The others | One claim each |
 """

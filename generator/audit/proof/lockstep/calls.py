@@ -83,9 +83,11 @@ class FieldCalls:
         """A result is apart from each operand, or in its very place if the callee allows that."""
         first, *params = self.run.call[1].params
         for param, operand in zip(params, operands, strict=False):
+            if result.is_apart_from(operand):
+                continue
             mine, its = ((one.row, one.start, one.length) for one in (result, operand))
             is_in_place = param.group == first.group and result.array is operand.array
-            is_in_place = is_in_place and all(map(self.paths.same, mine, its))
+            is_in_place = is_in_place and all(map(Unknown.equals, mine, its))  # may make cases
             self.run.require(is_in_place or result.is_apart_from(operand), "a result overlaps")
         result.write(items)
 

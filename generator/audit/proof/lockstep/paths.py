@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import lru_cache
 from math import prod
 
 from ..executor import UnprovedError
@@ -86,6 +87,14 @@ def _terms(number: Number) -> Iterable[tuple[Monomial, int]]:
     return number.terms if isinstance(number, Unknown) else (((), number),)
 
 
+@lru_cache(maxsize=2**15)
+def _follows(facts: frozenset[Terms], inequality: Terms) -> bool:
+    """The answers are kept, as each path asks again what the earlier ones did up to its branch."""
+    negation = {x: -c for x, c in inequality}
+    negation[()] = negation.get((), 0) - 1
+    return contradicts(facts, frozenset(term for term in negation.items() if term[1]))
+
+
 class Paths:
     def __init__(self) -> None:
         self._facts: frozenset[Terms] = frozenset()
@@ -124,8 +133,7 @@ class Paths:
 
     def shows(self, *naturals: Number) -> bool:
         """Tells whether none of these can be negative on this path."""
-        negations = (-1 - self.number(x) for x in naturals)
-        return all(contradicts(self._facts, negation.terms) for negation in negations)
+        return all(_follows(self._facts, frozenset(_terms(x))) for x in naturals)
 
     def is_natural(self, number: Unknown) -> bool:
         if self.shows(number):

@@ -40,17 +40,19 @@ class Lockstep:
 
     `words` are what the algorithm wants in the variables of the next loop that are no indexes.
     A rule stands for a proved kernel, by the type of its contract and its operation, if it has one.
+    The algorithm runs ahead: the kernel follows it when a loop starts, or a trip or the whole ends.
     """
 
     def __init__(self, program: Program, paths: Paths, subject: Subject) -> None:
         self.program, self.paths, self._subject = program, paths, subject
         self.rules: dict[object, Callable[..., Number | None]] = {}
         self.locals: dict[str, ItemArray] = {}  # for scratch, by its name
+        self.tables: dict[str, Callable[[bytes], ItemArray]] = {}  # each checks the data it gets
         self.call: Any = None  # the contract and the kernel of the call that is under way
         self.words: Sequence[Number] = ()
         self._counts: dict[str, Unknown] = {}
         self._arrays: list[ItemArray] = []
-        self._head: _Head | None = None
+        self._is_inside: Any = None  # whether the kernel goes on with a trip of its present loop
         self._result: Any = None
 
     def require(self, holds: bool, otherwise: str) -> None:
@@ -81,7 +83,7 @@ class Lockstep:
         return Cursor(arrays)
 
     def start(self, **args: ItemArray | Cursor | Unknown) -> None:
-        """Takes the arguments by name, as the driver passes them, and runs up to the first loop."""
+        """Takes the arguments by name, as the driver passes them."""
         model = self._subject.model
         is_named = [param.name for param in model.params] == list(args)
         self.require(is_named, "it does not take the arguments of its contract")
@@ -89,7 +91,6 @@ class Lockstep:
         self._arrays = [one for arg in passed if isinstance(arg, Cursor) for one in arg.arrays]
         self._arrays += self.locals.values()
         self._running = self._kernel(model.name, passed)
-        self._resume(None)
 
     def loop(self, trips: Number, state: Callable[[Unknown], object]) -> Iterator[Unknown]:
         """Yields the number of any trip on one path, and passes the loop on another.
@@ -97,7 +98,7 @@ class Lockstep:
         `state` must set `words`, and each `wanted` that the loop changes, to what the algorithm has
         after so many trips. The kernel makes its trip when the caller's body has ended.
         """
-        head = self._head
+        head = self._resume()
         if head is None or head.is_end or head.loop.predicate:
             raise UnprovedError("it lacks a loop of the algorithm")
         loop, values, count = head.loop, head.values, self.paths.number(trips)
@@ -122,12 +123,12 @@ class Lockstep:
             if (step := steps[variable.id]) is not None:
                 first = values[variable.first]
                 values[variable.id] = trip * step + first if isinstance(first, Unknown) else None
-        self._resume(is_inside)
+        self._is_inside = is_inside
         if is_inside:
             self.words = ()
             yield trip
             assert all(array.wanted is before[array] for array in kept), "`state` lacks an array"
-            self.require(self._head == (loop, values, True), "it has a loop of its own")
+            self.require(self._resume() == (loop, values, True), "it has a loop of its own")
             self._compare([values[variable.next] for variable in words])
             raise PathEndedError
         self.words = ()
@@ -138,10 +139,11 @@ class Lockstep:
         for trip in self.loop(trips, state):
             state(trip + 1)
 
-    def finish(self, result: Number) -> None:
-        self.require(self._head is None, "it has a loop of its own")
-        self.words = [result]
-        self._compare([self._result])
+    def finish(self, result: Number | None) -> None:
+        """With None, nothing is shown of the kernel's result."""
+        self.require(self._resume() is None, "it has a loop of its own")
+        self.words = [] if result is None else [result]
+        self._compare([] if result is None else [self._result])
 
     def _compare(self, words: Sequence[object]) -> None:
         is_same = len(words) == len(self.words) and all(
@@ -154,11 +156,12 @@ class Lockstep:
 
     # The kernel.
 
-    def _resume(self, is_inside: Any) -> None:
+    def _resume(self) -> _Head | None:
         try:
-            self._head = self._running.send(is_inside)
+            return self._running.send(self._is_inside)
         except StopIteration as end:
-            self._head, self._result = None, end.value
+            self._result = end.value
+            return None
 
     def _kernel(self, name: str, args: Sequence[Any]) -> _Running:
         kernel = self.program.kernel(name)
@@ -172,7 +175,9 @@ class Lockstep:
         return result if fits else None
 
     def _local(self, buffer: Buffer) -> ItemArray:
-        """A table may hold the multiples of some number, in 8 bytes each."""
+        """A table that the claim does not know may hold multiples of a number, in 8 bytes each."""
+        if buffer.table and buffer.name in self.tables:
+            return self.tables[buffer.name](buffer.table.data).constant()
         if buffer.table:
             data = buffer.table.data
             step, count = int.from_bytes(data[8:16], "little"), len(data) // 8
@@ -298,6 +303,11 @@ class Lockstep:
                 return _masked(-1 - a, b)
             case "and":
                 return _masked(a, b)
+            case "xor":
+                return _xor(a, b)
+            case "or" if not (a + b).terms:  # x | -x has its top bit set unless x is 0
+                is_zero = self._signed(a).equals(0)
+                return self.paths.number(0) if is_zero else self.paths.between(-(2**63), -1)
             case "or":
                 both = _masked(a, b)
                 return None if both is None else a + b - both
@@ -315,10 +325,44 @@ def _masked(a: Unknown, b: Unknown) -> Unknown | None:
     return value % (low + 1) if mask >= 0 else value - value % (low + 1)
 
 
+def _xor(a: Unknown, b: Unknown) -> Unknown | None:
+    """Returns a ^ b, if at most one unknown word is left in it, as when a mask chooses a word."""
+    paths, constant, words = a.paths, 0, list[Unknown]()
+    for operand in (a, b):
+        parts = [operand]
+        for x in {x for monomial, _ in operand.terms for x in monomial}:
+            if operand.terms == {((x,), 1)} and paths.origin(x)[0] == "xor":
+                parts = paths.origin(x)[1]
+        for part in parts:
+            if part.constant is None:
+                words.append(part)
+            else:
+                constant ^= part.constant
+    if len(words) == 2:
+        return paths.number(constant) if words[0].terms == words[1].terms else None
+    (word,) = words
+    if constant in (0, -1):
+        return -1 - word if constant else word
+    return paths.entry("xor", word, constant)
+
+
 def plain_driver(subject: Subject) -> PlainDriver:
     if subject.driver is None:
         raise ContractError("it has no plain driver")
     return subject.driver
+
+
+def prover_beside(
+    subject: Subject, algorithm: Callable[[Lockstep], None]
+) -> Callable[[Program, Sample], None]:
+    """A kernel that differs from the algorithm may still be right, so no sample is tried."""
+
+    def prove(program: Program, sample: Sample) -> None:
+        if sample is None:
+            paths = Paths()
+            paths.explore(lambda: algorithm(Lockstep(program, paths, subject)))
+
+    return prove
 
 
 def lockstep_claim(
@@ -329,17 +373,9 @@ def lockstep_claim(
     errors: Sequence[str] = (),
     answer: str | None = None,
 ) -> Claim:
-    """`errors` and `answer` are what the algorithm takes the driver to do with the results.
-
-    A kernel that differs from the algorithm may still be right, so no sample is tried.
-    """
+    """`errors` and `answer` are what the algorithm takes the driver to do with the results."""
     driver = plain_driver(subject)
     if (driver.errors, driver.answer and driver.answer[0]) != (tuple(errors), answer):
         raise ContractError("its driver passes on other results")
-
-    def prove(program: Program, sample: Sample) -> None:
-        if sample is None:
-            paths = Paths()
-            paths.explore(lambda: algorithm(Lockstep(program, paths, subject)))
-
+    prove = prover_beside(subject, algorithm)
     return Claim(statement, prove, "kernel", (given, driver.work, driver[3:]))
