@@ -21,11 +21,12 @@ def may_have_tower(field: BinaryField) -> bool:
 def _sum_cycles(field: Field, p: GemssParams) -> float:
     """Prices an average sum of products in root finding, with its reduction.
 
-    For each coefficient of the central map, the n squarings each take a sum over its terms, and
-    the gcd takes as many sums of two products as the degree.
+    For each coefficient of the central map, the n squarings each take a sum over its terms, of
+    which two share a product. The gcd takes as many sums of two products as the degree.
     """
     f, powers = field.lanes, p.degree.bit_length()
-    terms = (p.n * powers * (powers - 1) / 2 + 2 * p.degree) / (p.n + p.degree)
+    pairs = powers * (powers - 1) / 4
+    terms = (p.n * max(pairs, 1) + 2 * p.degree) / (p.n + p.degree)
     first, other = product_price(field.target, f), term_price(field.target, f)
     return (first.throughput + (terms - 1) * other.throughput) / f.width
 

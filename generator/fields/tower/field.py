@@ -12,6 +12,7 @@ from ...algorithms.square_roots import binary_square_root
 from ...ir import V128, W64, Builder, Carried, Kernel, Pointer, Table, Type, Value
 from ...targets import Target
 from ..binary.polynomial import NARROW
+from ..binary.tiles import TileProducts
 from ..in_memory import InMemory
 from ..products import ProductKernels
 from ..protocol import Field, Reduced
@@ -70,9 +71,15 @@ class TowerField(Field):
     def _to_field(self) -> Kernel:
         k = Builder("out_of_tower", f"r = the encoding of an element of {self.description}.")
         r, a = k.output("r", self.encoded_size), k.input("a", self.size)
-        size = 16 * NARROW.registers(self.degree)
-        rows = [image.to_bytes(size, "little") for image in self.tower.to_field]
-        bits = _masked_rows(k, "out_of_tower", a, rows, self.tower.base.degree, V128)
+        if isinstance(self.tower, PointTower):
+            tiles, doc = TileProducts(self), "The image of each bit, as tiles."
+            matrix = k.table(Table("out_of_tower", tiles.entries(self.tower.to_field), doc))
+            parts = tiles.parts(matrix, a, self.tower.digits, stride=1)
+            bits = [lanes[0].resize(V128) for lanes in parts]
+        else:
+            size = 16 * NARROW.registers(self.degree)
+            rows = [image.to_bytes(size, "little") for image in self.tower.to_field]
+            bits = _masked_rows(k, "out_of_tower", a, rows, 4, V128)
         NARROW.store(r, bits, self.encoded_size)
         return k.finish()
 
