@@ -161,9 +161,10 @@ def evaluation(name: str, target: str) -> Case:
     return Case(name, goals, "evaluation.c", defines, lambda: peers, changes=Changes(target))
 
 
-def tower(name: str, target: str) -> Case:
-    packed, shuffled = (Changes(target).forcing("representation", w) for w in ("packed", "tower"))
-    return own_programs.case(name, ["keypair", "sign"], packed, {"tower": shuffled})
+def towers(name: str, target: str, *words: str) -> Case:
+    rivals = {word: Changes(target).forcing("representation", word) for word in words}
+    packed = Changes(target).forcing("representation", "packed")
+    return own_programs.case(name, ["keypair", "sign"], packed, rivals)
 
 
 GEMSS_CASES = [gemss(name, row) for name, row in CYCLES.items()]
@@ -173,4 +174,8 @@ GUI_CASES = [
 ]
 SIGNERS = [signers("redgemss128"), signers("bluegemss128")]
 EVALUATIONS = [evaluation(name, target) for name in HASH_RATIOS for target in ("avx2", "avx512")]
-TOWERS = [tower("redgemss128_n176", target) for target in ("ssse3", "avx2", "avx512")]
+TOWERS = [
+    towers("redgemss128_n176", "ssse3", "tower"),
+    towers("redgemss128_n176", "avx2", "tower"),
+    towers("redgemss128_n176", "avx512", "tower", "tower256"),
+]
