@@ -39,6 +39,10 @@ class Chooser:
         self._spec, self._target = spec, target
         self.choices: dict[str, Choice] = {}
 
+    def apart(self) -> "Chooser":
+        """Returns one with a record of its own, for a candidate that may be dropped."""
+        return Chooser(self._spec, self._target)
+
     def forced(self, key: str) -> str | None:
         """Returns the method that the spec asks for, or None if it leaves the choice open."""
         setting = self._spec.setting(self._target.name, key)

@@ -97,15 +97,31 @@ class DigitLayout:
 
 
 @dataclass(frozen=True)
+class PartLayout:
+    """An element of a tower is `count` rows of coefficients, `stride` bytes apart, for p < 2^15.
+
+    `basis` has the element of the flat field that each coefficient stands for. As with a
+    `DigitLayout`, the proofs show that `from_bytes` gives this and that the others keep it. In
+    characteristic 2 a row may be scaled, and its bits are found from `from_bytes`.
+    """
+
+    count: int
+    stride: int
+    basis: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class FieldOperation:
     """The kernel does what the public function of this name does, and takes its arguments.
 
     For a large prime, `from_bytes` has the `layout` that all kernels of its target share.
+    For a small one it has `parts`, if an element is not the flat field's coefficients.
     """
 
     operation: FieldOperationName
     field: BinaryField | OddField
     layout: DigitLayout | None = None
+    parts: PartLayout | None = None
 
     @property
     def sentence(self) -> str:
@@ -205,6 +221,18 @@ class DivisionByCoefficient:
     @property
     def sentence(self) -> str:
         return f"r = a / r for an r in GF(p), or 0 if r is 0, in {self.field}."
+
+
+@dataclass(frozen=True)
+class InSubfield:
+    """The kernel keeps `inner` in the subfield that the lowest part of a `PartLayout` holds."""
+
+    field: BinaryField | OddField
+    inner: "FieldOperation | FrobeniusPower | DivisionByCoefficient"
+
+    @property
+    def sentence(self) -> str:
+        return self.inner.sentence
 
 
 @dataclass(frozen=True)

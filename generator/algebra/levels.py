@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from itertools import count
 from math import prod
 from typing import Any, NamedTuple
@@ -229,6 +229,11 @@ class FieldTower:
     @property
     def degrees_text(self) -> str:
         return ", ".join(map(str, self.levels.degrees))
+
+    def without_top(self) -> TowerBasis:
+        """Returns the levels below the top one, in the flat field that they would have alone."""
+        prime_field, moduli = TowerBasis(self.levels.characteristic, (0, 1)), self.moduli[:-1]
+        return with_fast_modulus(reduce(TowerBasis.extended, moduli, prime_field), moduli)
 
     def flat_text(self) -> str:
         """Says which flat field the tower equals, and where its variables lie there."""

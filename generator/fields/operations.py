@@ -50,7 +50,8 @@ class Operations:
 
     @cached_property
     def from_bytes(self) -> Kernel:
-        contract = FieldOperation("from_bytes", self.field.algebra, self.field.digit_layout)
+        layouts = self.field.digit_layout, self.field.part_layout
+        contract = FieldOperation("from_bytes", self.field.algebra, *layouts)
         k = Builder("from_bytes", contract, layout=self.field.layout)
         r = k.output("r", self._used)
         refused = self._code.decode(r, k.input("in", self.field.encoded_size, r))

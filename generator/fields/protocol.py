@@ -41,7 +41,7 @@ from ..algebra.binary_field import BinaryField
 from ..algebra.chains import power
 from ..algebra.levels import TowerBasis
 from ..algebra.odd_field import OddField
-from ..contracts import DigitLayout
+from ..contracts import DigitLayout, PartLayout
 from ..ir import Builder, Kernel, Pointer, Type, Value
 from ..targets import Target
 from .memory import Span
@@ -343,6 +343,11 @@ class Field(ABC):
     def foreign_basis(self) -> TowerBasis | None:
         """The basis of an encoding, if that is not the one in which `decode` and `encode` work."""
         return None if self.holds_tower else self.spec_tower
+
+    @property
+    def part_layout(self) -> PartLayout | None:
+        """The layout as data, if a P_elem is several of a subfield."""
+        return None
 
     @cached_property
     def array_lanes(self) -> ArrayLanes:

@@ -30,6 +30,18 @@ CASES = {
     "small_extension": ("avx2", "characteristic = 31; degree = 6", "", "Sums"),
     "small_called": ("sse2", "characteristic = 31; degree = 18", "product = 'shifted'", "Sums"),
     "small_long": ("portable", "characteristic = 257; degree = 64", "", "Karatsuba"),
+    "binary_levels": (
+        "avx2",
+        "characteristic = 2; tower = ['a^5 + a^2 + 1', 'b^2 + b + 1']",
+        "product = 'levels'",
+        "level below",
+    ),
+    "small_levels": (
+        "portable",
+        "characteristic = 7; tower = ['a^2 + 1', 'b^3 - a - 1']",
+        "product = 'levels'",
+        "level below",
+    ),
     "half_word": ("avx2", "characteristic = '2^32 - 5'", "reduction = 'montgomery'", "2^32"),
     "half_word_folded": ("portable", "characteristic = '2^19 - 1'", "reduction = 'fold'", "fold"),
     "word_extension": (
@@ -65,6 +77,8 @@ class Interpreted:
         self.reference = Reference(field.algebra)
 
     def encoding(self, value):
+        if self.field.spec_tower:
+            value = self.field.spec_tower.number(value)
         if self.field.characteristic == 2:
             return value.to_bytes(self.field.encoded_size, "little")
         p, width = self.field.characteristic, self.field.encoded_size // self.field.degree
@@ -86,7 +100,7 @@ class Interpreted:
                 digits = [out[i : i + width] for i in range(0, len(out), width)]
                 numbers = [int.from_bytes(digit, "little") for digit in digits]
                 found.append(sum(c * field.characteristic**i for i, c in enumerate(numbers)))
-        return found
+        return list(map(field.spec_tower.element, found)) if field.spec_tower else found
 
     def call(self, kernel, *values, extra=()):
         """The result overwrites the first operand."""
@@ -109,7 +123,7 @@ def make(tmp_path_factory):
             path.write_text(text.replace("; ", "\n"))
             family = family_of(catalogue.load(str(path), targets=[target]))
             chooser = Chooser(family.spec, TARGETS[target])
-            field = family.representation.on_target(TARGETS[target], chooser)
+            field = family.field_on(TARGETS[target], chooser)
             assert all(c.obeys_setting for c in chooser.choices.values() if c.setting)
         assert method in field.method
         return Interpreted(field)

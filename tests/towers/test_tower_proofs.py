@@ -5,17 +5,28 @@ from dataclasses import replace
 
 import pytest
 from fieldsmith.cli import main
-from fieldsmith.fields.large_prime.level_formulas import LevelFormulas, formulas_of
+from fieldsmith.fields.level_formulas import LevelFormulas, formulas_of
+from fieldsmith.fields.small_prime.powers import SmallPrimePowers
+from fieldsmith.fields.top_level import TopLevel, field
 from fieldsmith.spec import tower
 
 from support.building import cases
 
+BITS = "characteristic = 2\ntower = ['a^2 + a + 1', 'b^3 + a']"
+LEVELS = "\n[tuning]\nproduct = 'levels'"
 SMALL = "characteristic = 7\ntower = ['a^2 + 1', 'b^3 - a - 1']"
 CUBIC = "characteristic = '2^89 - 1'\ntower = ['u^3 - 3']"
 BN = "characteristic = '36*4965661367192848881^4 + 36*4965661367192848881^3 + {}'\ntower = {}"
 TOWERS = {
-    "bits": ("characteristic = 2\ntower = ['a^2 + a + 1', 'b^3 + a']", "avx2"),
+    "bits": (BITS, "avx2"),
     "digits": (SMALL, "portable"),
+    "bits by levels": (BITS + LEVELS, "avx2"),
+    "scaled parts": (
+        f"characteristic = 2\ntower = ['a^35 + a^2 + 1', 'b^2 + b + 1']{LEVELS}"
+        "\nreduction = 'montgomery'",
+        "avx2",
+    ),
+    "digits by levels": (SMALL + LEVELS, "portable"),
     "words": ("characteristic = '2^31 - 1'\ntower = ['i^2 + 1', 'u^2 - 2 - i']", "avx2"),
     "a change of basis": (
         "characteristic = '2^89 - 1'\ntower = ['u^2 + 1', 'v^2 - 2^70*u - 3^40 - 3']",
@@ -72,3 +83,28 @@ def test_a_wrong_formula_of_the_inverse_fails(place, tmp_path, capsys, monkeypat
     found = statuses(tmp_path, capsys, CUBIC, "portable", ["from_bytes", "inv"])
     formulas_of.cache_clear()
     assert found == {("from_bytes", "proved"), ("inv", "FAILED")}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("keys", [BITS, SMALL], ids=["bits", "digits"])
+def test_a_wrong_top_modulus_fails(keys, tmp_path, capsys, monkeypatch):
+    right = TopLevel.constants
+    monkeypatch.setattr(TopLevel, "constants", lambda *args: [c[::-1] for c in right(*args)])
+    assert statuses(tmp_path, capsys, keys + LEVELS, "portable", ["mul"]) == {("mul", "FAILED")}
+
+
+@pytest.mark.slow
+def test_a_wrong_inverse_in_the_subfield_fails(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(SmallPrimePowers, "_chain", lambda *_: ((1, 1),))
+    assert statuses(tmp_path, capsys, SMALL + LEVELS, "portable", ["inv"]) == {("inv", "FAILED")}
+
+
+@pytest.mark.slow
+def test_a_lowest_part_that_is_not_the_subfield_fails(tmp_path, capsys, monkeypatch):
+    right = field.PartLayout
+
+    def swapped(count, stride, basis):
+        return right(count, stride, (basis[0], basis[2], basis[1], *basis[3:]))
+
+    monkeypatch.setattr(field, "PartLayout", swapped)
+    assert statuses(tmp_path, capsys, BITS + LEVELS, "portable", ["inv"]) == {("inv", "FAILED")}

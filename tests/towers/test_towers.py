@@ -34,6 +34,7 @@ def wiedemann(levels):
 
 
 QM31 = Model(M31, [[(1,), (0,)], [(M31 - 2, M31 - 1), (0, 0)]])
+LEVELS = {"product": "levels"}
 # How to make the tower, the target, and the tuning.
 METHODS = {
     "bits": (lambda: random_tower(2, (3, 2, 2), 1), "avx2", {}),
@@ -41,6 +42,13 @@ METHODS = {
     "bits after Montgomery": (lambda: wiedemann(6), "avx2", {"reduction": "montgomery"}),
     "bytes": (lambda: random_tower(31, (3, 3), 1), "avx2", {}),
     "short digits": (lambda: random_tower(3329, (2, 2), 1), "portable", {}),
+    "bits by levels": (lambda: random_tower(2, (3, 3, 2), 1), "avx2", LEVELS),
+    "three parts of bits": (lambda: random_tower(2, (5, 3), 1), "portable", LEVELS),
+    "parts across words": (lambda: random_tower(2, (3, 2, 2, 2, 3), 1), "vpclmul", LEVELS),
+    "parts after Montgomery": (lambda: wiedemann(7), "gfni", LEVELS | {"reduction": "montgomery"}),
+    "bytes by levels": (lambda: random_tower(31, (3, 2, 2), 1), "avx2", LEVELS),
+    "three parts of digits": (lambda: random_tower(3329, (2, 3), 1), "portable", LEVELS),
+    "parts by calls": (lambda: random_tower(31, (3, 3, 2), 1), "portable", LEVELS),
     "words by a matrix": (lambda: QM31, "avx2", {"product": "matrix", "arrays": "lanes"}),
     "words, flat": (lambda: QM31, "neon", {"product": "schoolbook"}),
     "a dense matrix": (lambda: random_tower(2**61 - 1, (2, 2), 1), "avx2", {"product": "matrix"}),
@@ -63,7 +71,14 @@ METHODS = {
     "dense moduli": (lambda: random_tower(P127, (2, 3), 1), "vpclmul", {}),
     "digits": (lambda: random_tower(65537, (2, 2), 1), "avx2", {"representation": "amns"}),
 }
-QUICK = ["bits", "bytes", "words by a matrix", "any small moduli", "few lanes"]
+QUICK = [
+    "bits",
+    "three parts of bits",
+    "bytes",
+    "words by a matrix",
+    "any small moduli",
+    "few lanes",
+]
 
 
 def interpreted(folder, model, target, tuning):
@@ -71,7 +86,7 @@ def interpreted(folder, model, target, tuning):
     (folder / "s.toml").write_text(model.spec("[tuning]", *lines))
     family = family_of(catalogue.load(str(folder / "s.toml"), targets=[target]))
     chooser = Chooser(family.spec, TARGETS[target])
-    field = family.representation.on_target(TARGETS[target], chooser)
+    field = family.field_on(TARGETS[target], chooser)
     assert field.array_lanes and all(c.obeys_setting for c in chooser.choices.values() if c.setting)
     return TowerChecks(InterpretedArrays(field), model)
 
@@ -85,9 +100,13 @@ def test_every_method_under_the_interpreter(name, tmp_path):
     checks.check_arrays(9 if checks.library.size <= 32 else 2)
 
 
-def test_the_square_root_does_not_depend_on_the_basis_in_memory(tmp_path):
-    methods = ({"product": word} for word in ("matrix", "schoolbook"))
-    assert len({interpreted(tmp_path, QM31, "avx2", one).square_root() for one in methods}) == 1
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [(QM31, ("matrix", "schoolbook")), (random_tower(13, (2, 2), 1), ("levels", "shifted"))],
+)
+def test_the_square_root_does_not_depend_on_the_basis_in_memory(model, words, tmp_path):
+    methods = ({"product": word} for word in words)
+    assert len({interpreted(tmp_path, model, "avx2", one).square_root() for one in methods}) == 1
 
 
 @pytest.mark.slow

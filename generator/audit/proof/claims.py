@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from ...algebra.integers import ceil_div
-from ...contracts import DigitLayout
+from ...contracts import DigitLayout, PartLayout
 from ...interface import PlainDriver
 from ...ir import Buffer, Kernel
 from ...passes import Compiled
@@ -50,6 +50,7 @@ class Subject(NamedTuple):
     stride: int = 0  # the bytes of a P_elem in an array, which may end with some that are unused
     compiled: Compiled | None = None  # the model again, with the marks that its builder made
     driver: PlainDriver | None = None  # through which the kernel is a public function
+    parts: PartLayout | None = None  # of its target, if it keeps a small prime's top level apart
 
     def parameter(self, name: str) -> Any:
         """Returns one of the spec's parameters, which a contract relies on."""

@@ -244,6 +244,8 @@ class ElementDomain(BitDomain):
         if isinstance(contract, contracts.ProductSum) and not self.field.is_base:
             self._sum_products(executor, name, contract, args)
             return True
+        if isinstance(contract, contracts.InSubfield):
+            return self._invert_part(executor, name, contract, args)
         operation = self._operation(contract)
         if operation is None:
             return False
@@ -269,6 +271,19 @@ class ElementDomain(BitDomain):
         if any(value is None for value in inputs):
             raise UnprovedError(f"it calls {name} on bytes that are not found to be an element")
         return inputs
+
+    def _invert_part(
+        self, executor: Executor, name: str, contract: contracts.InSubfield, args: Sequence[Any]
+    ) -> bool:
+        """An element of the subfield is its lowest part, so inverting that in place inverts it."""
+        if getattr(contract.inner, "operation", None) != "inv" or args[0] != args[1]:
+            return False
+        require_allowed_overlaps(executor.program.kernel(name), args, self.size)
+        (a,) = self._operands(executor, name, args[1:])
+        if self.frobenius(a, contract.inner.field.degree) != a:
+            raise UnprovedError("a norm is not found to lie in the subfield")
+        executor.store(args[0], self.size, self.bytes_of(self.inverse(a)), self.size)
+        return True
 
     def _sum_products(
         self, executor: Executor, name: str, contract: contracts.ProductSum, args: Sequence[Any]

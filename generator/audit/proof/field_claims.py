@@ -53,6 +53,10 @@ def elements_of(subject: Subject, field: HeldField, contract: FieldContract) -> 
 
 def field_claim(subject: Subject, contract: FieldContract) -> Claim | None:
     held = held_field(subject, contract.field, isinstance(contract, contracts.CoefficientOperation))
+    return held_claim(subject, held, contract)
+
+
+def held_claim(subject: Subject, held: HeldField, contract: FieldContract) -> Claim | None:
     layout, operation = held.layout, operation_of(contract)
     has_one_form = not (isinstance(layout, LargeLayout) and layout.digits.limits)
     if operation == "replace_zeros":
@@ -61,7 +65,7 @@ def field_claim(subject: Subject, contract: FieldContract) -> Claim | None:
         return conversion_claim(subject, held, elements_of(subject, held, contract))
     if operation == "inv_many":
         return inversion_claim(subject, held, None)
-    if operation in ("mul_wide", "reduce") and held.p > 2:
+    if operation in ("mul_wide", "reduce") and (held.p > 2 or subject.parts):
         return _wide_claim(subject, held, contract)
     if isinstance(layout, BinaryLayout):
         direct = binary_field_claim(subject, layout, contract)
@@ -90,7 +94,7 @@ def product_sum_claim(subject: Subject, contract: contracts.ProductSum) -> Claim
 
 
 def _wide_claim(subject: Subject, held: HeldField, contract: FieldContract) -> Claim | None:
-    """Returns the claim for `mul_wide` or `reduce` of an odd field."""
+    """Returns the claim for `mul_wide` or `reduce`, unless a P_wide is a binary polynomial."""
     if not all(has_kernel(subject.reference, name) for name in ("mul_wide", "reduce")):
         return None  # a scheme may use one of them alone
     if not has_wide_elements(subject):

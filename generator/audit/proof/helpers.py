@@ -149,8 +149,9 @@ class _Helper:
         args = [self.r, self.a, [*value, *[UNKNOWN] * 32]]
         return self.case(args, lambda _: domain.expect(self.r, [self.x * factor]))
 
-    def polynomial_sum(self, size: int) -> Case:
-        if 8 * size < 2 * self.field.degree - 1:
+    def polynomial_sum(self, size: int, is_element: bool) -> Case:
+        """Makes the case of a binary P_wide, which is a polynomial or else an element."""
+        if 8 * size < (8 * self.field.layout.size if is_element else 2 * self.field.degree - 1):
             raise UnprovedError("it adds fewer bytes than a product has")
         (a, _), (b, _), r = _some_bytes(size), _some_bytes(size), Region("r", size)
         args = [r, Region("a", size, a), Region("b", size, b)]
@@ -207,10 +208,13 @@ def _cases(subject: Subject, name: str, field: HeldField) -> list[Callable[[_Hel
         "add_wide": [_Helper.element_sum],
     }
     if field.p == 2:
+        size = subject.sizes[0] or 0
         by_characteristic = {
             "sgn0": [_Helper.binary_sign],
             "mul_uint": [partial(_Helper.binary_multiple, bit=bit) for bit in (0, 1)],
-            "add_wide": [partial(_Helper.polynomial_sum, size=subject.sizes[0] or 0)],
+            "add_wide": [
+                partial(_Helper.polynomial_sum, size=size, is_element=bool(subject.parts))
+            ],
         }
     return by_characteristic.get(name) or [getattr(_Helper, name)]
 

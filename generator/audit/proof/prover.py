@@ -29,6 +29,7 @@ from .lockstep.elimination import elimination_claim
 from .lockstep.recurrences import exchange_claim, recurrence_claim
 from .lockstep.roots import root_step_claim, roots_claim
 from .ntt import ntt_claim
+from .part_fields import part_claim
 from .power_sums import power_sums_claim, syndrome_claim
 from .sliced import block_claim
 from .subfields import subfield_claim
@@ -58,6 +59,7 @@ _CLAIMS: dict[type, Callable[[Subject, Any], Claim | None]] = {
     contracts.FormulaFunction: formula_claim,
     contracts.FormulaStep: formula_step_claim,
     contracts.SubfieldOperation: subfield_claim,
+    contracts.InSubfield: part_claim,
     contracts.BatchInversion: batch_claim,
     contracts.WordProduct: word_product_claim,
     contracts.PolynomialProduct: polynomial_product_claim,
@@ -212,7 +214,8 @@ class Prover:
         reference, units = self._reference(target), self.library.parts[target].units
         result = units["mul"].source.params[0] if "mul" in units else None
         size = result.size or 0 if isinstance(result, Buffer) else 0
-        layout = getattr(self._contract(target, "from_bytes"), "layout", None)
+        decoding = self._contract(target, "from_bytes")
+        layout, parts = (getattr(decoding, key, None) for key in ("layout", "parts"))
         is_public = any(one.name == name for one in self.library.family.public_functions())
         is_its_own = isinstance(contract, contracts.FieldOperation) and contract.operation == name
         try:
@@ -226,9 +229,10 @@ class Prover:
             if driver and driver.function != getattr(contract, "function", None):
                 raise ContractError(f"its contract is not that of {driver.function}")
             compiled = units[name].compiled
-            return claim_for(
-                Subject(model, reference, params, size, layout, stride, compiled, driver), contract
+            subject = Subject(
+                model, reference, params, size, layout, stride, compiled, driver, parts
             )
+            return claim_for(subject, contract)
         except ContractError as error:
             return Outcome("wrong", "what the spec asks for", why=str(error))
         except (UnprovedError, WrongError) as error:

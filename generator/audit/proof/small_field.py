@@ -6,16 +6,17 @@ Each digit of a result must be below p, and equal modulo p to a polynomial in th
 import random
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...algebra.odd_field import OddField
-from ...contracts import FieldOperation, FieldOperationName
+from ...contracts import FieldOperation, FieldOperationName, PartLayout
 from ...ir import Node, word_type
 from .array_claims import ON_ARRAYS, MakeElements, array_claim
-from .bases import tower_basis
-from .claims import Case, Claim, Sample, Subject, run_case
+from .bases import Basis, tower_basis
+from .claims import Case, Claim, ContractError, Sample, Subject, run_case
 from .executor import Program, Region, UnprovedError, WrongError
 from .forms import Residue, residue_product, residue_sum
 from .integers import IntegerDomain
@@ -32,27 +33,41 @@ _Rule = Callable[[FieldOperationName, Sequence[Element]], Element]
 
 
 class SmallLayout(NamedTuple):
-    """`size` bytes hold the coefficients, each in `width` bits, and then zeros."""
+    """`size` bytes hold the coefficients, each in `width` bits, and zeros. See `PartLayout`."""
 
     p: int
     degree: int
     width: int
     size: int
+    parts: PartLayout | None = None
+
+    @property
+    def places(self) -> list[int]:
+        """The lowest bit of each coefficient."""
+        count, stride = (self.parts.count, self.parts.stride) if self.parts else (1, 0)
+        row = range(self.degree // count)
+        return [8 * stride * i + self.width * j for i in range(count) for j in row]
 
     @property
     def used(self) -> int:
-        return self.degree * self.width // 8
+        return (self.places[-1] + self.width) // 8
+
+    @property
+    def tower(self) -> Basis | None:
+        return Basis(self.p, self.degree, self.parts.basis) if self.parts else None
 
     def constant(self, stored: int) -> int | None:
         return stored if stored < self.p else None
 
     def sample(self, rng: random.Random) -> int:
-        return sum(rng.randrange(self.p) << (i * self.width) for i in range(self.degree))
+        return sum(rng.randrange(self.p) << place for place in self.places)
 
 
 def small_layout(field: OddField, subject: Subject) -> SmallLayout:
     p = field.characteristic
-    return SmallLayout(p, field.degree, 8 if p < 128 else 16, subject.element_size)
+    if subject.parts and (len(subject.parts.basis), subject.parts.basis[0]) != (field.degree, 1):
+        raise ContractError("its basis does not start with 1, or is not one of the whole field")
+    return SmallLayout(p, field.degree, 8 if p < 128 else 16, subject.element_size, subject.parts)
 
 
 class SmallCase(IntegerDomain):
@@ -72,7 +87,7 @@ class SmallCase(IntegerDomain):
     ) -> Region:
         memory, size = Region(name, len(digits) * layout.size), layout.size
         for i, numbers in enumerate(digits):
-            fields = [(j * layout.width, n) for j, n in enumerate(numbers)]
+            fields = list(zip(layout.places, numbers, strict=True))
             memory.write(i * size, size, self.gather([(fields, 0, size)], size), size)
         memory.written = False
         return memory
@@ -84,11 +99,12 @@ class SmallCase(IntegerDomain):
 
     def digits(self, memory: Region, layout: SmallLayout, at: int = 0) -> list[SmallNumber]:
         memory.require_written()
-        value, used = memory.read(self, at, layout.size, layout.size), 8 * layout.used
-        if 8 * layout.size > used and self.cut(value, used, 8 * layout.size - used):
+        value, places = memory.read(self, at, layout.size, layout.size), layout.places
+        gaps = ((a + layout.width, b) for a, b in pairwise([*places, 8 * layout.size]))
+        if any(stop > start and self.cut(value, start, stop - start) for start, stop in gaps):
             failure = WrongError if isinstance(value, int) else UnprovedError
             raise failure(f"the padding of {memory.name} is not found to be zero")
-        return [self.number(value, place, layout.width) for place in range(0, used, layout.width)]
+        return [self.number(value, place, layout.width) for place in places]
 
     def expect(self, memory: Region, layout: SmallLayout, elements: Sequence[Element]) -> None:
         for at, element in zip(range(0, memory.size, layout.size), elements, strict=True):
@@ -163,7 +179,7 @@ class _Claims:
         self.encoded = SmallLayout(self.p, layout.degree, 8 * size, layout.degree * size)
         total, product = partial(residue_sum, p=self.p), partial(residue_product, p=self.p)
         modulus, encoded = contract.field.modulus, tower_basis(subject)
-        self.extension = Extension[Residue](self.p, modulus, total, product, None, encoded)
+        self.extension = Extension[Residue](self.p, modulus, total, product, layout.tower, encoded)
 
     def result(self, operation: FieldOperationName, inputs: Sequence[Element]) -> Element:
         return self.extension.result(FieldOperation(operation, self.contract.field), inputs)
@@ -173,7 +189,7 @@ class _Claims:
 
     def coefficients(self, sample: Sample, _: int) -> SmallElements:
         """Returns the domain for sums of arrays, which take each digit as an element of GF(p)."""
-        digit = self.layout._replace(degree=1, size=self.layout.width // 8)
+        digit = self.layout._replace(degree=1, size=self.layout.width // 8, parts=None)
 
         def rule(operation: FieldOperationName, inputs: Sequence[Element]) -> Element:
             (a,), (b,) = inputs

@@ -53,7 +53,7 @@ class ErasureCodes(SeparableFeature):
     max_order = MAX_ORDER
 
     def is_wanted(self) -> bool:
-        return isinstance(self.params.field, BinaryField) and self.params.field.degree in (8, 16)
+        return self.params.has_erasure_codes
 
     def functions(self) -> Sequence[Function]:
         return _FUNCTIONS

@@ -6,6 +6,7 @@ from functools import cached_property
 from ...algebra.binary_field import BinaryField
 from ...choice import Chooser
 from ...family import Family, Variant
+from ...fields import Field
 from ...fields.tuning import MAX_SMALL_PRIME
 from ...interface import Function
 from ...spec.formulas import with_lines
@@ -18,6 +19,7 @@ from .fft import Fft
 from .formulas import FormulasFeature
 from .helpers import HelperFeature
 from .large_prime import LargePrime
+from .levels import LevelChoice
 from .matrix import MatrixFeature
 from .ntt import NttFeature
 from .params import KEYS, FieldParams, read_params
@@ -72,6 +74,14 @@ class FieldFamily(Family[FieldParams]):
         kind = WordPrime if suits_words(field, self.spec) else LargePrime
         return kind(field, self.spec, self.progress, tower)
 
+    @cached_property
+    def _levels(self) -> LevelChoice | None:
+        tower = self.params.tower
+        return LevelChoice(tower, self.spec) if tower and self.params.has_top_level else None
+
+    def field_on(self, target: Target, chooser: Chooser) -> Field:
+        return (self._levels or self.representation).on_target(target, chooser)
+
     def title(self) -> str:
         if tower := self.params.tower:
             return f"{tower.levels.name}, as a tower of degrees {tower.degrees_text}"
@@ -87,12 +97,14 @@ class FieldFamily(Family[FieldParams]):
 
     def sizes(self) -> dict[str, int]:
         return {
-            "element": self.representation.element_size(),
+            "element": (self._levels or self.representation).element_size(),
             "encoded": self.params.encoded_bytes,
         }
 
     def object_sizes(self) -> dict[str, int]:
-        return self.sizes() | {"wide": self.representation.wide_size()}
+        return self.sizes() | {
+            "wide": max(self.representation.wide_size(), self.sizes()["element"])
+        }
 
     def gains_from(self) -> Collection[Capability]:
         if self.params.matrix is not None:
@@ -111,7 +123,7 @@ class FieldFamily(Family[FieldParams]):
 
     def variant(self, target: Target, chooser: Chooser) -> Variant:
         self.progress(f"choosing the arithmetic for {target.name}")
-        operations = self.representation.on_target(target, chooser).operations
+        operations = self.field_on(target, chooser).operations
         with with_lines(self.spec.origin):
             variant = Variant.joined(
                 [feature.variant_of(self.needed, operations, chooser) for feature in self.features]

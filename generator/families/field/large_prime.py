@@ -27,7 +27,6 @@ from ...fields.large_prime.extension import ExtensionField, ExtensionMethod, gro
 from ...fields.large_prime.field import LargeField
 from ...fields.large_prime.lane_matrix import LaneMatrix
 from ...fields.large_prime.lane_products import LaneBinomial, LaneLimbs, LaneSchoolbook
-from ...fields.large_prime.level_formulas import formulas_of, suitable_levels
 from ...fields.large_prime.levels import LevelExtension, LevelKernels, possible_halvings
 from ...fields.large_prime.limbs import MAX_GROWTH, Limbs, can_be_compact
 from ...fields.large_prime.polynomials import (
@@ -37,6 +36,7 @@ from ...fields.large_prime.polynomials import (
     halvings,
 )
 from ...fields.large_prime.reduction import PseudoMersenne
+from ...fields.level_formulas import formulas_of, suitable_levels
 from ...progress import Progress
 from ...spec import Spec
 from ...targets import LARGE_ELEMENT, STACK_LIMIT, TARGETS, Capability, Target

@@ -45,6 +45,7 @@ MAX_ROOTS_DEGREE = 1024
 MAX_MATRIX = 1024
 MAX_FFT_DEGREE = 20
 MAX_FFT_COEFFICIENTS = 8192  # the twists are tables of this length
+MAX_TOP_DEGREE = 3  # past it, straight code for the top level is too long
 MAX_NTT_LOG_SIZE = 40  # no memory holds more
 
 
@@ -117,8 +118,27 @@ class FieldParams(Params):
         keys = replace(self, variable="x").keys()
         return keys | {"characteristic": str(keys["characteristic"])}
 
+    @property
+    def has_erasure_codes(self) -> bool:
+        return isinstance(self.field, BinaryField) and self.field.degree in (8, 16)
+
+    @property
+    def has_top_level(self) -> bool:
+        """Tells whether a small prime's tower may be multiplied over the level below its top.
+
+        The transforms and the erasure codes read a P_elem as the flat field's coefficients.
+        """
+        if self.fft_coefficients or self.ntt or self.has_erasure_codes:
+            return False
+        degrees = self.tower.levels.degrees if self.tower else ()
+        is_small = self.field.characteristic < MAX_SMALL_PRIME
+        return is_small and len(degrees) > 1 and degrees[-1] <= MAX_TOP_DEGREE
+
     def tuning_keys(self) -> TuningKeys:
-        return {**field_tuning_keys(self.field), **(ROOTS_TUNING if self.roots_degree else {})}
+        keys = field_tuning_keys(self.field)
+        if self.has_top_level:
+            keys["product"] += ("levels",)
+        return {**keys, **(ROOTS_TUNING if self.roots_degree else {})}
 
 
 def read_params(table: SpecTable) -> FieldParams:

@@ -8,6 +8,7 @@ from ...family import Variant
 from ...fields import Field, Operations, small_prime
 from ...fields.lanes.choosing import ShortPrimeField
 from ...fields.ranges.reductions import Barrett
+from ...fields.top_level import TopLevelField
 from ...fields.tuning import MAX_SMALL_PRIME
 from ...interface import CType, Function, reads, writes
 from ...targets import Capability, Target
@@ -68,5 +69,5 @@ class RootAndInverse(Feature):
         return (Function("sqrt_inv", CType.INT, params, doc),)
 
     def variant(self, operations: Operations, chooser: Chooser) -> Variant:
-        assert isinstance(operations.field, small_prime.SmallPrimeField)
+        assert isinstance(operations.field, small_prime.SmallPrimeField | TopLevelField)
         return Variant([operations.field.square_root_and_inverse()])

@@ -10,11 +10,11 @@ from ...algebra.levels import TowerBasis
 from ...contracts import SubfieldOperation
 from ...ir import Builder, Kernel, Pointer
 from ...targets import STACK_LIMIT
+from ..level_formulas import LevelFormula, Parts, formulas_of, suitable_levels
 from ..memory import offset_table
 from ..signatures import operation, unary
 from .coefficients import PrimeField
 from .extension import ExtensionMethod
-from .level_formulas import LevelFormula, Parts, formulas_of, suitable_levels
 
 _INVERTIBLE_PARTS = 3  # up to it, the other conjugates of an element take one formula
 _INVERSE_SCRATCH = STACK_LIMIT // 4

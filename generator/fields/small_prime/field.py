@@ -120,15 +120,16 @@ class SmallPrimeField(Field):
         is_long = isinstance(f, LongArithmetic) and f.element_count > _LOOPED_WORDS
         self.products, self.in_memory = f.kernels, DigitLoops(self) if is_long else InMemory(self)
 
-    def _counts(self) -> Iterator[tuple[int, int]]:
+    def _counts(self, elements: int = 1) -> Iterator[tuple[int, int]]:
         """Returns the number of each word, and of the digits from it on."""
-        return enumerate(range(self.degree, 0, -self.digits.per_word))
+        return enumerate(range(elements * self.degree, 0, -self.digits.per_word))
 
     def stored(self, value: int) -> bytes:
         return self.digits.to_bytes(self.algebra.coefficients(value)).ljust(self.size, b"\0")
 
-    def decode(self, at: Pointer) -> tuple[Reduced, Value]:
-        words = [encoding.read(self.digits, at, *place) for place in self._counts()]
+    def decode(self, at: Pointer, elements: int = 1) -> tuple[Reduced, Value]:
+        """Several encodings in a row are read as one string of digits, and have one test."""
+        words = [encoding.read(self.digits, at, *place) for place in self._counts(elements)]
         canonical = self.single.is_zero([encoding.excess(self.digits, word) for word in words])
         return words, ~canonical.resize(W64)
 

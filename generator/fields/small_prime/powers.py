@@ -6,17 +6,20 @@ For a square root, p^n - 1 = 2^s u, where u is a product of odd factors v that e
 (v - 1) / 2. They give w = a^((u - 1) / 2) and b = a^u, from which Tonelli and Shanks start.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from ...algebra.chains import Step, binary_chain, cheapest_chain, power
 from ...algebra.integers import trailing_zeros
+from ...algebra.odd_field import OddField
 from ...algorithms.inversion import conjugate_product, inverse_by_norm
 from ...algorithms.powers import fixed_power
 from ...algorithms.square_roots import NOT_SQUARE, TonelliShanks
 from ...ir import W64, Kernel, Pointer, Value
 from ...targets import STACK_LIMIT
+from ..memory import Span
+from ..protocol import Field
 from ..signatures import operation, unary
 from .frobenius import SmallPrimeFrobenius
 
@@ -52,41 +55,23 @@ def _halved_factors(p: int, n: int) -> Iterator[_Exponent]:
         yield half._replace(stride=2 * d, terms=n // d // 2, shift=d)
 
 
-class SmallPrimePowers:
-    def __init__(self, maps: SmallPrimeFrobenius) -> None:
-        self.maps, self.field, self.f, self.size = maps, maps.field, maps.f, maps.f.size
-        self.mul, self.sqr = self.f.kernels.mul, self.f.kernels.sqr
-        self.monoid = self.field.operations.monoid._replace(span=self.f.span)
+class PowersInBaseP:
+    """Serves any representation. step_cycles(t) prices a product with one map a -> a^(p^t)."""
+
+    def __init__(self, field: Field, span: Span, step_cycles: Callable[[int], float]) -> None:
+        self.field, self.span, self.size, self._step_cycles = field, span, field.size, step_cycles
+        self.mul, self.sqr = field.products.mul, field.products.sqr
+        self.monoid = field.operations.monoid._replace(span=span)
 
     def _chain(self, stride: int, count: int) -> tuple[Step, ...]:
         """Returns the cheapest chain for R(stride, count) whose terms fit the stack."""
-        maps = self.maps
-        _, chain = cheapest_chain(count, lambda j: maps.mul_cycles + maps.cycles(j * stride))
+        _, chain = cheapest_chain(count, lambda j: self._step_cycles(j * stride))
         kept = {j for i, j in chain if i != j}
         fits = len(kept) <= max(1, _STACK_BYTES // self.size - _OTHER_ELEMENTS)
         return chain if fits else binary_chain(count)
 
-    def _inverse_digit(self, a: Pointer) -> Value:
-        """Returns, as a W64, the inverse of an element that lies in GF(p)."""
-        scalars = self.f.digits.scalars
-        digit: Value = scalars.known(a.load(W64, self.f.digits.size))
-        return scalars.canonical(power(digit, scalars.p - 2, scalars.mul))
-
-    def _divide(self, r: Pointer, a: Pointer) -> None:
-        """Sets r, which lies in GF(p), to a / r."""
-        d, digit = self.f.digits, self._inverse_digit(r)
-        factor = d.sums.known(digit.splat(d.kind, d.sums.lane) if d.kind.is_vector else digit)
-        self.f.span.map(
-            lambda word: d.merge(*(d.sums.scale(x, factor) for x in d.split(word))), r, a
-        )
-
-    def inverse(self) -> Kernel:
-        if self.field.degree > 1:
-            return inverse_by_norm(self.field, self._chain(1, self.field.degree - 1), self._divide)
-        k = operation("inv", self.f.algebra, layout=self.field.layout, method="a^(p - 2).")
-        r, a = unary(k, self.size)
-        self.f.store_digit(r, self._inverse_digit(a))
-        return k.finish()
+    def _set_one(self, r: Pointer) -> None:
+        self.span.copy(r, r.offset.builder.table(self.monoid.one))
 
     def _half_factor(self, number: int, e: _Exponent) -> Kernel:
         computes = f"r = a^((v - 1) / 2), for odd factor {number} of the group's order"
@@ -99,7 +84,7 @@ class SmallPrimePowers:
             """Returns the place of x^R(stride, count)."""
             chain = self._chain(stride, count)
             return conjugate_product(
-                r, x, self.size, chain, lambda j: self.maps.kernel(j * stride), self.mul
+                r, x, self.size, chain, lambda j: self.field.frobenius(j * stride), self.mul
             )
 
         latest = a
@@ -113,9 +98,9 @@ class SmallPrimePowers:
             latest = r
         latest = conjugates(latest, e.stride, e.terms)
         if e.shift:
-            k.call(self.maps.kernel(e.shift), r, latest)
+            k.call(self.field.frobenius(e.shift), r, latest)
         elif latest is a:
-            self.f.span.copy(r, a)
+            self.span.copy(r, a)
         return k.finish()
 
     @cached_property
@@ -126,7 +111,7 @@ class SmallPrimePowers:
             method="Each factor v of u multiplies w by b^((v - 1) / 2), and b by its square.",
         )
         w, b, t = (k.output(name, self.size) for name in "wbt")
-        self.f.span.copy(b, k.input("a", self.size))
+        self.span.copy(b, k.input("a", self.size))
         halves = _halved_factors(self.field.characteristic, self.field.degree)
         exponents = [exponent for exponent in halves if exponent.factor]
         for i, exponent in enumerate(exponents):
@@ -137,12 +122,13 @@ class SmallPrimePowers:
             k.call(self.sqr, t, gain)
             k.call(self.mul, b, b, t)
         if not exponents:
-            self.f.store_digit(w, k.const(W64, 1))
+            self._set_one(w)
         return k.finish()
 
     def square_root(self, with_inverse: bool) -> Kernel:
         """Returns the kernel sqrt(r, a), or sqrt_inv(r, inverse, a)."""
-        field, algebra, span = self.field, self.f.algebra, self.f.span
+        field, algebra, span = self.field, self.field.algebra, self.span
+        assert isinstance(algebra, OddField)
         method = (
             "Addition chains for the odd part of the group's order, then Tonelli-Shanks with "
             "every step taken."
@@ -177,3 +163,36 @@ class SmallPrimePowers:
                 span.keep(inverse, ~is_zero, w)
         span.keep(r, found, b)
         return k.finish(~found & NOT_SQUARE)
+
+
+class SmallPrimePowers(PowersInBaseP):
+    """Adds the inverse, for packed digits."""
+
+    def __init__(self, maps: SmallPrimeFrobenius) -> None:
+        super().__init__(maps.field, maps.f.span, lambda t: maps.mul_cycles + maps.cycles(t))
+        self.maps, self.f = maps, maps.f
+
+    def _set_one(self, r: Pointer) -> None:
+        self.f.store_digit(r, r.offset.builder.const(W64, 1))
+
+    def _inverse_digit(self, a: Pointer) -> Value:
+        """Returns, as a W64, the inverse of an element that lies in GF(p)."""
+        scalars = self.f.digits.scalars
+        digit: Value = scalars.known(a.load(W64, self.f.digits.size))
+        return scalars.canonical(power(digit, scalars.p - 2, scalars.mul))
+
+    def _divide(self, r: Pointer, a: Pointer) -> None:
+        """Sets r, which lies in GF(p), to a / r."""
+        d, digit = self.f.digits, self._inverse_digit(r)
+        factor = d.sums.known(digit.splat(d.kind, d.sums.lane) if d.kind.is_vector else digit)
+        self.f.span.map(
+            lambda word: d.merge(*(d.sums.scale(x, factor) for x in d.split(word))), r, a
+        )
+
+    def inverse(self) -> Kernel:
+        if self.field.degree > 1:
+            return inverse_by_norm(self.field, self._chain(1, self.field.degree - 1), self._divide)
+        k = operation("inv", self.f.algebra, layout=self.field.layout, method="a^(p - 2).")
+        r, a = unary(k, self.size)
+        self.f.store_digit(r, self._inverse_digit(a))
+        return k.finish()

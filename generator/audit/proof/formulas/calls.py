@@ -34,7 +34,7 @@ def decoded(field: HeldField, stored: int) -> int | None:
         return None if bits is None else as_number(layout.to_plain(bits))
     for i in range(field.degree):
         if isinstance(layout, SmallLayout):
-            start, mask = i * layout.width, (1 << layout.width) - 1
+            start, mask = layout.places[i], (1 << layout.width) - 1
             digits.append(layout.constant((stored >> start) & mask))
         else:
             assert isinstance(layout, LargeLayout)

@@ -1,4 +1,4 @@
-"""The formulas for products, squares and inverses level by level, in a tower of odd fields.
+"""The formulas for products, squares and inverses level by level, in a tower.
 
 An element of a level is d *parts* in the level below, a = a_0 + a_1 y + ... Each formula here is a
 sum of terms (a_i + ...) (b_j + ...) c, for constants c of the level. The constants of a usual tower
@@ -12,8 +12,8 @@ from itertools import combinations, product
 from math import prod
 from typing import NamedTuple
 
-from ...algebra.levels import TowerBasis, own_levels
-from ...algebra.odd_field import OddField
+from ..algebra.levels import TowerBasis, own_levels
+from ..algebra.odd_field import OddField
 
 _MOST_COEFFICIENTS, _MOST_PARTS = 48, 5  # past them, straight code for a level is too long
 
@@ -43,11 +43,14 @@ class LevelFormula(NamedTuple):
 
 
 class LevelFormulas:
-    """Derives each formula from the tower's constants, whatever holds the coefficients."""
+    """Derives each formula from the tower's constants, whatever holds the coefficients.
 
-    def __init__(self, levels: TowerBasis) -> None:
-        assert isinstance(levels.field, OddField)
-        self.levels, self.field, self.top = levels, levels.field, len(levels.degrees)
+    With `whole_parts` the level below has products of its own, so a constant needs no multiples.
+    """
+
+    def __init__(self, levels: TowerBasis, whole_parts: bool = False) -> None:
+        self.levels, self.top, self._whole_parts = levels, len(levels.degrees), whole_parts
+        self.field = OddField(levels.characteristic, levels.modulus)  # which serves p = 2 too
         self.sizes = [prod(levels.degrees[:level]) for level in range(self.top + 1)]
         self.product, self.inverse = cache(self._product), cache(self._inverse)
 
@@ -59,7 +62,8 @@ class LevelFormulas:
         for first, second, c in terms:
             key = (second, first) if squares and second < first else (first, second)
             constants[key] = self.field.add(constants.get(key, 0), c)
-        below, length, kept = self.sizes[level - 1], self.sizes[level + result], []
+        below = 1 if self._whole_parts else self.sizes[level - 1]
+        length, kept = self.sizes[level + result], []
         for key, c in constants.items():
             multiples = tuple(tuple(row[:length]) for row in self.levels.multiples(c, below))
             if any(map(any, multiples)):
