@@ -22,6 +22,9 @@ def negated(x: Value, lane: int) -> Value:
 
 def multiple(x: Value, factor: int, lane: int) -> Value:
     """Multiplies by a small constant other than 0, by doubling and adding."""
+    if abs(factor) > 1 and lane < 64 and not x.type.is_vector:
+        # A plain word adds its halves apart only by several operations, so a product is shorter.
+        return x.mul(x.builder.const(x.type, x.type.repeat(factor % 2**lane, lane)), lane)
     total = x
     for bit in f"{abs(factor):b}"[1:]:
         total = total.add(total, lane)
