@@ -7,6 +7,7 @@ kernel whose contract names others. Each docstring gives the arguments that the 
 """
 
 from dataclasses import dataclass
+from itertools import combinations
 from typing import ClassVar, Literal
 
 from .algebra.binary_field import BinaryField
@@ -189,15 +190,47 @@ class CoefficientOperation:
 
 
 @dataclass(frozen=True)
+class PreparedFactor:
+    """The kernel (r, a) writes the `size` bytes that a `ProductSum` takes for the factor a."""
+
+    field: OddField
+    size: int
+
+    name = "prepare_factor"
+
+    @property
+    def users(self) -> list["ProductSum"]:
+        """The contracts of all the kernels that may take such a factor."""
+        return [
+            ProductSum(self.field, terms, prepared=chosen, prepared_size=self.size)
+            for terms in (1, 2)
+            for count in range(2 * terms)
+            for chosen in combinations(range(2 * terms), count + 1)
+        ]
+
+    @property
+    def sentence(self) -> str:
+        return f"r = a as a prepared factor, in {self.field}."
+
+
+@dataclass(frozen=True)
 class ProductSum:
     """The kernel sums `terms` products of elements.
 
-    With a `stride` it is (r, a, b), for two arrays. Without, each factor is an argument.
+    With a `stride` it is (r, a, b), for two arrays. Without, each factor is an argument, and those
+    whose numbers are in `prepared` are each a `PreparedFactor`.
     """
 
     field: OddField
     terms: int
     stride: int = 0
+    prepared: tuple[int, ...] = ()
+    prepared_size: int = 0
+
+    @property
+    def name(self) -> str:
+        suffix = f"_prepared_{''.join(map(str, self.prepared))}" if self.prepared else ""
+        return f"{'array_' if self.stride else ''}product_sum_{self.terms}{suffix}"
 
     @property
     def factors(self) -> list[tuple[int, int]]:
@@ -208,8 +241,11 @@ class ProductSum:
 
     @property
     def sentence(self) -> str:
-        term = "a[i] * b[i]" if self.stride else "a<2i> * a<2i + 1>"
-        return f"r = the sum of {term} for i < {self.terms}, in {self.field}."
+        if self.stride:
+            return f"r = the sum of a[i] * b[i] for i < {self.terms}, in {self.field}."
+        total = " + ".join(f"a{2 * i} * a{2 * i + 1}" for i in range(self.terms))
+        form = f" Prepared: {', '.join(f'a{i}' for i in self.prepared)}." if self.prepared else ""
+        return f"r = {total}, in {self.field}.{form}"
 
 
 @dataclass(frozen=True)

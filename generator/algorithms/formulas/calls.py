@@ -2,10 +2,12 @@
 
 import hashlib
 import heapq
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ...algebra.formula import Plan, Step
+from ...fields.large_prime.field import SumKernels
 from ...fields.protocol import Field
 from ...ir import Builder, Kernel, Pointer, Table
 
@@ -83,8 +85,56 @@ class ElementPlaces:
                 self.slots[number] = heapq.heappop(free)
 
 
+class SharedFactors:
+    """Prepares a factor of several products once, and keeps it in a slot until the last of them.
+
+    `slots` gives each step that has such factors their slots. Those fill at most `room` bytes, and
+    a factor that finds none free stays an element.
+    """
+
+    def __init__(self, k: Builder, plan: Plan, kernels: SumKernels, room: int) -> None:
+        self.slots: dict[int, dict[int, int]] = {}
+        self._kernels, self._prepared = kernels, set[int]()
+        products = {i: step for i, step in enumerate(plan.steps) if step.op == "products"}
+        uses = Counter(factor for step in products.values() for factor in arguments_of(step))
+        free, held = list(range(room // kernels.prepared_size)), dict[int, int]()
+        for number, step in products.items():
+            for factor in step.operands:
+                if factor not in held and uses[factor] > 1 and free:
+                    held[factor] = heapq.heappop(free)
+            if own := {factor: held[factor] for factor in step.operands if factor in held}:
+                self.slots[number] = own
+            uses.subtract(arguments_of(step))
+            for factor in own:
+                if not uses[factor]:
+                    heapq.heappush(free, held.pop(factor))
+        if self.slots:
+            last = max(slot for own in self.slots.values() for slot in own.values())
+            self._room = k.scratch("factors", (last + 1) * kernels.prepared_size)
+
+    def multiply(self, r: Pointer, number: int, step: Step, places: Sequence[Pointer]) -> None:
+        """Adds the calls of a step that has slots. `places` has each earlier step's element."""
+        k, kernels = r.offset.builder, self._kernels
+        slots = {x: self._room + i * kernels.prepared_size for x, i in self.slots[number].items()}
+        for factor in sorted(slots.keys() - self._prepared):
+            k.call(kernels.prepare, slots[factor], places[factor])
+        self._prepared.update(slots)
+        # Prepared factors go last, so that few kernels serve all steps.
+        pairs = [sorted(pair, key=lambda x: x in slots) for pair in step.pairs]
+        pairs.sort(key=lambda pair: sum(x in slots for x in pair))
+        factors = [x for pair in pairs for x in pair]
+        prepared = tuple(i for i, x in enumerate(factors) if x in slots)
+        operands = (slots[x] if x in slots else places[x] for x in factors)
+        k.call(kernels.kernel(len(pairs), prepared=prepared), r, *operands)
+
+
 def call_steps(
-    field: Field, plan: Plan, callees: Callees, rows: Callable[[str, int], Pointer], k: Builder
+    field: Field,
+    plan: Plan,
+    callees: Callees,
+    rows: Callable[[str, int], Pointer],
+    k: Builder,
+    shared: SharedFactors | None = None,
 ) -> None:
     """Adds the calls. rows("in", j) is the place of input j, and rows("out", j) may be the same."""
     placement = ElementPlaces(plan, own_form=callees.enter is not None)
@@ -104,8 +154,10 @@ def call_steps(
                 places.append(to or source)
                 continue
             places.append(to or rows("out", placement.direct[number]))
-            operands: Sequence[Pointer] = [places[operand] for operand in arguments_of(step)]
-            k.call(callees.of_step(step), places[-1], *operands)
+            if shared and number in shared.slots:
+                shared.multiply(places[-1], number, step, places)
+            else:
+                k.call(callees.of_step(step), places[-1], *(places[x] for x in arguments_of(step)))
     with k.step("write the outputs"):
         for j, number in enumerate(plan.outputs):
             if placement.direct.get(number) != j:

@@ -17,7 +17,7 @@ from ...fields.signatures import unary
 from ...ir import Builder, Index, Kernel, Pointer
 from ...targets import LARGE_ELEMENT, STACK_LIMIT
 from .bounded import bounded_abilities
-from .calls import Callees, ElementPlaces, call_steps, is_square
+from .calls import Callees, ElementPlaces, SharedFactors, call_steps, is_square
 from .counting import counts_of
 from .inline import ArithmeticCode, InlineCode, Layouts, abilities_of, held_form
 from .lane_limbs import LaneLimbCode, suits_lane_limbs
@@ -185,7 +185,7 @@ class FormulaKernels:
             if (name := _name_of(step)) == "dot" and self._one:
                 return self._step(self._one, name, Layouts())
             if name == "dot" and self._sums:
-                return self._sums.kernel(2, 0)
+                return self._sums.kernel(2)
             kernel: Kernel = getattr(self.field.operations, name)
             return kernel
 
@@ -231,7 +231,10 @@ class FormulaKernels:
         most = max(_ROOM // self.size, _LEAST_ELEMENTS if self.size > LARGE_ELEMENT else 0)
         if needed > most:
             raise CrowdedError(plan.labels[placement.fullest], needed, most)
-        call_steps(self.field, plan, self._single_callees, rows, k)
+        shared = None
+        if self._sums and self._sums.prepared_size:
+            shared = SharedFactors(k, plan, self._sums, _ROOM - needed * self.size)
+        call_steps(self.field, plan, self._single_callees, rows, k, shared)
         return self._finish(k, promise(plan), "A call for each step.")
 
     def _whole_blocks(self, way: _Way, formula: Formula) -> Kernel | None:

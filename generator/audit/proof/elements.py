@@ -61,6 +61,7 @@ class HeldField(NamedTuple):
 class HeldElement:
     value: Polynomial
     is_encoded: bool = False  # whether its bytes are those of its encoding
+    is_prepared: bool = False  # or those of a prepared factor
 
 
 class Run(NamedTuple):
@@ -115,6 +116,15 @@ def _masked(value: object, mask: int, size: int) -> list[Run]:
         runs += _slice(value, at, count, at) if byte else []
         at += count
     return runs
+
+
+def _prepared(value: object, size: int) -> Polynomial:
+    """Returns the element that these bytes are the prepared factor of."""
+    if isinstance(value, Bytes) and len(value.runs) == 1:
+        (run,) = value.runs
+        if run[1:] == (0, 0, size) and run.element.is_prepared:
+            return run.element.value
+    raise UnprovedError("it multiplies bytes that are not found to be a prepared factor")
 
 
 @cache
@@ -178,7 +188,7 @@ class ElementDomain(BitDomain):
         if isinstance(value, Bytes) and len(value.runs) == 1:
             (run,) = value.runs
             if run[1:] == (0, 0, self._used(encoded)) and run.element.is_encoded == encoded:
-                return run.element.value
+                return None if run.element.is_prepared else run.element.value
         return None
 
     def content(self, memory: Region, at: int = 0, encoded: bool = False) -> Polynomial:
@@ -246,6 +256,12 @@ class ElementDomain(BitDomain):
             return True
         if isinstance(contract, contracts.InSubfield):
             return self._invert_part(executor, name, contract, args)
+        if isinstance(contract, contracts.PreparedFactor) and not self.field.is_base:
+            size, (value,) = contract.size, self._operands(executor, name, args[1:])
+            require_allowed_overlaps(executor.program.kernel(name), args, max(size, self.size))
+            whole = Run(HeldElement(value, is_prepared=True), 0, 0, size)
+            executor.store(args[0], size, Bytes(frozenset({whole})), size)
+            return True
         operation = self._operation(contract)
         if operation is None:
             return False
@@ -289,10 +305,16 @@ class ElementDomain(BitDomain):
         self, executor: Executor, name: str, contract: contracts.ProductSum, args: Sequence[Any]
     ) -> None:
         r, *inputs = args
-        extent = self.size + (contract.terms - 1) * contract.stride
+        extent = max(contract.prepared_size, self.size + (contract.terms - 1) * contract.stride)
         require_allowed_overlaps(executor.program.kernel(name), args, extent)
         places = [View(inputs[i].memory, inputs[i].start + at) for i, at in contract.factors]
-        factors = self._operands(executor, name, places)
+        size = contract.prepared_size
+        factors = [
+            _prepared(executor.load(view, size, size), size)
+            if i in contract.prepared
+            else self._operands(executor, name, [view])[0]
+            for i, view in enumerate(places)
+        ]
         products = (a * b for a, b in zip(factors[::2], factors[1::2], strict=True))
         total = self.reduced(sum(products, self.ring.zero).items())
         executor.store(r, self.size, self.bytes_of(total), self.size)

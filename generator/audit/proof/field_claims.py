@@ -87,7 +87,9 @@ def held_claim(subject: Subject, held: HeldField, contract: FieldContract) -> Cl
     return _either(element_claim(subject, held, operation), direct)
 
 
-def product_sum_claim(subject: Subject, contract: contracts.ProductSum) -> Claim:
+def product_sum_claim(
+    subject: Subject, contract: contracts.ProductSum | contracts.PreparedFactor
+) -> Claim:
     layout = held_field(subject, contract.field).layout
     assert isinstance(layout, LargeLayout)
     return large_sum_claim(subject, layout, contract)

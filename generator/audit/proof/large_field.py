@@ -12,14 +12,20 @@ import flint
 
 from ...algebra.integers import ceil_div
 from ...algebra.odd_field import OddField
-from ...contracts import CoefficientOperation, FieldOperation, FieldOperationName, ProductSum
+from ...contracts import (
+    CoefficientOperation,
+    FieldOperation,
+    FieldOperationName,
+    PreparedFactor,
+    ProductSum,
+)
 from ...ir import Buffer
 from .array_claims import ON_ARRAYS, MakeElements, array_claim
 from .bases import tower_basis
-from .claims import Case, Claim, Sample, Subject, run_case
+from .claims import Case, Claim, ContractError, Sample, Subject, run_case
 from .elements import require_allowed_overlaps
 from .exact import Whole, form_of
-from .executor import Executor, Program, Region, UnprovedError, WrongError
+from .executor import Executor, Program, Region, UnprovedError, View, WrongError
 from .lanes import lane
 from .large_arrays import LargeElements
 from .large_calls import ContractCase
@@ -27,6 +33,7 @@ from .large_layout import LargeCase, LargeLayout
 from .quadratics import Quadratic, linear_sum
 from .statements import STATEMENTS, Extension, FieldContract, operation_of
 from .subfields import whole_inverse_claim
+from .wide_sums import has_kernel
 from .zero_tests import Recording, zero_test
 
 _LARGEST_ELEMENT = 4096  # bytes; the time for a product grows with their square
@@ -126,14 +133,17 @@ class _Claims:
         held = (case.holding(name, source.size, [lanes]) for name, (_, lanes) in inputs.items())
         return Case(case, [r, *held], check)
 
-    def product_sum(self, contract: ProductSum, sample: Sample) -> Case:
+    def product_sum(self, program: Program, contract: ProductSum, sample: Sample) -> Case:
         case, size = ContractCase(self.layout, sample), self.layout.size
         factors = [case.element(self.layout) for _ in contract.factors]
         r, inputs = Region("r", size), list[Region]()
-        for i, param in enumerate(self.subject.model.params[1:]):
+        for i in range(2 if contract.stride else len(factors)):
             pairs = zip(contract.factors, factors, strict=True)
             held = [lanes for (source, _), (_, lanes) in pairs if source == i]
-            inputs.append(case.holding(param.name, contract.stride or size, held, size))
+            inputs.append(case.holding(f"input {i}", contract.stride or size, held, size))
+        for i in contract.prepared:
+            element, inputs[i] = inputs[i], Region(f"input {i}", contract.prepared_size)
+            Executor(program, case).run(PreparedFactor.name, [View(inputs[i]), View(element)])
 
         def check(_: Any) -> None:
             r.require_written()
@@ -268,22 +278,55 @@ def large_field_claim(
     cases = special.get(operation, [claims.formula])
     if operation not in STATEMENTS or not cases:
         return None
-    return _claim(subject, layout, STATEMENTS[operation], cases)
 
-
-def large_sum_claim(subject: Subject, layout: LargeLayout, contract: ProductSum) -> Claim:
-    claims = _Claims(subject, layout, FieldOperation("mul", contract.field))
-    statement = f"the sum of {contract.terms} products"
-    return _claim(subject, layout, statement, [partial(claims.product_sum, contract)])
-
-
-def _claim(subject: Subject, layout: LargeLayout, statement: str, cases: Sequence[_Make]) -> Claim:
     def prove(program: Program, sample: Sample) -> None:
-        if layout.size > _LARGEST_ELEMENT:
-            raise UnprovedError(f"elements are proved up to {_LARGEST_ELEMENT} bytes")
-        many = ceil_div(_SAMPLED_BYTES, layout.size)
-        for one in [None] if sample is None else range(sample * many, (sample + 1) * many):
-            for make in cases:
-                run_case(program, subject.model.name, partial(make, one))
+        _run_cases(program, subject.model.name, layout, cases, sample)
 
-    return Claim(statement, prove, given=layout)
+    return Claim(STATEMENTS[operation], prove, given=layout)
+
+
+def large_sum_claim(
+    subject: Subject, layout: LargeLayout, contract: ProductSum | PreparedFactor
+) -> Claim:
+    """A prepared factor has no layout of its own: it is whatever its kernel makes of an element.
+
+    So that kernel runs before each sum that takes one. Its own claim is that of all those sums,
+    since an edit to it may break any of them.
+    """
+    claims = _Claims(subject, layout, FieldOperation("mul", contract.field))
+    if isinstance(contract, PreparedFactor):
+        statement, sums = "what products take for the factor a", contract.users
+    else:
+        statement, sums = f"the sum of {contract.terms} products", [contract]
+    first = sums[0]
+    is_known = not first.prepared or first in PreparedFactor(first.field, first.prepared_size).users
+    if subject.model.name != contract.name or not is_known:
+        raise ContractError(f"its contract is not that of {subject.model.name}")
+
+    def prove(program: Program, sample: Sample) -> None:
+        present = [
+            one
+            for one in sums
+            if has_kernel(subject.reference, one.name) and has_kernel(program, one.name)
+        ]
+        if not present:
+            raise UnprovedError("its products are left out, or were not read back")
+        for one in present:
+            if (one, layout) not in program.shared_proofs:
+                make = partial(claims.product_sum, program, one)
+                _run_cases(program, one.name, layout, [make], sample)
+            if sample is None:
+                program.shared_proofs.add((one, layout))
+
+    return Claim(statement, prove, given=(layout, subject.reference) if first.prepared else layout)
+
+
+def _run_cases(
+    program: Program, name: str, layout: LargeLayout, cases: Sequence[_Make], sample: Sample
+) -> None:
+    if layout.size > _LARGEST_ELEMENT:
+        raise UnprovedError(f"elements are proved up to {_LARGEST_ELEMENT} bytes")
+    many = ceil_div(_SAMPLED_BYTES, layout.size)
+    for one in [None] if sample is None else range(sample * many, (sample + 1) * many):
+        for make in cases:
+            run_case(program, name, partial(make, one))

@@ -51,6 +51,7 @@ _CLAIMS: dict[type, Callable[[Subject, Any], Claim | None]] = {
     contracts.CoefficientOperation: field_claim,
     contracts.DivisionByCoefficient: field_claim,
     contracts.ProductSum: product_sum_claim,
+    contracts.PreparedFactor: product_sum_claim,
     contracts.DivisionPart: division_part_claim,
     contracts.NumberInverse: division_claim,
     contracts.LegendreSymbol: division_claim,

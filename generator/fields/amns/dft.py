@@ -5,14 +5,16 @@ the digits. Nothing is reduced on the way. The second transform then gives exact
 coefficient, and shifts take the L out. A factor may have L / 2 + 1 coefficients: the top one of
 the product wraps round, and is worked out apart.
 
-A sum of products stays in Lagrange form until its last term, and so is interpolated only once.
+A sum of products stays in Lagrange form until its last term, and so is interpolated only once. A
+*prepared* factor is its values, followed by its top coefficient if that of a product wraps round.
 """
 
+from collections.abc import Collection
 from functools import cache, cached_property
 from typing import Self
 
 from ...algebra.integers import ceil_div
-from ...ir import Builder, Index, Kernel, Pointer, Value
+from ...ir import Buffer, Builder, Index, Kernel, Pointer, Value
 from ..large_prime.polynomials import ExtensionProduct, Pairs
 from ..memory import Span, offset_table
 from .butterflies import block_transform, longest_block
@@ -36,6 +38,7 @@ def fits(points: int, dimension: int, length: int, digit: int) -> bool:
 class AmnsFft(ExtensionProduct):
     name = "dft"
     ring: AmnsDigits
+    _kernel_name = "fft_product"
     _interleaved = 1  # how many polynomials have their coefficients in turns in a product
     _forward_count, _point_products = 2, 1  # the transforms of a product, and its terms at a point
 
@@ -86,6 +89,10 @@ class AmnsFft(ExtensionProduct):
     def sum_work_size(self, length: int) -> int:
         """A sum pads its factors apart, since the rest of the work holds the earlier terms."""
         return self.work_size(length) + self.points * self.ring.size
+
+    def prepared_size(self, length: int) -> int:
+        """Returns the bytes of a prepared factor, or 0 if there is no such form."""
+        return (self.points + 1 if 2 * length > self.points else self.points) * self.ring.size
 
     def _doubled_size(self) -> int:
         """Returns the bytes in which a level rotates its points."""
@@ -224,29 +231,55 @@ class AmnsFft(ExtensionProduct):
         return k.finish()
 
     def _kernel(self, length: int) -> Kernel:
-        k, r, a, b, work = self._start("fft_product", length, f"By {self.description}.")
+        k, r, a, b, work = self._start(self._kernel_name, length, f"By {self.description}.")
         self.sum_products(r, [(a, b)], work, length)
         return k.finish()
 
-    def sum_products(self, r: Pointer, pairs: Pairs, work: Pointer, length: int) -> None:
-        """Sets r to the unreduced sum of products of polynomials of `length` coefficients."""
+    def prepare(self, r: Pointer, a: Pointer, length: int) -> None:
+        k, size, forward = r.offset.builder, self.ring.size, self._forward(length)
+        spare, padded = (
+            k.scratch(param.name, param.size or self.vectors.kind.size)
+            for param in forward.params[2:]
+            if isinstance(param, Buffer)
+        )
+        k.call(forward, r, a, spare, padded)
+        if 2 * length > self.points:
+            self.ring.span(1).copy(r + self.points * size, a + (length - 1) * size)
+
+    def sum_products(
+        self, r: Pointer, pairs: Pairs, work: Pointer, length: int, prepared: Collection[int] = ()
+    ) -> None:
+        """Sets r to the unreduced sum of products of polynomials of `length` coefficients.
+
+        Factors are numbered through all the pairs. Those in `prepared` need no evaluation.
+        """
         k, ring, points, wide = r.offset.builder, self.ring, self.points, self.ring.wide_size
         blocks, roomy = points // self._second, 2 * length >= points
         spare = work + (self.work_size(length) - self._spare_size())
         values = r if roomy else work + points * wide
-        others = values if self.squares else values + points * ring.size
         block = self._block(self.vectors, 64, self._second, self._second, 1)
-        for term, (a, b) in enumerate(pairs):
+
+        def evaluated(term: int, side: int) -> Pointer:
+            if 2 * term + side in prepared:
+                return pairs[term][side]
+            place = values + side * points * ring.size
             padded = work + self.work_size(length) if term else work
+            k.call(self._forward(length), place, pairs[term][side], spare, padded)
+            return place
+
+        def highest(term: int, side: int) -> Pointer:
+            index = points if 2 * term + side in prepared else length - 1
+            return pairs[term][side] + index * ring.size
+
+        for term in range(len(pairs)):
             with k.step("evaluate"):
-                k.call(self._forward(length), values, a, spare, padded)
-                if not self.squares:
-                    k.call(self._forward(length), others, b, spare, padded)
+                a = evaluated(term, 0)
+                b = a if self.squares else evaluated(term, 1)
             is_last = term == len(pairs) - 1
             with k.step("multiply, and start to interpolate" if is_last else "multiply"):
                 for i in k.loop(blocks):
                     part, first = work + i * self._second * wide, self._order(k, blocks, i)
-                    k.call(self._pointwise(term > 0), part, values, others, spare, first)
+                    k.call(self._pointwise(term > 0), part, a, b, spare, first)
                     if is_last:
                         k.call(block, part, part)
         with k.step("interpolate"):
@@ -255,8 +288,9 @@ class AmnsFft(ExtensionProduct):
                 Span(2 * length * wide, self.vectors.kind).copy(r, values)
         if 2 * length > points:
             with k.step("the coefficient that wrapped round"):
-                top, last = r + points * wide, (length - 1) * ring.size
-                for term, (a, b) in enumerate(pairs):
-                    k.call(ring.add_product if term else ring.product, top, a + last, b + last)
+                top = r + points * wide
+                for term in range(len(pairs)):
+                    kernel = ring.add_product if term else ring.product
+                    k.call(kernel, top, highest(term, 0), highest(term, 1))
                 ring.add_wide(r, [(-1, top)])
                 k.clear(top + wide, wide, self.vectors.kind)

@@ -2,13 +2,14 @@
 
 Each factor is evaluated once, and the products add up point by point. So the whole sum takes one
 interpolation, one remainder and one reduction. The digits' bounds limit the number of terms.
+A factor that serves several products can be prepared: its values are then kept for all of them.
 """
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, cached_property
 
-from ...contracts import ProductSum
+from ...contracts import PreparedFactor, ProductSum
 from ...ir import Builder, Kernel, Pointer
 from ..large_prime.extension import ExtensionField, ExtensionMethod
 from .dft import AmnsFft
@@ -26,7 +27,8 @@ class LagrangeSums:
             (n for n in _TERMS if fft.can_sum(n, m) and self._bound(n)), default=1
         )
         self.scratch_size = extension.scratch_size + fft.sum_work_size(m) - fft.work_size(m)
-        self.kernel = cache(self._kernel)
+        self.prepared_size = fft.prepared_size(m)
+        self._kernels = cache(self._kernel)
 
     @staticmethod
     def of(extension: ExtensionMethod) -> LagrangeSums | None:
@@ -43,6 +45,19 @@ class LagrangeSums:
         further = (self.most_terms - 1) * self._fft.further_term_price()
         return (self._extension.price + further) / self.most_terms
 
+    def kernel(self, terms: int, stride: int = 0, prepared: tuple[int, ...] = ()) -> Kernel:
+        size = self.prepared_size if prepared else 0
+        return self._kernels(ProductSum(self._extension.field, terms, stride, prepared, size))
+
+    @cached_property
+    def prepare(self) -> Kernel:
+        contract = PreparedFactor(self._extension.field, self.prepared_size)
+        method = f"Its values at {self._fft.points} roots of 1, by the FFT."
+        k = Builder(contract.name, contract, layout=self._extension.layout, method=method)
+        r, a = k.output("r", contract.size), k.input("a", self._extension.size)
+        self._fft.prepare(r, a, self._degree)
+        return k.finish()
+
     def _bound(self, terms: int) -> int | None:
         ring = self._ring
         return ring.system.after_sum(ring.rho, terms * int(ring.most_terms), ring.divisions)
@@ -52,12 +67,17 @@ class LagrangeSums:
         size = self._extension.size
         if contract.stride:
             return [k.input(x, (contract.terms - 1) * contract.stride + size) for x in "ab"]
-        return [k.input(f"a{i}", size, r) for i in range(2 * contract.terms)]
+        return [
+            k.input(f"a{i}", contract.prepared_size)
+            if i in contract.prepared
+            else k.input(f"a{i}", size, r)
+            for i in range(2 * contract.terms)
+        ]
 
-    def _polynomials(self, name: str, contract: ProductSum) -> Kernel:
+    def _polynomials(self, contract: ProductSum) -> Kernel:
         """Returns the unreduced sum, whose work leaves the stack before the reductions run."""
         k = Builder(
-            f"polynomial_{name}",
+            f"polynomial_{contract.name}",
             f"r = the sum of {contract.terms} products of polynomials over GF(p), not reduced.",
             method=f"By {self._fft.description}. The products are added point by point.",
         )
@@ -65,20 +85,21 @@ class LagrangeSums:
         inputs = self._inputs(k, contract, None)
         factors = [inputs[i] + at for i, at in contract.factors]
         pairs = list(zip(factors[::2], factors[1::2], strict=True))
-        work = k.scratch("work", self._fft.sum_work_size(self._degree))
-        self._fft.sum_products(r, pairs, work, self._degree)
+        fft, m = self._fft, self._degree
+        pads_later = any(i not in contract.prepared for i in range(2, len(factors)))
+        work = k.scratch("work", fft.sum_work_size(m) if pads_later else fft.work_size(m))
+        fft.sum_products(r, pairs, work, m, contract.prepared)
         return k.finish()
 
-    def _kernel(self, terms: int, stride: int = 0) -> Kernel:
-        ring, contract = self._ring, ProductSum(self._extension.field, terms, stride)
-        name = f"{'array_' if stride else ''}product_sum_{terms}"
-        k = Builder(name, contract, layout=self._extension.layout)
+    def _kernel(self, contract: ProductSum) -> Kernel:
+        ring = self._ring
+        k = Builder(contract.name, contract, layout=self._extension.layout)
         r = k.output("r", self._extension.size)
         inputs = self._inputs(k, contract, r)
         total = k.scratch("total", 2 * self._degree * ring.wide_size)
-        k.call(self._polynomials(name, contract), total, *inputs)
+        k.call(self._polynomials(contract), total, *inputs)
         self._extension.fold_unreduced(r, total)
-        if (self._bound(terms) or 0) > ring.rho:
+        if (self._bound(contract.terms) or 0) > ring.rho:
             with k.step("add 0, which rounds the digits"):
                 zero = ring.table(k, "zero", [0], "The coefficient 0.")
                 for at in k.loop(self._extension.size, stride=ring.size):

@@ -9,7 +9,7 @@ That is three products at each point, as with Karatsuba's method above the FFT. 
 transforms and two inverse ones in place of six and three, and no sums in memory.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from ...algebra.integers import ceil_div
 from ...ir import Builder, Carried, Index, Kernel, Pointer, Value
@@ -113,11 +113,15 @@ class RegisterFft(AmnsFft):
 class PairedFft(RegisterFft):
     """Multiplies factors of up to `points` coefficients."""
 
+    _kernel_name = "paired_fft_product"
     _interleaved = 2
     _forward_count, _point_products = 5, 3
 
     def _points_spare_size(self) -> int:
         return 3 * super()._points_spare_size()
+
+    def prepared_size(self, length: int) -> int:
+        return 0  # the two factors take different transforms
 
     def work_size(self, length: int) -> int:
         arrays = 2 if length == self.points else 4
@@ -160,12 +164,10 @@ class PairedFft(RegisterFft):
                 self._store_value(r + (i + j * self.points) * wide, sums(shared, own), add)
         return k.finish()
 
-    def _kernel(self, length: int) -> Kernel:
-        k, r, a, b, work = self._start("paired_fft_product", length, f"By {self.description}.")
-        self.sum_products(r, [(a, b)], work, length)
-        return k.finish()
-
-    def sum_products(self, r: Pointer, pairs: Pairs, work: Pointer, length: int) -> None:
+    def sum_products(
+        self, r: Pointer, pairs: Pairs, work: Pointer, length: int, prepared: Collection[int] = ()
+    ) -> None:
+        assert not prepared
         k, size, wide, points = r.offset.builder, self.ring.size, self.ring.wide_size, self.points
         blocks, results = points // self._second, (work, work + points * wide)
         shifted = work + 2 * points * wide

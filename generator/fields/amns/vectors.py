@@ -21,7 +21,7 @@ def negated(x: Value, lane: int) -> Value:
 
 
 def multiple(x: Value, factor: int, lane: int) -> Value:
-    """Multiplies by a small constant other than 0, by doubling and adding."""
+    """Multiplies by a small constant other than 0. Vectors double and add."""
     if abs(factor) > 1 and lane < 64 and not x.type.is_vector:
         # A plain word adds its halves apart only by several operations, so a product is shorter.
         return x.mul(x.builder.const(x.type, x.type.repeat(factor % 2**lane, lane)), lane)

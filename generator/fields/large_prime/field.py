@@ -36,10 +36,13 @@ class SumKernels(Protocol):
 
     most_terms: int
     scratch_size: int
+    prepared_size: int  # of a factor, or 0 if none can be prepared
+
+    def kernel(self, terms: int, stride: int = 0, prepared: tuple[int, ...] = ()) -> Kernel:
+        """Returns the kernel of a `ProductSum`. With a prepared factor, it has one term or two."""
 
     @property
-    def kernel(self) -> Callable[[int, int], Kernel]:
-        """Gives the kernel of a `ProductSum`, from its terms and its stride."""
+    def prepare(self) -> Kernel: ...
 
 
 class _LargeArithmetic(ByCalls):
@@ -169,6 +172,18 @@ class CoefficientLoops(InLoops):
             k.call(kernel, term, a + at, b + at)
             self.add_wide(total, total, term)
         self.copy(r, total)
+
+    def scale_add(self, r: Pointer, c: Pointer, a: Pointer, count: Index) -> None:
+        k, sums = count.builder, self._sums
+        if not (sums and 0 < sums.prepared_size <= self.power_table_bytes):
+            super().scale_add(r, c, a, count)
+            return
+        k.notes.append(("Method", "One at a time, with c prepared once."))
+        factor, term = k.scratch("factor", sums.prepared_size), k.scratch("term", self.span.size)
+        k.call(sums.prepare, factor, c)
+        for at in self._offsets(count):
+            k.call(sums.kernel(1, prepared=(1,)), term, a + at, factor)
+            k.call(self.field.operations.add, r + at, r + at, term)
 
     def is_zero(self, a: Pointer) -> Value:
         return self.ring.equal(a, None, self.field.degree)

@@ -5,7 +5,14 @@ from typing import Any
 
 from ....algebra.formula import Formula, Step
 from ....algebra.levels import from_digits
-from ....contracts import FieldOperation, FormulaFunction, FormulaStep, HeldForm, ProductSum
+from ....contracts import (
+    FieldOperation,
+    FormulaFunction,
+    FormulaStep,
+    HeldForm,
+    PreparedFactor,
+    ProductSum,
+)
 from ....ir import Contract
 from ..bases import whole_sum
 from ..binary_layout import BinaryLayout
@@ -72,7 +79,8 @@ class CallDomain(ElementDomain):
     def read(self, memory: Region, at: int, layout: str = "plain") -> Meaning:
         size, used = self._sizes[layout]
         value = memory.read(self, at, size, size)
-        if isinstance(value, int) and (layout == "repeated" or not self._lanes):
+        is_one_element = layout == "repeated" or (layout == "plain" and not self._lanes)
+        if isinstance(value, int) and is_one_element:
             if (constant := decoded(self.field, value)) is not None:
                 return self.meanings.constant(constant)
         elif isinstance(value, Bytes) and len(value.runs) == 1:
@@ -98,6 +106,11 @@ class CallDomain(ElementDomain):
             return _OPERATIONS["inv"] if is_whole else None
         return _OPERATIONS.get(contract.operation)
 
+    def _prepared(self, size: int) -> str:
+        """Returns the layout of a prepared factor."""
+        self._sizes["prepared"] = size, size
+        return "prepared"
+
     def _suits(self, contract: FormulaStep) -> bool:
         if self._lanes:
             return contract.held == self._lanes
@@ -110,8 +123,15 @@ class CallDomain(ElementDomain):
             read, written = contract.read, contract.written
             inputs = [self._take(executor, view, read) for view in views[1:]]
             (result,) = self.meanings.of_plan(contract.plan, inputs)
+        elif isinstance(contract, PreparedFactor) and not self._lanes:
+            written, result = self._prepared(contract.size), self._take(executor, views[1])
         elif step := self._step_of(contract, args):
-            inputs = [self._take(executor, view) for view in views[1:]]
+            layouts = dict.fromkeys(range(len(views) - 1), read)
+            if isinstance(contract, ProductSum) and contract.prepared:
+                layouts |= dict.fromkeys(contract.prepared, self._prepared(contract.prepared_size))
+                if any(views[1 + i].memory is views[0].memory for i in contract.prepared):
+                    raise UnprovedError(f"the result of {name} may overlap a prepared factor")
+            inputs = [self._take(executor, view, layouts[i]) for i, view in enumerate(views[1:])]
             result = self.meanings.of_step(step, [inputs[number] for number in step.operands])
         else:
             return False
