@@ -252,7 +252,7 @@ Block = tuple[Statement, ...]
 
 
 class Contract(Hashable, Protocol):
-    """A contract says what a kernel computes. contracts.py has the kinds that `verify` proves."""
+    """A contract says what a kernel computes. contracts/ has the kinds that `verify` proves."""
 
     @property
     def sentence(self) -> str: ...

@@ -1,4 +1,4 @@
-"""The kernels that the finder calls. `RootStep` in contracts.py defines their words."""
+"""The kernels that the finder calls. `RootStep` in contracts/ defines their words."""
 
 from functools import cached_property
 
