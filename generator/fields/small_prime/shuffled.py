@@ -9,6 +9,8 @@ from ..ranges import Residues
 from .digits import ByteString, PackedDigits, doubled, repeat_bytes
 from .products import Step, Sums, ToeplitzProduct
 
+_BUSY_SUMS = 8  # so many independent sums of dot products keep the multipliers busy
+
 
 class Shuffled(ToeplitzProduct):
     """For digits of a byte, and a byte shuffle. Each output has 32 bits and takes four taps a step.
@@ -113,15 +115,19 @@ class Shuffled(ToeplitzProduct):
     ) -> Sums:
         d, k = self.digits, tap(0).builder
         r = Residues(d.p, 32, d.target) if self.by_dots else d.sums
-        quads: Sums = [r.known(k.const(d.kind, 0), 0)] * self._quads
+        # A dot product waits for the one before it in its sum, so a few sums are each split in two.
+        ways = 2 if self.by_dots and self._quads < _BUSY_SUMS else 1
+        parts = [[r.known(k.const(d.kind, 0), 0)] * ways for _ in range(self._quads)]
         with k.step("product"):
             for register, i, window, top in factors:
-                total = quads[register]
+                total = parts[register].pop(0)
                 if self.by_dots:
                     greatest = r.top(total) + 4 * top * (d.p - 1)
-                    quads[register] = r.known(total.dot_bytes(window, tap(i)), greatest)
+                    total = r.known(total.dot_bytes(window, tap(i)), greatest)
                 else:
-                    quads[register] = r.add(total, r.madd(window, tap(i), top))
+                    total = r.add(total, r.madd(window, tap(i), top))
+                parts[register].append(total)
+            quads = [r.total(own) for own in parts]
         with k.step("each output in 16 bits"):
             return [self._interleaved(r, quads[i : i + 2]) for i in range(0, self._quads, 2)]
 
