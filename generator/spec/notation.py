@@ -20,11 +20,11 @@ _MAGMA_VARIABLE = re.compile(r"\$\.1(?!\d)")
 # "p =", "f(x) :=", "p_{256} =", or OpenSSL's "Prime:".
 _LABEL = re.compile(r"[^\W\d]\w*+(?:\{\w+\})?(?:\(\w+\))?\s*+:?=|[A-Za-z]{3,}+:(?=\s)")
 
-_HEX_GROUPS = re.compile(r"0x[0-9a-f]++(?:[\s:]++[0-9a-f]{2,}+)++")
-_HEX_BYTES = re.compile(r"[0-9a-f]{2}(?::\s*+[0-9a-f]{2})++")
-_BARE_GROUPS = re.compile(r"[0-9a-f]++(?:\s++[0-9a-f]++)*+")
-_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:[,' ][0-9]{3})++")
-_HEX_WORDS = re.compile(r"[0-9]{1,8}(?:\s++[0-9]{8})++")
+_HEX_GROUPS = re.compile(r"0x[0-9a-f]++(?>[\s:]++[0-9a-f]{2,}+)++")
+_HEX_BYTES = re.compile(r"[0-9a-f]{2}(?>:\s*+[0-9a-f]{2})++")
+_BARE_GROUPS = re.compile(r"[0-9a-f]++(?>\s++[0-9a-f]++)*+")
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?>[,' ][0-9]{3})++")
+_HEX_WORDS = re.compile(r"[0-9]{1,8}(?>\s++[0-9]{8})++")
 _C_SUFFIX = re.compile(r"\b(0x[0-9a-f]++|[0-9]++)(?:ul{0,2}|l{1,2}u?)\b")
 _POWER_OF_TEN = re.compile(r"\b([0-9]++)e([0-9]++)\b(?=\s*[-+])")
 _MIN_BARE_HEX_DIGITS = 8

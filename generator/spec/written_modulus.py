@@ -22,7 +22,7 @@ Coefficients = tuple[int, ...]
 """A polynomial's coefficients, lowest first. The last one is not zero."""
 
 _KEY = "modulus"
-_LIST = re.compile(r"[\[({]?\s*+((?:(?:0|[1-9][0-9]{0,3})\b[\s,]*+){2,}+)[\])}]?")
+_LIST = re.compile(r"[\[({]?\s*+((?>(?:0|[1-9][0-9]{0,3})\b[\s,]*+){2,}+)[\])}]?")
 _VARIABLE = re.compile(
     r"(?<![0-9a-z_])(?!0[xbo][0-9a-f])[0-9_]*+[^\W\d_\u00b2-\u00b9\u2070-\u2079]"
 )

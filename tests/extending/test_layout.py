@@ -35,3 +35,17 @@ def test_only_the_targets_know_their_names():
             if isinstance(word, str) and re.fullmatch(names, word, re.IGNORECASE):
                 found.append(f"{path}:{node.lineno}")
     assert found == []
+
+
+def test_a_group_that_is_repeated_possessively_is_atomic():
+    """Before Python 3.11.5, as in Debian 12, (?:ab)*+ keeps what a failed repetition consumed."""
+    patterns = [
+        node.value
+        for tree in SOURCES.values()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+    ]
+    repeated_group = re.compile(r"(?<![\\(])\)(?:[*+?]|\{[\d,]+\})\+")
+    repeats = {text: len(repeated_group.findall(text)) for text in patterns}
+    assert any(repeats.values())
+    assert [text for text, count in repeats.items() if count > text.count("(?>")] == []

@@ -21,7 +21,7 @@ MAX_MATRIX_BYTES = 32 * 1024 * 1024
 
 # A spreadsheet's #N/A or #REF! is a bad entry, not a comment.
 _COMMENT = re.compile(
-    r"(?:#(?!N/A|[A-Z/0]{3,8}[!?])|//|%(?<!\S%))[^\n]*|/\*(?:[^*/]++|\*(?!/)|/(?!\*))*+\*/"
+    r"(?:#(?!N/A|[A-Z/0]{3,8}[!?])|//|%(?<!\S%))[^\n]*|/\*(?>[^*/]++|\*(?!/)|/(?!\*))*+\*/"
 )
 _SPELLINGS = [
     # Spreadsheets and NumPy write 1.0, 1. or 1.000e+00.
@@ -38,7 +38,7 @@ _SPELLINGS = [
 ]
 _NAME = re.compile(
     r"\s*+[A-Za-z_][\w \t]*+"
-    r"(?:\[(?P<rows>[0-9]{1,9})\]\[(?P<columns>[0-9]{1,9})\]|(?:\[\w*\])*+)[ \t]*+:?="
+    r"(?:\[(?P<rows>[0-9]{1,9})\]\[(?P<columns>[0-9]{1,9})\]|(?>\[\w*\])*+)[ \t]*+:?="
 )
 _CALL = re.compile(
     r"\s*+(?:\w+\.)?(?:(?:as)?array|(?:Immutable)?[Mm]atrix|[Mm]at|tensor|GF2?)\(\s*+"
@@ -59,10 +59,10 @@ _EMPTY_CELL = re.compile(r"[01][ \t\"']*+[,;][ \t\"']*+[,;][ \t\"',;]*+[01]")
 # At the end of a line, the dots are MATLAB's mark that the row goes on.
 _ELLIPSIS = re.compile(r"\.\.\.(?![ \t]*+\n)|[\u2026\u22ee\u22ef]")
 _LINE = re.compile(r"[^\n]+")
-_MATLAB_ROW = re.compile(r"(?:\.\.\.[ \t]*+\n|[^;\n])++")
-_WRAPPED_ROW = re.compile(r"(?:(?:,|\.\.\.)[ \t]*+\n|[^;\n])++")
-_BIT_STRING_LIST = re.compile(r"(?:[\s\"']*+[01]{2,}+[\s\"']*+(?:,|\Z)){2,}+\s*+")
-_FLAT_LIST = re.compile(r"\s*+[\[{(]((?:\s*+[01]\s*+,)*+\s*+[01]?\s*+)[\]})][\s;]*+")
+_MATLAB_ROW = re.compile(r"(?>\.\.\.[ \t]*+\n|[^;\n])++")
+_WRAPPED_ROW = re.compile(r"(?>(?:,|\.\.\.)[ \t]*+\n|[^;\n])++")
+_BIT_STRING_LIST = re.compile(r"(?>[\s\"']*+[01]{2,}+[\s\"']*+(?:,|\Z)){2,}+\s*+")
+_FLAT_LIST = re.compile(r"\s*+[\[{(]((?>\s*+[01]\s*+,)*+\s*+[01]?\s*+)[\]})][\s;]*+")
 _ONE_MATRIX = "the file holds more than one matrix. Keep one, or join their rows into one."
 
 
