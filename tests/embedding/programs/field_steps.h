@@ -168,10 +168,11 @@ static int recurrences(void)
 #endif
 
 #ifdef S_NTT_LOG_SIZE
-/* One size that fills no register, and the greatest. */
+/* One size that fills no register, and one of several leaves. The greatest may need gigabytes. */
 static int ntts(void)
 {
-    for (unsigned log_size = 2; log_size <= S_NTT_LOG_SIZE; log_size += S_NTT_LOG_SIZE - 2) {
+    enum { LONG_SIZE = S_NTT_LOG_SIZE < 13 ? S_NTT_LOG_SIZE : 13 };
+    for (unsigned log_size = 2; log_size <= LONG_SIZE; log_size += LONG_SIZE - 2) {
         size_t count = (size_t)1 << log_size;
         s_elem *f = drawn(elements(count), 3);
         PAUSE_TRACE();
