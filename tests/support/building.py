@@ -112,7 +112,12 @@ def output(*command, **options):
     return result.stdout
 
 
-def make(folder, *arguments):
+def make(folder, *arguments, keep_kernels=False):
+    """Runs make. The two makefiles beside this file say how it saves time on a generated folder."""
+    if keep_kernels:
+        arguments = "-f", Path(__file__).with_name("kept_kernels.mk"), *arguments
+    else:
+        (folder / "build/kernel-settings").unlink(missing_ok=True)
     if (folder / "manifest.json").exists():
         arguments = "-f", "Makefile", "-f", Path(__file__).with_name("precompiled.mk"), *arguments
     return output("make", "-s", *arguments, cwd=folder)
@@ -149,7 +154,7 @@ def self_test(folder, target, asm, cflags="-O1", cc="cc"):
     """Builds a generated folder capped at one target, and runs its self-test on that target."""
     flags = f"MAX_TARGET={target}", f"ASM={int(asm)}", f"CFLAGS={cflags} {STRICT}", f"CC={cc}"
     goal = "all" if runs_here(target) else "build/selftest"
-    make(folder, goal, *flags, f"LDFLAGS={' '.join(linking_for(target))}")
+    make(folder, goal, *flags, f"LDFLAGS={' '.join(linking_for(target))}", keep_kernels=True)
     done = as_text(run_on(target, folder / "build/selftest"))
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.endswith(f"passed on target {target}\n")

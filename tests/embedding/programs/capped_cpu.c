@@ -6,7 +6,11 @@
 unsigned real_features(void);
 #include "src/runtime/cpu.c"
 
-const char *highest_target;
+/* A program sets this, or else its build defines HIGHEST_TARGET. */
+#ifndef HIGHEST_TARGET
+#define HIGHEST_TARGET NULL
+#endif
+const char *highest_target = HIGHEST_TARGET;
 
 unsigned PREFIXED(cpu_features)(void)
 {
