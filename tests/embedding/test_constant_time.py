@@ -36,7 +36,7 @@ def build_as(samples, name, how):
         assert list(build.folder.glob("build/avx2/*.asm.o"))
         return build
     cc, level = how.split(maxsplit=1)
-    return samples.build(name, cc, f"{level} {HOOK}", "ASM=0", "MAX_TARGET=avx2")
+    return samples.build(name, cc, f"{level} {HOOK}", "ASM=0", "MAX_TARGET=avx2", joined=True)
 
 
 @pytest.mark.parametrize(

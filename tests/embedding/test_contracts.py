@@ -49,7 +49,8 @@ def test_stack_failures_and_placement_with_the_assembly(samples, name):
     ),
 )
 def test_stack_and_failures_with_the_c(samples, name, cc, cflags):
-    build = samples.build(name, cc, f"{cflags} -DFIELDSMITH_VALGRIND", "ASM=0", "MAX_TARGET=avx2")
+    flags = f"{cflags} -DFIELDSMITH_VALGRIND"
+    build = samples.build(name, cc, flags, "ASM=0", "MAX_TARGET=avx2", joined=True)
     targets = runnable(build, "avx2")
     for check in ("stack", "failures"):
         samples.assert_passed(name, build.contract(check, targets), targets)
@@ -63,7 +64,8 @@ def test_stack_and_failures_with_the_c(samples, name, cc, cflags):
     ),
 )
 def test_sanitisers_find_nothing_at_any_offset(samples, name, cc):
-    assert_keeps(samples, name, samples.build(name, cc, SANITISERS, "ASM=0"), "placement")
+    build = samples.build(name, cc, SANITISERS, "ASM=0", joined=True)
+    assert_keeps(samples, name, build, "placement")
 
 
 @pytest.mark.parametrize("name", cases(SCHEMES, [name for name in QUICK if name in SCHEMES]))

@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from support.building import STRICT, as_text, cases, make, output, require, require_tools, run_on
+from support.joined_kernels import joining_arguments
 from support.machines import APPLE_LINK, MINGW, NO_SYSTEM, SDK, apple_compiler, own_headers, wine
 from support.samples import SAMPLES, X86
 
@@ -25,9 +26,11 @@ def public_functions(folder):
     cases([(n, m) for n in SAMPLES for m in APPLE], [("linear_map", m) for m in APPLE]),
 )
 def test_make_builds_a_dylib_for_macos_from_the_c(samples, tmp_path, name, machine):
-    folder = samples.copy(name, tmp_path / "set")
+    """One sample's files stay apart, so that the Makefile has assembly to pass over."""
+    folder, cc = samples.copy(name, tmp_path / "set"), apple_compiler(machine)
     flags = f"CFLAGS=-O1 {STRICT}", f"LDFLAGS={APPLE_LINK}"
-    make(folder, f"CC={apple_compiler(machine)}", "AR=llvm-ar", *flags)
+    joining = [] if name == "linear_map" else joining_arguments(folder, cc, "-O1", asm=False)
+    make(folder, f"CC={cc}", "AR=llvm-ar", *flags, *joining)
     (library,) = folder.glob("build/lib*.dylib")
     assert not [*folder.glob("build/*/*.asm.o"), *folder.glob("build/*.so")]
     assert f"@rpath/{library.name}" in output("llvm-objdump", "--macho", "--dylib-id", library)
@@ -99,7 +102,7 @@ def test_clang_for_msvc_gets_the_x86_targets(samples, name):
     cc = "clang --target=x86_64-pc-windows-msvc-elf"
     assert "__GNUC__" not in output(*cc.split(), "-dM", "-E", "-x", "c", "/dev/null")
     flags = f"-O1 -mno-stack-arg-probe {NO_SYSTEM} {own_headers('clang')}"
-    build = samples.build(name, cc, flags, "ASM=0")
+    build = samples.build(name, cc, flags, "ASM=0", joined=True)
     main = build.link("bare.o", "bare.c", "-c", "-Wno-unused-command-line-argument")
     program = build.folder / "bare"
     output("cc", "-nostdlib", "-static", main, build.library, "-o", program, cwd=build.folder)
@@ -154,7 +157,7 @@ def test_cmake_takes_the_c_there(samples, tmp_path, system):
 def test_a_set_runs_with_no_c_library(samples, name, cc, asm):
     require("avx2")
     flags = f"-O1 {NO_SYSTEM} {own_headers(cc)}"
-    build = samples.build(name, cc, flags, f"ASM={asm}", "MAX_TARGET=avx2")
+    build = samples.build(name, cc, flags, f"ASM={asm}", "MAX_TARGET=avx2", joined=True)
     program = build.link("bare", "bare.c", "-nostdlib", "-static")
     samples.assert_passed(name, subprocess.run(program, capture_output=True, text=True), ["avx2"])
 
@@ -170,7 +173,7 @@ def test_a_set_links_for_a_bare_machine(samples, name, machine):
     require_tools("ld.lld", "llvm-ar", "llvm-nm")
     cc = f"clang --target={machine}" + " -mno-relax" * ("riscv" in machine)
     flags = f"-O1 {NO_SYSTEM} {own_headers('clang')}"
-    build = samples.build(name, cc, flags, "AR=llvm-ar")
+    build = samples.build(name, cc, flags, "AR=llvm-ar", joined=True)
     program = build.link("bare", "bare.c", "-nostdlib", "-static", "-fuse-ld=lld")
     assert "s_keypair" in output("llvm-nm", "--defined-only", program)
     assert output("llvm-nm", "--undefined-only", program) == ""

@@ -19,7 +19,7 @@ EVERY = [(name, target, how) for name in SETS for how in BUILDS for target in BE
 )
 def test_no_trace_depends_on_a_secret(samples, name, target, how):
     cc, level, asm = BUILDS[how]
-    build = samples.build(name, cc, f"{level} {TRACED}", f"ASM={asm}")
+    build = samples.build(name, cc, f"{level} {TRACED}", f"ASM={asm}", joined=True)
     assert compare_traces(build, target) is None
 
 
@@ -40,7 +40,7 @@ LEAKS = {
 def test_a_planted_step_that_depends_on_a_secret_shows_in_the_trace(
     samples, tmp_path, leak, target
 ):
-    built = samples.build("linear_map", "gcc", f"-O1 {TRACED}", "ASM=1")
+    built = samples.build("linear_map", "gcc", f"-O1 {TRACED}", "ASM=1", joined=True)
     folder = shutil.copytree(built.folder, tmp_path / "set", ignore=shutil.ignore_patterns("trace"))
     kernels = [k for k in built.manifest["kernels"] if k["name"] == "apply"]
     declared = (folder / f"src/{target}/kernels.h").read_text()

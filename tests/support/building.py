@@ -17,6 +17,7 @@ from fieldsmith.generate import generate
 
 from . import emulated_library
 from .emulator import emulate
+from .joined_kernels import joining_arguments
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
@@ -112,12 +113,7 @@ def output(*command, **options):
     return result.stdout
 
 
-def make(folder, *arguments, keep_kernels=False):
-    """Runs make. The two makefiles beside this file say how it saves time on a generated folder."""
-    if keep_kernels:
-        arguments = "-f", Path(__file__).with_name("kept_kernels.mk"), *arguments
-    else:
-        (folder / "build/kernel-settings").unlink(missing_ok=True)
+def make(folder, *arguments):
     if (folder / "manifest.json").exists():
         arguments = "-f", "Makefile", "-f", Path(__file__).with_name("precompiled.mk"), *arguments
     return output("make", "-s", *arguments, cwd=folder)
@@ -153,8 +149,9 @@ def generate_into(folder, spec, **flags):
 def self_test(folder, target, asm, cflags="-O1", cc="cc"):
     """Builds a generated folder capped at one target, and runs its self-test on that target."""
     flags = f"MAX_TARGET={target}", f"ASM={int(asm)}", f"CFLAGS={cflags} {STRICT}", f"CC={cc}"
+    joining = joining_arguments(folder, cc, cflags, asm)
     goal = "all" if runs_here(target) else "build/selftest"
-    make(folder, goal, *flags, f"LDFLAGS={' '.join(linking_for(target))}", keep_kernels=True)
+    make(folder, goal, *flags, f"LDFLAGS={' '.join(linking_for(target))}", *joining)
     done = as_text(run_on(target, folder / "build/selftest"))
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.endswith(f"passed on target {target}\n")

@@ -41,7 +41,7 @@ def tools(machine, clang=False):
 
 def cross_build(samples, name, machine, clang=False):
     cc, qemu = tools(machine, clang)
-    return samples.build(name, cc, "-O1", f"MAX_TARGET={MACHINES[machine][1]}"), qemu
+    return samples.build(name, cc, "-O1", f"MAX_TARGET={MACHINES[machine][1]}", joined=True), qemu
 
 
 def compile_for_neon(folder):

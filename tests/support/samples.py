@@ -25,6 +25,7 @@ from .building import (
     run_on,
     runs_here,
 )
+from .joined_kernels import joining_arguments
 
 PROGRAMS = ROOT / "tests/embedding/programs"
 X86 = ("portable", "sse2", "ssse3", "avx2", "vpclmul", "gfni", "avx512")
@@ -116,11 +117,11 @@ class Samples:
             self.generated(name), folder, ignore=shutil.ignore_patterns("ir", "done")
         )
 
-    def build(self, name, cc="gcc", cflags="-O1", *settings):
+    def build(self, name, cc="gcc", cflags="-O1", *settings, joined=False):
         def fill(folder):
-            compile_library(self.copy(name, folder), cc, cflags, *settings)
+            compile_library(self.copy(name, folder), cc, cflags, *settings, joined=joined)
 
-        key = hashlib.sha256(repr((cc, cflags, settings)).encode()).hexdigest()[:8]
+        key = hashlib.sha256(repr((cc, cflags, settings, joined)).encode()).hexdigest()[:8]
         return Build(self._made(f"{name}-{key}", fill), cc, cflags)
 
     def usual(self, name):
@@ -140,7 +141,9 @@ class Samples:
         assert done.stdout.split() == [word for target in targets for word in (target, digest)]
 
 
-def compile_library(folder, cc, cflags, *settings):
+def compile_library(folder, cc, cflags, *settings, joined=False):
+    if joined:
+        settings = *settings, *joining_arguments(folder, cc, cflags, asm="ASM=0" not in settings)
     build = Build(folder, cc, cflags)
     casts = "-Wcast-align" if "clang" in cc else "-Wcast-align=strict"
     warnings = f"{STRICT} {casts} -fstrict-aliasing -Wstrict-aliasing"
