@@ -182,7 +182,17 @@ class _Raising:
         product, mask = (self.nodes[arg] for arg in root.args)
         return product if (product.imm, mask.imm) == ((64,), (2**32 - 1,)) else None
 
+    def _doubling(self, root: Node) -> Node | None:
+        """Returns a sum x + x into whose lowest bit this node puts another, if there is one."""
+        sums = (self.nodes[arg] for arg in root.args if root.op == "or" and self._op(arg) == "add")
+        return next((node for node in sums if node.args[0] == node.args[1]), None)
+
     def _raised(self, root: Node) -> Iterator[Node]:
+        if twice := self._doubling(root):
+            shifted = next(self.ids)
+            yield twice._replace(id=shifted, op="shl", args=twice.args[:1], imm=(twice.imm[0], 1))
+            yield root._replace(args=tuple(shifted if a == twice.id else a for a in root.args))
+            return
         if self.in_halves and (product := self._low_product(root)):
             yield product._replace(id=(low := next(self.ids)), imm=(32,))
             yield root._replace(args=(low, root.args[1]))
