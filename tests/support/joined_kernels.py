@@ -12,7 +12,7 @@ from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
-_KERNEL_HEADER = '#include "../runtime/words.h"'
+_DEFINITION = "\nKERNEL "
 _FUNCTION = re.compile(r"(?m)^INTERNAL \w+ (\w+)\(")
 _PRIVATE_NAME = re.compile(r"(?m)^static (?:const )?\w+ (\w+)")
 
@@ -27,7 +27,7 @@ def joining_arguments(folder, cc, cflags, asm):
         kernels = {
             path: text
             for path, text in texts.items()
-            if _KERNEL_HEADER in text and not (asm and _has_assembly(path))
+            if _DEFINITION in text and not (asm and _has_assembly(path))
         }
         sources = [path.relative_to(folder) for path in texts if path not in kernels]
         for layer in _layers(kernels.values()):
