@@ -39,6 +39,15 @@ class _Numbers:
         return int.from_bytes(b"".join(parts), "little")
 
 
+class _StrictExecutor(Executor):
+    """An input says nothing about a kernel if it leaves some operation's result undefined."""
+
+    def operate(self, node: Node, args: list[Any]) -> Any:
+        if (result := super().operate(node, args)) is None:
+            raise UnprovedError("an operation is undefined")
+        return result
+
+
 def _random_input(kernel: Kernel, seed: int, count: int) -> _Input:
     """Random bytes are never equal nor small, so some seeds repeat a buffer or keep two bits."""
     rng, kept = random.Random(seed), 3 if seed % 3 == 2 else 255
@@ -95,11 +104,11 @@ class _Runner:
         self.name, self.program = kernel.name, Program(kernels.__getitem__)
 
     def outcome(self, given: _Input, steps: int) -> list[object] | None:
-        """Returns None if the kernel goes outside its buffers or takes too long."""
+        """Returns None if the kernel is undefined, goes outside its buffers or takes too long."""
         args = [_view("a buffer", arg) if isinstance(arg, bytes) else arg for arg in given]
         domain = _Numbers()
         try:
-            result = Executor(self.program, domain, steps).run(self.name, args)
+            result = _StrictExecutor(self.program, domain, steps).run(self.name, args)
         except (UnprovedError, WrongError):
             return None
         written = (arg.memory for arg in args if isinstance(arg, View))

@@ -9,7 +9,7 @@ import pytest
 from fieldsmith.audit.output import OutputFolder
 from fieldsmith.audit.sampling import agree_on_samples
 from fieldsmith.audit.verify import Verdict, Verifier, summary
-from fieldsmith.ir import V128, V512, W64, Builder
+from fieldsmith.ir import V128, V256, V512, W64, Builder
 from fieldsmith.ir.carries import add_carry, full_product
 from fieldsmith.progress import Progress
 
@@ -185,3 +185,18 @@ def test_samples_find_a_carry_that_is_lost_once_in_2_to_the_190():
 
     assert agree_on_samples(product(4), product(4)) is True
     assert agree_on_samples(product(4), product(3)) is False
+
+
+def test_a_sample_that_is_no_mask_shows_no_difference():
+    def choice(in_halves):
+        k = Builder("choice", "r = a where the mask is set, and else 0.")
+        r, a, mask = k.output("r", 32), k.input("a", 32), k.input("mask", 32)
+        chosen = mask.load(V256).select(a.load(V256), k.const(V256, 0))
+        if in_halves:
+            r.store(chosen, 16)
+            (r + 16).store(chosen.high())
+        else:
+            r.store(chosen)
+        return k.finish()
+
+    assert agree_on_samples(choice(False), choice(True)) is not False
