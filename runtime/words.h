@@ -147,7 +147,8 @@ static inline uint64_t ADD_CARRY(uint64_t a, uint64_t b, uint64_t carry, uint64_
     unsigned long long sum;
     carry = __builtin_ia32_addcarryx_u64((unsigned char)carry, a, b, &sum);
 #else
-    uint64_t sum = a + b + carry;
+    /* If it saw how the sum follows from b, a compiler might take the carry of -b for b == 0. */
+    uint64_t sum = OPAQUE(a + b + carry);
     carry = ((a & b) | ((a | b) & ~sum)) >> 63;
 #endif
     if (out)

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from fieldsmith.ir import W64, Builder
-from fieldsmith.ir.carries import add_carry, full_product, if_carry
+from fieldsmith.ir.carries import add_carry, full_product, if_carry, sub_borrow
 
 from support.building import STRICT, cases, output, require_tools
 from support.kernels import write_kernels
@@ -70,11 +70,13 @@ def test_no_helper_or_branch_depends_on_a_secret_on_small_cores(samples, name, m
 def test_no_single_operation_depends_on_a_secret_on_small_cores(tmp_path, machine):
     """A kernel's loops would hide a branch from the test above, so this one has none."""
     k = Builder("each", "one of each operation that a compiler might branch on.")
-    results, (a, b) = k.output("r", 96), k.input("a", 16).load_words(W64, 2)
+    results, (a, b) = k.output("r", 112), k.input("a", 16).load_words(W64, 2)
     total, carry = add_carry(a, b, None)
     shifts = a << (b & 63), a >> (b & 63), k.const(W64, 1) << (a & 63), (a << 8) - a
     choices = a.eq(b).select(a, b), a.gt(b), a.min(b, 64), if_carry(carry, a, b)
-    results.store_words([*shifts, *choices, a * b, total, *full_product(a, b)])
+    negated, borrow = sub_borrow(k.const(W64, 0), a, None)
+    negation = negated, sub_borrow(k.const(W64, 0), b, borrow)[0]
+    results.store_words([*shifts, *choices, a * b, total, *full_product(a, b), *negation])
     write_kernels(tmp_path, [k.finish()], "portable", asm=False)
     for level in ("-O1", "-O2", "-Os", "-Oz"):
         flags = f"{SMALL[machine]} {level} -ffreestanding -c src/portable/each.c"
