@@ -130,6 +130,8 @@ static inline uint64_t FULL_PRODUCT(uint64_t a, uint64_t b, uint64_t *high)
     __extension__ unsigned __int128 product = (unsigned __int128)a * b;
     uint64_t low = (uint64_t)product, top = (uint64_t)(product >> 64);
 #else
+    /* A compiler that knew a half to be 0 or 1 might branch on it in place of multiplying. */
+    a = OPAQUE(a), b = OPAQUE(b);
     uint32_t a0 = (uint32_t)a, a1 = (uint32_t)(a >> 32), b0 = (uint32_t)b, b1 = (uint32_t)(b >> 32);
     uint64_t least = HALF_PRODUCT(a0, b0), first = HALF_PRODUCT(a1, b0) + (least >> 32);
     uint64_t second = HALF_PRODUCT(a0, b1) + (uint32_t)first;

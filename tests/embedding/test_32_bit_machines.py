@@ -76,7 +76,8 @@ def test_no_single_operation_depends_on_a_secret_on_small_cores(tmp_path, machin
     choices = a.eq(b).select(a, b), a.gt(b), a.min(b, 64), if_carry(carry, a, b)
     negated, borrow = sub_borrow(k.const(W64, 0), a, None)
     negation = negated, sub_borrow(k.const(W64, 0), b, borrow)[0]
-    results.store_words([*shifts, *choices, a * b, total, *full_product(a, b), *negation])
+    products = a * b, *full_product(a >> 31, b)  # the high half of a factor is a single bit
+    results.store_words([*shifts, *choices, total, *negation, *products])
     write_kernels(tmp_path, [k.finish()], "portable", asm=False)
     for level in ("-O1", "-O2", "-Os", "-Oz"):
         flags = f"{SMALL[machine]} {level} -ffreestanding -c src/portable/each.c"
