@@ -27,13 +27,20 @@ LEAKS = {
     "branch": "test byte [rsi], 1\njz .planted\nnop\n.planted:\n",
     "index": "movzx eax, byte [rsi]\nand eax, 1\nmov al, [rsi + rax]\n",
     "mask": "kmovb k1, [rsi]\nvmovdqu8 xmm0{k1}, [rsi]\n",
+    "gather": (
+        "vpbroadcastb xmm9, [rsi]\nvpsrld xmm9, xmm9, 31\n"
+        "kxnorw k1, k0, k0\nvpgatherdd xmm0{k1}, [rsp + xmm9]\n"
+    ),
 }
 
 
 @pytest.mark.parametrize(
     ("leak", "target"),
     cases(
-        [("mask", "avx512"), *((leak, t) for leak in ("branch", "index") for t in BEYOND_VALGRIND)],
+        [
+            *((leak, "avx512") for leak in ("mask", "gather")),
+            *((leak, t) for leak in ("branch", "index") for t in BEYOND_VALGRIND),
+        ],
         [("branch", "avx512"), ("index", "avx512")],
     ),
 )

@@ -14,7 +14,7 @@ from .samples import PROGRAMS
 # The flags for a build whose `declassify` reports to trace.c.
 TRACED = f"-DFIELDSMITH_VALGRIND -I{PROGRAMS / 'traced'}"
 _PROGRAM = 0x400000
-_KNOWN = 1 << 31
+_INDEXED, _KNOWN = 1 << 24, 1 << 31
 _NO_ACCESS = Mnemonic.LEA, Mnemonic.NOP, Mnemonic.RESERVEDNOP
 # Their mask is a vector register, which the handler does not read.
 _MASKED_BY_VECTOR = {value for name, value in vars(Mnemonic).items() if "MASKMOV" in name}
@@ -22,7 +22,8 @@ _MASKED_BY_VECTOR = {value for name, value in vars(Mnemonic).items() if "MASKMOV
 
 def _entry(instruction):
     """Gives a bit for each register on which the instruction's accesses depend, or 0 if unknown."""
-    if instruction.is_vsib or instruction.mnemonic in _MASKED_BY_VECTOR:
+    is_gather_of_avx2 = instruction.is_vsib and instruction.op_mask == Register.NONE
+    if is_gather_of_avx2 or instruction.mnemonic in _MASKED_BY_VECTOR:
         return 0
     used = []
     if instruction.is_string_instruction:
@@ -35,6 +36,8 @@ def _entry(instruction):
     for register in used:
         if RegisterExt.is_k(register):
             entry |= 1 << (16 + register - Register.K0)
+        elif RegisterExt.is_vector_register(register):
+            entry |= _INDEXED | RegisterExt.number(register) << 25
         elif RegisterExt.is_gpr(register) and register != Register.RSP:
             entry |= 1 << (RegisterExt.full_register(register) - Register.RAX)
     return entry

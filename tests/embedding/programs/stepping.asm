@@ -10,6 +10,8 @@ section .note.GNU-stack noalloc noexec nowrite progbits
 PROGRAM   equ 0x400000
 TRAP_FLAG equ 0x100
 ; An entry of `uses` has a bit for each of 16 general registers, and then for each mask register.
+; For a gather or scatter it also has INDEXED, and in the bits above that the register of the indexes.
+INDEXED   equ 24
 KNOWN     equ 1 << 31
 
 section .bss
@@ -19,6 +21,7 @@ trace_end:  resq 1
 replaying:  resq 1
 previous:   resq 1
 registers:  resq 24
+vectors:    resq 8 * 32
 gates:      resq 4
 
 section .text
@@ -85,7 +88,9 @@ on_step:
 
 .registers:
         keep 5, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
-        test ecx, 0xFF0000
+        btr ecx, INDEXED
+        jc .indexes
+.masks: test ecx, 0xFF0000
         jz .each
   %assign number 1
   %rep 7
@@ -98,6 +103,23 @@ on_step:
         test ecx, ecx
         jnz .each
         jmp .checksum
+
+.indexes:
+  %assign number 0
+  %rep 32
+        vmovdqu64 [vectors + 64 * number], zmm%[number]
+    %assign number number + 1
+  %endrep
+        mov edx, ecx
+        shr edx, INDEXED + 1
+        shl edx, 6
+  %assign number 0
+  %rep 8
+        crc32 rax, qword [abs vectors + rdx + 8 * number]
+    %assign number number + 1
+  %endrep
+        and ecx, (1 << INDEXED) - 1             ; the bit of its mask register remains
+        jmp .masks
 
 .diverged:
         mov rdi, [previous]
