@@ -6,7 +6,7 @@ import pytest
 
 from support.building import BEYOND_VALGRIND, cases
 from support.samples import IN_LANES, SAMPLES, compile_library
-from support.tracing import TRACED, compare_traces
+from support.tracing import TRACED, UndecodedGatherError, compare_traces
 
 BUILDS = {"assembly": ("gcc", "-O1", 1), "gcc": ("gcc", "-O2", 0), "clang": ("clang", "-O3", 0)}
 SETS = *SAMPLES, *IN_LANES
@@ -20,7 +20,14 @@ EVERY = [(name, target, how) for name in SETS for how in BUILDS for target in BE
 def test_no_trace_depends_on_a_secret(samples, name, target, how):
     cc, level, asm = BUILDS[how]
     build = samples.build(name, cc, f"{level} {TRACED}", f"ASM={asm}", joined=True)
-    assert compare_traces(build, target) is None
+    try:
+        assert compare_traces(build, target) is None
+    except UndecodedGatherError:
+        if how != "clang":
+            raise
+        build = samples.build(name, cc, f"{level} -fno-vectorize {TRACED}", "ASM=0", joined=True)
+        assert compare_traces(build, target) is None
+        pytest.skip("Bochs cannot run a gather of this build; the one with -fno-vectorize passed")
 
 
 LEAKS = {

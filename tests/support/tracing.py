@@ -1,8 +1,10 @@
 """Compares a set's traces of instructions and addresses for different secrets: see trace.c."""
 
+import re
 import struct
 from array import array
 from bisect import bisect_right
+from itertools import pairwise
 
 from elftools.elf.elffile import ELFFile
 from iced_x86 import Decoder, InstructionInfoFactory, Mnemonic, OpKind, Register, RegisterExt
@@ -15,9 +17,14 @@ from .samples import PROGRAMS
 TRACED = f"-DFIELDSMITH_VALGRIND -I{PROGRAMS / 'traced'}"
 _PROGRAM = 0x400000
 _INDEXED, _KNOWN = 1 << 24, 1 << 31
+_UNDECODED_GATHER = re.compile(r"\(invalid\) : 62.2[7F]D[024][1-7][9A][0-3]")
 _NO_ACCESS = Mnemonic.LEA, Mnemonic.NOP, Mnemonic.RESERVEDNOP
 # Their mask is a vector register, which the handler does not read.
 _MASKED_BY_VECTOR = {value for name, value in vars(Mnemonic).items() if "MASKMOV" in name}
+
+
+class UndecodedGatherError(Exception):
+    """Bochs 3 takes a gather or scatter for invalid if its indexes are in a register above 15."""
 
 
 def _entry(instruction):
@@ -49,13 +56,12 @@ def _table(program):
         (code,) = (one for one in ELFFile(file).iter_segments("PT_LOAD") if one["p_flags"] & 1)
         start, data = code["p_vaddr"], code.data()
     table = array("I", bytes(4 * (start + len(data) - _PROGRAM)))
-    decoder = Decoder(64, data)
-    while decoder.can_decode:
-        if data[decoder.position] == 0 and data[decoder.position - 1] in (0, 0xC3):
-            decoder.position += 1  # zeros between sections
-            continue
-        at = decoder.position
-        table[start + at - _PROGRAM] = _entry(decoder.decode())
+    # Decoding starts afresh at each symbol, since zeros between sections would put it out of step.
+    named = (int(word, 16) - start for word in re.findall(r"(?m)^\w+", output("nm", program)))
+    edges = sorted({0, len(data), *(at for at in named if 0 < at < len(data))})
+    for first, stop in pairwise(edges):
+        for instruction in Decoder(64, data[first:stop], ip=start + first):
+            table[instruction.ip - _PROGRAM] = _entry(instruction)
     return struct.pack("<Q", 4 * len(table)) + table.tobytes()
 
 
@@ -69,6 +75,8 @@ def compare_traces(build, target, secrets="crz"):
     if done.returncode == 0:
         assert report.split()[0] == target, report
         return None
+    if _UNDECODED_GATHER.search(report):
+        raise UndecodedGatherError(report)
     assert report.startswith("diverged"), report
     places = sorted((address, name) for name, address in symbols(program).items())
 
