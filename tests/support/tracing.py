@@ -7,7 +7,15 @@ from bisect import bisect_right
 from itertools import pairwise
 
 from elftools.elf.elffile import ELFFile
-from iced_x86 import Decoder, InstructionInfoFactory, Mnemonic, OpKind, Register, RegisterExt
+from iced_x86 import (
+    Decoder,
+    InstructionInfoFactory,
+    MemorySizeExt,
+    Mnemonic,
+    OpKind,
+    Register,
+    RegisterExt,
+)
 
 from .building import output
 from .emulator import emulate, symbols
@@ -27,6 +35,14 @@ class UndecodedGatherError(Exception):
     """Bochs 3 takes a gather or scatter for invalid if its indexes are in a register above 15."""
 
 
+def _lanes(instruction):
+    """Bounds the bits of a mask that steer an access. A compiler may leave anything above them."""
+    operands = map(instruction.op_register, range(instruction.op_count))
+    sizes = [RegisterExt.size(one) for one in operands if RegisterExt.is_vector_register(one)]
+    element = MemorySizeExt.element_size(instruction.memory_size)
+    return 64 if instruction.is_vsib or not sizes else max(sizes) // element
+
+
 def _entry(instruction):
     """Gives a bit for each register on which the instruction's accesses depend, or 0 if unknown."""
     is_gather_of_avx2 = instruction.is_vsib and instruction.op_mask == Register.NONE
@@ -42,7 +58,7 @@ def _entry(instruction):
     entry = _KNOWN
     for register in used:
         if RegisterExt.is_k(register):
-            entry |= 1 << (16 + register - Register.K0)
+            entry |= (register - Register.K0) << 16 | (_lanes(instruction).bit_length() - 1) << 19
         elif RegisterExt.is_vector_register(register):
             entry |= _INDEXED | RegisterExt.number(register) << 25
         elif RegisterExt.is_gpr(register) and register != Register.RSP:

@@ -9,8 +9,11 @@ section .note.GNU-stack noalloc noexec nowrite progbits
 
 PROGRAM   equ 0x400000
 TRAP_FLAG equ 0x100
-; An entry of `uses` has a bit for each of 16 general registers, and then for each mask register.
-; For a gather or scatter it also has INDEXED, and in the bits above that the register of the indexes.
+; An entry of `uses` has a bit for each of 16 general registers. Three bits from MASK on give the mask
+; register, and three from LANES on the logarithm of the number of its bits that count. For a gather
+; or scatter it also has INDEXED, and in the bits above that the register of the indexes.
+MASK      equ 16
+LANES     equ 19
 INDEXED   equ 24
 KNOWN     equ 1 << 31
 
@@ -90,13 +93,26 @@ on_step:
         keep 5, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
         btr ecx, INDEXED
         jc .indexes
-.masks: test ecx, 0xFF0000
+.masks: test ecx, 7 << MASK
         jz .each
   %assign number 1
   %rep 7
         kmovq [registers + 8 * (16 + number)], k%[number]
     %assign number number + 1
   %endrep
+        mov edx, ecx
+        shr edx, MASK
+        and edx, 7
+        mov rdx, [abs registers + 8 * (16 + rdx)]
+        mov esi, 1
+        ror ecx, LANES                          ; a shift reads its count from the low bits
+        shl esi, cl
+        rol ecx, LANES
+        bzhi rdx, rdx, rsi
+        crc32 rax, rdx
+        mov rsi, [registers + 8 * 6]
+        and ecx, 0xFFFF
+        jz .checksum
 .each:  bsf edx, ecx
         crc32 rax, qword [abs registers + 8 * rdx]
         btr ecx, edx
@@ -118,7 +134,7 @@ on_step:
         crc32 rax, qword [abs vectors + rdx + 8 * number]
     %assign number number + 1
   %endrep
-        and ecx, (1 << INDEXED) - 1             ; the bit of its mask register remains
+        and ecx, (1 << INDEXED) - 1
         jmp .masks
 
 .diverged:
