@@ -20,6 +20,8 @@ EVERY = [(name, target, how) for name in SETS for how in BUILDS for target in BE
 def test_no_trace_depends_on_a_secret(samples, name, target, how):
     cc, level, asm = BUILDS[how]
     build = samples.build(name, cc, f"{level} {TRACED}", f"ASM={asm}", joined=True)
+    if name in IN_LANES and target not in build.manifest["targets"]:
+        pytest.skip("this shipped set leaves the target out")
     try:
         assert compare_traces(build, target) is None
     except UndecodedGatherError:
