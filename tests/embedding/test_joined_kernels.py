@@ -17,8 +17,10 @@ def code_by_kernel(build):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("level", ["-O0", "-O1", "-O2", "-O3"])
-@pytest.mark.parametrize("cc", ["gcc", "clang"])
+@pytest.mark.parametrize(
+    ("cc", "level"),
+    [("gcc", "-O0"), *((cc, f"-O{level}") for cc in ("gcc", "clang") for level in (1, 2, 3))],
+)
 def test_each_kernel_gets_the_machine_code_that_it_would_get_alone(samples, tmp_path, cc, level):
     """The sample has tables, constants, and kernels that call others."""
     apart, joined = (

@@ -3,7 +3,8 @@
 Most kernels take less time to compile than the compiler takes to start. No kernel shares a file
 with one that it calls, so each gets the machine code that it would get alone, which
 embedding/test_joined_kernels.py checks on x86-64. That does not hold in a build for size, where a
-helper is inlined according to the number of its uses, so such a build is left as it is.
+helper is inlined according to the number of its uses, nor for clang at -O0. Those are left as they
+are.
 """
 
 import hashlib
@@ -19,7 +20,7 @@ _PRIVATE_NAME = re.compile(r"(?m)^static (?:const )?\w+ (\w+)")
 
 def joining_arguments(folder, cc, cflags, asm):
     """Writes the joined files under build/, and gives the arguments with which make uses them."""
-    if re.search(r"-O[sz]", cflags):
+    if re.search(r"-O[sz]", cflags) or ("clang" in cc and "-O0" in cflags):
         return []
     arguments = ["-f", Path(__file__).with_suffix(".mk")]
     for target in (header.parent for header in sorted(folder.glob("src/*/kernels.h"))):
