@@ -203,7 +203,9 @@ typedef long long unaligned512 __attribute__((vector_size(64), aligned(1), may_a
 #define STORE256(to, value) (*(unaligned256 *)(to) = (value))
 #define STORE512(to, value) (*(unaligned512 *)(to) = (value))
 
-/* clang 14 encodes a wrong address where it broadcasts a bit matrix from memory into its product. */
+/* The same vector, about which clang now knows nothing. Otherwise it may load an operand under the
+ * mask of a secret comparison, and a CPU may skip a load whose mask is empty. clang 14 also encodes
+ * a wrong address where it broadcasts a bit matrix from memory into its product. */
 #if defined(__clang__) && defined(__OPTIMIZE__)
 #define IN_REGISTER(vector) __extension__({ __auto_type held = (vector) + 0; __asm__("" : "+v"(held)); held; })
 #else

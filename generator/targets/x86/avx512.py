@@ -95,7 +95,10 @@ def _new_arithmetic(kind: Type) -> dict[Key, Instruction]:
 
 
 def _through_a_mask(kind: Type, older: dict[Key, Instruction]) -> dict[Key, Instruction]:
-    """Comparisons and sign bits land in a mask register, and are moved on from there."""
+    """Comparisons and sign bits land in a mask register, and are moved on from there.
+
+    The C hides where a comparison came from, so that its mask never steers a load.
+    """
     signs: Key = "signs", W64, kind, None
     c = "_mm512_movepi8_mask({0})" if kind is V512 else older[signs].c
     found = {signs: Instruction(c, "vpmovb2m k1, {0}\nkmovq {d}, k1", "signs")}
@@ -105,7 +108,9 @@ def _through_a_mask(kind: Type, older: dict[Key, Instruction]) -> dict[Key, Inst
             if kind is V512:
                 c = f"_mm512_movm_epi{lane}(_mm512_cmp{op}_epi{lane}_mask({{0}}, {{1}}))"
             asm = f"vpcmp{op}{letter} k1, {{0}}, {{1}}\nvpmovm2{letter} {{d}}, k1"
-            found[op, kind, kind, lane] = Instruction(c, asm, "through_mask", fold=1)
+            found[op, kind, kind, lane] = Instruction(
+                f"IN_REGISTER({c})", asm, "through_mask", fold=1
+            )
     return found
 
 
