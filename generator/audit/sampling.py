@@ -24,10 +24,10 @@ _Input = list[bytes | int]
 
 
 class _Numbers:
-    """In this domain every value is known, unless an operation had operands it forbids."""
+    """In this domain every value is known, so an operation on anything else has no result."""
 
     def apply(self, node: Node, args: list[Any]) -> None:
-        raise UnprovedError("an operation is undefined")
+        return None
 
     def gather(self, pieces: Sequence[Piece], size: int) -> int:
         parts = (

@@ -45,7 +45,8 @@ def _declared(code: str) -> Iterator[str]:
             seen.add(token)
 
 
-def _made_private(text: str, number: int) -> str:
+def made_private(text: str, number: int) -> str:
+    """Gives a file's number to each name that only the file can see."""
     code = _NOT_CODE.sub(" ", text)
     own = {*_declared(code), *re.findall(r"(?m)^#define ([A-Za-z]\w*)", code)}
     return _WORD.sub(lambda word: f"{word[0]}_{number}" if word[0] in own else word[0], text)
@@ -74,5 +75,5 @@ def join_sources(texts: Mapping[str, str], name: str) -> str:
     )
     for number, path in enumerate(sources):
         text = expand(path)
-        pieces.append(f"/* ---- {path} ---- */\n{_made_private(text, number)}")
+        pieces.append(f"/* ---- {path} ---- */\n{made_private(text, number)}")
     return render("single_file.c.j2", name=name, pieces=pieces)

@@ -8,7 +8,14 @@ from fieldsmith import catalogue
 from fieldsmith.audit.verify import verify
 from fieldsmith.progress import Progress
 
-from support.building import STRICT, as_text, generate_into, linking_for, make, output, run_on
+from support.building import (
+    STRICT,
+    assert_self_test_passes,
+    generate_into,
+    linking_for,
+    make,
+    output,
+)
 from support.samples import PROGRAMS
 
 
@@ -17,14 +24,12 @@ def stated_stack(folder):
     return int(re.search(r"_STACK_BYTES (\d+)", header.read_text())[1])
 
 
-def self_test_on(folder, name, target):
+def capped_self_test(folder, name, target):
     """Hides the CPU's later targets from the library, so that one build serves for them all."""
     sources = "test/selftest.c", PROGRAMS / "capped_cpu.c", f"build/lib{name}.a"
     flags = "-I.", f'-DHIGHEST_TARGET="{target}"', *STRICT.split(), *linking_for(target)
     output("cc", "-std=c11", *flags, *sources, "-o", "build/capped", cwd=folder)
-    done = as_text(run_on(target, folder / "build/capped"))
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    return folder / "build/capped"
 
 
 @pytest.mark.slow
@@ -39,7 +44,7 @@ def test_a_shipped_set(tmp_path, name):
     manifest = json.loads((tmp_path / "manifest.json").read_text())
     assert stated_stack(tmp_path) <= 96 * 1024 or manifest["sizes"]["element"] > 4096
     assert [v for v in verify(tmp_path, Progress()) if v.status not in ("proved", "matched")] == []
-    make(tmp_path, f"build/lib{name}.a", f"CFLAGS=-O2 {STRICT}")
+    make(tmp_path, "all", f"CFLAGS=-O2 {STRICT}")
     for target in manifest["targets"]:
         if target != "neon":
-            assert self_test_on(tmp_path, name, target).endswith(f"passed on target {target}\n")
+            assert_self_test_passes(capped_self_test(tmp_path, name, target), target)

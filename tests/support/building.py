@@ -146,15 +146,19 @@ def generate_into(folder, spec, **flags):
     return folder
 
 
+def assert_self_test_passes(program, target):
+    done = as_text(run_on(target, program))
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.endswith(f"passed on target {target}\n")
+
+
 def self_test(folder, target, asm, cflags="-O1", cc="cc"):
     """Builds a generated folder capped at one target, and runs its self-test on that target."""
     flags = f"MAX_TARGET={target}", f"ASM={int(asm)}", f"CFLAGS={cflags} {STRICT}", f"CC={cc}"
     joining = joining_arguments(folder, cc, cflags, asm)
     goal = "all" if runs_here(target) else "build/selftest"
     make(folder, goal, *flags, f"LDFLAGS={' '.join(linking_for(target))}", *joining)
-    done = as_text(run_on(target, folder / "build/selftest"))
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.endswith(f"passed on target {target}\n")
+    assert_self_test_passes(folder / "build/selftest", target)
 
 
 def keep_library(folder, target, copy):

@@ -13,9 +13,10 @@ from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
+from fieldsmith.emit.single_file import made_private
+
 _DEFINITION = "\nKERNEL "
 _FUNCTION = re.compile(r"(?m)^INTERNAL \w+ (\w+)\(")
-_PRIVATE_NAME = re.compile(r"(?m)^static (?:const )?\w+ (\w+)")
 
 
 def joining_arguments(folder, cc, cflags, asm):
@@ -32,7 +33,7 @@ def joining_arguments(folder, cc, cflags, asm):
         }
         sources = [path.relative_to(folder) for path in texts if path not in kernels]
         for layer in _layers(kernels.values()):
-            joined = "".join(_set_apart(text, number) for number, text in enumerate(layer))
+            joined = "".join(made_private(text, number) for number, text in enumerate(layer))
             digest = hashlib.sha256(f"{cc} {cflags}\n{joined}".encode()).hexdigest()[:16]
             path = Path(f"build/joined/{target.name}_{digest}.c")
             if not (folder / path).exists():
@@ -60,10 +61,3 @@ def _layers(texts):
     for text, (own, *_) in declared.items():
         layers[depth(own)].append(text)
     return layers.values()
-
-
-def _set_apart(text, number):
-    """Gives the names of a file's static constants and functions its number."""
-    names = _PRIVATE_NAME.findall(text)
-    renaming = "".join(f"#define {name} {name}_{number}\n" for name in names)
-    return renaming + text + "".join(f"#undef {name}\n" for name in names)
