@@ -38,9 +38,12 @@ class RadixEightTransform(NumberTheoreticTransform):
         lanes = lanes_of(field)
         assert isinstance(lanes, SplitWordMontgomery)
         self._lanes, self._sums = lanes, ShiftedSums(lanes, self._roots[1])
-        self.leaf_levels = _LEAST_LEVELS - 1
         self._pass_levels = min(most_levels, _LEAF_LEVELS)  # of a leaf that is done in passes
         self._pitch = (1 << (self._pass_levels - 3)) + _PADDING
+
+    @property
+    def leaf_levels(self) -> int:
+        return _LEAST_LEVELS - 1
 
     @staticmethod
     def suits(field: Field, most_levels: int) -> bool:

@@ -32,7 +32,12 @@ class NumberTheoreticTransform:
         self._generator, self._refusal = generator, refusal
         self._butterflies = butterflies_of(field, undo)
         self.name, self._step = self._butterflies.prefix, self._butterflies.twiddle_size
-        self.leaf_levels = min(most_levels, max(1, (_LEAF_BYTES // field.size).bit_length() - 1))
+
+    @property
+    def leaf_levels(self) -> int:
+        """The levels of the longest transform that is done level by level."""
+        fitting = (_LEAF_BYTES // self.field.size).bit_length() - 1
+        return min(self.most_levels, max(1, fitting))
 
     @cached_property
     def _roots(self) -> list[int]:

@@ -72,7 +72,7 @@ class FieldFamily(Family[FieldParams]):
         if field.characteristic < MAX_SMALL_PRIME:
             return SmallPrime(field, tower)
         kind = WordPrime if suits_words(field, self.spec) else LargePrime
-        return kind(field, self.spec, self.progress, tower)
+        return kind(field, self.spec, self.progress, tower, self.params.seeded)
 
     @cached_property
     def _levels(self) -> LevelChoice | None:

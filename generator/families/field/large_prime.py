@@ -9,6 +9,7 @@ from functools import cache, cached_property
 
 from ...algebra import amns
 from ...algebra.amns import Amns
+from ...algebra.chosen_prime import SeededPrime
 from ...algebra.integers import ceil_div, round_up
 from ...algebra.levels import TowerBasis, own_levels
 from ...algebra.odd_field import OddField
@@ -40,7 +41,6 @@ from ...fields.level_formulas import formulas_of, suitable_levels
 from ...progress import Progress
 from ...spec import Spec
 from ...targets import LARGE_ELEMENT, STACK_LIMIT, TARGETS, Capability, Target
-from .params import FieldParams
 from .representation import Odd, tonelli_shanks_rule
 
 _QUICK_DIMENSION = 32  # up to it, a lattice is reduced even if it cannot win
@@ -196,10 +196,15 @@ def _sums(extension: ExtensionMethod, chooser: Chooser) -> LagrangeSums | None:
 
 class LargePrime(Odd):
     def __init__(
-        self, field: OddField, spec: Spec, progress: Progress, tower: TowerBasis | None = None
+        self,
+        field: OddField,
+        spec: Spec,
+        progress: Progress,
+        tower: TowerBasis | None = None,
+        seeded: SeededPrime | None = None,
     ) -> None:
         super().__init__(field, tower)
-        self._spec, self._progress = spec, progress
+        self._spec, self._progress, self._seeded = spec, progress, seeded
         self._ways = cache(self._list_ways)
 
     def _reduced(self, n: int, wrap: int) -> Amns | None:
@@ -235,8 +240,7 @@ class LargePrime(Odd):
 
     def _systems(self, largest: int) -> list[Amns]:
         """Returns the one that comes with a chosen prime, or else some of up to so many digits."""
-        p, params = self.field.characteristic, self._spec.params
-        seeded = params.seeded if isinstance(params, FieldParams) else None
+        p, seeded = self.field.characteristic, self._seeded
         ready = amns.principal_system(p, seeded.short) if seeded else amns.binomial_system(p)
         if ready and ready.digit_bound(self.field.degree, 2):
             return [ready]
