@@ -6,6 +6,7 @@ modulo p to the statement's polynomial in the inputs' digits.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from math import isqrt
 from typing import Any
 
 import flint
@@ -312,6 +313,8 @@ def large_sum_claim(
         if not present:
             raise UnprovedError("its products are left out, or were not read back")
         for one in present:
+            if sample is None:
+                _require_short_factors(one, layout)
             if (one, layout) not in program.shared_proofs:
                 make = partial(claims.product_sum, program, one)
                 _run_cases(program, one.name, layout, [make], sample)
@@ -319,6 +322,13 @@ def large_sum_claim(
                 program.shared_proofs.add((one, layout))
 
     return Claim(statement, prove, given=(layout, subject.reference) if first.prepared else layout)
+
+
+def _require_short_factors(contract: ProductSum, layout: LargeLayout) -> None:
+    """A sum may take as much time and memory as the largest product that is proved."""
+    largest = isqrt(_LARGEST_ELEMENT**2 // contract.terms)
+    if layout.size > largest:
+        raise UnprovedError(f"such a sum is proved for elements of up to {largest} bytes")
 
 
 def _run_cases(
