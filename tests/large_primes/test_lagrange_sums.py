@@ -5,6 +5,7 @@ from unittest import mock
 
 import pytest
 from fieldsmith.algorithms.formulas import kernels
+from fieldsmith.audit.proof import large_field
 from fieldsmith.ir import Call, walk
 
 from support.building import compile_as, generate_into
@@ -73,6 +74,19 @@ def test_a_lost_term_is_found():
     library = library_of(spec(64, 4, "windows"), "portable")
     prover = prover_of(library, polynomial_product_sum_2_prepared_123=lose_call("add_pointwise"))
     assert prover.of_ir("portable", "cross").result == "wrong"
+
+
+@pytest.mark.slow
+def test_a_sum_too_long_to_prove_says_so_and_is_still_sampled():
+    library = library_of(spec(64, 4, "windows"), "portable")
+    name, size = "product_sum_2_prepared_123", library.family.sizes()["element"]
+    broken = prover_of(library, **{f"polynomial_{name}": lose_call("add_pointwise")})
+    with mock.patch.object(large_field, "_LARGEST_ELEMENT", size):
+        prover = prover_of(library)
+        assert prover.of_ir("portable", "mul").result == "proved"
+        outcome = prover.of_ir("portable", name)
+        assert outcome.result == "unproved" and "such a sum is proved for elements" in outcome.why
+        assert broken.of_ir("portable", name).result == "wrong"
 
 
 @pytest.mark.slow
