@@ -26,6 +26,7 @@ from .frobenius import SmallPrimeFrobenius
 # A square root may fill this much stack with the terms of a chain and its other elements. The
 # rest is for the frames of the products and maps that it calls.
 _STACK_BYTES, _OTHER_ELEMENTS = STACK_LIMIT * 17 // 24, 16
+_CROWDING_ELEMENT = 2048  # bytes, past which a chain's terms and Tonelli-Shanks must take turns
 
 
 class _Exponent(NamedTuple):
@@ -125,10 +126,27 @@ class PowersInBaseP:
             self._set_one(w)
         return k.finish()
 
+    def _rounds(self, spare: Pointer) -> TonelliShanks:
+        algebra = self.field.algebra
+        assert isinstance(algebra, OddField)
+        g = algebra.root_of_unity
+        return TonelliShanks(self.monoid, algebra, g, self.field.stored, self.span.equal, spare)
+
+    @cached_property
+    def _correction(self) -> Kernel:
+        """In a kernel of their own, the powers of b are not on the stack while the chains run."""
+        k = self.field.builder(
+            "correct_root",
+            "w = w g^e, for the least e with b g^(2e) = 1, if there is one; t is spoilt",
+            method="Tonelli-Shanks with every step taken.",
+        )
+        w, t, b = k.inout("w", self.size), k.output("t", self.size), k.input("b", self.size)
+        self._rounds(t).correct(w, b)
+        return k.finish()
+
     def square_root(self, with_inverse: bool) -> Kernel:
         """Returns the kernel sqrt(r, a), or sqrt_inv(r, inverse, a)."""
         field, algebra, span = self.field, self.field.algebra, self.span
-        assert isinstance(algebra, OddField)
         method = (
             "Addition chains for the odd part of the group's order, then Tonelli-Shanks with "
             "every step taken."
@@ -142,15 +160,17 @@ class PowersInBaseP:
         inverse = k.output("inverse", self.size, r) if with_inverse else None
         a = k.input("a", self.size, r)
         w, b, t = (k.scratch(name, self.size) for name in "wbt")
-        g = algebra.root_of_unity
-        rounds = TonelliShanks(self.monoid, algebra, g, field.stored, span.equal, t)
+        rounds = self._rounds(t)
         with k.step("w = a^((u - 1) / 2) and b = a^u"):
             k.call(self._odd_part, w, b, t, a)
         if inverse:
             with k.step("if a is no square, go on with a g"):
                 is_square = rounds.is_one_after(rounds.s - 1, b)
                 rounds.multiply_unless(is_square, b, rounds.g)
-        rounds.correct(w, b)
+        if rounds.s > 1 and self.size > _CROWDING_ELEMENT:
+            k.call(self._correction, w, t, b)
+        else:
+            rounds.correct(w, b)
         with k.step("the root is a w, if its square is a"):
             k.call(self.mul, b, a, w)
             k.call(self.sqr, t, b)
