@@ -68,6 +68,7 @@ _CASES: dict[str, Callable[[Elements, int], Case]] = {
     "scale_add": _scaled_sums,
 }
 ON_ARRAYS = frozenset({*_CASES, "dot"})
+_DOT_COUNTS = 6, 1, 11  # of the samples; the first has a group of four and a rest
 
 
 class _Products:
@@ -102,7 +103,7 @@ def _prove_dot(program: Program, name: str, make: MakeElements, sample: Sample) 
         products.expect_gain(None, r, count)
 
     if sample is not None:
-        run_fixed(5 * sample + 1)
+        run_fixed(_DOT_COUNTS[sample % len(_DOT_COUNTS)])
         return
     case, _ = _Products(make(None, 1), 1).case()
     for stages in stages_of(program, name, case.args[:-1], case.arrays):

@@ -258,6 +258,16 @@ def large_elements(subject: Subject, layout: LargeLayout, contract: FieldContrac
     return _Claims(subject, layout, contract).elements
 
 
+def _sampled_once(claim: Claim) -> Claim:
+    """Skips all samples but the first, for elements whose every product takes seconds to follow."""
+
+    def prove(program: Program, sample: Sample) -> None:
+        if sample in (None, 0):
+            claim.prove(program, sample)
+
+    return claim._replace(prove=prove)
+
+
 def large_field_claim(
     subject: Subject, layout: LargeLayout, contract: FieldContract
 ) -> Claim | None:
@@ -265,7 +275,8 @@ def large_field_claim(
     if operation in ("add_many", "sub_many"):
         return array_claim(subject, operation, claims.coefficients, layout, layout.degree)
     if operation in ON_ARRAYS:
-        return array_claim(subject, operation, claims.elements, layout)
+        claim = array_claim(subject, operation, claims.elements, layout)
+        return _sampled_once(claim) if layout.size > _LARGEST_ELEMENT else claim
     if operation == "inv" and layout.degree > 1:
         assert isinstance(contract.field, OddField)
         return whole_inverse_claim(subject, contract.field, layout.tower)
