@@ -103,6 +103,7 @@ def test_any_spelling_of_the_same_code_matches(folders, build, old, new):
         (NASM, "endbr64", "endbr64\nmov r11, [rdi]", "outside its buffer"),
         # The stack.
         (NASM, r"sub rsp, \d+", "sub rsp, 8192", "skip its guard"),
+        (NASM, r"sub rsp, \d+", "sub rsp, 4096\ntest [rsp], esp\n" * 25 + r"\g<0>", "is larger"),
         (NASM, r"^ +call ", r"mov [rsp - 8], rdi\n\g<0>", "outside the frame"),
         (GAS, r"\.cfi_def_cfa rbp, 16", ".cfi_def_cfa rbp, 24", "eh_frame"),
         (GAS, r"\.cfi_startproc", r"\g<0>\n.cfi_signal_frame", "eh_frame"),

@@ -14,6 +14,7 @@ from .decoding import REGISTERS, Decoded, Operand
 _RSP, _RBP = REGISTERS["rsp"], REGISTERS["rbp"]
 _TOUCH = Operand("memory", "rsp", 32), REGISTERS["esp"]
 _UNKNOWN = -1  # stands for a value of which nothing is known, so that it may be a secret
+_ROOM_FOR_SPILLS = STACK_LIMIT // 8
 
 
 class StackFrame:
@@ -90,7 +91,9 @@ class StackFrame:
         self._untouched += amount
         if self._untouched > self.abi.page_bytes:
             raise self.lifter.unsafe("the stack grows by more than a page, and may skip its guard")
-        if self.size > STACK_LIMIT:
+        # The scratch of a field of large elements may pass the limit on its own.
+        needed = sum(map(len, self.spans.values())) + _ROOM_FOR_SPILLS
+        if self.size > max(STACK_LIMIT, needed):
             raise self.lifter.unsafe("the frame is larger than any call may take")
 
     def _pushed_at(self, place: Operand) -> int | None:
