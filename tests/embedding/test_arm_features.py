@@ -11,15 +11,15 @@ from support.samples import PROGRAMS, SAMPLES
 
 @pytest.mark.parametrize("name", cases(SAMPLES, ["mceliece", "roots"]))
 def test_neon_demands_pmull_only_of_a_set_that_uses_it(samples, name):
+    """A set that uses AES asks for PMULL too: Arm reports the two as levels of one extension."""
     build, qemu = cross_build(samples, name, "aarch64")
-    uses_pmull = "\tpmull" in output(
-        "aarch64-linux-gnu-objdump", "-d", build.folder / build.library
-    )
-    assert uses_pmull == {"mceliece": False, "roots": True}.get(name, uses_pmull)
+    listing = output("aarch64-linux-gnu-objdump", "-d", build.folder / build.library)
+    uses_extension = "\tpmull" in listing or "\taes" in listing
+    assert uses_extension == {"mceliece": False, "roots": True}.get(name, uses_extension)
     flags = "-static", "-Wl,--wrap=getauxval"
     program = build.link("no_pmull", "transcript.c", "no_pmull.c", *flags)
     done = subprocess.run([qemu, program], capture_output=True, text=True)
-    samples.assert_passed(name, done, ["portable" if uses_pmull else "neon"])
+    samples.assert_passed(name, done, ["portable" if uses_extension else "neon"])
 
 
 @pytest.mark.parametrize(
