@@ -33,7 +33,7 @@ static int make_keys(void)
 #ifdef S_CIPHERTEXT_BYTES
 static int differs(const uint8_t *received)
 {
-    uint8_t any = 0;
+    volatile uint8_t any = 0; /* or clang -O3 loads all the bytes first, and spills them */
     REQUIRE(HOLDS_SECRET(received, SHARED));
     PUBLIC(received, SHARED);
     for (size_t i = 0; i < SHARED; i++)
