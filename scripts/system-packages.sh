@@ -14,8 +14,9 @@ has() {
     command -v "$1" >/dev/null
 }
 
+# Usage: has_header HEADER [COMPILER]
 has_header() {
-    echo "#include <$1>" | ${CC:-cc} -E - >/dev/null 2>&1
+    echo "#include <$1>" | ${2:-${CC:-cc}} -E - >/dev/null 2>&1
 }
 
 # `want` records packages that the job can do without, and `need` those that it cannot. Commas join
@@ -54,6 +55,7 @@ survey_job() {
             has cmake || need cmake
             has cargo || need cargo
             has git || need git
+            has_header sanitizer/asan_interface.h clang || want libclang-rt-dev
             has ld.lld || want lld
             has llvm-ar || want llvm
             has x86_64-w64-mingw32-gcc || want gcc-mingw-w64-x86-64-win32

@@ -8,6 +8,9 @@ from support.building import locked, shared_folder
 
 OPTIONAL_TOOLS = ("wine",)  # set-up does not install these
 INTRINSICS = """\
+#if !__STDC_HOSTED__
+#define _MM_MALLOC_H_INCLUDED /* as runtime.h does, since there is no <stdlib.h> */
+#endif
 #ifdef __x86_64__
 #include <immintrin.h>
 #elif defined(__aarch64__)

@@ -31,14 +31,15 @@ def test_installs_only_what_is_missing_and_says_so(checkout, user):
     assert bool(checkout.calls("sudo -n")) == (user == "sudoer")
 
 
-def test_without_rights_prints_one_command(checkout):
+def test_without_rights_prints_one_command_for_all_that_is_needed(checkout):
     checkout.remove("valgrind", "qemu-x86_64", "clang")
     checkout.mock("sudo", "exit 1")
     done = survey(checkout, "build", "test", NO_HEADER="sodium.h")
     assert done.returncode == 1
     packages = "clang valgrind qemu-user libsodium-dev"
     assert done.stderr.endswith(f"sudo apt-get install --no-remove {packages}\n")
-    assert done.stderr.count("apt-get install") == 1
+    assert "going on without: libclang-rt-dev\n" in done.stderr
+    assert done.stderr.count("apt-get install") == 2
     assert not checkout.calls("apt-get")
 
 
