@@ -132,5 +132,6 @@ int main() {
     }
     start(SIDES, 3);
     contest products = {"mul", ROUNDS, 1, PASSES * COUNT, prepare, run, agrees};
+    products.is_rehearsed = 1;
     play(&products);
 }

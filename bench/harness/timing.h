@@ -30,6 +30,7 @@ struct contest {
     void (*prepare)(int step); /* makes the step's input; not timed */
     void (*run)(int side);     /* timed */
     int (*agrees)(int side);   /* whether this side's result equals ours; may be NULL */
+    int is_rehearsed;          /* whether each side first runs untimed; see rehearse() */
 };
 
 /* Defines the contest race_NAME for a function of a side. The harness has the other names. */
@@ -118,11 +119,21 @@ static inline double time_run(const struct contest *contest, int side) {
     return is_long && cpu > 0 && cpu < wall ? cpu : wall;
 }
 
+/* Intel's CPUs turn their 512-bit units off while a slow peer runs, and stall for tens of
+ * microseconds to turn them on again. That would swamp a short run. A rehearsal suits only work
+ * that gains nothing from having seen its input. */
+static inline void rehearse(const struct contest *contest, int side) {
+    uint64_t begin = ticks();
+    do contest->run(side);
+    while ((double)(ticks() - begin) < 2e5 * ticks_per_nanosecond);
+}
+
 /* Adds each side's ticks to `totals`. The sides take turns to go first. */
 static inline void play_step(const struct contest *contest, int round, int step, double *totals) {
     contest->prepare(step);
     for (int turn = 0; turn < side_count; turn++) {
         int side = (round + step + turn) % side_count;
+        if (contest->is_rehearsed) rehearse(contest, side);
         totals[side] += time_run(contest, side);
     }
     for (int side = 1; contest->agrees && side < side_count; side++) {
