@@ -6,6 +6,7 @@ A process starts by regenerating the output. That pays only where a proof takes 
 import multiprocessing
 import os
 import signal
+import threading
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
@@ -32,6 +33,23 @@ def _outcomes(folder: Path, target: str) -> dict[str, Outcome | None]:
     return {name: prover.of_ir(target, name) for name, unit in units.items() if unit in kept}
 
 
+def _end_with_parent() -> None:
+    """Makes a worker stop quietly on an interrupt, and at once if its parent is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+
+    def watch() -> None:
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _pool(processes: int) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _end_with_parent)
+
+
 def prove_ahead(folder: Path, prover: Prover, progress: Progress) -> None:
     """Tells the prover the outcomes for each target that has a good part of its kernels itself."""
     library = prover.library
@@ -43,8 +61,7 @@ def prove_ahead(folder: Path, prover: Prover, progress: Progress) -> None:
     if processes < 2 or library.family.sizes().get("element", 0) < _LONG_ELEMENT:
         return
     progress(f"proving {', '.join(targets)} in {processes} processes")
-    stop_quietly = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), stop_quietly) as pool:
+    with _pool(processes) as pool:
         for target, found in zip(
             targets, pool.map(partial(_outcomes, folder), targets), strict=True
         ):
