@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support.building import Built, cases, output, runs_here
+from support.building import Built, cases, output, require_sanitisers, runs_here
 from support.kem import Kem
 from support.samples import PROGRAMS, SAMPLES, SANITISERS, SCHEMES, X86, compile_library
 
@@ -64,6 +64,7 @@ def test_stack_and_failures_with_the_c(samples, name, cc, cflags):
     ),
 )
 def test_sanitisers_find_nothing_at_any_offset(samples, name, cc):
+    require_sanitisers(cc)
     build = samples.build(name, cc, SANITISERS, "ASM=0", joined=True)
     assert_keeps(samples, name, build, "placement")
 

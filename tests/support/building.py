@@ -87,6 +87,14 @@ def require_tools(*tools):
             pytest.skip(f"needs {tool}")
 
 
+def require_sanitisers(cc):
+    """Those of clang are a package of their own, which set-up may have gone without."""
+    require_tools(cc)
+    header = b"#include <sanitizer/asan_interface.h>"
+    if subprocess.run([cc, "-E", "-"], input=header, capture_output=True).returncode:
+        pytest.skip(f"needs the sanitisers of {cc}")
+
+
 def cases(every, quick):
     """The cases of `quick`, and the rest of `every` marked as slow."""
     rest = (case for case in every if case not in quick)
