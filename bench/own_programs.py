@@ -5,6 +5,7 @@ but each build has passed its self-test.
 """
 
 import re
+import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -14,7 +15,8 @@ from .peers.cache import Peer
 from .results import OURS
 from .shell import run
 
-TURNS = 5
+FEWEST_TURNS = 5
+FEWEST_SECONDS = 8  # other work on a shared machine comes in bursts of some seconds
 
 
 def case(
@@ -48,7 +50,10 @@ def rounds(case: Case, library: Library, operations: list[str]) -> str:
     programs = {OURS: program(library)}
     for label, changes in case.rivals.items():
         programs[label] = program(generate(case.name, changes))
-    turns = [{side: parse(run(path))[1] for side, path in programs.items()} for _ in range(TURNS)]
+    turns: list[dict[str, dict[str, float]]] = []
+    began = time.monotonic()
+    while len(turns) < FEWEST_TURNS or time.monotonic() - began < FEWEST_SECONDS:
+        turns.append({side: parse(run(path))[1] for side, path in programs.items()})
     return "".join(
         f"round {name} {side} {min(turn[side][name] for turn in turns)}\n"
         for name in operations

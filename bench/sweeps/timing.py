@@ -6,7 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ..own_programs import TURNS, parse
+from ..own_programs import FEWEST_TURNS, parse
 from ..shell import BenchError, run, say
 from . import Sweep
 from .steps import Curves
@@ -29,7 +29,7 @@ def measure(sweep: Sweep, folder: Path) -> Curves:
         programs = list(pool.map(lambda value: _build(sweep, value, folder), sweep.points))
     say(f"{sweep.title}: timing")
     curves = {operation: dict.fromkeys(sweep.points, math.inf) for operation in sweep.growth}
-    for _ in range(TURNS):
+    for _ in range(FEWEST_TURNS):
         for value, program in zip(sweep.points, programs, strict=True):
             target, timings = parse(run(program, *curves))
             if target != sweep.target:

@@ -3,6 +3,7 @@
 import platform
 import re
 import tomllib
+from types import SimpleNamespace
 
 import pytest
 
@@ -56,6 +57,20 @@ def test_the_names_in_a_timing_program_become_words():
     output = "avx2\n  Berlekamp-Massey\t1\t2.5\nreduce (alone)\t1\t3\ndec_many, for each\t1\t4\n"
     ticks = {"berlekamp_massey": 2.5, "reduce": 3, "dec_many": 4}
     assert own_programs.parse(output) == ("avx2", ticks)
+
+
+def test_the_turns_outlast_a_burst_of_other_work(monkeypatch):
+    clock = SimpleNamespace(seconds=0)
+
+    def run(program):
+        clock.seconds += 0.125
+        return f"avx2\nmul\t1\t{37 if clock.seconds < 5 else 22}\n"
+
+    monkeypatch.setattr(own_programs, "run", run)
+    monkeypatch.setattr(own_programs, "program", str)
+    monkeypatch.setattr(own_programs, "time", SimpleNamespace(monotonic=lambda: clock.seconds))
+    case = own_programs.case("gf2_127", ["mul"], library.UNCHANGED, {})
+    assert own_programs.rounds(case, "a library", ["mul"]) == "round mul ours 22.0\n"
 
 
 def test_ticks_become_cycles_by_the_measured_clock():
